@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "audit/record.h"
+#include "state/store.h"
+
+namespace postern {
+
+/// Adds records to this node's chain. They commit with whatever else the transaction does.
+Status appendAudit(Transaction& writing, std::span<const AuditRecord> records);
+Status appendAudit(Transaction& writing, const AuditRecord& record);
+
+struct AuditEntry {
+  std::string node;
+  int64_t sequence;
+  std::string record;
+  std::string mac;
+
+  /// The record with its place in the chain, as one line for a log drain.
+  std::string line() const;
+};
+
+/// Up to `most` entries after `sequence`, oldest first.
+Result<std::vector<AuditEntry>> readAudit(Transaction& reading, int64_t sequence, int64_t most);
+
+/// Checks every link and both signed ends. Gives the number of records, or Tampered.
+Result<int64_t> verifyAudit(Store& store);
+
+/// Checks that the chain still holds a line that was drained from it, unless that was pruned.
+/// This shows a rollback, or a rewrite by someone who has the key.
+Status verifyDrainedLine(Transaction& reading, std::string_view line);
+
+/// Drops a batch of the records older than `before`, and says how many. Never drops an altered one.
+Result<int64_t> pruneAudit(Store& store, Time before);
+
+}  // namespace postern

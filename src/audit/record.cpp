@@ -1,0 +1,52 @@
+#include "audit/record.h"
+
+#include "base/json.h"
+#include "base/text.h"
+
+namespace postern {
+
+void AuditRecord::setCaller(const Caller& caller) {
+  tenant = caller.tenant.id;
+  user = caller.user ? caller.user->id : "";
+  auth = caller.auth;
+  client = caller.client;
+  host = caller.host;
+  scope = caller.scope;
+  audience = caller.audience;
+}
+
+std::string encodeRecord(const AuditRecord& record) {
+  std::string line = R"({"time":")" + formatTime(record.time) + '"';
+  const auto key = [&](std::string_view name) { line.append(",\"").append(name).append("\":"); };
+  const auto text = [&](std::string_view name, std::string_view value) {
+    key(name);
+    if (value.empty()) {
+      line += "null";
+    } else {
+      appendJsonString(line, isUtf8(value) ? std::string(value) : repairUtf8(value));
+    }
+  };
+  const auto number = [&](std::string_view name, const auto& value) {
+    key(name);
+    line += value ? fmt::format("{}", *value) : "null";
+  };
+  text("event", record.event);
+  text("method", record.method);
+  text("tool", record.tool);
+  text("tenant", record.tenant);
+  text("user", record.user);
+  text("auth", record.auth);
+  text("client", record.client);
+  text("host", record.host);
+  text("scope", record.scope);
+  text("audience", record.audience);
+  text("status", record.code.empty() ? "ok" : "error");
+  text("code", record.code);
+  number("rows", record.rows);
+  number("duration_ms", record.duration_ms);
+  number("surface", record.surface);
+  if (record.count) number("count", record.count);
+  return line + '}';
+}
+
+}  // namespace postern

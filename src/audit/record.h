@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/caller.h"
+#include "base/result.h"
+
+namespace postern {
+
+/// One line of the trail; empty text is written as null. It has no place for credentials,
+/// argument values or record data, and `tool` and `method` take only names that Postern serves.
+struct AuditRecord {
+  std::string event;  ///< "request", "consent", "denial", "disconnect", "publish", ...
+  Time time;
+  std::string method;
+  std::string tool;
+  std::string tenant;
+  std::string user;
+  std::string auth;
+  std::string client;
+  std::string host;
+  std::string scope;
+  std::string audience;
+  std::string code;  ///< Empty for a success.
+  std::optional<int64_t> rows;
+  std::optional<double> duration_ms;
+  std::optional<int64_t> surface;
+  std::optional<int64_t> count;  ///< Set where one record stands for many refusals.
+
+  void setCaller(const Caller& caller);
+  void setRefusal(Code refusal) { code = codeName(refusal); }
+};
+
+/// The record as a JSON object on one line, with its time first.
+std::string encodeRecord(const AuditRecord& record);
+
+}  // namespace postern

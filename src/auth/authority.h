@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "auth/site.h"
+#include "base/caller.h"
+#include "http/message.h"
+#include "state/store.h"
+
+namespace postern {
+
+/// The built-in OAuth 2.1 server, and the judge of bearer credentials. Thread-safe; calls block.
+class Authority {
+ public:
+  /// Loads the signing key, or makes one.
+  static Result<std::unique_ptr<Authority>> open(Store& store, const Clock& clock);
+
+  /// The caller behind an access token or API key; otherwise AuthInvalid, or Unavailable. The
+  /// answer stands until its `expires_at`, or until Store::revision changes.
+  Result<Caller> verify(std::string_view bearer, const Site& site);
+
+  /// Serves /.well-known/... and the /oauth routes that are not pages; nothing for other paths.
+  std::optional<Response> handle(const Request& request, const Site& site);
+
+  /// Deletes what has expired. Call it now and then.
+  Status prune();
+};
+
+}  // namespace postern

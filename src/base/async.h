@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include <boost/asio/awaitable.hpp>
+
+namespace postern {
+
+/// A coroutine on an event loop. It must not block; see WorkerPool.
+template <typename T>
+using Async = boost::asio::awaitable<T>;
+
+/// Continues a suspended coroutine on its own loop. Call it once, from any thread.
+using Resume = std::function<void()>;
+
+/// Calls `start`, then waits until the Resume that it was given is called.
+Async<void> suspend(const std::function<void(Resume)>& start);
+
+/// Runs a coroutine to its end on this thread, for commands and pages.
+void runToEnd(Async<void> work);
+
+template <typename T>
+T blockOn(Async<T> work) {
+  std::optional<T> result;
+  const auto keep = [&]() -> Async<void> { result.emplace(co_await std::move(work)); };
+  runToEnd(keep());
+  return std::move(*result);
+}
+
+}  // namespace postern

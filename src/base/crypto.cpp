@@ -1,0 +1,132 @@
+#include "base/crypto.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include <boost/algorithm/hex.hpp>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/rand.h>
+
+namespace postern {
+namespace {
+
+constexpr size_t kDigestSize = 32;
+constexpr size_t kSaltSize = 16;
+constexpr size_t kTagSize = 16;
+
+const unsigned char* bytesOf(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data());
+}
+unsigned char* writableBytes(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
+
+// These calls fail only when OpenSSL itself is broken, and then nothing is safe to continue.
+void require(bool succeeded) {
+  if (!succeeded) std::abort();
+}
+
+// AES-256-GCM under a key derived for one message, so a fixed nonce is never reused.
+std::optional<std::string> runGcm(bool encrypt, std::string_view key, std::string_view salt,
+                                  std::string_view input, std::string_view context,
+                                  std::string& tag) {
+  const std::string message_key = hmacSha256(key, salt);
+  const std::string nonce(12, '\0');
+  const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> cipher(EVP_CIPHER_CTX_new(),
+                                                                               EVP_CIPHER_CTX_free);
+  std::string output(input.size(), '\0');
+  int size = 0;
+  require(EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, bytesOf(message_key),
+                            bytesOf(nonce), int(encrypt)) == 1);
+  require(EVP_CipherUpdate(cipher.get(), nullptr, &size, bytesOf(context), int(context.size())) ==
+          1);
+  require(EVP_CipherUpdate(cipher.get(), writableBytes(output), &size, bytesOf(input),
+                           int(input.size())) == 1);
+  if (!encrypt) EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, kTagSize, tag.data());
+  if (EVP_CipherFinal_ex(cipher.get(), writableBytes(output) + size, &size) != 1) return {};
+  if (encrypt) EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, kTagSize, tag.data());
+  return output;
+}
+
+}  // namespace
+
+std::string randomBytes(size_t count) {
+  std::string bytes(count, '\0');
+  require(RAND_bytes(writableBytes(bytes), int(count)) == 1);
+  return bytes;
+}
+
+std::string randomToken(size_t bytes) { return base64Url(randomBytes(bytes)); }
+
+std::string sha256(std::string_view data) {
+  static const EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  std::string digest(kDigestSize, '\0');
+  require(EVP_Digest(data.data(), data.size(), writableBytes(digest), nullptr, algorithm,
+                     nullptr) == 1);
+  return digest;
+}
+
+std::string hmacSha256(std::string_view key, std::string_view data) {
+  std::string digest(kDigestSize, '\0');
+  require(HMAC(EVP_sha256(), bytesOf(key), int(key.size()), bytesOf(data), data.size(),
+               writableBytes(digest), nullptr) != nullptr);
+  return digest;
+}
+
+bool constantTimeEquals(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+std::string seal(std::string_view key, std::string_view plain, std::string_view context) {
+  const std::string salt = randomBytes(kSaltSize);
+  std::string tag(kTagSize, '\0');
+  const auto cipher_text = runGcm(true, key, salt, plain, context, tag);
+  require(cipher_text.has_value());
+  return salt + tag + *cipher_text;
+}
+
+std::optional<std::string> unseal(std::string_view key, std::string_view sealed,
+                                  std::string_view context) {
+  if (sealed.size() < kSaltSize + kTagSize) return {};
+  std::string tag(sealed.substr(kSaltSize, kTagSize));
+  return runGcm(false, key, sealed.substr(0, kSaltSize), sealed.substr(kSaltSize + kTagSize),
+                context, tag);
+}
+
+std::string hex(std::string_view bytes) {
+  std::string text;
+  boost::algorithm::hex_lower(bytes.begin(), bytes.end(), std::back_inserter(text));
+  return text;
+}
+
+std::string base64(std::string_view bytes) {
+  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
+  text.resize(EVP_EncodeBlock(writableBytes(text), bytesOf(bytes), int(bytes.size())));
+  return text;
+}
+
+std::string base64Url(std::string_view bytes) {
+  std::string text = base64(bytes);
+  std::replace(text.begin(), text.end(), '+', '-');
+  std::replace(text.begin(), text.end(), '/', '_');
+  std::erase(text, '=');
+  return text;
+}
+
+std::optional<std::string> decodeBase64(std::string_view text) {
+  std::string padded(text.substr(0, text.find_last_not_of('=') + 1));
+  std::replace(padded.begin(), padded.end(), '-', '+');
+  std::replace(padded.begin(), padded.end(), '_', '/');
+  const size_t size = padded.size() * 3 / 4;
+  padded.append((4 - padded.size() % 4) % 4, '=');
+  std::string bytes(padded.size() / 4 * 3, '\0');
+  if (EVP_DecodeBlock(writableBytes(bytes), bytesOf(padded), int(padded.size())) < 0) return {};
+  bytes.resize(size);
+  if (base64(bytes) != padded) return {};
+  return bytes;
+}
+
+}  // namespace postern

@@ -1,0 +1,216 @@
+#include "base/json.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/writer.h>
+
+#include "base/text.h"
+
+namespace postern {
+namespace {
+
+Json exactNumber(std::string_view digits) {
+  constexpr size_t kDoubleDigits = 17;
+  if (const auto integer = parseInteger(digits)) return *integer;
+  const std::string_view mantissa = digits.substr(0, digits.find_first_of("eE"));
+  const size_t first = std::min(mantissa.find_first_of("123456789"), mantissa.size());
+  const auto significant =
+      std::count_if(mantissa.begin() + first, mantissa.end(), [](char c) { return c != '.'; });
+  double value = 0;
+  const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (parsed.ec != std::errc() || size_t(significant) > kDoubleDigits) return std::string(digits);
+  return value;
+}
+
+// Builds a Json from RapidJSON's events.
+// NOLINTBEGIN(readability-identifier-naming): RapidJSON names the callbacks.
+class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
+ public:
+  TreeBuilder(const rapidjson::MemoryStream& input, std::map<std::string, size_t>* offsets)
+      : input_(input), offsets_(offsets) {}
+
+  bool Null() { return add(nullptr) != nullptr; }
+  bool Bool(bool value) { return add(value) != nullptr; }
+  bool RawNumber(const char* text, size_t size, bool /*copy*/) {
+    return add(exactNumber({text, size})) != nullptr;
+  }
+  bool String(const char* text, size_t size, bool /*copy*/) {
+    return isWhole({text, size}) && add(std::string(text, size), size + 2) != nullptr;
+  }
+  bool Key(const char* text, size_t size, bool /*copy*/) {
+    key_.assign(text, size);
+    key_offset_ = offsetBack(size + 2);
+    if (!open_.back().value->contains(key_)) return isWhole(key_);
+    refusal = {Code::BadRequest,
+               fmt::format("The key {} appears twice. Keep one.", inQuotes(key_))};
+    return false;
+  }
+  bool StartObject() { return open(Json::object()); }
+  bool StartArray() { return open(Json::array()); }
+  bool EndObject(size_t /*count*/) { return close(); }
+  bool EndArray(size_t /*count*/) { return close(); }
+
+  Json root;
+  std::optional<Error> refusal;
+
+ private:
+  struct Container {
+    Json* value;
+    std::string pointer;
+  };
+
+  size_t offsetBack(size_t width) const { return input_.Tell() - std::min(width, input_.Tell()); }
+
+  bool isWhole(std::string_view text) {
+    if (isUtf8(text)) return true;
+    refusal = {Code::BadRequest, "A string is not valid Unicode. Use UTF-8."};
+    return false;
+  }
+
+  Json* add(Json value, size_t width = 1) {
+    if (open_.empty()) return &(root = std::move(value));
+    Json& parent = *open_.back().value;
+    if (offsets_ != nullptr) {
+      pointer_ = childPointer(open_.back().pointer,
+                              parent.is_array() ? std::to_string(parent.size()) : key_);
+      (*offsets_)[pointer_] = parent.is_array() ? offsetBack(width) : key_offset_;
+    }
+    return parent.is_array() ? &parent.emplace_back(std::move(value))
+                             : &(parent[key_] = std::move(value));
+  }
+
+  bool open(Json container) {
+    if (open_.size() == kMaxJsonDepth) {
+      refusal = {Code::OverLimit,
+                 fmt::format("The JSON is nested deeper than {} levels.", kMaxJsonDepth)};
+      return false;
+    }
+    Json* value = add(std::move(container));
+    open_.push_back({value, pointer_});
+    return true;
+  }
+
+  bool close() {
+    open_.pop_back();
+    return true;
+  }
+
+  const rapidjson::MemoryStream& input_;
+  std::map<std::string, size_t>* offsets_;
+  std::vector<Container> open_;
+  std::string key_;
+  std::string pointer_;
+  size_t key_offset_ = 0;
+};
+
+struct StringOutput {
+  using Ch = char;
+  void Put(char c) { text += c; }
+  void Flush() {}
+  std::string& text;
+};
+// NOLINTEND(readability-identifier-naming)
+
+// On failure, `fault` is the offset at which reading stopped.
+template <unsigned kFlags>
+Result<Json> readTree(std::string_view text, std::map<std::string, size_t>* offsets,
+                      size_t& fault) {
+  rapidjson::MemoryStream input(text.data(), text.size());
+  TreeBuilder builder(input, offsets);
+  const auto outcome =
+      rapidjson::Reader().Parse<kFlags | rapidjson::kParseNumbersAsStringsFlag>(input, builder);
+  fault = outcome.IsError() ? outcome.Offset() : input.Tell();
+  if (builder.refusal) return fail(std::move(*builder.refusal));
+  if (outcome.IsError()) return fail(Code::BadRequest, "{}", GetParseError_En(outcome.Code()));
+  if (input.Tell() != text.size()) return fail(Code::BadRequest, "A NUL byte follows the JSON.");
+  return std::move(builder.root);
+}
+
+std::string positionOf(const JsonFile& file, size_t offset) {
+  const std::string_view before = std::string_view(file.text).substr(0, offset);
+  const std::string_view line = before.substr(before.rfind('\n') + 1);
+  return fmt::format(
+      "{}:{}:{}", file.name, std::count(before.begin(), before.end(), '\n') + 1,
+      std::count_if(line.begin(), line.end(), [](char c) { return (c & 0xC0) != 0x80; }) + 1);
+}
+
+// What a person most likely typed or pasted at a syntax error.
+std::string_view syntaxHint(std::string_view text, size_t offset) {
+  const std::string_view rest = text.substr(std::min(offset, text.size()));
+  if (!isUtf8(text) || text.find('\0') != std::string_view::npos) return " Save the file as UTF-8.";
+  if (rest.starts_with("“") || rest.starts_with("”") || rest.starts_with("‘") ||
+      rest.starts_with('\'')) {
+    return " Use straight double quotes (\").";
+  }
+  if (rest.starts_with("\u00A0")) return " This is a no-break space: type a plain one.";
+  if (rest.starts_with('#')) return " Start a comment with //.";
+  if (rest.starts_with('\\')) return R"( Write a backslash as \\.)";
+  if (!rest.empty() && std::isalpha((unsigned char)rest[0])) {
+    return " Put keys and text in double quotes.";
+  }
+  return "";
+}
+
+}  // namespace
+
+Result<Json> parseJson(std::string_view text) {
+  size_t fault = 0;
+  return readTree<rapidjson::kParseNoFlags>(text, nullptr, fault);
+}
+
+Result<JsonFile> parseJsonFile(std::string name, std::string text) {
+  constexpr std::string_view kByteOrderMark = "\uFEFF";
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  // The line break ends a comment on the last line.
+  JsonFile file{std::move(name), std::move(text) + '\n', {}, {}};
+  size_t fault = 0;
+  auto root = readTree<rapidjson::kParseCommentsFlag | rapidjson::kParseTrailingCommasFlag>(
+      file.text, &file.offsets, fault);
+  if (!root) {
+    return fail(Code::InvalidConfig, "{}: {}{}", positionOf(file, fault), root.error().message,
+                syntaxHint(file.text, fault));
+  }
+  file.root = std::move(*root);
+  return file;
+}
+
+std::string JsonFile::position(std::string pointer) const {
+  while (!pointer.empty() && !offsets.contains(pointer)) pointer.erase(pointer.rfind('/'));
+  return positionOf(*this, pointer.empty() ? 0 : offsets.at(pointer));
+}
+
+std::string childPointer(std::string_view pointer, std::string_view key) {
+  return std::string(pointer) + (Json::json_pointer() / std::string(key)).to_string();
+}
+
+std::string toJson(const Json& value, int indent) {
+  return value.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
+void appendJsonString(std::string& out, std::string_view text) {
+  StringOutput output{out};
+  rapidjson::Writer<StringOutput>(output).String(text.empty() ? "" : text.data(),
+                                                 rapidjson::SizeType(text.size()));
+}
+
+const Json& member(const Json& object, std::string_view key) {
+  static const Json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+std::string textMember(const Json& object, std::string_view key) {
+  const Json& value = member(object, key);
+  return value.is_string() ? value.get<std::string>() : std::string();
+}
+
+Json textOrNull(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
+}  // namespace postern

@@ -1,0 +1,51 @@
+#include "base/result.h"
+
+namespace postern {
+
+std::string_view codeName(Code code) {
+  switch (code) {
+    case Code::InvalidArgument:
+      return "INVALID_ARGUMENT";
+    case Code::UnknownTool:
+      return "UNKNOWN_TOOL";
+    case Code::UnknownEntity:
+      return "UNKNOWN_ENTITY";
+    case Code::UnknownField:
+      return "UNKNOWN_FIELD";
+    case Code::UnknownRelation:
+      return "UNKNOWN_RELATION";
+    case Code::BadCursor:
+      return "BAD_CURSOR";
+    case Code::NotFound:
+      return "NOT_FOUND";
+    case Code::NotAllowed:
+      return "NOT_ALLOWED";
+    case Code::OverLimit:
+      return "OVER_LIMIT";
+    case Code::Timeout:
+      return "TIMEOUT";
+    case Code::SourceChanged:
+      return "SOURCE_CHANGED";
+    case Code::Unavailable:
+      return "UNAVAILABLE";
+    case Code::AuthMissing:
+      return "AUTH_MISSING";
+    case Code::AuthInvalid:
+      return "AUTH_INVALID";
+    case Code::RateLimited:
+      return "RATE_LIMITED";
+    case Code::BadOrigin:
+      return "BAD_ORIGIN";
+    case Code::BadRequest:
+      return "BAD_REQUEST";
+    case Code::InvalidConfig:
+      return "INVALID_CONFIG";
+    case Code::Conflict:
+      return "CONFLICT";
+    case Code::Tampered:
+      return "TAMPERED";
+  }
+  return "UNAVAILABLE";
+}
+
+}  // namespace postern

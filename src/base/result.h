@@ -1,0 +1,81 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <fmt/core.h>
+#include <tl/expected.hpp>
+
+namespace postern {
+
+/// Why something was refused. The names are stable and listed in docs/tools.md.
+enum class Code {
+  InvalidArgument,
+  UnknownTool,
+  UnknownEntity,
+  UnknownField,
+  UnknownRelation,
+  BadCursor,
+  NotFound,
+  NotAllowed,
+  OverLimit,
+  Timeout,
+  SourceChanged,
+  Unavailable,
+  AuthMissing,
+  AuthInvalid,
+  RateLimited,
+  BadOrigin,
+  BadRequest,
+  InvalidConfig,
+  Conflict,
+  Tampered,
+};
+
+/// The code as clients and the trail see it, such as "UNKNOWN_FIELD".
+std::string_view codeName(Code code);
+
+struct Error {
+  Code code;
+  std::string message;  ///< Safe to show to whoever asked; says what to do instead.
+  std::string detail;   ///< For the operator alone: database text, paths.
+};
+
+template <typename T>
+struct [[nodiscard]] Result : tl::expected<T, Error> {
+  using tl::expected<T, Error>::expected;
+};
+
+using Status = Result<void>;
+using Failure = tl::unexpected<Error>;
+
+inline Failure fail(Error error) { return Failure(std::move(error)); }
+
+template <typename... Args>
+Failure fail(Code code, fmt::format_string<Args...> message, Args&&... args) {
+  return fail(Error{code, fmt::format(message, std::forward<Args>(args)...), {}});
+}
+
+}  // namespace postern
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the target may be a declaration.
+#define POSTERN_JOIN_TOKENS(a, b) a##b
+#define POSTERN_JOIN(a, b) POSTERN_JOIN_TOKENS(a, b)
+#define POSTERN_CHECK(name, ...) \
+  auto name = (__VA_ARGS__);     \
+  if (!name) return ::postern::fail(std::move(name.error()))
+#define POSTERN_ASSIGN(name, target, ...) \
+  POSTERN_CHECK(name, __VA_ARGS__);       \
+  target = std::move(*name)
+
+/// Returns the error of a failed Result from the enclosing function.
+#define RETURN_IF_ERROR(...)                                        \
+  do {                                                              \
+    POSTERN_CHECK(POSTERN_JOIN(status_, __COUNTER__), __VA_ARGS__); \
+  } while (false)
+
+/// As RETURN_IF_ERROR, and otherwise moves the value into `target`. Several statements.
+#define ASSIGN_OR_RETURN(target, ...) \
+  POSTERN_ASSIGN(POSTERN_JOIN(result_, __COUNTER__), target, __VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -1,0 +1,53 @@
+#include "http/message.h"
+
+#include "base/text.h"
+
+namespace postern {
+
+std::string_view Request::header(std::string_view name) const {
+  for (const auto& [key, value] : headers) {
+    if (equalsIgnoringCase(key, name)) return value;
+  }
+  return {};
+}
+
+Response& Response::add(std::string name, std::string value) {
+  std::erase_if(value, [](char c) { return c == '\r' || c == '\n' || c == '\0'; });
+  headers.emplace_back(std::move(name), std::move(value));
+  return *this;
+}
+
+Response jsonTextResponse(int status, std::string body) {
+  return {status,
+          {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}},
+          std::move(body)};
+}
+
+Response jsonResponse(int status, const Json& body) {
+  return jsonTextResponse(status, toJson(body));
+}
+
+Response errorResponse(int status, std::string_view error, std::string_view description) {
+  return jsonResponse(status, {{"error", error}, {"error_description", description}});
+}
+
+void allowCrossOrigin(Response& response) {
+  response.add("Access-Control-Allow-Origin", "*")
+      .add("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After, MCP-Protocol-Version");
+}
+
+Response preflightResponse(const Request& request, std::string methods) {
+  const std::string_view asked = request.header("Access-Control-Request-Headers");
+  Response response{204};
+  response.add("Access-Control-Allow-Methods", std::move(methods))
+      .add("Access-Control-Allow-Headers",
+           std::string(asked.empty() ? "Authorization, Content-Type, MCP-Protocol-Version, "
+                                       "Mcp-Method, Mcp-Name"
+                                     : asked))
+      .add("Access-Control-Max-Age", "3600")
+      .add("Vary", "Access-Control-Request-Headers");
+  allowCrossOrigin(response);
+  return response;
+}
+
+}  // namespace postern

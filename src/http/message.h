@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/json.h"
+
+namespace postern {
+
+class EventStream;
+
+/// Names and values in order, repeats kept: headers, or a decoded query or form.
+using Fields = std::vector<std::pair<std::string, std::string>>;
+
+struct Request {
+  std::string method;
+  std::string path;   ///< As sent, still percent-encoded.
+  std::string query;  ///< Likewise, without the "?".
+  Fields headers;
+  std::string body;
+  std::string peer;             ///< The address at the other end of the socket.
+  bool body_too_large = false;  ///< The body was left unread, and the connection will close.
+
+  /// The first header of that name, in any case; empty if there is none.
+  std::string_view header(std::string_view name) const;
+};
+
+struct Response {
+  int status = 200;
+  Fields headers;
+  std::string body;
+  std::shared_ptr<EventStream> stream;  ///< If set, sent in place of `body`.
+
+  /// Adds a header. Line breaks in the value are dropped.
+  Response& add(std::string name, std::string value);
+};
+
+Response jsonResponse(int status, const Json& body);
+Response jsonTextResponse(int status, std::string body);
+
+/// {"error": ..., "error_description": ...}, the shape that OAuth and MCP clients print.
+Response errorResponse(int status, std::string_view error, std::string_view description);
+
+/// Lets scripts of any origin read the response. For routes that ignore cookies.
+void allowCrossOrigin(Response& response);
+
+/// The answer to a CORS preflight of such a route.
+Response preflightResponse(const Request& request, std::string methods);
+
+}  // namespace postern

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "base/clock.h"
+
+namespace postern {
+
+/// Counts events by subject over a sliding window, in memory. Thread-safe. It fails closed: when
+/// `most_subjects` are being counted, a new one is refused.
+class RateLimiter {
+ public:
+  RateLimiter(const Clock& clock, std::chrono::seconds window, size_t most_subjects = 100'000)
+      : clock_(clock), window_(window), most_subjects_(most_subjects) {}
+
+  /// Counts `cost` events and returns zero, or returns how long to wait and counts nothing.
+  [[nodiscard]] std::chrono::seconds admit(const std::string& subject, int64_t limit,
+                                           int64_t cost = 1);
+
+  /// Takes back the subject's latest event, such as a sign-in that turned out to be right.
+  void refund(const std::string& subject);
+
+ private:
+  // Events within a second of each other share a slot, which leaves with the latest of them.
+  struct Slot {
+    Time first;
+    Time latest;
+    int64_t count;
+  };
+  struct History {
+    std::deque<Slot> slots;
+    int64_t total = 0;
+  };
+
+  void expire(History& history, Time now) const;
+
+  const Clock& clock_;
+  const std::chrono::seconds window_;
+  const size_t most_subjects_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, History> histories_;
+  Time last_sweep_;
+};
+
+}  // namespace postern

@@ -1,0 +1,169 @@
+#include "sqlite/connection.h"
+
+#include <sqlite3.h>
+
+#include "base/text.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostCachedStatements = 128;
+constexpr int kBusyMilliseconds = 5000;
+
+Failure lastError(sqlite3* handle) {
+  const std::string detail = sqlite3_errmsg(handle);
+  switch (sqlite3_errcode(handle)) {
+    case SQLITE_INTERRUPT:
+      return fail({Code::Timeout, "The query ran past its deadline.", detail});
+    case SQLITE_TOOBIG:
+      return fail(
+          {Code::OverLimit, "A value is too large to read. Leave it out of fields.", detail});
+    case SQLITE_BUSY:
+    case SQLITE_LOCKED:
+      return fail({Code::Unavailable, "The database is locked. Try again shortly.", detail});
+    default:
+      return fail({Code::Unavailable, "The database cannot answer. Try again later.", detail});
+  }
+}
+
+const char* startOf(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+}  // namespace
+
+SqliteStatement::~SqliteStatement() {
+  if (!handle_) return;
+  sqlite3_reset(handle_.get());
+  sqlite3_clear_bindings(handle_.get());
+}
+
+void SqliteStatement::bind(int index, const Cell& value) {
+  sqlite3_stmt* statement = handle_.get();
+  // NOLINTBEGIN(performance-no-int-to-ptr): SQLITE_TRANSIENT
+  std::visit(Overloaded{[&](Null) { sqlite3_bind_null(statement, index); },
+                        [&](int64_t integer) { sqlite3_bind_int64(statement, index, integer); },
+                        [&](double real) { sqlite3_bind_double(statement, index, real); },
+                        [&](std::string_view text) {
+                          sqlite3_bind_text64(statement, index, startOf(text), text.size(),
+                                              SQLITE_TRANSIENT, SQLITE_UTF8);
+                        },
+                        [&](BlobView blob) {
+                          sqlite3_bind_blob64(statement, index, startOf(blob.bytes),
+                                              blob.bytes.size(), SQLITE_TRANSIENT);
+                        }},
+             value);
+  // NOLINTEND(performance-no-int-to-ptr)
+}
+
+int SqliteStatement::parameterCount() const { return sqlite3_bind_parameter_count(handle_.get()); }
+
+std::string_view SqliteStatement::parameterName(int index) const {
+  const char* name = sqlite3_bind_parameter_name(handle_.get(), index);
+  return name == nullptr ? "" : name;
+}
+
+Result<bool> SqliteStatement::step() {
+  const int outcome = sqlite3_step(handle_.get());
+  if (outcome == SQLITE_ROW || outcome == SQLITE_DONE) return outcome == SQLITE_ROW;
+  return lastError(sqlite3_db_handle(handle_.get()));
+}
+
+void SqliteStatement::rewind() { sqlite3_reset(handle_.get()); }
+
+int SqliteStatement::columnCount() const { return sqlite3_column_count(handle_.get()); }
+
+Cell SqliteStatement::cell(int column) const {
+  sqlite3_stmt* statement = handle_.get();
+  const auto bytes = [&](const void* start) {
+    return std::string_view(static_cast<const char*>(start),
+                            size_t(sqlite3_column_bytes(statement, column)));
+  };
+  switch (sqlite3_column_type(statement, column)) {
+    case SQLITE_INTEGER:
+      return int64_t{sqlite3_column_int64(statement, column)};
+    case SQLITE_FLOAT:
+      return sqlite3_column_double(statement, column);
+    case SQLITE_TEXT:
+      return bytes(sqlite3_column_text(statement, column));
+    case SQLITE_BLOB:
+      return BlobView{bytes(sqlite3_column_blob(statement, column))};
+    default:
+      return Null{};
+  }
+}
+
+Result<std::unique_ptr<SqliteConnection>> SqliteConnection::open(const Path& path, Mode mode) {
+  const int access =
+      mode == Mode::ReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  sqlite3* handle = nullptr;
+  // An absolute path is never read as a URI or as ":memory:".
+  const int outcome = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &handle,
+                                      access | SQLITE_OPEN_NOMUTEX, nullptr);
+  auto connection = std::make_unique<SqliteConnection>(handle);
+  if (outcome != SQLITE_OK) {
+    Error error = lastError(handle).value();
+    error.detail += ": " + path.string();
+    return fail(std::move(error));
+  }
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
+  sqlite3_busy_timeout(handle, kBusyMilliseconds);
+  return connection;
+}
+
+SqliteConnection::~SqliteConnection() {
+  statements_.clear();
+  sqlite3_close_v2(handle_);
+}
+
+Result<SqliteStatement> SqliteConnection::prepare(const std::string& sql) {
+  const auto cached = statements_.find(sql);
+  if (cached != statements_.end() && cached->second.use_count() == 1) {
+    return SqliteStatement(cached->second);
+  }
+  sqlite3_stmt* prepared = nullptr;
+  if (sqlite3_prepare_v3(handle_, sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &prepared, nullptr) !=
+      SQLITE_OK) {
+    return lastError(handle_);
+  }
+  std::shared_ptr<sqlite3_stmt> statement(prepared, sqlite3_finalize);
+  if (statements_.size() == kMostCachedStatements) statements_.clear();
+  statements_.emplace(sql, statement);
+  return SqliteStatement(std::move(statement));
+}
+
+Status SqliteConnection::execute(const std::string& sql) {
+  ASSIGN_OR_RETURN(auto statement, prepare(sql));
+  RETURN_IF_ERROR(statement.step());
+  return {};
+}
+
+Status SqliteConnection::executeScript(std::string_view sql) {
+  if (sqlite3_exec(handle_, std::string(sql).c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
+    return lastError(handle_);
+  }
+  return {};
+}
+
+bool SqliteConnection::inTransaction() const { return sqlite3_get_autocommit(handle_) == 0; }
+
+bool SqliteConnection::fileWasReplaced() const {
+  int moved = 0;
+  sqlite3_file_control(handle_, "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved != 0;
+}
+
+Result<Path> sqlitePath(std::string_view url, const Path& folder) {
+  ASSIGN_OR_RETURN(const std::string expanded, expandEnvironment(url));
+  std::string_view path = expanded;
+  constexpr std::string_view kScheme = "sqlite:";
+  if (!path.starts_with(kScheme) || path.size() == kScheme.size()) {
+    return fail(Code::InvalidConfig,
+                "This version of Postern reads SQLite alone. Write the URL as sqlite:PATH.");
+  }
+  path.remove_prefix(kScheme.size());
+  if (path.starts_with("//")) path.remove_prefix(2);
+  return (folder / path).lexically_normal();
+}
+
+}  // namespace postern

@@ -1,0 +1,197 @@
+#include <cerrno>
+#include <cstring>
+#include <mutex>
+
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include "base/assets.h"
+#include "base/text.h"
+#include "sqlite/connection.h"
+#include "state/store.h"
+
+namespace postern {
+namespace {
+
+// Format N is reached by running, in name order, the files of state/sql whose names start "vN_".
+constexpr int64_t kFormat = 1;
+constexpr int64_t kApplicationId = 0x5053544E;  // "PSTN"
+constexpr size_t kMostIdleReaders = 4;
+
+class SqliteTransaction final : public Transaction {
+ public:
+  explicit SqliteTransaction(SqliteConnection& connection) : connection_(connection) {}
+  SqliteTransaction(const SqliteTransaction&) = delete;
+  ~SqliteTransaction() override {
+    if (connection_.inTransaction()) (void)connection_.execute("ROLLBACK");
+  }
+
+  Result<std::vector<StateRow>> query(const std::string& sql, Parameters parameters) override {
+    ASSIGN_OR_RETURN(auto statement, connection_.prepare(sql));
+    // SQLite numbers "$N" by first appearance, so go by the name.
+    for (int index = 1; index <= statement.parameterCount(); ++index) {
+      const auto number =
+          size_t(parseInteger(statement.parameterName(index).substr(1)).value_or(0));
+      if (number == 0 || number > parameters.size()) {
+        return fail({Code::Unavailable, "The server's state cannot answer.", "unbound: " + sql});
+      }
+      statement.bind(index, std::data(parameters)[number - 1].cell);
+    }
+    std::vector<StateRow> rows;
+    while (true) {
+      ASSIGN_OR_RETURN(const bool found, statement.step());
+      if (!found) return rows;
+      auto& values = rows.emplace_back().values;
+      for (int i = 0; i < statement.columnCount(); ++i) values.push_back(copyOf(statement.cell(i)));
+    }
+  }
+
+  Result<int64_t> execute(const std::string& sql, Parameters parameters) override {
+    RETURN_IF_ERROR(query(sql, parameters));
+    return int64_t{sqlite3_changes64(connection_.handle())};
+  }
+
+ private:
+  SqliteConnection& connection_;
+};
+
+Status runTransaction(SqliteConnection& connection, const std::string& begin,
+                      const std::function<Status(Transaction&)>& work) {
+  RETURN_IF_ERROR(connection.execute(begin));
+  SqliteTransaction transaction(connection);
+  RETURN_IF_ERROR(work(transaction));
+  return connection.execute("COMMIT");
+}
+
+Result<int64_t> readNumber(SqliteConnection& connection, const std::string& sql) {
+  ASSIGN_OR_RETURN(auto statement, connection.prepare(sql));
+  ASSIGN_OR_RETURN(const bool found, statement.step());
+  const Cell cell = found ? statement.cell(0) : Cell();
+  if (const auto* number = std::get_if<int64_t>(&cell)) return *number;
+  return fail({Code::Unavailable, "The server's state cannot answer.", "no number from " + sql});
+}
+
+Result<int64_t> formatOf(SqliteConnection& connection, const Path& file) {
+  // One statement, so that another process's first migration is seen whole or not at all.
+  ASSIGN_OR_RETURN(
+      const int64_t format,
+      readNumber(connection, fmt::format("SELECT iif(application_id = {} OR NOT EXISTS "
+                                         "(SELECT 1 FROM sqlite_schema), user_version, -1) "
+                                         "FROM pragma_application_id, pragma_user_version",
+                                         kApplicationId)));
+  if (format < 0) {
+    return fail(Code::InvalidConfig,
+                "{} holds another program's data. Point \"state\" at a file of Postern's own.",
+                file.string());
+  }
+  if (format > kFormat) {
+    return fail(Code::Unavailable,
+                "{} has format {}, and this Postern reads up to {}. Use a newer Postern.",
+                file.string(), format, kFormat);
+  }
+  return format;
+}
+
+Status migrate(SqliteConnection& connection, const Path& file) {
+  ASSIGN_OR_RETURN(const int64_t found, formatOf(connection, file));
+  if (found == kFormat) return {};
+  // SQLite does not wait for the lock that this needs, so wait here.
+  Status logging = connection.execute("PRAGMA journal_mode = WAL");
+  for (int attempt = 0; !logging && attempt < 100; ++attempt) {
+    sqlite3_sleep(20);
+    logging = connection.execute("PRAGMA journal_mode = WAL");
+  }
+  RETURN_IF_ERROR(logging);
+  return runTransaction(connection, "BEGIN IMMEDIATE", [&](Transaction&) -> Status {
+    ASSIGN_OR_RETURN(const int64_t current, formatOf(connection, file));
+    for (int64_t format = current + 1; format <= kFormat; ++format) {
+      for (const auto& [name, sql] : assets()) {
+        if (!name.starts_with(fmt::format("state/sql/v{}_", format))) continue;
+        RETURN_IF_ERROR(connection.executeScript(sql));
+      }
+    }
+    return connection.executeScript(fmt::format(
+        "PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormat));
+  });
+}
+
+class SqliteStore final : public Store {
+ public:
+  SqliteStore(Path file, std::unique_ptr<SqliteConnection> writer)
+      : file_(std::move(file)), writer_(std::move(writer)) {}
+
+  Status transact(Access access, const std::function<Status(Transaction&)>& work) override {
+    if (access == Access::Read) {
+      ASSIGN_OR_RETURN(auto reader, takeReader());
+      Status outcome = runTransaction(*reader, "BEGIN", work);
+      keepReader(std::move(reader));
+      return outcome;
+    }
+    const std::lock_guard lock(writer_mutex_);
+    if (access != writer_access_) {
+      RETURN_IF_ERROR(writer_->executeScript(
+          access == Access::Write ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
+      writer_access_ = access;
+    }
+    return runTransaction(*writer_, "BEGIN IMMEDIATE", work);
+  }
+
+  Result<int64_t> revision() override {
+    ASSIGN_OR_RETURN(auto reader, takeReader());
+    auto number = readNumber(*reader, "SELECT number FROM revision");
+    keepReader(std::move(reader));
+    return number;
+  }
+
+  Status flush() override {
+    // SQLite holds no lock on the log itself, so closing this descriptor releases none.
+    const int log = ::open((std::filesystem::weakly_canonical(file_).string() + "-wal").c_str(),
+                           O_RDONLY | O_CLOEXEC);
+    const int error = log < 0 || ::fdatasync(log) != 0 ? errno : 0;
+    if (log >= 0) ::close(log);
+    if (error == 0) return {};
+    return fail({Code::Unavailable, "The server's state cannot be saved.", std::strerror(error)});
+  }
+
+ private:
+  Result<std::unique_ptr<SqliteConnection>> takeReader() {
+    {
+      const std::lock_guard lock(readers_mutex_);
+      if (!readers_.empty()) {
+        auto reader = std::move(readers_.back());
+        readers_.pop_back();
+        return reader;
+      }
+    }
+    return SqliteConnection::open(file_, SqliteConnection::Mode::ReadOnly);
+  }
+
+  void keepReader(std::unique_ptr<SqliteConnection> reader) {
+    const std::lock_guard lock(readers_mutex_);
+    if (readers_.size() < kMostIdleReaders) readers_.push_back(std::move(reader));
+  }
+
+  const Path file_;
+  std::mutex writer_mutex_;
+  const std::unique_ptr<SqliteConnection> writer_;  // Closes last, and so folds the log in.
+  std::optional<Access> writer_access_;
+  std::mutex readers_mutex_;
+  std::vector<std::unique_ptr<SqliteConnection>> readers_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Store>> openSqliteStore(const Path& file) {
+  RETURN_IF_ERROR(makePrivateFolder(std::filesystem::absolute(file).parent_path()));
+  // SQLite gives its log the permissions of this file.
+  if (const int created = ::open(file.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
+      created >= 0) {
+    ::close(created);
+  }
+  ASSIGN_OR_RETURN(auto writer, SqliteConnection::open(file, SqliteConnection::Mode::Create));
+  RETURN_IF_ERROR(migrate(*writer, file));
+  return std::unique_ptr<Store>(std::make_unique<SqliteStore>(file, std::move(writer)));
+}
+
+}  // namespace postern

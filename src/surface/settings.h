@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/text.h"
+
+namespace postern {
+
+struct Limits {
+  int64_t calls_per_minute = 60;
+  int64_t rows_per_day = 0;  ///< 0: no limit.
+  int64_t reply_bytes = 32'000;
+  int64_t query_ms = 5'000;
+};
+
+struct AuthSettings {
+  bool api_keys = true;
+  bool client_credentials = true;
+  bool advertise_iss = true;
+  int64_t refresh_reuse_seconds = 600;
+  /// "host" or "host:port" of client documents that may be fetched although they are private.
+  Strings trusted_document_hosts;
+  std::string ca_file;  ///< If set, the roots that vouch for those hosts. An absolute path.
+};
+
+struct AuditSettings {
+  int64_t retention_days = 30;
+  bool counts = true;  ///< Whether records hold `rows` and `duration_ms`.
+};
+
+/// The part of a publication that can change without ending anyone's token.
+struct Settings {
+  std::string name = "Postern";
+  std::string url;
+  std::string mcp_path = "/mcp";
+  Strings allowed_origins;
+  Strings allowed_hosts;
+  bool shared_sources = true;
+  Limits limits;
+  AuthSettings auth;
+  AuditSettings audit;
+};
+
+}  // namespace postern

@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+
+# One program a folder of tests/unit, linked to the library of the same name.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+add_custom_target(unit_tests)
+foreach(name IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${name}/*.cpp)
+  add_executable(${name}_test ${sources})
+  target_include_directories(${name}_test PRIVATE .)
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE
+    postern_${name} GTest::gmock GTest::gtest_main ${RAPIDCHECK} OpenSSL::SSL)
+  set_target_properties(${name}_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20261225")
+  add_dependencies(unit_tests ${name}_test)
+endforeach()

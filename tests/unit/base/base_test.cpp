@@ -1,0 +1,108 @@
+#include <future>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "base/worker_pool.h"
+#include "support/basics.h"
+
+namespace postern {
+namespace {
+
+TEST(Json, AcceptsDepth64AndRefuses65) {
+  const auto nested = [](size_t depth) {
+    return std::string(depth, '[') + std::string(depth, ']');
+  };
+  EXPECT_EQ(refusal(parseJson(nested(64))), "ok");
+  EXPECT_THAT(refusal(parseJson(nested(65))), StartsWith("OVER_LIMIT"));
+  EXPECT_THAT(refusal(parseJson(std::string(1 << 20, '['))), StartsWith("OVER_LIMIT"));
+}
+
+TEST(Json, KeepsEveryDigit) {
+  EXPECT_EQ(toJson(must(parseJson("[9007199254740993,2328.6,12345678901234567890.12,0.1e1]"))),
+            R"([9007199254740993,2328.6,"12345678901234567890.12",1.0])");
+}
+
+TEST(Json, RefusesWhatTwoReadersCouldReadDifferently) {
+  EXPECT_THAT(refusal(parseJson(R"({"a":1,"a":2})")), HasSubstr("appears twice"));
+  EXPECT_THAT(refusal(parseJson("\"\xFF\"")), HasSubstr("UTF-8"));
+  EXPECT_THAT(refusal(parseJson(R"("\udc00")")), StartsWith("BAD_REQUEST"));
+  EXPECT_THAT(refusal(parseJson(std::string("{}\0{}", 5))), StartsWith("BAD_REQUEST"));
+}
+
+TEST(JsonFile, ReadsFilesAsEditorsSaveThem) {
+  const auto file = must(parseJsonFile(
+      "f", "\uFEFF{ // note\r\n  \"é\": 1, \"a/b\": [\"x\", /* c */ \"y\",],\r\n} // end"));
+  EXPECT_EQ(toJson(file.root), R"({"a/b":["x","y"],"é":1})");
+  EXPECT_EQ(file.position("/a~1b"), "f:2:11");
+  EXPECT_EQ(file.position("/a~1b/1/missing"), "f:2:32");
+}
+
+TEST(JsonFile, NamesPositionAndFix) {
+  const auto problem = [](std::string text) {
+    return refusal(parseJsonFile("f", std::move(text)));
+  };
+  EXPECT_THAT(problem("{\n  “a”: 1}"), testing::AllOf(HasSubstr("f:2:3"), HasSubstr("straight")));
+  EXPECT_THAT(problem("{\"a\": 1\n \"b\": 2}"),
+              testing::AllOf(HasSubstr("f:2:2"), HasSubstr("comma")));
+  EXPECT_THAT(problem(std::string("\xFF\xFE{\0}\0", 6)), HasSubstr("UTF-8"));
+}
+
+TEST(Crypto, SealedTextOpensOnlyWholeAndInItsContext) {
+  const std::string key = sha256("key");
+  std::string sealed = seal(key, "plain text", "mine");
+  EXPECT_THAT(sealed, Not(HasSubstr("plain")));
+  EXPECT_EQ(unseal(key, sealed, "mine"), "plain text");
+  EXPECT_FALSE(unseal(key, sealed, "yours"));
+  sealed.back() ^= 1;
+  EXPECT_FALSE(unseal(key, sealed, "mine"));
+}
+
+TEST(Crypto, Base64HasOneSpellingForEachValue) {
+  for (size_t size = 0; size < 8; ++size) {
+    const std::string bytes(size, '\xFB');
+    EXPECT_EQ(decodeBase64(base64Url(bytes)), bytes);
+    EXPECT_EQ(decodeBase64(base64(bytes)), bytes);
+  }
+  EXPECT_FALSE(decodeBase64("QR"));
+  EXPECT_FALSE(decodeBase64("Q"));
+  EXPECT_FALSE(decodeBase64("QQ Q"));
+}
+
+TEST(Text, SnakeCaseIsAscii) {
+  EXPECT_EQ(snakeCase("InvoiceLine"), "invoice_line");
+  EXPECT_EQ(snakeCase("HTTPRequests2024"), "http_requests2024");
+  EXPECT_EQ(snakeCase(" Café  orders!"), "cafe_orders");
+  EXPECT_EQ(snakeCase("顧客"), "");
+}
+
+TEST(Text, IntegersHaveOneSpelling) {
+  EXPECT_EQ(parseInteger("-9223372036854775808"), INT64_MIN);
+  for (const char* text : {"03", "+3", "3 ", "3.0", "", "-0", "9223372036854775808"}) {
+    EXPECT_FALSE(parseInteger(text)) << text;
+  }
+}
+
+TEST(WorkerPool, AFullLaneLeavesThreadsForOthers) {
+  WorkerPool pool(2, 1);
+  std::promise<void> release;
+  const auto released = release.get_future().share();
+  std::atomic<int> started = 0;
+  const auto slow = [&] {
+    runToEnd(pool.run("slow", [&] {
+      ++started;
+      released.wait();
+    }));
+  };
+  std::thread first(slow);
+  std::thread second(slow);
+  while (started == 0) std::this_thread::yield();
+  const auto count = [&] { return started.load(); };
+  EXPECT_EQ(blockOn(offload(pool, "other", count)), 1);
+  release.set_value();
+  first.join();
+  second.join();
+  EXPECT_EQ(started, 2);
+}
+
+}  // namespace
+}  // namespace postern

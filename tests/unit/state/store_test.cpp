@@ -1,0 +1,55 @@
+#include "state/store.h"
+
+#include "sqlite/connection.h"
+#include "state/secrets.h"
+#include "support/basics.h"
+
+namespace postern {
+namespace {
+
+void runSql(const Path& file, const std::string& sql) {
+  must(must(SqliteConnection::open(file, SqliteConnection::Mode::Create))->executeScript(sql));
+}
+
+TEST(Store, RollsBackFailedWorkAndBindsByNumber) {
+  const TempFolder folder;
+  const auto store = must(openSqliteStore(folder.path() / "state.db"));
+  const auto insert = [](Transaction& writing) {
+    return writing.execute("INSERT INTO secrets (value, name) VALUES ($2, $1)", {"name", "value"});
+  };
+  EXPECT_EQ(refusal(store->write([&](Transaction& writing) -> Status {
+              must(insert(writing));
+              return fail(Code::Conflict, "no");
+            })),
+            "CONFLICT: no");
+  EXPECT_EQ(must(store->write(insert)), 1);
+  EXPECT_EQ(must(secretKey(*store, "name")), sha256("value"));
+  EXPECT_THAT(refusal(store->read(insert)), StartsWith("UNAVAILABLE"));
+}
+
+TEST(Store, IsPrivateToItsOwner) {
+  namespace fs = std::filesystem;
+  const TempFolder folder;
+  const auto store = must(openSqliteStore(folder.path() / "private/state.db"));
+  for (const char* name : {"private", "private/state.db", "private/state.db-wal"}) {
+    EXPECT_EQ(fs::status(folder.path() / name).permissions() & ~fs::perms::owner_all,
+              fs::perms::none);
+  }
+}
+
+TEST(Store, RefusesANewerFormatAndAnotherProgramsFileUntouched) {
+  const TempFolder folder;
+  const Path newer = folder.path() / "newer.db";
+  const Path foreign = folder.path() / "foreign.db";
+  must(openSqliteStore(newer));
+  runSql(newer, "PRAGMA user_version = 99");
+  runSql(foreign, "CREATE TABLE orders (id)");
+  for (const auto& [file, cause] : {std::pair(newer, "format 99"), std::pair(foreign, "another")}) {
+    const std::string before = must(readFile(file, 1 << 20));
+    EXPECT_THAT(refusal(openSqliteStore(file)), HasSubstr(cause));
+    EXPECT_EQ(must(readFile(file, 1 << 20)), before);
+  }
+}
+
+}  // namespace
+}  // namespace postern
