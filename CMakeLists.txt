@@ -27,9 +27,12 @@ pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(CJOSE cjose REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
-  -fstack-protector-strong $<$<BOOL:${POSTERN_WERROR}>:-Werror>
-  # g++ 12 raises the first two inside the standard library, and the last in any unity build.
-  "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized;-Wno-subobject-linkage>")
+  -fstack-protector-strong $<$<BOOL:${POSTERN_WERROR}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ 12 raises these wrongly: in the standard library, in Asio's coroutines and in unity builds.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-mismatched-new-delete
+    -Wno-subobject-linkage)
+endif()
 
 include(cmake/Assets.cmake)
 
@@ -68,10 +71,9 @@ postern_folder(server postern_mcp postern_web)
 postern_folder(cli postern_server)
 target_compile_definitions(postern_base PUBLIC POSTERN_VERSION="${PROJECT_VERSION}")
 
-if(EXISTS ${CMAKE_SOURCE_DIR}/src/cli/main.cpp)
 add_executable(postern src/cli/main.cpp)
+target_compile_options(postern PRIVATE -O1) # Only the grammar of the command line is here.
 target_link_libraries(postern PRIVATE postern_cli)
-endif()
 
 if(POSTERN_TESTS)
   enable_testing()

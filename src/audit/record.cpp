@@ -15,6 +15,12 @@ void AuditRecord::setCaller(const Caller& caller) {
   audience = caller.audience;
 }
 
+void AuditRecord::setCounts(int64_t rows_read, Deadline started) {
+  const auto took = std::chrono::steady_clock::now() - started;
+  rows = rows_read;
+  duration_ms = double(std::chrono::ceil<std::chrono::microseconds>(took).count()) / 1000;
+}
+
 std::string encodeRecord(const AuditRecord& record) {
   std::string line = R"({"time":")" + formatTime(record.time) + '"';
   const auto key = [&](std::string_view name) { line.append(",\"").append(name).append("\":"); };

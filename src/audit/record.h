@@ -29,6 +29,7 @@ struct AuditRecord {
   std::optional<int64_t> count;  ///< Set where one record stands for many refusals.
 
   void setCaller(const Caller& caller);
+  void setCounts(int64_t rows_read, Deadline started);
   void setRefusal(Code refusal) { code = codeName(refusal); }
 };
 

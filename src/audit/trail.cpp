@@ -84,7 +84,7 @@ void Trail::run() {
       });
       if (!outcome) {
         logFault("writing the audit trail", outcome.error());
-        outcome = fail(Code::Unavailable, "The audit trail cannot be written. Try again later.");
+        outcome = fail(Code::NotRecorded, "The audit trail cannot be written. Try again later.");
       }
       unsynced = true;
       for (const auto& waiter : waiters) {

@@ -28,6 +28,8 @@ std::string_view codeName(Code code) {
       return "SOURCE_CHANGED";
     case Code::Unavailable:
       return "UNAVAILABLE";
+    case Code::NotRecorded:
+      return "NOT_RECORDED";
     case Code::AuthMissing:
       return "AUTH_MISSING";
     case Code::AuthInvalid:

@@ -23,6 +23,7 @@ enum class Code {
   Timeout,
   SourceChanged,
   Unavailable,
+  NotRecorded,
   AuthMissing,
   AuthInvalid,
   RateLimited,
@@ -45,6 +46,8 @@ struct Error {
 template <typename T>
 struct [[nodiscard]] Result : tl::expected<T, Error> {
   using tl::expected<T, Error>::expected;
+  Result(tl::expected<T, Error>&& other) : tl::expected<T, Error>(std::move(other)) {}
+  Result() = default;
 };
 
 using Status = Result<void>;

@@ -16,7 +16,6 @@ namespace {
 
 // Format N is reached by running, in name order, the files of state/sql whose names start "vN_".
 constexpr int64_t kFormat = 1;
-constexpr int64_t kApplicationId = 0x5053544E;  // "PSTN"
 constexpr size_t kMostIdleReaders = 4;
 
 class SqliteTransaction final : public Transaction {
@@ -79,7 +78,7 @@ Result<int64_t> formatOf(SqliteConnection& connection, const Path& file) {
       readNumber(connection, fmt::format("SELECT iif(application_id = {} OR NOT EXISTS "
                                          "(SELECT 1 FROM sqlite_schema), user_version, -1) "
                                          "FROM pragma_application_id, pragma_user_version",
-                                         kApplicationId)));
+                                         kStateApplicationId)));
   if (format < 0) {
     return fail(Code::InvalidConfig,
                 "{} holds another program's data. Point \"state\" at a file of Postern's own.",
@@ -112,7 +111,7 @@ Status migrate(SqliteConnection& connection, const Path& file) {
       }
     }
     return connection.executeScript(fmt::format(
-        "PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kFormat));
+        "PRAGMA application_id = {}; PRAGMA user_version = {}", kStateApplicationId, kFormat));
   });
 }
 

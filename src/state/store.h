@@ -98,6 +98,9 @@ class Store {
   }
 };
 
+/// Marks an SQLite file as Postern's state: "PSTN".
+constexpr int64_t kStateApplicationId = 0x5053544E;
+
 /// Opens the store in an SQLite file, creating or migrating it. Refuses a newer format untouched.
 Result<std::unique_ptr<Store>> openSqliteStore(const Path& file);
 

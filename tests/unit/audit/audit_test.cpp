@@ -86,7 +86,7 @@ TEST_F(Audit, RefusalsPastTheBudgetBecomeOneCountedRecord) {
 TEST_F(Audit, AWriteThatFailsSaysSo) {
   Trail trail(*store_, clock_);
   run("DROP TABLE audit");
-  EXPECT_THAT(refusal(blockOn(trail.write({}))), StartsWith("UNAVAILABLE"));
+  EXPECT_THAT(refusal(blockOn(trail.write({}))), StartsWith("NOT_RECORDED"));
 }
 
 }  // namespace

@@ -1,0 +1,43 @@
+# `make` builds build/postern, `make run` starts a demo, and `make test` runs every test. Each
+# installs the Debian and npm packages that it lacks.
+
+BUILD := build
+# A compiler can take 1.5 GB, so memory bounds the jobs as well as cores do.
+JOBS ?= $(shell awk -v cores=$$(nproc) '/MemTotal/ { n = int($$2 / 1500000); \
+  print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
+CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
+
+.PHONY: all run test lint format clean test-setup
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	@test -f $(BUILD)/build.ninja || $(CONFIGURE)
+	@cmake --build $(BUILD) -j $(JOBS) --target postern
+
+# For another port: make run ARGS="--listen 127.0.0.1:9000"
+run: all
+	@$(BUILD)/postern -C $(BUILD)/demo demo shop $(ARGS)
+
+test-setup: node_modules/.package-lock.json
+	@scripts/install-packages build test
+	@$(CONFIGURE) -DPOSTERN_TESTS=ON $(CMAKE_FLAGS)
+
+test: test-setup
+	@cmake --build $(BUILD) -j $(JOBS) --target postern unit_tests
+	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
+	@npm test
+
+lint: test-setup
+	@scripts/install-packages lint
+	@scripts/lint $(BUILD) $(JOBS)
+
+format:
+	@git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format -i
+
+node_modules/.package-lock.json: package-lock.json
+	@scripts/install-packages node
+	@npm ci --ignore-scripts --no-audit --no-fund
+
+clean:
+	rm -rf $(BUILD) node_modules

@@ -1,0 +1,53 @@
+CREATE TABLE Artist (
+  ArtistId INTEGER PRIMARY KEY,
+  Name TEXT NOT NULL,
+  Genre TEXT NOT NULL
+);
+
+CREATE TABLE Album (
+  AlbumId INTEGER PRIMARY KEY,
+  Title TEXT NOT NULL,
+  ArtistId INTEGER NOT NULL REFERENCES Artist,
+  Year INTEGER,
+  Price NUMERIC(10, 2) NOT NULL,
+  Cost NUMERIC(10, 2),
+  InStock INTEGER NOT NULL
+);
+
+CREATE TABLE Staff (
+  StaffId INTEGER PRIMARY KEY,
+  Name TEXT NOT NULL,
+  Title TEXT NOT NULL,
+  Salary NUMERIC(10, 2)
+);
+
+CREATE TABLE Customer (
+  CustomerId INTEGER PRIMARY KEY,
+  Name TEXT NOT NULL,
+  City TEXT,
+  Email TEXT,
+  Phone TEXT,
+  Newsletter BOOLEAN NOT NULL,
+  StaffId INTEGER REFERENCES Staff
+);
+
+CREATE TABLE Sale (
+  SaleId INTEGER PRIMARY KEY,
+  CustomerId INTEGER NOT NULL REFERENCES Customer,
+  SoldOn DATE NOT NULL,
+  Channel TEXT NOT NULL,
+  Total NUMERIC(10, 2) NOT NULL
+);
+
+CREATE TABLE SaleLine (
+  SaleId INTEGER NOT NULL REFERENCES Sale,
+  AlbumId INTEGER NOT NULL REFERENCES Album,
+  Quantity INTEGER NOT NULL,
+  UnitPrice NUMERIC(10, 2) NOT NULL,
+  PRIMARY KEY (SaleId, AlbumId)
+);
+
+CREATE INDEX AlbumByArtist ON Album (ArtistId);
+CREATE INDEX CustomerByStaff ON Customer (StaffId);
+CREATE INDEX SaleByCustomer ON Sale (CustomerId);
+CREATE INDEX SaleLineByAlbum ON SaleLine (AlbumId);

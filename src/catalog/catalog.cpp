@@ -1,0 +1,133 @@
+#include "catalog/catalog.h"
+
+#include <array>
+
+namespace postern {
+namespace {
+
+constexpr std::array<std::string_view, 9> kTypeNames{
+    "any", "integer", "real", "decimal", "text", "boolean", "date", "datetime", "blob"};
+
+template <typename Item>
+const Item* findNamed(const std::vector<Item>& items, std::string_view name) {
+  const auto found =
+      std::find_if(items.begin(), items.end(), [&](const Item& item) { return item.name == name; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+template <typename Item>
+Strings namesOf(const std::vector<Item>& items) {
+  Strings names;
+  for (const Item& item : items) names.push_back(item.name);
+  return names;
+}
+
+}  // namespace
+
+std::string_view typeName(Type type) { return kTypeNames.at(size_t(type)); }
+
+Type typeNamed(std::string_view name) {
+  const auto* found = std::find(kTypeNames.begin(), kTypeNames.end(), name);
+  return found == kTypeNames.end() ? Type::Any : Type(found - kTypeNames.begin());
+}
+
+const Field* Entity::field(std::string_view field_name) const {
+  return findNamed(fields, field_name);
+}
+
+const Relation* Entity::relation(std::string_view relation_name) const {
+  return findNamed(relations, relation_name);
+}
+
+Strings Entity::fieldNames() const { return namesOf(fields); }
+Strings Entity::relationNames() const { return namesOf(relations); }
+
+bool Entity::isIdentifiedBy(const Strings& names) const {
+  const auto covered = [&](const Strings& columns) {
+    return !columns.empty() && std::all_of(columns.begin(), columns.end(),
+                                           [&](const auto& one) { return contains(names, one); });
+  };
+  return covered(key) || std::any_of(unique.begin(), unique.end(), covered);
+}
+
+void Entity::nameRelations() {
+  std::map<std::string, int> by_target;
+  for (Relation& link : relations) {
+    if (link.origin == Relation::Origin::Config) continue;
+    link.name.clear();
+    ++by_target[link.target];
+  }
+  for (Relation& link : relations) {
+    if (link.origin == Relation::Origin::Config) continue;
+    const auto taken = [&](const std::string& candidate) {
+      return field(candidate) || relation(candidate);
+    };
+    std::string candidate = link.target;
+    if (by_target[link.target] > 1 || taken(candidate)) {
+      candidate += link.origin == Relation::Origin::OwnKey ? "_via_" + join(link.local, "_")
+                                                           : "_by_" + join(link.remote, "_");
+    }
+    while (taken(candidate)) candidate += '_';
+    link.name = std::move(candidate);
+  }
+}
+
+const Entity* Catalog::find(std::string_view name) const {
+  const auto found = entities.find(name);
+  return found == entities.end() ? nullptr : &found->second;
+}
+
+Strings Catalog::names() const {
+  Strings all;
+  for (const auto& [name, entity] : entities) all.push_back(name);
+  return all;
+}
+
+void Catalog::link(const std::string& child, const Strings& columns, const std::string& parent,
+                   const Strings& parent_columns) {
+  Entity& holder = entities.at(child);
+  Entity& target = entities.at(parent);
+  const Relation up{"",
+                    parent,
+                    columns,
+                    parent_columns,
+                    !target.isIdentifiedBy(parent_columns),
+                    Relation::Origin::OwnKey};
+  if (contains(holder.relations, up)) return;
+  holder.relations.push_back(up);
+  target.relations.push_back({"", child, parent_columns, columns, !holder.isIdentifiedBy(columns),
+                              Relation::Origin::TargetKey});
+}
+
+std::pair<const Relation*, std::string_view> splitRelationPath(const Entity& entity,
+                                                               std::string_view path) {
+  for (const Relation& relation : entity.relations) {
+    if (path.starts_with(relation.name + "."))
+      return {&relation, path.substr(relation.name.size() + 1)};
+  }
+  return {nullptr, path};
+}
+
+Failure unknownField(const Entity& entity, std::string_view name) {
+  return fail(Code::UnknownField, "{} has no field {}. {}", entity.name, inQuotes(name),
+              suggestion(name, entity.fieldNames()));
+}
+
+Failure unknownEntity(const Catalog& catalog, std::string_view name) {
+  return fail(Code::UnknownEntity, "There is no entity {}. {}", inQuotes(name),
+              suggestion(name, catalog.names()));
+}
+
+Result<const Field*> comparableField(const Entity& entity, std::string_view name) {
+  const Field* field = entity.field(name);
+  if (field == nullptr) return unknownField(entity, name);
+  if (field->masked) {
+    return fail(Code::NotAllowed,
+                "{}.{} is masked, so it cannot be filtered, sorted, grouped or measured. Use "
+                "another field.",
+                entity.name, field->name);
+  }
+  return field;
+}
+
+}  // namespace postern

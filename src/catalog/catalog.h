@@ -1,0 +1,105 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace postern {
+
+/// `Any` is a column that declares no type, or none that Postern knows.
+enum class Type { Any, Integer, Real, Decimal, Text, Boolean, Date, DateTime, Blob };
+
+std::string_view typeName(Type type);
+Type typeNamed(std::string_view name);
+
+struct Field {
+  static constexpr int kNoScale = -1;
+
+  std::string name;
+  Type type = Type::Any;
+  int scale = kNoScale;  ///< A decimal's places.
+  bool nullable = true;
+  std::string description;
+  bool masked = false;  ///< Only in a role's view of the catalog.
+
+  bool isNumeric() const {
+    return type == Type::Integer || type == Type::Real || type == Type::Decimal;
+  }
+  bool isTemporal() const { return type == Type::Date || type == Type::DateTime; }
+  bool hasTypeOf(const Field& other) const { return type == other.type && scale == other.scale; }
+  bool operator==(const Field&) const = default;
+};
+
+/// The rows of `target` whose `remote` fields equal this row's `local` ones.
+struct Relation {
+  enum class Origin {
+    OwnKey,     ///< A foreign key of this entity.
+    TargetKey,  ///< A foreign key of the target.
+    Config,     ///< Declared, and named, by the owner.
+  };
+
+  std::string name;
+  std::string target;
+  Strings local;
+  Strings remote;
+  bool many = false;
+  Origin origin = Origin::OwnKey;
+
+  bool operator==(const Relation&) const = default;
+};
+
+struct Entity {
+  std::string name;
+  std::string description;
+  bool is_view = false;  ///< Or a virtual table: its rows come from elsewhere.
+  std::vector<Field> fields;
+  Strings key;
+  std::string row_id;           ///< The source's own row number, which settles ties; may be empty.
+  bool key_is_certain = false;  ///< The source keeps the key unique and never null.
+  std::vector<Strings> unique;
+  std::vector<Relation> relations;
+
+  const Field* field(std::string_view field_name) const;
+  const Relation* relation(std::string_view relation_name) const;
+  Strings fieldNames() const;
+  Strings relationNames() const;
+
+  /// Whether these fields pick out at most one row.
+  bool isIdentifiedBy(const Strings& names) const;
+
+  /// Names each relation after its target where that is unambiguous. Otherwise Target_via_Key
+  /// follows this entity's key, and Target_by_Key finds the rows whose key points here.
+  void nameRelations();
+
+  bool operator==(const Entity&) const = default;
+};
+
+/// What a source holds, or the part of it that someone may see.
+struct Catalog {
+  std::map<std::string, Entity, std::less<>> entities;
+
+  const Entity* find(std::string_view name) const;
+  Strings names() const;
+
+  /// Adds a foreign key as a relation on each side, not yet named.
+  void link(const std::string& child, const Strings& columns, const std::string& parent,
+            const Strings& parent_columns);
+
+  bool operator==(const Catalog&) const = default;
+};
+
+/// Reads "Relation.rest": the relation, and what follows its dot. Null if `path` starts with none.
+std::pair<const Relation*, std::string_view> splitRelationPath(const Entity& entity,
+                                                               std::string_view path);
+
+/// The refusals for a name that is absent, with the likely meaning.
+Failure unknownField(const Entity& entity, std::string_view name);
+Failure unknownEntity(const Catalog& catalog, std::string_view name);
+
+/// The field, if it can be filtered, sorted and grouped by: it is there and is not masked.
+Result<const Field*> comparableField(const Entity& entity, std::string_view name);
+
+}  // namespace postern

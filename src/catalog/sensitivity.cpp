@@ -1,0 +1,92 @@
+#include "catalog/sensitivity.h"
+
+namespace postern {
+namespace {
+
+// Whether the name, in snake case and with "_" at both ends, holds one of the fragments.
+bool mentions(std::string_view name, std::initializer_list<std::string_view> fragments) {
+  const std::string words = "_" + snakeCase(name) + "_";
+  return std::any_of(fragments.begin(), fragments.end(), [&](std::string_view fragment) {
+    return words.find(fragment) != std::string::npos;
+  });
+}
+
+// A flag, a time or a foreign key speaks about a secret or an address without holding it.
+bool canHoldDetails(const Field& field) {
+  const bool is_reference = field.type == Type::Integer && snakeCase(field.name).ends_with("_id");
+  return field.type != Type::Boolean && !field.isTemporal() && !is_reference;
+}
+
+}  // namespace
+
+bool looksLikeCredential(const Field& field) {
+  return canHoldDetails(field) && mentions(field.name, {"password",
+                                                        "passwd",
+                                                        "passphrase",
+                                                        "passcode",
+                                                        "_pwd",
+                                                        "_pass_",
+                                                        "_pw_",
+                                                        "secret_",
+                                                        "secrets_",
+                                                        "secretkey",
+                                                        "token_",
+                                                        "credential",
+                                                        "apikey",
+                                                        "_api_key",
+                                                        "_access_key",
+                                                        "_private_key",
+                                                        "privatekey",
+                                                        "_signing_key",
+                                                        "_auth_key",
+                                                        "_encryption_key",
+                                                        "_session_key",
+                                                        "_session_data",
+                                                        "_license_key",
+                                                        "_key_hash",
+                                                        "_hash_",
+                                                        "_salt_",
+                                                        "_digest_",
+                                                        "_otp_",
+                                                        "_totp_",
+                                                        "_mfa_",
+                                                        "_pin_",
+                                                        "_jwt_",
+                                                        "_cookie_",
+                                                        "_recovery_code",
+                                                        "_backup_code",
+                                                        "_reset_code",
+                                                        "_auth_code",
+                                                        "_verification_code",
+                                                        "_security_answer",
+                                                        "_ssn_",
+                                                        "_social_security",
+                                                        "_passport",
+                                                        "_tax_id",
+                                                        "_national_id",
+                                                        "_card_number",
+                                                        "_credit_card",
+                                                        "_cvv_",
+                                                        "_cvc_",
+                                                        "_iban_",
+                                                        "_account_number",
+                                                        "_routing_number"});
+}
+
+bool looksLikeEmail(const Field& field) { return mentions(field.name, {"email", "_mail_"}); }
+
+bool looksLikeContact(const Field& field) {
+  return canHoldDetails(field) &&
+         (looksLikeEmail(field) ||
+          mentions(field.name, {"phone", "_fax", "_mobile", "_tel_", "_cell_", "address", "_addr_",
+                                "_street", "_ip_"}));
+}
+
+bool looksLikeCredentialStore(const Entity& entity) {
+  return mentions(entity.name, {"password", "credential", "_secret_", "_secrets_", "token_",
+                                "tokens_", "_api_key", "apikey", "_oauth", "_user_session",
+                                "_auth_session", "_django_session"}) ||
+         snakeCase(entity.name) == "sessions" || snakeCase(entity.name) == "session";
+}
+
+}  // namespace postern

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "catalog/catalog.h"
+
+// Guesses from names alone. They choose safe starting points, and replace no owner's decision.
+namespace postern {
+
+/// Passwords, tokens, keys, and card, bank or identity numbers.
+bool looksLikeCredential(const Field& field);
+
+/// E-mail and street addresses, and telephone numbers.
+bool looksLikeContact(const Field& field);
+bool looksLikeEmail(const Field& field);
+
+/// A table of sessions, tokens, keys or secrets.
+bool looksLikeCredentialStore(const Entity& entity);
+
+}  // namespace postern

@@ -1,0 +1,75 @@
+#include <fstream>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "audit/chain.h"
+#include "cli/deployment.h"
+#include "cli/terminal.h"
+
+namespace postern {
+namespace {
+
+constexpr int64_t kRecordsAtOnce = 1000;
+
+std::string auditLine(const AuditEntry& entry) {
+  const Json record = parseJson(entry.record).value_or(Json());
+  const auto first = [&](std::initializer_list<const char*> keys) {
+    const auto* key = std::find_if(keys.begin(), keys.end() - 1,
+                                   [&](const char* one) { return !member(record, one).is_null(); });
+    return cellText(member(record, *key));
+  };
+  std::string line =
+      fmt::format("{}  {:<10} {:<16} {:<12} {:<26} {}", first({"time"}), first({"tenant"}),
+                  first({"user", "client"}), first({"host", "auth"}),
+                  first({"tool", "method", "event"}), first({"code", "status"}));
+  if (member(record, "rows") > 0)
+    line += ", " + first({"rows"}) + (record["rows"] == 1 ? " row" : " rows");
+  if (record.contains("count")) line += ", " + first({"count"}) + " times";
+  return line;
+}
+
+Status verifyDrained(Store& store, const Path& path) {
+  std::ifstream file(path);
+  if (!file) return fail(Code::NotFound, "Cannot read {}.", path.string());
+  return store.read([&](Transaction& reading) -> Status {
+    std::string line;
+    for (int64_t number = 1; std::getline(file, line); ++number) {
+      if (const Status same = trim(line).empty() ? Status() : verifyDrainedLine(reading, line);
+          !same) {
+        return fail(same.error().code, "{}:{}: {}", path.string(), number, same.error().message);
+      }
+    }
+    return {};
+  });
+}
+
+}  // namespace
+
+Status auditCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  for (int64_t after = options.after;;) {
+    ASSIGN_OR_RETURN(const auto entries, store->read([&](Transaction& reading) {
+      return readAudit(reading, after, kRecordsAtOnce);
+    }));
+    if (entries.empty()) {
+      if (!options.follow) return {};
+      std::this_thread::sleep_for(std::chrono::milliseconds(250));
+      continue;
+    }
+    Strings lines;
+    for (const AuditEntry& entry : entries)
+      lines.push_back(options.json ? entry.line() : auditLine(entry));
+    RETURN_IF_ERROR(printResult(join(lines, "\n")));
+    after = entries.back().sequence;
+  }
+}
+
+Status auditVerifyCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const int64_t records, verifyAudit(*store));
+  if (!options.drained.empty()) RETURN_IF_ERROR(verifyDrained(*store, options.drained));
+  return printResult(fmt::format("The trail is intact: {}.", counted(records, "record")));
+}
+
+}  // namespace postern

@@ -1,0 +1,48 @@
+#include <iostream>
+
+#include "cli/deployment.h"
+#include "cli/terminal.h"
+#include "http/server.h"
+#include "server/engine.h"
+#include "surface/history.h"
+
+namespace postern {
+namespace {
+
+Result<Json> callArguments(std::string text) {
+  if (text == "-") {
+    text.resize(kLargestBody + 1);
+    text.resize(size_t(std::cin.read(text.data(), std::ssize(text)).gcount()));
+  }
+  if (text.size() > kLargestBody)
+    return fail(Code::OverLimit, "OVER_LIMIT: The arguments are larger than 1 MiB.");
+  auto arguments = parseJson(text);
+  if (arguments) return arguments;
+  if (arguments.error().code == Code::OverLimit)
+    return fail(Code::OverLimit, "{}", refusalText(arguments.error()));
+  return fail(
+      Code::BadRequest,
+      R"(The arguments are not valid JSON. {} Quote them for the shell, as in '{{"limit": 5}}'.)",
+      arguments.error().message);
+}
+
+}  // namespace
+
+Status callCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Json arguments, callArguments(options.arguments));
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
+  ASSIGN_OR_RETURN(Caller caller, store->read([&](Transaction& reading) -> Result<Caller> {
+    ASSIGN_OR_RETURN(const User user, findUser(reading, options.as_user, options.tenant));
+    return callerOf(reading, user);
+  }));
+  caller.auth = "cli";
+  caller.scope = live->surface().scope_prefix + ":read";
+  ASSIGN_OR_RETURN(const auto engine, Engine::open(options.folder, *store, systemClock()));
+  const Result<std::string> answer =
+      blockOn(engine->tools().run(live, caller, options.name, arguments));
+  if (!answer) return fail(answer.error().code, "{}", printable(refusalText(answer.error())));
+  return printResult(*answer);
+}
+
+}  // namespace postern

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <string>
+
+#include "base/files.h"
+#include "base/text.h"
+
+namespace postern {
+
+/// Everything that a command line can say. Each command reads its own part.
+struct Options {
+  Path folder = ".";
+  std::string name;  ///< The command's subject: an app, tool, tenant, user, key or client.
+  std::string tenant;
+  std::string source;
+  bool json = false;
+
+  std::string expose;
+  bool sample = false;
+  bool yes = false;
+  std::string listen = "127.0.0.1:8080";
+  std::string url;
+
+  std::string arguments = "{}";
+  std::string as_user;
+  std::string role;
+  std::string id;
+  std::string email;
+  Strings data;
+  Strings redirect_uris;
+
+  bool follow = false;
+  int64_t after = 0;
+  Path drained;
+};
+
+// Results go to standard output. BadRequest is a wrong call, which exits with 2.
+Status initCommand(const Options& options);
+Status demoCommand(const Options& options);
+Status diffCommand(const Options& options);
+Status reviewCommand(const Options& options);
+Status publishCommand(const Options& options);
+Status serveCommand(const Options& options);
+Status callCommand(const Options& options);
+
+Status tenantAddCommand(const Options& options);
+Status tenantListCommand(const Options& options);
+Status tenantDisableCommand(const Options& options);
+Status tenantEnableCommand(const Options& options);
+
+Status userAddCommand(const Options& options);
+Status userListCommand(const Options& options);
+Status userRotateCommand(const Options& options);
+Status userRemoveCommand(const Options& options);
+
+Status keyAddCommand(const Options& options);
+Status keyListCommand(const Options& options);
+Status keyRemoveCommand(const Options& options);
+Status clientAddCommand(const Options& options);
+Status clientListCommand(const Options& options);
+Status clientRemoveCommand(const Options& options);
+
+Status auditCommand(const Options& options);
+Status auditVerifyCommand(const Options& options);
+
+}  // namespace postern

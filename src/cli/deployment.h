@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+
+#include "auth/accounts.h"
+#include "cli/commands.h"
+#include "state/store.h"
+#include "surface/compiler.h"
+#include "surface/publication.h"
+
+// What commands need from a deployment's folder.
+namespace postern {
+
+/// Opens the state that the config names. While the config has a mistake, it says so and opens the
+/// state last used, so that serving and revoking never wait for a fix.
+Result<std::unique_ptr<Store>> openState(const Path& folder);
+
+/// Opens the state and runs `work` in one transaction.
+template <typename Work>
+std::invoke_result_t<Work, Transaction&> withState(const Options& options, Access access,
+                                                   const Work& work) {
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  return access == Access::Read ? store->read(work) : store->write(work);
+}
+
+inline std::string tenantOf(const Options& options) {
+  return options.tenant.empty() ? std::string(kDefaultTenant) : options.tenant;
+}
+
+Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder);
+
+/// The config applied to its source as that is now.
+Result<Draft> compileDraft(const Path& folder);
+
+/// Refuses if the source of `url` is one that a tenant already has for its own.
+Status checkSourceIsFree(const std::string& url, const std::vector<Tenant>& tenants,
+                         const Path& folder);
+
+constexpr std::string_view kSharingForbidden =
+    R"(Tenants cannot share a source while "shared_sources" is false.)";
+
+/// Refuses if tenants share a source and this publication cannot keep them apart.
+Status checkSharing(const Publication& publication, const std::vector<Tenant>& tenants);
+
+/// Adds a change that the operator made to the trail.
+Status auditChange(Transaction& writing, std::string event, std::string tenant,
+                   std::string user = {}, std::string client = {});
+
+}  // namespace postern

@@ -1,0 +1,47 @@
+#include "cli/built_in_apps.h"
+#include "cli/deployment.h"
+#include "cli/terminal.h"
+#include "surface/starter_config.h"
+
+namespace postern {
+namespace {
+
+Status initFromSource(const Options& options) {
+  ASSIGN_OR_RETURN(const Catalog catalog, readSourceCatalog(options.source, options.folder));
+  if (catalog.entities.empty())
+    return fail(Code::NotFound, "{} has no tables yet.", options.source);
+  const std::string name = Path(options.source.substr(options.source.find(':') + 1)).stem();
+  const bool exposes = !options.expose.empty();
+  RETURN_IF_ERROR(writeFile(options.folder / kConfigName,
+                            starterConfig(name, options.source, catalog, exposes)));
+  printNotice(fmt::format("Wrote {} with {}. {}, then run \"postern publish\".",
+                          (options.folder / kConfigName).lexically_normal().string(),
+                          counted(std::ssize(catalog.entities), "entity", "entities"),
+                          exposes ? "Check what it shows, masks and hides"
+                                  : "All are closed: open those that assistants may read"));
+  return {};
+}
+
+}  // namespace
+
+Status initCommand(const Options& options) {
+  if (options.source.empty() && options.name.empty()) {
+    return fail(Code::BadRequest, "init needs --source sqlite:PATH, or --app NAME.");
+  }
+  const Path config = (options.folder / kConfigName).lexically_normal();
+  std::error_code error;
+  if (std::filesystem::exists(config, error)) {
+    return fail(Code::Conflict, "{} exists already. Edit it, or name another folder with -C.",
+                config.string());
+  }
+  std::filesystem::create_directories(options.folder, error);
+  if (error)
+    return fail(Code::Unavailable, "Cannot create {}: {}.", options.folder.string(),
+                error.message());
+  if (!options.source.empty()) return initFromSource(options);
+  RETURN_IF_ERROR(installApp(options.name, options.folder, options.sample));
+  printNotice(fmt::format("Wrote {} and its database.", config.string()));
+  return {};
+}
+
+}  // namespace postern

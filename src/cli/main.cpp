@@ -1,0 +1,202 @@
+#include <csignal>
+#include <cstdio>
+#include <map>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+
+namespace postern {
+namespace {
+
+constexpr int kRefused = 1;
+constexpr int kWrongCall = 2;
+
+using Command = Status (*)(const Options&);
+
+// The grammar of the command line.
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "postern " POSTERN_VERSION);
+    app_.add_option("-C", options_.folder, "The deployment's folder (default: this one)")
+        ->type_name("DIR");
+    app_.require_subcommand(0, 1);
+    app_.fallthrough();
+    app_.footer("New here? Try \"postern -C demo demo shop\".");
+    defineSurfaceCommands();
+    defineServingCommands();
+    defineTenantCommands();
+    defineUserCommands();
+    defineServiceCommands();
+    defineAuditCommands();
+  }
+
+  int run(int count, char** words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : kWrongCall;
+    }
+    const CLI::App* chosen = &app_;
+    while (!chosen->get_subcommands().empty()) chosen = chosen->get_subcommands().front();
+    if (!commands_.contains(chosen)) {
+      std::fputs(app_.help().c_str(), stderr);
+      return kWrongCall;
+    }
+    const Status outcome = commands_.at(chosen)(options_);
+    if (outcome) return 0;
+    const Error& error = outcome.error();
+    fmt::print(stderr, "{}{}\n", error.message,
+               error.detail.empty() ? "" : " (" + error.detail + ")");
+    return error.code == Code::BadRequest ? kWrongCall : kRefused;
+  }
+
+ private:
+  CLI::App* define(CLI::App& parent, const char* name, const char* help, Command command) {
+    CLI::App* app = parent.add_subcommand(name, help);
+    commands_[app] = command;
+    return app;
+  }
+
+  // A command with a subject, which it requires.
+  CLI::App* define(CLI::App& parent, const char* name, const char* subject, const char* help,
+                   Command command) {
+    CLI::App* app = define(parent, name, help, command);
+    app->add_option(subject, options_.name)->required();
+    return app;
+  }
+
+  void defineListing(CLI::App& parent, Command command) {
+    takeJson(define(parent, "list", "List them", command));
+  }
+  void takeJson(CLI::App* app) { app->add_flag("--json", options_.json, "One JSON object a line"); }
+
+  CLI::App* takeTenant(CLI::App* app, const char* help = "The tenant (default: default)") {
+    app->add_option("--tenant", options_.tenant, help)->type_name("ID");
+    return app;
+  }
+
+  void defineSurfaceCommands() {
+    CLI::App* init = define(app_, "init", "Write a commented postern.jsonc", initCommand);
+    auto* source = init->add_option("--source", options_.source, "The database: sqlite:PATH")
+                       ->type_name("URL");
+    init->add_option("--expose", options_.expose, "Start with every entity open for reading")
+        ->check(CLI::IsMember({"read"}))
+        ->needs(source);
+    auto* built_in =
+        init->add_option("--app", options_.name, "Start from a built-in app")->excludes(source);
+    init->add_flag("--sample", options_.sample, "With the app's sample data")->needs(built_in);
+
+    takeJson(define(app_, "diff", "Show what a publish would change", diffCommand));
+    takeJson(
+        define(app_, "review", "List what is exposed without an explicit decision", reviewCommand));
+    define(app_, "publish", "Show the changes and make them live", publishCommand)
+        ->add_flag("-y,--yes", options_.yes, "Ask nothing, and accept undecided defaults");
+  }
+
+  void defineServingCommands() {
+    for (CLI::App* app :
+         {define(app_, "serve", "Serve the published surface", serveCommand),
+          define(app_, "demo", "NAME", "Set up and serve a built-in app with sample data",
+                 demoCommand)}) {
+      app->add_option("--listen", options_.listen, "Where to listen")
+          ->type_name("HOST:PORT")
+          ->capture_default_str();
+      app->add_option("--url", options_.url, "The public address, if it differs")
+          ->type_name("PUBLIC");
+    }
+    CLI::App* call = define(app_, "call", "TOOL",
+                            "Run a published tool as a user's assistant would", callCommand);
+    call->add_option("JSON", options_.arguments,
+                     "The arguments, or - to read them from standard input");
+    call->add_option("--as", options_.as_user, "The user")->type_name("NAME")->required();
+    takeTenant(call, kTenantOfName);
+  }
+
+  void defineTenantCommands() {
+    CLI::App& tenant = *app_.add_subcommand("tenant", "Manage tenants");
+    auto* data =
+        define(tenant, "add", "ID", "Add a tenant", tenantAddCommand)->add_option_group("Data");
+    data->add_option("--source", options_.source, "Its own database: sqlite:PATH")
+        ->type_name("URL")
+        ->check([](const std::string& url) { return url.empty() ? "must not be empty" : ""; });
+    data->add_flag("--shared")->description("Its rows are in the config's source");
+    data->require_option(1);
+    defineListing(tenant, tenantListCommand);
+    define(tenant, "disable", "ID", "Stop all of a tenant's access", tenantDisableCommand);
+    define(tenant, "enable", "ID", "Let a tenant in again", tenantEnableCommand);
+  }
+
+  void defineUserCommands() {
+    CLI::App& user = *app_.add_subcommand("user", "Manage people");
+    CLI::App* add = takeTenant(
+        define(user, "add", "NAME", "Add a person and print their access key", userAddCommand));
+    add->add_option("--role", options_.role, "Their role (default: user)");
+    add->add_option("--id", options_.id, "{{user.id}} in rules (default: the name)");
+    add->add_option("--email", options_.email, "{{user.email}} in rules");
+    add->add_option("--data", options_.data, "{{user.data.K}} in rules; repeat for more")
+        ->type_name("K=V")
+        ->allow_extra_args(false);
+    defineListing(user, userListCommand);
+    takeTenant(define(user, "rotate", "NAME", "Print a new key and end the old one's connections",
+                      userRotateCommand),
+               kTenantOfName);
+    takeTenant(define(user, "remove", "NAME", "Remove a person and end their connections",
+                      userRemoveCommand),
+               kTenantOfName);
+  }
+
+  void defineServiceCommands() {
+    CLI::App& key = *app_.add_subcommand("key", "Manage read-only API keys");
+    takeTenant(define(key, "add", "Print a new API key", keyAddCommand))
+        ->add_option("--name", options_.name, "A label");
+    defineListing(key, keyListCommand);
+    define(key, "remove", "ID", "Remove a key, by its id or by the key itself", keyRemoveCommand);
+
+    CLI::App& client = *app_.add_subcommand("client", "Manage pre-registered OAuth clients");
+    CLI::App* add =
+        takeTenant(define(client, "add", "Print a new client's id and secret", clientAddCommand));
+    add->add_option("--name", options_.name, "Its name at consent");
+    add->add_option("--redirect-uri", options_.redirect_uris,
+                    "Lets people sign in through it; repeat for more")
+        ->allow_extra_args(false);
+    takeJson(add);
+    defineListing(client, clientListCommand);
+    define(client, "remove", "ID", "Remove a client and end its tokens", clientRemoveCommand);
+  }
+
+  void defineAuditCommands() {
+    CLI::App* audit = define(app_, "audit", "Print the trail, oldest first", auditCommand);
+    takeJson(audit);
+    audit->add_flag("-f,--follow", options_.follow,
+                    "Keep printing new records, as for a log drain");
+    audit->add_option("--after", options_.after, "Start after this sequence number")
+        ->type_name("N");
+    define(*audit, "verify", "Check the trail's hash chain", auditVerifyCommand)
+        ->add_option("--drained", options_.drained,
+                     "Also check it against saved lines of \"audit --json\"")
+        ->type_name("FILE");
+  }
+
+  static constexpr const char* kTenantOfName = "The user's tenant, if the name is in several";
+
+  CLI::App app_{"Lets AI assistants read an application's data as the signed-in person.",
+                "postern"};
+  Options options_;
+  std::map<const CLI::App*, Command> commands_;
+};
+
+}  // namespace
+}  // namespace postern
+
+int main(int count, char** words) {
+  // A full disk or a size limit should fail one write, and not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return postern::CommandLine().run(count, words);
+  } catch (const std::exception& thrown) {
+    std::fprintf(stderr, "%s\n", thrown.what());
+    return postern::kRefused;
+  }
+}

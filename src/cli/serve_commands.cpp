@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include "base/crypto.h"
+#include "cli/built_in_apps.h"
+#include "cli/deployment.h"
+#include "cli/terminal.h"
+#include "http/url.h"
+#include "server/serve.h"
+#include "state/secrets.h"
+#include "surface/diff.h"
+#include "surface/history.h"
+
+namespace postern {
+namespace {
+
+Result<Address> addressOf(const Options& options) {
+  const size_t colon = options.listen.rfind(':');
+  const int64_t port = parseInteger(options.listen.substr(colon + 1)).value_or(-1);
+  if (colon == std::string::npos || colon == 0 || port < 0 || port > UINT16_MAX ||
+      options.listen.find('/') != std::string::npos) {
+    return fail(Code::BadRequest, "--listen takes HOST:PORT, such as 127.0.0.1:8080.");
+  }
+  Address address{options.listen.substr(0, colon), uint16_t(port)};
+  std::erase_if(address.host, [](char c) { return c == '[' || c == ']'; });
+  if (!options.url.empty()) {
+    ASSIGN_OR_RETURN(address.public_origin, publicOrigin(options.url));
+  }
+  return address;
+}
+
+Status serveAndSay(const Options& options, Store& store, const Address& address,
+                   const std::function<std::string(const Site&)>& next_steps) {
+  return serveDeployment(options.folder, store, address, [&](const Site& site, uint16_t port) {
+    printNotice(fmt::format("Listening on {}:{}. Ctrl+C stops.",
+                            options.listen.substr(0, options.listen.rfind(':')), port));
+    (void)printResult(fmt::format("{} is served at {}\n\n{}", printable(site.settings.name),
+                                  site.audience(), next_steps(site)));
+  });
+}
+
+// Keys are stored only as hashes, so a demo's are derived, and it can print them again.
+Result<std::string> demoKey(Transaction& writing, const User& user) {
+  ASSIGN_OR_RETURN(const std::string secret, secretKey(writing, "demo"));
+  const std::string seed = hmacSha256(secret, user.tenant + "\n" + user.name);
+  if (!findUser(writing, user.name, user.tenant)) {
+    ASSIGN_OR_RETURN(std::string key, addUser(writing, user, systemClock().now(), seed));
+    ASSIGN_OR_RETURN(const User added, findUser(writing, user.name, user.tenant));
+    RETURN_IF_ERROR(auditChange(writing, "user-add", added.tenant, added.id));
+    return key;
+  }
+  ASSIGN_OR_RETURN(const auto holder, findUserByKey(writing, accessKeyFromSeed(seed)));
+  return holder ? accessKeyFromSeed(seed) : "(replaced by \"user rotate\")";
+}
+
+}  // namespace
+
+Status serveCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Address address, addressOf(options));
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
+  if (const auto draft = compileDraft(options.folder);
+      draft && !diffSurface(live.get(), *draft).empty()) {
+    printNotice(
+        "The config or the schema has changes that are not published. \"postern diff\" shows "
+        "them.");
+  }
+  ASSIGN_OR_RETURN(const auto users, store->read(listUsers));
+  if (users.empty()) printNotice("Nobody can sign in yet. Run \"postern user add NAME\".");
+  return serveAndSay(options, *store, address, [](const Site& site) {
+    return fmt::format("  Try it in a browser:  {0}/\n  Connect an assistant: {0}/connect",
+                       site.origin);
+  });
+}
+
+Status demoCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Address address, addressOf(options));
+  ASSIGN_OR_RETURN(const DemoScript script, demoScript(options.name));
+  if (!holdsSampleOf(options.name, options.folder)) {
+    Options init = options;
+    init.sample = true;
+    RETURN_IF_ERROR(initCommand(init));
+  }
+  ASSIGN_OR_RETURN(const Draft draft, compileDraft(options.folder));
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  Strings people;
+  RETURN_IF_ERROR(store->write([&](Transaction& writing) -> Status {
+    RETURN_IF_ERROR(publishDraft(writing, draft, systemClock().now()));
+    for (const auto& [user, about] : script.users) {
+      ASSIGN_OR_RETURN(const std::string key, demoKey(writing, user));
+      people.push_back(fmt::format("  {:<8} {}\n  {:<8} {}", user.name, key, "", about));
+    }
+    return {};
+  }));
+  return serveAndSay(options, *store, address, [&](const Site& site) {
+    return fmt::format(
+        "Open {0}/ and sign in with one of these keys:\n{1}\n\nOr connect an assistant "
+        "({0}/connect has steps "
+        "for each):\n  claude mcp add --transport http {2} {3}\nand ask: {4}",
+        site.origin, join(people, "\n"), options.name, site.audience(), script.question);
+  });
+}
+
+}  // namespace postern

@@ -1,0 +1,101 @@
+#include "cli/deployment.h"
+#include "cli/terminal.h"
+#include "filter/rule.h"
+#include "surface/history.h"
+
+namespace postern {
+namespace {
+
+Result<User> describedUser(const Options& options) {
+  User user{options.id, options.name, tenantOf(options), options.role, options.email};
+  for (const std::string& pair : options.data) {
+    const size_t equals = pair.find('=');
+    if (equals == std::string::npos || equals == 0) {
+      return fail(Code::BadRequest, "--data takes K=V, such as employee_id=3, and not {}.",
+                  inQuotes(pair));
+    }
+    const std::string key(trim(pair.substr(0, equals)));
+    if (!user.data.emplace(key, trim(pair.substr(equals + 1))).second) {
+      return fail(Code::BadRequest,
+                  "--data gives {} twice. For a list, separate the values by commas.",
+                  inQuotes(key));
+    }
+  }
+  return user;
+}
+
+// A mistyped role or a forgotten value would otherwise show only as wrong or empty answers.
+Status warnOfSurprises(Transaction& reading, const User& user, bool role_was_given) {
+  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
+  if (!live) return {};
+  if (const Strings roles = live->roles();
+      role_was_given && !roles.empty() && !contains(roles, user.role)) {
+    printNotice(printable(fmt::format(
+        "Note: the surface treats only {} apart, so role {} gets what everyone else does.",
+        join(roles, ", "), inQuotes(user.role))));
+  }
+  const Caller caller{.tenant = {user.tenant}, .user = user};
+  Strings closed;
+  for (const auto& [name, rule] : live->viewFor(caller).rules) {
+    if (bindRule(rule, caller).isConstant(false)) closed.push_back(name);
+  }
+  if (!closed.empty()) {
+    printNotice(printable(fmt::format(
+        "Note: the row rules give {} no rows of {}. Do they need --id, --email or --data?",
+        user.name, join(closed, ", "))));
+  }
+  return {};
+}
+
+}  // namespace
+
+Status userAddCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const User described, describedUser(options));
+  ASSIGN_OR_RETURN(
+      const std::string key,
+      withState(options, Access::Write, [&](Transaction& writing) -> Result<std::string> {
+        ASSIGN_OR_RETURN(std::string made, addUser(writing, described, systemClock().now()));
+        ASSIGN_OR_RETURN(const User user, findUser(writing, described.name, described.tenant));
+        RETURN_IF_ERROR(warnOfSurprises(writing, user, !options.role.empty()));
+        RETURN_IF_ERROR(auditChange(writing, "user-add", user.tenant, user.id));
+        return made;
+      }));
+  return printSecret("access key", key);
+}
+
+Status userListCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto users, withState(options, Access::Read, listUsers));
+  std::vector<Json> rows;
+  for (const User& user : users) {
+    rows.push_back({{"name", user.name},
+                    {"id", user.id},
+                    {"tenant", user.tenant},
+                    {"role", user.role},
+                    {"email", textOrNull(user.email)},
+                    {"data", user.data}});
+  }
+  return printListing(rows, {"name", "id", "tenant", "role", "email", "data"}, options.json);
+}
+
+Status userRotateCommand(const Options& options) {
+  ASSIGN_OR_RETURN(
+      const std::string key,
+      withState(options, Access::Write, [&](Transaction& writing) -> Result<std::string> {
+        ASSIGN_OR_RETURN(const User user, findUser(writing, options.name, options.tenant));
+        RETURN_IF_ERROR(auditChange(writing, "user-rotate", user.tenant, user.id));
+        return rotateUserKey(writing, user);
+      }));
+  return printSecret("access key", key);
+}
+
+Status userRemoveCommand(const Options& options) {
+  RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
+    ASSIGN_OR_RETURN(const User user, findUser(writing, options.name, options.tenant));
+    RETURN_IF_ERROR(removeUser(writing, user));
+    return auditChange(writing, "user-remove", user.tenant, user.id);
+  }));
+  printNotice(fmt::format("Removed {}, and ended their connections.", printable(options.name)));
+  return {};
+}
+
+}  // namespace postern

@@ -1,0 +1,33 @@
+#include "filter/filter.h"
+
+namespace postern {
+namespace {
+
+// `neutral` is the constant that leaves the combination unchanged.
+Filter combine(bool neutral, std::vector<Filter> parts) {
+  Filter combined = Filter::constant(neutral);
+  for (Filter& part : parts) {
+    if (part.isConstant(!neutral)) return std::move(part);
+    if (part.kind != combined.kind) {
+      combined.children.push_back(std::move(part));
+      continue;
+    }
+    for (Filter& child : part.children) combined.children.push_back(std::move(child));
+  }
+  return combined.children.size() == 1 ? std::move(combined.children[0]) : std::move(combined);
+}
+
+}  // namespace
+
+Filter Filter::all(std::vector<Filter> parts) { return combine(true, std::move(parts)); }
+Filter Filter::any(std::vector<Filter> parts) { return combine(false, std::move(parts)); }
+
+Filter Filter::negation(Filter part) {
+  if (part.isConstant(true) || part.isConstant(false)) return constant(part.isConstant(false));
+  if (part.kind == Kind::Not) return std::move(part.children[0]);
+  Filter negated{Kind::Not};
+  negated.children.push_back(std::move(part));
+  return negated;
+}
+
+}  // namespace postern

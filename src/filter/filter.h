@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/value.h"
+#include "catalog/catalog.h"
+
+namespace postern {
+
+/// A value of the user, written {{user.PATH}}: "id", "email", "role", "tenant" or "data.KEY".
+struct UserValue {
+  std::string path;
+  bool is_list = false;  ///< It stands for a whole `$in` list, separated by commas.
+};
+
+/// A condition on one entity's rows: a tool's `where`, or a row rule. Logic has two values: a
+/// comparison with null is false, so its negation is true. It points into its catalog.
+struct Filter {
+  enum class Kind {
+    All,      ///< Every child holds. With none: true.
+    Any,      ///< Some child holds. With none: false.
+    Not,      ///< The one child does not hold.
+    Related,  ///< Some row of `target`, through `relation`, meets the one child.
+    Compare,  ///< `field` stands in `op` to `values`.
+    User,     ///< Rules only: the user's value at `subject` stands in `op` to `values`.
+  };
+  enum class Op { In, Greater, GreaterOrEqual, Less, LessOrEqual, Contains, Exists };
+
+  Kind kind = Kind::All;
+  std::vector<Filter> children;
+  const Relation* relation = nullptr;
+  const Entity* target = nullptr;
+  const Field* field = nullptr;
+  std::string subject;
+  Op op = Op::In;
+  std::vector<Value> values;           ///< Of the field's type, and never null.
+  std::vector<UserValue> user_values;  ///< Rules only, until bindRule moves them into `values`.
+
+  static Filter constant(bool truth) { return {truth ? Kind::All : Kind::Any}; }
+  bool isConstant(bool truth) const { return kind == constant(truth).kind && children.empty(); }
+
+  /// These three fold constants away.
+  static Filter all(std::vector<Filter> parts);
+  static Filter any(std::vector<Filter> parts);
+  static Filter negation(Filter part);
+};
+
+}  // namespace postern

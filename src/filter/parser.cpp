@@ -1,0 +1,265 @@
+#include "filter/parser.h"
+
+#include "catalog/wire_value.h"
+
+namespace postern {
+namespace {
+
+using Kind = Filter::Kind;
+using Op = Filter::Op;
+
+const Strings& operatorNames() {
+  static const Strings names{"$eq",  "$ne", "$gt",  "$gte",      "$lt",
+                             "$lte", "$in", "$nin", "$contains", "$exists"};
+  return names;
+}
+
+bool isUserPath(std::string_view path) {
+  return path == "id" || path == "email" || path == "role" || path == "tenant" ||
+         (path.starts_with("data.") && path.size() > 5 &&
+          path.find_first_of("{} ") == std::string_view::npos);
+}
+
+// The PATH of text that is exactly {{user.PATH}}.
+std::optional<std::string> userPathOf(std::string_view text) {
+  if (!text.starts_with("{{") || !text.ends_with("}}") || text.size() < 4) return {};
+  const std::string_view inner = trim(text.substr(2, text.size() - 4));
+  if (!inner.starts_with("user.") || !isUserPath(inner.substr(5))) return {};
+  return std::string(inner.substr(5));
+}
+
+class FilterParser {
+ public:
+  FilterParser(const Catalog& catalog, bool is_rule, NameObserver observer)
+      : catalog_(catalog), is_rule_(is_rule), observer_(std::move(observer)) {}
+
+  Result<Filter> parse(const Json& json, const Entity& entity) {
+    auto filter = conjunction(json, entity, 0);
+    if (!filter && is_rule_) filter.error().detail = pointer_;
+    return filter;
+  }
+
+ private:
+  // Reads each member with the pointer on it. A failure leaves the pointer there.
+  template <typename Read>
+  Result<std::vector<Filter>> each(const Json& container, const Read& read) {
+    std::vector<Filter> parts;
+    const size_t length = pointer_.size();
+    for (const auto& item : container.items()) {
+      if (++members_ > 3 * kMostConditions) return tooManyConditions();
+      if (is_rule_) pointer_ = childPointer(pointer_, item.key());
+      ASSIGN_OR_RETURN(Filter part, read(item.key(), item.value()));
+      parts.push_back(std::move(part));
+      pointer_.resize(length);
+    }
+    return parts;
+  }
+
+  static Failure tooManyConditions() {
+    return fail(Code::OverLimit, "A filter holds at most {} conditions. Use $in for lists.",
+                kMostConditions);
+  }
+
+  Result<Filter> conjunction(const Json& json, const Entity& entity, size_t depth) {
+    if (is_rule_ && json.is_boolean()) return Filter::constant(json.get<bool>());
+    if (!json.is_object()) {
+      return fail(Code::InvalidArgument, R"(A filter is an object, such as {{"field": "value"}}.)");
+    }
+    return each(json, [&](const std::string& key,
+                          const Json& value) { return term(key, value, entity, depth); })
+        .map(Filter::all);
+  }
+
+  Result<Filter> term(std::string_view key, const Json& value, const Entity& entity, size_t depth) {
+    if (depth > kMostFilterDepth) {
+      return fail(Code::OverLimit, "A filter nests at most {} deep. Flatten it.", kMostFilterDepth);
+    }
+    if (key == "$and" || key == "$or" || key == "$nor") return logic(key, value, entity, depth);
+    if (key == "$user" && is_rule_) return userTests(value);
+    if (entity.field(key) == nullptr) {
+      if (const Relation* whole = entity.relation(key))
+        return related(entity, *whole, {}, value, depth);
+      if (const auto [relation, rest] = splitRelationPath(entity, key); relation && !rest.empty()) {
+        return related(entity, *relation, rest, value, depth);
+      }
+      if (key.starts_with('$')) {
+        return fail(
+            Code::InvalidArgument,
+            R"({} cannot stand here. Use $and, $or or $nor, or put it under a field: {{"field": {{"$gt": 5}}}}.)",
+            inQuotes(key));
+      }
+      if (value.is_object() && !entity.relations.empty() && !value.empty() &&
+          !value.begin().key().starts_with('$')) {
+        return fail(Code::UnknownRelation, "{} has no relation {}. {}", entity.name, inQuotes(key),
+                    suggestion(key, entity.relationNames()));
+      }
+    }
+    ASSIGN_OR_RETURN(const Field* field, comparableField(entity, key));
+    if (observer_) observer_(entity, field, nullptr);
+    return comparisons({.kind = Kind::Compare, .field = field}, *field, value);
+  }
+
+  Result<Filter> logic(std::string_view key, const Json& value, const Entity& entity,
+                       size_t depth) {
+    if (!value.is_array() || value.empty()) {
+      return fail(Code::InvalidArgument, "{} takes a list of one or more filters.", key);
+    }
+    ASSIGN_OR_RETURN(auto parts, each(value, [&](const std::string&, const Json& item) {
+                       return conjunction(item, entity, depth + 1);
+                     }));
+    if (key == "$and") return Filter::all(std::move(parts));
+    Filter some = Filter::any(std::move(parts));
+    return key == "$or" ? std::move(some) : Filter::negation(std::move(some));
+  }
+
+  Result<Filter> related(const Entity& entity, const Relation& relation, std::string_view rest,
+                         const Json& value, size_t depth) {
+    if (observer_) observer_(entity, nullptr, &relation);
+    if (++leaves_ > kMostConditions) return tooManyConditions();
+    Filter filter{
+        .kind = Kind::Related, .relation = &relation, .target = catalog_.find(relation.target)};
+    ASSIGN_OR_RETURN(Filter inner, rest.empty() ? conjunction(value, *filter.target, depth + 1)
+                                                : term(rest, value, *filter.target, depth + 1));
+    filter.children.push_back(std::move(inner));
+    return filter;
+  }
+
+  Result<Filter> userTests(const Json& tests) {
+    if (!tests.is_object() || tests.empty()) {
+      return fail(Code::InvalidArgument, R"($user takes tests, such as {{"role": "admin"}}.)");
+    }
+    return each(tests,
+                [&](const std::string& path, const Json& value) -> Result<Filter> {
+                  if (!isUserPath(path)) {
+                    return fail(Code::InvalidArgument,
+                                "A user has no {}. Use id, email, role, tenant or data.KEY.",
+                                inQuotes(path));
+                  }
+                  return comparisons({.kind = Kind::User, .subject = path}, {path, Type::Text},
+                                     value);
+                })
+        .map(Filter::all);
+  }
+
+  Result<Filter> comparisons(const Filter& base, const Field& field, const Json& value) {
+    if (value.is_array()) {
+      return fail(Code::InvalidArgument, R"(To match a list, write {{{}: {{"$in": [...]}}}}.)",
+                  inQuotes(field.name));
+    }
+    if (!value.is_object() || isBytesJson(value)) return comparison(base, field, "$eq", value);
+    if (value.empty()) return fail(Code::InvalidArgument, "The test of {} is empty.", field.name);
+    return each(value, [&](const std::string& name,
+                           const Json& operand) { return comparison(base, field, name, operand); })
+        .map(Filter::all);
+  }
+
+  Result<Filter> comparison(Filter filter, const Field& field, std::string_view name,
+                            const Json& operand) {
+    if (++leaves_ > kMostConditions) return tooManyConditions();
+    if (!contains(operatorNames(), name)) {
+      return fail(Code::InvalidArgument, "{} is not an operator. Use one of {}.", inQuotes(name),
+                  join(operatorNames(), " "));
+    }
+    if (name == "$exists") return existence(std::move(filter), operand);
+    if (name == "$eq" || name == "$ne" || name == "$in" || name == "$nin") {
+      ASSIGN_OR_RETURN(Filter match, membership(std::move(filter), field, name, operand));
+      return name == "$ne" || name == "$nin" ? Filter::negation(std::move(match))
+                                             : std::move(match);
+    }
+    if (filter.kind == Kind::User) {
+      return fail(Code::InvalidArgument, "$user takes $eq, $ne, $in, $nin and $exists.");
+    }
+    if (name == "$contains" && field.type != Type::Text && field.type != Type::Any) {
+      return fail(Code::InvalidArgument,
+                  "$contains needs text, and {} is {}. Use a range: $gte and $lt.", field.name,
+                  typeName(field.type));
+    }
+    filter.op = name == "$gt"    ? Op::Greater
+                : name == "$gte" ? Op::GreaterOrEqual
+                : name == "$lt"  ? Op::Less
+                : name == "$lte" ? Op::LessOrEqual
+                                 : Op::Contains;
+    RETURN_IF_ERROR(
+        addOperand(filter, name == "$contains" ? Field{field.name, Type::Text} : field, operand));
+    return filter;
+  }
+
+  static Result<Filter> existence(Filter filter, const Json& operand) {
+    ASSIGN_OR_RETURN(const Value wanted, valueFromJson(operand, {"$exists", Type::Boolean}));
+    filter.op = Op::Exists;
+    return wanted == Value(int64_t{1}) ? std::move(filter) : Filter::negation(std::move(filter));
+  }
+
+  Result<Filter> membership(Filter filter, const Field& field, std::string_view name,
+                            const Json& operand) {
+    const bool wants_list = name.ends_with("in");
+    if (wants_list && !operand.is_array()) {
+      const auto path = userPathOf(operand.is_string() ? operand.get<std::string>() : "");
+      if (!is_rule_ || !path || !path->starts_with("data.")) {
+        return fail(Code::InvalidArgument, "{} takes a list, such as [1, 2].", name);
+      }
+      filter.user_values.push_back({*path, true});
+      return filter;
+    }
+    std::vector<Filter> choices;
+    const Filter blank = filter;
+    const Json single = wants_list ? Json() : Json::array({operand});
+    for (const Json& item : wants_list ? operand : single) {
+      // Some clients send null as text, which is unmistakable where text is not the type.
+      const bool is_null =
+          item.is_null() || (item == "null" && (field.isNumeric() || field.isTemporal() ||
+                                                field.type == Type::Boolean));
+      if (!is_null) {
+        RETURN_IF_ERROR(addOperand(filter, field, item));
+      } else if (choices.empty()) {
+        choices.push_back(*existence(blank, false));
+      }
+    }
+    if (!filter.values.empty() || !filter.user_values.empty()) choices.push_back(std::move(filter));
+    return Filter::any(std::move(choices));
+  }
+
+  Status addOperand(Filter& filter, const Field& field, const Json& operand) {
+    if (++values_ > kMostFilterValues) {
+      return fail(Code::OverLimit, "A filter holds at most {} values. Ask in parts.",
+                  kMostFilterValues);
+    }
+    // A mistyped template read as plain text would open a rule that uses $ne.
+    if (const std::string text = operand.is_string() ? operand.get<std::string>() : "";
+        is_rule_ &&
+        (text.find("{{") != std::string::npos || text.find("{user.") != std::string::npos)) {
+      const auto path = userPathOf(text);
+      if (!path) {
+        return fail(Code::InvalidArgument, "{} is not a user value. {}", inQuotes(text),
+                    "The whole text must be {{user.id}}, {{user.email}}, {{user.role}}, "
+                    "{{user.tenant}} or {{user.data.KEY}}.");
+      }
+      filter.user_values.push_back({*path});
+      return {};
+    }
+    ASSIGN_OR_RETURN(Value value, valueFromJson(operand, field));
+    filter.values.push_back(std::move(value));
+    return {};
+  }
+
+  const Catalog& catalog_;
+  const bool is_rule_;
+  const NameObserver observer_;
+  std::string pointer_;
+  size_t members_ = 0;  // Members of any kind, so that empty ones are bounded too.
+  size_t leaves_ = 0;
+  size_t values_ = 0;
+};
+
+}  // namespace
+
+Result<Filter> parseWhere(const Json& where, const Entity& entity, const Catalog& catalog) {
+  return FilterParser(catalog, false, {}).parse(where, entity);
+}
+
+Result<Filter> parseRule(const Json& rule, const Entity& entity, const Catalog& catalog,
+                         const NameObserver& observer) {
+  return FilterParser(catalog, true, observer).parse(rule, entity);
+}
+
+}  // namespace postern

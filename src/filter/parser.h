@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+
+#include "base/json.h"
+#include "filter/filter.h"
+
+namespace postern {
+
+constexpr size_t kMostConditions = 100;
+constexpr size_t kMostFilterValues = 1000;
+constexpr size_t kMostFilterDepth = 8;
+
+/// A tool's `where`. `catalog` is what the caller may see, so nothing else can be named.
+Result<Filter> parseWhere(const Json& where, const Entity& entity, const Catalog& catalog);
+
+/// Told of each field or relation that a rule names, even in a branch that folds away.
+using NameObserver = std::function<void(const Entity& owner, const Field*, const Relation*)>;
+
+/// A row rule, which may also hold {{user...}}, `$user`, true and false. On failure,
+/// Error::detail is the JSON pointer of the fault within `rule`.
+Result<Filter> parseRule(const Json& rule, const Entity& entity, const Catalog& catalog,
+                         const NameObserver& observer = {});
+
+}  // namespace postern

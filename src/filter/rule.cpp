@@ -1,0 +1,97 @@
+#include "filter/rule.h"
+
+#include "catalog/wire_value.h"
+
+namespace postern {
+namespace {
+
+// Empty if it is missing.
+std::string_view userValue(const Caller& caller, std::string_view path) {
+  if (path == "tenant") return caller.tenant.id;
+  if (!caller.user) return {};
+  if (path == "id") return caller.user->id;
+  if (path == "email") return caller.user->email;
+  if (path == "role") return caller.user->role;
+  const auto found = caller.user->data.find(std::string(path.substr(path.find('.') + 1)));
+  return found == caller.user->data.end() ? std::string_view() : found->second;
+}
+
+// Moves user values into `values`. If one cannot be, leaves them all, which marks the node.
+void resolveUserValues(Filter& filter, const Field& field, const Caller& caller) {
+  for (const UserValue& wanted : filter.user_values) {
+    const std::string_view text = userValue(caller, wanted.path);
+    const Strings items = wanted.is_list ? split(text, ',') : Strings{std::string(text)};
+    if (items.empty()) return;
+    for (const std::string& item : items) {
+      if (trim(item).empty()) return;
+      auto value = valueFromJson(wanted.is_list ? trim(item) : std::string_view(item), field);
+      if (!value) return;
+      filter.values.push_back(std::move(*value));
+    }
+  }
+  filter.user_values.clear();
+}
+
+bool passesUserTest(Filter test, const Caller& caller, bool negated) {
+  const std::string_view value = userValue(caller, test.subject);
+  if (test.op == Filter::Op::Exists) return !value.empty();
+  resolveUserValues(test, {test.subject, Type::Text}, caller);
+  if (value.empty() || !test.user_values.empty()) return negated;
+  return contains(test.values, Value(std::string(value)));
+}
+
+Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
+  std::vector<Filter> children;
+  children.reserve(rule.children.size());
+  for (const Filter& child : rule.children) {
+    children.push_back(bindNode(child, caller, negated != (rule.kind == Filter::Kind::Not)));
+  }
+  switch (rule.kind) {
+    case Filter::Kind::All:
+      return Filter::all(std::move(children));
+    case Filter::Kind::Any:
+      return Filter::any(std::move(children));
+    case Filter::Kind::Not:
+      return Filter::negation(std::move(children[0]));
+    case Filter::Kind::Related:
+      return {rule.kind, std::move(children), rule.relation, rule.target};
+    case Filter::Kind::User:
+      return Filter::constant(passesUserTest(rule, caller, negated));
+    case Filter::Kind::Compare:
+      break;
+  }
+  Filter bound = rule;
+  resolveUserValues(bound, *rule.field, caller);
+  return bound;
+}
+
+bool lacksValue(const Filter& filter) {
+  return !filter.user_values.empty() ||
+         std::any_of(filter.children.begin(), filter.children.end(), lacksValue);
+}
+
+}  // namespace
+
+Filter bindRule(const Filter& rule, const Caller& caller) {
+  Filter bound = bindNode(rule, caller, false);
+  return lacksValue(bound) ? Filter::constant(false) : std::move(bound);
+}
+
+bool confinesToTenant(const Filter& rule) {
+  const auto& parts = rule.children;
+  switch (rule.kind) {
+    case Filter::Kind::All:
+      return std::any_of(parts.begin(), parts.end(), confinesToTenant);
+    case Filter::Kind::Any:
+      return std::all_of(parts.begin(), parts.end(), confinesToTenant);
+    case Filter::Kind::Related:
+      return confinesToTenant(parts[0]);
+    case Filter::Kind::Compare:
+      return rule.op == Filter::Op::In && rule.values.empty() && rule.user_values.size() == 1 &&
+             rule.user_values[0].path == "tenant";
+    default:
+      return false;
+  }
+}
+
+}  // namespace postern

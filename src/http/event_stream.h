@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "base/async.h"
+
+namespace postern {
+
+/// A response of server-sent events, which lasts until `review` or the client ends it.
+class EventStream {
+ public:
+  virtual ~EventStream() = default;
+
+  /// Whether the stream may go on. Asked each second, and before anything is sent.
+  virtual Async<bool> review() = 0;
+
+  /// Queues an event whose data is one line. False if the client has fallen too far behind.
+  /// Thread-safe, as are the two below.
+  bool push(std::string_view event, std::string_view data);
+
+  /// For the server: what is queued, and whom to tell when there is more.
+  std::string take();
+  void onPush(std::function<void()> notify);
+
+ private:
+  std::mutex mutex_;
+  std::string queued_;
+  std::function<void()> notify_;
+};
+
+}  // namespace postern

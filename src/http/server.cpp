@@ -1,0 +1,334 @@
+#include "http/server.h"
+
+#include <atomic>
+#include <thread>
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/detached.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/use_awaitable.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/parser.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/string_body.hpp>
+#include <sys/resource.h>
+
+#include "base/log.h"
+#include "http/event_stream.h"
+
+namespace postern {
+namespace {
+
+namespace asio = boost::asio;
+namespace wire = boost::beast::http;
+using namespace std::chrono_literals;
+using asio::ip::tcp;
+using SteadyClock = std::chrono::steady_clock;
+
+constexpr uint32_t kLargestHead = 32 << 10;
+constexpr auto kIdleTime = 75s;
+constexpr auto kTransferTime = 30s;
+constexpr auto kDrainTime = 5s;
+constexpr rlim_t kSpareFiles = 512;
+
+auto into(boost::system::error_code& error) {
+  return asio::redirect_error(asio::use_awaitable, error);
+}
+
+struct Shared {
+  Handler handler;
+  std::atomic<int64_t> connections = 0;
+  std::atomic<int64_t> requests = 0;
+};
+
+class Counted {
+ public:
+  explicit Counted(std::atomic<int64_t>& count) : count_(count) { ++count_; }
+  Counted(const Counted&) = delete;
+  ~Counted() { --count_; }
+
+ private:
+  std::atomic<int64_t>& count_;
+};
+
+std::string headOf(const Response& response, bool keep_alive) {
+  std::string head =
+      fmt::format("HTTP/1.1 {} {}\r\n", response.status,
+                  std::string(wire::obsolete_reason(wire::int_to_status(response.status))));
+  for (const auto& [name, value] : response.headers)
+    head.append(name).append(": ").append(value).append("\r\n");
+  if (response.stream) {
+    head +=
+        "Content-Type: text/event-stream\r\nCache-Control: no-store\r\nX-Accel-Buffering: no\r\n";
+  } else if (response.status != 204 && response.status != 304) {
+    head += fmt::format("Content-Length: {}\r\n", response.body.size());
+  }
+  return head.append(keep_alive ? "Connection: keep-alive\r\n\r\n" : "Connection: close\r\n\r\n");
+}
+
+// One client, on one loop.
+class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
+ public:
+  HttpConnection(tcp::socket socket, Shared& shared)
+      : socket_(std::move(socket)), shared_(shared), counted_(shared.connections) {}
+
+  static Async<void> serve(std::shared_ptr<HttpConnection> self) {
+    self->socket_.set_option(tcp::no_delay(true), self->error_);
+    self->peer_ = self->socket_.remote_endpoint(self->error_).address().to_string();
+    self->watchDeadline();
+    for (bool again = true; again;) again = co_await self->exchange();
+    co_await self->closeGently();
+  }
+
+ private:
+  using Parser = wire::request_parser<wire::string_body>;
+
+  // One slow timer for the connection's life costs less than arming one for each transfer.
+  void watchDeadline() {
+    watchdog_.expires_after(2s);
+    watchdog_.async_wait([weak = weak_from_this()](boost::system::error_code error) {
+      const auto self = weak.lock();
+      if (error || !self) return;
+      if (SteadyClock::now() < self->deadline_) return self->watchDeadline();
+      self->socket_.close(error);
+    });
+  }
+
+  Async<void> send(std::string_view head, std::string_view body = {}) {
+    deadline_ = SteadyClock::now() + kTransferTime;
+    const std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(body)};
+    co_await asio::async_write(socket_, parts, into(error_));
+  }
+
+  // Leaves error_ as body_limit, with the head whole, for a body that is too large.
+  Async<void> receive(Parser& parser) {
+    parser.header_limit(kLargestHead);
+    parser.body_limit(UINT64_MAX);
+    deadline_ = SteadyClock::now() + kIdleTime;
+    do {
+      co_await wire::async_read_some(socket_, buffer_, parser, into(error_));
+    } while (!error_ && !parser.is_header_done());
+    if (error_) co_return;
+    if (parser.content_length().value_or(0) > kLargestBody) error_ = wire::error::body_limit;
+    parser.body_limit(kLargestBody);
+    parser.eager(true);
+    if (!error_ && boost::beast::iequals(parser.get()[wire::field::expect], "100-continue")) {
+      co_await send("HTTP/1.1 100 Continue\r\n\r\n");
+    }
+    deadline_ = SteadyClock::now() + kTransferTime;
+    while (!error_ && !parser.is_done())
+      co_await wire::async_read_some(socket_, buffer_, parser, into(error_));
+  }
+
+  Request requestFrom(Parser& parser) const {
+    auto& message = parser.get();
+    const std::string_view target = message.target();
+    const size_t mark = std::min(target.find('?'), target.size());
+    Request request{.method = message.method() == wire::verb::head
+                                  ? "GET"
+                                  : std::string(message.method_string()),
+                    .path = std::string(target.substr(0, mark)),
+                    .query = std::string(target.substr(std::min(mark + 1, target.size()))),
+                    .peer = peer_,
+                    .body_too_large = error_ == wire::error::body_limit};
+    for (const auto& field : message)
+      request.headers.emplace_back(field.name_string(), field.value());
+    if (!request.body_too_large) request.body = std::move(message.body());
+    return request;
+  }
+
+  Async<Response> respondTo(const Request& request) {
+    deadline_ = SteadyClock::time_point::max();
+    try {
+      co_return co_await shared_.handler(request);
+    } catch (const std::exception& thrown) {
+      logFault("answering a request", {Code::Unavailable, thrown.what()});
+    }
+    co_return errorResponse(500, "server_error", "The server could not answer.");
+  }
+
+  // Says whether the connection can take another request.
+  Async<bool> exchange() {
+    Parser parser;
+    co_await receive(parser);
+    if (error_ && error_ != wire::error::body_limit) {
+      if (!parser.got_some() ||
+          error_.category() != make_error_code(wire::error::bad_method).category())
+        co_return false;
+      const Response refusal =
+          error_ == wire::error::header_limit
+              ? errorResponse(431, "invalid_request", "The headers are larger than 32 KiB.")
+              : errorResponse(400, "invalid_request", "This is not valid HTTP.");
+      const std::string head = headOf(refusal, false);
+      co_await send(head, refusal.body);
+      co_return false;
+    }
+    std::optional<Counted> under_way(shared_.requests);
+    const Request request = requestFrom(parser);
+    const bool wants_body = parser.get().method() != wire::verb::head;
+    const Response response = co_await respondTo(request);
+    const bool keep_alive = !request.body_too_large && !response.stream && parser.keep_alive();
+    const std::string head = headOf(response, keep_alive);
+    co_await send(head, wants_body ? response.body : std::string_view());
+    under_way.reset();
+    if (response.stream && wants_body) co_await relay(*response.stream);
+    co_return keep_alive && !error_;
+  }
+
+  bool clientHasLeft() {
+    char byte = 0;
+    const ssize_t got = ::recv(socket_.native_handle(), &byte, 1, MSG_DONTWAIT);
+    return got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
+  }
+
+  Async<void> relay(EventStream& stream) {
+    stream.onPush([weak = weak_from_this(), loop = socket_.get_executor()] {
+      asio::post(loop, [weak] {
+        if (const auto self = weak.lock()) self->pause_.expires_at(SteadyClock::time_point::min());
+      });
+    });
+    for (auto quiet_since = SteadyClock::now(); !error_ && !clientHasLeft();) {
+      deadline_ = SteadyClock::time_point::max();
+      pause_.expires_after(1s);
+      std::string text = stream.take();
+      const bool may_continue = co_await stream.review();
+      if (!may_continue) break;
+      if (text.empty() && SteadyClock::now() - quiet_since > 15s) text = ": still here\n\n";
+      if (!text.empty()) {
+        co_await send(text);
+        quiet_since = SteadyClock::now();
+      }
+      boost::system::error_code woken;
+      co_await pause_.async_wait(into(woken));
+    }
+  }
+
+  // Closing over unread input would reset the connection, and the client could lose the reply.
+  Async<void> closeGently() {
+    socket_.shutdown(tcp::socket::shutdown_send, error_);
+    deadline_ = SteadyClock::now() + 2s;
+    buffer_.clear();
+    while (!error_) co_await socket_.async_read_some(buffer_.prepare(16 << 10), into(error_));
+  }
+
+  tcp::socket socket_;
+  Shared& shared_;
+  const Counted counted_;
+  asio::steady_timer watchdog_{socket_.get_executor()};
+  asio::steady_timer pause_{socket_.get_executor()};
+  SteadyClock::time_point deadline_ = SteadyClock::time_point::max();
+  boost::beast::flat_buffer buffer_;
+  boost::system::error_code error_;
+  std::string peer_;
+};
+
+// Raises the limit on open files, and leaves some for the databases.
+int64_t roomForConnections() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = files.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &files);
+  return int64_t(
+      std::min<rlim_t>(files.rlim_cur - std::min(kSpareFiles, files.rlim_cur / 2), 50'000));
+}
+
+class BeastServer final : public HttpServer {
+ public:
+  BeastServer()
+      : loops_(makeLoops()),
+        acceptor_(std::in_place, *loops_[0]),
+        signals_(std::in_place, *loops_[0], SIGINT, SIGTERM) {}
+
+  // The first loop's pending accept holds a socket of another, so it goes first.
+  ~BeastServer() override {
+    acceptor_.reset();
+    signals_.reset();
+    for (auto& loop : loops_) loop.reset();
+  }
+
+  Status bind(const std::string& host, uint16_t port) {
+    boost::system::error_code error;
+    const auto found = tcp::resolver(*loops_[0])
+                           .resolve(host, std::to_string(port), tcp::resolver::passive, error);
+    if (!error) acceptor_->open(found.begin()->endpoint().protocol(), error);
+    if (!error) acceptor_->set_option(tcp::acceptor::reuse_address(true), error);
+    if (!error) acceptor_->bind(found.begin()->endpoint(), error);
+    if (!error) acceptor_->listen(tcp::acceptor::max_listen_connections, error);
+    if (!error) return {};
+    return fail(Code::Unavailable,
+                "Cannot listen on {}:{}: {}. Choose another address with --listen.", host, port,
+                error.message());
+  }
+
+  uint16_t port() const override { return acceptor_->local_endpoint().port(); }
+
+  void run(Handler handler) override {
+    shared_.handler = std::move(handler);
+    signals_->async_wait(
+        [this](boost::system::error_code error, int /*signal*/) { acceptor_->close(error); });
+    asio::co_spawn(*loops_[0], acceptUntilClosed(), asio::detached);
+    std::vector<std::jthread> threads;
+    threads.reserve(loops_.size());
+    for (const auto& loop : loops_) {
+      threads.emplace_back([&loop] {
+        const auto stay = asio::make_work_guard(*loop);
+        loop->run();
+      });
+    }
+  }
+
+ private:
+  static std::vector<std::unique_ptr<asio::io_context>> makeLoops() {
+    std::vector<std::unique_ptr<asio::io_context>> loops(
+        std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
+    for (auto& loop : loops) loop = std::make_unique<asio::io_context>(1);
+    return loops;
+  }
+
+  Async<void> acceptUntilClosed() {
+    const int64_t room = roomForConnections();
+    asio::steady_timer pause(*loops_[0]);
+    boost::system::error_code error;
+    for (size_t turn = 0; acceptor_->is_open(); ++turn) {
+      asio::io_context& loop = *loops_[turn % loops_.size()];
+      tcp::socket socket(loop);
+      co_await acceptor_->async_accept(socket, into(error));
+      if (!error) {
+        asio::co_spawn(
+            loop,
+            HttpConnection::serve(std::make_shared<HttpConnection>(std::move(socket), shared_)),
+            asio::detached);
+      }
+      while (acceptor_->is_open() && (error || shared_.connections >= room)) {
+        pause.expires_after(20ms);
+        co_await pause.async_wait(into(error));
+      }
+    }
+    for (const auto end = SteadyClock::now() + kDrainTime;
+         shared_.requests > 0 && SteadyClock::now() < end;) {
+      pause.expires_after(10ms);
+      co_await pause.async_wait(into(error));
+    }
+    for (const auto& loop : loops_) loop->stop();
+  }
+
+  Shared shared_;
+  std::vector<std::unique_ptr<asio::io_context>> loops_;
+  std::optional<tcp::acceptor> acceptor_;
+  std::optional<asio::signal_set> signals_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<HttpServer>> HttpServer::listen(const std::string& host, uint16_t port) {
+  auto server = std::make_unique<BeastServer>();
+  RETURN_IF_ERROR(server->bind(host, port));
+  return std::unique_ptr<HttpServer>(std::move(server));
+}
+
+}  // namespace postern

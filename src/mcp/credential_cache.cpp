@@ -1,0 +1,29 @@
+#include "mcp/credential_cache.h"
+
+#include "base/crypto.h"
+
+namespace postern {
+
+Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
+                                                    const Snapshot& snapshot, const Site& site) {
+  constexpr size_t kMostEntries = 20'000;
+  const std::string key = sha256(bearer) + site.origin;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(key);
+    if (found != entries_.end() && found->second.revision == snapshot.revision() &&
+        clock_.now() < found->second.caller->expires_at) {
+      co_return found->second.caller;
+    }
+  }
+  const auto job = [&] { return authority_.verify(bearer, site); };
+  Result<Caller> verified = co_await offload(workers_, "credentials", job);
+  if (!verified) co_return fail(verified.error());
+  CallerPtr caller = std::make_shared<const Caller>(std::move(*verified));
+  const std::lock_guard lock(mutex_);
+  if (entries_.size() >= kMostEntries) entries_.clear();
+  entries_[key] = Entry{snapshot.revision(), caller};
+  co_return caller;
+}
+
+}  // namespace postern

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "auth/authority.h"
+#include "base/worker_pool.h"
+#include "mcp/live_site.h"
+
+namespace postern {
+
+using CallerPtr = std::shared_ptr<const Caller>;
+
+/// Verifies bearer credentials, and remembers the good ones for as long as the store's revision
+/// stands. Every revocation changes it, so none is ever missed. Thread-safe.
+class CredentialCache {
+ public:
+  CredentialCache(Authority& authority, const Clock& clock, WorkerPool& workers)
+      : authority_(authority), clock_(clock), workers_(workers) {}
+
+  Async<Result<CallerPtr>> callerFor(std::string_view bearer, const Snapshot& snapshot,
+                                     const Site& site);
+
+ private:
+  struct Entry {
+    int64_t revision;
+    CallerPtr caller;
+  };
+
+  Authority& authority_;
+  const Clock& clock_;
+  WorkerPool& workers_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, Entry> entries_;  // By hash, so a lookup's time tells nothing.
+};
+
+}  // namespace postern

@@ -1,0 +1,122 @@
+#include "mcp/guards.h"
+
+#include "base/log.h"
+
+namespace postern {
+namespace {
+
+Result<std::string_view> bearerOf(const Request& request) {
+  constexpr std::string_view kScheme = "bearer ";
+  const auto is_authorization = [](const auto& field) {
+    return equalsIgnoringCase(field.first, "Authorization");
+  };
+  if (std::count_if(request.headers.begin(), request.headers.end(), is_authorization) > 1) {
+    return fail(Code::AuthInvalid, "Send one Authorization header.");
+  }
+  const std::string_view header = request.header("Authorization");
+  if (!equalsIgnoringCase(header.substr(0, kScheme.size()), kScheme)) {
+    return fail(Code::AuthMissing, "Sign in with OAuth, or send an API key as a bearer token.");
+  }
+  return trim(header.substr(kScheme.size()));
+}
+
+// RFC 6750 section 3, and RFC 9728 section 5.1. No error is named where no credential came.
+Response challenge(const Error& error, const Site& site, std::string_view resource_path) {
+  const bool is_missing = error.code == Code::AuthMissing;
+  Response response =
+      errorResponse(401, is_missing ? "unauthorized" : "invalid_token", error.message);
+  response.add(
+      "WWW-Authenticate",
+      fmt::format(
+          R"(Bearer {}resource_metadata="{}/.well-known/oauth-protected-resource{}", scope="{}")",
+          is_missing ? "" : R"(error="invalid_token", )", site.origin, resource_path,
+          site.allScopes()));
+  return response;
+}
+
+AuditRecord recordOf(const Visit& visit, std::optional<Code> refusal) {
+  AuditRecord record{.event = "request", .surface = visit.publication()->number()};
+  if (visit.caller) record.setCaller(*visit.caller);
+  if (refusal) record.setRefusal(*refusal);
+  if (visit.publication()->settings().audit.counts) record.setCounts(0, visit.started);
+  return record;
+}
+
+}  // namespace
+
+Response unavailableResponse(const Error& error) {
+  if (error.code != Code::NotRecorded) logFault("refusing a request", error);
+  Response response = errorResponse(503, "temporarily_unavailable",
+                                    "The server cannot answer now. Try again shortly.");
+  response.add("Retry-After", "5");
+  return response;
+}
+
+Async<std::variant<Visit, Response>> Guards::admit(const Request& request, SnapshotPtr snapshot,
+                                                   std::string_view resource_path) {
+  Visit visit{.snapshot = std::move(snapshot), .started = std::chrono::steady_clock::now()};
+  const Site& site = visit.snapshot->siteFor(request.header("Host"));
+
+  Status welcome = visit.snapshot->checkHost(request.header("Host"));
+  if (welcome) welcome = visit.snapshot->checkOrigin(request.header("Origin"));
+  const Result<std::string_view> bearer = bearerOf(request);
+  if (!welcome) {
+    AuditRecord record = recordOf(visit, Code::BadOrigin);
+    record.auth = codeName(bearer ? Code::AuthInvalid : bearer.error().code);
+    Response response = errorResponse(403, "forbidden", welcome.error().message);
+    co_return co_await refuse(std::move(record), "origin", std::move(response));
+  }
+
+  Result<CallerPtr> caller;
+  if (bearer) {
+    caller = co_await credentials_.callerFor(*bearer, *visit.snapshot, site);
+  } else {
+    caller = fail(bearer.error());
+  }
+  if (!caller) {
+    const Error& error = caller.error();
+    const bool is_own_fault = error.code != Code::AuthMissing && error.code != Code::AuthInvalid;
+    AuditRecord record = recordOf(visit, error.code);
+    record.auth = codeName(is_own_fault ? Code::AuthInvalid : error.code);
+    std::string origin = record.code;
+    Response response =
+        is_own_fault ? unavailableResponse(error) : challenge(error, site, resource_path);
+    co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
+  }
+  visit.caller = std::move(*caller);
+  visit.bearer = *bearer;
+
+  std::optional<Response> over = co_await charge(visit, 1);
+  if (over) co_return std::move(*over);
+  co_return visit;
+}
+
+Async<std::optional<Response>> Guards::charge(const Visit& visit, int64_t calls) {
+  const int64_t limit = visit.publication()->settings().limits.calls_per_minute;
+  const int64_t wait = calls_.admit(visit.caller->subject, limit, calls).count();
+  if (wait == 0) co_return std::nullopt;
+  Response response = errorResponse(429, "rate_limited",
+                                    fmt::format("The limit is {} a minute. Try again in {}.",
+                                                counted(limit, "call"), counted(wait, "second")));
+  response.add("Retry-After", std::to_string(wait));
+  AuditRecord record = recordOf(visit, Code::RateLimited);
+  std::string origin = "rate " + visit.caller->subject;
+  co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
+}
+
+Async<Response> Guards::record(const Visit& visit, std::string_view method,
+                               std::optional<Code> refusal, Response response) {
+  AuditRecord entry = recordOf(visit, refusal);
+  entry.method = method;
+  const Status recorded = co_await trail_.write(std::move(entry));
+  if (!recorded) co_return unavailableResponse(recorded.error());
+  co_return response;
+}
+
+Async<Response> Guards::refuse(AuditRecord record, std::string origin, Response response) {
+  const Status recorded = co_await trail_.writeRefusal(std::move(record), std::move(origin));
+  if (!recorded) co_return unavailableResponse(recorded.error());
+  co_return response;
+}
+
+}  // namespace postern

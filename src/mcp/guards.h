@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <variant>
+
+#include "audit/trail.h"
+#include "http/message.h"
+#include "limits/rate_limiter.h"
+#include "mcp/credential_cache.h"
+
+namespace postern {
+
+/// A request that has passed the guards.
+struct Visit {
+  SnapshotPtr snapshot;
+  CallerPtr caller;
+  std::string_view bearer;  ///< Points into the request.
+  Deadline started;
+
+  const PublicationPtr& publication() const { return snapshot->publication(); }
+};
+
+/// Origin, credential and rate limit, in that order. Each refusal is in the trail before it is
+/// given back, and whatever cannot be checked or recorded is refused.
+class Guards {
+ public:
+  Guards(CredentialCache& credentials, RateLimiter& calls, Trail& trail)
+      : credentials_(credentials), calls_(calls), trail_(trail) {}
+
+  /// `resource_path` is the path whose metadata a challenge points to.
+  Async<std::variant<Visit, Response>> admit(const Request& request, SnapshotPtr snapshot,
+                                             std::string_view resource_path);
+
+  /// Counts further calls, as of a batch. Gives the refusal if they are over the limit.
+  Async<std::optional<Response>> charge(const Visit& visit, int64_t calls);
+
+  /// Records a request that no tool answered, and then gives `response`. `method` is one that
+  /// Postern serves, or empty.
+  Async<Response> record(const Visit& visit, std::string_view method, std::optional<Code> refusal,
+                         Response response);
+
+ private:
+  Async<Response> refuse(AuditRecord record, std::string origin, Response response);
+
+  CredentialCache& credentials_;
+  RateLimiter& calls_;
+  Trail& trail_;
+};
+
+/// The 503 for a fault of the server's own. Logs its detail.
+Response unavailableResponse(const Error& error);
+
+}  // namespace postern

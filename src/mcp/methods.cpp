@@ -1,0 +1,162 @@
+#include "mcp/methods.h"
+
+namespace postern {
+namespace {
+
+// Only these reach the trail, which holds no text of a caller's choosing.
+constexpr std::array<std::string_view, 13> kKnownMethods{"initialize",
+                                                         "ping",
+                                                         "server/discover",
+                                                         "tools/list",
+                                                         "tools/call",
+                                                         "resources/list",
+                                                         "resources/read",
+                                                         "resources/templates/list",
+                                                         "prompts/list",
+                                                         "prompts/get",
+                                                         "subscriptions/listen",
+                                                         "notifications/initialized",
+                                                         "notifications/cancelled"};
+
+std::string_view knownMethod(const Json& message) {
+  const auto* found =
+      std::find(kKnownMethods.begin(), kKnownMethods.end(), textMember(message, "method"));
+  return found == kKnownMethods.end() ? std::string_view() : *found;
+}
+
+std::string inside(const Json& object) {
+  const std::string text = toJson(object);
+  return text.substr(1, text.size() - 2);
+}
+
+// Lists differ by role and must not outlast a publish.
+std::string cacheable(const RpcCall& call, std::string members) {
+  if (call.is_modern) members += R"(,"ttlMs":0,"cacheScope":"private")";
+  return members;
+}
+
+Json capabilities(bool announces_changes) {
+  return {{"tools", {{"listChanged", announces_changes}}},
+          {"resources", Json::object()},
+          {"prompts", Json::object()}};
+}
+
+std::string initializeMembers(const RpcCall& call, const Publication& publication,
+                              const Toolbox& toolbox) {
+  const std::string asked = textMember(call.params, "protocolVersion");
+  Json info = serverInfo();
+  info["title"] = publication.settings().name;
+  return inside({{"protocolVersion", asked != kModernRevision && contains(kRevisions, asked)
+                                         ? std::string_view(asked)
+                                         : kRevisions[1]},
+                 {"capabilities", capabilities(false)},
+                 {"serverInfo", std::move(info)},
+                 {"instructions", toolbox.instructions()}});
+}
+
+// An error has no structuredContent: some clients check it against the output schema even then.
+std::string toolMembers(const Result<std::string>& answer) {
+  std::string members = R"("content":[{"type":"text","text":)";
+  if (!answer) {
+    members += toJson(refusalText(answer.error()));
+    return members.append(R"(}],"isError":true)");
+  }
+  appendJsonString(members, *answer);
+  return members.append(R"(}],"structuredContent":)").append(*answer);
+}
+
+std::string subscriptionNotice(const RpcCall& call, std::string_view method, Json params) {
+  params["_meta"][metaKey("subscriptionId")] = call.id;
+  return toJson({{"jsonrpc", "2.0"}, {"method", method}, {"params", std::move(params)}});
+}
+
+}  // namespace
+
+Async<Response> Methods::answer(const Json& message, const Request& request, const Visit& visit) {
+  const std::string_view method = knownMethod(message);
+  const auto call = readCall(message, request);
+  if (!call)
+    co_return co_await refuse(visit, member(message, "id"), method, call.error(), Code::BadRequest);
+  if (call->id.is_null()) {
+    Response accepted{202};
+    co_return co_await guards_.record(visit, method, std::nullopt, std::move(accepted));
+  }
+  if (method == "tools/call") co_return co_await callTool(*call, visit);
+  if (method == "subscriptions/listen" && call->is_modern)
+    co_return co_await subscribe(*call, request, visit);
+
+  const Members members = membersFor(*call, visit);
+  if (!members)
+    co_return co_await refuse(visit, call->id, method, members.error(), Code::BadRequest);
+  Response response = jsonTextResponse(200, resultText(*call, *members));
+  co_return co_await guards_.record(visit, method, std::nullopt, std::move(response));
+}
+
+Methods::Members Methods::membersFor(const RpcCall& call, const Visit& visit) {
+  const auto fault = [](int status, RpcFault::Number number, std::string message, Json data = {}) {
+    return tl::make_unexpected(RpcFault{status, number, std::move(message), std::move(data)});
+  };
+  const std::string& method = call.method;
+  const auto toolbox = tools_.toolsFor(visit.publication(), *visit.caller);
+  if (!call.is_modern && method == "initialize")
+    return initializeMembers(call, *visit.publication(), *toolbox);
+  if (!call.is_modern && method == "ping") return "";
+  if (call.is_modern && method == "server/discover") {
+    return cacheable(call, inside({{"supportedVersions", kRevisions},
+                                   {"capabilities", capabilities(true)},
+                                   {"instructions", toolbox->instructions()}}));
+  }
+  // Lists come whole, since some clients never ask for a second page.
+  if (method.ends_with("/list") && contains(kKnownMethods, method) &&
+      !textMember(call.params, "cursor").empty()) {
+    return fault(200, RpcFault::InvalidParams, "This list has one page. Leave out cursor.");
+  }
+  if (method == "tools/list") return cacheable(call, R"("tools":)" + toolbox->listing());
+  if (method == "resources/list") return cacheable(call, R"("resources":[])");
+  if (method == "resources/templates/list") return cacheable(call, R"("resourceTemplates":[])");
+  if (method == "prompts/list") return cacheable(call, R"("prompts":[])");
+  if (method == "prompts/get")
+    return fault(200, RpcFault::InvalidParams, "There is no such prompt.");
+  if (method == "resources/read") {
+    return fault(200, call.is_modern ? RpcFault::InvalidParams : RpcFault::ResourceNotFound,
+                 "There is no such resource.", {{"uri", textMember(call.params, "uri")}});
+  }
+  return fault(call.is_modern ? 404 : 200, RpcFault::MethodNotFound,
+               fmt::format("There is no method {}.", inQuotes(method)));
+}
+
+Async<Response> Methods::callTool(const RpcCall& call, const Visit& visit) {
+  const std::string name = textMember(call.params, "name");
+  const Result<std::string> answer = co_await tools_.run(visit.publication(), *visit.caller, name,
+                                                         member(call.params, "arguments"));
+  if (!answer && answer.error().code == Code::NotRecorded)
+    co_return unavailableResponse(answer.error());
+  if (!answer && answer.error().code == Code::UnknownTool) {
+    const RpcFault fault{200, RpcFault::InvalidParams, refusalText(answer.error())};
+    co_return jsonTextResponse(200, faultText(call.id, fault));
+  }
+  co_return jsonTextResponse(200, resultText(call, toolMembers(answer)));
+}
+
+Async<Response> Methods::subscribe(const RpcCall& call, const Request& request,
+                                   const Visit& visit) {
+  const auto stream = streams_.open(visit, request);
+  if (!stream)
+    return guards_.record(visit, "subscriptions/listen", Code::OverLimit, tooManyStreams());
+  Json honoured = Json::object();
+  if (member(member(call.params, "notifications"), "toolsListChanged") == true) {
+    honoured["toolsListChanged"] = true;
+    stream->announceChanges(subscriptionNotice(call, "notifications/tools/list_changed", {}));
+  }
+  stream->push("message", subscriptionNotice(call, "notifications/subscriptions/acknowledged",
+                                             {{"notifications", honoured}}));
+  return guards_.record(visit, "subscriptions/listen", std::nullopt, {.stream = stream});
+}
+
+Async<Response> Methods::refuse(const Visit& visit, const Json& id, std::string_view method,
+                                const RpcFault& fault, Code code) {
+  return guards_.record(visit, method, code,
+                        jsonTextResponse(fault.http_status, faultText(id, fault)));
+}
+
+}  // namespace postern

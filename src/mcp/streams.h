@@ -1,0 +1,63 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "http/event_stream.h"
+#include "mcp/guards.h"
+
+namespace postern {
+
+/// An event stream that lasts as long as the credential that opened it. It grants nothing: it only
+/// says where one caller's messages go.
+class CallerStream final : public EventStream {
+ public:
+  CallerStream(LiveSite& live, CredentialCache& credentials, const Visit& visit,
+               std::string_view host);
+
+  const std::string& id() const { return id_; }
+  bool belongsTo(const Caller& caller) const {
+    return caller.subject == caller_->subject && caller.client == caller_->client;
+  }
+
+  /// Has `notification` sent whenever the surface changes. Call it before the stream is served.
+  void announceChanges(std::string notification) { change_notice_ = std::move(notification); }
+
+  Async<bool> review() override;
+
+ private:
+  LiveSite& live_;
+  CredentialCache& credentials_;
+  const std::string id_;
+  const CallerPtr caller_;
+  const std::string bearer_;
+  const std::string host_;
+  int64_t epoch_;
+  std::string change_notice_;
+};
+
+/// The open streams of this node. Thread-safe.
+class Streams {
+ public:
+  static constexpr size_t kMostForOneCaller = 20;
+
+  Streams(LiveSite& live, CredentialCache& credentials) : live_(live), credentials_(credentials) {}
+
+  /// Null if the caller has too many already.
+  std::shared_ptr<CallerStream> open(const Visit& visit, const Request& request);
+
+  /// Null unless it is open and is this caller's.
+  std::shared_ptr<CallerStream> find(const Caller& caller, std::string_view id);
+
+ private:
+  LiveSite& live_;
+  CredentialCache& credentials_;
+  std::mutex mutex_;
+  std::map<std::string, std::vector<std::weak_ptr<CallerStream>>> by_subject_;
+};
+
+/// The refusal for when Streams::open gives null.
+Response tooManyStreams();
+
+}  // namespace postern

@@ -1,0 +1,125 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "catalog/instant.h"
+#include "filter/filter.h"
+#include "surface/publication.h"
+
+namespace postern {
+
+/// What a source returns in place of a value that is not null. `Email` keeps the first letter and
+/// the domain of a well-formed address.
+enum class Mask { None, Whole, Email };
+
+struct Column {
+  const Field* field;
+  Mask mask;
+};
+
+/// Nulls come before every value.
+struct OrderTerm {
+  const Field* field;  ///< Null for the entity's row id.
+  bool descending = false;
+};
+
+/// Rows of one entity. A source gives the cells of `columns`, then those of `order`.
+struct Selection {
+  const Entity* entity = nullptr;
+  const Relation* relation = nullptr;  ///< For an include: how its rows hang from the parent's.
+  std::vector<Column> columns;
+  Filter filter;       ///< With the caller's rules in it.
+  bool by_id = false;  ///< Finding no row is NotFound.
+  std::vector<OrderTerm> order;
+  bool can_page = false;
+  std::vector<Value> after;  ///< If not empty, start past the row with these `order` values.
+  std::vector<Selection> includes;
+};
+
+/// One step to a parent row, which counts only if it passes `rule`.
+struct Hop {
+  const Relation* relation;
+  const Entity* target;
+  Filter rule;
+};
+
+struct Group {
+  std::vector<Hop> path;
+  const Field* field = nullptr;
+  std::optional<Bucket> bucket;
+};
+
+struct Measure {
+  enum class Op { Count, CountDistinct, Sum, Avg, Min, Max };
+  static constexpr std::array<std::string_view, 6> kNames{
+      "count", "count_distinct", "sum", "avg", "min", "max"};
+
+  Op op;
+  const Field* field;  ///< Null to count rows.
+};
+
+/// A source gives the cells of `groups`, then those of `measures`.
+struct Aggregation {
+  struct Order {
+    size_t output;
+    bool descending;
+  };
+
+  const Entity* entity = nullptr;
+  Filter filter;
+  std::vector<Group> groups;
+  std::vector<Measure> measures;
+  std::vector<Field> outputs;  ///< The name and type of each cell.
+  std::vector<Order> order;
+  int64_t offset = 0;
+};
+
+/// A read with the caller's policy already in it. Only the Planner makes one, and sources run
+/// nothing else. It must not outlive its caller.
+class Plan {
+ public:
+  /// The most rows that one include gives for one parent.
+  static constexpr int64_t kMostRelated = 100;
+
+  const Caller& caller() const { return caller_; }
+  const Limits& limits() const { return publication_->settings().limits; }
+
+  /// The URL of the caller's tenant's source.
+  const std::string& source() const {
+    return caller_.tenant.source.empty() ? publication_->surface().source : caller_.tenant.source;
+  }
+
+  /// Exactly one of these is not null.
+  const Selection* selection() const { return std::get_if<Selection>(&work_); }
+  const Aggregation* aggregation() const { return std::get_if<Aggregation>(&work_); }
+
+  /// Sources give one row more than this, and than kMostRelated, to show that more remain.
+  int64_t limit() const { return limit_; }
+
+  /// What a cursor for this read is bound to.
+  const std::string& cursorContext() const { return cursor_context_; }
+
+ private:
+  friend class Planner;
+  using Work = std::variant<Selection, Aggregation>;
+
+  Plan(PublicationPtr publication, const Caller& caller, Work work, int64_t limit,
+       std::string cursor_context)
+      : publication_(std::move(publication)),
+        caller_(caller),
+        work_(std::move(work)),
+        limit_(limit),
+        cursor_context_(std::move(cursor_context)) {}
+
+  PublicationPtr publication_;
+  const Caller& caller_;
+  Work work_;
+  int64_t limit_;
+  std::string cursor_context_;
+};
+
+}  // namespace postern

@@ -1,0 +1,52 @@
+#include "plan/planner.h"
+
+#include "filter/parser.h"
+#include "filter/rule.h"
+
+namespace postern {
+
+std::pair<std::string_view, bool> splitSortTerm(
+    std::string_view term, const std::function<bool(std::string_view)>& is_name) {
+  if (is_name(term) || !(term.starts_with('-') || term.starts_with('+'))) return {term, false};
+  return {term.substr(1), term.starts_with('-')};
+}
+
+std::string Planner::cursorContext(const Json& subject) const {
+  return fmt::format("{}\n{}\n{}\n{}", publication_->epoch(), caller_.tenant.id, toJson(subject),
+                     caller_.subject);
+}
+
+Result<const Entity*> Planner::entityOf(const ReadRequest& request) const {
+  const Entity* entity = view_.catalog.find(request.entity);
+  if (entity == nullptr) return unknownEntity(view_.catalog, request.entity);
+  if (request.limit < 1)
+    return fail(Code::InvalidArgument, "limit must be from 1 to {}.", kLargestLimit);
+  if (request.limit > kLargestLimit) {
+    return fail(Code::OverLimit,
+                "limit is at most {}. Page with cursor, or use aggregate for totals.",
+                kLargestLimit);
+  }
+  return entity;
+}
+
+Filter Planner::ruleFor(const Entity& entity) const {
+  return bindRule(view_.rules.at(entity.name), caller_);
+}
+
+void Planner::addRulesToRelations(Filter& filter) const {
+  for (Filter& child : filter.children) addRulesToRelations(child);
+  if (filter.kind != Filter::Kind::Related) return;
+  filter.children.push_back(ruleFor(*filter.target));
+  filter.children = {Filter::all(std::move(filter.children))};
+}
+
+Result<Filter> Planner::rowsOf(const Entity& entity, const Json& where) const {
+  if (where.is_null()) return ruleFor(entity);
+  std::vector<Filter> parts(2);
+  parts[0] = ruleFor(entity);
+  ASSIGN_OR_RETURN(parts[1], parseWhere(where, entity, view_.catalog));
+  addRulesToRelations(parts[1]);
+  return Filter::all(std::move(parts));
+}
+
+}  // namespace postern

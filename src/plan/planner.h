@@ -1,0 +1,48 @@
+#pragma once
+
+#include "plan/cursor.h"
+#include "plan/plan.h"
+#include "plan/request.h"
+
+namespace postern {
+
+/// The one gate to data. It resolves a request against what the caller may see, and puts the
+/// caller's row rules on every entity that the request touches.
+class Planner {
+ public:
+  /// The most relations in one path of `include` or `group_by`.
+  static constexpr size_t kLongestPath = 3;
+
+  Planner(PublicationPtr publication, const Caller& caller, const CursorCodec& cursors)
+      : publication_(std::move(publication)),
+        caller_(caller),
+        cursors_(cursors),
+        view_(publication_->viewFor(caller)) {}
+
+  Result<Plan> query(const QueryRequest& request) const;
+  Result<Plan> aggregate(const AggregateRequest& request) const;
+
+  /// A cursor context for this caller, this surface and the request that `subject` spells out.
+  std::string cursorContext(const Json& subject) const;
+
+ private:
+  Result<const Entity*> entityOf(const ReadRequest& request) const;
+  Filter ruleFor(const Entity& entity) const;
+  void addRulesToRelations(Filter& filter) const;
+  Result<Filter> rowsOf(const Entity& entity, const Json& where) const;
+
+  Result<Selection> select(const Entity& entity, const Strings& fields, const Strings& sort) const;
+  Status include(Selection& parent, std::string_view path, size_t depth) const;
+  Result<Group> group(const Entity& entity, std::string_view path) const;
+
+  const PublicationPtr publication_;
+  const Caller& caller_;
+  const CursorCodec& cursors_;
+  const RoleView& view_;
+};
+
+/// Reads "-Name" as Name, descending. A name that `is_name` accepts whole is never split.
+std::pair<std::string_view, bool> splitSortTerm(
+    std::string_view term, const std::function<bool(std::string_view)>& is_name);
+
+}  // namespace postern

@@ -1,0 +1,137 @@
+#include "catalog/sensitivity.h"
+#include "catalog/wire_value.h"
+#include "plan/planner.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostSortTerms = 8;
+constexpr size_t kMostIncludes = 10;
+
+Column columnOf(const Field& field) {
+  return {&field, !field.masked ? Mask::None : looksLikeEmail(field) ? Mask::Email : Mask::Whole};
+}
+
+Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names) {
+  std::vector<Column> columns;
+  const auto add = [&](const Field& field) {
+    if (std::none_of(columns.begin(), columns.end(),
+                     [&](const Column& one) { return one.field == &field; })) {
+      columns.push_back(columnOf(field));
+    }
+  };
+  if (names.empty() || (names == Strings{"*"} && entity.field("*") == nullptr)) {
+    for (const Field& field : entity.fields) columns.push_back(columnOf(field));
+    return columns;
+  }
+  for (const std::string& name : names) {
+    const Field* field = entity.field(name);
+    if (field == nullptr) return unknownField(entity, name);
+    add(*field);
+  }
+  return columns;
+}
+
+// Some clients send a null as text, which is unmistakable unless the key is text.
+bool isAbsentId(const Entity& entity, const Json& id) {
+  const bool is_numbered = entity.key.size() == 1 && entity.field(entity.key[0])->isNumeric();
+  return id.is_null() || ((is_numbered || entity.key.size() > 1) && (id == "null" || id == ""));
+}
+
+Result<Filter> matchId(const Entity& entity, Json id) {
+  if (entity.key.empty()) {
+    return fail(Code::InvalidArgument, "{} has no key to look up. Use where instead of id.",
+                entity.name);
+  }
+  if (entity.key.size() == 1 && !id.contains(entity.key[0])) id = {{entity.key[0], std::move(id)}};
+  if (id.is_string()) id = parseJson(id.get<std::string>()).value_or(Json());
+  std::vector<Filter> parts;
+  for (const std::string& name : entity.key) {
+    if (!id.contains(name) || id.size() != entity.key.size()) {
+      return fail(Code::InvalidArgument, "The id of {} is an object with {}.", entity.name,
+                  join(entity.key, " and "));
+    }
+    parts.push_back({.kind = Filter::Kind::Compare, .field = entity.field(name)});
+    ASSIGN_OR_RETURN(parts.back().values.emplace_back(),
+                     valueFromJson(id[name], *entity.field(name)));
+  }
+  return Filter::all(std::move(parts));
+}
+
+}  // namespace
+
+Result<Selection> Planner::select(const Entity& entity, const Strings& fields,
+                                  const Strings& sort) const {
+  if (sort.size() > kMostSortTerms)
+    return fail(Code::OverLimit, "sort takes at most {} fields.", kMostSortTerms);
+  Selection selection{&entity};
+  ASSIGN_OR_RETURN(selection.columns, columnsOf(entity, fields));
+  auto& order = selection.order;
+  const auto order_by = [&](const Field* field, bool descending) {
+    if (std::none_of(order.begin(), order.end(),
+                     [&](const auto& term) { return term.field->name == field->name; })) {
+      order.push_back({field, descending});
+    }
+  };
+  for (const std::string& term : sort) {
+    const auto [name, descending] =
+        splitSortTerm(term, [&](auto whole) { return entity.field(whole) != nullptr; });
+    ASSIGN_OR_RETURN(const Field* field, comparableField(entity, name));
+    order_by(field, descending);
+  }
+  // The key settles ties even where it is hidden: it leaves the server only inside a cursor.
+  const Entity& table = *publication_->surface().catalog.find(entity.name);
+  for (const std::string& name : table.key) order_by(table.field(name), false);
+  if (!table.key_is_certain && !table.row_id.empty()) order.push_back({nullptr});
+  selection.can_page = !table.key.empty();
+  return selection;
+}
+
+Status Planner::include(Selection& parent, std::string_view path, size_t depth) const {
+  if (depth == kLongestPath)
+    return fail(Code::OverLimit, "include goes at most {} relations deep.", kLongestPath);
+  const Entity& entity = *parent.entity;
+  const Relation* whole = entity.relation(path);
+  const auto step =
+      whole != nullptr ? std::pair(whole, std::string_view()) : splitRelationPath(entity, path);
+  const Relation* relation = step.first;
+  if (relation == nullptr) {
+    return fail(Code::UnknownRelation, "{} has no relation {}. {}", entity.name, inQuotes(path),
+                suggestion(path, entity.relationNames()));
+  }
+  auto child = std::find_if(parent.includes.begin(), parent.includes.end(),
+                            [&](const Selection& one) { return one.relation == relation; });
+  if (child == parent.includes.end()) {
+    ASSIGN_OR_RETURN(Selection related, select(*view_.catalog.find(relation->target), {}, {}));
+    related.relation = relation;
+    related.filter = ruleFor(*related.entity);
+    child = parent.includes.insert(child, std::move(related));
+  }
+  return step.second.empty() ? Status() : include(*child, step.second, depth + 1);
+}
+
+Result<Plan> Planner::query(const QueryRequest& request) const {
+  ASSIGN_OR_RETURN(const Entity* entity, entityOf(request));
+  ASSIGN_OR_RETURN(Selection selection, select(*entity, request.fields, request.sort));
+  std::vector<Filter> parts(2);
+  ASSIGN_OR_RETURN(parts[0], rowsOf(*entity, request.where));
+  if (!isAbsentId(*entity, request.id)) {
+    ASSIGN_OR_RETURN(parts[1], matchId(*entity, request.id));
+    selection.by_id = true;
+  }
+  selection.filter = Filter::all(std::move(parts));
+
+  if (request.include.size() > kMostIncludes) {
+    return fail(Code::OverLimit, "include takes at most {} relations.", kMostIncludes);
+  }
+  for (const std::string& path : request.include) RETURN_IF_ERROR(include(selection, path, 0));
+
+  std::string context =
+      cursorContext({"query", entity->name, request.id, request.where, request.sort});
+  if (!request.cursor.empty()) {
+    ASSIGN_OR_RETURN(selection.after, cursors_.decode(request.cursor, context));
+  }
+  return Plan(publication_, caller_, std::move(selection), request.limit, std::move(context));
+}
+
+}  // namespace postern

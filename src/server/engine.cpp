@@ -1,0 +1,24 @@
+#include "server/engine.h"
+
+#include "state/secrets.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostWorkers = 64;
+constexpr size_t kWorkersForOneCaller = 4;
+
+}  // namespace
+
+Result<std::unique_ptr<Engine>> Engine::open(const Path& folder, Store& store, const Clock& clock) {
+  ASSIGN_OR_RETURN(std::string cursor_key, secretKey(store, "cursor"));
+  return std::make_unique<Engine>(folder, store, clock, std::move(cursor_key));
+}
+
+Engine::Engine(const Path& folder, Store& store, const Clock& clock, std::string cursor_key)
+    : trail_(store, clock),
+      workers_(std::make_unique<WorkerPool>(kMostWorkers, kWorkersForOneCaller)),
+      source_(folder, *workers_),
+      tools_(store, clock, trail_, source_, *workers_, CursorCodec(std::move(cursor_key))) {}
+
+}  // namespace postern

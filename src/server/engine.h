@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "source/sqlite/sqlite_source.h"
+#include "tools/tool_runner.h"
+
+namespace postern {
+
+/// Everything needed to run a deployment's tools, with or without a server in front.
+class Engine {
+ public:
+  static Result<std::unique_ptr<Engine>> open(const Path& folder, Store& store, const Clock& clock);
+  Engine(const Path& folder, Store& store, const Clock& clock, std::string cursor_key);
+  ~Engine() { workers_.reset(); }  // Their jobs use the other members.
+
+  Trail& trail() { return trail_; }
+  ToolRunner& tools() { return tools_; }
+
+ private:
+  Trail trail_;
+  std::unique_ptr<WorkerPool> workers_;
+  SqliteSource source_;
+  ToolRunner tools_;
+};
+
+}  // namespace postern

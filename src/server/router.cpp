@@ -1,0 +1,52 @@
+#include "server/router.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostDoormen = 48;
+constexpr size_t kDoormenForOneLane = 8;
+
+// A lane for each of the routes that can be slow, so that none can take every thread.
+std::string laneOf(const Request& request) {
+  const bool has_own =
+      request.path == "/" || request.path == "/oauth/authorize" || request.path == "/oauth/token";
+  return has_own ? request.path : "pages";
+}
+
+}  // namespace
+
+Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& engine,
+               Address address)
+    : authority_(authority),
+      calls_(clock, std::chrono::minutes(1)),
+      doormen_(std::make_unique<WorkerPool>(kMostDoormen, kDoormenForOneLane)),
+      live_(store, *doormen_, std::move(address)),
+      credentials_(authority, clock, *doormen_),
+      mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()) {}
+
+Router::~Router() { doormen_.reset(); }  // Their jobs use the other members.
+
+Async<Response> Router::handle(const Request& request) {
+  if (request.path == "/health") co_return jsonTextResponse(200, R"({"status":"ok"})");
+  const Result<SnapshotPtr> snapshot = co_await live_.current();
+  if (!snapshot) co_return unavailableResponse(snapshot.error());
+  if (McpEndpoint::serves(request.path, (*snapshot)->publication()->settings())) {
+    co_return co_await mcp_.handle(request, *snapshot);
+  }
+  if (const Status known = (*snapshot)->checkHost(request.header("Host")); !known) {
+    co_return errorResponse(403, "forbidden", known.error().message);
+  }
+  if (request.body_too_large)
+    co_return errorResponse(413, "invalid_request", "The body is larger than 1 MiB.");
+  const auto job = [&] { return handleBlocking(request, **snapshot); };
+  co_return co_await offload(*doormen_, laneOf(request), job);
+}
+
+Response Router::handleBlocking(const Request& request, const Snapshot& snapshot) {
+  const Site& site = snapshot.siteFor(request.header("Host"));
+  if (auto response = authority_.handle(request, site)) return std::move(*response);
+  // PAGES: pages_.handle(request, site, snapshot.publication()) goes here.
+  return errorResponse(404, "not_found", "There is nothing at this address.");
+}
+
+}  // namespace postern

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "base/async.h"
+#include "plan/plan.h"
+
+namespace postern {
+
+/// The rows of a plan, or of one include, as they are read.
+class Rows {
+ public:
+  virtual ~Rows() = default;
+
+  /// Moves to the next row, and says whether there is one.
+  virtual Result<bool> next() = 0;
+
+  /// Valid until `next`. Masks have been applied.
+  virtual Cell cell(size_t index) const = 0;
+
+  /// The current row's rows under one of the selection's includes, from their start.
+  virtual Rows& related(size_t include) = 0;
+};
+
+using RowReader = std::function<Status(Rows&)>;
+
+/// Runs plans. Thread-safe.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Gives `reader` one consistent view of the plan's rows, on any thread, within the plan's time
+  /// limit. An Error::message never holds the database's own words.
+  virtual Async<Status> read(const Plan& plan, const RowReader& reader) = 0;
+};
+
+}  // namespace postern

@@ -1,0 +1,175 @@
+#include "source/sqlite/functions.h"
+
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include <sqlite3.h>
+
+#include "base/text.h"
+#include "catalog/decimal.h"
+#include "catalog/instant.h"
+
+namespace postern {
+namespace {
+
+constexpr int kExtraPlacesOfMean = 4;
+constexpr int kPlacesForDouble = 25;
+
+std::string_view argumentText(sqlite3_value* argument) {
+  const auto* text = reinterpret_cast<const char*>(sqlite3_value_text(argument));
+  return {text, size_t(sqlite3_value_bytes(argument))};
+}
+
+Cell argumentCell(sqlite3_value* argument) {
+  switch (sqlite3_value_type(argument)) {
+    case SQLITE_INTEGER:
+      return int64_t{sqlite3_value_int64(argument)};
+    case SQLITE_FLOAT:
+      return sqlite3_value_double(argument);
+    case SQLITE_TEXT:
+      return argumentText(argument);
+    default:
+      return Null{};
+  }
+}
+
+void resultText(sqlite3_context* context, const std::string& text) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): SQLITE_TRANSIENT
+  sqlite3_result_text64(context, text.c_str(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
+void resultNumber(sqlite3_context* context, std::string_view digits) {
+  const Value number = numberFromText(digits);
+  if (const auto* integer = std::get_if<int64_t>(&number))
+    return sqlite3_result_int64(context, *integer);
+  sqlite3_result_double(context, std::get<double>(number));
+}
+
+// A number as it is, or the number that text spells; otherwise null.
+Value numberIn(sqlite3_value* argument) {
+  const Cell cell = argumentCell(argument);
+  const auto* text = std::get_if<std::string_view>(&cell);
+  if (text == nullptr) return copyOf(cell);
+  return isNumberText(*text) ? numberFromText(*text) : Value();
+}
+
+void sqlFlag(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const int type = sqlite3_value_type(arguments[0]);
+  if (type == SQLITE_INTEGER || type == SQLITE_FLOAT) {
+    return sqlite3_result_int(context, int(sqlite3_value_double(arguments[0]) != 0));
+  }
+  const std::string word = type == SQLITE_TEXT ? lowerAscii(argumentText(arguments[0])) : "";
+  if (contains(std::array{"true", "t", "yes", "y", "on", "1"}, word))
+    return sqlite3_result_int(context, 1);
+  if (contains(std::array{"false", "f", "no", "n", "off", "0"}, word))
+    return sqlite3_result_int(context, 0);
+  sqlite3_result_value(context, arguments[0]);
+}
+
+void sqlRound(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const Value number = numberIn(arguments[0]);
+  const auto* real = std::get_if<double>(&number);
+  if (std::holds_alternative<Null>(number) || (real != nullptr && !std::isfinite(*real))) {
+    return sqlite3_result_value(context, arguments[0]);
+  }
+  resultNumber(context, formatDecimal(viewOf(number), sqlite3_value_int(arguments[1])));
+}
+
+void sqlInstant(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  if (const auto instant = instantOf(argumentCell(arguments[0]))) {
+    sqlite3_result_int64(context, instant->time_since_epoch().count());
+  }
+}
+
+void sqlBucket(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  if (const auto instant = instantOf(argumentCell(arguments[0]))) {
+    resultText(context, bucketOf(*instant, Bucket(sqlite3_value_int(arguments[1]))));
+  }
+}
+
+void sqlContains(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const int type = sqlite3_value_type(arguments[0]);
+  if (type == SQLITE_NULL || type == SQLITE_BLOB) return;
+  const std::string text = foldCase(argumentText(arguments[0]));
+  const std::string_view part = argumentText(arguments[1]);
+  // memmem is linear, and no deadline can interrupt this call.
+  sqlite3_result_int(context, int(part.empty() || memmem(text.data(), text.size(), part.data(),
+                                                         part.size()) != nullptr));
+}
+
+void sqlMaskEmail(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
+  const std::string_view text = argumentText(arguments[0]);
+  const size_t at = std::min(text.find('@'), text.size());
+  const std::string_view domain = text.substr(std::min(at + 1, text.size()));
+  const auto is_domain_letter = [](unsigned char c) {
+    return std::isalnum(c) || c == '.' || c == '-';
+  };
+  if (domain.find('.') == std::string_view::npos || text.find(' ') != std::string_view::npos ||
+      !std::all_of(domain.begin(), domain.end(), is_domain_letter)) {
+    return resultText(context, "***");
+  }
+  const bool keeps_initial = at > 2 && std::isalnum((unsigned char)text[0]);
+  resultText(context, fmt::format("{}***@{}", text.substr(0, keeps_initial ? 1 : 0), domain));
+}
+
+struct Total {
+  DecimalSum finite;
+  double infinite = 0;
+  bool is_decimal = false;
+  bool is_whole = true;
+};
+
+void addToTotal(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const Value number = numberIn(arguments[0]);
+  if (std::holds_alternative<Null>(number)) return;
+  auto** slot = static_cast<Total**>(sqlite3_aggregate_context(context, sizeof(void*)));
+  if (slot == nullptr) return sqlite3_result_error_nomem(context);
+  if (*slot == nullptr) *slot = new Total;  // SQLite always calls finishTotal, which frees it.
+  Total& total = **slot;
+  const auto* real = std::get_if<double>(&number);
+  total.is_decimal = sqlite3_value_int(arguments[2]) != 0;
+  total.is_whole &= real == nullptr;
+  if (real != nullptr && !std::isfinite(*real)) {
+    total.infinite += *real;
+  } else {
+    total.finite.add(formatDecimal(viewOf(number), sqlite3_value_int(arguments[1])));
+  }
+}
+
+template <bool kMean>
+void finishTotal(sqlite3_context* context) {
+  auto** slot = static_cast<Total**>(sqlite3_aggregate_context(context, 0));
+  if (slot == nullptr) return;
+  const std::unique_ptr<Total> total(*slot);
+  if (std::isnan(total->infinite)) return resultText(context, "NaN");
+  if (total->infinite != 0) return sqlite3_result_double(context, total->infinite);
+  const std::string digits =
+      kMean ? total->finite.mean(total->is_decimal ? kExtraPlacesOfMean : kPlacesForDouble)
+            : total->finite.total();
+  const bool overflows = !kMean && total->is_whole && !parseInteger(digits);
+  total->is_decimal || overflows ? resultText(context, digits) : resultNumber(context, digits);
+}
+
+}  // namespace
+
+void defineSqlFunctions(SqliteConnection& connection) {
+  using Step = void (*)(sqlite3_context*, int, sqlite3_value**);
+  const auto define = [&](const char* name, int count, Step step,
+                          void (*finish)(sqlite3_context*) = nullptr) {
+    sqlite3_create_function(
+        connection.handle(), name, count, SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY,
+        nullptr, finish == nullptr ? step : nullptr, finish == nullptr ? nullptr : step, finish);
+  };
+  define("postern_flag", 1, sqlFlag);
+  define("postern_round", 2, sqlRound);
+  define("postern_instant", 1, sqlInstant);
+  define("postern_bucket", 2, sqlBucket);
+  define("postern_contains", 2, sqlContains);
+  define("postern_mask_email", 1, sqlMaskEmail);
+  define("postern_sum", 3, addToTotal, finishTotal<false>);
+  define("postern_avg", 3, addToTotal, finishTotal<true>);
+}
+
+}  // namespace postern

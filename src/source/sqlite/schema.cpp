@@ -1,0 +1,193 @@
+#include "source/sqlite/schema.h"
+
+#include <map>
+
+#include "base/log.h"
+#include "state/store.h"
+
+namespace postern {
+namespace {
+
+// Pragma functions take names as parameters, so no name needs quoting. Every cell comes as text.
+Result<std::vector<Strings>> askSchema(SqliteConnection& connection, const std::string& sql,
+                                       std::string_view name = {}) {
+  ASSIGN_OR_RETURN(auto statement, connection.prepare(sql));
+  if (statement.parameterCount() > 0) statement.bind(1, name);
+  std::vector<Strings> rows;
+  while (true) {
+    ASSIGN_OR_RETURN(const bool found, statement.step());
+    if (!found) return rows;
+    Strings& row = rows.emplace_back();
+    for (int column = 0; column < statement.columnCount(); ++column) {
+      row.push_back(std::visit(Overloaded{[](std::string_view text) { return std::string(text); },
+                                          [](int64_t number) { return std::to_string(number); },
+                                          [](auto) { return std::string(); }},
+                               statement.cell(column)));
+    }
+  }
+}
+
+int declaredScale(std::string_view declared) {
+  constexpr int64_t kLargestScale = 38;
+  const size_t open = declared.find('(');
+  if (open == std::string_view::npos) return Field::kNoScale;
+  const Strings numbers = split(declared.substr(open + 1, declared.find(')') - open - 1), ',');
+  const int64_t scale = numbers.size() < 2 ? 0 : parseInteger(trim(numbers[1])).value_or(-1);
+  return scale < 0 || scale > kLargestScale ? Field::kNoScale : int(scale);
+}
+
+// The first three tests follow SQLite's rules of affinity, in their order.
+Type declaredType(const std::string& declared) {
+  const auto has = [&](std::string_view part) { return declared.find(part) != std::string::npos; };
+  if (has("int")) return has("point") || has("interval") ? Type::Any : Type::Integer;
+  if (has("char") || has("clob") || has("text")) return Type::Text;
+  if (has("blob")) return Type::Blob;
+  if (has("real") || has("floa") || has("doub")) return Type::Real;
+  if (has("numeric") || declared.starts_with("dec") || has("money")) return Type::Decimal;
+  if (has("bool")) return Type::Boolean;
+  if (has("datetime") || has("timestamp")) return Type::DateTime;
+  if (declared == "date") return Type::Date;
+  if (has("uuid") || has("guid") || has("string") || declared == "time") return Type::Text;
+  return Type::Any;
+}
+
+Status readUniqueIndexes(SqliteConnection& connection, Entity& entity) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      askSchema(connection,
+                "SELECT i.name, c.name FROM pragma_index_list(?1) i, pragma_index_info(i.name) c "
+                "WHERE i.\"unique\" AND NOT i.partial ORDER BY i.name, c.seqno",
+                entity.name));
+  std::map<std::string, Strings> indexes;
+  for (const Strings& row : rows) indexes[row[0]].push_back(row[1]);
+  for (auto& [name, columns] : indexes) entity.unique.push_back(std::move(columns));
+  return {};
+}
+
+// A foreign key may spell names in any case. Gives the catalog's spelling, or empty.
+std::string spelling(const Strings& names, std::string_view written) {
+  const auto found = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
+    return equalsIgnoringCase(name, written);
+  });
+  return found == names.end() ? "" : *found;
+}
+
+Status readForeignKeys(SqliteConnection& connection, const std::string& child,
+                       const std::map<std::string, std::string>& by_lower_name, Catalog& catalog) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      askSchema(
+          connection,
+          R"(SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?1) ORDER BY id DESC, seq)",
+          child));
+  for (size_t start = 0, end = 0; start < rows.size(); start = end) {
+    while (end < rows.size() && rows[end][0] == rows[start][0]) ++end;
+    const auto target = by_lower_name.find(lowerAscii(rows[start][1]));
+    if (target == by_lower_name.end()) continue;
+    const Entity& parent = *catalog.find(target->second);
+    Strings columns;
+    Strings parent_columns;
+    for (size_t row = start; row < end; ++row) {
+      columns.push_back(spelling(catalog.find(child)->fieldNames(), rows[row][2]));
+      parent_columns.push_back(spelling(parent.fieldNames(), rows[row][3]));
+    }
+    if (rows[start][3].empty()) parent_columns = parent.key;
+    if (parent_columns.size() == columns.size() && !contains(columns, "") &&
+        !contains(parent_columns, "")) {
+      catalog.link(child, columns, parent.name, parent_columns);
+    }
+  }
+  return {};
+}
+
+Result<Catalog> readWholeCatalog(const Path& file) {
+  ASSIGN_OR_RETURN(const auto opened,
+                   SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
+  SqliteConnection& connection = *opened;
+  RETURN_IF_ERROR(connection.execute("BEGIN"));
+  ASSIGN_OR_RETURN(const auto owner, askSchema(connection, "PRAGMA application_id"));
+  if (owner.at(0).at(0) == std::to_string(kStateApplicationId)) {
+    return fail(Code::NotAllowed, "{} is Postern's own state, which is never a source.",
+                file.string());
+  }
+  ASSIGN_OR_RETURN(
+      const auto names,
+      askSchema(
+          connection,
+          R"(SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\')"));
+  Catalog catalog;
+  std::map<std::string, std::string> by_lower_name;
+  for (const Strings& row : names) {
+    auto entity = readSqliteEntity(connection, row[0]);
+    if (!entity && entity.error().detail.starts_with("no such")) {
+      logWarning(fmt::format("{} is left out: {}", inQuotes(row[0]), entity.error().detail));
+      continue;
+    }
+    RETURN_IF_ERROR(entity);
+    if (!*entity || !isUtf8(row[0])) continue;
+    RETURN_IF_ERROR(readUniqueIndexes(connection, catalog.entities[row[0]] = std::move(**entity)));
+    by_lower_name[lowerAscii(row[0])] = row[0];
+  }
+  for (const std::string& name : catalog.names()) {
+    RETURN_IF_ERROR(readForeignKeys(connection, name, by_lower_name, catalog));
+  }
+  for (auto& [name, entity] : catalog.entities) entity.nameRelations();
+  return catalog;
+}
+
+}  // namespace
+
+Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
+                                               const std::string& name) {
+  ASSIGN_OR_RETURN(
+      const auto kinds,
+      askSchema(connection, "SELECT type, wr FROM pragma_table_list(?1) WHERE schema = 'main'",
+                name));
+  if (kinds.empty()) return std::optional<Entity>();
+  ASSIGN_OR_RETURN(
+      const auto columns,
+      askSchema(
+          connection,
+          R"(SELECT name, lower(type), "notnull", pk FROM pragma_table_xinfo(?1) WHERE hidden <> 1)",
+          name));
+  ASSIGN_OR_RETURN(
+      const auto key_indexes,
+      askSchema(connection, "SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'", name));
+  Entity entity{.name = name, .is_view = kinds[0][0] != "table"};
+  std::map<int64_t, std::string> key;
+  entity.key_is_certain = true;
+  for (const Strings& column : columns) {
+    if (!isUtf8(column[0])) continue;
+    Field field{column[0], declaredType(column[1])};
+    if (field.type == Type::Decimal) field.scale = declaredScale(column[1]);
+    // A key without an index of its own is the row id. Any other may hold nulls.
+    field.nullable = column[2] == "0" && (column[3] == "0" || !key_indexes.empty());
+    if (column[3] != "0") {
+      key[parseInteger(column[3]).value_or(0)] = field.name;
+      entity.key_is_certain &= !field.nullable;
+    }
+    entity.fields.push_back(std::move(field));
+  }
+  for (const auto& [place, field] : key) entity.key.push_back(field);
+  entity.key_is_certain &= !key.empty();
+  if (kinds[0][0] != "view" && kinds[0][1] == "0") {
+    for (const char* alias : {"oid", "_rowid_", "rowid"}) {
+      if (spelling(entity.fieldNames(), alias).empty()) entity.row_id = alias;
+    }
+  }
+  return std::optional(std::move(entity));
+}
+
+Result<Catalog> readSqliteCatalog(const Path& file) {
+  if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
+    return fail(Code::NotFound,
+                "There is no file {}. A relative path starts from the deployment's folder.",
+                file.string());
+  }
+  auto catalog = readWholeCatalog(file);
+  if (catalog || catalog.error().detail.empty()) return catalog;
+  return fail(Code::Unavailable, "Cannot read {} as an SQLite database: {}.", file.string(),
+              catalog.error().detail);
+}
+
+}  // namespace postern

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "catalog/catalog.h"
+#include "sqlite/connection.h"
+
+namespace postern {
+
+/// Every table and view in the file, with its foreign keys as relations.
+Result<Catalog> readSqliteCatalog(const Path& file);
+
+/// One table or view as it is now, without keys to other tables; nothing if it is gone.
+Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
+                                               const std::string& name);
+
+}  // namespace postern

@@ -1,0 +1,67 @@
+#include "source/sqlite/sqlite_source.h"
+
+#include "source/sqlite/reader.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostIdleConnections = 48;
+
+}  // namespace
+
+SqliteSource::SqliteSource(Path folder, WorkerPool& workers)
+    : folder_(std::move(folder)), workers_(workers) {}
+
+SqliteSource::~SqliteSource() = default;
+
+Async<Status> SqliteSource::read(const Plan& plan, const RowReader& reader) {
+  const Deadline deadline =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(plan.limits().query_ms);
+  const auto job = [&] { return readNow(plan, deadline, reader); };
+  Status outcome = co_await offload(workers_, plan.caller().subject, job);
+  if (!outcome && outcome.error().code == Code::Timeout) {
+    outcome =
+        fail(Code::Timeout,
+             "The query was stopped after {} ms. Narrow it with where, or drop sort and include.",
+             plan.limits().query_ms);
+  }
+  co_return outcome;
+}
+
+Status SqliteSource::readNow(const Plan& plan, Deadline deadline, const RowReader& reader) {
+  if (std::chrono::steady_clock::now() >= deadline) return fail(Error{Code::Timeout});
+  const auto file = sqlitePath(plan.source(), folder_);
+  if (!file)
+    return fail({Code::Unavailable, "The database cannot be opened. Tell its owner.",
+                 file.error().message});
+  ASSIGN_OR_RETURN(auto connection, take(*file));
+  Status outcome = connection->read(plan, deadline, reader);
+  keep(std::move(connection));
+  return outcome;
+}
+
+Result<std::unique_ptr<SqliteReader>> SqliteSource::take(const Path& file) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const auto found = std::find_if(idle_.begin(), idle_.end(), [&](const auto& one) {
+      return one->file().native() == file.native();
+    });
+    if (found == idle_.end()) break;
+    auto connection = std::move(*found);
+    idle_.erase(found);
+    lock.unlock();
+    if (connection->isReusable()) return connection;
+  }
+  return SqliteReader::open(file);
+}
+
+void SqliteSource::keep(std::unique_ptr<SqliteReader> connection) {
+  std::unique_ptr<SqliteReader> oldest;  // Closed once the lock is released.
+  const std::lock_guard lock(mutex_);
+  idle_.push_front(std::move(connection));
+  if (idle_.size() <= kMostIdleConnections) return;
+  oldest = std::move(idle_.back());
+  idle_.pop_back();
+}
+
+}  // namespace postern

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <list>
+#include <memory>
+#include <mutex>
+
+#include "base/files.h"
+#include "base/worker_pool.h"
+#include "source/source.h"
+
+namespace postern {
+
+class SqliteReader;
+
+/// Runs plans on every "sqlite:" source of a deployment, with a bounded number of open files.
+class SqliteSource final : public Source {
+ public:
+  SqliteSource(Path folder, WorkerPool& workers);
+  ~SqliteSource() override;
+
+  Async<Status> read(const Plan& plan, const RowReader& reader) override;
+
+ private:
+  Status readNow(const Plan& plan, Deadline deadline, const RowReader& reader);
+  Result<std::unique_ptr<SqliteReader>> take(const Path& file);
+  void keep(std::unique_ptr<SqliteReader> connection);
+
+  const Path folder_;
+  WorkerPool& workers_;
+  std::mutex mutex_;
+  std::list<std::unique_ptr<SqliteReader>> idle_;  // The latest used comes first.
+};
+
+}  // namespace postern

@@ -1,0 +1,150 @@
+#include "surface/compiler.h"
+
+#include <set>
+
+#include "base/crypto.h"
+#include "filter/parser.h"
+#include "surface/advice.h"
+#include "surface/entity_config.h"
+
+namespace postern {
+namespace {
+
+// Tool names have at most 48 characters, and "create_" takes 7.
+constexpr size_t kLongestSlug = 41;
+
+void assignSlugs(std::map<std::string, Exposure>& exposures) {
+  std::map<std::string, int> uses;
+  for (auto& [name, exposure] : exposures) ++uses[exposure.slug = snakeCase(name)];
+  std::set<std::string> taken;
+  for (auto& [name, exposure] : exposures) {
+    std::string& slug = exposure.slug;
+    if (!slug.empty() && slug.size() <= kLongestSlug && uses[slug] == 1) continue;
+    // From the name, so that it does not move to another entity when a neighbour comes or goes.
+    const std::string stem = slug.empty() ? "entity" : slug.substr(0, kLongestSlug - 7);
+    std::string digest = name;
+    do {
+      digest = sha256(digest);
+      slug = stem + "_" + hex(digest).substr(0, 6);
+    } while (uses.contains(slug) || !taken.insert(slug).second);
+  }
+}
+
+Strings toolNames(const Surface& surface) {
+  Strings names{"describe"};
+  for (const auto& [name, exposure] : surface.exposures) {
+    if (!exposure.isReadable()) continue;
+    if (names.size() == 1) names.emplace_back("aggregate");
+    if (surface.tool_style == ToolStyle::Compact) return {"describe", "aggregate", "query"};
+    names.push_back("query_" + exposure.slug);
+  }
+  return names;
+}
+
+// Keeps what is shown and what keys and rules need, so that other schema changes end no tokens.
+class CatalogPruner {
+ public:
+  explicit CatalogPruner(const Catalog& source) : source_(source) {}
+
+  Catalog prune(const std::map<std::string, Exposure>& exposures) {
+    for (const auto& [name, exposure] : exposures) keepShown(name, exposure);
+    for (const auto& [name, exposure] : exposures) {
+      for (const Relation& relation : source_.find(name)->relations) {
+        if (areKept(name, relation.local) && areKept(relation.target, relation.remote))
+          relations_.insert(&relation);
+      }
+    }
+    for (const auto& [name, exposure] : exposures) keepNeeded(*source_.find(name), exposure);
+
+    Catalog kept;
+    for (const auto& [name, fields] : fields_) {
+      const Entity& whole = *source_.find(name);
+      Entity& entity = kept.entities[name] = whole;
+      std::erase_if(entity.fields,
+                    [&names = fields](const Field& field) { return !names.contains(field.name); });
+      std::erase_if(entity.relations, [&](const Relation& relation) {
+        return !relations_.contains(whole.relation(relation.name));
+      });
+      entity.unique.clear();
+      if (!exposures.contains(name)) entity.key.clear();
+    }
+    return kept;
+  }
+
+ private:
+  bool areKept(const std::string& entity, const Strings& names) const {
+    const auto found = fields_.find(entity);
+    return found != fields_.end() && std::all_of(names.begin(), names.end(), [&](const auto& name) {
+             return found->second.contains(name);
+           });
+  }
+
+  void keep(const std::string& entity, const Strings& names) {
+    fields_[entity].insert(names.begin(), names.end());
+  }
+
+  void keepShown(const std::string& name, const Exposure& exposure) {
+    for (const auto& [role, policy] : exposure.policies()) {
+      for (const auto& [field, visibility] : policy->fields) keep(name, {field});
+    }
+  }
+
+  void keepNeeded(const Entity& entity, const Exposure& exposure) {
+    keep(entity.name, entity.key);
+    if (exposure.tenant.is_object()) keepNamedIn(exposure.tenant, entity);
+    for (const auto& [role, policy] : exposure.policies()) {
+      for (const auto& [operation, rule] : policy->rows) keepNamedIn(rule, entity);
+    }
+  }
+
+  void keepNamedIn(const Json& rule, const Entity& entity) {
+    const NameObserver observer = [this](const Entity& owner, const Field* field,
+                                         const Relation* relation) {
+      if (field != nullptr) return keep(owner.name, {field->name});
+      relations_.insert(relation);
+      keep(owner.name, relation->local);
+      keep(relation->target, relation->remote);
+    };
+    (void)parseRule(rule, entity, source_, observer);  // Checked when it was read.
+  }
+
+  const Catalog& source_;
+  std::map<std::string, std::set<std::string>> fields_;
+  std::set<const Relation*> relations_;
+};
+
+}  // namespace
+
+Result<Draft> compileSurface(const Config& config, Catalog source) {
+  ConfigProblems problems(config.file);
+  const ConfigNode listed = ConfigNode(config.file, problems)["entities"];
+  for (const ConfigNode& node : listed.members()) {
+    if (source.find(node.key()) == nullptr)
+      node.complain(unknownEntity(source, node.key()).value().message);
+  }
+  for (auto& [name, entity] : source.entities) applyNotesAndKey(listed[name], entity);
+  for (auto& [name, entity] : source.entities) applyRelations(listed[name], entity, source);
+
+  Draft draft{config.settings, config.surface};
+  for (const auto& [name, entity] : source.entities) {
+    const ConfigNode node = listed[name];
+    Exposure exposure = readExposure(node, entity, source, config.default_operations);
+    if (!node["operations"] && !exposure.everyone.operations.empty())
+      draft.undecided.push_back(name);
+    if (exposure.isReadable() || exposure.isWritable()) {
+      draft.surface.exposures[name] = std::move(exposure);
+    } else if (!node["operations"] && (node["fields"] || node["rows"])) {
+      draft.warnings.push_back(
+          fmt::format(R"({} stays closed. To open it, add "operations": ["read"].)", name));
+    }
+  }
+  RETURN_IF_ERROR(problems.status());
+
+  assignSlugs(draft.surface.exposures);
+  draft.surface.tools = toolNames(draft.surface);
+  draft.surface.catalog = CatalogPruner(source).prune(draft.surface.exposures);
+  for (std::string& warning : adviseOn(draft.surface)) draft.warnings.push_back(std::move(warning));
+  return draft;
+}
+
+}  // namespace postern

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "surface/config.h"
+#include "surface/surface.h"
+
+namespace postern {
+
+/// What a publish would make live.
+struct Draft {
+  Settings settings;
+  Surface surface;
+  Strings undecided;  ///< Entities that only "default_operations" exposes.
+  Strings warnings;
+};
+
+/// Applies the config to what the source holds now, and freezes the outcome.
+Result<Draft> compileSurface(const Config& config, Catalog source);
+
+}  // namespace postern

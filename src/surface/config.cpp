@@ -1,0 +1,152 @@
+#include "surface/config.h"
+
+#include <cctype>
+
+#include "http/url.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kLargestConfig = 16 << 20;
+constexpr int64_t kBillion = 1'000'000'000;
+
+bool isMadeOf(std::string_view text, std::string_view punctuation) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [&](unsigned char c) {
+    return std::isalnum(c) || contains(punctuation, char(c));
+  });
+}
+
+void readMcpPath(const ConfigNode& node, std::string& path) {
+  node.read(path);
+  const Strings parts = split(path, '/');
+  const bool is_plain = !parts.empty() && path == "/" + join(parts, "/") && isMadeOf(path, "/_-");
+  const Strings taken{"sse",       "messages", "oauth",  "connect",
+                      "approvals", "admin",    "health", "assets"};
+  if (!is_plain) {
+    node.complain(
+        R"("mcp_path" must be a path of letters, digits, "-" and "_", such as "/api/mcp".)");
+  } else if (contains(taken, parts[0])) {
+    node.complain(
+        fmt::format(R"(Postern uses /{} itself. Choose another path, such as "/mcp".)", parts[0]));
+  }
+}
+
+void readAddresses(const ConfigNode& root, Settings& settings) {
+  root["url"].read(settings.url);
+  if (!settings.url.empty()) {
+    auto origin = expandEnvironment(settings.url);
+    if (origin) origin = publicOrigin(*origin);
+    if (!origin) root["url"].complain(origin.error().message);
+    settings.url = origin.value_or("");
+  }
+  readMcpPath(root["mcp_path"], settings.mcp_path);
+  for (const ConfigNode& item : root["allowed_origins"].items()) {
+    std::string text;
+    item.read(text);
+    const auto url = parseUrl(text);
+    if (url && !url->host.empty() && url->path.size() <= 1) {
+      settings.allowed_origins.push_back(url->origin());
+    } else {
+      item.complain(R"(An origin is a scheme and a host, such as "https://app.example".)");
+    }
+  }
+  for (const ConfigNode& item : root["allowed_hosts"].items()) {
+    std::string text;
+    item.read(text);
+    if (!isMadeOf(text, ".-_:[]"))
+      item.complain(R"(Give a host alone, such as "app" or "app:8080".)");
+    settings.allowed_hosts.push_back(lowerAscii(text));
+  }
+}
+
+void readLimits(const ConfigNode& node, Limits& limits) {
+  node.allowKeys({"calls_per_minute", "rows_per_day", "reply_bytes", "query_ms"});
+  node["calls_per_minute"].read(limits.calls_per_minute, 1, kBillion);
+  node["rows_per_day"].read(limits.rows_per_day, 1, kBillion * kBillion);
+  node["reply_bytes"].read(limits.reply_bytes, 1000, 8'000'000);
+  node["query_ms"].read(limits.query_ms, 1, 300'000);
+}
+
+void readAuth(const ConfigNode& node, const Path& folder, AuthSettings& auth) {
+  node.allowKeys({"api_keys", "client_credentials", "advertise_iss", "refresh_reuse_seconds",
+                  "trusted_document_hosts", "ca_file"});
+  node["api_keys"].read(auth.api_keys);
+  node["client_credentials"].read(auth.client_credentials);
+  node["advertise_iss"].read(auth.advertise_iss);
+  node["refresh_reuse_seconds"].read(auth.refresh_reuse_seconds, 0, 86'400);
+  node["trusted_document_hosts"].read(auth.trusted_document_hosts);
+  for (std::string& host : auth.trusted_document_hosts) host = lowerAscii(host);
+  node["ca_file"].read(auth.ca_file);
+  if (auth.ca_file.empty()) return;
+  auth.ca_file = std::filesystem::absolute(folder / auth.ca_file).lexically_normal();
+  if (const auto roots = readFile(auth.ca_file, kLargestConfig); !roots) {
+    node["ca_file"].complain(roots.error().message);
+  }
+}
+
+void readSurfaceOptions(const ConfigNode& root, Surface& surface) {
+  if (!root["source"]) root.complain(R"("source" is missing. Add "source": "sqlite:PATH".)");
+  root["source"].read(surface.source);
+  root["description"].read(surface.description);
+  if (root["tool_style"].choice({"per_entity", "compact"}) == "compact")
+    surface.tool_style = ToolStyle::Compact;
+  root["scope_prefix"].read(surface.scope_prefix);
+  if (!isMadeOf(surface.scope_prefix, "._-")) {
+    root["scope_prefix"].complain(R"("scope_prefix" takes letters, digits, ".", "_" and "-".)");
+  }
+}
+
+}  // namespace
+
+const Strings& allOperations() {
+  static const Strings operations{"read", "create", "update", "delete"};
+  return operations;
+}
+
+Strings readOperations(const ConfigNode& node) {
+  Strings listed;
+  for (const ConfigNode& item : node.items())
+    listed.push_back(item.choice(allOperations()).value_or(""));
+  Strings operations = allOperations();
+  std::erase_if(operations, [&](const std::string& one) { return !contains(listed, one); });
+  return operations;
+}
+
+Result<JsonFile> readConfigFile(const Path& folder) {
+  const Path path = (folder / kConfigName).lexically_normal();
+  if (std::error_code error; !std::filesystem::exists(path, error)) {
+    return fail(Code::NotFound,
+                "There is no {}. Make one with \"postern init --source sqlite:PATH\", or name the "
+                "deployment's folder with -C.",
+                path.string());
+  }
+  ASSIGN_OR_RETURN(std::string text, readFile(path, kLargestConfig));
+  return parseJsonFile(path.string(), std::move(text));
+}
+
+Result<Config> readConfig(const Path& folder) {
+  Config config;
+  ASSIGN_OR_RETURN(config.file, readConfigFile(folder));
+  ConfigProblems problems(config.file);
+  const ConfigNode root(config.file, problems);
+  root.allowKeys({"$schema", "name", "description", "source", "url", "mcp_path", "state",
+                  "tool_style", "scope_prefix", "default_operations", "shared_sources",
+                  "allowed_origins", "allowed_hosts", "limits", "auth", "audit", "entities"});
+  Settings& settings = config.settings;
+  root["name"].read(settings.name);
+  root["shared_sources"].read(settings.shared_sources);
+  readAddresses(root, settings);
+  readLimits(root["limits"], settings.limits);
+  readAuth(root["auth"], folder, settings.auth);
+  root["audit"].allowKeys({"retention_days", "counts"});
+  root["audit"]["retention_days"].read(settings.audit.retention_days, 1, 36'500);
+  root["audit"]["counts"].read(settings.audit.counts);
+  readSurfaceOptions(root, config.surface);
+  config.default_operations = readOperations(root["default_operations"]);
+  std::string state;
+  root["state"].read(state);
+  RETURN_IF_ERROR(problems.status());
+  return config;
+}
+
+}  // namespace postern

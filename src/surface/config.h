@@ -1,0 +1,32 @@
+#pragma once
+
+#include "base/files.h"
+#include "base/json.h"
+#include "surface/config_node.h"
+#include "surface/surface.h"
+
+namespace postern {
+
+constexpr std::string_view kConfigName = "postern.jsonc";
+constexpr std::string_view kDefaultState = "sqlite:.postern/state.db";
+
+/// postern.jsonc, checked as far as it can be without the source.
+struct Config {
+  JsonFile file;
+  Settings settings;
+  Surface surface;  ///< Without entities and tools; compileSurface adds them.
+  Strings default_operations;
+};
+
+/// Syntax alone.
+Result<JsonFile> readConfigFile(const Path& folder);
+
+Result<Config> readConfig(const Path& folder);
+
+/// "read", "create", "update", "delete".
+const Strings& allOperations();
+
+/// A list of operations, put in that order.
+Strings readOperations(const ConfigNode& node);
+
+}  // namespace postern

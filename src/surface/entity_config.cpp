@@ -1,0 +1,196 @@
+#include "surface/entity_config.h"
+
+#include "filter/parser.h"
+#include "filter/rule.h"
+#include "surface/config.h"
+
+namespace postern {
+namespace {
+
+using FieldSettings = std::map<std::string, Visibility>;
+
+bool checkField(const ConfigNode& node, const Entity& entity, std::string_view name) {
+  if (entity.field(name) == nullptr) node.complain(unknownField(entity, name).value().message);
+  return entity.field(name) != nullptr;
+}
+
+// What "fields" names, with "*" if it is there. Absent "fields" shows everything.
+FieldSettings readFieldSettings(const ConfigNode& node, const Entity& entity) {
+  if (!node) return {{"*", Visibility::Show}};
+  FieldSettings settings;
+  for (const ConfigNode& item : node.members()) {
+    if (item.key() != "*" && !checkField(item, entity, item.key())) continue;
+    const bool is_long_form = item.json().is_object();
+    if (is_long_form) item.allowKeys({"access", "description"});
+    const auto access = (is_long_form ? item["access"] : item).choice({"show", "mask", "hide"});
+    if (!access) continue;  // A note alone decides nothing.
+    settings[item.key()] = access == "show"   ? Visibility::Show
+                           : access == "mask" ? Visibility::Mask
+                                              : Visibility::Hide;
+  }
+  return settings;
+}
+
+// A "*" never reveals more than `ceiling` allows a field that it names.
+FieldSettings resolveFields(const FieldSettings& settings, const FieldSettings& ceiling,
+                            const Entity& entity) {
+  const Visibility rest = settings.contains("*") ? settings.at("*") : Visibility::Hide;
+  FieldSettings resolved;
+  for (const Field& field : entity.fields) {
+    const Visibility visibility = settings.contains(field.name) ? settings.at(field.name)
+                                  : ceiling.contains(field.name)
+                                      ? std::min(rest, ceiling.at(field.name))
+                                      : rest;
+    if (visibility != Visibility::Hide) resolved[field.name] = visibility;
+  }
+  return resolved;
+}
+
+std::optional<Filter> checkRule(const ConfigNode& node, const Entity& entity,
+                                const Catalog& catalog) {
+  auto rule = parseRule(node.json(), entity, catalog);
+  if (rule) return std::move(*rule);
+  node.complain(rule.error().message, rule.error().detail);
+  return {};
+}
+
+void readRules(const ConfigNode& node, const Entity& entity, const Catalog& catalog,
+               Policy& policy) {
+  for (const ConfigNode& item : node.members()) {
+    if (!contains(allOperations(), item.key())) {
+      item.complain(fmt::format(
+          R"(Unknown key {}. The nearest valid key is {}: rules go under an operation, as in "rows": {{"read": {{...}}}}.)",
+          inQuotes(item.key()), inQuotes(nearest(item.key(), allOperations()))));
+    } else if (checkRule(item, entity, catalog)) {
+      policy.rows[item.key()] = item.json();
+    }
+  }
+}
+
+Json readTenantRule(const ConfigNode& node, const Entity& entity, const Catalog& catalog) {
+  if (!node) return {};
+  if (node.json() == "rls") {
+    node.complain(
+        R"(SQLite has no row-level security. Give a rule, such as {"org_id": "{{user.tenant}}"}.)");
+  } else if (!node.json().is_object()) {
+    if (node.json() != "common") {
+      node.complain(
+          R"("tenant" must be "common" or a rule, such as {"org_id": "{{user.tenant}}"}.)");
+    }
+  } else if (const auto rule = checkRule(node, entity, catalog); rule && !confinesToTenant(*rule)) {
+    node.complain("A tenant rule must make a field equal {{user.tenant}}, in every branch.");
+  }
+  return node.json();
+}
+
+Strings permittedOperations(std::string_view data_class) {
+  if (data_class.empty()) return allOperations();
+  return data_class == "pii" || data_class == "financial" ? Strings{"read"} : Strings{};
+}
+
+// What the class forbids is a mistake where it is written, and is dropped from a default.
+void readAllowedOperations(const ConfigNode& node, const Entity& entity,
+                           std::string_view data_class, Strings& operations) {
+  if (node) operations = readOperations(node);
+  const Strings permitted = permittedOperations(data_class);
+  if (std::erase_if(operations, [&](const auto& one) { return !contains(permitted, one); }) > 0 &&
+      node) {
+    node.complain(fmt::format(
+        R"({} has class "{}", so it can never be {}. Set "operations" to {}.)", entity.name,
+        data_class, permitted.empty() ? "exposed" : "written", toJson(permitted)));
+  }
+}
+
+void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) {
+  if (policy.operations.empty()) {
+    policy = {};
+  } else if (policy.fields.empty()) {
+    node["fields"].complain(fmt::format(
+        R"(Every field of {} is hidden. Show some, add "*": "show", or set "operations" to [].)",
+        entity.name));
+  }
+}
+
+}  // namespace
+
+void applyNotesAndKey(const ConfigNode& node, Entity& entity) {
+  node.allowKeys({"description", "class", "operations", "fields", "rows", "roles", "tenant", "key",
+                  "relations", "writes", "daily_ceiling"});
+  node["description"].read(entity.description);
+  for (Field& field : entity.fields)
+    node["fields"][field.name]["description"].read(field.description);
+  const ConfigNode key = node["key"];
+  if (!key) return;
+  Strings names;
+  key.json().is_string() ? key.read(names.emplace_back()) : key.read(names);
+  if (names.empty()) key.complain(R"("key" lists the fields that identify a row, such as ["id"].)");
+  std::erase_if(names, [&](const std::string& name) { return !checkField(key, entity, name); });
+  entity.key_is_certain = entity.key_is_certain && names == entity.key;
+  if (!entity.key.empty()) entity.unique.push_back(entity.key);
+  entity.key = names;
+}
+
+void applyRelations(const ConfigNode& node, Entity& entity, const Catalog& catalog) {
+  for (const ConfigNode& item : node["relations"].members()) {
+    item.allowKeys({"entity", "on"});
+    Relation relation{.name = item.key(), .origin = Relation::Origin::Config};
+    item["entity"].read(relation.target);
+    const Entity* target = catalog.find(relation.target);
+    if (!item["entity"] || item["on"].members().empty()) {
+      item.complain(R"(A relation is {"entity": "Other", "on": {"my_field": "its_field"}}.)");
+    } else if (target == nullptr) {
+      item["entity"].complain(unknownEntity(catalog, relation.target).value().message);
+    } else if (entity.field(relation.name) != nullptr) {
+      item.complain(
+          fmt::format("{} has a field of this name. Name the relation otherwise.", entity.name));
+    } else {
+      for (const ConfigNode& pair : item["on"].members()) {
+        std::string remote;
+        pair.read(remote);
+        if (!checkField(pair, entity, pair.key()) || !checkField(pair, *target, remote)) continue;
+        relation.local.push_back(pair.key());
+        relation.remote.push_back(remote);
+      }
+      relation.many = !target->isIdentifiedBy(relation.remote);
+      entity.relations.push_back(std::move(relation));
+    }
+  }
+  entity.nameRelations();
+}
+
+Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalog& catalog,
+                      const Strings& default_operations) {
+  Exposure exposure;
+  exposure.data_class =
+      node["class"].choice({"pii", "financial", "credential", "internal"}).value_or("");
+  exposure.tenant = readTenantRule(node["tenant"], entity, catalog);
+
+  Policy& everyone = exposure.everyone;
+  everyone.operations = default_operations;
+  readAllowedOperations(node["operations"], entity, exposure.data_class, everyone.operations);
+  const FieldSettings named = readFieldSettings(node["fields"], entity);
+  everyone.fields = resolveFields(named, {}, entity);
+  readRules(node["rows"], entity, catalog, everyone);
+
+  for (const ConfigNode& role : node["roles"].members()) {
+    role.allowKeys({"operations", "fields", "rows"});
+    if (trim(role.key()).empty()) role.complain("A role needs a name.");
+    Policy policy = everyone;
+    readAllowedOperations(role["operations"], entity, exposure.data_class, policy.operations);
+    if (role["fields"])
+      policy.fields = resolveFields(readFieldSettings(role["fields"], entity), named, entity);
+    readRules(role["rows"], entity, catalog, policy);
+    finishPolicy(role, entity, policy);
+    exposure.roles[role.key()] = std::move(policy);
+  }
+  finishPolicy(node, entity, everyone);
+
+  node["writes"].allowKeys({"create", "update", "delete"});
+  for (const ConfigNode& write : node["writes"].members()) {
+    if (write.choice({"direct", "propose"}) == "direct") exposure.writes[write.key()] = "direct";
+  }
+  node["daily_ceiling"].read(exposure.daily_ceiling, 1, 1'000'000'000);
+  return exposure;
+}
+
+}  // namespace postern

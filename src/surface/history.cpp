@@ -1,0 +1,46 @@
+#include "surface/history.h"
+
+#include "audit/chain.h"
+
+namespace postern {
+
+Result<PublicationPtr> livePublication(Transaction& reading, const PublicationPtr& known) {
+  ASSIGN_OR_RETURN(const auto latest, reading.queryOne("SELECT max(number) FROM publications", {}));
+  const int64_t number = latest.value().integer(0);
+  if (number == 0) return PublicationPtr();
+  if (known && known->number() == number) return known;
+  ASSIGN_OR_RETURN(
+      const auto row,
+      reading.queryOne("SELECT epoch, settings, surface FROM publications WHERE number = $1",
+                       {number}));
+  ASSIGN_OR_RETURN(Settings settings, decodeSettings(row.value().text(1)));
+  ASSIGN_OR_RETURN(Surface surface, decodeSurface(row->text(2)));
+  return Publication::make(number, row->integer(0), std::move(settings), std::move(surface));
+}
+
+Result<PublicationPtr> requirePublication(Store& store, const PublicationPtr& known) {
+  ASSIGN_OR_RETURN(PublicationPtr live, store.read([&](Transaction& reading) {
+    return livePublication(reading, known);
+  }));
+  if (!live) return fail(Code::Unavailable, "Nothing is published yet. Run \"postern publish\".");
+  return live;
+}
+
+Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now) {
+  ASSIGN_OR_RETURN(PublicationPtr live, livePublication(writing));
+  const bool same_surface = live && live->surface() == draft.surface;
+  const Json settings = encodeSettings(draft.settings);
+  if (!same_surface || encodeSettings(live->settings()) != settings) {
+    const int64_t number = live ? live->number() + 1 : 1;
+    RETURN_IF_ERROR(writing.execute("INSERT INTO publications VALUES ($1, $2, $3, $4, $5)",
+                                    {number, same_surface ? live->epoch() : number, now,
+                                     toJson(settings), toJson(encodeSurface(draft.surface))}));
+    // Read back, so that what cannot be served is never committed.
+    ASSIGN_OR_RETURN(live, livePublication(writing));
+  }
+  RETURN_IF_ERROR(appendAudit(
+      writing, {.event = "publish", .time = now, .auth = "cli", .surface = live->number()}));
+  return live;
+}
+
+}  // namespace postern

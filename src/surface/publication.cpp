@@ -1,0 +1,106 @@
+#include "surface/publication.h"
+
+#include "filter/parser.h"
+#include "filter/rule.h"
+
+namespace postern {
+namespace {
+
+bool areComparable(const Entity& entity, const Strings& names) {
+  return std::all_of(names.begin(), names.end(), [&](const std::string& name) {
+    return entity.field(name) != nullptr && !entity.field(name)->masked;
+  });
+}
+
+Entity visiblePart(Entity entity, const Policy& policy) {
+  std::erase_if(entity.fields,
+                [&](const Field& field) { return !policy.fields.contains(field.name); });
+  for (Field& field : entity.fields)
+    field.masked = policy.fields.at(field.name) != Visibility::Show;
+  if (!areComparable(entity, entity.key)) entity.key.clear();
+  return entity;
+}
+
+}  // namespace
+
+Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings settings,
+                                         Surface surface) {
+  const std::shared_ptr<Publication> made(
+      new Publication());  // NOLINT(modernize-make-shared): private
+  made->number_ = number;
+  made->epoch_ = epoch;
+  made->settings_ = std::move(settings);
+  made->surface_ = std::move(surface);
+  made->views_[""];
+  for (const auto& [name, exposure] : made->surface_.exposures) {
+    made->is_writable_ |= exposure.isWritable();
+    bool is_fit = true;
+    for (const auto& [role, policy] : exposure.policies()) {
+      made->views_[role];
+      if (policy->operations.empty() || exposure.tenant == "common") continue;
+      ASSIGN_OR_RETURN(const Filter rule,
+                       made->readRule(*made->surface_.catalog.find(name), exposure, *policy));
+      is_fit &= confinesToTenant(rule);
+    }
+    if (!is_fit) made->unfit_for_sharing_.push_back(name);
+  }
+  for (auto& [role, views] : made->views_) {
+    ASSIGN_OR_RETURN(views.alone, made->makeView(role, false));
+    ASSIGN_OR_RETURN(views.sharing, made->makeView(role, true));
+  }
+  return PublicationPtr(made);
+}
+
+Result<Filter> Publication::readRule(const Entity& entity, const Exposure& exposure,
+                                     const Policy& policy) const {
+  std::vector<Filter> parts(2);
+  if (exposure.tenant.is_object()) {
+    ASSIGN_OR_RETURN(parts[0], parseRule(exposure.tenant, entity, surface_.catalog));
+  }
+  if (policy.rows.contains("read")) {
+    ASSIGN_OR_RETURN(parts[1], parseRule(policy.rows.at("read"), entity, surface_.catalog));
+  }
+  return Filter::all(std::move(parts));
+}
+
+Result<RoleView> Publication::makeView(const std::string& role, bool sharing) const {
+  RoleView view;
+  if (sharing && !settings_.shared_sources) return view;
+  for (const auto& [name, exposure] : surface_.exposures) {
+    if (sharing && std::binary_search(unfit_for_sharing_.begin(), unfit_for_sharing_.end(), name))
+      continue;
+    const Policy& policy = exposure.policyFor(role);
+    if (policy.writes()) view.writable.push_back(name);
+    if (!policy.reads()) continue;
+    const Entity& entity = *surface_.catalog.find(name);
+    view.catalog.entities[name] = visiblePart(entity, policy);
+    ASSIGN_OR_RETURN(view.rules[name], readRule(entity, exposure, policy));
+  }
+  // Following a relation reveals the fields that it joins, so it needs them shown on both sides.
+  for (auto& entry : view.catalog.entities) {
+    Entity& entity = entry.second;
+    std::erase_if(entity.relations, [&](const Relation& relation) {
+      const Entity* target = view.catalog.find(relation.target);
+      return target == nullptr || !areComparable(entity, relation.local) ||
+             !areComparable(*target, relation.remote);
+    });
+    entity.nameRelations();
+  }
+  return view;
+}
+
+const RoleView& Publication::viewFor(const Caller& caller) const {
+  const auto found = views_.find(caller.user ? caller.user->role : "");
+  const Views& views = found == views_.end() ? views_.at("") : found->second;
+  return caller.tenant.shares_source ? views.sharing : views.alone;
+}
+
+Strings Publication::roles() const {
+  Strings names;
+  for (const auto& [role, views] : views_) {
+    if (!role.empty()) names.push_back(role);
+  }
+  return names;
+}
+
+}  // namespace postern

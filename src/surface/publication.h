@@ -1,0 +1,65 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "base/caller.h"
+#include "filter/filter.h"
+#include "surface/surface.h"
+
+namespace postern {
+
+/// What one role can read. Requests are resolved against `catalog`, in which a hidden entity,
+/// field or relation does not exist, so that hidden and absent cannot be told apart.
+struct RoleView {
+  Catalog catalog;
+  std::map<std::string, Filter> rules;  ///< For each entity; parsed against the surface's catalog.
+  Strings writable;                     ///< The entities on which the role has a write operation.
+};
+
+/// One numbered publish, ready to serve. Immutable.
+class Publication {
+ public:
+  static Result<std::shared_ptr<const Publication>> make(int64_t number, int64_t epoch,
+                                                         Settings settings, Surface surface);
+  Publication(const Publication&) = delete;
+
+  int64_t number() const { return number_; }
+  int64_t epoch() const { return epoch_; }  ///< The last publish that changed the surface.
+  const Settings& settings() const { return settings_; }
+  const Surface& surface() const { return surface_; }
+  bool isWritable() const { return is_writable_; }
+
+  const RoleView& viewFor(const Caller& caller) const;
+
+  /// The roles that the surface treats apart.
+  Strings roles() const;
+
+  /// The entities that some role reads without a tenant rule. Tenants that share a source never
+  /// see these.
+  const Strings& unfitForSharing() const { return unfit_for_sharing_; }
+
+ private:
+  struct Views {
+    RoleView alone;
+    RoleView sharing;
+  };
+
+  Publication() = default;
+  Result<RoleView> makeView(const std::string& role, bool sharing) const;
+  Result<Filter> readRule(const Entity& entity, const Exposure& exposure,
+                          const Policy& policy) const;
+
+  int64_t number_ = 0;
+  int64_t epoch_ = 0;
+  Settings settings_;
+  Surface surface_;
+  bool is_writable_ = false;
+  Strings unfit_for_sharing_;
+  std::map<std::string, Views> views_;
+};
+
+using PublicationPtr = std::shared_ptr<const Publication>;
+
+}  // namespace postern

@@ -1,0 +1,79 @@
+#include "surface/starter_config.h"
+
+#include "base/json.h"
+#include "catalog/sensitivity.h"
+
+namespace postern {
+namespace {
+
+constexpr std::string_view kStarterHead =
+    R"(// What assistants may see. An edit has no effect until you run "postern publish".
+{{
+  "name": {},
+  "source": {},
+  // "description": "What this data is about, in your words, for the assistant.",
+  // "url": "https://data.example",  // the public address, once there is one
+  "tool_style": "per_entity",  // or "compact": three tools, however many entities there are
+  "default_operations": [],    // entities not listed below stay closed
+  "limits": {{ "calls_per_minute": 60 }},  // for each person or key; also "rows_per_day"
+
+  // "operations": [] closes an entity, and ["read"] opens it.
+  // "fields": each is "show", "mask" or "hide", and "*" stands for the rest. The choices below
+  //   were guessed from names, so check them. For a note: {{ "access": "show", "description": "..." }}.
+  // "rows": {{ "read": {{ "owner_id": "{{{{user.id}}}}" }} }} gives each person their own rows.
+  // "roles": {{ "admin": {{ "rows": {{ "read": true }} }} }} treats a role differently.
+  // "description": your note on the entity, for the assistant.
+  "entities": {{
+)";
+
+// Names as JSON strings, so that no line break in one can end the comment.
+std::string commentListing(const Strings& names) {
+  constexpr size_t kWidth = 100;
+  std::string text;
+  std::string line = "      //";
+  for (const std::string& name : names) {
+    const std::string word = " " + toJson(name);
+    if (line.size() + word.size() > kWidth && line.size() > 8)
+      text += std::exchange(line, "      //") + '\n';
+    line += word;
+  }
+  return text + line + '\n';
+}
+
+std::string starterEntity(const Entity& entity, bool expose_reads) {
+  std::string text =
+      fmt::format("    {}: {{\n{}", toJson(entity.name), commentListing(entity.fieldNames()));
+  if (entity.is_view)
+    text += "      // A view: the rules and masks of the tables behind it do not apply to it.\n";
+  if (entity.key.empty())
+    text += "      // It has no key. To page through it, add \"key\": [\"FIELD\"].\n";
+  const bool is_secret = looksLikeCredentialStore(entity);
+  if (is_secret) text += "      // It looks like a store of credentials, so it starts closed.\n";
+
+  Strings fields{R"("*": "show")"};
+  size_t hidden = 0;
+  for (const Field& field : entity.fields) {
+    if (looksLikeCredential(field)) {
+      fields.push_back(toJson(field.name) + R"(: "hide")");
+      ++hidden;
+    } else if (looksLikeContact(field)) {
+      fields.push_back(toJson(field.name) + R"(: "mask")");
+    }
+  }
+  const bool is_open = expose_reads && !is_secret && hidden < entity.fields.size();
+  return text + fmt::format("      \"operations\": {},\n      \"fields\": {{ {} }}\n    }}",
+                            is_open ? R"(["read"])" : "[]", join(fields, ", "));
+}
+
+}  // namespace
+
+std::string starterConfig(const std::string& name, const std::string& source_url,
+                          const Catalog& catalog, bool expose_reads) {
+  Strings entities;
+  for (const auto& [key, entity] : catalog.entities)
+    entities.push_back(starterEntity(entity, expose_reads));
+  return fmt::format(kStarterHead, toJson(name), toJson(source_url)) + join(entities, ",\n") +
+         "\n  }\n}\n";
+}
+
+}  // namespace postern

@@ -1,0 +1,76 @@
+#include "surface/surface.h"
+
+namespace postern {
+
+// NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the library's macros.
+void to_json(Json& json, Type type) { json = typeName(type); }
+void from_json(const Json& json, Type& type) { type = typeNamed(json.get<std::string>()); }
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Visibility, {{Visibility::Hide, "hide"},
+                                          {Visibility::Mask, "mask"},
+                                          {Visibility::Show, "show"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ToolStyle, {{ToolStyle::PerEntity, "per_entity"},
+                                         {ToolStyle::Compact, "compact"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Relation::Origin, {{Relation::Origin::OwnKey, "own_key"},
+                                                {Relation::Origin::TargetKey, "target_key"},
+                                                {Relation::Origin::Config, "config"}})
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, scale, nullable, description)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Relation, name, target, local, remote, many, origin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entity, name, description, is_view, fields, key, row_id,
+                                   key_is_certain, relations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalog, entities)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Policy, operations, fields, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exposure, slug, data_class, tenant, everyone, roles, writes,
+                                   daily_ceiling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surface, source, description, tool_style, scope_prefix, tools,
+                                   catalog, exposures)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, calls_per_minute, rows_per_day, reply_bytes, query_ms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AuthSettings, api_keys, client_credentials, advertise_iss,
+                                   refresh_reuse_seconds, trusted_document_hosts, ca_file)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AuditSettings, retention_days, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, name, url, mcp_path, allowed_origins, allowed_hosts,
+                                   shared_sources, limits, auth, audit)
+// NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
+
+namespace {
+
+template <typename T>
+Result<T> decodeStored(const std::string& text) {
+  try {
+    return Json::parse(text).get<T>();
+  } catch (const Json::exception& error) {
+    return fail({Code::Unavailable, "The published surface cannot be read.", error.what()});
+  }
+}
+
+}  // namespace
+
+const Policy& Exposure::policyFor(const std::string& role) const {
+  const auto found = roles.find(role);
+  return found == roles.end() ? everyone : found->second;
+}
+
+bool Exposure::isReadable() const {
+  return everyone.reads() || std::any_of(roles.begin(), roles.end(),
+                                         [](const auto& role) { return role.second.reads(); });
+}
+
+bool Exposure::isWritable() const {
+  return everyone.writes() || std::any_of(roles.begin(), roles.end(),
+                                          [](const auto& role) { return role.second.writes(); });
+}
+
+std::vector<std::pair<std::string, const Policy*>> Exposure::policies() const {
+  std::vector<std::pair<std::string, const Policy*>> all{{"", &everyone}};
+  for (const auto& [role, policy] : roles) all.emplace_back(role, &policy);
+  return all;
+}
+
+Json encodeSurface(const Surface& surface) { return surface; }
+Json encodeSettings(const Settings& settings) { return settings; }
+Result<Surface> decodeSurface(const std::string& text) { return decodeStored<Surface>(text); }
+Result<Settings> decodeSettings(const std::string& text) { return decodeStored<Settings>(text); }
+
+}  // namespace postern

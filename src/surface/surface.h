@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/json.h"
+#include "catalog/catalog.h"
+#include "surface/settings.h"
+
+namespace postern {
+
+enum class Visibility { Hide, Mask, Show };
+enum class ToolStyle { PerEntity, Compact };
+
+/// What one role may do with one entity. Nothing is left to a default.
+struct Policy {
+  Strings operations;                        ///< Of "read", "create", "update", "delete", in order.
+  std::map<std::string, Visibility> fields;  ///< Never lists a hidden one.
+  std::map<std::string, Json> rows;          ///< Rules by operation.
+
+  bool reads() const { return contains(operations, "read"); }
+  bool writes() const { return operations.size() > (reads() ? 1U : 0U); }
+  bool operator==(const Policy&) const = default;
+};
+
+/// An entity that some role can use.
+struct Exposure {
+  std::string slug;  ///< Its part of a tool's name.
+  std::string data_class;
+  Json tenant;  ///< A rule that holds for every role and operation, "common", or null.
+  Policy everyone;
+  std::map<std::string, Policy> roles;
+  std::map<std::string, std::string> writes;  ///< By operation; "propose" if absent.
+  int64_t daily_ceiling = 0;                  ///< 0: none.
+
+  const Policy& policyFor(const std::string& role) const;
+
+  /// Whether any role can.
+  bool isReadable() const;
+  bool isWritable() const;
+
+  /// Every policy by its role; `everyone` has the empty name.
+  std::vector<std::pair<std::string, const Policy*>> policies() const;
+
+  bool operator==(const Exposure&) const = default;
+};
+
+/// Everything that assistants can reach, frozen at publish. Any change to it ends all tokens.
+struct Surface {
+  std::string source;  ///< As written, with ${NAME} unexpanded.
+  std::string description;
+  ToolStyle tool_style = ToolStyle::PerEntity;
+  std::string scope_prefix = "data";
+  Strings tools;
+  Catalog catalog;  ///< Only what is shown, or what keys and rules need.
+  std::map<std::string, Exposure> exposures;
+
+  bool operator==(const Surface&) const = default;
+};
+
+/// The stored forms. See docs/architecture.md.
+Json encodeSurface(const Surface& surface);
+Json encodeSettings(const Settings& settings);
+Result<Surface> decodeSurface(const std::string& text);
+Result<Settings> decodeSettings(const std::string& text);
+
+}  // namespace postern

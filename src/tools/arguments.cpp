@@ -1,0 +1,155 @@
+#include "tools/arguments.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kLongestList = 2000;
+
+Status checkNames(const Json& object, const Strings& names, std::string_view owner) {
+  for (const auto& item : object.items()) {
+    if (contains(names, item.key())) continue;
+    return fail(Code::InvalidArgument, "{} has no argument {}. It takes {}.", owner,
+                inQuotes(item.key()), join(names, ", "));
+  }
+  return {};
+}
+
+Status checkArguments(const Tool& tool, const Json& arguments) {
+  if (!arguments.is_object() && !arguments.is_null()) {
+    return fail(Code::InvalidArgument, "The arguments must be a JSON object.");
+  }
+  Strings names;
+  for (const auto& item : member(tool.input_schema, "properties").items())
+    names.push_back(item.key());
+  return checkNames(arguments, names, tool.name);
+}
+
+// For an argument that is not text: JSON inside a string is read, and blank text is absence.
+Result<Json> structured(const Json& arguments, std::string_view name) {
+  const Json& value = member(arguments, name);
+  if (!value.is_string()) return value;
+  const std::string_view text = trim(value.get_ref<const std::string&>());
+  if (text.empty() || text == "null") return Json();
+  if (!text.starts_with('[') && !text.starts_with('{')) return value;
+  auto parsed = parseJson(text);
+  if (!parsed)
+    return fail(Code::InvalidArgument, "{} is not valid JSON. {}", name, parsed.error().message);
+  return parsed;
+}
+
+Result<Json> listArgument(const Json& arguments, std::string_view name) {
+  ASSIGN_OR_RETURN(Json value, structured(arguments, name));
+  if (value.size() > kLongestList)
+    return fail(Code::OverLimit, "{} holds at most {} items.", name, kLongestList);
+  if (value.is_null()) return Json::array();
+  return value.is_array() ? std::move(value) : Json::array({std::move(value)});
+}
+
+Result<Strings> namesArgument(const Json& arguments, std::string_view name) {
+  ASSIGN_OR_RETURN(const Json list, listArgument(arguments, name));
+  Strings names;
+  for (const Json& item : list) {
+    if (item.is_string()) {
+      names.push_back(item.get<std::string>());
+    } else if (name == "group_by" && item.size() == 2 && item.contains("field") &&
+               item.contains("bucket")) {
+      names.push_back(textMember(item, "field") + ":" + textMember(item, "bucket"));
+    } else {
+      return fail(Code::InvalidArgument, R"({} is a list of names, such as ["{}Name"].)", name,
+                  name == "sort" ? "-" : "");
+    }
+  }
+  return names;
+}
+
+Result<std::string> textArgument(const Json& arguments, std::string_view name) {
+  const Json& value = member(arguments, name);
+  if (!value.is_string() && !value.is_null())
+    return fail(Code::InvalidArgument, "{} must be text.", name);
+  return textMember(arguments, name);
+}
+
+Result<std::string> cursorArgument(const Json& arguments) {
+  ASSIGN_OR_RETURN(const std::string cursor, textArgument(arguments, "cursor"));
+  return cursor == "null" ? "" : cursor;
+}
+
+Result<std::optional<int64_t>> integerArgument(const Json& arguments, std::string_view name) {
+  ASSIGN_OR_RETURN(const Json value, structured(arguments, name));
+  if (value.is_null()) return std::optional<int64_t>();
+  std::string text = value.is_string() ? value.get<std::string>() : toJson(value);
+  if (text.ends_with(".0")) text.resize(text.size() - 2);
+  const auto integer = parseInteger(trim(text));
+  if (!integer || *integer < 0)
+    return fail(Code::InvalidArgument, "{} must be a whole number, not negative.", name);
+  return integer;
+}
+
+Status readCommonArguments(const Tool& tool, const Json& arguments, ReadRequest& request) {
+  RETURN_IF_ERROR(checkArguments(tool, arguments));
+  ASSIGN_OR_RETURN(request.entity, textArgument(arguments, "entity"));
+  if (!tool.entity.empty()) request.entity = tool.entity;
+  if (request.entity.empty())
+    return fail(Code::InvalidArgument, "entity is required. describe lists them.");
+  ASSIGN_OR_RETURN(request.where, structured(arguments, "where"));
+  if (request.where.is_object() && request.where.empty()) request.where = nullptr;
+  ASSIGN_OR_RETURN(request.sort, namesArgument(arguments, "sort"));
+  ASSIGN_OR_RETURN(const auto limit, integerArgument(arguments, "limit"));
+  request.limit = limit.value_or(kDefaultLimit);
+  ASSIGN_OR_RETURN(request.cursor, cursorArgument(arguments));
+  return {};
+}
+
+Result<MeasureRequest> readMeasure(const Json& item) {
+  if (!item.is_object()) {
+    return fail(
+        Code::InvalidArgument,
+        R"(A measure is an object, such as {{"op": "sum", "field": "Total", "as": "total"}}.)");
+  }
+  RETURN_IF_ERROR(checkNames(item, {"op", "field", "as"}, "A measure"));
+  MeasureRequest measure;
+  ASSIGN_OR_RETURN(measure.op, textArgument(item, "op"));
+  ASSIGN_OR_RETURN(measure.field, textArgument(item, "field"));
+  ASSIGN_OR_RETURN(measure.name, textArgument(item, "as"));
+  return measure;
+}
+
+}  // namespace
+
+Result<QueryArguments> readQueryArguments(const Tool& tool, const Json& arguments) {
+  QueryArguments read;
+  QueryRequest& request = read.request;
+  RETURN_IF_ERROR(readCommonArguments(tool, arguments, request));
+  request.id = member(arguments, "id");
+  ASSIGN_OR_RETURN(request.fields, namesArgument(arguments, "fields"));
+  ASSIGN_OR_RETURN(request.include, namesArgument(arguments, "include"));
+  ASSIGN_OR_RETURN(const auto from_byte, integerArgument(arguments, "from_byte"));
+  if (from_byte.value_or(0) == 0) return read;
+  if (request.fields.size() != 1 || !request.include.empty()) {
+    return fail(Code::InvalidArgument,
+                "from_byte continues one long value. Name that field alone in fields.");
+  }
+  read.from_byte = *from_byte;
+  return read;
+}
+
+Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& arguments) {
+  AggregateRequest request;
+  RETURN_IF_ERROR(readCommonArguments(tool, arguments, request));
+  ASSIGN_OR_RETURN(request.group_by, namesArgument(arguments, "group_by"));
+  ASSIGN_OR_RETURN(const Json measures, listArgument(arguments, "measures"));
+  for (const Json& item : measures) {
+    ASSIGN_OR_RETURN(request.measures.emplace_back(), readMeasure(item));
+  }
+  return request;
+}
+
+Result<DescribeArguments> readDescribeArguments(const Tool& tool, const Json& arguments) {
+  RETURN_IF_ERROR(checkArguments(tool, arguments));
+  DescribeArguments read;
+  ASSIGN_OR_RETURN(read.entity, textArgument(arguments, "entity"));
+  ASSIGN_OR_RETURN(read.cursor, cursorArgument(arguments));
+  return read;
+}
+
+}  // namespace postern

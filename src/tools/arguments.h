@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/json.h"
+#include "plan/request.h"
+#include "tools/toolbox.h"
+
+// Reads a tool's arguments. Clients may send lists, objects and numbers as text, and null for what
+// they leave out; both are taken as they were meant.
+namespace postern {
+
+struct QueryArguments {
+  QueryRequest request;
+  size_t from_byte = 0;
+};
+
+struct DescribeArguments {
+  std::string entity;
+  std::string cursor;
+};
+
+Result<QueryArguments> readQueryArguments(const Tool& tool, const Json& arguments);
+Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& arguments);
+Result<DescribeArguments> readDescribeArguments(const Tool& tool, const Json& arguments);
+
+}  // namespace postern

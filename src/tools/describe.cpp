@@ -1,0 +1,75 @@
+#include "tools/describe.h"
+
+#include "plan/planner.h"
+#include "tools/arguments.h"
+
+namespace postern {
+namespace {
+
+Json heading(const Surface& surface, const Entity& entity) {
+  Json json{{"name", entity.name}, {"tool", queryToolName(surface, entity.name)}};
+  if (!entity.description.empty()) json["description"] = entity.description;
+  return json;
+}
+
+Json describeField(const Field& field) {
+  Json json{{"name", field.name},
+            {"type", typeName(field.masked ? Type::Text : field.type)},
+            {"nullable", field.nullable}};
+  if (field.masked) json["masked"] = true;
+  if (!field.masked && field.scale != Field::kNoScale) json["scale"] = field.scale;
+  if (!field.description.empty()) json["description"] = field.description;
+  return json;
+}
+
+Json describeRelation(const Relation& relation) {
+  return {{"name", relation.name},
+          {"entity", relation.target},
+          {"many", relation.many},
+          {"fields", relation.local},
+          {"references", relation.remote}};
+}
+
+}  // namespace
+
+Result<Page> describe(const Tool& tool, const Json& json_arguments,
+                      const PublicationPtr& publication, const Caller& caller,
+                      const CursorCodec& cursors) {
+  ASSIGN_OR_RETURN(const DescribeArguments arguments, readDescribeArguments(tool, json_arguments));
+  const Surface& surface = publication->surface();
+  const Catalog& catalog = publication->viewFor(caller).catalog;
+  Json answer;
+  std::vector<std::pair<const char*, Json>> items;  // Each with the list that it belongs in.
+  if (arguments.entity.empty() || (arguments.entity == "null" && catalog.find("null") == nullptr)) {
+    answer["entities"] = Json::array();
+    if (!surface.description.empty()) answer["description"] = surface.description;
+    for (const auto& [name, entity] : catalog.entities)
+      items.emplace_back("entities", heading(surface, entity));
+  } else {
+    const Entity* entity = catalog.find(arguments.entity);
+    if (entity == nullptr) return unknownEntity(catalog, arguments.entity);
+    answer = heading(surface, *entity);
+    answer["key"] = entity->key;
+    answer["fields"] = answer["relations"] = Json::array();
+    for (const Field& field : entity->fields) items.emplace_back("fields", describeField(field));
+    for (const Relation& relation : entity->relations)
+      items.emplace_back("relations", describeRelation(relation));
+  }
+
+  const std::string context =
+      Planner(publication, caller, cursors).cursorContext({"describe", arguments.entity});
+  ASSIGN_OR_RETURN(const int64_t start, cursors.decodeOffset(arguments.cursor, context));
+  auto size = int64_t(toJson(answer).size());
+  for (int64_t next = start; next < std::ssize(items); ++next) {
+    auto& [list, item] = items[next];
+    size += int64_t(toJson(item).size()) + 1;
+    if (size > publication->settings().limits.reply_bytes && next > start) {
+      answer["next_cursor"] = cursors.encodeOffset(next, context);
+      break;
+    }
+    answer[list].push_back(std::move(item));
+  }
+  return Page{toJson(answer)};
+}
+
+}  // namespace postern

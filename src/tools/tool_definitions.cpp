@@ -1,0 +1,244 @@
+#include "tools/tool_definitions.h"
+
+#include "plan/plan.h"
+#include "plan/request.h"
+
+namespace postern {
+namespace {
+
+// Longer lists are left to describe: some clients cut descriptions at 2 KB.
+constexpr size_t kLongestListing = 1300;
+constexpr size_t kLongestEnum = 100;
+
+constexpr std::string_view kWhereHelp =
+    R"(Filter; all keys must hold. {"field": value}, or {"field": {"$gte": 1, "$lt": 9}} with $eq $ne $gt )"
+    R"($gte $lt $lte $in $nin $contains (any case) $exists. $and, $or, $nor take lists of filters. )"
+    R"({"Relation": {filter}} holds if some related row matches. Dates are ISO 8601, and a day alone )"
+    R"(means its midnight, so end a range with $lt the next day.)";
+
+Json property(Json type, std::string_view description) {
+  return {{"type", std::move(type)}, {"description", description}};
+}
+
+Json withChoices(Json schema, const Strings& choices) {
+  if (!choices.empty() && choices.size() <= kLongestEnum) schema["enum"] = choices;
+  return schema;
+}
+
+Json namesProperty(std::string_view description, const Strings& choices = {}) {
+  Json schema = property("array", description);
+  schema["items"] = withChoices({{"type", "string"}}, choices);
+  return schema;
+}
+
+Json objectSchema(Json properties, const Strings& required = {}) {
+  Json schema{
+      {"type", "object"}, {"properties", std::move(properties)}, {"additionalProperties", false}};
+  if (!required.empty()) schema["required"] = required;
+  return schema;
+}
+
+Json entityProperty(const Catalog& catalog) {
+  return withChoices(property("string", "The entity's name, as describe spells it."),
+                     catalog.names());
+}
+
+Json cursorProperty() {
+  return property("string", "The last reply's next_cursor. Keep the other arguments the same.");
+}
+
+Json readProperties(std::string_view sort_help) {
+  Json limit =
+      property("integer", fmt::format("The most rows to return; default {}.", kDefaultLimit));
+  limit["minimum"] = 1;
+  limit["maximum"] = kLargestLimit;
+  Json where = property("object", kWhereHelp);
+  where["additionalProperties"] = true;
+  return {{"where", where},
+          {"sort", namesProperty(sort_help)},
+          {"limit", limit},
+          {"cursor", cursorProperty()}};
+}
+
+Json queryProperties(const Strings& fields) {
+  Json properties =
+      readProperties(R"(Fields to order by; "-Name" for descending. Default: the key.)");
+  properties["fields"] =
+      namesProperty("The fields to return; default all. Fewer fields fit more rows.", fields);
+  properties["include"] =
+      namesProperty(R"(Relations whose rows to nest in each row; "A.B" goes deeper.)");
+  properties["from_byte"] =
+      property("integer", "Only to continue a value that came back in parts: its next_byte.");
+  return properties;
+}
+
+std::string bounded(const Strings& items, std::string_view separator) {
+  Strings shown;
+  size_t size = 0;
+  for (const std::string& item : items) {
+    if ((size += item.size() + separator.size()) > kLongestListing) {
+      shown.push_back(fmt::format("and {} more (see describe)", items.size() - shown.size()));
+      break;
+    }
+    shown.push_back(item);
+  }
+  return join(shown, separator);
+}
+
+std::string fieldSummary(const Entity& entity, const Field& field) {
+  return fmt::format("{} ({}{}{}{})", field.name,
+                     field.masked ? "masked: no filter or sort" : typeName(field.type),
+                     contains(entity.key, field.name) ? ", key" : "",
+                     field.description.empty() ? "" : "; ", field.description);
+}
+
+std::string entitySummary(const Entity& entity) {
+  Strings fields;
+  for (const Field& field : entity.fields) fields.push_back(fieldSummary(entity, field));
+  Strings relations;
+  for (const Relation& relation : entity.relations) {
+    relations.push_back(fmt::format("{} ({})", relation.name, relation.many ? "many" : "one"));
+  }
+  return fmt::format(
+      "Fields: {}.{}", bounded(fields, ", "),
+      relations.empty() ? "" : fmt::format("\nRelations: {}.", bounded(relations, ", ")));
+}
+
+std::string catalogSummary(const Catalog& catalog) {
+  Strings entities;
+  for (const auto& [name, entity] : catalog.entities) {
+    entities.push_back(
+        entity.description.empty() ? name : fmt::format("{} ({})", name, entity.description));
+  }
+  return fmt::format("Entities: {}.", bounded(entities, ", "));
+}
+
+Json idProperty(const Entity& entity) {
+  if (entity.key.size() > 1) {
+    Json schema = property(
+        "object", fmt::format("Fetch one row: an object with {}.", join(entity.key, " and ")));
+    schema["additionalProperties"] = true;
+    return schema;
+  }
+  const Field& key = *entity.field(entity.key[0]);
+  const bool is_text = key.type == Type::Text || key.isTemporal();
+  return property(is_text
+                      ? Json("string")
+                      : Json::array({key.type == Type::Integer ? "integer" : "number", "string"}),
+                  fmt::format("Fetch one row by its {}.", key.name));
+}
+
+// A count by year, if any entity has a date to show that with.
+Json aggregateExample(const Catalog& catalog) {
+  Json example{{"entity", catalog.entities.begin()->first},
+               {"measures", Json::array({{{"op", "count"}}})}};
+  for (const auto& [name, entity] : catalog.entities) {
+    for (const Field& field : entity.fields) {
+      if (field.masked || !field.isTemporal()) continue;
+      example["entity"] = name;
+      example["group_by"] = Strings{field.name + ":year"};
+      return example;
+    }
+  }
+  return example;
+}
+
+}  // namespace
+
+Tool describeTool(const Catalog& catalog) {
+  Json entity = entityProperty(catalog);
+  entity["description"] = "The entity to describe. Leave it out to list them all.";
+  return {Tool::Kind::Describe,
+          "",
+          "describe",
+          "Describe the data",
+          "List the entities that you can read, or give one entity's fields, types, key, relations "
+          "and the "
+          "owner's notes. Use it when unsure of a name or of what a field means. It returns no "
+          "records.",
+          objectSchema({{"entity", entity}, {"cursor", cursorProperty()}}),
+          Json::object()};
+}
+
+Tool queryTool(const Entity& entity, std::string name) {
+  Json properties = queryProperties(entity.fieldNames());
+  if (!entity.key.empty()) properties["id"] = idProperty(entity);
+  if (entity.relations.empty())
+    properties["include"]["description"] = "This entity has no relations.";
+  return {Tool::Kind::Query,
+          entity.name,
+          std::move(name),
+          "Read " + entity.name,
+          fmt::format("Find or list {} records. For counts and totals, use aggregate.{}{}\n{}",
+                      entity.name, entity.description.empty() ? "" : "\n", entity.description,
+                      entitySummary(entity)),
+          objectSchema(std::move(properties)),
+          {{"limit", 10}}};
+}
+
+Tool compactQueryTool(const Catalog& catalog) {
+  Json properties = queryProperties({});
+  properties["entity"] = entityProperty(catalog);
+  properties["id"] =
+      property(Strings{"string", "number", "object"},
+               "Fetch one row by its key; an object of the key's fields if it has several.");
+  return {Tool::Kind::Query,
+          "",
+          "query",
+          "Read records",
+          "Find or list the records of one entity. Call describe first for its fields and "
+          "relations. For "
+          "counts and totals, use aggregate.\n" +
+              catalogSummary(catalog),
+          objectSchema(std::move(properties), {"entity"}),
+          {{"entity", catalog.entities.begin()->first}, {"limit", 10}}};
+}
+
+Tool aggregateTool(const Catalog& catalog) {
+  Json measures =
+      property("array", "What to compute for each group. Default: a count of rows, named count.");
+  measures["items"] = objectSchema(
+      {{"op",
+        withChoices({{"type", "string"}}, Strings(Measure::kNames.begin(), Measure::kNames.end()))},
+       {"field", property("string", "A field of the entity. Leave it out to count rows.")},
+       {"as", property("string", "The result's name; default op_field.")}},
+      {"op"});
+  Json properties = readProperties(
+      R"(Names of groups or measures; "-total" for descending. Default: the groups.)");
+  properties["entity"] = entityProperty(catalog);
+  properties["measures"] = std::move(measures);
+  properties["group_by"] = namesProperty(
+      R"(Each is a field, a date bucket ("Field:year", :quarter, :month, :week, :day), or a field of a parent )"
+      R"(("Relation.Field"). Leave it out for one row of totals.)");
+  return {
+      Tool::Kind::Aggregate,
+      "",
+      "aggregate",
+      "Count and total",
+      "Count, sum, average, or find the least or greatest, over all matching records of one "
+      "entity, "
+      R"(grouped if you like. Use it for "how many", "how much", trends and rankings. Results are exact.)"
+      "\n" +
+          catalogSummary(catalog),
+      objectSchema(std::move(properties), {"entity"}),
+      aggregateExample(catalog)};
+}
+
+Json outputSchema(Tool::Kind kind) {
+  const Json objects{{"type", "array"}, {"items", {{"type", "object"}}}};
+  const Json text{{"type", "string"}};
+  if (kind == Tool::Kind::Describe) {
+    return {{"type", "object"},
+            {"properties",
+             {{"entities", objects},
+              {"name", text},
+              {"fields", objects},
+              {"relations", objects},
+              {"next_cursor", text}}}};
+  }
+  return {{"type", "object"},
+          {"properties", {{"rows", objects}, {"next_cursor", text}, {"note", text}}},
+          {"required", Strings{"rows"}}};
+}
+
+}  // namespace postern

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "surface/publication.h"
+
+namespace postern {
+
+struct Tool {
+  enum class Kind { Describe, Query, Aggregate };
+
+  Kind kind;
+  std::string entity;  ///< Empty where `entity` is an argument.
+  std::string name;
+  std::string title;
+  std::string description;
+  Json input_schema;
+  Json example;  ///< Arguments that work for this caller.
+  bool read_only = true;
+};
+
+/// The tools of one role, in a fixed order. Immutable.
+class Toolbox {
+ public:
+  Toolbox(const Publication& publication, const RoleView& view);
+
+  const std::vector<Tool>& tools() const { return tools_; }
+  const Tool* find(std::string_view name) const;
+
+  /// The JSON array that answers tools/list.
+  const std::string& listing() const { return listing_; }
+
+  /// How to use the server, for the assistant.
+  const std::string& instructions() const { return instructions_; }
+
+ private:
+  std::vector<Tool> tools_;
+  std::map<std::string, size_t, std::less<>> by_name_;
+  std::string listing_;
+  std::string instructions_;
+};
+
+/// The name of the tool that reads an entity.
+std::string queryToolName(const Surface& surface, const std::string& entity);
+
+}  // namespace postern
