@@ -10,11 +10,15 @@
 
 namespace postern {
 
+struct AuthContext;
+
 /// The built-in OAuth 2.1 server, and the judge of bearer credentials. Thread-safe; calls block.
 class Authority {
  public:
   /// Loads the signing key, or makes one.
   static Result<std::unique_ptr<Authority>> open(Store& store, const Clock& clock);
+  explicit Authority(std::unique_ptr<AuthContext> context);
+  ~Authority();
 
   /// The caller behind an access token or API key; otherwise AuthInvalid, or Unavailable. The
   /// answer stands until its `expires_at`, or until Store::revision changes.
@@ -25,6 +29,12 @@ class Authority {
 
   /// Deletes what has expired. Call it now and then.
   Status prune();
+
+  /// For the pages, which sign people in (sessions.h) and ask for their consent (consent.h).
+  AuthContext& context() { return *context_; }
+
+ private:
+  const std::unique_ptr<AuthContext> context_;
 };
 
 }  // namespace postern

@@ -1,0 +1,115 @@
+#include "auth/authority.h"
+
+#include "auth/access_tokens.h"
+#include "auth/discovery.h"
+#include "auth/keys.h"
+#include "auth/protocol.h"
+#include "auth/standing.h"
+#include "auth/token_endpoint.h"
+#include "state/secrets.h"
+
+namespace postern {
+namespace {
+
+Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view bearer,
+                                       const Site& site) {
+  if (bearer.starts_with(kApiKeyPrefix) && site.settings.auth.api_keys) {
+    ASSIGN_OR_RETURN(auto caller, context.store.read([&](Transaction& reading) {
+      return standingApiKey(reading, bearer);
+    }));
+    if (caller) {
+      caller->auth = "api-key";
+      caller->scope = site.readScope();
+      caller->audience = site.audience();
+    }
+    return caller;
+  }
+  const auto token = readAccessToken(context, bearer, site);
+  if (!token) return std::nullopt;
+  return context.store.read([&](Transaction& reading) {
+    return standingToken(reading, *token, site, context.clock.now());
+  });
+}
+
+// These routes ignore cookies, so scripts of any origin may call them.
+Response serveOpenly(const Request& request, const std::string& method,
+                     const std::function<Result<Response>()>& answer) {
+  if (request.method == "OPTIONS") return preflightResponse(request, method + ", OPTIONS");
+  Response response;
+  if (request.method != method) {
+    response = errorResponse(405, "invalid_request", "Use " + method + ".");
+    response.add("Allow", method + ", OPTIONS");
+  } else if (auto answered = answer()) {
+    response = std::move(*answered);
+  } else {
+    response = oauthErrorResponse(answered.error());
+  }
+  allowCrossOrigin(response);
+  return response;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Authority>> Authority::open(Store& store, const Clock& clock) {
+  ASSIGN_OR_RETURN(auto signing_key, store.write([](Transaction& writing) -> Result<JsonWebKey> {
+    ASSIGN_OR_RETURN(const auto jwk, storedSecret(writing, "token signing", JsonWebKey::generate));
+    return JsonWebKey::fromPrivate(jwk);
+  }));
+  ASSIGN_OR_RETURN(auto sealing_key, secretKey(store, "oauth sealing"));
+  return std::make_unique<Authority>(
+      std::make_unique<AuthContext>(store, clock, std::move(signing_key), std::move(sealing_key)));
+}
+
+Authority::Authority(std::unique_ptr<AuthContext> context) : context_(std::move(context)) {}
+Authority::~Authority() = default;
+
+Result<Caller> Authority::verify(std::string_view bearer, const Site& site) {
+  auto caller = bearerOf(*context_, bearer, site);
+  if (!caller) {
+    return fail({Code::Unavailable, "The server cannot check credentials just now. Try again.",
+                 caller.error().message + " " + caller.error().detail});
+  }
+  if (*caller) return std::move(**caller);
+  if (bearer.starts_with(kAccessKeyPrefix)) {
+    return fail(Code::AuthInvalid,
+                "An access key is for the sign-in page, and is not a bearer token. Connect with "
+                "OAuth, or use an API key.");
+  }
+  return fail(Code::AuthInvalid,
+              "The credential is not valid here, has expired or was ended. Refresh it, or connect "
+              "again.");
+}
+
+std::optional<Response> Authority::handle(const Request& request, const Site& site) {
+  AuthContext& context = *context_;
+  if (request.path == "/oauth/token") {
+    return serveOpenly(request, "POST", [&] { return answerTokenRequest(context, request, site); });
+  }
+  if (request.path == "/oauth/revoke") {
+    return serveOpenly(request, "POST", [&] { return answerRevocation(context, request, site); });
+  }
+  if (request.path == "/oauth/register") {
+    return serveOpenly(request, "POST", [&] { return registerClient(context, request); });
+  }
+  if (!request.path.starts_with("/.well-known/")) return {};
+  return serveOpenly(request, "GET", [&]() -> Result<Response> {
+    const auto document = discoveryDocument(context, request.path, site);
+    if (document) return jsonResponse(200, *document);
+    return errorResponse(404, "not_found", "Start at /.well-known/oauth-protected-resource.");
+  });
+}
+
+Status Authority::prune() {
+  // A request that read the time just before a value expired must still find it spent.
+  const Time before = context_->clock.now() - std::chrono::minutes(1);
+  return context_->store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
+    for (const std::string_view table :
+         {"grants", "clients", "sessions", "spent_values", "revoked_tokens"}) {
+      RETURN_IF_ERROR(
+          writing.execute(fmt::format("DELETE FROM {} WHERE expires_at <= $1", table), {before}));
+    }
+    return {};
+  });
+}
+
+}  // namespace postern

@@ -1,0 +1,71 @@
+#include "auth/discovery.h"
+
+#include "auth/clients.h"
+
+namespace postern {
+namespace {
+
+constexpr std::string_view kResourceMetadataPath = "/.well-known/oauth-protected-resource";
+constexpr const char* kKeySetPath = "/.well-known/jwks.json";
+
+// RFC 9728 section 2.
+Json resourceMetadata(const Site& site, const std::string& resource) {
+  return {{"resource", resource},
+          {"resource_name", site.settings.name},
+          {"authorization_servers", Strings{site.origin}},
+          {"scopes_supported", split(site.allScopes(), ' ')},
+          {"bearer_methods_supported", Strings{"header"}}};
+}
+
+// RFC 8414 section 2.
+Json serverMetadata(const Site& site) {
+  Strings grants{"authorization_code", "refresh_token"};
+  if (site.settings.auth.client_credentials) grants.emplace_back("client_credentials");
+  Json metadata{{"issuer", site.origin},
+                {"authorization_endpoint", site.origin + "/oauth/authorize"},
+                {"token_endpoint", site.origin + "/oauth/token"},
+                {"registration_endpoint", site.origin + "/oauth/register"},
+                {"revocation_endpoint", site.origin + "/oauth/revoke"},
+                {"jwks_uri", site.origin + kKeySetPath},
+                {"service_documentation", site.origin + "/connect"},
+                {"scopes_supported", split(site.allScopes(), ' ')},
+                {"response_types_supported", Strings{"code"}},
+                {"response_modes_supported", Strings{"query"}},
+                {"grant_types_supported", grants},
+                {"code_challenge_methods_supported", Strings{"S256"}},
+                {"client_id_metadata_document_supported", true}};
+  for (const std::string endpoint : {"token", "revocation"}) {
+    metadata[endpoint + "_endpoint_auth_methods_supported"] = clientAuthMethods();
+    metadata[endpoint + "_endpoint_auth_signing_alg_values_supported"] = signatureAlgorithms();
+  }
+  if (site.settings.auth.advertise_iss) {
+    metadata["authorization_response_iss_parameter_supported"] = true;
+  }
+  return metadata;
+}
+
+}  // namespace
+
+std::optional<Json> discoveryDocument(const AuthContext& context, std::string_view path,
+                                      const Site& site) {
+  if (path.ends_with('/')) path.remove_suffix(1);
+  if (path.starts_with(kResourceMetadataPath)) {
+    const std::string_view rest = path.substr(kResourceMetadataPath.size());
+    if (rest.empty() || rest == site.settings.mcp_path) {
+      return resourceMetadata(site, site.audience());
+    }
+    if (rest == "/sse") return resourceMetadata(site, site.origin + "/sse");
+  }
+  // Some clients look only at the second. It offers no openid scope, so none expects an ID token.
+  if (path == "/.well-known/oauth-authorization-server" ||
+      path == "/.well-known/openid-configuration") {
+    return serverMetadata(site);
+  }
+  if (path != kKeySetPath) return {};
+  Json key = context.signing_key.publicJwk();
+  key["use"] = "sig";
+  key["alg"] = "RS256";
+  return Json{{"keys", Json::array({key})}};
+}
+
+}  // namespace postern

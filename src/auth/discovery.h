@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "auth/context.h"
+#include "auth/site.h"
+
+namespace postern {
+
+/// The metadata document or key set at `path`, if there is one.
+std::optional<Json> discoveryDocument(const AuthContext& context, std::string_view path,
+                                      const Site& site);
+
+}  // namespace postern

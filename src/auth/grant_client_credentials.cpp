@@ -1,0 +1,24 @@
+// A pre-registered client that acts for itself, read-only (RFC 6749 section 4.4).
+
+#include "auth/protocol.h"
+#include "auth/standing.h"
+#include "auth/token_endpoint.h"
+
+namespace postern {
+
+Result<Issue> exchangeClientCredentials(const ClientRequest& asking) {
+  if (!asking.site.settings.auth.client_credentials) {
+    return fail(kUnauthorizedClient, "Client credentials are turned off on this server.");
+  }
+  if (asking.client.kind != ClientKind::PreRegistered) {
+    return fail(kUnauthorizedClient,
+                "Client credentials are for clients that the operator has added.");
+  }
+  ASSIGN_OR_RETURN(const auto caller, asking.context.store.read([&](Transaction& reading) {
+    return standingClient(reading, asking.client.id);
+  }));
+  if (!caller) return fail(kInvalidClient, "This client's access is suspended.");
+  return Issue{.subject = asking.client.id, .scope = asking.site.readScope()};
+}
+
+}  // namespace postern

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "state/store.h"
+
+// How secrets are made, recognised and kept.
+namespace postern {
+
+// A secret's prefix names its kind, for people and for secret scanners.
+constexpr std::string_view kAccessKeyPrefix = "pst_user_";
+constexpr std::string_view kApiKeyPrefix = "pst_api_";
+constexpr std::string_view kClientSecretPrefix = "pst_secret_";
+constexpr std::string_view kCodePrefix = "pst_code_";
+constexpr std::string_view kRefreshTokenPrefix = "pst_refresh_";
+constexpr size_t kSecretBytes = 24;
+
+std::string newSecret(std::string_view prefix);
+
+/// What is stored in place of a secret. Secrets are random, so a quick hash is enough, and a
+/// look-up by hash times nothing that helps to guess one.
+std::string secretHash(std::string_view secret);
+bool matchesHash(std::string_view secret, std::string_view hash);
+
+/// Decodes unpadded base64url in its one spelling, so that altered text never decodes alike.
+std::optional<std::string> decodeBase64Url(std::string_view text);
+
+/// `seal` and `unseal` for values that travel in URLs and forms.
+std::string sealText(std::string_view key, std::string_view plain, std::string_view purpose);
+std::optional<std::string> unsealText(std::string_view key, std::string_view text,
+                                      std::string_view purpose);
+
+/// Marks a single-use value as used, and says whether this was its first use.
+Result<bool> spendOnce(Transaction& writing, std::string_view value, Time expires_at);
+Result<bool> isSpent(Transaction& reading, std::string_view value);
+
+}  // namespace postern
