@@ -11,6 +11,16 @@ std::string_view Request::header(std::string_view name) const {
   return {};
 }
 
+std::string Request::cookie(std::string_view name) const {
+  for (const std::string& piece : split(header("Cookie"), ';')) {
+    const std::string_view pair = trim(piece);
+    if (pair.starts_with(name) && pair.substr(name.size()).starts_with('=')) {
+      return std::string(pair.substr(name.size() + 1));
+    }
+  }
+  return {};
+}
+
 Response& Response::add(std::string name, std::string value) {
   std::erase_if(value, [](char c) { return c == '\r' || c == '\n' || c == '\0'; });
   headers.emplace_back(std::move(name), std::move(value));

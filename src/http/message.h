@@ -26,6 +26,8 @@ struct Request {
 
   /// The first header of that name, in any case; empty if there is none.
   std::string_view header(std::string_view name) const;
+  /// The first cookie of that name; empty if there is none.
+  std::string cookie(std::string_view name) const;
 };
 
 struct Response {

@@ -76,6 +76,11 @@ std::string encodeForm(const Fields& fields) {
   return join(pairs, "&");
 }
 
+bool hasField(const Fields& fields, std::string_view name) {
+  return std::any_of(fields.begin(), fields.end(),
+                     [&](const auto& field) { return field.first == name; });
+}
+
 std::string fieldValue(const Fields& fields, std::string_view name) {
   for (const auto& [key, value] : fields) {
     if (key == name) return value;

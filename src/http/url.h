@@ -35,5 +35,6 @@ std::string encodeForm(const Fields& fields);
 
 /// The first value of that name; empty if there is none.
 std::string fieldValue(const Fields& fields, std::string_view name);
+bool hasField(const Fields& fields, std::string_view name);
 
 }  // namespace postern

@@ -33,15 +33,6 @@ std::chrono::seconds RateLimiter::admit(const std::string& subject, int64_t limi
   return 0s;
 }
 
-void RateLimiter::refund(const std::string& subject) {
-  const std::lock_guard lock(mutex_);
-  const auto found = histories_.find(subject);
-  if (found == histories_.end() || found->second.slots.empty()) return;
-  History& history = found->second;
-  --history.total;
-  if (--history.slots.back().count == 0) history.slots.pop_back();
-}
-
 void RateLimiter::expire(History& history, Time now) const {
   while (!history.slots.empty() && history.slots.front().latest + window_ <= now) {
     history.total -= history.slots.front().count;

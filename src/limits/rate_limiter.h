@@ -20,9 +20,6 @@ class RateLimiter {
   [[nodiscard]] std::chrono::seconds admit(const std::string& subject, int64_t limit,
                                            int64_t cost = 1);
 
-  /// Takes back the subject's latest event, such as a sign-in that turned out to be right.
-  void refund(const std::string& subject);
-
  private:
   // Events within a second of each other share a slot, which leaves with the latest of them.
   struct Slot {

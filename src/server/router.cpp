@@ -22,7 +22,8 @@ Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& e
       doormen_(std::make_unique<WorkerPool>(kMostDoormen, kDoormenForOneLane)),
       live_(store, *doormen_, std::move(address)),
       credentials_(authority, clock, *doormen_),
-      mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()) {}
+      mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()),
+      pages_{authority.context(), engine.tools(), calls_, engine.trail()} {}
 
 Router::~Router() { doormen_.reset(); }  // Their jobs use the other members.
 
@@ -45,8 +46,7 @@ Async<Response> Router::handle(const Request& request) {
 Response Router::handleBlocking(const Request& request, const Snapshot& snapshot) {
   const Site& site = snapshot.siteFor(request.header("Host"));
   if (auto response = authority_.handle(request, site)) return std::move(*response);
-  // PAGES: pages_.handle(request, site, snapshot.publication()) goes here.
-  return errorResponse(404, "not_found", "There is nothing at this address.");
+  return servePage(pages_, request, site, snapshot.publication());
 }
 
 }  // namespace postern

@@ -2,6 +2,7 @@
 
 #include "mcp/endpoint.h"
 #include "server/engine.h"
+#include "web/pages.h"
 
 namespace postern {
 
@@ -24,7 +25,7 @@ class Router {
   LiveSite live_;
   CredentialCache credentials_;
   McpEndpoint mcp_;
-  // PAGES: the member goes here.
+  const PageServices pages_;
 };
 
 }  // namespace postern

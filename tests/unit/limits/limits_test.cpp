@@ -18,8 +18,6 @@ TEST(RateLimiter, NeverAdmitsMoreThanTheLimitInAnyWindow) {
   clock.advance(1ms);
   EXPECT_EQ(limiter.admit("a", 3), 0s);
   EXPECT_EQ(limiter.admit("a", 3), 30s);
-  limiter.refund("a");
-  EXPECT_EQ(limiter.admit("a", 3), 0s);
 }
 
 TEST(RateLimiter, FailsClosedWhenFullAndRecovers) {

@@ -1,0 +1,71 @@
+#include "auth/consent.h"
+#include "auth/redirects.h"
+#include "http/url.h"
+#include "web/page_visit.h"
+#include "web/render.h"
+
+namespace postern {
+namespace {
+
+// What this connection could change: nothing, unless the client asked and the person's role can.
+Strings changeableThrough(const ConsentRequest& request, const PageVisit& visit) {
+  return request.asks_to_write ? visit.publication->viewFor(visit.session->caller).writable
+                               : Strings();
+}
+
+Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
+  Json tools = Json::array();
+  const auto toolbox = visit.services.tools.toolsFor(visit.publication, visit.session->caller);
+  for (const Tool& tool : toolbox->tools()) {
+    tools.push_back({{"name", tool.name}, {"label", tool.title}});
+  }
+  const bool has_document = request.client_kind == ClientKind::Document;
+  return {{"title", "Connect " + request.client_name},
+          {"client", request.client_name},
+          {"self_declared", request.client_kind == ClientKind::SelfDeclared},
+          {"publisher", has_document ? redirectHost(request.client_id) : ""},
+          {"redirect_host", redirectHost(request.redirect_uri)},
+          {"on_device", isOnDevice(request.redirect_uri)},
+          {"tools", tools},
+          {"tool_count", counted(std::ssize(tools), "tool")},
+          {"changeable", join(changeableThrough(request, visit), ", ")},
+          {"admitted", request.admits(visit.session->caller)}};
+}
+
+Result<Decision> decisionOf(const ConsentRequest& request, const PageVisit& visit) {
+  const std::string decision = fieldValue(visit.form, "decision");
+  if (decision == "deny") return Decision::Deny;
+  if (decision != "approve") return fail(Code::BadRequest, "Choose Approve or Deny.");
+  return hasField(visit.form, "allow_write") && !changeableThrough(request, visit).empty()
+             ? Decision::AllowWriting
+             : Decision::AllowReading;
+}
+
+}  // namespace
+
+Result<Response> authorizePage(const PageVisit& visit) {
+  ASSIGN_OR_RETURN(const AuthorizationStart start,
+                   startAuthorization(visit.services.auth, visit.request.query, visit.site));
+  return seeOther(start.handle.empty() ? start.error_redirect
+                                       : "/oauth/consent?request=" + start.handle);
+}
+
+Result<Response> consentPage(const PageVisit& visit) {
+  AuthContext& auth = visit.services.auth;
+  const std::string handle = fieldValue(visit.query, "request");
+  auto request = openConsent(auth, handle, visit.site);
+  if (!request) {
+    request.error().message += " Start connecting again from your assistant.";
+    return fail(request.error());
+  }
+  if (!visit.session) {
+    return visit.page(200, "sign_in", {{"title", "Sign in"}, {"client", request->client_name}});
+  }
+  if (!visit.isPost()) return visit.page(200, "consent", consentValues(*request, visit));
+  ASSIGN_OR_RETURN(const Decision decision, decisionOf(*request, visit));
+  ASSIGN_OR_RETURN(std::string callback,
+                   decideConsent(auth, handle, *visit.session, decision, visit.site));
+  return seeOther(std::move(callback));
+}
+
+}  // namespace postern

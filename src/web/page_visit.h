@@ -1,0 +1,56 @@
+#pragma once
+
+#include "auth/context.h"
+#include "auth/sessions.h"
+#include "auth/site.h"
+#include "http/message.h"
+#include "limits/rate_limiter.h"
+#include "tools/tool_runner.h"
+
+namespace postern {
+
+/// What the pages work with.
+struct PageServices {
+  AuthContext& auth;
+  ToolRunner& tools;
+  RateLimiter& calls;
+  Trail& trail;
+};
+
+/// One request for a page. By the time a page sees a POST, it is from a signed-in person's own
+/// form.
+struct PageVisit {
+  const PageServices& services;
+  const Request& request;
+  const Site& site;
+  const PublicationPtr& publication;
+  Fields query;
+  Fields form;
+  std::optional<Session> session;
+
+  bool isPost() const { return request.method == "POST"; }
+  /// The path and query, as a form's action or a redirect.
+  std::string address() const;
+
+  /// Proves that a form was served to this session.
+  std::string formToken() const;
+  /// The name of the cookie that holds the session.
+  std::string cookieName() const;
+  /// The Set-Cookie value that stores a session, or with an empty one removes it.
+  std::string cookieHeader(std::string_view session_cookie) const;
+
+  /// The template, with what the layout needs added to `values`.
+  Response page(int status, std::string_view name, Json values) const;
+  /// A page that only says something.
+  Response message(int status, std::string_view title, std::string_view text) const;
+};
+
+// One file each. A failure is shown to the person as a message.
+Result<Response> tryPage(const PageVisit& visit);
+Result<Response> connectPage(const PageVisit& visit);
+Result<Response> authorizePage(const PageVisit& visit);
+Result<Response> consentPage(const PageVisit& visit);
+Result<Response> signIn(const PageVisit& visit);
+Result<Response> signOut(const PageVisit& visit);
+
+}  // namespace postern

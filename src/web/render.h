@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/json.h"
+#include "http/message.h"
+
+namespace postern {
+
+/// The template web/templates/NAME.html inside the layout, with the headers that every page needs.
+/// All text in `values` is escaped. Null, false, empty text and an empty list skip a section.
+Response renderPage(int status, std::string_view name, const Json& values);
+
+/// A 303 to `location`.
+Response seeOther(std::string location);
+
+/// The file that a path under /assets/ names, if there is one.
+std::optional<Response> staticAsset(std::string_view path);
+
+}  // namespace postern
