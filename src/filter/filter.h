@@ -31,6 +31,8 @@ struct Filter {
   std::vector<Filter> children;
   const Relation* relation = nullptr;
   const Entity* target = nullptr;
+  /// Where `relation` starts. A rule's has the fields that the caller's view of it may lack.
+  const Entity* owner = nullptr;
   const Field* field = nullptr;
   std::string subject;
   Op op = Op::In;

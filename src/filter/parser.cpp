@@ -117,7 +117,7 @@ class FilterParser {
     if (observer_) observer_(entity, nullptr, &relation);
     if (++leaves_ > kMostConditions) return tooManyConditions();
     Filter filter{
-        .kind = Kind::Related, .relation = &relation, .target = catalog_.find(relation.target)};
+        .kind = Kind::Related, .relation = &relation, .target = catalog_.find(relation.target), .owner = &entity};
     ASSIGN_OR_RETURN(Filter inner, rest.empty() ? conjunction(value, *filter.target, depth + 1)
                                                 : term(rest, value, *filter.target, depth + 1));
     filter.children.push_back(std::move(inner));

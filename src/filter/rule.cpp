@@ -54,7 +54,7 @@ Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
     case Filter::Kind::Not:
       return Filter::negation(std::move(children[0]));
     case Filter::Kind::Related:
-      return {rule.kind, std::move(children), rule.relation, rule.target};
+      return {rule.kind, std::move(children), rule.relation, rule.target, rule.owner};
     case Filter::Kind::User:
       return Filter::constant(passesUserTest(rule, caller, negated));
     case Filter::Kind::Compare:

@@ -81,7 +81,7 @@ std::string SqlWriter::condition(const Table& table, const Filter& filter) {
     case Filter::Kind::Compare:
       return comparison(table, filter);
     case Filter::Kind::Related:
-      return related(table, filter);
+      return related({filter.owner, table.alias}, filter);
     case Filter::Kind::Not:
       return fmt::format("NOT coalesce({}, 0)", condition(table, filter.children[0]));
     case Filter::Kind::User:

@@ -6,17 +6,19 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { ask } from './http.mjs';
+import { connect } from './oauth.mjs';
 
 export const root = fileURLToPath(new URL('../../..', import.meta.url));
 export const program = process.env.POSTERN ?? path.join(root, 'build/postern');
 
 /** A small shop of two clerks, for tests that need some data and no more. */
 export const SHOP_SQL = `
-  CREATE TABLE Customer (id INTEGER PRIMARY KEY, name TEXT, email TEXT, password TEXT, rep INTEGER);
-  CREATE TABLE Sale (id INTEGER PRIMARY KEY, customer INTEGER REFERENCES Customer, total NUMERIC(10,2));
-  INSERT INTO Customer VALUES (1, 'Ada', 'ada.l@example.com', 'hunter2', 3),
+  CREATE TABLE "Customer" (id INTEGER PRIMARY KEY, name TEXT, email TEXT, password TEXT, rep INTEGER);
+  CREATE TABLE "Sale" (id INTEGER PRIMARY KEY, customer INTEGER REFERENCES "Customer", total NUMERIC(10,2));
+  INSERT INTO "Customer" VALUES (1, 'Ada', 'ada.l@example.com', 'hunter2', 3),
     (2, 'Bo', 'bo.b@example.com', 'swordfish', 4), (3, 'Cy', NULL, 'letmein', 3);
-  INSERT INTO Sale VALUES (1, 1, 10.10), (2, 2, 20.20), (3, 1, 0.70);`;
+  INSERT INTO "Sale" VALUES (1, 1, 10.10), (2, 2, 20.20), (3, 1, 0.70);`;
 
 export const SHOP_ENTITIES = {
   Customer: {
@@ -27,6 +29,13 @@ export const SHOP_ENTITIES = {
   Sale: { operations: ['read'] },
 };
 
+/** The path of something in ../shared, and the reason to skip a test if that is absent. */
+export function shared(name) {
+  const file = path.join(root, '../shared', name);
+  return { file, skip: !fs.existsSync(file) && 'skipped: ../shared is absent' };
+}
+
+/** A deployment over SQLite. The suites that every source must pass take such a class. */
 export class Deployment {
   folder = fs.mkdtempSync(path.join(os.tmpdir(), 'postern-e2e-'));
   servers = [];
@@ -38,7 +47,7 @@ export class Deployment {
 
   /** A published deployment of `sql`, with a rate limit that tests do not meet by accident. */
   static published(context, config = {}, sql = SHOP_SQL) {
-    const deployment = new Deployment(context);
+    const deployment = new this(context);
     deployment.sql(sql);
     deployment.publish({ limits: { calls_per_minute: 100000 }, entities: SHOP_ENTITIES, ...config });
     return deployment;
@@ -48,13 +57,18 @@ export class Deployment {
     return path.join(this.folder, name);
   }
 
-  sql(text, file = 'data.db') {
-    return execFileSync('sqlite3', ['-bail', '-cmd', '.timeout 5000', this.path(file)], { input: text, encoding: 'utf8' }).trim();
+  /** The URL of one of this deployment's databases. */
+  source(database = 'data') {
+    return `sqlite:${database}.db`;
+  }
+
+  sql(text, database = 'data') {
+    return execFileSync('sqlite3', ['-bail', '-cmd', '.timeout 5000', this.path(`${database}.db`)], { input: text, encoding: 'utf8' }).trim();
   }
 
   /** Lays `changes` over the config last given. */
   configure(changes) {
-    this.config = { source: 'sqlite:data.db', ...this.config, ...changes };
+    this.config = { source: this.source(), ...this.config, ...changes };
     fs.writeFileSync(this.path('postern.jsonc'), JSON.stringify(this.config, null, 2));
   }
 
@@ -118,6 +132,13 @@ export class Deployment {
     server.origin = `http://127.0.0.1:${port()}`;
     server.url = server.origin + (this.config?.mcp_path ?? '/mcp');
     return server;
+  }
+
+  /** Adds a user and connects an assistant for them. `ask` gives an answer, or a refusal's text. */
+  async assistant(server, name, ...options) {
+    const key = this.run('user', 'add', name, ...options);
+    const tokens = await connect(server, key);
+    return { key, ...tokens, ask: (tool, args) => ask(server.url, tokens.access_token, tool, args) };
   }
 
   async dispose() {

@@ -55,6 +55,12 @@ export async function callTool(url, bearer, name, args = {}, headers = {}) {
   return json.result;
 }
 
+/** A tool's structured answer, or the text of its refusal. */
+export async function ask(url, bearer, name, args) {
+  const result = await callTool(url, bearer, name, args);
+  return result.isError ? result.content[0].text : result.structuredContent;
+}
+
 /** Opens an event stream. `next()` gives { event, data }, or undefined once it has ended. */
 export async function openStream(url, options) {
   const response = await open(url, options);

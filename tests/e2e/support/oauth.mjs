@@ -70,14 +70,17 @@ export class Person {
   }
 }
 
-/** Registers a client and takes `accessKey`'s owner through the code flow. */
-export async function connect(server, accessKey, { name = 'Test client' } = {}) {
-  const registered = await send(`${server.origin}/oauth/register`, {
+export async function register(server, metadata = {}) {
+  const { json } = await send(`${server.origin}/oauth/register`, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ client_name: name, redirect_uris: [CALLBACK], token_endpoint_auth_method: 'none' }),
+    body: JSON.stringify({ client_name: 'Test client', redirect_uris: [CALLBACK], token_endpoint_auth_method: 'none', ...metadata }),
   });
-  const { client_id } = registered.json;
+  return json;
+}
+
+/** An authorization request. `token(fields)` and `exchange(code)` post to the token endpoint. */
+export function authorization(server, client_id, parameters = {}) {
   const code_verifier = randomUUID() + randomUUID();
   const query = new URLSearchParams({
     response_type: 'code',
@@ -85,10 +88,18 @@ export async function connect(server, accessKey, { name = 'Test client' } = {}) 
     redirect_uri: CALLBACK,
     code_challenge: createHash('sha256').update(code_verifier).digest('base64url'),
     code_challenge_method: 'S256',
+    ...parameters,
   });
-  const code = (await new Person(accessKey).consent(`${server.origin}/oauth/authorize?${query}`)).get('code');
-  const token = fields => send(`${server.origin}/oauth/token`, formPost({ client_id, ...fields }));
-  const { json: tokens } = await token({ grant_type: 'authorization_code', code, code_verifier, redirect_uri: CALLBACK });
+  const token = (fields, at = server) => send(`${at.origin}/oauth/token`, formPost({ client_id, ...fields }));
+  const exchange = (code, fields, at) => token({ grant_type: 'authorization_code', code, code_verifier, redirect_uri: query.get('redirect_uri'), ...fields }, at);
+  return { url: `${server.origin}/oauth/authorize?${query}`, token, exchange };
+}
+
+/** Registers a client and takes `accessKey`'s owner through the code flow. */
+export async function connect(server, accessKey, metadata) {
+  const { client_id } = await register(server, metadata);
+  const { url, token, exchange } = authorization(server, client_id);
+  const { json: tokens } = await exchange((await new Person(accessKey).consent(url)).get('code'));
   assert.ok(tokens.access_token, JSON.stringify(tokens));
   return { ...tokens, client_id, refresh: () => token({ grant_type: 'refresh_token', refresh_token: tokens.refresh_token }) };
 }

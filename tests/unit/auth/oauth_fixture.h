@@ -8,6 +8,7 @@
 #include "auth/authority.h"
 #include "auth/consent.h"
 #include "auth/grants.h"
+#include "http/url.h"
 #include "support/basics.h"
 
 namespace postern {
