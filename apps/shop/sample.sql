@@ -11,10 +11,10 @@ INSERT INTO Artist (Name, Genre) VALUES
 
 INSERT INTO Album
 SELECT n,
-  json_extract('["Blue","Midnight","Quiet","Golden","Electric","Winter","Distant"]', '$[' || n % 7 || ']')
+  json_extract('["Blue","Midnight","Quiet","Golden","Electric","Winter","Distant"]', '$[' || (n % 7) || ']')
     || ' ' ||
   json_extract('["Hours","Postcards","Rooms","Signals","Rivers","Avenues","Letters","Gardens","Weather"]',
-               '$[' || n % 9 || ']'),
+               '$[' || (n % 9) || ']'),
   (n - 1) % 12 + 1, 1972 + noise % 53, 17.99 + noise % 9 * 2, 8.5 + noise % 9, noise % 14
 FROM numbers WHERE n <= 60;
 
@@ -28,16 +28,16 @@ SELECT n, given || ' ' || family, city, lower(given || '.' || family) || '@examp
 FROM (
   SELECT n, noise,
     json_extract('["Alma","Bruno","Cleo","Dario","Elin","Farid","Greta","Hugo","Imani","Jonas","Keiko"]',
-                 '$[' || n % 11 || ']') AS given,
+                 '$[' || (n % 11) || ']') AS given,
     json_extract('["Abara","Berg","Costa","Dunne","Egan","Falk","Grau","Hale","Ito","Juul","Kerr","Lund","Mora"]',
-                 '$[' || n % 13 || ']') AS family,
+                 '$[' || (n % 13) || ']') AS family,
     json_extract('["Lisbon","Porto","Lisbon","Braga","Coimbra","Faro","Lisbon","Porto"]',
-                 '$[' || noise % 8 || ']') AS city
+                 '$[' || (noise % 8) || ']') AS city
   FROM numbers WHERE n <= 120);
 
 INSERT INTO Sale
 SELECT n, 1 + noise % 120, date('now', -((1500 - n) * 2 / 3) || ' days'),
-  json_extract('["shop","web","shop","market","web","shop","web"]', '$[' || noise % 7 || ']'), 0
+  json_extract('["shop","web","shop","market","web","shop","web"]', '$[' || (noise % 7) || ']'), 0
 FROM numbers;
 
 INSERT OR IGNORE INTO SaleLine

@@ -41,7 +41,7 @@ Result<std::string> chosenRedirect(const Client& client, const std::string& aske
 Status checkAuthorization(const Fields& parameters, const ConsentRequest& request,
                           const Site& site) {
   RETURN_IF_ERROR(checkNoRepeats(parameters));
-  if (fieldValue(parameters, "response_type").empty()) {
+  if (fieldValue(parameters, "response_type") != "code") {
     return fail(kInvalidRequest, "Send response_type=code.");
   }
   // RFC 7636 section 4.4.1. An absent method means plain.
@@ -128,17 +128,19 @@ Result<AuthorizationStart> startAuthorization(AuthContext& context, std::string_
   if (request.state.size() > kLongestState || !isUtf8(request.state)) {
     return fail(kInvalidRequest, "The state must be text of at most {} bytes.", kLongestState);
   }
-  if (const std::string type = fieldValue(*parameters, "response_type");
-      !type.empty() && type != "code") {
-    return AuthorizationStart{.error_redirect = refusalTo(request, "unsupported_response_type",
-                                                          "Send response_type=code.", site)};
+  const std::string type = fieldValue(*parameters, "response_type");
+  const Status sound = checkAuthorization(*parameters, request, site);
+  if (sound) return AuthorizationStart{.handle = sealConsent(context, request, site)};
+  // RFC 9700 section 4.11.2: anyone can register a site, and must not get an open redirect to it.
+  if (client.kind != ClientKind::PreRegistered && !client.connected &&
+      !isOnDevice(request.redirect_uri) && !isKnownAssistant(request.redirect_uri)) {
+    return fail(sound.error());
   }
-  if (const Status sound = checkAuthorization(*parameters, request, site); !sound) {
-    return AuthorizationStart{
-        .error_redirect =
-            refusalTo(request, oauthErrorName(sound.error().code), sound.error().message, site)};
-  }
-  return AuthorizationStart{.handle = sealConsent(context, request, site)};
+  const std::string_view error = !type.empty() && type != "code"
+                                     ? "unsupported_response_type"
+                                     : oauthErrorName(sound.error().code);
+  return AuthorizationStart{.error_redirect =
+                                refusalTo(request, error, sound.error().message, site)};
 }
 
 Result<ConsentRequest> openConsent(AuthContext& context, std::string_view handle,

@@ -9,11 +9,12 @@ constexpr size_t kLongestRedirect = 1'000;
 
 // Schemes that a browser or the system handles itself, and so belong to no app.
 constexpr std::string_view kForbiddenSchemes[] = {
-    "about",    "blob",        "chrome", "chrome-extension",
-    "content",  "data",        "file",   "filesystem",
-    "ftp",      "intent",      "jar",    "javascript",
-    "mailto",   "smb",         "sms",    "tel",
-    "vbscript", "view-source", "ws",     "wss"};
+    "about", "blob",   "content",  "data",        "file",   "filesystem",
+    "ftp",   "intent", "jar",      "javascript",  "mailto", "smb",
+    "sms",   "tel",    "vbscript", "view-source", "ws",     "wss"};
+
+constexpr std::string_view kBrowserNames[] = {"brave",   "browser",        "chrome",
+                                              "firefox", "microsoft-edge", "safari"};
 
 struct KnownAssistant {
   std::string_view place;  // The start of a URL.
@@ -49,7 +50,13 @@ bool isSafeRedirect(std::string_view uri) {
   if (url->scheme == "http") return url->isLoopback();
   // A browser decodes escapes in a host, and would go elsewhere than consent said.
   if (url->scheme == "https") return !url->host.empty() && !contains(url->host, '%');
-  return !contains(kForbiddenSchemes, url->scheme);
+  // A scheme that opens a browser, or wraps a web address, leads off the device unannounced.
+  const auto opens_browser = [&](std::string_view part) {
+    return url->scheme.find(part) != std::string::npos;
+  };
+  return !contains(kForbiddenSchemes, url->scheme) &&
+         lowerAscii(uri).find("http") == std::string::npos &&
+         std::none_of(std::begin(kBrowserNames), std::end(kBrowserNames), opens_browser);
 }
 
 bool redirectMatches(std::string_view registered, std::string_view asked) {
@@ -69,6 +76,8 @@ bool isOnDevice(std::string_view uri) {
   const Url url = parseUrl(uri).value_or(Url());
   return !isWebUrl(url) || url.isLoopback();
 }
+
+bool isKnownAssistant(std::string_view uri) { return !knownAssistant(uri).empty(); }
 
 std::string redirectHost(std::string_view uri) {
   const Url url = parseUrl(uri).value_or(Url());

@@ -23,6 +23,9 @@ std::string withParameters(const std::string& uri, const Fields& parameters);
 /// Whether the redirect leads to a program on the person's own device, which any could claim to be.
 bool isOnDevice(std::string_view uri);
 
+/// Whether the URL belongs to one of the assistants that have a label.
+bool isKnownAssistant(std::string_view uri);
+
 /// Where the redirect leads, for a person: "claude.ai", "localhost" or "cursor://name".
 std::string redirectHost(std::string_view uri);
 

@@ -87,9 +87,11 @@ Result<std::string> addUser(Transaction& writing, User user, Time now, std::stri
   if (user.role.empty()) user.role = "user";
   RETURN_IF_ERROR(checkUser(user));
   RETURN_IF_ERROR(findTenant(writing, user.tenant));
-  ASSIGN_OR_RETURN(const auto rivals,
-                   selectUsers(writing, "WHERE tenant = $1 AND (name = $2 OR id = $3)",
-                               {user.tenant, user.name, user.id}));
+  // Ids differ by more than case, which a column that rules compare them with may ignore.
+  ASSIGN_OR_RETURN(
+      const auto rivals,
+      selectUsers(writing, "WHERE tenant = $1 AND (name = $2 OR lower(id) = lower($3))",
+                  {user.tenant, user.name, user.id}));
   if (!rivals.empty() && rivals.front().name == user.name) {
     return fail(Code::Conflict,
                 "Tenant {} has a user {} already. Choose another name, or get a new key with "
@@ -98,7 +100,7 @@ Result<std::string> addUser(Transaction& writing, User user, Time now, std::stri
   }
   if (!rivals.empty()) {
     return fail(Code::Conflict, "User {} has the id {} already. Give another with --id.",
-                inQuotes(rivals.front().name), inQuotes(user.id));
+                inQuotes(rivals.front().name), inQuotes(rivals.front().id));
   }
   std::string key = seed.empty() ? newSecret(kAccessKeyPrefix) : accessKeyFromSeed(seed);
   RETURN_IF_ERROR(writing.execute(

@@ -5,8 +5,9 @@
 namespace postern {
 namespace {
 
-constexpr std::array<std::string_view, 9> kTypeNames{
-    "any", "integer", "real", "decimal", "text", "boolean", "date", "datetime", "blob"};
+constexpr std::array<std::string_view, 12> kTypeNames{"any",  "integer", "real", "decimal",
+                                                      "text", "boolean", "date", "datetime",
+                                                      "blob", "uuid",    "json", "array"};
 
 template <typename Item>
 const Item* findNamed(const std::vector<Item>& items, std::string_view name) {
@@ -101,11 +102,14 @@ void Catalog::link(const std::string& child, const Strings& columns, const std::
 
 std::pair<const Relation*, std::string_view> splitRelationPath(const Entity& entity,
                                                                std::string_view path) {
+  const Relation* longest = nullptr;
   for (const Relation& relation : entity.relations) {
-    if (path.starts_with(relation.name + "."))
-      return {&relation, path.substr(relation.name.size() + 1)};
+    if (path.starts_with(relation.name + ".") &&
+        (longest == nullptr || relation.name.size() > longest->name.size())) {
+      longest = &relation;
+    }
   }
-  return {nullptr, path};
+  return {longest, longest == nullptr ? path : path.substr(longest->name.size() + 1)};
 }
 
 Failure unknownField(const Entity& entity, std::string_view name) {

@@ -9,8 +9,21 @@
 
 namespace postern {
 
-/// `Any` is a column that declares no type, or none that Postern knows.
-enum class Type { Any, Integer, Real, Decimal, Text, Boolean, Date, DateTime, Blob };
+/// `Any` is a column that declares no type, or none that Postern knows. `Document` is JSON.
+enum class Type {
+  Any,
+  Integer,
+  Real,
+  Decimal,
+  Text,
+  Boolean,
+  Date,
+  DateTime,
+  Blob,
+  Uuid,
+  Document,
+  Array
+};
 
 std::string_view typeName(Type type);
 Type typeNamed(std::string_view name);
@@ -23,13 +36,19 @@ struct Field {
   int scale = kNoScale;  ///< A decimal's places.
   bool nullable = true;
   std::string description;
-  bool masked = false;  ///< Only in a role's view of the catalog.
+  std::string native;    ///< How the source stores and compares it, in that source's own terms.
+  bool coerces = false;  ///< The source stores text that looks like a number as that number.
+  Strings choices;       ///< An enumeration's values.
+  bool masked = false;   ///< Only in a role's view of the catalog.
 
   bool isNumeric() const {
     return type == Type::Integer || type == Type::Real || type == Type::Decimal;
   }
   bool isTemporal() const { return type == Type::Date || type == Type::DateTime; }
-  bool hasTypeOf(const Field& other) const { return type == other.type && scale == other.scale; }
+  bool isStructured() const { return type == Type::Document || type == Type::Array; }
+  bool hasTypeOf(const Field& other) const {
+    return type == other.type && scale == other.scale && native == other.native;
+  }
   bool operator==(const Field&) const = default;
 };
 
@@ -54,12 +73,14 @@ struct Relation {
 struct Entity {
   std::string name;
   std::string description;
-  bool is_view = false;  ///< Or a virtual table: its rows come from elsewhere.
+  bool is_view = false;   ///< Or a virtual table: its rows come from elsewhere.
+  bool computes = false;  ///< Reading a row runs expressions, which may fail or be slow.
   std::vector<Field> fields;
   Strings key;
   std::string row_id;           ///< The source's own row number, which settles ties; may be empty.
   bool key_is_certain = false;  ///< The source keeps the key unique and never null.
   std::vector<Strings> unique;
+  std::map<std::string, Strings> reads;  ///< For a view: the fields behind it, by entity.
   std::vector<Relation> relations;
 
   const Field* field(std::string_view field_name) const;

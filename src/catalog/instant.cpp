@@ -95,7 +95,14 @@ std::optional<Instant> instantOfNumber(double number) {
 
 std::optional<Instant> instantOf(const Cell& cell) {
   if (const auto* text = std::get_if<std::string_view>(&cell)) return IsoReader(*text).read();
-  if (const auto* integer = std::get_if<int64_t>(&cell)) return instantOfNumber(double(*integer));
+  if (const auto* integer = std::get_if<int64_t>(&cell)) {
+    if (*integer > 19'000'000 && *integer < 22'000'000) {  // As 20240131.
+      const auto date =
+          chrono::year(int(*integer / 10'000)) / int(*integer / 100 % 100) / int(*integer % 100);
+      if (date.ok()) return chrono::sys_days(date);
+    }
+    return instantOfNumber(double(*integer));
+  }
   if (const auto* real = std::get_if<double>(&cell)) return instantOfNumber(*real);
   return {};
 }

@@ -13,8 +13,8 @@ namespace postern {
 /// A date or time for comparing. One with an offset is in UTC; one without is taken as written.
 using Instant = std::chrono::sys_time<std::chrono::microseconds>;
 
-/// Reads ISO 8601 text, with "T" or a space, and the numbers that programs store for times: Julian
-/// days, and Unix seconds, milliseconds or microseconds, told apart by their size.
+/// Reads ISO 8601 text, with "T" or a space, and the numbers that programs store for times:
+/// YYYYMMDD, Julian days, and Unix seconds, milliseconds or microseconds, told apart by their size.
 std::optional<Instant> instantOf(const Cell& cell);
 
 enum class Bucket { Year, Quarter, Month, Week, Day };

@@ -29,6 +29,12 @@ std::optional<Value> convertNumber(const Json& json, const std::string& text, Ty
   return type == Type::Decimal ? Value(text) : numberFromText(text);
 }
 
+bool isUuid(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return std::isxdigit(c); }, '0');
+  return text == "00000000-0000-0000-0000-000000000000";
+}
+
 std::optional<Value> convertScalar(const Json& json, Type type) {
   const std::string text = json.is_string() ? json.get<std::string>() : toJson(json);
   switch (type) {
@@ -37,7 +43,11 @@ std::optional<Value> convertScalar(const Json& json, Type type) {
     case Type::Decimal:
       return convertNumber(json, text, type);
     case Type::Text:
+    case Type::Document:
+    case Type::Array:
       return text;
+    case Type::Uuid:
+      return isUuid(text) ? std::optional<Value>(lowerAscii(text)) : std::nullopt;
     case Type::Boolean:
       if (text == "true" || text == "1") return int64_t{1};
       if (text == "false" || text == "0") return int64_t{0};
@@ -70,6 +80,8 @@ std::string_view expectedForm(Type type) {
       return "a date, such as \"2024-03-31\"";
     case Type::DateTime:
       return R"(a date or time, such as "2024-03-31" or "2024-03-31T18:00:00")";
+    case Type::Uuid:
+      return "a UUID";
     case Type::Blob:
       return R"(bytes, as {"base64": "..."})";
     default:
@@ -115,6 +127,11 @@ Result<Value> valueFromJson(const Json& json, const Field& field) {
       value.reset();
   } else if (json.is_primitive() && !json.is_null()) {
     value = convertScalar(json, field.type);
+  }
+  if (const auto* text = value ? std::get_if<std::string>(&*value) : nullptr;
+      !field.choices.empty() && (text == nullptr || !contains(field.choices, *text))) {
+    return fail(Code::InvalidArgument, "{} takes one of: {}.", field.name,
+                join(field.choices, ", "));
   }
   if (value) return std::move(*value);
   return fail(Code::InvalidArgument, "{} takes {}.", field.name, expectedForm(field.type));

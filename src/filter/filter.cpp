@@ -22,6 +22,15 @@ Filter combine(bool neutral, std::vector<Filter> parts) {
 Filter Filter::all(std::vector<Filter> parts) { return combine(true, std::move(parts)); }
 Filter Filter::any(std::vector<Filter> parts) { return combine(false, std::move(parts)); }
 
+Filter Filter::guarded(Filter rule, Filter request) {
+  if (rule.isConstant(true)) return request;
+  if (rule.isConstant(false) || request.isConstant(true)) return rule;
+  Filter both{Kind::Guarded};
+  both.children.push_back(std::move(rule));
+  both.children.push_back(std::move(request));
+  return both;
+}
+
 Filter Filter::negation(Filter part) {
   if (part.isConstant(true) || part.isConstant(false)) return constant(part.isConstant(false));
   if (part.kind == Kind::Not) return std::move(part.children[0]);

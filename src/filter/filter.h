@@ -23,6 +23,7 @@ struct Filter {
     Not,      ///< The one child does not hold.
     Related,  ///< Some row of `target`, through `relation`, meets the one child.
     Compare,  ///< `field` stands in `op` to `values`.
+    Guarded,  ///< Plans only: a rule holds, and then the second child, tried on no other row.
     User,     ///< Rules only: the user's value at `subject` stands in `op` to `values`.
   };
   enum class Op { In, Greater, GreaterOrEqual, Less, LessOrEqual, Contains, Exists };
@@ -42,10 +43,11 @@ struct Filter {
   static Filter constant(bool truth) { return {truth ? Kind::All : Kind::Any}; }
   bool isConstant(bool truth) const { return kind == constant(truth).kind && children.empty(); }
 
-  /// These three fold constants away.
+  /// These fold constants away.
   static Filter all(std::vector<Filter> parts);
   static Filter any(std::vector<Filter> parts);
   static Filter negation(Filter part);
+  static Filter guarded(Filter rule, Filter request);
 };
 
 }  // namespace postern

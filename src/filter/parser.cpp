@@ -116,8 +116,10 @@ class FilterParser {
                          const Json& value, size_t depth) {
     if (observer_) observer_(entity, nullptr, &relation);
     if (++leaves_ > kMostConditions) return tooManyConditions();
-    Filter filter{
-        .kind = Kind::Related, .relation = &relation, .target = catalog_.find(relation.target), .owner = &entity};
+    Filter filter{.kind = Kind::Related,
+                  .relation = &relation,
+                  .target = catalog_.find(relation.target),
+                  .owner = &entity};
     ASSIGN_OR_RETURN(Filter inner, rest.empty() ? conjunction(value, *filter.target, depth + 1)
                                                 : term(rest, value, *filter.target, depth + 1));
     filter.children.push_back(std::move(inner));
@@ -169,7 +171,12 @@ class FilterParser {
     if (filter.kind == Kind::User) {
       return fail(Code::InvalidArgument, "$user takes $eq, $ne, $in, $nin and $exists.");
     }
-    if (name == "$contains" && field.type != Type::Text && field.type != Type::Any) {
+    if (name != "$contains" && field.isStructured()) {
+      return fail(Code::InvalidArgument, "{} is {}, which has no order. Use $eq, $in or $contains.",
+                  field.name, typeName(field.type));
+    }
+    if (name == "$contains" && field.type != Type::Text && field.type != Type::Any &&
+        !field.isStructured()) {
       return fail(Code::InvalidArgument,
                   "$contains needs text, and {} is {}. Use a range: $gte and $lt.", field.name,
                   typeName(field.type));

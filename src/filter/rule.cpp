@@ -1,5 +1,7 @@
 #include "filter/rule.h"
 
+#include "catalog/decimal.h"
+#include "catalog/instant.h"
 #include "catalog/wire_value.h"
 
 namespace postern {
@@ -16,6 +18,20 @@ std::string_view userValue(const Caller& caller, std::string_view path) {
   return found == caller.user->data.end() ? std::string_view() : found->second;
 }
 
+// Whether the source would compare the text as the value that it is.
+bool comparesFaithfully(const std::string& text, const Field& field, Filter::Op op) {
+  if (op == Filter::Op::Contains) return true;
+  if (op != Filter::Op::In && field.type == Type::Any) {
+    return isNumberText(text) || instantOf(std::string_view(text)).has_value();
+  }
+  if (!field.coerces || parseInteger(text)) return true;
+  // "007" and "7e0" would be taken for someone else's 7.
+  const std::string bare(trim(text));
+  char* end = nullptr;
+  std::strtod(bare.c_str(), &end);
+  return *end != '\0' || bare.find_first_not_of("0123456789+-.eE") != std::string::npos;
+}
+
 // Moves user values into `values`. If one cannot be, leaves them all, which marks the node.
 void resolveUserValues(Filter& filter, const Field& field, const Caller& caller) {
   for (const UserValue& wanted : filter.user_values) {
@@ -24,8 +40,9 @@ void resolveUserValues(Filter& filter, const Field& field, const Caller& caller)
     if (items.empty()) return;
     for (const std::string& item : items) {
       if (trim(item).empty()) return;
-      auto value = valueFromJson(wanted.is_list ? trim(item) : std::string_view(item), field);
-      if (!value) return;
+      const std::string one(wanted.is_list ? trim(item) : item);
+      auto value = valueFromJson(one, field);
+      if (!value || !comparesFaithfully(one, field, filter.op)) return;
       filter.values.push_back(std::move(*value));
     }
   }
@@ -48,6 +65,7 @@ Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
   }
   switch (rule.kind) {
     case Filter::Kind::All:
+    case Filter::Kind::Guarded:
       return Filter::all(std::move(children));
     case Filter::Kind::Any:
       return Filter::any(std::move(children));
@@ -85,7 +103,10 @@ bool confinesToTenant(const Filter& rule) {
     case Filter::Kind::Any:
       return std::all_of(parts.begin(), parts.end(), confinesToTenant);
     case Filter::Kind::Related:
-      return confinesToTenant(parts[0]);
+      // A join that neither side's key pins down, such as by a code, may reach several tenants.
+      return confinesToTenant(parts[0]) &&
+             (!rule.relation->many || rule.relation->origin == Relation::Origin::TargetKey ||
+              rule.owner->key == rule.relation->local);
     case Filter::Kind::Compare:
       return rule.op == Filter::Op::In && rule.values.empty() && rule.user_values.size() == 1 &&
              rule.user_values[0].path == "tenant";

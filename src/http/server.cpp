@@ -31,6 +31,10 @@ using asio::ip::tcp;
 using SteadyClock = std::chrono::steady_clock;
 
 constexpr uint32_t kLargestHead = 32 << 10;
+// What is read and not yet parsed: a head, a chunk's own line, or trailers.
+constexpr size_t kLargestBuffer = 48 << 10;
+// A body of one-byte chunks takes six times its size.
+constexpr size_t kLargestTransfer = 8 * kLargestBody;
 constexpr auto kIdleTime = 75s;
 constexpr auto kTransferTime = 30s;
 constexpr auto kDrainTime = 5s;
@@ -106,7 +110,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   // Leaves error_ as body_limit, with the head whole, for a body that is too large.
-  Async<void> receive(Parser& parser) {
+  Async<void> receive(Parser& parser, Fields& headers) {
     parser.header_limit(kLargestHead);
     parser.body_limit(UINT64_MAX);
     deadline_ = SteadyClock::now() + kIdleTime;
@@ -114,6 +118,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       co_await wire::async_read_some(socket_, buffer_, parser, into(error_));
     } while (!error_ && !parser.is_header_done());
     if (error_) co_return;
+    // Taken now, since the parser would add trailers to them.
+    for (const auto& field : parser.get()) headers.emplace_back(field.name_string(), field.value());
     if (parser.content_length().value_or(0) > kLargestBody) error_ = wire::error::body_limit;
     parser.body_limit(kLargestBody);
     parser.eager(true);
@@ -121,11 +127,14 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       co_await send("HTTP/1.1 100 Continue\r\n\r\n");
     }
     deadline_ = SteadyClock::now() + kTransferTime;
-    while (!error_ && !parser.is_done())
-      co_await wire::async_read_some(socket_, buffer_, parser, into(error_));
+    for (size_t total = 0; !error_ && !parser.is_done();) {
+      total += co_await wire::async_read_some(socket_, buffer_, parser, into(error_));
+      if (total > kLargestTransfer || error_ == wire::error::buffer_overflow)
+        error_ = wire::error::body_limit;
+    }
   }
 
-  Request requestFrom(Parser& parser) const {
+  Request requestFrom(Parser& parser, Fields headers) const {
     auto& message = parser.get();
     const std::string_view target = message.target();
     const size_t mark = std::min(target.find('?'), target.size());
@@ -134,10 +143,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
                                   : std::string(message.method_string()),
                     .path = std::string(target.substr(0, mark)),
                     .query = std::string(target.substr(std::min(mark + 1, target.size()))),
+                    .headers = std::move(headers),
                     .peer = peer_,
                     .body_too_large = error_ == wire::error::body_limit};
-    for (const auto& field : message)
-      request.headers.emplace_back(field.name_string(), field.value());
     if (!request.body_too_large) request.body = std::move(message.body());
     return request;
   }
@@ -155,7 +163,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   // Says whether the connection can take another request.
   Async<bool> exchange() {
     Parser parser;
-    co_await receive(parser);
+    Fields headers;
+    co_await receive(parser, headers);
     if (error_ && error_ != wire::error::body_limit) {
       if (!parser.got_some() ||
           error_.category() != make_error_code(wire::error::bad_method).category())
@@ -169,7 +178,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       co_return false;
     }
     std::optional<Counted> under_way(shared_.requests);
-    const Request request = requestFrom(parser);
+    const Request request = requestFrom(parser, std::move(headers));
     const bool wants_body = parser.get().method() != wire::verb::head;
     const Response response = co_await respondTo(request);
     const bool keep_alive = !request.body_too_large && !response.stream && parser.keep_alive();
@@ -222,7 +231,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   asio::steady_timer watchdog_{socket_.get_executor()};
   asio::steady_timer pause_{socket_.get_executor()};
   SteadyClock::time_point deadline_ = SteadyClock::time_point::max();
-  boost::beast::flat_buffer buffer_;
+  boost::beast::flat_buffer buffer_{kLargestBuffer};
   boost::system::error_code error_;
   std::string peer_;
 };
@@ -277,7 +286,13 @@ class BeastServer final : public HttpServer {
     for (const auto& loop : loops_) {
       threads.emplace_back([&loop] {
         const auto stay = asio::make_work_guard(*loop);
-        loop->run();
+        while (!loop->stopped()) {
+          try {
+            loop->run();
+          } catch (const std::exception& thrown) {  // It has cost one connection, and no more.
+            logFault("serving a connection", {Code::Unavailable, thrown.what()});
+          }
+        }
       });
     }
   }

@@ -23,7 +23,8 @@ Status readBucket(const Entity& entity, std::string_view text, Group& group) {
   if (!bucket)
     return fail(Code::InvalidArgument, "A date bucket is year, quarter, month, week or day.");
   // Programs keep dates in text and in numbers too.
-  if (contains(std::array{Type::Decimal, Type::Boolean, Type::Blob}, group.field->type)) {
+  if (!group.field->isTemporal() &&
+      !contains(std::array{Type::Any, Type::Text, Type::Integer, Type::Real}, group.field->type)) {
     return fail(Code::InvalidArgument, "{} is {}, so it has no {}. Group by it whole.",
                 group.field->name, typeName(group.field->type), text.substr(colon + 1));
   }
@@ -50,9 +51,9 @@ Status addMeasure(Aggregation& aggregation, const MeasureRequest& request) {
   if (measure.op != Measure::Op::Count && measure.op != Measure::Op::CountDistinct) {
     output.type = measure.field->type;
     output.scale = measure.field->scale;
+    output.native = measure.field->native;
   }
-  const bool adds = measure.op == Measure::Op::Sum || measure.op == Measure::Op::Avg;
-  if (adds && !measure.field->isNumeric() && measure.field->type != Type::Any) {
+  if (measure.adds() && !measure.field->isNumeric() && measure.field->type != Type::Any) {
     return fail(Code::InvalidArgument, "{} needs numbers, and {} is {}. Use count, min or max.",
                 request.op, request.field, typeName(measure.field->type));
   }
@@ -125,12 +126,12 @@ Result<Plan> Planner::aggregate(const AggregateRequest& request) const {
     return fail(Code::OverLimit, "aggregate takes at most {} groups and {} measures.", kMostGroups,
                 kMostMeasures);
   }
-  ASSIGN_OR_RETURN(aggregation.filter, rowsOf(*aggregation.entity, request.where));
+  ASSIGN_OR_RETURN(Filter wanted, requestedRows(*aggregation.entity, request.where));
+  aggregation.filter = Filter::guarded(ruleFor(*aggregation.entity), std::move(wanted));
   for (const std::string& path : request.group_by) {
     ASSIGN_OR_RETURN(Group grouping, group(*aggregation.entity, path));
-    aggregation.outputs.push_back(grouping.bucket
-                                      ? Field{path, Type::Text}
-                                      : Field{path, grouping.field->type, grouping.field->scale});
+    aggregation.outputs.push_back(grouping.bucket ? Field{.type = Type::Text} : *grouping.field);
+    aggregation.outputs.back().name = path;
     aggregation.groups.push_back(std::move(grouping));
   }
   Json measured = Json::array();
@@ -143,7 +144,9 @@ Result<Plan> Planner::aggregate(const AggregateRequest& request) const {
 
   std::string context = cursorContext(
       {"aggregate", request.entity, request.where, request.group_by, measured, request.sort});
-  ASSIGN_OR_RETURN(aggregation.offset, cursors_.decodeOffset(request.cursor, context));
+  if (!request.cursor.empty()) {
+    ASSIGN_OR_RETURN(aggregation.after, cursors_.decode(request.cursor, context));
+  }
   return Plan(publication_, caller_, std::move(aggregation), request.limit, std::move(context));
 }
 

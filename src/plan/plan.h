@@ -25,6 +25,8 @@ struct Column {
 struct OrderTerm {
   const Field* field;  ///< Null for the entity's row id.
   bool descending = false;
+  bool breaks_ties = false;  ///< Part of the key, and not asked for.
+  bool scrambled = false;  ///< By a hash, since the order would tell of values that are held back.
 };
 
 /// Rows of one entity. A source gives the cells of `columns`, then those of `order`.
@@ -60,9 +62,11 @@ struct Measure {
 
   Op op;
   const Field* field;  ///< Null to count rows.
+
+  bool adds() const { return op == Op::Sum || op == Op::Avg; }
 };
 
-/// A source gives the cells of `groups`, then those of `measures`.
+/// A source gives the cells of `groups`, then those of `measures`, then those of `order`.
 struct Aggregation {
   struct Order {
     size_t output;
@@ -75,7 +79,7 @@ struct Aggregation {
   std::vector<Measure> measures;
   std::vector<Field> outputs;  ///< The name and type of each cell.
   std::vector<Order> order;
-  int64_t offset = 0;
+  std::vector<Value> after;  ///< As in a Selection.
 };
 
 /// A read with the caller's policy already in it. Only the Planner makes one, and sources run

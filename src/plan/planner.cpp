@@ -36,17 +36,14 @@ Filter Planner::ruleFor(const Entity& entity) const {
 void Planner::addRulesToRelations(Filter& filter) const {
   for (Filter& child : filter.children) addRulesToRelations(child);
   if (filter.kind != Filter::Kind::Related) return;
-  filter.children.push_back(ruleFor(*filter.target));
-  filter.children = {Filter::all(std::move(filter.children))};
+  filter.children[0] = Filter::guarded(ruleFor(*filter.target), std::move(filter.children[0]));
 }
 
-Result<Filter> Planner::rowsOf(const Entity& entity, const Json& where) const {
-  if (where.is_null()) return ruleFor(entity);
-  std::vector<Filter> parts(2);
-  parts[0] = ruleFor(entity);
-  ASSIGN_OR_RETURN(parts[1], parseWhere(where, entity, view_.catalog));
-  addRulesToRelations(parts[1]);
-  return Filter::all(std::move(parts));
+Result<Filter> Planner::requestedRows(const Entity& entity, const Json& where) const {
+  if (where.is_null()) return Filter::constant(true);
+  ASSIGN_OR_RETURN(Filter filter, parseWhere(where, entity, view_.catalog));
+  addRulesToRelations(filter);
+  return filter;
 }
 
 }  // namespace postern

@@ -29,7 +29,8 @@ class Planner {
   Result<const Entity*> entityOf(const ReadRequest& request) const;
   Filter ruleFor(const Entity& entity) const;
   void addRulesToRelations(Filter& filter) const;
-  Result<Filter> rowsOf(const Entity& entity, const Json& where) const;
+  /// With the rules of related entities in it, and without the entity's own.
+  Result<Filter> requestedRows(const Entity& entity, const Json& where) const;
 
   Result<Selection> select(const Entity& entity, const Strings& fields, const Strings& sort) const;
   Status include(Selection& parent, std::string_view path, size_t depth) const;

@@ -32,6 +32,25 @@ Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names
   return columns;
 }
 
+// The key settles ties even where it is held back: it leaves the server only inside a cursor. Then
+// its order may show no more than a serial number's does.
+void breakTies(const Entity& table, bool key_is_held_back, std::vector<OrderTerm>& order) {
+  const bool is_serial = table.key.size() == 1 && table.field(table.key[0])->type == Type::Integer;
+  const bool is_secret = key_is_held_back && !is_serial;
+  if (!is_secret || table.row_id.empty()) {
+    const std::vector<OrderTerm> asked = order;
+    for (const std::string& name : table.key) {
+      const Field* field = table.field(name);
+      const auto is_it = [&](const OrderTerm& term) { return term.field->name == name; };
+      // Two spellings of one time, or of one word in a view, sort as alike.
+      const bool is_settled = !table.is_view && field->type != Type::DateTime &&
+                              std::any_of(asked.begin(), asked.end(), is_it);
+      if (!is_settled) order.push_back({field, false, true, is_secret});
+    }
+  }
+  if ((is_secret || !table.key_is_certain) && !table.row_id.empty()) order.push_back({nullptr});
+}
+
 // Some clients send a null as text, which is unmistakable unless the key is text.
 bool isAbsentId(const Entity& entity, const Json& id) {
   const bool is_numbered = entity.key.size() == 1 && entity.field(entity.key[0])->isNumeric();
@@ -66,23 +85,14 @@ Result<Selection> Planner::select(const Entity& entity, const Strings& fields,
     return fail(Code::OverLimit, "sort takes at most {} fields.", kMostSortTerms);
   Selection selection{&entity};
   ASSIGN_OR_RETURN(selection.columns, columnsOf(entity, fields));
-  auto& order = selection.order;
-  const auto order_by = [&](const Field* field, bool descending) {
-    if (std::none_of(order.begin(), order.end(),
-                     [&](const auto& term) { return term.field->name == field->name; })) {
-      order.push_back({field, descending});
-    }
-  };
   for (const std::string& term : sort) {
     const auto [name, descending] =
         splitSortTerm(term, [&](auto whole) { return entity.field(whole) != nullptr; });
     ASSIGN_OR_RETURN(const Field* field, comparableField(entity, name));
-    order_by(field, descending);
+    selection.order.push_back({field, descending});
   }
-  // The key settles ties even where it is hidden: it leaves the server only inside a cursor.
   const Entity& table = *publication_->surface().catalog.find(entity.name);
-  for (const std::string& name : table.key) order_by(table.field(name), false);
-  if (!table.key_is_certain && !table.row_id.empty()) order.push_back({nullptr});
+  breakTies(table, entity.key.empty(), selection.order);
   selection.can_page = !table.key.empty();
   return selection;
 }
@@ -114,12 +124,12 @@ Result<Plan> Planner::query(const QueryRequest& request) const {
   ASSIGN_OR_RETURN(const Entity* entity, entityOf(request));
   ASSIGN_OR_RETURN(Selection selection, select(*entity, request.fields, request.sort));
   std::vector<Filter> parts(2);
-  ASSIGN_OR_RETURN(parts[0], rowsOf(*entity, request.where));
+  ASSIGN_OR_RETURN(parts[1], requestedRows(*entity, request.where));
   if (!isAbsentId(*entity, request.id)) {
-    ASSIGN_OR_RETURN(parts[1], matchId(*entity, request.id));
+    ASSIGN_OR_RETURN(parts[0], matchId(*entity, request.id));
     selection.by_id = true;
   }
-  selection.filter = Filter::all(std::move(parts));
+  selection.filter = Filter::guarded(ruleFor(*entity), Filter::all(std::move(parts)));
 
   if (request.include.size() > kMostIncludes) {
     return fail(Code::OverLimit, "include takes at most {} relations.", kMostIncludes);

@@ -15,13 +15,31 @@ bool readsEveryRow(const Exposure& exposure) {
   return exposure.everyone.reads() && !limitsRows(exposure) && exposure.tenant.is_null();
 }
 
-bool holdsAnythingBack(const Surface& surface) {
-  return std::any_of(surface.exposures.begin(), surface.exposures.end(), [](const auto& entry) {
-    const auto& fields = entry.second.everyone.fields;
-    return limitsRows(entry.second) ||
-           std::any_of(fields.begin(), fields.end(),
-                       [](const auto& field) { return field.second == Visibility::Mask; });
-  });
+// Whether the surface keeps any of these fields, or any rows, from some role.
+bool holdsBack(const Surface& surface, const std::string& entity, const Strings& fields) {
+  const auto found = surface.exposures.find(entity);
+  if (found == surface.exposures.end() || found->second.tenant.is_object()) return true;
+  for (const auto& [role, policy] : found->second.policies()) {
+    if (!policy->reads() || policy->rows.contains("read")) return true;
+    for (const std::string& field : fields) {
+      const auto shown = policy->fields.find(field);
+      if (!field.empty() && (shown == policy->fields.end() || shown->second != Visibility::Show))
+        return true;
+    }
+  }
+  return false;
+}
+
+void adviseOnView(const Surface& surface, const Entity& view, Strings& advice) {
+  Strings bypassed;
+  for (const auto& [entity, fields] : view.reads) {
+    if (holdsBack(surface, entity, fields)) bypassed.push_back(entity);
+  }
+  if (bypassed.empty() && !view.reads.empty()) return;
+  advice.push_back(
+      fmt::format("{} takes its rows from {}, whose rules, masks and hidden fields do not apply to "
+                  "it. Check what it shows.",
+                  view.name, bypassed.empty() ? "elsewhere" : join(bypassed, ", ")));
 }
 
 void adviseOnParents(const Surface& surface, const Entity& entity, Strings& advice) {
@@ -39,7 +57,7 @@ void adviseOnParents(const Surface& surface, const Entity& entity, Strings& advi
 
 }  // namespace
 
-Strings adviseOn(const Surface& surface) {
+Strings adviseOn(const Surface& surface, const Catalog& source) {
   Strings advice;
   if (surface.exposures.empty()) {
     advice.emplace_back(R"(Every entity is closed. Open one with "operations": ["read"].)");
@@ -49,17 +67,11 @@ Strings adviseOn(const Surface& surface) {
         R"({} tools are more than some assistants accept. "tool_style": "compact" serves the same data with three.)",
         surface.tools.size()));
   }
-  const bool holds_back = holdsAnythingBack(surface);
   Strings writable;
   for (const auto& [name, exposure] : surface.exposures) {
     const Entity& entity = *surface.catalog.find(name);
     if (readsEveryRow(exposure)) adviseOnParents(surface, entity, advice);
-    if (entity.is_view && holds_back && readsEveryRow(exposure)) {
-      advice.push_back(
-          fmt::format("{} is a view: the rules and masks of the tables behind it do not apply. "
-                      "Give it its own.",
-                      name));
-    }
+    if (entity.is_view) adviseOnView(surface, *source.find(name), advice);
     if (entity.key.empty()) {
       advice.push_back(
           fmt::format(R"({} has no key, so it cannot be paged. Add "key": ["FIELD"].)", name));

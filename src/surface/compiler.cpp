@@ -66,6 +66,7 @@ class CatalogPruner {
         return !relations_.contains(whole.relation(relation.name));
       });
       entity.unique.clear();
+      entity.reads.clear();
       if (!exposures.contains(name)) entity.key.clear();
     }
     return kept;
@@ -143,7 +144,8 @@ Result<Draft> compileSurface(const Config& config, Catalog source) {
   assignSlugs(draft.surface.exposures);
   draft.surface.tools = toolNames(draft.surface);
   draft.surface.catalog = CatalogPruner(source).prune(draft.surface.exposures);
-  for (std::string& warning : adviseOn(draft.surface)) draft.warnings.push_back(std::move(warning));
+  for (std::string& warning : adviseOn(draft.surface, source))
+    draft.warnings.push_back(std::move(warning));
   return draft;
 }
 

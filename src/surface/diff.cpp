@@ -56,10 +56,10 @@ Facts schemaFacts(const Entity& entity) {
               {"order of fields", join(entity.fieldNames(), ", ")}};
   if (!entity.description.empty()) facts["note"] = toJson(entity.description);
   for (const Field& field : entity.fields) {
-    facts["type of " + field.name] =
-        fmt::format("{}{}{}", typeName(field.type),
-                    field.scale < 0 ? "" : fmt::format(", {} places", field.scale),
-                    field.nullable ? "" : ", required");
+    facts["type of " + field.name] = fmt::format(
+        "{}{}{}{}", typeName(field.type), field.choices.empty() ? "" : " " + toJson(field.choices),
+        field.scale < 0 ? "" : fmt::format(", {} places", field.scale),
+        field.nullable ? "" : ", required");
     if (!field.description.empty()) facts["note on " + field.name] = toJson(field.description);
   }
   for (const Relation& relation : entity.relations) {

@@ -31,16 +31,19 @@ FieldSettings readFieldSettings(const ConfigNode& node, const Entity& entity) {
   return settings;
 }
 
-// A "*" never reveals more than `ceiling` allows a field that it names.
+Visibility visibilityIn(const FieldSettings& settings, const std::string& name) {
+  const auto found = settings.find(settings.contains(name) ? name : "*");
+  return found == settings.end() ? Visibility::Hide : found->second;
+}
+
+// A "*" never reveals more of a field than `ceiling` does.
 FieldSettings resolveFields(const FieldSettings& settings, const FieldSettings& ceiling,
                             const Entity& entity) {
-  const Visibility rest = settings.contains("*") ? settings.at("*") : Visibility::Hide;
   FieldSettings resolved;
   for (const Field& field : entity.fields) {
-    const Visibility visibility = settings.contains(field.name) ? settings.at(field.name)
-                                  : ceiling.contains(field.name)
-                                      ? std::min(rest, ceiling.at(field.name))
-                                      : rest;
+    Visibility visibility = visibilityIn(settings, field.name);
+    if (!settings.contains(field.name))
+      visibility = std::min(visibility, visibilityIn(ceiling, field.name));
     if (visibility != Visibility::Hide) resolved[field.name] = visibility;
   }
   return resolved;
@@ -78,7 +81,9 @@ Json readTenantRule(const ConfigNode& node, const Entity& entity, const Catalog&
           R"("tenant" must be "common" or a rule, such as {"org_id": "{{user.tenant}}"}.)");
     }
   } else if (const auto rule = checkRule(node, entity, catalog); rule && !confinesToTenant(*rule)) {
-    node.complain("A tenant rule must make a field equal {{user.tenant}}, in every branch.");
+    node.complain(
+        "A tenant rule must make a field equal {{user.tenant}}, in every branch, and follow "
+        "relations only by a key.");
   }
   return node.json();
 }
@@ -169,7 +174,7 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
   everyone.operations = default_operations;
   readAllowedOperations(node["operations"], entity, exposure.data_class, everyone.operations);
   const FieldSettings named = readFieldSettings(node["fields"], entity);
-  everyone.fields = resolveFields(named, {}, entity);
+  everyone.fields = resolveFields(named, named, entity);
   readRules(node["rows"], entity, catalog, everyone);
 
   for (const ConfigNode& role : node["roles"].members()) {

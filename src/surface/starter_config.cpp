@@ -40,15 +40,41 @@ std::string commentListing(const Strings& names) {
   return text + line + '\n';
 }
 
-std::string starterEntity(const Entity& entity, bool expose_reads) {
+// A view can rename what its tables hide or mask, and a virtual table can hold anything.
+bool mayRevealSecrets(const Entity& view, const Catalog& catalog) {
+  for (const auto& [name, fields] : view.reads) {
+    const Entity* behind = catalog.find(name);
+    if (behind == nullptr || looksLikeCredentialStore(*behind)) return true;
+    if (behind->is_view && behind->reads.empty()) return true;
+    for (const Field& field : behind->fields) {
+      if (contains(fields, field.name) &&
+          (looksLikeCredential(field) ||
+           (looksLikeContact(field) && view.field(field.name) == nullptr))) {
+        return true;
+      }
+    }
+  }
+  return view.reads.empty();
+}
+
+// Empty if nothing speaks against opening it.
+std::string reasonToStartClosed(const Entity& entity, const Catalog& catalog) {
+  if (looksLikeCredentialStore(entity)) return "It looks like a store of credentials.";
+  if (entity.is_view && mayRevealSecrets(entity, catalog)) {
+    return "It may show what is hidden or masked in the tables behind it.";
+  }
+  return {};
+}
+
+std::string starterEntity(const Entity& entity, const Catalog& catalog, bool expose_reads) {
   std::string text =
       fmt::format("    {}: {{\n{}", toJson(entity.name), commentListing(entity.fieldNames()));
   if (entity.is_view)
     text += "      // A view: the rules and masks of the tables behind it do not apply to it.\n";
   if (entity.key.empty())
     text += "      // It has no key. To page through it, add \"key\": [\"FIELD\"].\n";
-  const bool is_secret = looksLikeCredentialStore(entity);
-  if (is_secret) text += "      // It looks like a store of credentials, so it starts closed.\n";
+  const std::string objection = reasonToStartClosed(entity, catalog);
+  if (!objection.empty()) text += "      // Closed: " + objection + "\n";
 
   Strings fields{R"("*": "show")"};
   size_t hidden = 0;
@@ -60,7 +86,7 @@ std::string starterEntity(const Entity& entity, bool expose_reads) {
       fields.push_back(toJson(field.name) + R"(: "mask")");
     }
   }
-  const bool is_open = expose_reads && !is_secret && hidden < entity.fields.size();
+  const bool is_open = expose_reads && objection.empty() && hidden < entity.fields.size();
   return text + fmt::format("      \"operations\": {},\n      \"fields\": {{ {} }}\n    }}",
                             is_open ? R"(["read"])" : "[]", join(fields, ", "));
 }
@@ -71,7 +97,7 @@ std::string starterConfig(const std::string& name, const std::string& source_url
                           const Catalog& catalog, bool expose_reads) {
   Strings entities;
   for (const auto& [key, entity] : catalog.entities)
-    entities.push_back(starterEntity(entity, expose_reads));
+    entities.push_back(starterEntity(entity, catalog, expose_reads));
   return fmt::format(kStarterHead, toJson(name), toJson(source_url)) + join(entities, ",\n") +
          "\n  }\n}\n";
 }

@@ -15,10 +15,11 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Relation::Origin, {{Relation::Origin::OwnKey, "own_
                                                 {Relation::Origin::TargetKey, "target_key"},
                                                 {Relation::Origin::Config, "config"}})
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, scale, nullable, description)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, scale, nullable, description, native, coerces,
+                                   choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Relation, name, target, local, remote, many, origin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entity, name, description, is_view, fields, key, row_id,
-                                   key_is_certain, relations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entity, name, description, is_view, computes, fields, key,
+                                   row_id, key_is_certain, relations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalog, entities)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Policy, operations, fields, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exposure, slug, data_class, tenant, everyone, roles, writes,

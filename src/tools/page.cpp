@@ -5,24 +5,25 @@
 namespace postern {
 namespace {
 
-std::vector<Value> placeOf(const Selection* selection, const Rows& rows) {
-  std::vector<Value> place;
-  for (size_t i = 0; selection != nullptr && i < selection->order.size(); ++i) {
-    place.push_back(copyOf(rows.cell(selection->columns.size() + i)));
-  }
+std::vector<Value> placeOf(const Plan& plan, const Rows& rows) {
+  const Selection* selection = plan.selection();
+  const size_t first =
+      selection != nullptr ? selection->columns.size() : plan.aggregation()->outputs.size();
+  std::vector<Value> place(selection != nullptr ? selection->order.size()
+                                                : plan.aggregation()->order.size());
+  for (size_t i = 0; i < place.size(); ++i) place[i] = copyOf(rows.cell(first + i));
   return place;
 }
 
 // The cursor to the row on which `rows` stands; otherwise why there can be none.
 tl::expected<std::string, std::string_view> cursorAfter(const Plan& plan,
                                                         const std::vector<Value>& last_place,
-                                                        int64_t count, const Rows& rows,
+                                                        const Rows& rows,
                                                         const CursorCodec& cursors) {
   const Selection* selection = plan.selection();
-  if (selection == nullptr)
-    return cursors.encodeOffset(plan.aggregation()->offset + count, plan.cursorContext());
-  if (!selection->can_page) return tl::make_unexpected("this entity has no key to page by");
-  if (last_place == placeOf(selection, rows))
+  if (selection != nullptr && !selection->can_page)
+    return tl::make_unexpected("this entity has no key to page by");
+  if (last_place == placeOf(plan, rows))
     return tl::make_unexpected("its key does not tell rows apart");
   if (auto cursor = cursors.encode(last_place, plan.cursorContext())) return std::move(*cursor);
   return tl::make_unexpected("the sort values are too long to page by");
@@ -41,14 +42,14 @@ Result<Page> readPage(const Plan& plan, Rows& rows, const CursorCodec& cursors, 
     if (!more || count == plan.limit()) break;
     ASSIGN_OR_RETURN(const bool fits, writer.append(rows));
     if (!fits) break;
-    last_place = placeOf(plan.selection(), rows);
+    last_place = placeOf(plan, rows);
   }
   page.json += ']';
   page.rows = writer.rowsWritten();
 
   Strings notes;
   if (more) {
-    if (const auto cursor = cursorAfter(plan, last_place, count, rows, cursors)) {
+    if (const auto cursor = cursorAfter(plan, last_place, rows, cursors)) {
       page.json += fmt::format(R"(,"next_cursor":"{}")", *cursor);
       if (count < plan.limit())
         notes.emplace_back(

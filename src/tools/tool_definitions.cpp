@@ -208,7 +208,7 @@ Tool aggregateTool(const Catalog& catalog) {
   properties["entity"] = entityProperty(catalog);
   properties["measures"] = std::move(measures);
   properties["group_by"] = namesProperty(
-      R"(Each is a field, a date bucket ("Field:year", :quarter, :month, :week, :day), or a field of a parent )"
+      R"(Each is a field, a date bucket ("Field:year", :quarter, :month, :week, :day; times with an offset count in UTC), or a field of a parent )"
       R"(("Relation.Field"). Leave it out for one row of totals.)");
   return {
       Tool::Kind::Aggregate,

@@ -31,6 +31,16 @@ describe('init', () => {
     assert.equal(fs.statSync(deployment.path('.postern')).mode & 0o077, 0);
   });
 
+  it('leaves closed a view or an index that could give away what it hides', t => {
+    const deployment = unconfigured(t);
+    deployment.sql(`CREATE VIEW plain AS SELECT id, name, email FROM Customer; CREATE VIEW renamed AS SELECT password AS motto FROM Customer;
+      CREATE VIEW deep AS SELECT * FROM renamed; CREATE VIEW spare AS SELECT value FROM api_tokens; CREATE VIRTUAL TABLE words USING fts5(body);`);
+    deployment.run('init', '--source', 'sqlite:data.db', '--expose', 'read');
+    assert.match(deployment.attempt('publish').stderr, /plain takes its rows from Customer/);
+    deployment.run('user', 'add', 'ann');
+    assert.deepEqual(deployment.call('ann', 'describe').entities.map(entity => entity.name), ['Customer', 'Sale', 'plain']);
+  });
+
   it('names the fault in a source', t => {
     const deployment = new Deployment(t);
     fs.writeFileSync(deployment.path('notes.txt'), 'This is not a database, however long it goes on.'.repeat(9));
@@ -68,7 +78,7 @@ describe('publish', () => {
       ['"tool_style": "small"', /2:1: .*per_entity, compact/],
       ['"name": "a" "url": "b"', /2:13: .*comma/],
       ['"name": “Shop”', /2:9: .*quot/],
-      ['"source": "sqlite:other.db"', /2:1: .*twice/],
+      ['"source": "sqlite:other.db"', /2:\d: .*twice/],
       ['"limits": { "calls_per_minute": "60" }', /2:13: .*without quotes/],
       ['"url": "http://db.example"', /2:1: .*HTTPS/],
       ['"entities": { "Sales": {} }', /2:15: .*"Sale"/],

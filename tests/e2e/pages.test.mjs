@@ -77,6 +77,16 @@ describe('consent', () => {
     const { status, headers } = await send((await start({}, { redirect_uri: 'https://other.example/' })).url);
     assert.deepEqual([status, headers.location], [400, undefined]);
   });
+
+  it("sends nobody to a stranger's site unasked, or through a scheme that opens a browser", async t => {
+    const { server, start } = await site(t);
+    const redirect_uri = 'https://other.example/';
+    const { status, headers } = await send((await start({ redirect_uris: [redirect_uri] }, { redirect_uri, code_challenge: '' })).url);
+    assert.deepEqual([status, headers.location], [400, undefined]);
+    for (const uri of ['microsoft-edge:https://other.example/', 'x-safari-https://other.example/', 'googlechromes://other.example/']) {
+      assert.equal((await register(server, { redirect_uris: [uri] })).error, 'invalid_redirect_uri');
+    }
+  });
 });
 
 describe('/connect', () => {

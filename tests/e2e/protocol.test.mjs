@@ -1,5 +1,7 @@
 // MCP on the wire: guards, both eras, streams, bad input, and tool definitions that clients accept.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import net from 'node:net';
 import { describe, it } from 'node:test';
 import { Deployment, SHOP_ENTITIES } from './support/deployment.mjs';
 import { META, mcpPost, modernPost, openStream, rpc, send } from './support/http.mjs';
@@ -159,6 +161,20 @@ describe('messages', () => {
     const post = async (bearer, id) => (await send(address, mcpPost(bearer, ping(id)))).status;
     assert.deepEqual([await post('', 1), await post(deployment.run('key', 'add'), 2), await post(key, 3)], [401, 404, 202]);
     assert.equal(JSON.parse((await stream.next()).data).id, 3);
+  });
+
+  it('cannot be padded or authorised through chunk extensions or trailers', async t => {
+    const { key, origin } = await served(t);
+    const statusOf = async chunks => {
+      const socket = net.connect(new URL(origin).port, '127.0.0.1');
+      socket.write(`POST /mcp HTTP/1.1\r\nHost: localhost\r\n${chunks.includes(key) ? '' : `Authorization: Bearer ${key}\r\n`}Transfer-Encoding: chunked\r\n\r\n${chunks}\r\n\r\n`);
+      const [reply] = await once(socket, 'data');
+      socket.destroy();
+      return Number(String(reply).split(' ')[1]);
+    };
+    const padding = 'b'.repeat(66000);
+    for (const chunks of [`0\r\na: ${padding}`, `1;x=${padding}\r\na\r\n0`]) assert.equal(await statusOf(chunks), 413);
+    assert.equal(await statusOf(`0\r\nAuthorization: Bearer ${key}`), 401);
   });
 
   it('are refused when malformed, too large or too deep', async t => {

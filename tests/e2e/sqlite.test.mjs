@@ -25,6 +25,43 @@ describe('SQLite', () => {
     assert.deepEqual(column(deployment.call('ann', 'query_t')), [3]);
   });
 
+  it("denies where a user's value could only be compared loosely", t => {
+    const sql = "CREATE TABLE t (id INTEGER PRIMARY KEY, level, owner STRING); INSERT INTO t VALUES (1, 1, '7'), (2, 9, '1000');";
+    const deployment = open(t, sql);
+    const values = ['2', '02', 'none', '7', '007', '1e3'];
+    for (const value of values) deployment.run('user', 'add', value);
+    const seen = read => (deployment.publish({ entities: { t: { rows: { read } } } }), values.map(name => column(deployment.call(name, 'query_t'))));
+    assert.deepEqual(seen({ level: { $lte: '{{user.id}}' } }), [[1], [], [], [1], [], [1, 2]]);
+    assert.deepEqual(seen({ owner: '{{user.id}}' }), [[], [], [], [1], [], []]);
+    assert.match(deployment.refused('user', 'add', 'NONE'), /has the id "none"/);
+  });
+
+  it('joins as the foreign key does, by every path', t => {
+    const sql = `CREATE TABLE doc (id TEXT COLLATE NOCASE PRIMARY KEY); CREATE TABLE part (id INTEGER PRIMARY KEY, doc_id REFERENCES doc);
+      INSERT INTO doc VALUES ('07'), ('7'), ('Ab'); INSERT INTO part VALUES (1, 7), (2, 'ab');`;
+    const deployment = open(t, sql);
+    const call = (tool, args) => deployment.call('ann', tool, args);
+    assert.deepEqual(column(call('query_doc', { include: ['part'] }), 'part').map(parts => parts.length), [0, 1, 1]);
+    assert.deepEqual(column(call('query_doc', { where: { part: {} } })), ['7', 'Ab']);
+    assert.deepEqual(column(call('query_part', { include: ['doc'] }), 'doc'), [{ id: '7' }, { id: 'Ab' }]);
+    assert.deepEqual(column(call('query_part', { where: { 'doc.id': '07' } })), []);
+    assert.deepEqual(column(call('aggregate', { entity: 'part', group_by: ['doc.id'] }), 'doc.id'), ['7', 'Ab']);
+  });
+
+  it('pages through keys that only a collation calls alike', async t => {
+    const sql = "CREATE TABLE t (k TEXT COLLATE NOCASE); INSERT INTO t VALUES ('a'), ('A'), ('b'); CREATE VIEW v AS SELECT k FROM t;";
+    const deployment = open(t, sql, { v: { key: ['k'] } });
+    for (const sort of [[], ['-k']]) assert.equal((await allRows((...call) => deployment.call('ann', ...call), 'query_v', { sort, limit: 1 })).length, 3);
+  });
+
+  it('tries no test that can fail on a row that the rule denies', t => {
+    const sql = `CREATE TABLE team (id INTEGER PRIMARY KEY, rep INTEGER); CREATE TABLE t (id INTEGER PRIMARY KEY, team_id REFERENCES team, pay INTEGER, meta TEXT);
+      INSERT INTO team VALUES (1, 3), (2, 4); INSERT INTO t VALUES (1, 1, 10, '{"t":"x"}'), (2, 2, 7300, '');
+      ALTER TABLE t ADD COLUMN tag TEXT AS (json_extract(meta, '$.t'));`;
+    const deployment = open(t, sql, { t: { rows: { read: { 'team.rep': '{{user.data.rep}}' } } } });
+    for (const where of [{ pay: { $gt: 0 }, tag: 'x' }, { tag: 'x' }]) assert.deepEqual(column(deployment.call('ann', 'query_t', { where })), [1]);
+  });
+
   it('gives any stored value as JSON that differs from null, and pages past it', async t => {
     const sql = `CREATE TABLE t (id INTEGER PRIMARY KEY, v);
       INSERT INTO t (v) VALUES (NULL), (9e999), (-9e999), (x'00ff'), (x''), (CAST(x'61ff' AS TEXT)), ('a' || char(0) || 'b'), (-9223372036854775808), ('');`;
@@ -44,6 +81,10 @@ describe('SQLite', () => {
     t.after(() => delete process.env.TZ);
     const answer = deployment.call('ann', 'query_t', { where: { at: { $gte: '2026-05-01', $lt: '2026-05-02' } } });
     assert.deepEqual(column(answer, 'at'), ['2026-05-01', '2026-05-01T10:00:00Z', '2026-05-02 01:00:00+08:00', 1777629600, 1777629600000]);
+    assert.deepEqual(column(deployment.call('ann', 'query_t', { sort: ['-at'] })), [3, 2, 4, 5, 1, 6, 7]);
+    deployment.sql('INSERT INTO t (at) VALUES (20260601)');
+    const measures = ['min', 'max'].map(op => ({ op, field: 'at' }));
+    assert.deepEqual(deployment.call('ann', 'aggregate', { entity: 't', measures }).rows, [{ min_at: '2026-04-30 23:59', max_at: 20260601 }]);
   });
 
   it('sums past 64 bits, and adds cents without drift', t => {

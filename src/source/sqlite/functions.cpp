@@ -6,6 +6,7 @@
 
 #include <sqlite3.h>
 
+#include "base/crypto.h"
 #include "base/text.h"
 #include "catalog/decimal.h"
 #include "catalog/instant.h"
@@ -114,6 +115,35 @@ void sqlMaskEmail(sqlite3_context* context, int /*count*/, sqlite3_value** argum
   resultText(context, fmt::format("{}***@{}", text.substr(0, keeps_initial ? 1 : 0), domain));
 }
 
+void sqlScramble(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const std::string kind = std::to_string(sqlite3_value_type(arguments[0]));
+  resultText(context, hex(hmacSha256(kind, argumentText(arguments[0]))));
+}
+
+struct Extreme {
+  sqlite3_value* value;
+  Instant instant;
+};
+
+template <bool kLatest>
+void keepExtreme(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  const auto instant = instantOf(argumentCell(arguments[0]));
+  if (!instant) return;
+  auto* kept = static_cast<Extreme*>(sqlite3_aggregate_context(context, sizeof(Extreme)));
+  if (kept == nullptr) return sqlite3_result_error_nomem(context);
+  if (kept->value != nullptr && (kLatest ? *instant <= kept->instant : *instant >= kept->instant))
+    return;
+  sqlite3_value_free(kept->value);
+  *kept = {sqlite3_value_dup(arguments[0]), *instant};
+}
+
+void finishExtreme(sqlite3_context* context) {
+  const auto* kept = static_cast<Extreme*>(sqlite3_aggregate_context(context, 0));
+  if (kept == nullptr || kept->value == nullptr) return;
+  sqlite3_result_value(context, kept->value);
+  sqlite3_value_free(kept->value);
+}
+
 struct Total {
   DecimalSum finite;
   double infinite = 0;
@@ -168,6 +198,9 @@ void defineSqlFunctions(SqliteConnection& connection) {
   define("postern_bucket", 2, sqlBucket);
   define("postern_contains", 2, sqlContains);
   define("postern_mask_email", 1, sqlMaskEmail);
+  define("postern_scramble", 1, sqlScramble);
+  define("postern_min_instant", 1, keepExtreme<false>, finishExtreme);
+  define("postern_max_instant", 1, keepExtreme<true>, finishExtreme);
   define("postern_sum", 3, addToTotal, finishTotal<false>);
   define("postern_avg", 3, addToTotal, finishTotal<true>);
 }

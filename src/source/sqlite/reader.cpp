@@ -6,7 +6,7 @@
 
 #include "source/sqlite/functions.h"
 #include "source/sqlite/schema.h"
-#include "source/sqlite/statements.h"
+#include "source/sqlite/sqlite_writer.h"
 
 namespace postern {
 namespace {
@@ -91,11 +91,7 @@ Status SqliteReader::readInTransaction(const Plan& plan, const RowReader& reader
     if (std::exchange(schema_version_, copyOf(version.cell(0))) != copyOf(version.cell(0)))
       tables_.clear();
   }
-  const Selection* selection = plan.selection();
-  ASSIGN_OR_RETURN(const auto rows,
-                   start(selection != nullptr ? selectionSql(*selection, plan.limit())
-                                              : aggregationSql(*plan.aggregation(), plan.limit()),
-                         selection));
+  ASSIGN_OR_RETURN(const auto rows, start(SqliteWriter().statementFor(plan), plan.selection()));
   return reader(*rows);
 }
 
@@ -118,7 +114,9 @@ Result<std::unique_ptr<SqliteReader::StatementRows>> SqliteReader::start(
   if (selection == nullptr) return rows;
   size_t next_link = selection->columns.size() + selection->order.size();
   for (const Selection& include : selection->includes) {
-    ASSIGN_OR_RETURN(auto related, start(selectionSql(include, Plan::kMostRelated), &include));
+    ASSIGN_OR_RETURN(
+        auto related,
+        start(SqliteWriter().statementForInclude(*selection->entity, include), &include));
     rows->add({next_link, include.relation->local.size(), std::move(related)});
     next_link += include.relation->local.size();
   }

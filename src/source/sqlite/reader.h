@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "source/source.h"
-#include "source/sqlite/sql_writer.h"
+#include "source/sql/sql_writer.h"
 #include "sqlite/connection.h"
 
 namespace postern {

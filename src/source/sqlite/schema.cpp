@@ -2,7 +2,10 @@
 
 #include <map>
 
+#include <sqlite3.h>
+
 #include "base/log.h"
+#include "source/sql/sql_writer.h"
 #include "state/store.h"
 
 namespace postern {
@@ -27,13 +30,43 @@ Result<std::vector<Strings>> askSchema(SqliteConnection& connection, const std::
   }
 }
 
+// SQLite does not round to a scale of 0, and neither does Postern.
 int declaredScale(std::string_view declared) {
   constexpr int64_t kLargestScale = 38;
   const size_t open = declared.find('(');
   if (open == std::string_view::npos) return Field::kNoScale;
   const Strings numbers = split(declared.substr(open + 1, declared.find(')') - open - 1), ',');
   const int64_t scale = numbers.size() < 2 ? 0 : parseInteger(trim(numbers[1])).value_or(-1);
-  return scale < 0 || scale > kLargestScale ? Field::kNoScale : int(scale);
+  return scale <= 0 || scale > kLargestScale ? Field::kNoScale : int(scale);
+}
+
+// Section 3.1 of "Datatypes In SQLite". INTEGER affinity compares as NUMERIC does.
+std::string affinityOf(const std::string& declared) {
+  const auto has = [&](std::string_view part) { return declared.find(part) != std::string::npos; };
+  if (has("int")) return "numeric";
+  if (has("char") || has("clob") || has("text")) return "text";
+  return declared.empty() || has("blob") ? "none" : "numeric";
+}
+
+std::string collationOf(SqliteConnection& connection, const Entity& entity, const Field& field) {
+  const char* name = nullptr;
+  sqlite3_table_column_metadata(connection.handle(), "main", entity.name.c_str(),
+                                field.name.c_str(), nullptr, &name, nullptr, nullptr, nullptr);
+  return name == nullptr ? "binary" : lowerAscii(name);
+}
+
+// SQLite tells an authorizer of each column that a statement would read, through views too.
+void noteWhatIsRead(SqliteConnection& connection, Entity& view) {
+  const auto note = [](void* reads, int action, const char* table, const char* column,
+                       const char* /*database*/, const char* /*within*/) {
+    if (action == SQLITE_READ)
+      (*static_cast<decltype(Entity::reads)*>(reads))[table].emplace_back(column);
+    return SQLITE_OK;
+  };
+  sqlite3_set_authorizer(connection.handle(), note, &view.reads);
+  (void)connection.prepare("SELECT * FROM main." + quoteIdentifier(view.name));
+  sqlite3_set_authorizer(connection.handle(), nullptr, nullptr);
+  view.reads.erase(view.name);
 }
 
 // The first three tests follow SQLite's rules of affinity, in their order.
@@ -125,6 +158,7 @@ Result<Catalog> readWholeCatalog(const Path& file) {
     }
     RETURN_IF_ERROR(entity);
     if (!*entity || !isUtf8(row[0])) continue;
+    if ((*entity)->is_view) noteWhatIsRead(connection, **entity);
     RETURN_IF_ERROR(readUniqueIndexes(connection, catalog.entities[row[0]] = std::move(**entity)));
     by_lower_name[lowerAscii(row[0])] = row[0];
   }
@@ -148,18 +182,23 @@ Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
       const auto columns,
       askSchema(
           connection,
-          R"(SELECT name, lower(type), "notnull", pk FROM pragma_table_xinfo(?1) WHERE hidden <> 1)",
+          R"(SELECT name, lower(type), "notnull", pk, hidden FROM pragma_table_xinfo(?1) WHERE hidden <> 1)",
           name));
   ASSIGN_OR_RETURN(
       const auto key_indexes,
       askSchema(connection, "SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'", name));
   Entity entity{.name = name, .is_view = kinds[0][0] != "table"};
+  entity.computes = entity.is_view;
   std::map<int64_t, std::string> key;
   entity.key_is_certain = true;
   for (const Strings& column : columns) {
     if (!isUtf8(column[0])) continue;
     Field field{column[0], declaredType(column[1])};
     if (field.type == Type::Decimal) field.scale = declaredScale(column[1]);
+    const std::string affinity = affinityOf(column[1]);
+    field.native = affinity + " " + collationOf(connection, entity, field);
+    field.coerces = affinity == "numeric" && (field.type == Type::Text || field.type == Type::Any);
+    entity.computes |= column[4] == "2";  // A generated column that is not stored.
     // A key without an index of its own is the row id. Any other may hold nulls.
     field.nullable = column[2] == "0" && (column[3] == "0" || !key_indexes.empty());
     if (column[3] != "0") {

@@ -24,6 +24,8 @@ CREATE TABLE users (
   UNIQUE (name, tenant)
 ) STRICT;
 
+CREATE INDEX users_ignoring_case ON users (tenant, lower(id));
+
 CREATE TABLE api_keys (
   id TEXT PRIMARY KEY,
   tenant TEXT NOT NULL REFERENCES tenants,

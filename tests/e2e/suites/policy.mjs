@@ -1,7 +1,7 @@
 // What fields, rules, roles and tenants hold back, on any source.
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
-import { column } from '../support/answers.mjs';
+import { allRows, column } from '../support/answers.mjs';
 import { SHOP_ENTITIES, SHOP_SQL } from '../support/deployment.mjs';
 import { ask, callTool, rpc } from '../support/http.mjs';
 
@@ -54,6 +54,30 @@ export function policySuite(Deployment) {
       assert.deepEqual([first.rows, deployment.call('ann', 'query_customer', { cursor: first.next_cursor }).rows], [[{ name: 'Ada' }], [{ name: 'Cy' }]]);
       assert.match(deployment.refusedCall('ann', 'query_sale', { include: ['Customer'] }), /^UNKNOWN_RELATION/);
       assert.match(deployment.refusedCall('ann', 'query_customer', { id: 1 }), /^INVALID_ARGUMENT/);
+    });
+
+    it('tells nothing by the order of a masked key', async t => {
+      const names = [...'abcdefghijkl'];
+      const rows = [5, 0, 9, 3, 11, 1, 7, 2, 10, 4, 8, 6].map(i => `('${names[i]}', ${i})`);
+      const entities = { pay: { operations: ['read'], fields: { who: 'mask', n: 'show' } } };
+      const deployment = Deployment.published(t, { entities }, `CREATE TABLE pay (who TEXT NOT NULL PRIMARY KEY, n INTEGER); INSERT INTO pay VALUES ${rows};`);
+      deployment.run('user', 'add', 'ann');
+      const order = (await allRows((...call) => deployment.call('ann', ...call), 'query_pay', { limit: 5 })).map(row => row.n);
+      assert.notDeepEqual(order, [...names.keys()]);
+      assert.deepEqual(order.sort((a, b) => a - b), [...names.keys()]);
+    });
+
+    it("gives a role's * no more than everyone has", t => {
+      const deployment = shop(t, withCustomer({ fields: { id: 'show', name: 'show' }, roles: { user: { fields: { '*': 'show', name: 'hide', rep: 'show' } } } }));
+      assert.deepEqual(deployment.call('ann', 'query_customer', { id: 1 }).rows, [{ id: 1, rep: 3 }]);
+    });
+
+    it('pages groups without skipping one when an earlier one goes', t => {
+      const deployment = shop(t);
+      const args = { entity: 'Sale', group_by: ['total'], limit: 1 };
+      const { next_cursor: cursor } = deployment.call('ann', 'aggregate', args);
+      deployment.sql('DELETE FROM "Sale" WHERE id = 3');
+      assert.deepEqual(column(deployment.call('ann', 'aggregate', { ...args, cursor }), 'total'), ['10.10']);
     });
 
     it('shows nothing that was added since the publish', t => {
@@ -156,6 +180,9 @@ export function policySuite(Deployment) {
       deployment.run('tenant', 'add', 'north', '--shared');
       deployment.run('user', 'add', 'nia', '--tenant', 'north', '--role', 'boss');
       assert.deepEqual(['note', 'tag', 'unit'].map(name => column(deployment.call('nia', `query_${name}`))), [[2], [2], [1]]);
+      const byText = { relations: { twin: { entity: 'note', on: { body: 'body' } } }, tenant: { 'twin.org': '{{user.tenant}}' } };
+      deployment.configure({ entities: { note: byText } });
+      assert.match(deployment.refused('publish', '--yes'), /only by a key/);
       deployment.configure({ entities: { note } });
       assert.match(deployment.refused('publish', '--yes'), /each other's rows/);
     });

@@ -16,7 +16,12 @@ TEST_F(CodeFlow, NeverRedirectsForAnUnknownClientOrRedirect) {
   }
 }
 
+TEST_F(CodeFlow, SendsNoRefusalToASiteThatNobodyHasApproved) {
+  EXPECT_THAT(refusal(authorize({{"code_challenge", ""}})), HasSubstr("PKCE"));
+}
+
 TEST_F(CodeFlow, SendsOtherRefusalsToTheClientWithStateAndIssuer) {
+  connect();
   const std::pair<Fields, const char*> cases[] = {
       {{{"code_challenge", ""}}, "invalid_request"},
       {{{"code_challenge", "short"}}, "invalid_request"},

@@ -1,0 +1,233 @@
+#include "source/sql/sql_writer.h"
+
+#include <boost/algorithm/string/replace.hpp>
+
+namespace postern {
+namespace {
+
+// Not TRUE and FALSE, which SQLite would read as columns of those names.
+constexpr const char* kAlways = "1 = 1";
+constexpr const char* kNever = "1 = 0";
+constexpr size_t kMostEarlyTests = 4;
+
+// Whether a test may run before the rule, where an index can use it: it is cheap, and cannot fail.
+bool isHarmless(const Filter& test, const Entity& entity) {
+  if (test.kind != Filter::Kind::Compare || test.op == Filter::Op::Contains) return false;
+  if (test.field->isStructured()) return false;
+  return !entity.computes || (test.op == Filter::Op::In && contains(entity.key, test.field->name));
+}
+
+}  // namespace
+
+std::string quoteIdentifier(std::string_view name) {
+  return '"' + boost::replace_all_copy(std::string(name), "\"", "\"\"") + '"';
+}
+
+std::string_view orderingSign(Filter::Op op) {
+  switch (op) {
+    case Filter::Op::Greater:
+      return ">";
+    case Filter::Op::GreaterOrEqual:
+      return ">=";
+    case Filter::Op::Less:
+      return "<";
+    default:
+      return "<=";
+  }
+}
+
+SqlStatement SqlWriter::statementFor(const Plan& plan) {
+  return finish(plan.selection() != nullptr ? selectionSql(*plan.selection(), plan.limit())
+                                            : aggregationSql(*plan.aggregation(), plan.limit()));
+}
+
+SqlStatement SqlWriter::finish(std::string text) {
+  statement_.text = std::move(text);
+  return std::move(statement_);
+}
+
+SqlWriter::Table SqlWriter::table(const Entity& entity) {
+  statement_.uses.push_back({&entity, nullptr});
+  return {&entity, fmt::format("t{}", tables_++)};
+}
+
+std::string SqlWriter::from(const Table& table) const {
+  return fmt::format("{} AS {}", tableName(*table.entity), table.alias);
+}
+
+std::string SqlWriter::column(const Table& table, const Field& field) {
+  statement_.uses.push_back({table.entity, &field});
+  return table.alias + "." + quoteIdentifier(field.name);
+}
+
+std::string SqlWriter::parameter(Value value) {
+  statement_.parameters.push_back(std::move(value));
+  return parameterMark(statement_.parameters.size());
+}
+
+std::string SqlWriter::condition(const Table& table, const Filter& filter) {
+  switch (filter.kind) {
+    case Filter::Kind::Compare:
+      return comparison(table, filter);
+    case Filter::Kind::Related:
+      return related({filter.owner, table.alias}, filter);
+    case Filter::Kind::Guarded:
+      return guarded(table, filter.children[0], filter.children[1]);
+    case Filter::Kind::Not:
+      return fmt::format("NOT coalesce({}, {})", condition(table, filter.children[0]), kNever);
+    case Filter::Kind::User:
+      std::abort();  // bindRule leaves none, and no value would be safe here.
+    case Filter::Kind::All:
+    case Filter::Kind::Any:
+      break;
+  }
+  const bool all = filter.kind == Filter::Kind::All;
+  if (filter.children.empty()) return all ? kAlways : kNever;
+  Strings parts;
+  for (const Filter& child : filter.children) parts.push_back(condition(table, child));
+  return "(" + join(parts, all ? " AND " : " OR ") + ")";
+}
+
+// A database orders the terms of an AND as it likes. A term that failed or dawdled on a row that
+// the rule denies would tell of that row, so all but a few harmless ones wait behind a CASE.
+std::string SqlWriter::guarded(const Table& table, const Filter& rule, const Filter& request) {
+  const std::string admitted = condition(table, rule);
+  Strings early;
+  Strings late;
+  for (const Filter& test :
+       request.kind == Filter::Kind::All ? std::span(request.children) : std::span(&request, 1)) {
+    const bool is_early = early.size() < kMostEarlyTests && isHarmless(test, *table.entity);
+    (is_early ? early : late).push_back(condition(table, test));
+  }
+  early.push_back(admitted);
+  if (!late.empty()) {
+    early.push_back(fmt::format("CASE WHEN {} THEN {} END", admitted, join(late, " AND ")));
+  }
+  return "(" + join(early, " AND ") + ")";
+}
+
+std::pair<Strings, Strings> SqlWriter::joinOperands(const Table& origin, const Relation& relation,
+                                                    const Table& target) {
+  const bool starts_at_parent = relation.origin == Relation::Origin::TargetKey;
+  std::pair<Strings, Strings> sides;
+  for (size_t i = 0; i < relation.local.size(); ++i) {
+    const Field& local = *origin.entity->field(relation.local[i]);
+    const Field& remote = *target.entity->field(relation.remote[i]);
+    sides.first.push_back(joinOperand(origin, local, remote, starts_at_parent));
+    sides.second.push_back(joinOperand(target, remote, local, !starts_at_parent));
+  }
+  return sides;
+}
+
+std::string SqlWriter::link(const Table& origin, const Relation& relation, const Table& target) {
+  auto [children, parents] = joinOperands(origin, relation, target);
+  if (relation.origin == Relation::Origin::TargetKey) children.swap(parents);
+  // The left side's collation decides.
+  for (size_t i = 0; i < parents.size(); ++i) parents[i] += " = " + children[i];
+  return join(parents, " AND ");
+}
+
+// A parent is found by its key. Children may have no index, so they are gathered once.
+std::string SqlWriter::related(const Table& origin, const Filter& filter) {
+  const Relation& relation = *filter.relation;
+  const Table target = table(*filter.target);
+  const std::string inner = condition(target, filter.children[0]);
+  if (relation.origin != Relation::Origin::TargetKey && !relation.many) {
+    return fmt::format("EXISTS (SELECT 1 FROM {} WHERE {} AND {})", from(target),
+                       link(origin, relation, target), inner);
+  }
+  const auto [local, remote] = joinOperands(origin, relation, target);
+  return fmt::format("({}) IN (SELECT {} FROM {} WHERE {})", join(local, ", "), join(remote, ", "),
+                     from(target), inner);
+}
+
+// True for the rows that come after the one whose sort keys were `after`.
+std::string SqlWriter::keyset(std::span<const SortKey> keys, const std::vector<Value>& after) {
+  Strings choices;
+  std::string ties;
+  std::string first_bound;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto& [sql, descending, nullable] = keys[i];
+    if (std::holds_alternative<Null>(after.at(i))) {
+      if (!descending) choices.push_back(fmt::format("{}{} IS NOT NULL", ties, sql));
+      ties += sql + " IS NULL AND ";
+      continue;
+    }
+    const std::string mark = parameter(after[i]);
+    const char sign = descending ? '<' : '>';
+    if (descending && nullable) {
+      choices.push_back(fmt::format("{0}({1} < {2} OR {1} IS NULL)", ties, sql, mark));
+    } else {
+      choices.push_back(fmt::format("{}{} {} {}", ties, sql, sign, mark));
+      // Implied by the rest; it is there for an index to start from.
+      if (i == 0 && keys.size() > 1) first_bound = fmt::format("{} {}= {} AND ", sql, sign, mark);
+    }
+    ties += fmt::format("{} = {} AND ", sql, mark);
+  }
+  return choices.empty() ? kNever : first_bound + "(" + join(choices, " OR ") + ")";
+}
+
+std::string SqlWriter::orderClause(std::span<const SortKey> keys) const {
+  Strings terms;
+  for (const SortKey& key : keys) terms.push_back(key.sql + orderDirection(key));
+  return keys.empty() ? "" : " ORDER BY " + join(terms, ", ");
+}
+
+std::vector<SqlWriter::SortKey> SqlWriter::sortKeys(const Table& table,
+                                                    const Selection& selection) {
+  std::vector<SortKey> keys;
+  keys.reserve(selection.order.size());
+  for (const OrderTerm& term : selection.order) keys.push_back(sortKey(table, term));
+  return keys;
+}
+
+std::string SqlWriter::selectionTail(const Table& table, const Selection& selection,
+                                     const std::string& link, std::span<const SortKey> keys,
+                                     int64_t limit) {
+  std::string tests = link.empty() ? "" : link + " AND ";
+  tests += condition(table, selection.filter);
+  if (!selection.after.empty()) tests += " AND " + keyset(keys, selection.after);
+  return fmt::format("FROM {} WHERE {}{}{}", from(table), tests, orderClause(keys),
+                     limitClause(limit + 1));
+}
+
+std::string SqlWriter::groupSql(const Table& table, const Group& group, std::span<const Hop> path) {
+  if (path.empty()) {
+    return group.bucket ? bucketSql(table, *group.field, *group.bucket)
+                        : normalized(table, *group.field);
+  }
+  const Table parent = this->table(*path[0].target);
+  const std::string value = groupSql(parent, group, path.subspan(1));
+  return fmt::format("(SELECT {} FROM {} WHERE {} AND {} LIMIT 1)", value, from(parent),
+                     link(table, *path[0].relation, parent), condition(parent, path[0].rule));
+}
+
+std::string SqlWriter::aggregationSql(const Aggregation& aggregation, int64_t limit) {
+  const Table source = table(*aggregation.entity);
+  const size_t groups = aggregation.groups.size();
+  Strings results;
+  Strings cells;
+  Strings grouping;
+  for (size_t i = 0; i < aggregation.outputs.size(); ++i) {
+    const std::string value =
+        i < groups ? groupSql(source, aggregation.groups[i], aggregation.groups[i].path)
+                   : measureSql(source, aggregation.measures[i - groups]);
+    results.push_back(fmt::format("{} AS c{}", value, i));
+    cells.push_back(resultCell(fmt::format("g.c{}", i), aggregation.outputs[i]));
+    if (i < groups) grouping.push_back(std::to_string(i + 1));
+  }
+  std::vector<SortKey> keys;
+  for (const auto& [output, descending] : aggregation.order) {
+    const bool adds = output >= groups && aggregation.measures[output - groups].adds();
+    cells.push_back(resultKey(fmt::format("g.c{}", output), aggregation.outputs[output], adds));
+    keys.push_back({cells.back(), descending});
+  }
+  const std::string rows = condition(source, aggregation.filter);
+  const std::string rest = aggregation.after.empty() ? kAlways : keyset(keys, aggregation.after);
+  return fmt::format("SELECT {} FROM (SELECT {} FROM {} WHERE {}{}{}) AS g WHERE {}{}{}",
+                     join(cells, ", "), join(results, ", "), from(source), rows,
+                     groups == 0 ? "" : " GROUP BY ", join(grouping, ", "), rest, orderClause(keys),
+                     limitClause(limit + 1));
+}
+
+}  // namespace postern

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "source/sql/sql_writer.h"
+
+namespace postern {
+
+/// SQLite's dialect. After a selection's promised cells come the linking fields of each include in
+/// turn, which has a statement of its own.
+class SqliteWriter final : public SqlWriter {
+ public:
+  /// Leaves its first parameters for the linking fields of a row of `parent`.
+  SqlStatement statementForInclude(const Entity& parent, const Selection& include);
+
+ private:
+  std::string tableName(const Entity& entity) const override;
+  std::string parameterMark(size_t number) const override;
+  std::string selectionSql(const Selection& selection, int64_t limit) override;
+  std::string comparison(const Table& table, const Filter& filter) override;
+  std::string normalized(const Table& table, const Field& field) override;
+  std::string joinOperand(const Table& table, const Field& field, const Field& other,
+                          bool is_parent) override;
+  SortKey sortKey(const Table& table, const OrderTerm& term) override;
+  std::string orderDirection(const SortKey& key) const override;
+  std::string bucketSql(const Table& table, const Field& field, Bucket bucket) override;
+  std::string measureSql(const Table& table, const Measure& measure) override;
+  std::string resultCell(const std::string& sql, const Field& output) const override;
+  std::string resultKey(const std::string& sql, const Field& output, bool adds) const override;
+  std::string limitClause(int64_t rows) override;
+
+  std::string select(const Table& table, const Selection& selection, const std::string& link,
+                     int64_t limit);
+  std::string shownCell(const Table& table, const Column& column);
+  std::string linkToParent(const Entity& parent, const Relation& relation, const Table& table);
+  std::string membership(const std::string& subject, std::vector<Value> values);
+  std::string ordering(const Table& table, const Filter& filter);
+  std::string temporalComparison(const std::string& column_sql, const Filter& filter);
+};
+
+}  // namespace postern
