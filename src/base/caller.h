@@ -38,6 +38,9 @@ struct Caller {
   std::string scope;
   std::string audience;
   Time expires_at = Time::max();
+  /// What an outside issuer signed of the user, as a JSON object, for a source's own policies.
+  /// Empty if no issuer did. A source sets role, tenant, sub and client_id itself.
+  std::string claims;
 };
 
 }  // namespace postern

@@ -42,6 +42,7 @@ Status reviewCommand(const Options& options);
 Status publishCommand(const Options& options);
 Status serveCommand(const Options& options);
 Status callCommand(const Options& options);
+Status doctorCommand(const Options& options);
 
 Status tenantAddCommand(const Options& options);
 Status tenantListCommand(const Options& options);

@@ -67,23 +67,6 @@ void readLimits(const ConfigNode& node, Limits& limits) {
   node["query_ms"].read(limits.query_ms, 1, 300'000);
 }
 
-void readAuth(const ConfigNode& node, const Path& folder, AuthSettings& auth) {
-  node.allowKeys({"api_keys", "client_credentials", "advertise_iss", "refresh_reuse_seconds",
-                  "trusted_document_hosts", "ca_file"});
-  node["api_keys"].read(auth.api_keys);
-  node["client_credentials"].read(auth.client_credentials);
-  node["advertise_iss"].read(auth.advertise_iss);
-  node["refresh_reuse_seconds"].read(auth.refresh_reuse_seconds, 0, 86'400);
-  node["trusted_document_hosts"].read(auth.trusted_document_hosts);
-  for (std::string& host : auth.trusted_document_hosts) host = lowerAscii(host);
-  node["ca_file"].read(auth.ca_file);
-  if (auth.ca_file.empty()) return;
-  auth.ca_file = std::filesystem::absolute(folder / auth.ca_file).lexically_normal();
-  if (const auto roots = readFile(auth.ca_file, kLargestConfig); !roots) {
-    node["ca_file"].complain(roots.error().message);
-  }
-}
-
 void readSurfaceOptions(const ConfigNode& root, Surface& surface) {
   if (!root["source"]) root.complain(R"("source" is missing. Add "source": "sqlite:PATH".)");
   root["source"].read(surface.source);
@@ -137,7 +120,7 @@ Result<Config> readConfig(const Path& folder) {
   root["shared_sources"].read(settings.shared_sources);
   readAddresses(root, settings);
   readLimits(root["limits"], settings.limits);
-  readAuth(root["auth"], folder, settings.auth);
+  settings.auth = readAuthSettings(root["auth"], folder);
   root["audit"].allowKeys({"retention_days", "counts"});
   root["audit"]["retention_days"].read(settings.audit.retention_days, 1, 36'500);
   root["audit"]["counts"].read(settings.audit.counts);

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "surface/auth_settings.h"
 
 namespace postern {
 
@@ -12,16 +13,6 @@ struct Limits {
   int64_t rows_per_day = 0;  ///< 0: no limit.
   int64_t reply_bytes = 32'000;
   int64_t query_ms = 5'000;
-};
-
-struct AuthSettings {
-  bool api_keys = true;
-  bool client_credentials = true;
-  bool advertise_iss = true;
-  int64_t refresh_reuse_seconds = 600;
-  /// "host" or "host:port" of client documents that may be fetched although they are private.
-  Strings trusted_document_hosts;
-  std::string ca_file;  ///< If set, the roots that vouch for those hosts. An absolute path.
 };
 
 struct AuditSettings {

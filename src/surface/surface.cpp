@@ -2,6 +2,7 @@
 
 namespace postern {
 
+// A member that is absent takes its default, so what an earlier version stored still opens.
 // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the library's macros.
 void to_json(Json& json, Type type) { json = typeName(type); }
 void from_json(const Json& json, Type& type) { type = typeNamed(json.get<std::string>()); }
@@ -15,32 +16,31 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Relation::Origin, {{Relation::Origin::OwnKey, "own_
                                                 {Relation::Origin::TargetKey, "target_key"},
                                                 {Relation::Origin::Config, "config"}})
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, scale, nullable, description, native, coerces,
-                                   choices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Relation, name, target, local, remote, many, origin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entity, name, description, is_view, computes, fields, key,
-                                   row_id, key_is_certain, relations)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Catalog, entities)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Policy, operations, fields, rows)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Exposure, slug, data_class, tenant, everyone, roles, writes,
-                                   daily_ceiling)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Surface, source, description, tool_style, scope_prefix, tools,
-                                   catalog, exposures)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Field, name, type, scale, nullable, description,
+                                                native, coerces, choices)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Relation, name, target, local, remote, many, origin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entity, name, description, is_view, computes,
+                                                fields, key, row_id, key_is_certain, relations)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Catalog, entities)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Policy, operations, fields, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Exposure, slug, data_class, tenant, everyone, roles,
+                                                writes, daily_ceiling)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Surface, source, description, tool_style,
+                                                scope_prefix, tools, catalog, exposures)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, calls_per_minute, rows_per_day, reply_bytes, query_ms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AuthSettings, api_keys, client_credentials, advertise_iss,
-                                   refresh_reuse_seconds, trusted_document_hosts, ca_file)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AuditSettings, retention_days, counts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Settings, name, url, mcp_path, allowed_origins, allowed_hosts,
-                                   shared_sources, limits, auth, audit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Limits, calls_per_minute, rows_per_day, reply_bytes,
+                                                query_ms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, allowed_origins,
+                                                allowed_hosts, shared_sources, limits, audit)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 namespace {
 
 template <typename T>
-Result<T> decodeStored(const std::string& text) {
+Result<T> decodeStored(const std::string& text, T (*decode)(const Json&)) {
   try {
-    return Json::parse(text).get<T>();
+    return decode(Json::parse(text));
   } catch (const Json::exception& error) {
     return fail({Code::Unavailable, "The published surface cannot be read.", error.what()});
   }
@@ -70,8 +70,21 @@ std::vector<std::pair<std::string, const Policy*>> Exposure::policies() const {
 }
 
 Json encodeSurface(const Surface& surface) { return surface; }
-Json encodeSettings(const Settings& settings) { return settings; }
-Result<Surface> decodeSurface(const std::string& text) { return decodeStored<Surface>(text); }
-Result<Settings> decodeSettings(const std::string& text) { return decodeStored<Settings>(text); }
+Json encodeSettings(const Settings& settings) {
+  Json json = settings;
+  json["auth"] = encodeAuthSettings(settings.auth);
+  return json;
+}
+
+Result<Surface> decodeSurface(const std::string& text) {
+  return decodeStored<Surface>(text, [](const Json& json) { return json.get<Surface>(); });
+}
+Result<Settings> decodeSettings(const std::string& text) {
+  return decodeStored<Settings>(text, [](const Json& json) {
+    auto settings = json.get<Settings>();
+    settings.auth = decodeAuthSettings(json.at("auth"));
+    return settings;
+  });
+}
 
 }  // namespace postern
