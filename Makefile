@@ -33,7 +33,7 @@ lint: test-setup
 	@scripts/lint $(BUILD) $(JOBS)
 
 format:
-	@git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format -i
+	@find src tests \( -name '*.cpp' -o -name '*.h' \) -print0 | xargs -0 clang-format -i
 
 node_modules/.package-lock.json: package-lock.json
 	@scripts/install-packages node
