@@ -54,7 +54,8 @@ void breakTies(const Entity& table, bool key_is_held_back, std::vector<OrderTerm
 // Some clients send a null as text, which is unmistakable unless the key is text.
 bool isAbsentId(const Entity& entity, const Json& id) {
   const bool is_numbered = entity.key.size() == 1 && entity.field(entity.key[0])->isNumeric();
-  return id.is_null() || ((is_numbered || entity.key.size() > 1) && (id == "null" || id == ""));
+  const bool spells_null = id == Json("null") || id == Json("");
+  return id.is_null() || ((is_numbered || entity.key.size() > 1) && spells_null);
 }
 
 Result<Filter> matchId(const Entity& entity, Json id) {

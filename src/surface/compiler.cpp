@@ -116,7 +116,7 @@ class CatalogPruner {
 
 }  // namespace
 
-Result<Draft> compileSurface(const Config& config, Catalog source) {
+Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   ConfigProblems problems(config.file);
   const ConfigNode listed = ConfigNode(config.file, problems)["entities"];
   for (const ConfigNode& node : listed.members()) {

@@ -14,6 +14,6 @@ struct Draft {
 };
 
 /// Applies the config to what the source holds now, and freezes the outcome.
-Result<Draft> compileSurface(const Config& config, Catalog source);
+Result<Draft> compileSurface(const Config& config, Catalog&& source);
 
 }  // namespace postern
