@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,10 +24,13 @@ struct AuditEntry {
   std::string line() const;
 };
 
-/// Up to `most` entries after `sequence`, oldest first.
-Result<std::vector<AuditEntry>> readAudit(Transaction& reading, int64_t sequence, int64_t most);
+/// The last sequence number read, by node.
+using AuditPlace = std::map<std::string, int64_t>;
 
-/// Checks every link and both signed ends. Gives the number of records, or Tampered.
+/// Up to `most` entries of all nodes, oldest first, from `place` on. Moves `place` past them.
+Result<std::vector<AuditEntry>> readAudit(Transaction& reading, AuditPlace& place, size_t most);
+
+/// Checks every link and both signed ends, on every node. Gives the number of records, or Tampered.
 Result<int64_t> verifyAudit(Store& store);
 
 /// Checks that the chain still holds a line that was drained from it, unless that was pruned.

@@ -4,7 +4,10 @@
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
+#include <boost/asio/posix/stream_descriptor.hpp>
 #include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 namespace postern {
@@ -24,6 +27,27 @@ Async<void> suspend(const std::function<void(Resume)>& start) {
         });
       },
       asio::use_awaitable);
+}
+
+Async<bool> waitForSocket(int descriptor, bool or_room, Deadline deadline) {
+  namespace asio = boost::asio;
+  using Socket = asio::posix::stream_descriptor;
+  struct Borrowed : Socket {
+    using Socket::Socket;
+    ~Borrowed() { release(); }
+  };
+  const auto loop = co_await asio::this_coro::executor;
+  const auto socket = std::make_shared<Borrowed>(loop, descriptor);
+  const auto wake = [weak = std::weak_ptr(socket)](boost::system::error_code /*ignored*/) {
+    if (const auto waiting = weak.lock()) waiting->cancel();
+  };
+  asio::steady_timer timer(loop, deadline);
+  timer.async_wait(wake);
+  if (or_room) socket->async_wait(Socket::wait_write, wake);
+  boost::system::error_code cancelled;
+  co_await socket->async_wait(Socket::wait_read,
+                              asio::redirect_error(asio::use_awaitable, cancelled));
+  co_return std::chrono::steady_clock::now() < deadline;
 }
 
 void runToEnd(Async<void> work) {

@@ -6,6 +6,8 @@
 
 #include <boost/asio/awaitable.hpp>
 
+#include "base/clock.h"
+
 namespace postern {
 
 /// A coroutine on an event loop. It must not block; see WorkerPool.
@@ -17,6 +19,10 @@ using Resume = std::function<void()>;
 
 /// Calls `start`, then waits until the Resume that it was given is called.
 Async<void> suspend(const std::function<void(Resume)>& start);
+
+/// Waits until someone else's socket has input or, if `or_room`, takes output. It may also wake for
+/// no reason. False if the deadline came first.
+Async<bool> waitForSocket(int descriptor, bool or_room, Deadline deadline);
 
 /// Runs a coroutine to its end on this thread, for commands and pages.
 void runToEnd(Async<void> work);

@@ -116,6 +116,32 @@ struct StringOutput {
   void Flush() {}
   std::string& text;
 };
+
+// Whether a reader that holds numbers as doubles would print these digits' value back.
+bool survivesAsDouble(std::string_view digits) {
+  constexpr int64_t kLargestExact = int64_t{1} << 53;
+  if (digits.find_first_of(".eE") == std::string_view::npos) {
+    const auto integer = parseInteger(digits);
+    return integer && *integer <= kLargestExact && *integer >= -kLargestExact;
+  }
+  const auto significant = [](std::string_view number) {
+    std::string kept(number.substr(0, number.find_first_of("eE")));
+    std::erase_if(kept, [](char c) { return c < '0'; });
+    kept.erase(kept.find_last_not_of('0') + 1);
+    return kept.erase(0, kept.find_first_not_of('0'));
+  };
+  double value = 0;
+  return std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc() &&
+         significant(fmt::format("{}", value)) == significant(digits);
+}
+
+struct ExactWriter : rapidjson::Writer<StringOutput> {
+  using Writer::Writer;
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    return survivesAsDouble({text, size}) ? RawValue(text, size, rapidjson::kNumberType)
+                                          : String(text, size);
+  }
+};
 // NOLINTEND(readability-identifier-naming)
 
 // On failure, `fault` is the offset at which reading stopped.
@@ -198,6 +224,21 @@ void appendJsonString(std::string& out, std::string_view text) {
   StringOutput output{out};
   rapidjson::Writer<StringOutput>(output).String(text.empty() ? "" : text.data(),
                                                  rapidjson::SizeType(text.size()));
+}
+
+bool appendExactJson(std::string& out, std::string_view document) {
+  constexpr unsigned kFlags =
+      rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseIterativeFlag;
+  const size_t start = out.size();
+  rapidjson::MemoryStream input(document.data(), document.size());
+  StringOutput output{out};
+  ExactWriter writer(output);
+  if (!rapidjson::Reader().Parse<kFlags>(input, writer).IsError() &&
+      isUtf8(std::string_view(out).substr(start))) {
+    return true;
+  }
+  out.resize(start);
+  return false;
 }
 
 const Json& member(const Json& object, std::string_view key) {

@@ -41,6 +41,10 @@ std::string toJson(const Json& value, int indent = -1);
 /// Appends `text`, which must be UTF-8, as a JSON string.
 void appendJsonString(std::string& out, std::string_view text);
 
+/// Appends a JSON document on one line, with each number that a double would round as a string.
+/// If it cannot be read, appends nothing and gives false.
+bool appendExactJson(std::string& out, std::string_view document);
+
 /// The member `key`, or null if there is none or `object` is no object.
 const Json& member(const Json& object, std::string_view key);
 

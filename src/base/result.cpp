@@ -50,4 +50,10 @@ std::string_view codeName(Code code) {
   return "UNAVAILABLE";
 }
 
+Failure sourceChanged(std::string detail) {
+  return fail({Code::SourceChanged,
+               "The database no longer matches what was published. Ask its owner to publish again.",
+               std::move(detail)});
+}
+
 }  // namespace postern

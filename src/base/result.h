@@ -60,6 +60,9 @@ Failure fail(Code code, fmt::format_string<Args...> message, Args&&... args) {
   return fail(Error{code, fmt::format(message, std::forward<Args>(args)...), {}});
 }
 
+/// `detail` goes to the operator alone: it may name a hidden field.
+Failure sourceChanged(std::string detail);
+
 }  // namespace postern
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the target may be a declaration.

@@ -1,10 +1,12 @@
 #include "base/text.h"
 
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
 #include <memory>
 #include <numeric>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -123,6 +125,30 @@ std::string_view utf8Prefix(std::string_view text, size_t bytes) {
 
 std::string foldCase(std::string_view text) {
   return isAscii(text) ? lowerAscii(text) : mapUnicode(text, UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE);
+}
+
+LetterCases letterCasesOf(std::string_view text) {
+  const auto append = [](std::string& out, utf8proc_int32_t point) {
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    out.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data()));
+  };
+  LetterCases cases;
+  std::set<utf8proc_int32_t> seen;
+  const std::string valid = repairUtf8(text);
+  for (size_t at = 0; at < valid.size();) {
+    utf8proc_int32_t point = 0;
+    at += utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(valid.data() + at),
+                           utf8proc_ssize_t(valid.size() - at), &point);
+    const auto lower = utf8proc_tolower(utf8proc_toupper(point));
+    append(cases.lowered, lower);
+    const utf8proc_int32_t final_form = lower == U'σ' ? U'ς' : lower;
+    for (const auto other : {point, utf8proc_toupper(lower), utf8proc_totitle(lower), final_form}) {
+      if (other == lower || !seen.insert(other).second) continue;
+      append(cases.others, other);
+      append(cases.lowers, lower);
+    }
+  }
+  return cases;
 }
 
 std::string snakeCase(std::string_view name) {

@@ -40,6 +40,14 @@ std::string_view utf8Prefix(std::string_view text, size_t bytes);
 /// Unicode case folding and composition, for comparing text whatever its case.
 std::string foldCase(std::string_view text);
 
+/// For searching without regard to case where only letters can be replaced.
+struct LetterCases {
+  std::string lowered;  ///< The text in lower case.
+  std::string others;   ///< Every other case of its letters...
+  std::string lowers;   ///< ...and, letter for letter, their lower case.
+};
+LetterCases letterCasesOf(std::string_view text);
+
 /// Lower-case ASCII words joined by "_": "InvoiceLine" gives "invoice_line", "Café" gives "cafe".
 std::string snakeCase(std::string_view name);
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace postern {
 namespace {
 
@@ -42,6 +44,26 @@ const Relation* Entity::relation(std::string_view relation_name) const {
 
 Strings Entity::fieldNames() const { return namesOf(fields); }
 Strings Entity::relationNames() const { return namesOf(relations); }
+
+bool Entity::meetsRls() const {
+  return std::any_of(safeguards.begin(), safeguards.end(),
+                     [](const Safeguard& one) { return one.state == "guarded"; });
+}
+
+bool Entity::isWhollyUnderRls() const {
+  return meetsRls() && std::none_of(safeguards.begin(), safeguards.end(), [](const Safeguard& one) {
+           return one.state == "open" || one.state == "copy";
+         });
+}
+
+const Safeguard* Entity::fallenSafeguard(const std::vector<Safeguard>& standing) const {
+  for (const Safeguard& published : safeguards) {
+    if (contains(standing, published)) continue;
+    if (is_view || !contains(standing, Safeguard{published.schema, published.name, "guarded"}))
+      return &published;
+  }
+  return nullptr;
+}
 
 bool Entity::isIdentifiedBy(const Strings& names) const {
   const auto covered = [&](const Strings& columns) {
@@ -98,6 +120,28 @@ void Catalog::link(const std::string& child, const Strings& columns, const std::
   holder.relations.push_back(up);
   target.relations.push_back({"", child, parent_columns, columns, !holder.isIdentifiedBy(columns),
                               Relation::Origin::TargetKey});
+}
+
+std::string quoteIdentifier(std::string_view name) {
+  return '"' + boost::replace_all_copy(std::string(name), "\"", "\"\"") + '"';
+}
+
+Strings driftFrom(const Catalog& published, const Catalog& actual) {
+  Strings unlike;
+  for (const auto& [name, entity] : published.entities) {
+    const Entity* own = actual.find(name);
+    if (own == nullptr) {
+      unlike.push_back(name);
+      continue;
+    }
+    if (entity.fallenSafeguard(own->safeguards) != nullptr)
+      unlike.push_back("the row-level security of " + name);
+    for (const Field& field : entity.fields) {
+      const Field* same = own->field(field.name);
+      if (same == nullptr || !same->hasTypeOf(field)) unlike.push_back(name + "." + field.name);
+    }
+  }
+  return unlike;
 }
 
 std::pair<const Relation*, std::string_view> splitRelationPath(const Entity& entity,

@@ -70,8 +70,20 @@ struct Relation {
   bool operator==(const Relation&) const = default;
 };
 
+/// How PostgreSQL's row-level security stands on one table or view, for the role that reads.
+struct Safeguard {
+  std::string schema;  ///< As SQL spells it.
+  std::string name;
+  /// A table is "open", "guarded" or "bypassed". A view is "invoker", "definer" or a "copy".
+  std::string state;
+
+  auto operator<=>(const Safeguard&) const = default;
+};
+
 struct Entity {
   std::string name;
+  std::string schema;  ///< With `table`, its name in a source that has schemas.
+  std::string table;
   std::string description;
   bool is_view = false;   ///< Or a virtual table: its rows come from elsewhere.
   bool computes = false;  ///< Reading a row runs expressions, which may fail or be slow.
@@ -82,11 +94,21 @@ struct Entity {
   std::vector<Strings> unique;
   std::map<std::string, Strings> reads;  ///< For a view: the fields behind it, by entity.
   std::vector<Relation> relations;
+  std::vector<Safeguard> safeguards;  ///< Its own, and those of all that it reads.
+  std::string obstacle;               ///< Why it should not be exposed, with the fix.
+  bool bypasses_rls = false;          ///< That is the obstacle, and so the owner may accept it.
 
   const Field* field(std::string_view field_name) const;
   const Relation* relation(std::string_view relation_name) const;
   Strings fieldNames() const;
   Strings relationNames() const;
+
+  /// Whether row-level security governs some table behind it; whether it governs every one.
+  bool meetsRls() const;
+  bool isWhollyUnderRls() const;
+
+  /// The first of its safeguards that is not among these, if any. A table may gain policies.
+  const Safeguard* fallenSafeguard(const std::vector<Safeguard>& standing) const;
 
   /// Whether these fields pick out at most one row.
   bool isIdentifiedBy(const Strings& names) const;
@@ -98,9 +120,13 @@ struct Entity {
   bool operator==(const Entity&) const = default;
 };
 
+enum class Dialect { Sqlite, Postgres };
+
 /// What a source holds, or the part of it that someone may see.
 struct Catalog {
   std::map<std::string, Entity, std::less<>> entities;
+  Dialect dialect = Dialect::Sqlite;
+  std::string role;  ///< The database role that reads run as. Empty for the login's own.
 
   const Entity* find(std::string_view name) const;
   Strings names() const;
@@ -111,6 +137,11 @@ struct Catalog {
 
   bool operator==(const Catalog&) const = default;
 };
+
+std::string quoteIdentifier(std::string_view name);
+
+/// What `published` needs and `actual` lacks or has otherwise, by name.
+Strings driftFrom(const Catalog& published, const Catalog& actual);
 
 /// Reads "Relation.rest": the relation, and what follows its dot. Null if `path` starts with none.
 std::pair<const Relation*, std::string_view> splitRelationPath(const Entity& entity,

@@ -144,8 +144,10 @@ void appendCellJson(std::string& out, const Cell& cell, const Field& field) {
     out.append(R"({"base64":")").append(base64(blob->bytes)).append("\"}");
   } else if (const auto* text = std::get_if<std::string_view>(&cell); text == nullptr) {
     appendNumber(out, cell, field);
+  } else if (field.isStructured() && trim(*text) == "null") {
+    out += R"({"$json":null})";
   } else if (isUtf8(*text)) {
-    appendJsonString(out, *text);
+    if (!field.isStructured() || !appendExactJson(out, *text)) appendJsonString(out, *text);
   } else {
     out.append(R"({"base64":")").append(base64(*text)).append(R"(","text":)");
     appendJsonString(out, repairUtf8(*text));

@@ -18,6 +18,8 @@ bool isBytesJson(const Json& json);
 
 /// Appends any stored value as JSON that a reader can tell from null. Decimals, infinities and
 /// integers beyond 2^53 are strings. Bytes are {"base64"}, with "text" too for malformed text.
+/// A json or array field is given as the JSON that it holds, and JSON's own null as {"$json":
+/// null}.
 void appendCellJson(std::string& out, const Cell& cell, const Field& field);
 
 }  // namespace postern

@@ -10,7 +10,7 @@
 namespace postern {
 namespace {
 
-constexpr int64_t kRecordsAtOnce = 1000;
+constexpr size_t kRecordsAtOnce = 1000;
 
 std::string auditLine(const AuditEntry& entry) {
   const Json record = parseJson(entry.record).value_or(Json());
@@ -27,6 +27,22 @@ std::string auditLine(const AuditEntry& entry) {
     line += ", " + first({"rows"}) + (record["rows"] == 1 ? " row" : " rows");
   if (record.contains("count")) line += ", " + first({"count"}) + " times";
   return line;
+}
+
+Result<AuditPlace> placeAfter(const Strings& marks, const Store& store) {
+  AuditPlace place;
+  for (const std::string& mark : marks) {
+    const size_t colon = mark.find(':');
+    const bool has_node = colon != std::string::npos;
+    const auto sequence = parseInteger(mark.substr(colon + 1));
+    if (!sequence || (!has_node && store.isShared())) {
+      return fail(
+          Code::BadRequest,
+          "--after takes a sequence number. With state on PostgreSQL, give NODE:N for each node.");
+    }
+    place[has_node ? mark.substr(0, colon) : std::string(kLocalNode)] = *sequence;
+  }
+  return place;
 }
 
 Status verifyDrained(Store& store, const Path& path) {
@@ -48,9 +64,10 @@ Status verifyDrained(Store& store, const Path& path) {
 
 Status auditCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  for (int64_t after = options.after;;) {
+  ASSIGN_OR_RETURN(AuditPlace place, placeAfter(options.after, *store));
+  while (true) {
     ASSIGN_OR_RETURN(const auto entries, store->read([&](Transaction& reading) {
-      return readAudit(reading, after, kRecordsAtOnce);
+      return readAudit(reading, place, kRecordsAtOnce);
     }));
     if (entries.empty()) {
       if (!options.follow) return {};
@@ -61,7 +78,6 @@ Status auditCommand(const Options& options) {
     for (const AuditEntry& entry : entries)
       lines.push_back(options.json ? entry.line() : auditLine(entry));
     RETURN_IF_ERROR(printResult(join(lines, "\n")));
-    after = entries.back().sequence;
   }
 }
 

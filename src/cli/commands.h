@@ -30,7 +30,7 @@ struct Options {
   Strings redirect_uris;
 
   bool follow = false;
-  int64_t after = 0;
+  Strings after;
   Path drained;
 };
 
@@ -60,6 +60,8 @@ Status keyRemoveCommand(const Options& options);
 Status clientAddCommand(const Options& options);
 Status clientListCommand(const Options& options);
 Status clientRemoveCommand(const Options& options);
+
+Status stateMoveCommand(const Options& options);
 
 Status auditCommand(const Options& options);
 Status auditVerifyCommand(const Options& options);

@@ -2,7 +2,8 @@
 
 #include "audit/chain.h"
 #include "cli/terminal.h"
-#include "source/sqlite/schema.h"
+#include "postgres/url.h"
+#include "source/sources.h"
 #include "sqlite/connection.h"
 
 namespace postern {
@@ -17,8 +18,12 @@ Failure atKey(const Config& config, const std::string& pointer, const Error& err
 Result<std::string> configuredState(const Path& folder) {
   ASSIGN_OR_RETURN(const Config config, readConfig(folder));
   const std::string url = config.file.root.value("state", std::string(kDefaultState));
-  if (const auto path = sqlitePath(url, folder); !path)
+  if (isPostgresUrl(url)) {
+    if (const auto checked = checkedPostgresUrl(url); !checked)
+      return atKey(config, "/state", checked.error());
+  } else if (const auto path = sqlitePath(url, folder); !path) {
     return atKey(config, "/state", path.error());
+  }
   return url;
 }
 
@@ -35,39 +40,45 @@ Result<std::unique_ptr<Store>> openState(const Path& folder) {
   const std::string& url = configured ? *configured : *last;
 
   RETURN_IF_ERROR(makePrivateFolder(private_folder));
-  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
-  ASSIGN_OR_RETURN(auto store, openSqliteStore(file));
+  ASSIGN_OR_RETURN(auto store, openStore(url, folder));
   if (!last) RETURN_IF_ERROR(writeFile(private_folder / ".gitignore", "*\n"));
   if (!last || *last != url) RETURN_IF_ERROR(writeFile(memo, url));
   return store;
 }
 
-Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder) {
-  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
-  return readSqliteCatalog(file);
+void warnOfPassword(const std::string& url) {
+  if (withoutPassword(url) == url) return;
+  printNotice(
+      "Warning: the URL is stored as you wrote it, with its password. Write ${NAME} in "
+      "single quotes to read that from the environment instead.");
 }
 
 Result<Draft> compileDraft(const Path& folder) {
   ASSIGN_OR_RETURN(const Config config, readConfig(folder));
-  auto catalog = readSourceCatalog(config.surface.source, folder);
+  auto catalog = readSourceCatalog(config.surface.source, folder, config.schema_choice);
   if (!catalog) return atKey(config, "/source", catalog.error());
   return compileSurface(config, std::move(*catalog));
 }
 
 Status checkSourceIsFree(const std::string& url, const std::vector<Tenant>& tenants,
                          const Path& folder) {
-  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
+  const std::string identity = sourceIdentity(url, folder);
   for (const Tenant& tenant : tenants) {
-    const auto theirs = sqlitePath(tenant.source, folder);
-    if (std::error_code error; theirs && std::filesystem::equivalent(file, *theirs, error)) {
+    if (!tenant.source.empty() && sourceIdentity(tenant.source, folder) == identity) {
       return fail(Code::Conflict,
                   "{} is the source of tenant {}. Give each tenant its own, or share the config's "
                   "source with "
                   "\"tenant add ID --shared\" and tenant rules.",
-                  file.string(), tenant.id);
+                  withoutPassword(url), tenant.id);
     }
   }
   return {};
+}
+
+Status checkNoTenantSince(Transaction& writing, const std::vector<Tenant>& checked) {
+  ASSIGN_OR_RETURN(const auto tenants, listTenants(writing));
+  if (tenants.size() == checked.size()) return {};  // None is ever removed.
+  return fail(Code::Conflict, "Someone else has just added a tenant. Run this again.");
 }
 
 Status checkSharing(const Publication& publication, const std::vector<Tenant>& tenants) {
@@ -81,7 +92,7 @@ Status checkSharing(const Publication& publication, const std::vector<Tenant>& t
   return fail(
       Code::NotAllowed, "Tenants that share a source would see each other's rows in: {}.\n{}",
       join(publication.unfitForSharing(), ", "),
-      R"(Give each a rule, such as "tenant": {"org_id": "{{user.tenant}}"}, or mark it "tenant": "common", and publish.)");
+      R"(Give each a rule, such as "tenant": {"org_id": "{{user.tenant}}"}, or mark it "tenant": "rls" or "common", and publish.)");
 }
 
 Status auditChange(Transaction& writing, std::string event, std::string tenant, std::string user,

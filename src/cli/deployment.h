@@ -27,14 +27,19 @@ inline std::string tenantOf(const Options& options) {
   return options.tenant.empty() ? std::string(kDefaultTenant) : options.tenant;
 }
 
-Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder);
+/// Says so if a password is written in a URL that is about to be stored.
+void warnOfPassword(const std::string& url);
 
 /// The config applied to its source as that is now.
 Result<Draft> compileDraft(const Path& folder);
 
-/// Refuses if the source of `url` is one that a tenant already has for its own.
+/// Refuses if the source of `url` is one that a tenant already has for its own. It connects
+/// to each, so call it outside a transaction.
 Status checkSourceIsFree(const std::string& url, const std::vector<Tenant>& tenants,
                          const Path& folder);
+
+/// Refuses if a tenant has been added since `checked` was listed.
+Status checkNoTenantSince(Transaction& writing, const std::vector<Tenant>& checked);
 
 constexpr std::string_view kSharingForbidden =
     R"(Tenants cannot share a source while "shared_sources" is false.)";

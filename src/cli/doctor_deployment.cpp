@@ -1,15 +1,128 @@
 #include "cli/doctor_deployment.h"
 
+#include "audit/links.h"
 #include "cli/deployment.h"
+#include "postgres/url.h"
+#include "source/postgres/checkup.h"
+#include "source/sources.h"
+#include "surface/diff.h"
+#include "surface/history.h"
 
 namespace postern {
+namespace {
+
+std::string inFull(const Error& error) {
+  return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
+}
+
+// What the state holds that the checks need.
+struct Standing {
+  PublicationPtr live;
+  std::vector<Tenant> tenants;
+  std::vector<User> users;
+  Strings nodes;
+};
+
+Result<Standing> readStanding(Transaction& reading) {
+  Standing standing;
+  ASSIGN_OR_RETURN(standing.live, livePublication(reading));
+  ASSIGN_OR_RETURN(standing.tenants, listTenants(reading));
+  ASSIGN_OR_RETURN(standing.users, listUsers(reading));
+  ASSIGN_OR_RETURN(standing.nodes, loadRoster(reading));
+  return standing;
+}
+
+Result<Standing> checkState(const Path& folder, Findings& findings) {
+  ASSIGN_OR_RETURN(const auto store, openState(folder));
+  RETURN_IF_ERROR(store->write([](Transaction& writing) {
+    return writing.execute("UPDATE revision SET number = number", {});
+  }));
+  ASSIGN_OR_RETURN(Standing standing, store->read(readStanding));
+  if (!store->isShared()) {
+    findings.sound("state", "It is in SQLite, for one machine, and can be written.");
+    return standing;
+  }
+  findings.sound(
+      "state",
+      fmt::format("It is in PostgreSQL and can be written. The trail has {}: {}.",
+                  counted(std::ssize(standing.nodes), "node"), join(standing.nodes, ", ")));
+  if (standing.live && standing.live->settings().url.empty()) {
+    findings.warning(
+        "state",
+        "No public address is published, and a token works only at the address that issued it.",
+        R"(Set "url" and publish, or give every node the same --url.)");
+  }
+  return standing;
+}
+
+void checkSource(const Standing& standing, const Tenant& tenant, const Path& folder,
+                 Findings& findings) {
+  const Surface& surface = standing.live->surface();
+  const std::string& url = tenant.source.empty() ? surface.source : tenant.source;
+  const std::string whose = fmt::format("The source of tenant {}", tenant.id);
+  const auto catalog = readSourceCatalog(url, folder, schemaChoiceOf(surface.catalog));
+  if (!catalog) {
+    return findings.fault(
+        "source", fmt::format("{} cannot be read. {}", whose, inFull(catalog.error())),
+        fmt::format("Check that {} is right and can be reached from here.", withoutPassword(url)));
+  }
+  if (const Strings unlike = driftFrom(surface.catalog, *catalog); !unlike.empty()) {
+    return findings.fault(
+        "source",
+        fmt::format("{} differs from what was published in: {}.", whose, join(unlike, ", ")),
+        "Bring the database up to date, or run \"postern publish\".");
+  }
+  findings.sound("source", whose + " has what was published.");
+  if (catalog->dialect != Dialect::Postgres) return;
+  std::vector<User> users = standing.users;
+  std::erase_if(users, [&](const User& user) { return user.tenant != tenant.id; });
+  checkPostgresSource(url, *standing.live, users, findings);
+}
+
+void checkSources(const Standing& standing, const Path& folder, Findings& findings) {
+  std::map<std::string, std::string> owners;  // By a database's identity.
+  for (const Tenant& tenant : standing.tenants) {
+    if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
+    checkSource(standing, tenant, folder, findings);
+    const std::string& url =
+        tenant.source.empty() ? standing.live->surface().source : tenant.source;
+    if (const auto [owner, is_new] = owners.emplace(sourceIdentity(url, folder), tenant.id);
+        !is_new) {
+      findings.fault(
+          "source",
+          fmt::format("Tenants {} and {} have the same database.", owner->second, tenant.id),
+          "Disable one now, and correct the ${NAME} or the path in its source.");
+    }
+  }
+}
+
+}  // namespace
 
 void checkDeployment(const Path& folder, Findings& findings) {
-  if (const auto draft = compileDraft(folder)) {
+  const auto draft = compileDraft(folder);
+  if (draft) {
     findings.sound("config", "It is valid for its source.");
+    for (const std::string& warning : draft->warnings)
+      findings.warning("config", warning, "Change the config, unless that is what you mean.");
   } else {
     findings.fault("config", draft.error().message, "Correct it, and run \"postern diff\".");
+    if (!readConfigFile(folder)) return;
   }
+  const auto standing = checkState(folder, findings);
+  if (!standing) {
+    return findings.fault(
+        "state", inFull(standing.error()),
+        R"(Check "state". Its database must be up, and its login must own or be able to create the tables.)");
+  }
+  if (!standing->live)
+    return findings.fault("surface", "Nothing is published.", "Run \"postern publish\".");
+  if (draft && !diffSurface(standing->live.get(), *draft).empty()) {
+    findings.warning("surface", "The config or the schema has changes that are not published.",
+                     "See \"postern diff\", and publish.");
+  } else {
+    findings.sound("surface", fmt::format("Surface {} is live.", standing->live->number()));
+  }
+  checkSources(*standing, folder, findings);
 }
 
 }  // namespace postern

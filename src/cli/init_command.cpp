@@ -1,19 +1,35 @@
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
 #include "cli/terminal.h"
+#include "postgres/url.h"
+#include "source/sources.h"
 #include "surface/starter_config.h"
 
 namespace postern {
 namespace {
 
 Status initFromSource(const Options& options) {
-  ASSIGN_OR_RETURN(const Catalog catalog, readSourceCatalog(options.source, options.folder));
+  ASSIGN_OR_RETURN(const Catalog catalog,
+                   readSourceCatalog(options.source, options.folder, {options.role}));
   if (catalog.entities.empty())
-    return fail(Code::NotFound, "{} has no tables yet.", options.source);
-  const std::string name = Path(options.source.substr(options.source.find(':') + 1)).stem();
+    return fail(Code::NotFound, "{} has no tables yet.", withoutPassword(options.source));
+  const std::string name =
+      catalog.dialect == Dialect::Postgres
+          ? postgresDatabaseName(options.source)
+          : Path(options.source.substr(options.source.find(':') + 1)).stem().string();
   const bool exposes = !options.expose.empty();
   RETURN_IF_ERROR(writeFile(options.folder / kConfigName,
                             starterConfig(name, options.source, catalog, exposes)));
+  warnOfPassword(options.source);
+  Strings obstacles;
+  for (const auto& entry : catalog.entities) {
+    if (!entry.second.obstacle.empty()) obstacles.push_back(entry.second.obstacle);
+  }
+  if (!obstacles.empty()) {
+    printNotice(fmt::format(
+        "Warning: {} cannot be opened as things stand; the config says why for each. The first: {}",
+        counted(std::ssize(obstacles), "entity", "entities"), printable(obstacles[0])));
+  }
   printNotice(fmt::format("Wrote {} with {}. {}, then run \"postern publish\".",
                           (options.folder / kConfigName).lexically_normal().string(),
                           counted(std::ssize(catalog.entities), "entity", "entities"),
@@ -26,7 +42,7 @@ Status initFromSource(const Options& options) {
 
 Status initCommand(const Options& options) {
   if (options.source.empty() && options.name.empty()) {
-    return fail(Code::BadRequest, "init needs --source sqlite:PATH, or --app NAME.");
+    return fail(Code::BadRequest, "init needs --source URL, or --app NAME.");
   }
   const Path config = (options.folder / kConfigName).lexically_normal();
   std::error_code error;

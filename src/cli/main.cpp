@@ -30,6 +30,9 @@ class CommandLine {
     defineUserCommands();
     defineServiceCommands();
     defineAuditCommands();
+    define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
+           "Move it from SQLite to PostgreSQL, so that several nodes can share it",
+           stateMoveCommand);
   }
 
   int run(int count, char** words) {
@@ -79,10 +82,13 @@ class CommandLine {
 
   void defineSurfaceCommands() {
     CLI::App* init = define(app_, "init", "Write a commented postern.jsonc", initCommand);
-    auto* source = init->add_option("--source", options_.source, "The database: sqlite:PATH")
-                       ->type_name("URL");
+    auto* source =
+        init->add_option("--source", options_.source, "The database: sqlite:PATH or postgres://...")
+            ->type_name("URL");
     init->add_option("--expose", options_.expose, "Start with every entity open for reading")
         ->check(CLI::IsMember({"read"}))
+        ->needs(source);
+    init->add_option("--role", options_.role, "The PostgreSQL role that reads run as")
         ->needs(source);
     auto* built_in =
         init->add_option("--app", options_.name, "Start from a built-in app")->excludes(source);
@@ -121,7 +127,7 @@ class CommandLine {
     CLI::App& tenant = *app_.add_subcommand("tenant", "Manage tenants");
     auto* data =
         define(tenant, "add", "ID", "Add a tenant", tenantAddCommand)->add_option_group("Data");
-    data->add_option("--source", options_.source, "Its own database: sqlite:PATH")
+    data->add_option("--source", options_.source, "Its own database")
         ->type_name("URL")
         ->check([](const std::string& url) { return url.empty() ? "must not be empty" : ""; });
     data->add_flag("--shared")->description("Its rows are in the config's source");
@@ -174,8 +180,11 @@ class CommandLine {
     takeJson(audit);
     audit->add_flag("-f,--follow", options_.follow,
                     "Keep printing new records, as for a log drain");
-    audit->add_option("--after", options_.after, "Start after this sequence number")
-        ->type_name("N");
+    audit
+        ->add_option("--after", options_.after,
+                     "Start after this sequence number; repeat for each node")
+        ->type_name("[NODE:]N")
+        ->allow_extra_args(false);
     define(*audit, "verify", "Check the trail's hash chain", auditVerifyCommand)
         ->add_option("--drained", options_.drained,
                      "Also check it against saved lines of \"audit --json\"")

@@ -10,10 +10,10 @@ struct Candidate {
   Draft draft;
   std::unique_ptr<Store> store;
   PublicationPtr live;
+  std::vector<Tenant> tenants;
 };
 
-Status checkTenants(Transaction& reading, const Draft& draft, const Path& folder) {
-  ASSIGN_OR_RETURN(const auto tenants, listTenants(reading));
+Status checkTenants(const Draft& draft, const std::vector<Tenant>& tenants, const Path& folder) {
   ASSIGN_OR_RETURN(const PublicationPtr publication,
                    Publication::make(0, 0, draft.settings, draft.surface));
   RETURN_IF_ERROR(checkSourceIsFree(draft.surface.source, tenants, folder));
@@ -26,9 +26,10 @@ Result<Candidate> prepareCandidate(const Path& folder) {
   ASSIGN_OR_RETURN(candidate.store, openState(folder));
   ASSIGN_OR_RETURN(candidate.live,
                    candidate.store->read([&](Transaction& reading) -> Result<PublicationPtr> {
-                     RETURN_IF_ERROR(checkTenants(reading, candidate.draft, folder));
+                     ASSIGN_OR_RETURN(candidate.tenants, listTenants(reading));
                      return livePublication(reading);
                    }));
+  RETURN_IF_ERROR(checkTenants(candidate.draft, candidate.tenants, folder));
   return candidate;
 }
 
@@ -116,7 +117,7 @@ Status publishCommand(const Options& options) {
               Code::Conflict,
               "Not published: someone else has just published. Run it again to see the new diff.");
         }
-        RETURN_IF_ERROR(checkTenants(writing, draft, options.folder));
+        RETURN_IF_ERROR(checkNoTenantSince(writing, candidate.tenants));
         return publishDraft(writing, draft, systemClock().now());
       }));
   printNotice(fmt::format("Surface {} is live, with {}.", published->number(),

@@ -1,5 +1,7 @@
 #include "cli/deployment.h"
 #include "cli/terminal.h"
+#include "postgres/url.h"
+#include "source/sources.h"
 #include "surface/history.h"
 
 namespace postern {
@@ -7,34 +9,32 @@ namespace {
 
 // A tenant's database may lag behind a migration, so this warns and does not refuse.
 void warnOfDrift(const Catalog& theirs, const Catalog& published) {
-  Strings unlike;
-  for (const auto& [name, entity] : published.entities) {
-    const Entity* own = theirs.find(name);
-    if (own == nullptr) {
-      unlike.push_back(name);
-      continue;
-    }
-    for (const Field& field : entity.fields) {
-      const Field* same = own->field(field.name);
-      if (same == nullptr || !same->hasTypeOf(field)) unlike.push_back(name + "." + field.name);
-    }
-  }
+  const Strings unlike = driftFrom(published, theirs);
   if (unlike.empty()) return;
-  printNotice(printable(
-      fmt::format("Warning: these are missing or have another type in this source, so calls "
-                  "that need them will be refused: {}.",
-                  join(unlike, ", "))));
+  printNotice(
+      printable(fmt::format("Warning: these are missing or different in this source, so calls "
+                            "that need them will be refused: {}.",
+                            join(unlike, ", "))));
 }
 
-Status checkOwnSource(Transaction& reading, const Options& options, const Publication* live) {
-  ASSIGN_OR_RETURN(const Catalog catalog, readSourceCatalog(options.source, options.folder));
-  ASSIGN_OR_RETURN(auto tenants, listTenants(reading));
-  if (live != nullptr) tenants.push_back({std::string(kDefaultTenant), live->surface().source});
-  if (const auto config = readConfigFile(options.folder)) {
-    tenants.push_back({std::string(kDefaultTenant), textMember(config->root, "source")});
+Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
+                      const Publication* live) {
+  const auto config = readConfig(options.folder);
+  SchemaChoice choice = config ? config->schema_choice : SchemaChoice();
+  if (live != nullptr) choice = schemaChoiceOf(live->surface().catalog);
+  ASSIGN_OR_RETURN(const Catalog catalog,
+                   readSourceCatalog(options.source, options.folder, choice));
+  if (live != nullptr) {
+    if (catalog.dialect != live->surface().catalog.dialect)
+      return fail(Code::NotAllowed,
+                  "A tenant's source must be the same kind of database as the config's.");
+    tenants.push_back({std::string(kDefaultTenant), live->surface().source});
   }
+  if (const auto file = readConfigFile(options.folder))
+    tenants.push_back({std::string(kDefaultTenant), textMember(file->root, "source")});
   RETURN_IF_ERROR(checkSourceIsFree(options.source, tenants, options.folder));
   if (live != nullptr) warnOfDrift(catalog, live->surface().catalog);
+  warnOfPassword(options.source);
   return {};
 }
 
@@ -50,9 +50,16 @@ Status switchTenant(const Options& options, bool enabled) {
 }  // namespace
 
 Status tenantAddCommand(const Options& options) {
-  RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
-    ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
-    if (!options.source.empty()) RETURN_IF_ERROR(checkOwnSource(writing, options, live.get()));
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const auto others, store->read(listTenants));
+  ASSIGN_OR_RETURN(const PublicationPtr checked,
+                   store->read([](Transaction& reading) { return livePublication(reading); }));
+  if (!options.source.empty()) RETURN_IF_ERROR(checkOwnSource(options, others, checked.get()));
+  RETURN_IF_ERROR(store->write([&](Transaction& writing) -> Status {
+    ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing, checked));
+    if (live != checked)
+      return fail(Code::Conflict, "Someone else has just published. Run this again.");
+    if (!options.source.empty()) RETURN_IF_ERROR(checkNoTenantSince(writing, others));
     RETURN_IF_ERROR(addTenant(writing, options.name, options.source, systemClock().now()));
     if (options.source.empty() && live) {
       ASSIGN_OR_RETURN(const auto tenants, listTenants(writing));
@@ -77,7 +84,7 @@ Status tenantListCommand(const Options& options) {
     rows.push_back({{"id", tenant.id},
                     {"enabled", tenant.enabled},
                     {"shared", tenant.shares_source},
-                    {"source", textOrNull(tenant.source)}});
+                    {"source", textOrNull(withoutPassword(tenant.source))}});
   }
   return printListing(rows, {"id", "enabled", "shared", "source"}, options.json);
 }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <mutex>
 #include <string>
 #include <unordered_map>
 
-#include "base/clock.h"
+#include "limits/sliding_window.h"
 
 namespace postern {
 
@@ -21,24 +20,11 @@ class RateLimiter {
                                            int64_t cost = 1);
 
  private:
-  // Events within a second of each other share a slot, which leaves with the latest of them.
-  struct Slot {
-    Time first;
-    Time latest;
-    int64_t count;
-  };
-  struct History {
-    std::deque<Slot> slots;
-    int64_t total = 0;
-  };
-
-  void expire(History& history, Time now) const;
-
   const Clock& clock_;
   const std::chrono::seconds window_;
   const size_t most_subjects_;
   std::mutex mutex_;
-  std::unordered_map<std::string, History> histories_;
+  std::unordered_map<std::string, SlidingWindow> histories_;
   Time last_sweep_;
 };
 

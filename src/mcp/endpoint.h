@@ -7,7 +7,7 @@ namespace postern {
 /// The MCP transports: Streamable HTTP at the published path, and HTTP+SSE at /sse and /messages.
 class McpEndpoint {
  public:
-  McpEndpoint(LiveSite& live, CredentialCache& credentials, RateLimiter& calls, Trail& trail,
+  McpEndpoint(LiveSite& live, CredentialCache& credentials, CallLimiter& calls, Trail& trail,
               ToolRunner& tools)
       : guards_(credentials, calls, trail),
         streams_(live, credentials),

@@ -93,7 +93,13 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
 
 Async<std::optional<Response>> Guards::charge(const Visit& visit, int64_t calls) {
   const int64_t limit = visit.publication()->settings().limits.calls_per_minute;
-  const int64_t wait = calls_.admit(visit.caller->subject, limit, calls).count();
+  const auto admitted = co_await calls_.admit(visit.caller->subject, limit, calls);
+  if (!admitted) {
+    AuditRecord record = recordOf(visit, Code::Unavailable);
+    Response response = unavailableResponse(admitted.error());
+    co_return co_await refuse(std::move(record), "limiter", std::move(response));
+  }
+  const int64_t wait = admitted->count();
   if (wait == 0) co_return std::nullopt;
   Response response = errorResponse(429, "rate_limited",
                                     fmt::format("The limit is {} a minute. Try again in {}.",

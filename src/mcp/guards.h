@@ -5,7 +5,7 @@
 
 #include "audit/trail.h"
 #include "http/message.h"
-#include "limits/rate_limiter.h"
+#include "limits/call_limiter.h"
 #include "mcp/credential_cache.h"
 
 namespace postern {
@@ -24,7 +24,7 @@ struct Visit {
 /// given back, and whatever cannot be checked or recorded is refused.
 class Guards {
  public:
-  Guards(CredentialCache& credentials, RateLimiter& calls, Trail& trail)
+  Guards(CredentialCache& credentials, CallLimiter& calls, Trail& trail)
       : credentials_(credentials), calls_(calls), trail_(trail) {}
 
   /// `resource_path` is the path whose metadata a challenge points to.
@@ -43,7 +43,7 @@ class Guards {
   Async<Response> refuse(AuditRecord record, std::string origin, Response response);
 
   CredentialCache& credentials_;
-  RateLimiter& calls_;
+  CallLimiter& calls_;
   Trail& trail_;
 };
 

@@ -88,16 +88,18 @@ Status Snapshot::checkOrigin(std::string_view origin_header) const {
 }
 
 Async<Result<SnapshotPtr>> LiveSite::current() {
-  const Result<int64_t> revision = store_.revision();
-  if (!revision) co_return fail(revision.error());
-  if (SnapshotPtr known = latest(); known && known->revision() == *revision) co_return known;
-  const auto job = [&] { return load(*revision); };
+  if (const auto revision = store_.revisionAtHand()) {
+    if (!*revision) co_return fail(revision->error());
+    if (SnapshotPtr known = latest(); known && known->revision() == **revision) co_return known;
+  }
+  const auto job = [&] { return load(); };
   co_return co_await offload(workers_, "snapshot", job);
 }
 
-// The revision was read first, so the publication is at least as new as it.
-Result<SnapshotPtr> LiveSite::load(int64_t revision) {
+// The revision is read first, so the publication is at least as new as it.
+Result<SnapshotPtr> LiveSite::load() {
   const std::lock_guard loading(loading_mutex_);
+  ASSIGN_OR_RETURN(const int64_t revision, store_.revision());
   const SnapshotPtr known = latest();
   if (known && known->revision() == revision) return known;
   ASSIGN_OR_RETURN(PublicationPtr publication,

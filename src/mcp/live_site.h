@@ -56,7 +56,7 @@ class LiveSite {
   Async<Result<SnapshotPtr>> current();
 
  private:
-  Result<SnapshotPtr> load(int64_t revision);
+  Result<SnapshotPtr> load();
   SnapshotPtr latest();
 
   Store& store_;

@@ -14,7 +14,7 @@ std::optional<size_t> indexOf(const std::array<std::string_view, kCount>& names,
   return found == names.end() ? std::nullopt : std::optional(size_t(found - names.begin()));
 }
 
-Status readBucket(const Entity& entity, std::string_view text, Group& group) {
+Status readBucket(const Entity& entity, std::string_view text, Dialect dialect, Group& group) {
   const size_t colon = text.rfind(':');
   const bool has_bucket = entity.field(text) == nullptr && colon != std::string_view::npos;
   ASSIGN_OR_RETURN(group.field, comparableField(entity, has_bucket ? text.substr(0, colon) : text));
@@ -22,9 +22,11 @@ Status readBucket(const Entity& entity, std::string_view text, Group& group) {
   const auto bucket = indexOf(kBucketNames, text.substr(colon + 1));
   if (!bucket)
     return fail(Code::InvalidArgument, "A date bucket is year, quarter, month, week or day.");
-  // Programs keep dates in text and in numbers too.
-  if (!group.field->isTemporal() &&
-      !contains(std::array{Type::Any, Type::Text, Type::Integer, Type::Real}, group.field->type)) {
+  // SQLite has no type for dates, so programs keep them in text and in numbers too.
+  const bool may_hold_dates =
+      dialect == Dialect::Sqlite &&
+      contains(std::array{Type::Any, Type::Text, Type::Integer, Type::Real}, group.field->type);
+  if (!group.field->isTemporal() && !may_hold_dates) {
     return fail(Code::InvalidArgument, "{} is {}, so it has no {}. Group by it whole.",
                 group.field->name, typeName(group.field->type), text.substr(colon + 1));
   }
@@ -115,7 +117,7 @@ Result<Group> Planner::group(const Entity& entity, std::string_view path) const 
     grouping.path.push_back({relation, owner, ruleFor(*owner)});
     path = rest;
   }
-  RETURN_IF_ERROR(readBucket(*owner, path, grouping));
+  RETURN_IF_ERROR(readBucket(*owner, path, publication_->surface().catalog.dialect, grouping));
   return grouping;
 }
 

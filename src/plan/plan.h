@@ -90,7 +90,12 @@ class Plan {
   static constexpr int64_t kMostRelated = 100;
 
   const Caller& caller() const { return caller_; }
-  const Limits& limits() const { return publication_->settings().limits; }
+  const Settings& settings() const { return publication_->settings(); }
+  const Limits& limits() const { return settings().limits; }
+  const Catalog& catalog() const { return publication_->surface().catalog; }
+  Deadline deadlineFromNow() const {
+    return std::chrono::steady_clock::now() + std::chrono::milliseconds(limits().query_ms);
+  }
 
   /// The URL of the caller's tenant's source.
   const std::string& source() const {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "source/sqlite/sqlite_source.h"
+#include "source/sources.h"
 #include "tools/tool_runner.h"
 
 namespace postern {
@@ -20,7 +20,7 @@ class Engine {
  private:
   Trail trail_;
   std::unique_ptr<WorkerPool> workers_;
-  SqliteSource source_;
+  Sources source_;
   ToolRunner tools_;
 };
 

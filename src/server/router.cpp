@@ -18,7 +18,7 @@ std::string laneOf(const Request& request) {
 Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& engine,
                Address address)
     : authority_(authority),
-      calls_(clock, std::chrono::minutes(1)),
+      calls_(store, clock),
       doormen_(std::make_unique<WorkerPool>(kMostDoormen, kDoormenForOneLane)),
       live_(store, *doormen_, std::move(address)),
       credentials_(authority, clock, *doormen_),

@@ -19,7 +19,7 @@ class Router {
   Response handleBlocking(const Request& request, const Snapshot& snapshot);
 
   Authority& authority_;
-  RateLimiter calls_;
+  CallLimiter calls_;
   // Apart from the engine's workers, so that slow queries never delay checking who is asking.
   std::unique_ptr<WorkerPool> doormen_;
   LiveSite live_;

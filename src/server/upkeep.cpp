@@ -4,6 +4,7 @@
 
 #include "audit/chain.h"
 #include "base/log.h"
+#include "limits/call_limiter.h"
 #include "limits/row_quota.h"
 #include "surface/history.h"
 
@@ -31,8 +32,9 @@ Upkeep::Upkeep(Store& store, const Clock& clock, Authority& authority)
         std::unique_lock lock(mutex);
         std::condition_variable_any sleeper;
         while (!stop.stop_requested()) {
-          for (const Status& step : {authority.prune(), pruneRowUsage(store, clock.now()),
-                                     pruneTrail(store, clock.now(), stop)}) {
+          for (const Status& step :
+               {authority.prune(), pruneRowUsage(store, clock.now()),
+                pruneCallUsage(store, clock.now()), pruneTrail(store, clock.now(), stop)}) {
             if (!step) logFault("deleting expired state", step.error());
           }
           sleeper.wait_for(lock, stop, kUpkeepInterval, [] { return false; });

@@ -15,6 +15,10 @@ class Rows {
   /// Moves to the next row, and says whether there is one.
   virtual Result<bool> next() = 0;
 
+  /// Whether this row is the last that the source kept, with more behind it. Leave it, and them,
+  /// for the next page. Never true of the first.
+  virtual bool endsEarly() const { return false; }
+
   /// Valid until `next`. Masks have been applied.
   virtual Cell cell(size_t index) const = 0;
 

@@ -159,7 +159,7 @@ Result<Path> sqlitePath(std::string_view url, const Path& folder) {
   constexpr std::string_view kScheme = "sqlite:";
   if (!path.starts_with(kScheme) || path.size() == kScheme.size()) {
     return fail(Code::InvalidConfig,
-                "This version of Postern reads SQLite alone. Write the URL as sqlite:PATH.");
+                "Write the URL as sqlite:PATH or postgres://USER@HOST/DATABASE.");
   }
   path.remove_prefix(kScheme.size());
   if (path.starts_with("//")) path.remove_prefix(2);

@@ -6,16 +6,14 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "base/assets.h"
 #include "base/text.h"
 #include "sqlite/connection.h"
+#include "state/migrations.h"
 #include "state/store.h"
 
 namespace postern {
 namespace {
 
-// Format N is reached by running, in name order, the files of state/sql whose names start "vN_".
-constexpr int64_t kFormat = 1;
 constexpr size_t kMostIdleReaders = 4;
 
 class SqliteTransaction final : public Transaction {
@@ -35,7 +33,7 @@ class SqliteTransaction final : public Transaction {
       if (number == 0 || number > parameters.size()) {
         return fail({Code::Unavailable, "The server's state cannot answer.", "unbound: " + sql});
       }
-      statement.bind(index, std::data(parameters)[number - 1].cell);
+      statement.bind(index, parameters[number - 1].cell);
     }
     std::vector<StateRow> rows;
     while (true) {
@@ -50,6 +48,8 @@ class SqliteTransaction final : public Transaction {
     RETURN_IF_ERROR(query(sql, parameters));
     return int64_t{sqlite3_changes64(connection_.handle())};
   }
+
+  std::string_view node() const override { return kLocalNode; }
 
  private:
   SqliteConnection& connection_;
@@ -71,6 +71,15 @@ Result<int64_t> readNumber(SqliteConnection& connection, const std::string& sql)
   return fail({Code::Unavailable, "The server's state cannot answer.", "no number from " + sql});
 }
 
+// moveState takes the revision away, which stops every process that still uses this file.
+Result<int64_t> revisionIn(SqliteConnection& connection) {
+  ASSIGN_OR_RETURN(const int64_t number,
+                   readNumber(connection, "SELECT coalesce(max(number), 0) FROM revision"));
+  if (number > 0) return number;
+  return fail(Code::Unavailable,
+              R"(This state has been moved to PostgreSQL. Point "state" there, and restart.)");
+}
+
 Result<int64_t> formatOf(SqliteConnection& connection, const Path& file) {
   // One statement, so that another process's first migration is seen whole or not at all.
   ASSIGN_OR_RETURN(
@@ -84,17 +93,13 @@ Result<int64_t> formatOf(SqliteConnection& connection, const Path& file) {
                 "{} holds another program's data. Point \"state\" at a file of Postern's own.",
                 file.string());
   }
-  if (format > kFormat) {
-    return fail(Code::Unavailable,
-                "{} has format {}, and this Postern reads up to {}. Use a newer Postern.",
-                file.string(), format, kFormat);
-  }
+  RETURN_IF_ERROR(checkStateFormat(format, file.string()));
   return format;
 }
 
 Status migrate(SqliteConnection& connection, const Path& file) {
   ASSIGN_OR_RETURN(const int64_t found, formatOf(connection, file));
-  if (found == kFormat) return {};
+  if (found == kStateFormat) return {};
   // SQLite does not wait for the lock that this needs, so wait here.
   Status logging = connection.execute("PRAGMA journal_mode = WAL");
   for (int attempt = 0; !logging && attempt < 100; ++attempt) {
@@ -104,14 +109,9 @@ Status migrate(SqliteConnection& connection, const Path& file) {
   RETURN_IF_ERROR(logging);
   return runTransaction(connection, "BEGIN IMMEDIATE", [&](Transaction&) -> Status {
     ASSIGN_OR_RETURN(const int64_t current, formatOf(connection, file));
-    for (int64_t format = current + 1; format <= kFormat; ++format) {
-      for (const auto& [name, sql] : assets()) {
-        if (!name.starts_with(fmt::format("state/sql/v{}_", format))) continue;
-        RETURN_IF_ERROR(connection.executeScript(sql));
-      }
-    }
+    RETURN_IF_ERROR(connection.executeScript(sqliteMigration(current)));
     return connection.executeScript(fmt::format(
-        "PRAGMA application_id = {}; PRAGMA user_version = {}", kStateApplicationId, kFormat));
+        "PRAGMA application_id = {}; PRAGMA user_version = {}", kStateApplicationId, kStateFormat));
   });
 }
 
@@ -133,15 +133,21 @@ class SqliteStore final : public Store {
           access == Access::Write ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
       writer_access_ = access;
     }
-    return runTransaction(*writer_, "BEGIN IMMEDIATE", work);
+    return runTransaction(*writer_, "BEGIN IMMEDIATE", [&](Transaction& writing) -> Status {
+      RETURN_IF_ERROR(revisionIn(*writer_));
+      return work(writing);
+    });
   }
 
   Result<int64_t> revision() override {
     ASSIGN_OR_RETURN(auto reader, takeReader());
-    auto number = readNumber(*reader, "SELECT number FROM revision");
+    auto number = revisionIn(*reader);
     keepReader(std::move(reader));
     return number;
   }
+
+  std::optional<Result<int64_t>> revisionAtHand() override { return revision(); }
+  bool isShared() const override { return false; }
 
   Status flush() override {
     // SQLite holds no lock on the log itself, so closing this descriptor releases none.
@@ -190,6 +196,7 @@ Result<std::unique_ptr<Store>> openSqliteStore(const Path& file) {
   }
   ASSIGN_OR_RETURN(auto writer, SqliteConnection::open(file, SqliteConnection::Mode::Create));
   RETURN_IF_ERROR(migrate(*writer, file));
+  RETURN_IF_ERROR(revisionIn(*writer));
   return std::unique_ptr<Store>(std::make_unique<SqliteStore>(file, std::move(writer)));
 }
 

@@ -1,5 +1,8 @@
 #include "state/store.h"
 
+#include "postgres/url.h"
+#include "sqlite/connection.h"
+
 namespace postern {
 
 std::string StateRow::text(size_t column) const {
@@ -17,6 +20,17 @@ Result<std::optional<StateRow>> Transaction::queryOne(const std::string& sql,
   ASSIGN_OR_RETURN(auto rows, query(sql, parameters));
   if (rows.empty()) return std::optional<StateRow>();
   return std::optional(std::move(rows.front()));
+}
+
+Status Transaction::enqueue(const std::string& sql, Parameters parameters) {
+  RETURN_IF_ERROR(execute(sql, parameters));
+  return {};
+}
+
+Result<std::unique_ptr<Store>> openStore(const std::string& url, const Path& folder) {
+  if (isPostgresUrl(url)) return openPostgresStore(url);
+  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
+  return openSqliteStore(file);
 }
 
 }  // namespace postern

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,12 @@ struct Parameter {
   Cell cell;
 };
 
-using Parameters = std::initializer_list<Parameter>;
+/// A statement's parameters: a list in braces, or a vector.
+struct Parameters : std::span<const Parameter> {
+  Parameters() = default;
+  Parameters(std::initializer_list<Parameter> list) : span(list.begin(), list.size()) {}
+  Parameters(const std::vector<Parameter>& list) : span(list) {}
+};
 
 /// A result row. Null reads as empty text or as zero.
 struct StateRow {
@@ -52,26 +58,45 @@ class Transaction {
   virtual Result<int64_t> execute(const std::string& sql, Parameters parameters) = 0;
 
   Result<std::optional<StateRow>> queryOne(const std::string& sql, Parameters parameters);
+
+  /// As `execute`, but it may wait to go with the next statement or the commit, and fail that.
+  virtual Status enqueue(const std::string& sql, Parameters parameters);
+
+  /// For WriteBuffered work: what ends a SELECT so that it locks its rows; and a way to take a
+  /// writer's turn after all, before any row is locked.
+  virtual std::string_view forUpdate() const { return ""; }
+  virtual Status takeTurn() { return {}; }
+
+  /// The name of this machine among those that share the store.
+  virtual std::string_view node() const = 0;
 };
 
 enum class Access {
   Read,
-  Write,          ///< On disk before it returns.
-  WriteBuffered,  ///< Survives the process at once, and a power cut after the next `flush`.
+  Write,  ///< Writers take turns. On disk before it returns.
+  /// Survives the process at once, and a power cut after the next `flush`. It may run beside other
+  /// writers, so it must lock the rows that it relies on, and it must not change the revision.
+  WriteBuffered,
 };
 
 /// Postern's own state: accounts, grants, surfaces, usage and the trail. Thread-safe, and safe to
-/// share between processes. Calls block, except `revision`. Transactions do not nest.
+/// share between processes. Calls block, except `revisionAtHand`. Transactions do not nest.
 class Store {
  public:
   virtual ~Store() = default;
 
-  /// Commits if `work` succeeds, and otherwise rolls back. Writers take turns.
+  /// Commits if `work` succeeds, and otherwise rolls back.
   virtual Status transact(Access access, const std::function<Status(Transaction&)>& work) = 0;
 
   /// A number that changes whenever a credential may have ended or a surface was published.
-  /// Anything verified at one revision stands for as long as that revision does. Quick.
+  /// Anything verified at one revision stands for as long as that revision does.
   virtual Result<int64_t> revision() = 0;
+
+  /// The same, if it can be had without waiting.
+  virtual std::optional<Result<int64_t>> revisionAtHand() = 0;
+
+  /// Whether other machines may be using it too.
+  virtual bool isShared() const = 0;
 
   /// Puts buffered writes on disk.
   virtual Status flush() = 0;
@@ -98,10 +123,22 @@ class Store {
   }
 };
 
+/// All the processes that share an SQLite file are this one node.
+constexpr std::string_view kLocalNode = "local";
+
 /// Marks an SQLite file as Postern's state: "PSTN".
 constexpr int64_t kStateApplicationId = 0x5053544E;
 
 /// Opens the store in an SQLite file, creating or migrating it. Refuses a newer format untouched.
 Result<std::unique_ptr<Store>> openSqliteStore(const Path& file);
+
+/// Where Postern's state is in a PostgreSQL database.
+constexpr std::string_view kStateSchema = "postern_state";
+
+/// The same for a "postgres://" URL. This machine's name is $POSTERN_NODE, or else its host name.
+Result<std::unique_ptr<Store>> openPostgresStore(const std::string& url);
+
+/// Either, by its URL. A relative path starts from `folder`.
+Result<std::unique_ptr<Store>> openStore(const std::string& url, const Path& folder);
 
 }  // namespace postern

@@ -68,9 +68,13 @@ Strings adviseOn(const Surface& surface, const Catalog& source) {
         surface.tools.size()));
   }
   Strings writable;
+  Strings without_rls;
   for (const auto& [name, exposure] : surface.exposures) {
     const Entity& entity = *surface.catalog.find(name);
-    if (readsEveryRow(exposure)) adviseOnParents(surface, entity, advice);
+    if (readsEveryRow(exposure) && !entity.meetsRls()) {
+      adviseOnParents(surface, entity, advice);
+      if (!exposure.bypass_rls) without_rls.push_back(name);
+    }
     if (entity.is_view) adviseOnView(surface, *source.find(name), advice);
     if (entity.key.empty()) {
       advice.push_back(
@@ -83,6 +87,14 @@ Strings adviseOn(const Surface& surface, const Catalog& source) {
       }
     }
     if (exposure.isWritable()) writable.push_back(name);
+  }
+  if (!without_rls.empty() &&
+      std::any_of(source.entities.begin(), source.entities.end(),
+                  [](const auto& entry) { return entry.second.meetsRls(); })) {
+    advice.push_back(
+        fmt::format("These have neither row-level security nor a row rule, so everyone reads all "
+                    "their rows: {}.",
+                    join(without_rls, ", ")));
   }
   if (!writable.empty()) {
     advice.push_back(

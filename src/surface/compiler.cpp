@@ -41,6 +41,23 @@ Strings toolNames(const Surface& surface) {
   return names;
 }
 
+// A mistake, unless only a default would have exposed something that is fairly left out.
+bool isObstructed(const ConfigNode& node, const Entity& entity, const Exposure& exposure,
+                  Strings& warnings) {
+  if (entity.obstacle.empty() || (entity.bypasses_rls && exposure.bypass_rls)) return false;
+  if (!exposure.isReadable() && !exposure.isWritable()) return false;
+  std::string words = entity.obstacle;
+  if (entity.bypasses_rls)
+    words +=
+        fmt::format(R"( To show all its rows anyway, give {} "bypass_rls": true.)", entity.name);
+  if (node["operations"] || node["roles"] || (entity.bypasses_rls && !entity.is_view)) {
+    node.complain(words);
+  } else {
+    warnings.push_back(fmt::format("{} is withheld. {}", entity.name, words));
+  }
+  return true;
+}
+
 // Keeps what is shown and what keys and rules need, so that other schema changes end no tokens.
 class CatalogPruner {
  public:
@@ -56,7 +73,7 @@ class CatalogPruner {
     }
     for (const auto& [name, exposure] : exposures) keepNeeded(*source_.find(name), exposure);
 
-    Catalog kept;
+    Catalog kept{.dialect = source_.dialect, .role = source_.role};
     for (const auto& [name, fields] : fields_) {
       const Entity& whole = *source_.find(name);
       Entity& entity = kept.entities[name] = whole;
@@ -67,6 +84,8 @@ class CatalogPruner {
       });
       entity.unique.clear();
       entity.reads.clear();
+      entity.obstacle.clear();
+      entity.bypasses_rls = false;
       if (!exposures.contains(name)) entity.key.clear();
     }
     return kept;
@@ -118,7 +137,8 @@ class CatalogPruner {
 
 Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   ConfigProblems problems(config.file);
-  const ConfigNode listed = ConfigNode(config.file, problems)["entities"];
+  const ConfigNode root(config.file, problems);
+  const ConfigNode listed = root["entities"];
   for (const ConfigNode& node : listed.members()) {
     if (source.find(node.key()) == nullptr)
       node.complain(unknownEntity(source, node.key()).value().message);
@@ -126,10 +146,19 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   for (auto& [name, entity] : source.entities) applyNotesAndKey(listed[name], entity);
   for (auto& [name, entity] : source.entities) applyRelations(listed[name], entity, source);
 
+  for (const std::string& schema : config.schema_choice.schemas) {
+    if (std::none_of(source.entities.begin(), source.entities.end(),
+                     [&](const auto& entry) { return entry.second.schema == schema; })) {
+      root["postgres"]["schemas"].complain(
+          fmt::format("The source has no table in a schema {}.", inQuotes(schema)));
+    }
+  }
+
   Draft draft{config.settings, config.surface};
   for (const auto& [name, entity] : source.entities) {
     const ConfigNode node = listed[name];
     Exposure exposure = readExposure(node, entity, source, config.default_operations);
+    if (isObstructed(node, entity, exposure, draft.warnings)) continue;
     if (!node["operations"] && !exposure.everyone.operations.empty())
       draft.undecided.push_back(name);
     if (exposure.isReadable() || exposure.isWritable()) {

@@ -67,8 +67,17 @@ void readLimits(const ConfigNode& node, Limits& limits) {
   node["query_ms"].read(limits.query_ms, 1, 300'000);
 }
 
+void readPostgresOptions(const ConfigNode& node, Config& config) {
+  node.allowKeys({"role", "schemas", "pool", "direct"});
+  node["role"].read(config.schema_choice.role);
+  node["schemas"].read(config.schema_choice.schemas);
+  node["pool"].read(config.settings.postgres.pool, 1, 1000);
+  node["direct"].read(config.settings.postgres.direct);
+}
+
 void readSurfaceOptions(const ConfigNode& root, Surface& surface) {
-  if (!root["source"]) root.complain(R"("source" is missing. Add "source": "sqlite:PATH".)");
+  if (!root["source"])
+    root.complain(R"("source" is missing. Add "source": "sqlite:PATH" or "postgres://...".)");
   root["source"].read(surface.source);
   root["description"].read(surface.description);
   if (root["tool_style"].choice({"per_entity", "compact"}) == "compact")
@@ -99,7 +108,7 @@ Result<JsonFile> readConfigFile(const Path& folder) {
   const Path path = (folder / kConfigName).lexically_normal();
   if (std::error_code error; !std::filesystem::exists(path, error)) {
     return fail(Code::NotFound,
-                "There is no {}. Make one with \"postern init --source sqlite:PATH\", or name the "
+                "There is no {}. Make one with \"postern init --source URL\", or name the "
                 "deployment's folder with -C.",
                 path.string());
   }
@@ -114,12 +123,14 @@ Result<Config> readConfig(const Path& folder) {
   const ConfigNode root(config.file, problems);
   root.allowKeys({"$schema", "name", "description", "source", "url", "mcp_path", "state",
                   "tool_style", "scope_prefix", "default_operations", "shared_sources",
-                  "allowed_origins", "allowed_hosts", "limits", "auth", "audit", "entities"});
+                  "allowed_origins", "allowed_hosts", "limits", "postgres", "auth", "audit",
+                  "entities"});
   Settings& settings = config.settings;
   root["name"].read(settings.name);
   root["shared_sources"].read(settings.shared_sources);
   readAddresses(root, settings);
   readLimits(root["limits"], settings.limits);
+  readPostgresOptions(root["postgres"], config);
   settings.auth = readAuthSettings(root["auth"], folder);
   root["audit"].allowKeys({"retention_days", "counts"});
   root["audit"]["retention_days"].read(settings.audit.retention_days, 1, 36'500);

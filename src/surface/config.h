@@ -16,6 +16,7 @@ struct Config {
   Settings settings;
   Surface surface;  ///< Without entities and tools; compileSurface adds them.
   Strings default_operations;
+  SchemaChoice schema_choice;
 };
 
 /// Syntax alone.

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "postgres/url.h"
+
 namespace postern {
 namespace {
 
@@ -43,6 +45,7 @@ Facts accessFacts(const Surface& surface, const std::string& name) {
     addRoleFacts(facts, role, policyFacts(entity, policy), everyone);
   if (!exposure.data_class.empty()) facts["class"] = exposure.data_class;
   if (!exposure.tenant.is_null()) facts["tenant"] = toJson(exposure.tenant);
+  if (exposure.bypass_rls) facts["bypass_rls"] = "accepted";
   if (exposure.daily_ceiling > 0) facts["daily ceiling"] = std::to_string(exposure.daily_ceiling);
   for (const auto& [operation, mode] : exposure.writes) facts["way to " + operation] = mode;
   return facts;
@@ -54,6 +57,8 @@ Facts schemaFacts(const Entity& entity) {
                                                : "table"},
               {"key", join(entity.key, ", ") + (entity.key_is_certain ? "" : " (not enforced)")},
               {"order of fields", join(entity.fieldNames(), ", ")}};
+  for (const Safeguard& safeguard : entity.safeguards)
+    facts["row-level security of " + safeguard.name] = safeguard.state;
   if (!entity.description.empty()) facts["note"] = toJson(entity.description);
   for (const Field& field : entity.fields) {
     facts["type of " + field.name] = fmt::format(
@@ -71,7 +76,8 @@ Facts schemaFacts(const Entity& entity) {
 }
 
 Facts generalFacts(const Surface& surface, const Settings& settings) {
-  Facts facts{{"source", surface.source},
+  Facts facts{{"source", withoutPassword(surface.source)},
+              {"database role", surface.catalog.role},
               {"description", toJson(surface.description)},
               {"scope_prefix", surface.scope_prefix},
               {"tool_style", surface.tool_style == ToolStyle::Compact ? "compact" : "per_entity"}};
@@ -161,6 +167,9 @@ std::vector<Change> diffSurface(const Publication* live, const Draft& draft) {
     for (const auto& [name, entity] : surface->catalog.entities) names.insert(name);
   }
   for (const std::string& name : names) compareEntity(before, after, name, changes);
+  if (before.source != after.source &&
+      withoutPassword(before.source) == withoutPassword(after.source))
+    changes.push_back({"", "source", "its password", "another"});
   if (changes.empty() && before != after)
     changes.push_back({"", "schema", "as published", "changed in detail"});
   return changes;

@@ -73,12 +73,17 @@ void readRules(const ConfigNode& node, const Entity& entity, const Catalog& cata
 Json readTenantRule(const ConfigNode& node, const Entity& entity, const Catalog& catalog) {
   if (!node) return {};
   if (node.json() == "rls") {
-    node.complain(
-        R"(SQLite has no row-level security. Give a rule, such as {"org_id": "{{user.tenant}}"}.)");
+    if (!entity.isWhollyUnderRls() || entity.bypasses_rls) {
+      node.complain(fmt::format(
+          R"(Row-level security does not govern every row of {}. {} a rule, such as {})",
+          entity.name,
+          catalog.dialect == Dialect::Sqlite ? "SQLite has none, so give" : "Enable it, or give",
+          R"({"org_id": "{{user.tenant}}"}.)"));
+    }
   } else if (!node.json().is_object()) {
     if (node.json() != "common") {
       node.complain(
-          R"("tenant" must be "common" or a rule, such as {"org_id": "{{user.tenant}}"}.)");
+          R"("tenant" must be "common", "rls" or a rule, such as {"org_id": "{{user.tenant}}"}.)");
     }
   } else if (const auto rule = checkRule(node, entity, catalog); rule && !confinesToTenant(*rule)) {
     node.complain(
@@ -120,7 +125,7 @@ void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) 
 
 void applyNotesAndKey(const ConfigNode& node, Entity& entity) {
   node.allowKeys({"description", "class", "operations", "fields", "rows", "roles", "tenant", "key",
-                  "relations", "writes", "daily_ceiling"});
+                  "relations", "writes", "daily_ceiling", "bypass_rls"});
   node["description"].read(entity.description);
   for (Field& field : entity.fields)
     node["fields"][field.name]["description"].read(field.description);
@@ -194,6 +199,7 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
   for (const ConfigNode& write : node["writes"].members()) {
     if (write.choice({"direct", "propose"}) == "direct") exposure.writes[write.key()] = "direct";
   }
+  node["bypass_rls"].read(exposure.bypass_rls);
   node["daily_ceiling"].read(exposure.daily_ceiling, 1, 1'000'000'000);
   return exposure;
 }

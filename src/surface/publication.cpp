@@ -37,7 +37,7 @@ Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings
     bool is_fit = true;
     for (const auto& [role, policy] : exposure.policies()) {
       made->views_[role];
-      if (policy->operations.empty() || exposure.tenant == "common") continue;
+      if (policy->operations.empty() || exposure.tenant.is_string()) continue;
       ASSIGN_OR_RETURN(const Filter rule,
                        made->readRule(*made->surface_.catalog.find(name), exposure, *policy));
       is_fit &= confinesToTenant(rule);

@@ -15,6 +15,21 @@ struct Limits {
   int64_t query_ms = 5'000;
 };
 
+/// How each PostgreSQL source is connected to.
+struct PostgresSettings {
+  int64_t pool = 10;
+  bool direct = false;  ///< No pooler stands in between, so statements can be named.
+};
+
+/// PostgreSQL's word for "no role but the login's own".
+constexpr std::string_view kLoginRole = "none";
+
+/// Which part of a PostgreSQL source is read, and as whom. Empty leaves each to Postern.
+struct SchemaChoice {
+  std::string role;
+  Strings schemas;
+};
+
 struct AuditSettings {
   int64_t retention_days = 30;
   bool counts = true;  ///< Whether records hold `rows` and `duration_ms`.
@@ -29,6 +44,7 @@ struct Settings {
   Strings allowed_hosts;
   bool shared_sources = true;
   Limits limits;
+  PostgresSettings postgres;
   AuthSettings auth;
   AuditSettings audit;
 };

@@ -10,7 +10,7 @@ constexpr std::string_view kStarterHead =
     R"(// What assistants may see. An edit has no effect until you run "postern publish".
 {{
   "name": {},
-  "source": {},
+  "source": {},{}
   // "description": "What this data is about, in your words, for the assistant.",
   // "url": "https://data.example",  // the public address, once there is one
   "tool_style": "per_entity",  // or "compact": three tools, however many entities there are
@@ -59,6 +59,13 @@ bool mayRevealSecrets(const Entity& view, const Catalog& catalog) {
 
 // Empty if nothing speaks against opening it.
 std::string reasonToStartClosed(const Entity& entity, const Catalog& catalog) {
+  if (!entity.obstacle.empty()) {
+    // A name may hold a line break, which would end the comment.
+    std::string line = entity.obstacle;
+    std::replace_if(
+        line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    return line;
+  }
   if (looksLikeCredentialStore(entity)) return "It looks like a store of credentials.";
   if (entity.is_view && mayRevealSecrets(entity, catalog)) {
     return "It may show what is hidden or masked in the tables behind it.";
@@ -69,6 +76,8 @@ std::string reasonToStartClosed(const Entity& entity, const Catalog& catalog) {
 std::string starterEntity(const Entity& entity, const Catalog& catalog, bool expose_reads) {
   std::string text =
       fmt::format("    {}: {{\n{}", toJson(entity.name), commentListing(entity.fieldNames()));
+  if (entity.meetsRls() && entity.obstacle.empty())
+    text += "      // Row-level security decides which rows each person gets.\n";
   if (entity.is_view)
     text += "      // A view: the rules and masks of the tables behind it do not apply to it.\n";
   if (entity.key.empty())
@@ -98,7 +107,12 @@ std::string starterConfig(const std::string& name, const std::string& source_url
   Strings entities;
   for (const auto& [key, entity] : catalog.entities)
     entities.push_back(starterEntity(entity, catalog, expose_reads));
-  return fmt::format(kStarterHead, toJson(name), toJson(source_url)) + join(entities, ",\n") +
+  const std::string role =
+      catalog.role.empty()
+          ? ""
+          : fmt::format("\n  \"postgres\": {{ \"role\": {} }},  // the role that reads run as",
+                        toJson(catalog.role));
+  return fmt::format(kStarterHead, toJson(name), toJson(source_url), role) + join(entities, ",\n") +
          "\n  }\n}\n";
 }
 

@@ -12,6 +12,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Visibility, {{Visibility::Hide, "hide"},
                                           {Visibility::Show, "show"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(ToolStyle, {{ToolStyle::PerEntity, "per_entity"},
                                          {ToolStyle::Compact, "compact"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Dialect,
+                             {{Dialect::Sqlite, "sqlite"}, {Dialect::Postgres, "postgres"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Relation::Origin, {{Relation::Origin::OwnKey, "own_key"},
                                                 {Relation::Origin::TargetKey, "target_key"},
                                                 {Relation::Origin::Config, "config"}})
@@ -19,20 +21,24 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Relation::Origin, {{Relation::Origin::OwnKey, "own_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Field, name, type, scale, nullable, description,
                                                 native, coerces, choices)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Relation, name, target, local, remote, many, origin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entity, name, description, is_view, computes,
-                                                fields, key, row_id, key_is_certain, relations)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Catalog, entities)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Safeguard, schema, name, state)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entity, name, schema, table, description, is_view,
+                                                computes, fields, key, row_id, key_is_certain,
+                                                relations, safeguards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Catalog, entities, dialect, role)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Policy, operations, fields, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Exposure, slug, data_class, tenant, everyone, roles,
-                                                writes, daily_ceiling)
+                                                writes, daily_ceiling, bypass_rls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Surface, source, description, tool_style,
                                                 scope_prefix, tools, catalog, exposures)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Limits, calls_per_minute, rows_per_day, reply_bytes,
                                                 query_ms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, direct)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, allowed_origins,
-                                                allowed_hosts, shared_sources, limits, audit)
+                                                allowed_hosts, shared_sources, limits, postgres,
+                                                audit)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 namespace {

@@ -27,11 +27,12 @@ struct Policy {
 struct Exposure {
   std::string slug;  ///< Its part of a tool's name.
   std::string data_class;
-  Json tenant;  ///< A rule that holds for every role and operation, "common", or null.
+  Json tenant;  ///< A rule that holds for every role and operation, "common", "rls" or null.
   Policy everyone;
   std::map<std::string, Policy> roles;
   std::map<std::string, std::string> writes;  ///< By operation; "propose" if absent.
   int64_t daily_ceiling = 0;                  ///< 0: none.
+  bool bypass_rls = false;  ///< The owner accepts that no policy of the database governs it.
 
   const Policy& policyFor(const std::string& role) const;
 

@@ -18,6 +18,7 @@ Json describeField(const Field& field) {
             {"nullable", field.nullable}};
   if (field.masked) json["masked"] = true;
   if (!field.masked && field.scale != Field::kNoScale) json["scale"] = field.scale;
+  if (!field.masked && !field.choices.empty()) json["values"] = field.choices;
   if (!field.description.empty()) json["description"] = field.description;
   return json;
 }

@@ -39,7 +39,7 @@ Result<Page> readPage(const Plan& plan, Rows& rows, const CursorCodec& cursors, 
   bool more = false;
   for (;; ++count) {
     ASSIGN_OR_RETURN(more, rows.next());
-    if (!more || count == plan.limit()) break;
+    if (!more || count == plan.limit() || rows.endsEarly()) break;
     ASSIGN_OR_RETURN(const bool fits, writer.append(rows));
     if (!fits) break;
     last_place = placeOf(plan, rows);

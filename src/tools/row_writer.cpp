@@ -106,7 +106,7 @@ bool RowWriter::writeCell(const Cell& cell, const Field& field) {
     return true;
   }
   out_ += R"({"part":)";
-  appendCellJson(out_, text != nullptr ? Cell(part) : Cell(BlobView{part}), field);
+  appendCellJson(out_, text != nullptr ? Cell(part) : Cell(BlobView{part}), Field());
   out_ += fmt::format(R"(,"bytes":{})", whole.size());
   if (from + part.size() < whole.size()) {
     out_ += fmt::format(R"(,"next_byte":{})", from + part.size());

@@ -86,8 +86,11 @@ std::string bounded(const Strings& items, std::string_view separator) {
 }
 
 std::string fieldSummary(const Entity& entity, const Field& field) {
-  return fmt::format("{} ({}{}{}{})", field.name,
-                     field.masked ? "masked: no filter or sort" : typeName(field.type),
+  constexpr size_t kMostValuesListed = 12;
+  std::string type(typeName(field.type));
+  if (!field.choices.empty() && field.choices.size() <= kMostValuesListed)
+    type += ": " + join(field.choices, " | ");
+  return fmt::format("{} ({}{}{}{})", field.name, field.masked ? "masked: no filter or sort" : type,
                      contains(entity.key, field.name) ? ", key" : "",
                      field.description.empty() ? "" : "; ", field.description);
 }

@@ -4,7 +4,7 @@
 #include "auth/sessions.h"
 #include "auth/site.h"
 #include "http/message.h"
-#include "limits/rate_limiter.h"
+#include "limits/call_limiter.h"
 #include "tools/tool_runner.h"
 
 namespace postern {
@@ -13,7 +13,7 @@ namespace postern {
 struct PageServices {
   AuthContext& auth;
   ToolRunner& tools;
-  RateLimiter& calls;
+  CallLimiter& calls;
   Trail& trail;
 };
 

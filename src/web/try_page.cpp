@@ -53,7 +53,8 @@ Json answerValues(const std::string& text, Json arguments) {
 
 Status admitPageCall(const PageVisit& visit, const Caller& caller) {
   const int64_t limit = visit.site.settings.limits.calls_per_minute;
-  const int64_t wait = visit.services.calls.admit(caller.subject, limit).count();
+  ASSIGN_OR_RETURN(const auto delay, blockOn(visit.services.calls.admit(caller.subject, limit, 1)));
+  const int64_t wait = delay.count();
   if (wait == 0) return {};
   AuditRecord record{.event = "request", .surface = visit.site.surface};
   record.setCaller(caller);

@@ -1,7 +1,5 @@
 #include "source/sql/sql_writer.h"
 
-#include <boost/algorithm/string/replace.hpp>
-
 namespace postern {
 namespace {
 
@@ -17,11 +15,19 @@ bool isHarmless(const Filter& test, const Entity& entity) {
   return !entity.computes || (test.op == Filter::Op::In && contains(entity.key, test.field->name));
 }
 
-}  // namespace
-
-std::string quoteIdentifier(std::string_view name) {
-  return '"' + boost::replace_all_copy(std::string(name), "\"", "\"\"") + '"';
+bool mayFailToSort(const Selection& selection) {
+  const Entity& entity = *selection.entity;
+  return std::any_of(selection.order.begin(), selection.order.end(), [&](const OrderTerm& term) {
+    return term.field != nullptr && !term.breaks_ties &&
+           (entity.computes || term.field->isStructured());
+  });
 }
+
+std::string onlyWhere(const std::string& admitted, const std::string& test) {
+  return fmt::format("CASE WHEN {} THEN {} END", admitted, test);
+}
+
+}  // namespace
 
 std::string_view orderingSign(Filter::Op op) {
   switch (op) {
@@ -101,7 +107,7 @@ std::string SqlWriter::guarded(const Table& table, const Filter& rule, const Fil
   }
   early.push_back(admitted);
   if (!late.empty()) {
-    early.push_back(fmt::format("CASE WHEN {} THEN {} END", admitted, join(late, " AND ")));
+    early.push_back(onlyWhere(admitted, join(late, " AND ")));
   }
   return "(" + join(early, " AND ") + ")";
 }
@@ -185,8 +191,14 @@ std::string SqlWriter::selectionTail(const Table& table, const Selection& select
                                      const std::string& link, std::span<const SortKey> keys,
                                      int64_t limit) {
   std::string tests = link.empty() ? "" : link + " AND ";
-  tests += condition(table, selection.filter);
-  if (!selection.after.empty()) tests += " AND " + keyset(keys, selection.after);
+  const std::string admitted = condition(table, selection.filter);
+  tests += admitted;
+  if (!selection.after.empty()) {
+    const std::string rest = keyset(keys, selection.after);
+    tests += " AND " + (mayFailToSort(selection) && !selection.filter.isConstant(true)
+                            ? onlyWhere(admitted, rest)
+                            : rest);
+  }
   return fmt::format("FROM {} WHERE {}{}{}", from(table), tests, orderClause(keys),
                      limitClause(limit + 1));
 }
@@ -224,10 +236,12 @@ std::string SqlWriter::aggregationSql(const Aggregation& aggregation, int64_t li
   }
   const std::string rows = condition(source, aggregation.filter);
   const std::string rest = aggregation.after.empty() ? kAlways : keyset(keys, aggregation.after);
-  return fmt::format("SELECT {} FROM (SELECT {} FROM {} WHERE {}{}{}) AS g WHERE {}{}{}",
+  // A limit keeps the database from moving the cursor's test in, beside the rule.
+  const std::string fence = aggregation.after.empty() ? "" : limitClause(INT64_MAX);
+  return fmt::format("SELECT {} FROM (SELECT {} FROM {} WHERE {}{}{}{}) AS g WHERE {}{}{}",
                      join(cells, ", "), join(results, ", "), from(source), rows,
-                     groups == 0 ? "" : " GROUP BY ", join(grouping, ", "), rest, orderClause(keys),
-                     limitClause(limit + 1));
+                     groups == 0 ? "" : " GROUP BY ", join(grouping, ", "), fence, rest,
+                     orderClause(keys), limitClause(limit + 1));
 }
 
 }  // namespace postern

@@ -93,8 +93,6 @@ class SqlWriter {
   int tables_ = 0;
 };
 
-std::string quoteIdentifier(std::string_view name);
-
 /// ">", ">=", "<" or "<=".
 std::string_view orderingSign(Filter::Op op);
 

@@ -18,11 +18,8 @@ bool hasPassed(void* deadline) {
   return std::chrono::steady_clock::now() >= *static_cast<Deadline*>(deadline);
 }
 
-// The name goes to the operator alone: it may be that of a hidden field.
-Failure sourceChanged(std::string what) {
-  return fail({Code::SourceChanged,
-               "The database no longer matches what was published. Ask its owner to publish again.",
-               std::move(what) + " is missing or has another type than was published"});
+Failure unlikePublished(const std::string& what) {
+  return sourceChanged(what + " is missing or has another type than was published");
 }
 
 }  // namespace
@@ -101,7 +98,7 @@ Result<std::unique_ptr<SqliteReader::StatementRows>> SqliteReader::start(
   auto statement = connection_->prepare(sql.text);
   if (!statement) {
     const std::string& why = statement.error().detail;
-    if (why.starts_with("no such")) return sourceChanged(why);
+    if (why.starts_with("no such")) return unlikePublished(why);
     if (why.find("stack overflow") != std::string::npos || why.find("too ") != std::string::npos) {
       return fail(Code::OverLimit,
                   "The request is too complex. Use fewer fields or a flatter filter.");
@@ -131,16 +128,16 @@ Status SqliteReader::checkAgainstSchema(const SqlStatement::Use& use) {
   if (known == tables_.end()) {
     auto entity = readSqliteEntity(*connection_, name);
     if (!entity)
-      return entity.error().detail.starts_with("no such") ? sourceChanged(name)
+      return entity.error().detail.starts_with("no such") ? unlikePublished(name)
                                                           : fail(entity.error());
     known = tables_.emplace(name, std::move(*entity)).first;
   }
   const std::optional<Entity>& live = known->second;
-  if (!live || live->is_view != use.entity->is_view) return sourceChanged(name);
+  if (!live || live->is_view != use.entity->is_view) return unlikePublished(name);
   if (use.field == nullptr) return {};
   const Field* field = live->field(use.field->name);
   if (field == nullptr || !field->hasTypeOf(*use.field)) {
-    return sourceChanged(name + "." + use.field->name);
+    return unlikePublished(name + "." + use.field->name);
   }
   return {};
 }

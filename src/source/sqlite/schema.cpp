@@ -5,7 +5,6 @@
 #include <sqlite3.h>
 
 #include "base/log.h"
-#include "source/sql/sql_writer.h"
 #include "state/store.h"
 
 namespace postern {

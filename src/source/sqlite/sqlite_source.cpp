@@ -15,17 +15,9 @@ SqliteSource::SqliteSource(Path folder, WorkerPool& workers)
 SqliteSource::~SqliteSource() = default;
 
 Async<Status> SqliteSource::read(const Plan& plan, const RowReader& reader) {
-  const Deadline deadline =
-      std::chrono::steady_clock::now() + std::chrono::milliseconds(plan.limits().query_ms);
+  const Deadline deadline = plan.deadlineFromNow();
   const auto job = [&] { return readNow(plan, deadline, reader); };
-  Status outcome = co_await offload(workers_, plan.caller().subject, job);
-  if (!outcome && outcome.error().code == Code::Timeout) {
-    outcome =
-        fail(Code::Timeout,
-             "The query was stopped after {} ms. Narrow it with where, or drop sort and include.",
-             plan.limits().query_ms);
-  }
-  co_return outcome;
+  co_return co_await offload(workers_, plan.caller().subject, job);
 }
 
 Status SqliteSource::readNow(const Plan& plan, Deadline deadline, const RowReader& reader) {

@@ -25,7 +25,14 @@ CREATE TABLE row_usage (
   subject TEXT NOT NULL,
   row_count INTEGER NOT NULL,
   PRIMARY KEY (day, subject)
-) STRICT, WITHOUT ROWID;
+) STRICT;
+
+-- Each caller's calls in the last minute, where several nodes must count them together.
+CREATE TABLE call_usage (
+  subject TEXT PRIMARY KEY,
+  slots TEXT NOT NULL, -- see SlidingWindow::encode
+  expires_at INTEGER NOT NULL
+) STRICT;
 
 -- The trail. Each mac covers the node, the sequence, the record and the mac before it.
 CREATE TABLE audit (

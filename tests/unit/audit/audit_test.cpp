@@ -18,7 +18,9 @@ class Audit : public testing::Test {
     must(store_->write([&](Transaction& writing) { return writing.execute(sql, {}); }));
   }
   std::vector<AuditEntry> entries() {
-    return must(store_->read([](Transaction& reading) { return readAudit(reading, 0, 1000); }));
+    AuditPlace place;
+    return must(
+        store_->read([&](Transaction& reading) { return readAudit(reading, place, 1000); }));
   }
 
   TempFolder folder_;
@@ -42,6 +44,8 @@ INSTANTIATE_TEST_SUITE_P(
                     "DELETE FROM audit WHERE sequence = 1", "DELETE FROM audit WHERE sequence = 3",
                     "DELETE FROM audit WHERE sequence = 5", "DELETE FROM audit",
                     "INSERT INTO audit VALUES ('local', 0, '{}', '')",
+                    "INSERT INTO audit VALUES ('other', 1, '{}', '')",
+                    "DELETE FROM secrets WHERE name = 'audit-nodes'",
                     "UPDATE audit_checkpoints SET last_sequence = 4",
                     "DELETE FROM audit_checkpoints", "DELETE FROM secrets"));
 

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <unordered_map>
+
+#include "base/async.h"
+#include "base/clock.h"
+#include "postgres/statement.h"
+
+struct pg_conn;
+
+namespace postern {
+
+using PgResults = std::vector<PgResult>;
+
+/// A connection for one user at a time. It sends statements together, so that any number take one
+/// round trip, and it leaves nothing on the server between transactions unless it names statements.
+class PgConnection {
+ public:
+  /// Blocks, for a few seconds at most. Expands ${NAME}.
+  static Result<std::unique_ptr<PgConnection>> open(const std::string& url);
+  explicit PgConnection(pg_conn* handle) : handle_(handle) {}
+  PgConnection(const PgConnection&) = delete;
+  ~PgConnection();
+
+  /// Has the server keep statements and their plans. Only for a connection that no pooler shares.
+  void nameStatements() { names_statements_ = true; }
+
+  /// A result for each statement, or the first error, after which none ran. Past the deadline it
+  /// gives Timeout and the connection is lost.
+  Result<PgResults> run(std::span<const PgStatement> statements, Deadline deadline);
+  Async<Result<PgResults>> runAsync(std::span<const PgStatement> statements, Deadline deadline);
+
+  /// Whether it is sound, outside a transaction and with nothing under way.
+  bool isIdle() const;
+
+  /// Whether it is sound and needs a ROLLBACK or COMMIT to become idle.
+  bool inTransaction() const;
+
+  /// Whether the server has closed it while it was idle, as far as can be seen without asking.
+  bool wasClosed() const;
+
+  /// The server's process, as it was named at the start. A pooler makes one up.
+  int announcedProcess() const;
+
+ private:
+  class Exchange;
+
+  pg_conn* const handle_;
+  bool is_lost_ = false;
+  bool names_statements_ = false;
+  std::unordered_map<std::string, std::string> names_;  // By text.
+};
+
+/// When to give up on a statement of set-up or upkeep.
+Deadline secondsFromNow(int seconds);
+
+}  // namespace postern

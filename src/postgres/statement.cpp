@@ -1,0 +1,112 @@
+#include "postgres/statement.h"
+
+#include <array>
+
+#include <fmt/format.h>
+#include <libpq-fe.h>
+
+#include "base/crypto.h"
+
+namespace postern {
+namespace {
+
+// bigint, smallint, integer, and numeric, which a sum of them is.
+constexpr std::array<Oid, 4> kIntegerTypes{20, 21, 23, 1700};
+
+std::string_view errorField(const PGresult* failure, int field) {
+  const char* text = PQresultErrorField(failure, field);
+  return text == nullptr ? "" : text;
+}
+
+Error recordError(std::string_view state) {
+  if (state == "57014") return {Code::Timeout};
+  if (state == "42501")
+    return {Code::NotAllowed, "The database does not let this person read that. Tell its owner."};
+  if (state.starts_with("42") || state == "3F000") return sourceChanged("").value();
+  if (state.starts_with("54")) {
+    return {Code::OverLimit, "The request is too complex. Use fewer fields or a flatter filter."};
+  }
+  if (state.starts_with("22")) {
+    return {Code::InvalidArgument,
+            "The database refused a value. Check the values in where against their fields' types; "
+            "if they are right, tell its owner."};
+  }
+  return {Code::Unavailable, "The database cannot answer. Try again later."};
+}
+
+}  // namespace
+
+std::optional<std::string_view> PgResult::cell(size_t row, size_t column) const {
+  const Extent& extent = cells_.at(row * columns() + column);
+  if (extent.length < 0) return {};
+  return std::string_view(bytes_).substr(extent.start, extent.length);
+}
+
+std::vector<Strings> PgResult::texts() const {
+  std::vector<Strings> rows(size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t column = 0; column < columns(); ++column)
+      rows[row].emplace_back(cell(row, column).value_or(""));
+  }
+  return rows;
+}
+
+void PgResult::add(PGresult* part, size_t most_bytes) {
+  const int width = PQnfields(part);
+  for (int column = int(columns()); column < width; ++column)
+    is_integer_.push_back(contains(kIntegerTypes, PQftype(part, column)));
+  if (PQresultStatus(part) != PGRES_SINGLE_TUPLE)
+    changed_ = parseInteger(PQcmdTuples(part)).value_or(0);
+  for (int row = 0; row < PQntuples(part); ++row) {
+    is_cut_ = is_full_;
+    if (is_cut_) return;
+    is_full_ = most_bytes > 0 && bytes_.size() > most_bytes;
+    for (int column = 0; column < width; ++column) {
+      const int length = PQgetlength(part, row, column);
+      cells_.push_back({bytes_.size(), PQgetisnull(part, row, column) != 0 ? -1 : length});
+      bytes_.append(PQgetvalue(part, row, column), length);
+    }
+  }
+}
+
+std::string pgText(const Value& value) {
+  return std::visit(
+      Overloaded{[](Null) { return std::string(); }, [](const std::string& text) { return text; },
+                 [](const Blob& blob) { return "\\x" + hex(blob.bytes); },
+                 [](auto number) { return fmt::format("{}", number); }},
+      value);
+}
+
+std::string pgArray(const Strings& items) {
+  std::string text = "{";
+  for (const std::string& item : items) {
+    text += text.size() == 1 ? "\"" : ",\"";
+    for (const char c : item) {
+      if (c == '"' || c == '\\') text += '\\';
+      text += c;
+    }
+    text += '"';
+  }
+  return text + '}';
+}
+
+bool isPgText(std::string_view text) {
+  return text.find('\0') == std::string_view::npos && isUtf8(text);
+}
+
+Error pgError(const PGresult* failure, const PgStatement& statement) {
+  const std::string_view state = errorField(failure, PG_DIAG_SQLSTATE);
+  Error error = recordError(statement.reads_records ? state : "");
+  // These classes speak of the connection, the server or the schema, unless a function raised them.
+  const bool quotes_nothing =
+      contains(std::array{"", "08", "0A", "25", "3F", "42", "53", "57"}, state.substr(0, 2)) &&
+      errorField(failure, PG_DIAG_CONTEXT).empty();
+  std::string_view words = errorField(failure, PG_DIAG_MESSAGE_PRIMARY);
+  if (words.empty()) words = trim(PQresultErrorMessage(failure));
+  if (statement.reads_records && !quotes_nothing)
+    words = errorField(failure, PG_DIAG_SOURCE_FUNCTION);
+  error.detail = state.empty() ? std::string(words) : fmt::format("{}, SQLSTATE {}", words, state);
+  return error;
+}
+
+}  // namespace postern

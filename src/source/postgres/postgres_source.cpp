@@ -1,0 +1,109 @@
+#include "source/postgres/postgres_source.h"
+
+#include <array>
+
+#include "postgres/pool.h"
+#include "source/postgres/identity.h"
+#include "source/postgres/postgres_writer.h"
+#include "source/postgres/row_security.h"
+#include "source/postgres/rows.h"
+
+namespace postern {
+namespace {
+
+constexpr std::chrono::seconds kLongestIdle{60};
+// The server stops the query itself. This is the wait for it to say so.
+constexpr std::chrono::seconds kGrace{1};
+// Text from the server can be a few times longer than the JSON that it becomes.
+constexpr size_t kBytesKeptForEachShown = 8;
+
+// A function that takes nothing and claims to be IMMUTABLE is evaluated once for a kept plan. If it
+// reads the claims, as policies' helpers do, that plan would go on serving its first caller's rows.
+constexpr const char* kHasFoldedFunctions = R"(
+SELECT 1 FROM pg_catalog.pg_proc p WHERE provolatile = 'i' AND prokind = 'f'
+  AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+  AND prolang NOT IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('c', 'internal'))
+  AND (pronargs = pronargdefaults OR pg_catalog.pg_get_functiondef(p.oid)
+    ~* 'current_setting|auth"?[.]|current_user|current_role|\mfrom\M')
+  AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_proc'::regclass
+    AND objid = p.oid AND deptype = 'e') LIMIT 1)";
+
+Result<std::unique_ptr<PgConnection>> connectForReads(const Plan& plan, Deadline deadline) {
+  if (std::chrono::steady_clock::now() >= deadline) return fail(Error{Code::Timeout});
+  auto connection = PgConnection::open(plan.source());
+  if (!connection && connection.error().code != Code::Unavailable) {
+    return fail({Code::Unavailable, "The database cannot be opened. Tell its owner.",
+                 connection.error().message});
+  }
+  if (connection && plan.settings().postgres.direct) {
+    const PgStatement question{kHasFoldedFunctions};
+    ASSIGN_OR_RETURN(const PgResults found, (*connection)->run({&question, 1}, deadline + kGrace));
+    if (found[0].size() == 0) (*connection)->nameStatements();
+  }
+  return connection;
+}
+
+enum ReadStep { kBegin, kIdentity, kQuery, kSafeguards, kEnd, kSteps };
+
+Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
+                                 const SqlStatement& sql, Deadline deadline) {
+  const auto left =
+      std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+  if (left.count() <= 0) co_return fail(Error{Code::Timeout});
+  std::array<PgStatement, kSteps> steps;
+  steps[kBegin].text = "BEGIN READ ONLY";
+  steps[kIdentity] = identityStatement(plan.caller(), plan.catalog().role, left);
+  steps[kQuery] = {sql.text, sql.parameters, true,
+                   size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
+  steps[kSafeguards] = safeguardStatement(sql);
+  // Not COMMIT: this also undoes any setting that a policy's function made for the session.
+  steps[kEnd].text = "ROLLBACK";
+  Result<PgResults> results = co_await connection.runAsync(steps, deadline + kGrace);
+  if (connection.inTransaction()) {
+    // If this fails too, the connection is not idle and the pool drops it.
+    (void)co_await connection.runAsync(std::span(steps).subspan(kEnd), deadline + kGrace);
+  }
+  co_return results;
+}
+
+}  // namespace
+
+Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
+  const Deadline deadline = plan.deadlineFromNow();
+  const SqlStatement sql = PostgresWriter().statementFor(plan);
+  const std::shared_ptr<PgPool> pool = poolFor(plan);
+  PgPool::LeasePtr lease = co_await pool->lease(plan.caller().subject);
+  Result<PgResults> results;
+  if (lease->connection) results = co_await runRead(*lease->connection, plan, sql, deadline);
+  // A kept connection may have died unseen, or hold a statement that the schema has outgrown.
+  if (!lease->connection ||
+      (!results && !lease->connection->isIdle() && results.error().code != Code::Timeout)) {
+    lease->connection.reset();
+    const auto connect = [&] { return connectForReads(plan, deadline); };
+    auto connection = co_await offload(workers_, plan.source(), connect);
+    if (!connection) co_return fail(connection.error());
+    lease->connection = std::move(*connection);
+    results = co_await runRead(*lease->connection, plan, sql, deadline);
+  }
+  lease.reset();
+  if (!results) co_return fail(results.error());
+  if (Status standing = checkSafeguards(sql, results->at(kSafeguards)); !standing)
+    co_return standing;
+  co_return readPostgresRows(plan, results->at(kQuery), reader);
+}
+
+std::shared_ptr<PgPool> PostgresSource::poolFor(const Plan& plan) {
+  const PostgresSettings& settings = plan.settings().postgres;
+  const Deadline now = std::chrono::steady_clock::now();
+  const std::lock_guard lock(mutex_);
+  if (now - last_sweep_ > kLongestIdle / 4) {
+    last_sweep_ = now;
+    for (const auto& [key, pool] : pools_) pool->closeIdle(now - kLongestIdle);
+  }
+  auto& pool = pools_[{plan.source(), settings.direct}];
+  if (!pool) pool = std::make_shared<PgPool>(settings.pool);
+  pool->resize(settings.pool);
+  return pool;
+}
+
+}  // namespace postern

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "source/sql/sql_writer.h"
+
+namespace postern {
+
+/// PostgreSQL's dialect. After a selection's promised cells comes one for each include: a JSON
+/// array of its rows, each an array of the texts of its cells and then of its own includes.
+class PostgresWriter final : public SqlWriter {
+ private:
+  std::string tableName(const Entity& entity) const override;
+  std::string parameterMark(size_t number) const override;
+  std::string selectionSql(const Selection& selection, int64_t limit) override;
+  std::string comparison(const Table& table, const Filter& filter) override;
+  std::string normalized(const Table& table, const Field& field) override;
+  std::string joinOperand(const Table& table, const Field& field, const Field& other,
+                          bool is_parent) override;
+  SortKey sortKey(const Table& table, const OrderTerm& term) override;
+  std::string orderDirection(const SortKey& key) const override;
+  std::string bucketSql(const Table& table, const Field& field, Bucket bucket) override;
+  std::string measureSql(const Table& table, const Measure& measure) override;
+  std::string resultCell(const std::string& sql, const Field& output) const override;
+  std::string resultKey(const std::string& sql, const Field& output, bool adds) const override;
+  std::string limitClause(int64_t rows) override;
+
+  Strings shownCells(const Table& table, const Selection& selection);
+  std::string shownCell(const Table& table, const Column& shown);
+  std::string includeCell(const Table& parent, const Selection& include);
+  std::string typedParameter(std::string text, std::string_view type, bool is_array = false);
+  std::string textSearch(const std::string& subject, const Value& part);
+};
+
+}  // namespace postern

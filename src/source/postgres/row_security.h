@@ -1,0 +1,40 @@
+#pragma once
+
+#include "postgres/statement.h"
+#include "source/sql/sql_writer.h"
+
+// Whether row-level security really governs what a role reads: judged at publish, and checked again
+// in each call's own transaction.
+namespace postern {
+
+/// For a row `c` of pg_class, as the current role sees it: the three members of its Safeguard.
+extern const char* const kSafeguardColumns;
+
+/// A table or view, as far as row-level security is concerned.
+struct SecuredRelation {
+  std::string name;  ///< As the config would spell it.
+  Safeguard safeguard;
+  const SecuredRelation* parent = nullptr;    ///< Of a partition, or of a table that inherits.
+  std::vector<const SecuredRelation*> reads;  ///< What a view names.
+  std::string privileged_function;            ///< A SECURITY DEFINER one that a view calls.
+};
+
+/// The role that reads run as.
+struct ReadingRole {
+  std::string name;
+  bool is_superuser;
+  bool has_bypass;
+};
+
+/// Fills in the entity's safeguards and, if the role would get past any policy, its obstacle.
+void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
+                      bool database_has_policies, Entity& entity);
+
+/// Asks after the safeguards of what a statement reads. Run it after that statement, whose locks
+/// keep them from changing in between.
+PgStatement safeguardStatement(const SqlStatement& reading);
+
+/// SourceChanged unless the answer to that shows them all standing.
+Status checkSafeguards(const SqlStatement& reading, const PgResult& answer);
+
+}  // namespace postern

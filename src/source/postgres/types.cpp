@@ -1,0 +1,49 @@
+#include "source/postgres/types.h"
+
+#include <array>
+
+namespace postern {
+namespace {
+
+// Parameters keep to types whose comparisons with the column are leakproof, or no index would be
+// used under row-level security.
+constexpr auto kPgTypes = std::to_array<PgType>({
+    {"int2", Type::Integer, "{}", "int8", true},
+    {"int4", Type::Integer, "{}", "int8", true},
+    {"int8", Type::Integer, "{}", "int8", true},
+    {"float4", Type::Real, "{}", "float4", true},
+    {"float8", Type::Real, "{}", "float8", true},
+    {"numeric", Type::Decimal, "{}", "numeric", true},
+    {"money", Type::Decimal, "{}::numeric", "numeric", true},
+    {"text", Type::Text, "{}", "text", true},
+    {"varchar", Type::Text, "{}", "text", true},
+    {"bpchar", Type::Text, "{}", "bpchar", true},
+    {"citext", Type::Text, "{}", "", true},
+    {"bool", Type::Boolean, "{}", "bool", false},
+    {"date", Type::Date, "{}", "date", true},
+    {"timestamp", Type::DateTime, "{}", "timestamp", true},
+    {"timestamptz", Type::DateTime, "{}", "timestamptz", true},
+    {"time", Type::Text, "{}", "time", true},
+    {"timetz", Type::Text, "{}", "timetz", true},
+    {"interval", Type::Text, "{}", "interval", true},
+    {"inet", Type::Text, "abbrev({})", "text", true},
+    {"bytea", Type::Blob, "{}", "bytea", false},
+    {"uuid", Type::Uuid, "{}", "uuid", false},
+    {"json", Type::Document, "{}::jsonb", "", false},
+    {"jsonb", Type::Document, "{}", "", false},
+    {kEnumType, Type::Text, "{}", "", true},
+    {kOtherType, Type::Text, "{}::text", "text", true},
+});
+
+}  // namespace
+
+const PgType& pgType(std::string_view name) {
+  return *std::find_if(kPgTypes.begin(), kPgTypes.end() - 1,
+                       [&](const PgType& type) { return type.name == name; });
+}
+
+const PgType& pgTypeOf(const Field& field) {
+  return pgType(std::string_view(field.native).substr(0, field.native.find('[')));
+}
+
+}  // namespace postern

@@ -1,0 +1,47 @@
+#include "source/sources.h"
+
+#include <sys/stat.h>
+
+#include "postgres/url.h"
+#include "source/postgres/schema.h"
+#include "source/sqlite/schema.h"
+
+namespace postern {
+
+Async<Status> Sources::read(const Plan& plan, const RowReader& reader) {
+  Source* source = &sqlite_;
+  if (plan.catalog().dialect == Dialect::Postgres) source = &postgres_;
+  Status outcome = co_await source->read(plan, reader);
+  if (!outcome && outcome.error().code == Code::Timeout) {
+    outcome =
+        fail(Code::Timeout,
+             "The query was stopped after {} ms. Narrow it with where, or drop sort and include.",
+             plan.limits().query_ms);
+  }
+  co_return outcome;
+}
+
+Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder,
+                                  const SchemaChoice& choice) {
+  if (isPostgresUrl(url)) return readPostgresCatalog(url, choice);
+  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
+  return readSqliteCatalog(file);
+}
+
+SchemaChoice schemaChoiceOf(const Catalog& published) {
+  SchemaChoice choice{published.role.empty() ? std::string(kLoginRole) : published.role};
+  for (const auto& [name, entity] : published.entities) {
+    if (!contains(choice.schemas, entity.schema)) choice.schemas.push_back(entity.schema);
+  }
+  return choice;
+}
+
+std::string sourceIdentity(const std::string& url, const Path& folder) {
+  if (isPostgresUrl(url)) return postgresIdentity(url).value_or(url);
+  const auto file = sqlitePath(url, folder);
+  struct stat status {};
+  if (!file || ::stat(file->c_str(), &status) != 0) return url;
+  return fmt::format("file {} {}", status.st_dev, status.st_ino);
+}
+
+}  // namespace postern

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "source/postgres/postgres_source.h"
+#include "source/sqlite/sqlite_source.h"
+
+// Every kind of source, chosen by its URL.
+namespace postern {
+
+/// Runs each plan on the kind of database that its surface was published from.
+class Sources final : public Source {
+ public:
+  Sources(Path folder, WorkerPool& workers)
+      : sqlite_(std::move(folder), workers), postgres_(workers) {}
+
+  Async<Status> read(const Plan& plan, const RowReader& reader) override;
+
+ private:
+  SqliteSource sqlite_;
+  PostgresSource postgres_;
+};
+
+/// What the source holds now. Blocks.
+Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder,
+                                  const SchemaChoice& choice);
+
+/// The choice under which another source is read as this one was.
+SchemaChoice schemaChoiceOf(const Catalog& published);
+
+/// Text that is the same for all URLs of one database, if it can be reached. Blocks.
+std::string sourceIdentity(const std::string& url, const Path& folder);
+
+}  // namespace postern
