@@ -109,9 +109,9 @@ export class Deployment {
   }
 
   /** Starts `serve`, or the command given, on a free port. Gives { origin, url, output, stop }. */
-  async serve(words = ['serve']) {
+  async serve(words = ['serve'], variables = {}) {
     const listen = words.includes('--listen') ? [] : ['--listen', '127.0.0.1:0'];
-    const child = spawn(program, ['-C', this.folder, ...words, ...listen]);
+    const child = spawn(program, ['-C', this.folder, ...words, ...listen], { env: { ...process.env, ...variables } });
     const closed = once(child, 'close');
     const server = {
       output: '',

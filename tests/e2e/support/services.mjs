@@ -21,7 +21,7 @@ class Service {
   /** Stopped and removed when `context` (a test, or `{ after }`) ends. */
   constructor(context) {
     if (NOBODY.uid) fs.chownSync(this.folder, NOBODY.uid, NOBODY.gid);
-    context.after(async () => (await this.stop('SIGQUIT'), fs.rmSync(this.folder, { recursive: true, force: true })));
+    context.after(async () => (await this.stop(), fs.rmSync(this.folder, { recursive: true, force: true })));
   }
 
   get options() {
@@ -54,7 +54,7 @@ class Service {
     socket.destroy();
   }
 
-  async stop(signal = 'SIGINT') {
+  async stop(signal = 'SIGKILL') {
     this.child?.kill(signal);
     await this.closed;
   }
@@ -72,6 +72,10 @@ export class Postgres extends Service {
     }
     const all = ['listen_addresses=127.0.0.1', `unix_socket_directories=${this.folder}`, 'fsync=off', 'timezone=UTC', ...settings];
     return this.launch('postgres', ['-D', 'data', '-p', this.port, ...all.flatMap(setting => ['-c', setting])], () => this.sql('SELECT 1'));
+  }
+
+  stop() {
+    return super.stop('SIGINT');
   }
 
   /** As the superuser. Gives the rows, with "|" between cells. */
@@ -93,10 +97,6 @@ export class PgBouncer extends Service {
     this.write('pgbouncer.ini', `[databases]\n* = host=127.0.0.1 port=${postgres.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${this.port}
 unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n`);
     return this.launch('pgbouncer', ['pgbouncer.ini']);
-  }
-
-  stop() {
-    return super.stop('SIGKILL');
   }
 }
 

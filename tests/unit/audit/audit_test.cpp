@@ -1,7 +1,7 @@
 #include "audit/chain.h"
 #include "audit/trail.h"
 #include "base/json.h"
-#include "support/basics.h"
+#include "support/state.h"
 
 namespace postern {
 namespace {
@@ -25,7 +25,7 @@ class Audit : public testing::Test {
 
   TempFolder folder_;
   SteppedClock clock_;
-  std::unique_ptr<Store> store_ = must(openSqliteStore(folder_.path() / "state.db"));
+  std::unique_ptr<Store> store_ = emptyStore(folder_);
 };
 
 class AuditTampering : public Audit, public testing::WithParamInterface<const char*> {};

@@ -167,6 +167,7 @@ TEST_F(Accounts, NoSecretReachesTheDisk) {
       addOwnClient().client_secret,
       enrol({{"token_endpoint_auth_method", "client_secret_post"}})["client_secret"],
       write([&](Transaction& t) { return addApiKey(t, "default", "", clock.now()); })};
+  if (store->isShared()) GTEST_SKIP() << "It reads the files of SQLite.";
   std::string disk;
   for (const auto& file : std::filesystem::directory_iterator(folder.path())) {
     disk += must(readFile(file.path(), 1 << 26));

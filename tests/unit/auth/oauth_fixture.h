@@ -9,7 +9,7 @@
 #include "auth/consent.h"
 #include "auth/grants.h"
 #include "http/url.h"
-#include "support/basics.h"
+#include "support/state.h"
 
 namespace postern {
 
@@ -182,8 +182,9 @@ class OAuth : public testing::Test {
   /// Each record of the trail, as the values of `names`.
   Strings trail(const Strings& names = {"event"}) {
     Strings lines;
+    AuditPlace place;
     for (const auto& entry :
-         write([](Transaction& reading) { return readAudit(reading, 0, 99); })) {
+         write([&](Transaction& reading) { return readAudit(reading, place, 99); })) {
       const Json record = must(parseJson(entry.record));
       Strings values;
       for (const std::string& name : names) values.push_back(textMember(record, name));
@@ -194,7 +195,7 @@ class OAuth : public testing::Test {
 
   TempFolder folder;
   SteppedClock clock;
-  std::unique_ptr<Store> store = must(openSqliteStore(folder.path() / "state.db"));
+  std::unique_ptr<Store> store = emptyStore(folder);
   std::unique_ptr<Authority> authority;
   Site site{.origin = "https://db.example", .surface = 3, .epoch = 2, .writable = true};
   std::string ada_key;

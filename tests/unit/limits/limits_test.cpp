@@ -1,6 +1,7 @@
+#include "limits/call_limiter.h"
 #include "limits/rate_limiter.h"
 #include "limits/row_quota.h"
-#include "support/basics.h"
+#include "support/state.h"
 
 namespace postern {
 namespace {
@@ -29,10 +30,27 @@ TEST(RateLimiter, FailsClosedWhenFullAndRecovers) {
   EXPECT_EQ(limiter.admit("b", 5), 0s);
 }
 
+TEST(CallLimiter, SlidesItsWindowWhereverItCounts) {
+  const TempFolder folder;
+  SteppedClock clock;
+  const auto store = emptyStore(folder);
+  CallLimiter limiter(*store, clock);
+  const auto admit = [&](int64_t cost) { return must(blockOn(limiter.admit("a", 3, cost))); };
+  EXPECT_EQ(admit(1), 0s);
+  clock.advance(30s);
+  EXPECT_EQ(admit(2), 0s);
+  clock.advance(29s);
+  must(pruneCallUsage(*store, clock.now()));
+  EXPECT_EQ(admit(1), 1s);
+  clock.advance(1s);
+  EXPECT_EQ(admit(2), 30s);
+  EXPECT_EQ(admit(1), 0s);
+}
+
 TEST(RowQuota, ChargesWholeAnswersAndResetsAtMidnight) {
   const TempFolder folder;
   SteppedClock clock;
-  const auto store = must(openSqliteStore(folder.path() / "state.db"));
+  const auto store = emptyStore(folder);
   const auto charge = [&](const char* who, int rows) {
     return refusal(chargeRows(*store, who, rows, 10, clock.now()));
   };
