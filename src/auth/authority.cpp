@@ -3,6 +3,7 @@
 #include "auth/access_tokens.h"
 #include "auth/discovery.h"
 #include "auth/keys.h"
+#include "auth/outside_connections.h"
 #include "auth/protocol.h"
 #include "auth/standing.h"
 #include "auth/token_endpoint.h"
@@ -12,7 +13,7 @@ namespace postern {
 namespace {
 
 Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view bearer,
-                                       const Site& site) {
+                                       const Site& site, Patience patience) {
   if (bearer.starts_with(kApiKeyPrefix) && site.settings.auth.api_keys) {
     ASSIGN_OR_RETURN(auto caller, context.store.read([&](Transaction& reading) {
       return standingApiKey(reading, bearer);
@@ -22,6 +23,10 @@ Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view be
       caller->scope = site.readScope();
       caller->audience = site.audience();
     }
+    return caller;
+  }
+  if (site.provider().issuesTokens()) {
+    ASSIGN_OR_RETURN(Caller caller, admitOutsideToken(context, bearer, site, patience));
     return caller;
   }
   const auto token = readAccessToken(context, bearer, site);
@@ -63,11 +68,15 @@ Result<std::unique_ptr<Authority>> Authority::open(Store& store, const Clock& cl
 Authority::Authority(std::unique_ptr<AuthContext> context) : context_(std::move(context)) {}
 Authority::~Authority() = default;
 
-Result<Caller> Authority::verify(std::string_view bearer, const Site& site) {
-  auto caller = bearerOf(*context_, bearer, site);
+Result<Caller> Authority::verify(std::string_view bearer, const Site& site, Patience patience) {
+  auto caller = bearerOf(*context_, bearer, site, patience);
   if (!caller) {
-    return fail({Code::Unavailable, "The server cannot check credentials just now. Try again.",
-                 caller.error().message + " " + caller.error().detail});
+    const Error& error = caller.error();
+    if (contains(std::array{Code::AuthInvalid, Code::NotAllowed, kBusy}, error.code)) {
+      return fail(error);
+    }
+    return fail({Code::Unavailable,
+                 "The server cannot check credentials just now. " + error.message, error.detail});
   }
   if (*caller) return std::move(**caller);
   if (bearer.starts_with(kAccessKeyPrefix)) {
@@ -82,16 +91,24 @@ Result<Caller> Authority::verify(std::string_view bearer, const Site& site) {
 
 std::optional<Response> Authority::handle(const Request& request, const Site& site) {
   AuthContext& context = *context_;
-  if (request.path == "/oauth/token") {
+  const std::string& path = request.path;
+  if (site.provider().issuesTokens() &&
+      (path == "/oauth/token" || path == "/oauth/revoke" || path == "/oauth/register")) {
+    return serveOpenly(request, "POST", [&]() -> Result<Response> {
+      return errorResponse(404, "not_found",
+                           "The authorization server is " + site.provider().issuer);
+    });
+  }
+  if (path == "/oauth/token") {
     return serveOpenly(request, "POST", [&] { return answerTokenRequest(context, request, site); });
   }
-  if (request.path == "/oauth/revoke") {
+  if (path == "/oauth/revoke") {
     return serveOpenly(request, "POST", [&] { return answerRevocation(context, request, site); });
   }
-  if (request.path == "/oauth/register") {
+  if (path == "/oauth/register") {
     return serveOpenly(request, "POST", [&] { return registerClient(context, request); });
   }
-  if (!request.path.starts_with("/.well-known/")) return {};
+  if (!path.starts_with("/.well-known/")) return {};
   return serveOpenly(request, "GET", [&]() -> Result<Response> {
     const auto document = discoveryDocument(context, request.path, site);
     if (document) return jsonResponse(200, *document);
@@ -104,7 +121,7 @@ Status Authority::prune() {
   const Time before = context_->clock.now() - std::chrono::minutes(1);
   return context_->store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
     for (const std::string_view table :
-         {"grants", "clients", "sessions", "spent_values", "revoked_tokens"}) {
+         {"grants", "clients", "sessions", "outside_sessions", "spent_values", "revoked_tokens"}) {
       RETURN_IF_ERROR(
           writing.execute(fmt::format("DELETE FROM {} WHERE expires_at <= $1", table), {before}));
     }

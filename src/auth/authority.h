@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "auth/provider_cache.h"
 #include "auth/site.h"
 #include "base/caller.h"
 #include "http/message.h"
@@ -20,9 +21,11 @@ class Authority {
   explicit Authority(std::unique_ptr<AuthContext> context);
   ~Authority();
 
-  /// The caller behind an access token or API key; otherwise AuthInvalid, or Unavailable. The
-  /// answer stands until its `expires_at`, or until Store::revision changes.
-  Result<Caller> verify(std::string_view bearer, const Site& site);
+  /// The caller behind an access token or API key; otherwise AuthInvalid, NotAllowed for too
+  /// little scope, or Unavailable. The answer stands until its `expires_at`, or until
+  /// Store::revision changes. Only an outside issuer's keys are ever waited for.
+  Result<Caller> verify(std::string_view bearer, const Site& site,
+                        Patience patience = Patience::Wait);
 
   /// Serves /.well-known/... and the /oauth routes that are not pages; nothing for other paths.
   std::optional<Response> handle(const Request& request, const Site& site);

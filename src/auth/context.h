@@ -4,6 +4,7 @@
 
 #include "auth/document_cache.h"
 #include "auth/jose.h"
+#include "auth/provider_cache.h"
 #include "limits/rate_limiter.h"
 #include "state/store.h"
 
@@ -22,6 +23,7 @@ struct AuthContext {
   const JsonWebKey signing_key;
   const std::string sealing_key;
   DocumentCache documents{clock};
+  ProviderCache provider{clock};
   RateLimiter failed_sign_ins{clock, std::chrono::minutes(1)};
 };
 

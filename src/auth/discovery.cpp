@@ -10,11 +10,13 @@ constexpr const char* kKeySetPath = "/.well-known/jwks.json";
 
 // RFC 9728 section 2.
 Json resourceMetadata(const Site& site, const std::string& resource) {
-  return {{"resource", resource},
-          {"resource_name", site.settings.name},
-          {"authorization_servers", Strings{site.origin}},
-          {"scopes_supported", split(site.allScopes(), ' ')},
-          {"bearer_methods_supported", Strings{"header"}}};
+  const IdentityProvider& provider = site.provider();
+  return {
+      {"resource", resource},
+      {"resource_name", site.settings.name},
+      {"authorization_servers", Strings{provider.issuesTokens() ? provider.issuer : site.origin}},
+      {"scopes_supported", split(site.advertisedScopes(), ' ')},
+      {"bearer_methods_supported", Strings{"header"}}};
 }
 
 // RFC 8414 section 2.
@@ -56,6 +58,7 @@ std::optional<Json> discoveryDocument(const AuthContext& context, std::string_vi
     }
     if (rest == "/sse") return resourceMetadata(site, site.origin + "/sse");
   }
+  if (site.provider().issuesTokens()) return {};
   // Some clients look only at the second. It offers no openid scope, so none expects an ID token.
   if (path == "/.well-known/oauth-authorization-server" ||
       path == "/.well-known/openid-configuration") {

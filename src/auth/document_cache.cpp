@@ -111,7 +111,7 @@ Result<DocumentCache::Entry> DocumentCache::download(const Query& query,
     return refuse(false, "It is not a JSON object.");
   }
   const Time now = clock_.now();
-  return Entry{std::move(fetched->body), now, now + cacheLifetime(fetched->cache_control),
+  return Entry{std::move(fetched->body), now, now + cacheLifetime(fetched->header("cache-control")),
                query.connected};
 }
 

@@ -1,5 +1,6 @@
 #include "auth/sessions.h"
 
+#include "auth/claims.h"
 #include "auth/keys.h"
 #include "auth/standing.h"
 #include "base/crypto.h"
@@ -8,7 +9,6 @@ namespace postern {
 namespace {
 
 constexpr int64_t kFailedSignInsPerMinute = 10;
-constexpr int64_t kMostSessionsPerPerson = 100;
 
 Result<std::optional<std::string>> standingAccount(Transaction& reading, std::string_view key) {
   ASSIGN_OR_RETURN(auto account, accountOfKey(reading, key));
@@ -30,6 +30,48 @@ Result<std::string> startSession(Transaction& writing, const std::string& accoun
   return cookie;
 }
 
+Result<std::string> matchingAccount(Transaction& reading, const Json& claims,
+                                    const IdentityProvider& provider) {
+  const std::string known_as =
+      provider.match_by_id ? textMember(claims, "sub") : verifiedEmail(claims);
+  if (known_as.empty()) {
+    return fail(Code::AuthInvalid, "{} has not verified your e-mail address.", provider.name);
+  }
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      reading.query(fmt::format("SELECT account, email FROM users WHERE {} AND tenant IN "
+                                "(SELECT id FROM tenants WHERE enabled = 1)",
+                                provider.match_by_id ? "id = $1" : "lower(email) = lower($1)"),
+                    {known_as}));
+  Strings accounts;
+  for (const StateRow& row : rows) {
+    // PostgreSQL's lower() also folds letters that only look like someone else's.
+    if (provider.match_by_id || equalsIgnoringCase(row.text(1), known_as)) {
+      accounts.push_back(row.text(0));
+    }
+  }
+  if (accounts.size() == 1) return accounts.front();
+  return fail(Code::AuthInvalid, "{} has {} here. Ask whoever runs this server.", known_as,
+              accounts.empty() ? "no account" : "more than one account");
+}
+
+// An e-mail address can pass to someone else, and a subject cannot.
+Status linkIdentity(Transaction& writing, const std::string& account, const std::string& issuer,
+                    const std::string& subject) {
+  RETURN_IF_ERROR(
+      writing.execute("INSERT INTO linked_identities (account, issuer, subject) "
+                      "VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                      {account, issuer, subject}));
+  ASSIGN_OR_RETURN(const auto linked,
+                   writing.queryOne("SELECT 1 FROM linked_identities "
+                                    "WHERE account = $1 AND issuer = $2 AND subject = $3",
+                                    {account, issuer, subject}));
+  if (linked) return {};
+  return fail(Code::AuthInvalid,
+              "The account with your e-mail address belongs to another sign-in. Ask whoever runs "
+              "this server.");
+}
+
 }  // namespace
 
 Result<SignIn> signInWithKey(AuthContext& context, std::string_view access_key,
@@ -49,6 +91,15 @@ Result<SignIn> signInWithKey(AuthContext& context, std::string_view access_key,
   });
 }
 
+Result<std::string> signInWithIdentity(AuthContext& context, const Json& claims,
+                                       const IdentityProvider& provider) {
+  return context.store.write([&](Transaction& writing) -> Result<std::string> {
+    ASSIGN_OR_RETURN(const std::string account, matchingAccount(writing, claims, provider));
+    RETURN_IF_ERROR(linkIdentity(writing, account, provider.issuer, textMember(claims, "sub")));
+    return startSession(writing, account, context.clock.now());
+  });
+}
+
 Result<std::optional<Session>> findSession(Transaction& reading, std::string_view cookie,
                                            Time now) {
   ASSIGN_OR_RETURN(const auto row,
@@ -64,8 +115,10 @@ Result<std::optional<Session>> findSession(Transaction& reading, std::string_vie
 }
 
 Status endSession(Transaction& writing, std::string_view cookie) {
-  RETURN_IF_ERROR(
-      writing.execute("DELETE FROM sessions WHERE cookie_hash = $1", {secretHash(cookie)}));
+  for (const std::string_view table : {"sessions", "outside_sessions"}) {
+    RETURN_IF_ERROR(writing.execute(fmt::format("DELETE FROM {} WHERE cookie_hash = $1", table),
+                                    {secretHash(cookie)}));
+  }
   return {};
 }
 

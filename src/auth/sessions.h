@@ -10,12 +10,14 @@
 namespace postern {
 
 constexpr std::chrono::hours kSessionLifetime{12};
+constexpr int64_t kMostSessionsPerPerson = 100;
 
 struct Session {
   std::string cookie;  ///< The secret that the browser holds.
   std::string account;
   Caller caller;  ///< Has a user; `auth` is "page".
   Time signed_in_at;
+  std::string provider_token;  ///< The person's own access token, if an outside issuer gave one.
 };
 
 struct SignIn {
@@ -27,6 +29,11 @@ struct SignIn {
 /// keys would let a stranger lock everyone out; and no rate of guessing finds a 192-bit key.
 Result<SignIn> signInWithKey(AuthContext& context, std::string_view access_key,
                              const std::string& peer);
+
+/// Signs in the one user whom a provider's verified claims match, and gives the cookie. Otherwise
+/// AuthInvalid, for the person to read.
+Result<std::string> signInWithIdentity(AuthContext& context, const Json& claims,
+                                       const IdentityProvider& provider);
 
 /// The session, unless it has expired or its user, key or tenant has gone.
 Result<std::optional<Session>> findSession(Transaction& reading, std::string_view cookie, Time now);

@@ -22,6 +22,12 @@ struct Site {
   std::string allScopes() const {
     return writable ? readScope() + " " + writeScope() : readScope();
   }
+
+  const IdentityProvider& provider() const { return settings.auth.provider; }
+  /// The scopes that clients are told to ask for.
+  std::string advertisedScopes() const {
+    return provider().scopes.empty() ? allScopes() : join(provider().scopes, " ");
+  }
 };
 
 }  // namespace postern

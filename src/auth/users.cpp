@@ -59,6 +59,7 @@ Status checkUser(const User& user) {
 Status endAccess(Transaction& writing, const std::string& account) {
   RETURN_IF_ERROR(writing.execute("DELETE FROM grants WHERE account = $1", {account}));
   RETURN_IF_ERROR(writing.execute("DELETE FROM sessions WHERE account = $1", {account}));
+  RETURN_IF_ERROR(writing.execute("DELETE FROM linked_identities WHERE account = $1", {account}));
   return {};
 }
 

@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/deployment.h"
+#include "cli/people.h"
 #include "cli/terminal.h"
 #include "http/server.h"
 #include "server/engine.h"
@@ -32,9 +33,8 @@ Status callCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Json arguments, callArguments(options.arguments));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
-  ASSIGN_OR_RETURN(Caller caller, store->read([&](Transaction& reading) -> Result<Caller> {
-    ASSIGN_OR_RETURN(const User user, findUser(reading, options.as_user, options.tenant));
-    return callerOf(reading, user);
+  ASSIGN_OR_RETURN(Caller caller, store->read([&](Transaction& reading) {
+    return callerNamed(reading, options.as_user, options.tenant);
   }));
   caller.auth = "cli";
   caller.scope = live->surface().scope_prefix + ":read";

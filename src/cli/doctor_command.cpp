@@ -1,5 +1,7 @@
 #include "cli/commands.h"
+#include "cli/doctor_address.h"
 #include "cli/doctor_deployment.h"
+#include "cli/doctor_sign_in.h"
 #include "cli/terminal.h"
 
 namespace postern {
@@ -25,7 +27,12 @@ Status printFinding(const Finding& finding, bool as_json) {
 
 Status doctorCommand(const Options& options) {
   Findings findings;
-  checkDeployment(options.folder, findings);
+  if (options.url.empty()) {
+    checkDeployment(options.folder, findings);
+    checkSignIn(options.folder, findings);
+  } else {
+    RETURN_IF_ERROR(checkAddress(options.url, findings));
+  }
   int64_t faults = 0;
   for (const Finding& finding : findings.all) {
     RETURN_IF_ERROR(printFinding(finding, options.json));

@@ -65,7 +65,13 @@ Status serveCommand(const Options& options) {
         "them.");
   }
   ASSIGN_OR_RETURN(const auto users, store->read(listUsers));
-  if (users.empty()) printNotice("Nobody can sign in yet. Run \"postern user add NAME\".");
+  const IdentityProvider& provider = live->settings().auth.provider;
+  if (users.empty() && !provider.issuesTokens()) {
+    printNotice("Nobody can sign in yet. Run \"postern user add NAME\".");
+  }
+  if (const auto set = expandEnvironment(provider.client_secret + provider.publishable_key); !set) {
+    printNotice("Nobody can sign in to the pages. " + set.error().message);
+  }
   return serveAndSay(options, *store, address, [](const Site& site) {
     return fmt::format("  Try it in a browser:  {0}/\n  Connect an assistant: {0}/connect",
                        site.origin);

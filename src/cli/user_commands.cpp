@@ -1,4 +1,5 @@
 #include "cli/deployment.h"
+#include "cli/people.h"
 #include "cli/terminal.h"
 #include "filter/rule.h"
 #include "surface/history.h"
@@ -24,10 +25,34 @@ Result<User> describedUser(const Options& options) {
   return user;
 }
 
+void warnOfProvider(const IdentityProvider& provider, const User& user) {
+  if (provider.takesAccessKeys()) return;
+  if (provider.issuesTokens()) {
+    printNotice(fmt::format("Note: people come from {}, so this user serves only \"call --as\".",
+                            provider.issuer));
+  } else {
+    printNotice(fmt::format("Note: people sign in through {}, so the key opens nothing.{}",
+                            printable(provider.name),
+                            provider.match_by_id || !user.email.empty()
+                                ? ""
+                                : " Without --email this user cannot sign in."));
+  }
+}
+
+Json listedUser(const User& user) {
+  return {{"name", user.name},
+          {"id", user.id},
+          {"tenant", user.tenant},
+          {"role", user.role},
+          {"email", textOrNull(user.email)},
+          {"data", user.data}};
+}
+
 // A mistyped role or a forgotten value would otherwise show only as wrong or empty answers.
 Status warnOfSurprises(Transaction& reading, const User& user, bool role_was_given) {
   ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
   if (!live) return {};
+  warnOfProvider(live->settings().auth.provider, user);
   if (const Strings roles = live->roles();
       role_was_given && !roles.empty() && !contains(roles, user.role)) {
     printNotice(printable(fmt::format(
@@ -64,23 +89,35 @@ Status userAddCommand(const Options& options) {
 }
 
 Status userListCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto users, withState(options, Access::Read, listUsers));
   std::vector<Json> rows;
-  for (const User& user : users) {
-    rows.push_back({{"name", user.name},
-                    {"id", user.id},
-                    {"tenant", user.tenant},
-                    {"role", user.role},
-                    {"email", textOrNull(user.email)},
-                    {"data", user.data}});
-  }
-  return printListing(rows, {"name", "id", "tenant", "role", "email", "data"}, options.json);
+  Strings columns{"name", "id", "tenant", "role", "email", "data"};
+  RETURN_IF_ERROR(withState(options, Access::Read, [&](Transaction& reading) -> Status {
+    ASSIGN_OR_RETURN(const auto users, listUsers(reading));
+    for (const User& user : users) rows.push_back(listedUser(user));
+    ASSIGN_OR_RETURN(const IdentityProvider provider, liveProvider(reading));
+    if (!provider.issuesTokens()) return {};
+    columns.emplace_back("issuer");
+    for (Json& row : rows) row["issuer"] = nullptr;
+    ASSIGN_OR_RETURN(const auto people, listOutsidePeople(reading, provider));
+    for (const OutsidePerson& person : people) {
+      rows.emplace_back(listedUser(person.user))["issuer"] = provider.issuer;
+    }
+    return {};
+  }));
+  return printListing(rows, columns, options.json);
 }
 
 Status userRotateCommand(const Options& options) {
   ASSIGN_OR_RETURN(
       const std::string key,
       withState(options, Access::Write, [&](Transaction& writing) -> Result<std::string> {
+        ASSIGN_OR_RETURN(const auto outsider, outsiderNamed(writing, options.name, options.tenant));
+        if (outsider) {
+          return fail(
+              Code::NotAllowed,
+              "{} signs in at the issuer, and has no key. \"user remove\" ends their connections.",
+              inQuotes(options.name));
+        }
         ASSIGN_OR_RETURN(const User user, findUser(writing, options.name, options.tenant));
         RETURN_IF_ERROR(auditChange(writing, "user-rotate", user.tenant, user.id));
         return rotateUserKey(writing, user);
@@ -89,12 +126,19 @@ Status userRotateCommand(const Options& options) {
 }
 
 Status userRemoveCommand(const Options& options) {
+  std::optional<OutsidePerson> outsider;
   RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
+    ASSIGN_OR_RETURN(outsider, outsiderNamed(writing, options.name, options.tenant));
+    if (outsider) {
+      RETURN_IF_ERROR(removeOutsidePerson(writing, *outsider, systemClock().now()));
+      return auditChange(writing, "user-remove", outsider->user.tenant, outsider->user.id);
+    }
     ASSIGN_OR_RETURN(const User user, findUser(writing, options.name, options.tenant));
     RETURN_IF_ERROR(removeUser(writing, user));
     return auditChange(writing, "user-remove", user.tenant, user.id);
   }));
-  printNotice(fmt::format("Removed {}, and ended their connections.", printable(options.name)));
+  printNotice(fmt::format("Removed {}, and ended their connections.{}", printable(options.name),
+                          outsider ? " They can connect again until the issuer stops them." : ""));
   return {};
 }
 

@@ -9,6 +9,8 @@
 #include <netdb.h>
 #include <sys/socket.h>
 
+#include "base/text.h"
+
 namespace postern {
 namespace {
 
@@ -77,6 +79,19 @@ size_t keepFetchedBytes(char* bytes, size_t /*one*/, size_t count, void* data) {
   return count;
 }
 
+using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
+
+HeaderList headerList(Fields headers) {
+  if (!hasField(headers, "Accept")) headers.emplace_back("Accept", "application/json");
+  curl_slist* list = nullptr;
+  for (const auto& [name, value] : headers) {
+    std::string line = fmt::format("{}: {}", name, value);
+    std::erase_if(line, [](char c) { return c == '\r' || c == '\n'; });
+    list = curl_slist_append(list, line.c_str());
+  }
+  return {list, curl_slist_free_all};
+}
+
 }  // namespace
 
 bool isPublicAddress(const std::string& address) {
@@ -96,8 +111,7 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> curl(
       started == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup);
-  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(
-      curl_slist_append(nullptr, "Accept: application/json"), curl_slist_free_all);
+  const HeaderList headers = headerList(options.headers);
   if (!curl) return unreachable("libcurl did not start");
 
   // Rebuilt from its parts, so that libcurl cannot read another host in it than the caller did.
@@ -107,7 +121,10 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
     return curl_easy_setopt(curl.get(), option, value) == CURLE_OK;
   };
   const bool ready =
-      set(CURLOPT_URL, target.c_str()) && set(CURLOPT_PROTOCOLS_STR, "https") &&
+      set(CURLOPT_URL, target.c_str()) &&
+      set(CURLOPT_PROTOCOLS_STR, options.allow_http ? "http,https" : "https") &&
+      set(CURLOPT_CUSTOMREQUEST, options.method.c_str()) &&
+      (options.method != "POST" || set(CURLOPT_POSTFIELDS, options.body.c_str())) &&
       set(CURLOPT_PROXY, "") && set(CURLOPT_FOLLOWLOCATION, 0L) && set(CURLOPT_NOSIGNAL, 1L) &&
       set(CURLOPT_TIMEOUT_MS, long(options.timeout.count())) &&
       set(CURLOPT_USERAGENT, "Postern/" POSTERN_VERSION) &&
@@ -132,8 +149,8 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
   curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
   transfer.fetched.status = int(status);
   curl_header* header = nullptr;
-  if (curl_easy_header(curl.get(), "Cache-Control", 0, CURLH_HEADER, -1, &header) == CURLHE_OK) {
-    transfer.fetched.cache_control = header->value;
+  while ((header = curl_easy_nextheader(curl.get(), CURLH_HEADER, -1, header)) != nullptr) {
+    transfer.fetched.headers.emplace_back(lowerAscii(header->name), header->value);
   }
   return std::move(transfer.fetched);
 }

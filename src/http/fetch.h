@@ -17,17 +17,23 @@ struct FetchOptions {
   std::chrono::milliseconds timeout{5'000};
   bool allow_private = false;
   std::string ca_file;  ///< If set, replaces the system's roots.
+  bool allow_http = false;
+  std::string method = "GET";
+  Fields headers;
+  std::string body;
 };
 
 struct Fetched {
   int status = 0;
-  std::string cache_control;
+  Fields headers;  ///< Names are in lower case.
   std::string body;
+
+  std::string header(std::string_view name) const { return fieldValue(headers, name); }
 };
 
-/// GETs an HTTPS URL that a stranger may have chosen. Blocks. Follows no redirect, uses no proxy,
-/// and connects to public addresses only. Fails as OverLimit for a long body, and otherwise as
-/// Unavailable, with a message that reveals nothing of the network.
+/// Requests a URL that a stranger may have chosen. Blocks. Follows no redirect, uses no proxy, and
+/// unless `options` allow more, speaks HTTPS to public addresses only. Fails as OverLimit for a
+/// long body, and otherwise as Unavailable, with a message that reveals nothing of the network.
 Result<Fetched> fetch(const Url& url, const FetchOptions& options);
 
 }  // namespace postern

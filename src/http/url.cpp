@@ -13,6 +13,10 @@ bool Url::isLoopback() const {
   return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
 }
 
+bool Url::isProtected() const {
+  return (scheme == "https" && !host.empty()) || (scheme == "http" && isLoopback());
+}
+
 bool Url::isOrigin() const {
   return (scheme == "http" || scheme == "https") && !host.empty() &&
          (path.empty() || path == "/") && !query && !has_userinfo && !has_fragment;

@@ -20,8 +20,9 @@ struct Url {
 
   std::string authority() const { return port.empty() ? host : host + ":" + port; }
   std::string origin() const { return scheme + "://" + authority(); }
-  bool isLoopback() const;  ///< localhost, 127.0.0.1 or [::1].
-  bool isOrigin() const;    ///< http or https, a host, and nothing more but a final "/".
+  bool isLoopback() const;   ///< localhost, 127.0.0.1 or [::1].
+  bool isProtected() const;  ///< HTTPS, or HTTP on loopback.
+  bool isOrigin() const;     ///< http or https, a host, and nothing more but a final "/".
 };
 
 std::optional<Url> parseUrl(std::string_view text);

@@ -1,5 +1,6 @@
 #include "mcp/credential_cache.h"
 
+#include "auth/protocol.h"
 #include "base/crypto.h"
 
 namespace postern {
@@ -16,8 +17,13 @@ Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
       co_return found->second.caller;
     }
   }
-  const auto job = [&] { return authority_.verify(bearer, site); };
-  Result<Caller> verified = co_await offload(workers_, "credentials", job);
+  const auto at_once = [&] { return authority_.verify(bearer, site, Patience::None); };
+  Result<Caller> verified = co_await offload(workers_, "credentials", at_once);
+  if (!verified && verified.error().code == kBusy) {
+    // In a lane of its own, so that an issuer which hangs delays only those who need it.
+    const auto patiently = [&] { return authority_.verify(bearer, site, Patience::Wait); };
+    verified = co_await offload(workers_, "issuer keys", patiently);
+  }
   if (!verified) co_return fail(verified.error());
   CallerPtr caller = std::make_shared<const Caller>(std::move(*verified));
   const std::lock_guard lock(mutex_);

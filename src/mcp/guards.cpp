@@ -23,15 +23,23 @@ Result<std::string_view> bearerOf(const Request& request) {
 // RFC 6750 section 3, and RFC 9728 section 5.1. No error is named where no credential came.
 Response challenge(const Error& error, const Site& site, std::string_view resource_path) {
   const bool is_missing = error.code == Code::AuthMissing;
+  const bool lacks_scope = error.code == Code::NotAllowed;
+  const std::string_view name = lacks_scope ? "insufficient_scope" : "invalid_token";
   Response response =
-      errorResponse(401, is_missing ? "unauthorized" : "invalid_token", error.message);
+      errorResponse(lacks_scope ? 403 : 401, is_missing ? "unauthorized" : name, error.message);
   response.add(
       "WWW-Authenticate",
       fmt::format(
           R"(Bearer {}resource_metadata="{}/.well-known/oauth-protected-resource{}", scope="{}")",
-          is_missing ? "" : R"(error="invalid_token", )", site.origin, resource_path,
-          site.allScopes()));
+          is_missing ? "" : fmt::format(R"(error="{}", )", name), site.origin, resource_path,
+          site.advertisedScopes()));
   return response;
+}
+
+// An issuer's outage comes without detail: it is logged for each fetch, and not for each request.
+Response uncheckedResponse(const Error& error) {
+  if (!error.detail.empty()) logFault("refusing a request", error);
+  return errorResponse(503, "temporarily_unavailable", error.message).add("Retry-After", "5");
 }
 
 AuditRecord recordOf(const Visit& visit, std::optional<Code> refusal) {
@@ -75,12 +83,14 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
   }
   if (!caller) {
     const Error& error = caller.error();
-    const bool is_own_fault = error.code != Code::AuthMissing && error.code != Code::AuthInvalid;
+    const bool is_missing = error.code == Code::AuthMissing;
+    const bool is_own_fault =
+        !is_missing && error.code != Code::AuthInvalid && error.code != Code::NotAllowed;
     AuditRecord record = recordOf(visit, error.code);
-    record.auth = codeName(is_own_fault ? Code::AuthInvalid : error.code);
+    record.auth = codeName(is_missing ? Code::AuthMissing : Code::AuthInvalid);
     std::string origin = record.code;
     Response response =
-        is_own_fault ? unavailableResponse(error) : challenge(error, site, resource_path);
+        is_own_fault ? uncheckedResponse(error) : challenge(error, site, resource_path);
     co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
   }
   visit.caller = std::move(*caller);

@@ -3,11 +3,12 @@
 namespace postern {
 namespace {
 
-constexpr size_t kMostDoormen = 48;
+constexpr size_t kMostDoormen = 64;
 constexpr size_t kDoormenForOneLane = 8;
 
 // A lane for each of the routes that can be slow, so that none can take every thread.
-std::string laneOf(const Request& request) {
+std::string laneOf(const Request& request, const Site& site) {
+  if (mayAskProvider(request, site)) return "provider";
   const bool has_own =
       request.path == "/" || request.path == "/oauth/authorize" || request.path == "/oauth/token";
   return has_own ? request.path : "pages";
@@ -34,13 +35,15 @@ Async<Response> Router::handle(const Request& request) {
   if (McpEndpoint::serves(request.path, (*snapshot)->publication()->settings())) {
     co_return co_await mcp_.handle(request, *snapshot);
   }
+  const Site& site = (*snapshot)->siteFor(request.header("Host"));
+  if (auto onward = arrivalFromApp(request, site)) co_return std::move(*onward);
   if (const Status known = (*snapshot)->checkHost(request.header("Host")); !known) {
     co_return errorResponse(403, "forbidden", known.error().message);
   }
   if (request.body_too_large)
     co_return errorResponse(413, "invalid_request", "The body is larger than 1 MiB.");
   const auto job = [&] { return handleBlocking(request, **snapshot); };
-  co_return co_await offload(*doormen_, laneOf(request), job);
+  co_return co_await offload(*doormen_, laneOf(request, site), job);
 }
 
 Response Router::handleBlocking(const Request& request, const Snapshot& snapshot) {

@@ -1,5 +1,10 @@
+#include <set>
+
 #include "auth/grants.h"
+#include "auth/outside_connections.h"
 #include "auth/redirects.h"
+#include "auth/supabase_consent.h"
+#include "base/log.h"
 #include "http/url.h"
 #include "web/page_visit.h"
 #include "web/render.h"
@@ -9,6 +14,7 @@ namespace {
 
 // Cursor hides a tool whose name and server's name together pass 60 characters.
 constexpr size_t kLongestServerName = 11;
+constexpr const char* kEndedByChange = "Ended by a change: reconnect";
 
 // The name under which a client files this server: safe in a shell and in JSON.
 std::string serverName(const Site& site) {
@@ -28,37 +34,121 @@ Json connectionValues(const Grant& grant, const Site& site) {
           {"host", redirectHost(grant.redirect_uri)},
           {"writes", contains(split(grant.scope, ' '), site.writeScope())},
           {"since", shownTime(grant.created_at)},
-          {"outdated", !grant.fits(site)}};
+          {"ended", grant.fits(site) ? "" : kEndedByChange}};
+}
+
+std::string_view whyEnded(const OutsideConnection& connection, const Site& site) {
+  const bool is_supabase = site.provider().isSupabase();
+  if (connection.stands(site)) return "";
+  if (connection.disconnected) {
+    return is_supabase ? "Ended here, but not yet at Supabase" : "Disconnected";
+  }
+  if (connection.epoch == 0) return is_supabase ? "Not approved: reconnect" : "Not approved yet";
+  return is_supabase ? kEndedByChange : "Ended by a change";
+}
+
+Json connectionValues(const OutsideConnection& connection, const Site& site) {
+  const std::string& redirect = connection.redirect_uri;
+  return {{"id", connection.id},
+          {"client", connection.client_name},
+          {"host", redirect.empty() ? "" : redirectHost(redirect)},
+          {"writes", connection.writes && site.writable},
+          {"since", shownTime(connection.created_at)},
+          {"ended", whyEnded(connection, site)}};
+}
+
+Status addGrantValues(const PageVisit& visit, const Session& session, Json& values) {
+  AuthContext& auth = visit.services.auth;
+  ASSIGN_OR_RETURN(const auto grants, auth.store.read([&](Transaction& reading) {
+    return listConnections(reading, session.account, auth.clock.now());
+  }));
+  for (const Grant& grant : grants) {
+    values["connections"].push_back(connectionValues(grant, visit.site));
+  }
+  return {};
+}
+
+Status addOutsideValues(const PageVisit& visit, const Session& session, Json& values) {
+  const Site& site = visit.site;
+  ASSIGN_OR_RETURN(auto connections, visit.services.auth.store.read([&](Transaction& reading) {
+    return listOutsideConnections(reading, session.account);
+  }));
+  std::stable_partition(connections.begin(), connections.end(),
+                        [&](const OutsideConnection& one) { return one.stands(site); });
+  std::set<std::string> clients;
+  Json blocked = Json::array();
+  for (const OutsideConnection& one : connections) {
+    // Supabase has one grant for each client, and consent there is what allows it again.
+    if (!site.provider().isSupabase()) {
+      (one.stands(site) ? values["connections"] : blocked).push_back(connectionValues(one, site));
+    } else if (!one.withdrawn && clients.insert(one.client).second) {
+      values["connections"].push_back(connectionValues(one, site));
+    }
+  }
+  if (blocked.empty()) return {};
+  const Json tools = visit.toolValues();
+  values["blocked"] = {{"each", blocked},
+                       {"epoch", site.epoch},
+                       {"tools", tools},
+                       {"tool_count", counted(std::ssize(tools), "tool")}};
+  return {};
+}
+
+Status allowAgain(const PageVisit& visit, const Session& session) {
+  AuthContext& auth = visit.services.auth;
+  if (parseInteger(fieldValue(visit.form, "epoch")) != visit.site.epoch) {
+    return fail(Code::BadRequest, "The tools on offer have changed. Reload the page to see them.");
+  }
+  return auth.store.write([&](Transaction& writing) {
+    return allowOutsideConnection(writing, session, fieldValue(visit.form, "allow"), visit.site,
+                                  auth.clock.now());
+  });
+}
+
+Status changeConnection(const PageVisit& visit, const Session& session) {
+  AuthContext& auth = visit.services.auth;
+  const Site& site = visit.site;
+  const std::string id = fieldValue(visit.form, "disconnect");
+  if (!site.provider().issuesTokens()) {
+    return auth.store.write([&](Transaction& writing) {
+      return disconnect(writing, session.account, id, site, auth.clock.now());
+    });
+  }
+  if (!site.provider().isSupabase() && hasField(visit.form, "allow")) {
+    return allowAgain(visit, session);
+  }
+  ASSIGN_OR_RETURN(const std::string client, auth.store.write([&](Transaction& writing) {
+    return disconnectOutside(writing, session, id, site, auth.clock.now());
+  }));
+  if (!site.provider().isSupabase()) return {};
+  // It has ended here whatever Supabase says. The list shows what is left to do there.
+  Status withdrawn = withdrawSupabaseGrant(auth, client, session, site);
+  if (withdrawn || withdrawn.error().code == Code::AuthMissing) return withdrawn;
+  logFault("deleting a grant at Supabase", withdrawn.error());
+  return {};
 }
 
 }  // namespace
 
 Result<Response> connectPage(const PageVisit& visit) {
-  AuthContext& auth = visit.services.auth;
   const Site& site = visit.site;
   if (visit.isPost()) {
-    RETURN_IF_ERROR(auth.store.write([&](Transaction& writing) {
-      return disconnect(writing, visit.session->account, fieldValue(visit.form, "disconnect"), site,
-                        auth.clock.now());
-    }));
+    RETURN_IF_ERROR(changeConnection(visit, visit.session.value()));
     return seeOther("/connect#connections");
   }
-
-  Json connections = Json::array();
+  Json values{{"title", "Connect an assistant"},
+              {"url", site.audience()},
+              {"origin", site.origin},
+              {"server", serverName(site)},
+              {"loopback", parseUrl(site.origin).value().isLoopback()},
+              {"plain_http", site.origin.starts_with("http:")},
+              {"own_issuer", site.provider().kind == IdentityProvider::Kind::Issuer},
+              {"connections", Json::array()}};
   if (visit.session) {
-    ASSIGN_OR_RETURN(const auto grants, auth.store.read([&](Transaction& reading) {
-      return listConnections(reading, visit.session->account, auth.clock.now());
-    }));
-    for (const Grant& grant : grants) connections.push_back(connectionValues(grant, site));
+    const auto add = site.provider().issuesTokens() ? addOutsideValues : addGrantValues;
+    RETURN_IF_ERROR(add(visit, *visit.session, values));
   }
-  return visit.page(200, "connect",
-                    {{"title", "Connect an assistant"},
-                     {"url", site.audience()},
-                     {"origin", site.origin},
-                     {"server", serverName(site)},
-                     {"loopback", parseUrl(site.origin).value().isLoopback()},
-                     {"plain_http", site.origin.starts_with("http:")},
-                     {"connections", connections}});
+  return visit.page(200, "connect", values);
 }
 
 }  // namespace postern

@@ -1,5 +1,6 @@
 #include "auth/consent.h"
 #include "auth/redirects.h"
+#include "auth/supabase_consent.h"
 #include "http/url.h"
 #include "web/page_visit.h"
 #include "web/render.h"
@@ -14,11 +15,7 @@ Strings changeableThrough(const ConsentRequest& request, const PageVisit& visit)
 }
 
 Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
-  Json tools = Json::array();
-  const auto toolbox = visit.services.tools.toolsFor(visit.publication, visit.session->caller);
-  for (const Tool& tool : toolbox->tools()) {
-    tools.push_back({{"name", tool.name}, {"label", tool.title}});
-  }
+  const Json tools = visit.toolValues();
   const bool has_document = request.client_kind == ClientKind::Document;
   return {{"title", "Connect " + request.client_name},
           {"client", request.client_name},
@@ -27,6 +24,8 @@ Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
           {"redirect_host", redirectHost(request.redirect_uri)},
           {"on_device", isOnDevice(request.redirect_uri)},
           {"tools", tools},
+          {"epoch", visit.site.epoch},
+          {"at_supabase", visit.site.provider().isSupabase()},
           {"tool_count", counted(std::ssize(tools), "tool")},
           {"changeable", join(changeableThrough(request, visit), ", ")},
           {"admitted", request.admits(visit.session->caller)}};
@@ -65,6 +64,27 @@ Result<Response> consentPage(const PageVisit& visit) {
   ASSIGN_OR_RETURN(const Decision decision, decisionOf(*request, visit));
   ASSIGN_OR_RETURN(std::string callback,
                    decideConsent(auth, handle, *visit.session, decision, visit.site));
+  return seeOther(std::move(callback));
+}
+
+Result<Response> supabaseConsentPage(const PageVisit& visit) {
+  AuthContext& auth = visit.services.auth;
+  const std::string id = fieldValue(visit.query, "request");
+  if (!isAuthorizationId(id)) {
+    return fail(Code::BadRequest,
+                "This link is not a request to connect. Start connecting from your assistant.");
+  }
+  if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}, {"asking", true}});
+  ASSIGN_OR_RETURN(SupabaseAuthorization asked,
+                   openSupabaseConsent(auth, id, *visit.session, visit.site));
+  if (!asked.request) return seeOther(std::move(asked.redirect));
+  // If the tools have changed since the page was shown, it is shown again.
+  if (!visit.isPost() || parseInteger(fieldValue(visit.form, "epoch")) != visit.site.epoch) {
+    return visit.page(200, "consent", consentValues(*asked.request, visit));
+  }
+  ASSIGN_OR_RETURN(const Decision decision, decisionOf(*asked.request, visit));
+  ASSIGN_OR_RETURN(std::string callback, decideSupabaseConsent(auth, *asked.request, *visit.session,
+                                                               decision, visit.site));
   return seeOther(std::move(callback));
 }
 

@@ -1,10 +1,41 @@
 #include "web/page_visit.h"
 
+#include <cctype>
+
 #include "base/crypto.h"
 #include "http/url.h"
 #include "web/render.h"
 
 namespace postern {
+namespace {
+
+std::string socialLabel(std::string name) {
+  static const std::map<std::string, std::string> spelled{
+      {"azure", "Microsoft"},        {"github", "GitHub"},    {"gitlab", "GitLab"},
+      {"linkedin_oidc", "LinkedIn"}, {"slack_oidc", "Slack"}, {"workos", "WorkOS"}};
+  if (spelled.contains(name)) return spelled.at(name);
+  name.erase(0, name.find(':') + 1);
+  if (!name.empty()) name[0] = char(std::toupper(name[0]));
+  return name;
+}
+
+// The ways to sign in, as sign_in_form.html shows them.
+Json waysIn(const IdentityProvider& provider) {
+  Json ways{{"access_key", provider.takesAccessKeys()}, {"providers", Json::array()}};
+  if (provider.isSupabase()) {
+    ways["password"] = contains(provider.sign_in, "password");
+    ways["email_code"] = contains(provider.sign_in, "email_code");
+    ways["by_email"] = ways["password"] == true || ways["email_code"] == true;
+    for (const std::string& name : provider.socialProviders()) {
+      ways["providers"].push_back({{"id", name}, {"label", socialLabel(name)}});
+    }
+  } else if (provider.kind != IdentityProvider::Kind::None) {
+    ways["providers"].push_back({{"id", "oidc"}, {"label", provider.name}});
+  }
+  return ways;
+}
+
+}  // namespace
 
 std::string PageVisit::address() const {
   return request.query.empty() ? request.path : request.path + "?" + request.query;
@@ -21,16 +52,20 @@ std::string PageVisit::cookieName() const {
 }
 
 std::string PageVisit::cookieHeader(std::string_view session_cookie) const {
-  const std::chrono::seconds age =
-      session_cookie.empty() ? std::chrono::hours(0) : kSessionLifetime;
-  return fmt::format("{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookieName(),
-                     session_cookie, age.count(),
+  return cookieHeader("", session_cookie, kSessionLifetime);
+}
+
+std::string PageVisit::cookieHeader(std::string_view suffix, std::string_view value,
+                                    std::chrono::seconds age) const {
+  return fmt::format("{}{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookieName(), suffix,
+                     value, value.empty() ? 0 : age.count(),
                      site.origin.starts_with("https") ? "; Secure" : "");
 }
 
 Response PageVisit::page(int status, std::string_view name, Json values) const {
   values["site_name"] = site.settings.name;
-  values["address"] = address();
+  if (!values.contains("address")) values["address"] = address();
+  values["ways"] = waysIn(site.provider());
   values["form_token"] = formToken();
   values["on_try"] = request.path == "/";
   values["on_connect"] = request.path == "/connect";
@@ -45,6 +80,21 @@ Response PageVisit::page(int status, std::string_view name, Json values) const {
 
 Response PageVisit::message(int status, std::string_view title, std::string_view text) const {
   return page(status, "message", {{"title", title}, {"text", text}});
+}
+
+Response PageVisit::signInAgain(int status, std::string_view problem, Json values) const {
+  values["title"] = "Sign in";
+  values["problem"] = problem;
+  return page(status, "sign_in", std::move(values));
+}
+
+Json PageVisit::toolValues() const {
+  Json tools = Json::array();
+  const auto toolbox = services.tools.toolsFor(publication, session.value().caller);
+  for (const Tool& tool : toolbox->tools()) {
+    tools.push_back({{"name", tool.name}, {"label", tool.title}});
+  }
+  return tools;
 }
 
 }  // namespace postern

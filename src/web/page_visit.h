@@ -39,10 +39,18 @@ struct PageVisit {
   /// The Set-Cookie value that stores a session, or with an empty one removes it.
   std::string cookieHeader(std::string_view session_cookie) const;
 
+  /// The same for another cookie, whose name is the session's followed by `suffix`.
+  std::string cookieHeader(std::string_view suffix, std::string_view value,
+                           std::chrono::seconds age) const;
+
   /// The template, with what the layout needs added to `values`.
   Response page(int status, std::string_view name, Json values) const;
   /// A page that only says something.
   Response message(int status, std::string_view title, std::string_view text) const;
+  /// The sign-in page, saying what went wrong.
+  Response signInAgain(int status, std::string_view problem, Json values = {}) const;
+  /// The tools that the person's assistants have, each with `name` and `label`.
+  Json toolValues() const;
 };
 
 // One file each. A failure is shown to the person as a message.
@@ -50,7 +58,6 @@ Result<Response> tryPage(const PageVisit& visit);
 Result<Response> connectPage(const PageVisit& visit);
 Result<Response> authorizePage(const PageVisit& visit);
 Result<Response> consentPage(const PageVisit& visit);
-Result<Response> signIn(const PageVisit& visit);
-Result<Response> signOut(const PageVisit& visit);
+Result<Response> supabaseConsentPage(const PageVisit& visit);
 
 }  // namespace postern

@@ -1,19 +1,28 @@
 #include "web/pages.h"
 
+#include "auth/outside_sessions.h"
 #include "auth/protocol.h"
+#include "auth/provider_api.h"
+#include "auth/supabase_consent.h"
 #include "base/crypto.h"
 #include "base/log.h"
 #include "http/url.h"
 #include "web/render.h"
+#include "web/sign_in.h"
 
 namespace postern {
 namespace {
 
+constexpr size_t kLongestProviderForm = 16'384;
+
 using PageHandler = Result<Response> (*)(const PageVisit&);
 
-PageHandler handlerAt(std::string_view path) {
+PageHandler handlerAt(std::string_view path, const IdentityProvider& provider) {
   if (path == "/") return tryPage;
   if (path == "/connect") return connectPage;
+  if (path == kCallbackPath && provider.kind != IdentityProvider::Kind::None) return callbackPage;
+  if (path == "/oauth/consent" && provider.isSupabase()) return supabaseConsentPage;
+  if (provider.issuesTokens()) return nullptr;
   if (path == "/oauth/authorize") return authorizePage;
   if (path == "/oauth/consent") return consentPage;
   return nullptr;
@@ -23,6 +32,7 @@ Result<std::optional<Session>> sessionOf(const PageVisit& visit) {
   const std::string cookie = visit.request.cookie(visit.cookieName());
   if (cookie.empty()) return std::nullopt;
   AuthContext& auth = visit.services.auth;
+  if (visit.site.provider().issuesTokens()) return findOutsideSession(auth, cookie, visit.site);
   return auth.store.read(
       [&](Transaction& reading) { return findSession(reading, cookie, auth.clock.now()); });
 }
@@ -44,11 +54,8 @@ Result<Response> acceptForm(PageVisit& visit, PageHandler handler) {
   auto form = parseForm(visit.request.body);
   if (!form) return fail(Code::BadRequest, "The form is malformed.");
   visit.form = std::move(*form);
-  if (hasField(visit.form, "access_key")) return signIn(visit);
-  if (!visit.session) {
-    return visit.page(401, "sign_in",
-                      {{"title", "Sign in"}, {"problem", "You are signed out. Sign in again."}});
-  }
+  if (isSignInForm(visit.form)) return signIn(visit);
+  if (!visit.session) return visit.signInAgain(401, "You are signed out. Sign in again.");
   if (!constantTimeEquals(fieldValue(visit.form, "form_token"), visit.formToken())) {
     return fail(Code::NotAllowed, "This form is out of date. Go back, reload the page and retry.");
   }
@@ -57,24 +64,31 @@ Result<Response> acceptForm(PageVisit& visit, PageHandler handler) {
 
 Result<Response> answerVisit(PageVisit& visit) {
   ASSIGN_OR_RETURN(visit.session, sessionOf(visit));
-  const PageHandler handler = handlerAt(visit.request.path);
+  const PageHandler handler = handlerAt(visit.request.path, visit.site.provider());
   if (handler == nullptr) {
     return visit.message(404, "Nothing is here",
                          fmt::format("If you are connecting an assistant, its address is {}.",
                                      visit.site.audience()));
   }
   if (visit.request.method == "GET") return handler(visit);
-  if (visit.isPost() && handler != authorizePage) return acceptForm(visit, handler);
+  const bool takes_forms = handler != authorizePage && handler != callbackPage;
+  if (visit.isPost() && takes_forms) return acceptForm(visit, handler);
   return visit.message(405, "That did not work", "This address is for opening in a browser.")
-      .add("Allow", handler == authorizePage ? "GET" : "GET, POST");
+      .add("Allow", takes_forms ? "GET, POST" : "GET");
 }
 
-Response refusalPage(const PageVisit& visit, const Error& error) {
+Response refusalPage(PageVisit& visit, const Error& error) {
+  if (error.code == Code::AuthMissing) {  // The provider has ended the session.
+    visit.session.reset();
+    return visit.signInAgain(401, error.message).add("Set-Cookie", visit.cookieHeader(""));
+  }
   if (error.code == kBusy || error.code == Code::Unavailable || error.code == Code::Timeout ||
       error.code == Code::Tampered || error.code == Code::NotRecorded) {
     if (error.code != kBusy) logFault("serving a page", error);
-    return visit.message(503, "Not available", "The server cannot answer now. Try again shortly.")
-        .add("Retry-After", "5");
+    const std::string_view text = error.message == kProviderDown
+                                      ? kProviderDown
+                                      : "The server cannot answer now. Try again shortly.";
+    return visit.message(503, "Not available", text).add("Retry-After", "5");
   }
   return visit.message(error.code == Code::NotAllowed ? 403 : 400, "That did not work",
                        error.message);
@@ -89,6 +103,26 @@ Response servePage(const PageServices& services, const Request& request, const S
                   parseForm(request.query).value_or(Fields())};
   auto response = answerVisit(visit);
   return response ? std::move(*response) : refusalPage(visit, response.error());
+}
+
+std::optional<Response> arrivalFromApp(const Request& request, const Site& site) {
+  if (!site.provider().isSupabase() || request.path != "/oauth/consent") return {};
+  const std::string id =
+      fieldValue(parseForm(request.query).value_or(Fields()), "authorization_id");
+  if (!isAuthorizationId(id)) return {};
+  return seeOther(site.origin + "/oauth/consent?request=" + id);
+}
+
+bool mayAskProvider(const Request& request, const Site& site) {
+  const IdentityProvider& provider = site.provider();
+  if (provider.kind == IdentityProvider::Kind::None) return false;
+  if (request.path == kCallbackPath) return true;
+  if (provider.isSupabase() && request.path == "/oauth/consent") return true;
+  // This runs on the event loop, so a long form is not read.
+  if (request.body.size() > kLongestProviderForm) return true;
+  const Fields form = parseForm(request.body).value_or(Fields());
+  return hasField(form, "provider") || hasField(form, "sign_in") ||
+         (provider.isSupabase() && (hasField(form, "sign_out") || hasField(form, "disconnect")));
 }
 
 }  // namespace postern

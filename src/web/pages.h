@@ -8,4 +8,12 @@ namespace postern {
 Response servePage(const PageServices& services, const Request& request, const Site& site,
                    const PublicationPtr& publication);
 
+/// Supabase sends people to the app, which redirects or proxies them here. This gives the answer to
+/// such a request, whatever its Host: a redirect to the consent page on this server's own origin,
+/// where its cookies and forms work.
+std::optional<Response> arrivalFromApp(const Request& request, const Site& site);
+
+/// Whether answering may have to wait for the identity provider.
+bool mayAskProvider(const Request& request, const Site& site);
+
 }  // namespace postern

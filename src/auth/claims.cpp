@@ -1,0 +1,92 @@
+#include "auth/claims.h"
+
+#include "auth/standing.h"
+
+namespace postern {
+namespace {
+
+// A claim's own name may hold dots, as "https://app.example/team" does, so the longest name wins.
+const Json& claimAt(const Json& claims, std::string_view path) {
+  const Json& whole = member(claims, path);
+  for (size_t dot = path.rfind('.'); whole.is_null() && dot != 0 && dot != std::string_view::npos;
+       dot = path.rfind('.', dot - 1)) {
+    const Json& outer = member(claims, path.substr(0, dot));
+    if (outer.is_object()) return claimAt(outer, path.substr(dot + 1));
+  }
+  return whole;
+}
+
+// Some providers send it as text.
+bool isTrueClaim(const Json& claims, std::string_view name) {
+  return member(claims, name) == true || member(claims, name) == "true";
+}
+
+std::string claimText(const Json& value) {
+  if (value.is_number_integer() || value.is_boolean()) return toJson(value);
+  const std::string text = value.is_string() ? value.get<std::string>() : "";
+  return contains(text, '\0') ? "" : text;
+}
+
+// Rules read a list as values between commas, so an item that holds one would pass for two.
+std::string claimData(const Json& value) {
+  if (!value.is_array()) return claimText(value);
+  Strings items;
+  for (const Json& item : value) {
+    items.push_back(claimText(item));
+    if (items.back().empty() || contains(items.back(), ',')) return {};
+  }
+  return join(items, ",");
+}
+
+Result<std::string> claimLabel(const Json& value, const std::string& name) {
+  std::string text = claimText(value);
+  if (!text.empty() && checkLabel("", text)) return text;
+  return fail(Code::AuthInvalid, "The token's claim {} is missing, or is not one plain value.",
+              inQuotes(name));
+}
+
+Result<std::string> claimedRole(const Json& claims, const ClaimNames& names) {
+  constexpr const char* kUsualRole = "user";
+  const Json& value = claimAt(claims, names.role);
+  if (names.role.empty() || value.empty()) return kUsualRole;
+  if (!value.is_array()) return claimLabel(value, names.role);
+  if (names.role_order.empty()) return claimLabel(value.size() == 1 ? value[0] : value, names.role);
+  for (const std::string& role : names.role_order) {
+    if (contains(value, role)) return role;
+  }
+  return kUsualRole;
+}
+
+std::string claimedEmail(const Json& claims, const IdentityProvider& provider) {
+  const std::string& name = provider.claims.email;
+  // Supabase has no email_verified claim: it changes an address once the new one is confirmed.
+  if (name.empty() && !provider.isSupabase()) return verifiedEmail(claims);
+  if (claims.contains("email_verified") && !isTrueClaim(claims, "email_verified")) return {};
+  return claimLabel(claimAt(claims, name.empty() ? "email" : name), name).value_or("");
+}
+
+}  // namespace
+
+std::string verifiedEmail(const Json& claims) {
+  if (!isTrueClaim(claims, "email_verified")) return {};
+  return claimLabel(member(claims, "email"), "email").value_or("");
+}
+
+Result<User> userFromClaims(const Json& claims, const IdentityProvider& provider) {
+  const ClaimNames& names = provider.claims;
+  User user{.tenant = std::string(kDefaultTenant), .email = claimedEmail(claims, provider)};
+  ASSIGN_OR_RETURN(user.id, claimLabel(claimAt(claims, names.id), names.id));
+  if (!names.tenant.empty()) {
+    ASSIGN_OR_RETURN(user.tenant, claimLabel(claimAt(claims, names.tenant), names.tenant));
+  }
+  ASSIGN_OR_RETURN(user.role, claimedRole(claims, names));
+  user.name = user.email.empty() ? user.id : user.email;
+  for (const auto& [key, name] : names.data) {
+    if (std::string text = claimData(claimAt(claims, name)); !text.empty()) {
+      user.data[key] = std::move(text);
+    }
+  }
+  return user;
+}
+
+}  // namespace postern

@@ -1,0 +1,29 @@
+#include "cli/people.h"
+
+#include "auth/accounts.h"
+#include "surface/history.h"
+
+namespace postern {
+
+Result<IdentityProvider> liveProvider(Transaction& reading) {
+  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
+  return live ? live->settings().auth.provider : IdentityProvider();
+}
+
+Result<std::optional<OutsidePerson>> outsiderNamed(Transaction& reading, const std::string& name,
+                                                   const std::string& tenant) {
+  const Result<User> own = findUser(reading, name, tenant);
+  if (own || own.error().code != Code::NotFound) return std::nullopt;
+  ASSIGN_OR_RETURN(const IdentityProvider provider, liveProvider(reading));
+  return findOutsidePerson(reading, provider, name, tenant);
+}
+
+Result<Caller> callerNamed(Transaction& reading, const std::string& name,
+                           const std::string& tenant) {
+  ASSIGN_OR_RETURN(const auto outsider, outsiderNamed(reading, name, tenant));
+  if (outsider) return outsideCaller(reading, *outsider);
+  ASSIGN_OR_RETURN(const User user, findUser(reading, name, tenant));
+  return callerOf(reading, user);
+}
+
+}  // namespace postern
