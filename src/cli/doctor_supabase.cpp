@@ -64,12 +64,11 @@ std::string landingOfBadLink(const IdentityProvider& provider, const std::string
 
 // Follows a browser from the app. Gives what it finds in place of the consent page, if anything.
 std::string obstacleFromApp(const Settings& settings, std::string address) {
-  const std::string own = settings.url + "/oauth/consent?";
+  const std::string own = settings.url + "/oauth/consent";
   for (int hop = 0; hop < kMostHopsFromApp; ++hop) {
     const std::string place = address.substr(0, address.find('?'));
-    const bool has_arrived = settings.url.empty()
-                                 ? address.ends_with("/oauth/consent?request=doctor")
-                                 : address.starts_with(own);
+    const bool has_arrived =
+        settings.url.empty() ? address.ends_with("/oauth/consent?request=doctor") : place == own;
     if (has_arrived) return address.ends_with("=doctor") ? "" : "the query is lost on the way.";
     const auto reply = askProvider(settings.auth.provider, address);
     if (!reply) return "that fails. " + reply.error().detail;
