@@ -41,6 +41,7 @@ Result<std::optional<OutsideConnection>> findOutsideConnection(Transaction& read
 
 Result<OutsideConnection> ownOutsideConnection(Transaction& reading, const Session& session,
                                                const std::string& id) {
+  // The id comes from a form, and the store takes nothing but text.
   ASSIGN_OR_RETURN(auto connection,
                    findOutsideConnection(reading, session.account, decodeBase64(id) ? id : ""));
   if (!connection) return fail(Code::NotFound, "You have no such connection.");
@@ -68,8 +69,9 @@ Status storeOutsideConnection(Transaction& writing, const std::string& account,
 void actThrough(const OutsideConnection& connection, bool writes, const Site& site,
                 Caller& caller) {
   // A client with a metadata document is known by that document's address.
-  const std::string& place =
-      connection.redirect_uri.empty() ? connection.client : connection.redirect_uri;
+  const bool by_document =
+      connection.redirect_uri.empty() && connection.client.starts_with("https://");
+  const std::string& place = by_document ? connection.client : connection.redirect_uri;
   caller.auth = "oauth";
   caller.client = connection.client;
   caller.host = parseUrl(place) ? hostLabel(place, connection.client) : "";
@@ -105,6 +107,8 @@ bool outlivedAnEnd(const OutsideToken& token, const std::vector<OutsideConnectio
     end = std::max(end, one.ended_at);
     any_ended |= !one.stands(site);
     consent_ended |= !one.stands(site) && one.session.empty();
+    // While Supabase keeps that old consent, it opens new sessions without asking anyone.
+    if (one.isConsent() && !one.stands(site) && !one.withdrawn) return true;
   }
   if (any_ended && token.session.empty()) return true;
   // Tokens tell whole seconds. One of the very second passes, unless its consent has ended.
@@ -133,7 +137,7 @@ Result<OutsideConnection> openOutsideConnection(Transaction& writing, const Outs
                                .created_at = now};
   bool is_approved = false;
   for (const OutsideConnection& consent : earlier) {
-    if (consent.redirect_uri.empty() || !consent.session.empty()) continue;
+    if (!consent.isConsent()) continue;
     is_approved = consent.stands(site);
     connection.client_name = consent.client_name;
     connection.redirect_uri = consent.redirect_uri;
@@ -147,6 +151,13 @@ Result<OutsideConnection> openOutsideConnection(Transaction& writing, const Outs
   }
   RETURN_IF_ERROR(storeOutsideConnection(writing, account, connection));
   return connection;
+}
+
+// A client can ask the issuer for more scope later, and /connect must not call it read-only.
+Status markAsWriting(Transaction& writing, const std::string& id) {
+  RETURN_IF_ERROR(writing.execute(
+      "UPDATE outside_connections SET writes = 1 WHERE id = $1 AND writes = 0", {id}));
+  return {};
 }
 
 Failure outsideConnectionEnded(const Site& site) {
@@ -176,13 +187,15 @@ Result<Caller> admitOutsideToken(AuthContext& context, std::string_view bearer, 
     ASSIGN_OR_RETURN(caller, outsideCaller(reading, person));
     ASSIGN_OR_RETURN(connection, findOutsideConnection(reading, person.account, id));
     ASSIGN_OR_RETURN(const bool is_known, isRemembered(reading, person));
-    is_news = !connection || (connection->stands(site) && !is_known);
+    is_news = !connection ||
+              (connection->stands(site) && (!is_known || (token.writes && !connection->writes)));
     return {};
   };
   const auto note = [&](Transaction& writing) -> Status {
     RETURN_IF_ERROR(look(writing));
-    if (is_news) RETURN_IF_ERROR(rememberPerson(writing, person));
-    if (connection) return {};
+    if (!is_news) return {};
+    RETURN_IF_ERROR(rememberPerson(writing, person));
+    if (connection) return token.writes ? markAsWriting(writing, id) : Status();
     ASSIGN_OR_RETURN(connection, openOutsideConnection(writing, person, caller, token, site, now));
     return {};
   };

@@ -23,6 +23,8 @@ struct OutsideConnection {
   Time ended_at;  ///< When it was last disconnected, even if it was allowed again. Zero if never.
   bool withdrawn = false;  ///< Its grant at Supabase is deleted.
 
+  /// A decision on Postern's consent page, which no token uses.
+  bool isConsent() const { return session.empty() && !redirect_uri.empty(); }
   bool stands(const Site& site) const { return !disconnected && epoch == site.epoch; }
 };
 

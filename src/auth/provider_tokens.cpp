@@ -156,7 +156,7 @@ Result<OutsideToken> readAssistantToken(AuthContext& context, std::string_view t
 
   const Strings scopes = split(
       join(textsOfClaim(jwt.claims, jwt.claims.contains("scope") ? "scope" : "scp"), " "), ' ');
-  token.writes = contains(scopes, site.writeScope());
+  token.writes = !provider.isSupabase() && contains(scopes, site.writeScope());
   if (provider.scopes.empty() && !contains(scopes, site.readScope())) {
     return fail(Code::NotAllowed, "The token lacks the scope {}.", site.readScope());
   }

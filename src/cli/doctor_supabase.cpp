@@ -25,7 +25,8 @@ bool checkWaysIn(const IdentityProvider& provider, Findings& findings) {
   if (!reply || reply->status != 200) {
     findings.fault("api-key",
                    reply ? fmt::format("Supabase answers {} to the publishable key.", reply->status)
-                         : reply.error().detail,
+                   : reply.error().detail.empty() ? reply.error().message
+                                                  : reply.error().detail,
                    R"(Set "publishable_key" to the key under Project Settings, API Keys.)");
     return false;
   }

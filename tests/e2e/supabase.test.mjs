@@ -135,6 +135,16 @@ it('a surface change outlasts a refresh, and the person sees the new tools befor
   await refusal(server, used.access_token);
 });
 
+it('a consent that Supabase remembers from before a surface change opens nothing', async t => {
+  const { supabase, server, deployment, open, connect } = await start(t);
+  const client = await supabase.client();
+  await connect(client);
+  deployment.publish({ entities: { Customer: SHOP_ENTITIES.Customer } });
+  await nextSecond();
+  await refusal(server, (await client.exchange(await open(client.url))).access_token);
+  assert.deepEqual(await customers(server, (await connect(client)).access_token), ANNS);
+});
+
 it('a wrong password is refused, and guesses are slowed', async t => {
   const { ann, server, open } = await start(t);
   const guess = () => open(server.origin, { ...ann, password: 'wrong' });

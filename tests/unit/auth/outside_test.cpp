@@ -90,6 +90,7 @@ TEST_F(OutsideIssuer, PassesOnTheVerifiedClaims) {
   EXPECT_EQ(caller.expires_at, clock.now() + 1min);
   EXPECT_EQ(must(authority->verify(token(1, {{"scope", "data:read data:write"}}), site)).scope,
             "data:read data:write");
+  EXPECT_EQ(count("outside_connections WHERE writes = 1"), 1);
 }
 
 TEST_F(OutsideIssuer, IsTrustedOnlyWithItsCertificate) {
