@@ -75,7 +75,8 @@ std::string obstacleFromApp(const Settings& settings, std::string address) {
     if (!reply) return "that fails. " + reply.error().detail;
     const std::string next = reply->header("location");
     if (next.empty()) return fmt::format("{} answers {} itself.", place, reply->status);
-    address = next.starts_with('/') ? parseUrl(address).value().origin() + next : next;
+    address = next.starts_with('/') ? parseUrl(address).value().origin() : "";
+    address += next;
   }
   return "its redirects do not lead to Postern.";
 }
