@@ -120,6 +120,7 @@ Status Authority::prune() {
   // A request that read the time just before a value expired must still find it spent.
   const Time before = context_->clock.now() - std::chrono::minutes(1);
   return context_->store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
+    RETURN_IF_ERROR(writing.takeTurn());
     for (const std::string_view table :
          {"grants", "clients", "sessions", "outside_sessions", "spent_values", "revoked_tokens"}) {
       RETURN_IF_ERROR(

@@ -119,7 +119,10 @@ class CommandLine {
     call->add_option("--as", options_.as_user, "The user")->type_name("NAME")->required();
     takeTenant(call, kTenantOfName);
 
-    CLI::App* doctor = define(app_, "doctor", "Check the deployment", doctorCommand);
+    CLI::App* doctor =
+        define(app_, "doctor", "Check the deployment, or a running address as a client would",
+               doctorCommand);
+    doctor->add_option("URL", options_.url, "The address to check, in place of the deployment");
     takeJson(doctor);
   }
 

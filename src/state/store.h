@@ -75,7 +75,7 @@ enum class Access {
   Read,
   Write,  ///< Writers take turns. On disk before it returns.
   /// Survives the process at once, and a power cut after the next `flush`. It may run beside other
-  /// writers, so it must lock the rows that it relies on, and it must not change the revision.
+  /// writers, so it must lock the rows that it relies on, or take its turn. It must revoke nothing.
   WriteBuffered,
 };
 
