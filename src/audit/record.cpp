@@ -52,6 +52,7 @@ std::string encodeRecord(const AuditRecord& record) {
   number("duration_ms", record.duration_ms);
   number("surface", record.surface);
   if (record.count) number("count", record.count);
+  if (!record.change.empty()) text("change", record.change);
   return line + '}';
 }
 

@@ -27,10 +27,12 @@ struct AuditRecord {
   std::optional<double> duration_ms;
   std::optional<int64_t> surface;
   std::optional<int64_t> count;  ///< Set where one record stands for many refusals.
+  std::string change;            ///< The id of a proposal or a direct write.
 
   void setCaller(const Caller& caller);
   void setCounts(int64_t rows_read, Deadline started);
   void setRefusal(Code refusal) { code = codeName(refusal); }
+  void setRefusal(const Error& refusal) { code = refusal.label(); }
 };
 
 /// The record as a JSON object on one line, with its time first.

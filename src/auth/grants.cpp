@@ -38,6 +38,7 @@ Result<std::optional<Grant>> selectGrant(Transaction& reading, const std::string
 void actUnder(const Grant& grant, Caller& caller) {
   caller.auth = "oauth";
   caller.client = grant.client;
+  caller.client_name = grant.client_name;
   caller.host = grant.host;
   caller.scope = grant.scope;
   caller.audience = grant.audience;

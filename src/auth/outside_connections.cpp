@@ -74,6 +74,7 @@ void actThrough(const OutsideConnection& connection, bool writes, const Site& si
   const std::string& place = by_document ? connection.client : connection.redirect_uri;
   caller.auth = "oauth";
   caller.client = connection.client;
+  caller.client_name = connection.client_name;
   caller.host = parseUrl(place) ? hostLabel(place, connection.client) : "";
   caller.scope = writes ? site.allScopes() : site.readScope();
   caller.audience = site.provider().audience.empty() ? site.audience() : site.provider().audience;

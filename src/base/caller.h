@@ -34,6 +34,7 @@ struct Caller {
   std::string subject;       ///< Whom limits count and cursors bind: one user, key or client.
   std::string auth;          ///< "oauth", "api-key", "page" or "cli".
   std::string client;        ///< The client's id, or the API key's public id.
+  std::string client_name;   ///< As it was shown at consent, if it was.
   std::string host;          ///< The assistant, such as "claude", by its redirect or document.
   std::string scope;
   std::string audience;
@@ -41,6 +42,9 @@ struct Caller {
   /// What an outside issuer signed of the user, as a JSON object, for a source's own policies.
   /// Empty if no issuer did. A source sets role, tenant, sub and client_id itself.
   std::string claims;
+
+  /// The client. Whoever calls a tool is an assistant, also from a page or a terminal.
+  std::string assistant() const { return client.empty() ? "postern-" + auth : client; }
 };
 
 }  // namespace postern

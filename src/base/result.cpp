@@ -46,6 +46,14 @@ std::string_view codeName(Code code) {
       return "CONFLICT";
     case Code::Tampered:
       return "TAMPERED";
+    case Code::Constraint:
+      return "CONSTRAINT";
+    case Code::Stale:
+      return "STALE";
+    case Code::Paused:
+      return "PAUSED";
+    case Code::OutcomeUnknown:
+      return "OUTCOME_UNKNOWN";
   }
   return "UNAVAILABLE";
 }

@@ -32,6 +32,10 @@ enum class Code {
   InvalidConfig,
   Conflict,
   Tampered,
+  Constraint,
+  Stale,
+  Paused,
+  OutcomeUnknown,
 };
 
 /// The code as clients and the trail see it, such as "UNKNOWN_FIELD".
@@ -39,8 +43,11 @@ std::string_view codeName(Code code);
 
 struct Error {
   Code code;
-  std::string message;  ///< Safe to show to whoever asked; says what to do instead.
-  std::string detail;   ///< For the operator alone: database text, paths.
+  std::string message;   ///< Safe to show to whoever asked; says what to do instead.
+  std::string detail;    ///< For the operator alone: database text, paths.
+  std::string declared;  ///< A code of the config's own, which is given in place of `code`.
+
+  std::string_view label() const { return declared.empty() ? codeName(code) : declared; }
 };
 
 template <typename T>

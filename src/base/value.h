@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -20,6 +21,9 @@ struct BlobView {
 
 /// One database value, in the form in which it is stored.
 using Value = std::variant<Null, int64_t, double, std::string, Blob>;
+
+/// Values by the name of their column.
+using Cells = std::map<std::string, Value>;
 
 /// A value that borrows its bytes from the row being read.
 using Cell = std::variant<Null, int64_t, double, std::string_view, BlobView>;

@@ -58,7 +58,7 @@ Result<Standing> checkState(const Path& folder, Findings& findings) {
 void checkSource(const Standing& standing, const Tenant& tenant, const Path& folder,
                  Findings& findings) {
   const Surface& surface = standing.live->surface();
-  const std::string& url = tenant.source.empty() ? surface.source : tenant.source;
+  const std::string& url = standing.live->sourceOf(tenant);
   const std::string whose = fmt::format("The source of tenant {}", tenant.id);
   const auto catalog = readSourceCatalog(url, folder, schemaChoiceOf(surface.catalog));
   if (!catalog) {
@@ -84,8 +84,7 @@ void checkSources(const Standing& standing, const Path& folder, Findings& findin
   for (const Tenant& tenant : standing.tenants) {
     if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
     checkSource(standing, tenant, folder, findings);
-    const std::string& url =
-        tenant.source.empty() ? standing.live->surface().source : tenant.source;
+    const std::string& url = standing.live->sourceOf(tenant);
     if (const auto [owner, is_new] = owners.emplace(sourceIdentity(url, folder), tenant.id);
         !is_new) {
       findings.fault(

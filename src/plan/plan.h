@@ -98,9 +98,12 @@ class Plan {
   }
 
   /// The URL of the caller's tenant's source.
-  const std::string& source() const {
-    return caller_.tenant.source.empty() ? publication_->surface().source : caller_.tenant.source;
-  }
+  const std::string& source() const { return publication_->sourceOf(caller_.tenant); }
+
+  /// Whether Postern writes to that source; and so keeps settings there that can pause a
+  /// connection.
+  bool mayHaveWritten() const { return publication_->isWritable(); }
+  bool mayBePaused() const { return mayHaveWritten() && caller_.user; }
 
   /// Exactly one of these is not null.
   const Selection* selection() const { return std::get_if<Selection>(&work_); }

@@ -1,5 +1,7 @@
 #include "plan/planner.h"
 
+#include "catalog/sensitivity.h"
+#include "catalog/wire_value.h"
 #include "filter/parser.h"
 #include "filter/rule.h"
 
@@ -9,6 +11,30 @@ std::pair<std::string_view, bool> splitSortTerm(
     std::string_view term, const std::function<bool(std::string_view)>& is_name) {
   if (is_name(term) || !(term.starts_with('-') || term.starts_with('+'))) return {term, false};
   return {term.substr(1), term.starts_with('-')};
+}
+
+Column columnOf(const Field& field) {
+  return {&field, !field.masked ? Mask::None : looksLikeEmail(field) ? Mask::Email : Mask::Whole};
+}
+
+Result<Filter> matchId(const Entity& entity, Json id) {
+  if (entity.key.empty()) {
+    return fail(Code::InvalidArgument, "{} has no key to look up. Use where instead of id.",
+                entity.name);
+  }
+  if (entity.key.size() == 1 && !id.contains(entity.key[0])) id = {{entity.key[0], std::move(id)}};
+  if (id.is_string()) id = parseJson(id.get<std::string>()).value_or(Json());
+  std::vector<Filter> parts;
+  for (const std::string& name : entity.key) {
+    if (!id.contains(name) || id.size() != entity.key.size()) {
+      return fail(Code::InvalidArgument, "The id of {} is an object with {}.", entity.name,
+                  join(entity.key, " and "));
+    }
+    parts.push_back({.kind = Filter::Kind::Compare, .field = entity.field(name)});
+    ASSIGN_OR_RETURN(parts.back().values.emplace_back(),
+                     valueFromJson(id[name], *entity.field(name)));
+  }
+  return Filter::all(std::move(parts));
 }
 
 std::string Planner::cursorContext(const Json& subject) const {

@@ -42,6 +42,12 @@ class Planner {
   const RoleView& view_;
 };
 
+/// The field as the caller gets it.
+Column columnOf(const Field& field);
+
+/// The test for the row that a tool's `id` names.
+Result<Filter> matchId(const Entity& entity, Json id);
+
 /// Reads "-Name" as Name, descending. A name that `is_name` accepts whole is never split.
 std::pair<std::string_view, bool> splitSortTerm(
     std::string_view term, const std::function<bool(std::string_view)>& is_name);

@@ -1,5 +1,3 @@
-#include "catalog/sensitivity.h"
-#include "catalog/wire_value.h"
 #include "plan/planner.h"
 
 namespace postern {
@@ -7,10 +5,6 @@ namespace {
 
 constexpr size_t kMostSortTerms = 8;
 constexpr size_t kMostIncludes = 10;
-
-Column columnOf(const Field& field) {
-  return {&field, !field.masked ? Mask::None : looksLikeEmail(field) ? Mask::Email : Mask::Whole};
-}
 
 Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names) {
   std::vector<Column> columns;
@@ -56,26 +50,6 @@ bool isAbsentId(const Entity& entity, const Json& id) {
   const bool is_numbered = entity.key.size() == 1 && entity.field(entity.key[0])->isNumeric();
   const bool spells_null = id == Json("null") || id == Json("");
   return id.is_null() || ((is_numbered || entity.key.size() > 1) && spells_null);
-}
-
-Result<Filter> matchId(const Entity& entity, Json id) {
-  if (entity.key.empty()) {
-    return fail(Code::InvalidArgument, "{} has no key to look up. Use where instead of id.",
-                entity.name);
-  }
-  if (entity.key.size() == 1 && !id.contains(entity.key[0])) id = {{entity.key[0], std::move(id)}};
-  if (id.is_string()) id = parseJson(id.get<std::string>()).value_or(Json());
-  std::vector<Filter> parts;
-  for (const std::string& name : entity.key) {
-    if (!id.contains(name) || id.size() != entity.key.size()) {
-      return fail(Code::InvalidArgument, "The id of {} is an object with {}.", entity.name,
-                  join(entity.key, " and "));
-    }
-    parts.push_back({.kind = Filter::Kind::Compare, .field = entity.field(name)});
-    ASSIGN_OR_RETURN(parts.back().values.emplace_back(),
-                     valueFromJson(id[name], *entity.field(name)));
-  }
-  return Filter::all(std::move(parts));
 }
 
 }  // namespace

@@ -33,6 +33,7 @@ class PgConnection::Exchange {
         handle_(connection.handle_),
         statements_(statements),
         results_(statements.size()) {
+    connection.fault_ = {};
     if (connection.is_lost_) {
       lose(unreachable(handle_));
     } else if (!std::all_of(statements.begin(), statements.end(), canBeSent)) {
@@ -69,6 +70,7 @@ class PgConnection::Exchange {
   struct Command {
     size_t statement;
     std::string new_name;  // If it only prepares the statement.
+    std::string key;
   };
 
   static bool canBeSent(const PgStatement& statement) {
@@ -110,11 +112,13 @@ class PgConnection::Exchange {
       if (std::holds_alternative<int64_t>(value)) types[i] = kBigint;
     }
     auto& names = connection_.names_;
-    const auto known = names.find(statement.text);
+    std::string key = statement.text;
+    for (const Oid type : types) key += type == kBigint ? 'i' : '?';
+    const auto known = names.find(key);
     std::string name = known == names.end() ? "" : known->second;
     if (name.empty() && connection_.names_statements_ && names.size() < kMostNamedStatements) {
-      name = fmt::format("postern_{}", names.size() + new_names_++);
-      commands_.push_back({index, name});
+      name = fmt::format("postern_{}", ++connection_.last_name_);
+      commands_.push_back({index, name, std::move(key)});
       if (PQsendPrepare(handle_, name.c_str(), statement.text.c_str(), int(count), types.data()) ==
           0)
         return false;
@@ -153,7 +157,10 @@ class PgConnection::Exchange {
   void takeResult(const Command& command, PGresult* result) {
     const PgStatement& statement = statements_[command.statement];
     if (PQresultStatus(result) == PGRES_FATAL_ERROR) {
-      if (!error_) error_ = pgError(result, statement);
+      if (!error_) {
+        error_ = pgError(result, statement);
+        connection_.fault_ = pgFault(result);
+      }
       // A named statement outlives a change of the schema, and would go on failing.
       const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
       has_stale_plan_ |=
@@ -162,7 +169,7 @@ class PgConnection::Exchange {
     } else if (command.new_name.empty()) {
       results_[command.statement].add(result, statement.most_bytes);
     } else {
-      connection_.names_[statement.text] = command.new_name;
+      connection_.names_[command.key] = command.new_name;
     }
   }
 
@@ -172,7 +179,6 @@ class PgConnection::Exchange {
   PgResults results_;
   std::deque<Command> commands_;
   std::optional<Error> error_;
-  size_t new_names_ = 0;
   bool is_new_ = true;
   bool is_done_ = false;
   bool has_stale_plan_ = false;

@@ -33,6 +33,9 @@ class PgConnection {
   Result<PgResults> run(std::span<const PgStatement> statements, Deadline deadline);
   Async<Result<PgResults>> runAsync(std::span<const PgStatement> statements, Deadline deadline);
 
+  /// Of the latest run; empty if the server refused nothing.
+  const PgFault& fault() const { return fault_; }
+
   /// Whether it is sound, outside a transaction and with nothing under way.
   bool isIdle() const;
 
@@ -49,9 +52,11 @@ class PgConnection {
   class Exchange;
 
   pg_conn* const handle_;
+  PgFault fault_;
   bool is_lost_ = false;
   bool names_statements_ = false;
-  std::unordered_map<std::string, std::string> names_;  // By text.
+  std::unordered_map<std::string, std::string> names_;  // By text and parameter types.
+  size_t last_name_ = 0;
 };
 
 /// When to give up on a statement of set-up or upkeep.

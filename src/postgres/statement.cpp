@@ -94,6 +94,12 @@ bool isPgText(std::string_view text) {
   return text.find('\0') == std::string_view::npos && isUtf8(text);
 }
 
+PgFault pgFault(const PGresult* failure) {
+  const auto text = [&](int field) { return std::string(errorField(failure, field)); };
+  return {text(PG_DIAG_SQLSTATE), text(PG_DIAG_TABLE_NAME), text(PG_DIAG_COLUMN_NAME),
+          text(PG_DIAG_CONSTRAINT_NAME), text(PG_DIAG_MESSAGE_PRIMARY)};
+}
+
 Error pgError(const PGresult* failure, const PgStatement& statement) {
   const std::string_view state = errorField(failure, PG_DIAG_SQLSTATE);
   Error error = recordError(statement.reads_records ? state : "");

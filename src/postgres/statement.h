@@ -64,6 +64,16 @@ std::string pgArray(const Strings& items);
 /// Whether PostgreSQL's text can hold it: UTF-8, without NUL.
 bool isPgText(std::string_view text);
 
+/// The server's own account of a failure. Its words may quote records.
+struct PgFault {
+  std::string state;
+  std::string table;
+  std::string column;
+  std::string constraint;
+  std::string words;
+};
+PgFault pgFault(const pg_result* failure);
+
 /// What a failed statement means for whoever asked. The server's words are never in the message.
 Error pgError(const pg_result* failure, const PgStatement& statement);
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "base/async.h"
-#include "plan/plan.h"
+#include "source/editor.h"
 
 namespace postern {
 
@@ -28,6 +28,8 @@ class Rows {
 
 using RowReader = std::function<Status(Rows&)>;
 
+using EditWork = std::function<Status(Editor&)>;
+
 /// Runs plans. Thread-safe.
 class Source {
  public:
@@ -36,6 +38,11 @@ class Source {
   /// Gives `reader` one consistent view of the plan's rows, on any thread, within the plan's time
   /// limit. An Error::message never holds the database's own words.
   virtual Async<Status> read(const Plan& plan, const RowReader& reader) = 0;
+
+  /// Runs `work` in one transaction on the source of the caller's tenant, and commits if it
+  /// succeeds. Blocks. OutcomeUnknown if the connection was lost in the commit.
+  virtual Status edit(const Publication& publication, const Caller& caller,
+                      const EditWork& work) = 0;
 };
 
 }  // namespace postern

@@ -8,10 +8,22 @@
 
 namespace postern {
 
+Source& Sources::of(const Catalog& catalog) {
+  if (catalog.dialect == Dialect::Postgres) return postgres_;
+  return sqlite_;
+}
+
+Status Sources::edit(const Publication& publication, const Caller& caller, const EditWork& work) {
+  Status outcome = of(publication.surface().catalog).edit(publication, caller, work);
+  if (outcome || outcome.error().code != Code::Timeout) return outcome;
+  return fail(
+      Code::Timeout,
+      "The database took more than {} ms, and nothing was changed. Try again, with fewer records.",
+      publication.settings().limits.query_ms);
+}
+
 Async<Status> Sources::read(const Plan& plan, const RowReader& reader) {
-  Source* source = &sqlite_;
-  if (plan.catalog().dialect == Dialect::Postgres) source = &postgres_;
-  Status outcome = co_await source->read(plan, reader);
+  Status outcome = co_await of(plan.catalog()).read(plan, reader);
   if (!outcome && outcome.error().code == Code::Timeout) {
     outcome =
         fail(Code::Timeout,

@@ -13,8 +13,11 @@ class Sources final : public Source {
       : sqlite_(std::move(folder), workers), postgres_(workers) {}
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
+  Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
 
  private:
+  Source& of(const Catalog& catalog);
+
   SqliteSource sqlite_;
   PostgresSource postgres_;
 };

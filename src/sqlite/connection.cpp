@@ -67,6 +67,16 @@ Result<bool> SqliteStatement::step() {
   return lastError(sqlite3_db_handle(handle_.get()));
 }
 
+Result<std::vector<std::vector<Value>>> SqliteStatement::rest() {
+  std::vector<std::vector<Value>> rows;
+  while (true) {
+    ASSIGN_OR_RETURN(const bool found, step());
+    if (!found) return rows;
+    auto& values = rows.emplace_back();
+    for (int column = 0; column < columnCount(); ++column) values.push_back(copyOf(cell(column)));
+  }
+}
+
 void SqliteStatement::rewind() { sqlite3_reset(handle_.get()); }
 
 int SqliteStatement::columnCount() const { return sqlite3_column_count(handle_.get()); }
@@ -92,8 +102,8 @@ Cell SqliteStatement::cell(int column) const {
 }
 
 Result<std::unique_ptr<SqliteConnection>> SqliteConnection::open(const Path& path, Mode mode) {
-  const int access =
-      mode == Mode::ReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  const int access = (mode == Mode::ReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
+                     (mode == Mode::Create ? SQLITE_OPEN_CREATE : 0);
   sqlite3* handle = nullptr;
   // An absolute path is never read as a URI or as ":memory:".
   const int outcome = sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &handle,

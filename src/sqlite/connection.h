@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "base/files.h"
 #include "base/result.h"
@@ -30,6 +31,9 @@ class SqliteStatement {
   /// Whether there is another row.
   Result<bool> step();
 
+  /// All the rows that are left.
+  Result<std::vector<std::vector<Value>>> rest();
+
   /// Goes back before the first row, and keeps the parameters.
   void rewind();
 
@@ -46,7 +50,7 @@ class SqliteStatement {
 /// SQLite's own words go into Error::detail alone.
 class SqliteConnection {
  public:
-  enum class Mode { ReadOnly, Create };
+  enum class Mode { ReadOnly, ReadWrite, Create };
 
   static Result<std::unique_ptr<SqliteConnection>> open(const Path& path, Mode mode);
   SqliteConnection(const SqliteConnection&) = delete;

@@ -8,6 +8,31 @@ constexpr size_t kMostWaitingStatements = 1000;
 
 }  // namespace
 
+PgStatement pgStatementOf(const std::string& sql, Parameters parameters) {
+  PgStatement statement{sql};
+  for (const Parameter& parameter : parameters) {
+    // Text that PostgreSQL cannot hold matches nothing that it holds, and neither does null.
+    const auto* text = std::get_if<std::string_view>(&parameter.cell);
+    statement.parameters.push_back(text == nullptr || isPgText(*text) ? copyOf(parameter.cell)
+                                                                      : Value());
+  }
+  return statement;
+}
+
+std::vector<StateRow> stateRowsOf(const PgResult& result) {
+  std::vector<StateRow> rows(result.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t column = 0; column < result.columns(); ++column) {
+      Value& value = rows[row].values.emplace_back();
+      const auto text = result.cell(row, column);
+      if (!text) continue;
+      const auto integer = result.isInteger(column) ? parseInteger(*text) : std::nullopt;
+      value = integer ? Value(*integer) : Value(std::string(*text));
+    }
+  }
+  return rows;
+}
+
 Failure stateFailure(Error cause) {
   return fail({Code::Unavailable, "The server's state cannot answer.",
                cause.detail.empty() ? std::move(cause.message) : std::move(cause.detail)});
@@ -42,13 +67,7 @@ Status PostgresTransaction::takeTurn() {
 }
 
 void PostgresTransaction::add(const std::string& sql, Parameters parameters) {
-  PgStatement& statement = waiting_.emplace_back(PgStatement{sql});
-  for (const Parameter& parameter : parameters) {
-    // Text that PostgreSQL cannot hold matches nothing that it holds, and neither does null.
-    const auto* text = std::get_if<std::string_view>(&parameter.cell);
-    statement.parameters.push_back(text == nullptr || isPgText(*text) ? copyOf(parameter.cell)
-                                                                      : Value());
-  }
+  waiting_.push_back(pgStatementOf(sql, parameters));
 }
 
 Result<PgResult> PostgresTransaction::send() {
@@ -65,17 +84,7 @@ Result<std::vector<StateRow>> PostgresTransaction::query(const std::string& sql,
                                                          Parameters parameters) {
   add(sql, parameters);
   ASSIGN_OR_RETURN(const PgResult result, send());
-  std::vector<StateRow> rows(result.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (size_t column = 0; column < result.columns(); ++column) {
-      Value& value = rows[row].values.emplace_back();
-      const auto text = result.cell(row, column);
-      if (!text) continue;
-      const auto integer = result.isInteger(column) ? parseInteger(*text) : std::nullopt;
-      value = integer ? Value(*integer) : Value(std::string(*text));
-    }
-  }
-  return rows;
+  return stateRowsOf(result);
 }
 
 Result<int64_t> PostgresTransaction::execute(const std::string& sql, Parameters parameters) {

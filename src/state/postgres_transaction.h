@@ -32,6 +32,9 @@ class PostgresTransaction final : public Transaction {
   std::optional<Error> failure_;  // After one, PostgreSQL would roll a COMMIT back and not say so.
 };
 
+PgStatement pgStatementOf(const std::string& sql, Parameters parameters);
+std::vector<StateRow> stateRowsOf(const PgResult& result);
+
 /// A fault of the state's database, in words that do not speak of the caller's.
 Failure stateFailure(Error cause);
 

@@ -9,51 +9,12 @@
 #include "base/text.h"
 #include "sqlite/connection.h"
 #include "state/migrations.h"
-#include "state/store.h"
+#include "state/sqlite_transaction.h"
 
 namespace postern {
 namespace {
 
 constexpr size_t kMostIdleReaders = 4;
-
-class SqliteTransaction final : public Transaction {
- public:
-  explicit SqliteTransaction(SqliteConnection& connection) : connection_(connection) {}
-  SqliteTransaction(const SqliteTransaction&) = delete;
-  ~SqliteTransaction() override {
-    if (connection_.inTransaction()) (void)connection_.execute("ROLLBACK");
-  }
-
-  Result<std::vector<StateRow>> query(const std::string& sql, Parameters parameters) override {
-    ASSIGN_OR_RETURN(auto statement, connection_.prepare(sql));
-    // SQLite numbers "$N" by first appearance, so go by the name.
-    for (int index = 1; index <= statement.parameterCount(); ++index) {
-      const auto number =
-          size_t(parseInteger(statement.parameterName(index).substr(1)).value_or(0));
-      if (number == 0 || number > parameters.size()) {
-        return fail({Code::Unavailable, "The server's state cannot answer.", "unbound: " + sql});
-      }
-      statement.bind(index, parameters[number - 1].cell);
-    }
-    std::vector<StateRow> rows;
-    while (true) {
-      ASSIGN_OR_RETURN(const bool found, statement.step());
-      if (!found) return rows;
-      auto& values = rows.emplace_back().values;
-      for (int i = 0; i < statement.columnCount(); ++i) values.push_back(copyOf(statement.cell(i)));
-    }
-  }
-
-  Result<int64_t> execute(const std::string& sql, Parameters parameters) override {
-    RETURN_IF_ERROR(query(sql, parameters));
-    return int64_t{sqlite3_changes64(connection_.handle())};
-  }
-
-  std::string_view node() const override { return kLocalNode; }
-
- private:
-  SqliteConnection& connection_;
-};
 
 Status runTransaction(SqliteConnection& connection, const std::string& begin,
                       const std::function<Status(Transaction&)>& work) {

@@ -64,10 +64,9 @@ Strings adviseOn(const Surface& surface, const Catalog& source) {
   }
   if (surface.tools.size() > kMostComfortableTools) {
     advice.push_back(fmt::format(
-        R"({} tools are more than some assistants accept. "tool_style": "compact" serves the same data with three.)",
+        R"({} tools are more than some assistants accept. "tool_style": "compact" serves the same data with a handful.)",
         surface.tools.size()));
   }
-  Strings writable;
   Strings without_rls;
   for (const auto& [name, exposure] : surface.exposures) {
     const Entity& entity = *surface.catalog.find(name);
@@ -86,7 +85,6 @@ Strings adviseOn(const Surface& surface, const Catalog& source) {
             R"({}.{} looks like a credential and is shown. Set it to "hide".)", name, field));
       }
     }
-    if (exposure.isWritable()) writable.push_back(name);
   }
   if (!without_rls.empty() &&
       std::any_of(source.entities.begin(), source.entities.end(),
@@ -95,12 +93,6 @@ Strings adviseOn(const Surface& surface, const Catalog& source) {
         fmt::format("These have neither row-level security nor a row rule, so everyone reads all "
                     "their rows: {}.",
                     join(without_rls, ", ")));
-  }
-  if (!writable.empty()) {
-    advice.push_back(
-        fmt::format("This version has no write tools. The write operations of {} are recorded, and "
-                    "only reads are served.",
-                    join(writable, ", ")));
   }
   return advice;
 }

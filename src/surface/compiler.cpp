@@ -32,12 +32,17 @@ void assignSlugs(std::map<std::string, Exposure>& exposures) {
 
 Strings toolNames(const Surface& surface) {
   Strings names{"describe"};
+  if (!surface.exposures.empty()) names.emplace_back("aggregate");
+  std::set<std::string> seen;
+  bool is_writable = false;
   for (const auto& [name, exposure] : surface.exposures) {
-    if (!exposure.isReadable()) continue;
-    if (names.size() == 1) names.emplace_back("aggregate");
-    if (surface.tool_style == ToolStyle::Compact) return {"describe", "aggregate", "query"};
-    names.push_back("query_" + exposure.slug);
+    is_writable |= exposure.isWritable();
+    for (const std::string& operation : allOperations()) {
+      std::string tool = surface.toolName(operation, name);
+      if (exposure.allows(operation) && seen.insert(tool).second) names.push_back(std::move(tool));
+    }
   }
+  if (is_writable) names.insert(names.end(), {"list_proposals", "withdraw_proposal"});
   return names;
 }
 
@@ -112,6 +117,9 @@ class CatalogPruner {
   void keepNeeded(const Entity& entity, const Exposure& exposure) {
     keep(entity.name, entity.key);
     if (exposure.tenant.is_object()) keepNamedIn(exposure.tenant, entity);
+    for (const Check& check : exposure.checks) {
+      if (!check.rule.is_null()) keepNamedIn(check.rule, entity);
+    }
     for (const auto& [role, policy] : exposure.policies()) {
       for (const auto& [operation, rule] : policy->rows) keepNamedIn(rule, entity);
     }

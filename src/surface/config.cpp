@@ -2,6 +2,8 @@
 
 #include <cctype>
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "http/url.h"
 
 namespace postern {
@@ -60,11 +62,41 @@ void readAddresses(const ConfigNode& root, Settings& settings) {
 }
 
 void readLimits(const ConfigNode& node, Limits& limits) {
-  node.allowKeys({"calls_per_minute", "rows_per_day", "reply_bytes", "query_ms"});
+  node.allowKeys({"calls_per_minute", "rows_per_day", "reply_bytes", "query_ms",
+                  "proposals_per_day", "proposals_waiting"});
   node["calls_per_minute"].read(limits.calls_per_minute, 1, kBillion);
   node["rows_per_day"].read(limits.rows_per_day, 1, kBillion * kBillion);
   node["reply_bytes"].read(limits.reply_bytes, 1000, 8'000'000);
   node["query_ms"].read(limits.query_ms, 1, 300'000);
+  node["proposals_per_day"].read(limits.proposals_per_day, 1, kBillion);
+  node["proposals_waiting"].read(limits.proposals_waiting, 1, kBillion);
+}
+
+void readProtectedUrl(const ConfigNode& node, std::string& url) {
+  node.read(url);
+  const auto parsed = parseUrl(boost::replace_all_copy(url, "{id}", "id"));
+  if (node && (!parsed || !parsed->isProtected() || parsed->has_userinfo))
+    node.complain("Give an https:// address, or http:// on loopback, with no password in it.");
+}
+
+void readApprovals(const ConfigNode& node, ApprovalSettings& approvals) {
+  node.allowKeys({"roles", "first_party_clients", "require_aal2", "expire_hours", "undo_days",
+                  "review_url", "webhook"});
+  node["roles"].read(approvals.roles);
+  node["first_party_clients"].read(approvals.first_party_clients);
+  node["require_aal2"].read(approvals.require_aal2);
+  node["expire_hours"].read(approvals.expire_hours, 1, 2000);
+  node["undo_days"].read(approvals.undo_days, 1, 80);
+  readProtectedUrl(node["review_url"], approvals.review_url);
+  const ConfigNode webhook = node["webhook"];
+  webhook.allowKeys({"url", "secret"});
+  readProtectedUrl(webhook["url"], approvals.webhook_url);
+  std::string& secret = approvals.webhook_secret;
+  webhook["secret"].read(secret);
+  if (webhook &&
+      (!webhook["url"] || !secret.starts_with("${") || secret.find('}') != secret.size() - 1))
+    webhook.complain(
+        R"(A webhook is {"url": "https://...", "secret": "${NAME}"}, with its secret in the environment.)");
 }
 
 void readPostgresOptions(const ConfigNode& node, Config& config) {
@@ -123,8 +155,8 @@ Result<Config> readConfig(const Path& folder) {
   const ConfigNode root(config.file, problems);
   root.allowKeys({"$schema", "name", "description", "source", "url", "mcp_path", "state",
                   "tool_style", "scope_prefix", "default_operations", "shared_sources",
-                  "allowed_origins", "allowed_hosts", "limits", "postgres", "auth", "audit",
-                  "entities"});
+                  "allowed_origins", "allowed_hosts", "limits", "postgres", "approvals", "auth",
+                  "audit", "entities"});
   Settings& settings = config.settings;
   root["name"].read(settings.name);
   root["shared_sources"].read(settings.shared_sources);
@@ -132,6 +164,10 @@ Result<Config> readConfig(const Path& folder) {
   readLimits(root["limits"], settings.limits);
   readPostgresOptions(root["postgres"], config);
   settings.auth = readAuthSettings(root["auth"], folder);
+  readApprovals(root["approvals"], settings.approvals);
+  if (settings.approvals.require_aal2 && !settings.auth.provider.issuesTokens())
+    root["approvals"]["require_aal2"].complain(
+        R"(Only tokens of "supabase" or an "issuer" tell of a second factor.)");
   root["audit"].allowKeys({"retention_days", "counts"});
   root["audit"]["retention_days"].read(settings.audit.retention_days, 1, 36'500);
   root["audit"]["counts"].read(settings.audit.counts);

@@ -45,6 +45,12 @@ Facts accessFacts(const Surface& surface, const std::string& name) {
     addRoleFacts(facts, role, policyFacts(entity, policy), everyone);
   if (!exposure.data_class.empty()) facts["class"] = exposure.data_class;
   if (!exposure.tenant.is_null()) facts["tenant"] = toJson(exposure.tenant);
+  for (size_t i = 0; i < exposure.checks.size(); ++i) {
+    const Check& check = exposure.checks[i];
+    facts[fmt::format("check {}", i + 1)] = fmt::format(
+        "{} {} on {}{}{}: {}", check.code, toJson(check.rule), join(check.operations, ", "),
+        check.after ? "" : ", before", check.before ? "" : ", after", toJson(check.message));
+  }
   if (exposure.bypass_rls) facts["bypass_rls"] = "accepted";
   if (exposure.daily_ceiling > 0) facts["daily ceiling"] = std::to_string(exposure.daily_ceiling);
   for (const auto& [operation, mode] : exposure.writes) facts["way to " + operation] = mode;

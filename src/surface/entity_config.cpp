@@ -111,7 +111,39 @@ void readAllowedOperations(const ConfigNode& node, const Entity& entity,
   }
 }
 
+// As with a class: a mistake where it is written, and dropped from a default.
+void dropImpossibleWrites(const ConfigNode& node, const Entity& entity, Policy& policy) {
+  const char* obstacle = !policy.reads()  ? R"(A write reaches only what can be read. Add "read".)"
+                         : entity.is_view ? "A view cannot be written. Write its table."
+                         : entity.key.empty() ? R"(Writing needs a key. Add "key": ["FIELD"].)"
+                                              : nullptr;
+  if (!policy.writes() || obstacle == nullptr) return;
+  if (node) node.complain(obstacle);
+  std::erase_if(policy.operations, [](const std::string& one) { return one != "read"; });
+}
+
+Check readCheck(const ConfigNode& node, const Entity& entity, const Catalog& catalog) {
+  node.allowKeys({"code", "message", "rule", "on", "when"});
+  Check check{.operations =
+                  node["on"] ? readOperations(node["on"]) : Strings{"create", "update", "delete"}};
+  node["code"].read(check.code);
+  node["message"].read(check.message);
+  if (check.code.empty() || check.message.empty() ||
+      check.code.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos) {
+    node.complain(
+        R"(A check has a "code" in capitals, such as "EVENT_ARCHIVED", and a "message".)");
+  }
+  if (contains(check.operations, "read"))
+    node["on"].complain(R"(Checks are for writes. For reads, use "rows".)");
+  if (node["rule"] && checkRule(node["rule"], entity, catalog)) check.rule = node["rule"].json();
+  const auto when = node["when"].choice({"before", "after"});
+  check.before = when != "after";
+  check.after = when != "before";
+  return check;
+}
+
 void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) {
+  dropImpossibleWrites(node["operations"], entity, policy);
   if (policy.operations.empty()) {
     policy = {};
   } else if (policy.fields.empty()) {
@@ -125,7 +157,7 @@ void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) 
 
 void applyNotesAndKey(const ConfigNode& node, Entity& entity) {
   node.allowKeys({"description", "class", "operations", "fields", "rows", "roles", "tenant", "key",
-                  "relations", "writes", "daily_ceiling", "bypass_rls"});
+                  "relations", "writes", "daily_ceiling", "checks", "bypass_rls"});
   node["description"].read(entity.description);
   for (Field& field : entity.fields)
     node["fields"][field.name]["description"].read(field.description);
@@ -199,6 +231,8 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
   for (const ConfigNode& write : node["writes"].members()) {
     if (write.choice({"direct", "propose"}) == "direct") exposure.writes[write.key()] = "direct";
   }
+  for (const ConfigNode& item : node["checks"].items())
+    exposure.checks.push_back(readCheck(item, entity, catalog));
   node["bypass_rls"].read(exposure.bypass_rls);
   node["daily_ceiling"].read(exposure.daily_ceiling, 1, 1'000'000'000);
   return exposure;

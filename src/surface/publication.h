@@ -31,6 +31,17 @@ class Publication {
   const Surface& surface() const { return surface_; }
   bool isWritable() const { return is_writable_; }
 
+  /// The URL of a tenant's source.
+  const std::string& sourceOf(const Tenant& tenant) const {
+    return tenant.source.empty() ? surface_.source : tenant.source;
+  }
+
+  /// Whether the caller is a person whose credential has the write scope.
+  bool mayWrite(const Caller& caller) const {
+    return is_writable_ && caller.user &&
+           contains(split(caller.scope, ' '), surface_.scope_prefix + ":write");
+  }
+
   const RoleView& viewFor(const Caller& caller) const;
 
   /// The roles that the surface treats apart.

@@ -13,6 +13,8 @@ struct Limits {
   int64_t rows_per_day = 0;  ///< 0: no limit.
   int64_t reply_bytes = 32'000;
   int64_t query_ms = 5'000;
+  int64_t proposals_per_day = 50;
+  int64_t proposals_waiting = 20;
 };
 
 /// How each PostgreSQL source is connected to.
@@ -30,6 +32,18 @@ struct SchemaChoice {
   Strings schemas;
 };
 
+/// Who decides proposals, and where.
+struct ApprovalSettings {
+  Strings roles;                ///< These decide for everyone in their tenant.
+  Strings first_party_clients;  ///< Their tokens may decide, and are never an assistant's.
+  bool require_aal2 = false;
+  int64_t expire_hours = 72;
+  int64_t undo_days = 7;
+  std::string review_url;  ///< With {id} in it. If empty, Postern's own desk.
+  std::string webhook_url;
+  std::string webhook_secret;  ///< "${NAME}", unexpanded.
+};
+
 struct AuditSettings {
   int64_t retention_days = 30;
   bool counts = true;  ///< Whether records hold `rows` and `duration_ms`.
@@ -45,6 +59,7 @@ struct Settings {
   bool shared_sources = true;
   Limits limits;
   PostgresSettings postgres;
+  ApprovalSettings approvals;
   AuthSettings auth;
   AuditSettings audit;
 };

@@ -13,11 +13,12 @@ constexpr std::string_view kStarterHead =
   "source": {},{}
   // "description": "What this data is about, in your words, for the assistant.",
   // "url": "https://data.example",  // the public address, once there is one
-  "tool_style": "per_entity",  // or "compact": three tools, however many entities there are
+  "tool_style": "per_entity",  // or "compact": a few tools, however many entities there are
   "default_operations": [],    // entities not listed below stay closed
   "limits": {{ "calls_per_minute": 60 }},  // for each person or key; also "rows_per_day"
 
-  // "operations": [] closes an entity, and ["read"] opens it.
+  // "operations": [] closes an entity, and ["read"] opens it. Add "create", "update" or "delete"
+  //   for changes that a person approves.
   // "fields": each is "show", "mask" or "hide", and "*" stands for the rest. The choices below
   //   were guessed from names, so check them. For a note: {{ "access": "show", "description": "..." }}.
   // "rows": {{ "read": {{ "owner_id": "{{{{user.id}}}}" }} }} gives each person their own rows.

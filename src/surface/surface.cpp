@@ -27,18 +27,23 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entity, name, schema, table, des
                                                 relations, safeguards)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Catalog, entities, dialect, role)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Policy, operations, fields, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, code, message, rule, operations, before,
+                                                after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Exposure, slug, data_class, tenant, everyone, roles,
-                                                writes, daily_ceiling, bypass_rls)
+                                                writes, daily_ceiling, checks, bypass_rls)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Surface, source, description, tool_style,
                                                 scope_prefix, tools, catalog, exposures)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Limits, calls_per_minute, rows_per_day, reply_bytes,
-                                                query_ms)
+                                                query_ms, proposals_per_day, proposals_waiting)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ApprovalSettings, roles, first_party_clients,
+                                                require_aal2, expire_hours, undo_days, review_url,
+                                                webhook_url, webhook_secret)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, direct)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, allowed_origins,
                                                 allowed_hosts, shared_sources, limits, postgres,
-                                                audit)
+                                                approvals, audit)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 namespace {
@@ -59,10 +64,13 @@ const Policy& Exposure::policyFor(const std::string& role) const {
   return found == roles.end() ? everyone : found->second;
 }
 
-bool Exposure::isReadable() const {
-  return everyone.reads() || std::any_of(roles.begin(), roles.end(),
-                                         [](const auto& role) { return role.second.reads(); });
+bool Exposure::allows(std::string_view operation) const {
+  return contains(everyone.operations, operation) ||
+         std::any_of(roles.begin(), roles.end(),
+                     [&](const auto& role) { return contains(role.second.operations, operation); });
 }
+
+bool Exposure::isReadable() const { return allows("read"); }
 
 bool Exposure::isWritable() const {
   return everyone.writes() || std::any_of(roles.begin(), roles.end(),
@@ -73,6 +81,11 @@ std::vector<std::pair<std::string, const Policy*>> Exposure::policies() const {
   std::vector<std::pair<std::string, const Policy*>> all{{"", &everyone}};
   for (const auto& [role, policy] : roles) all.emplace_back(role, &policy);
   return all;
+}
+
+std::string Surface::toolName(const std::string& operation, const std::string& entity) const {
+  const std::string verb = operation == "read" ? "query" : operation;
+  return tool_style == ToolStyle::Compact ? verb : verb + "_" + exposures.at(entity).slug;
 }
 
 Json encodeSurface(const Surface& surface) { return surface; }

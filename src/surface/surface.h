@@ -23,6 +23,18 @@ struct Policy {
   bool operator==(const Policy&) const = default;
 };
 
+/// A condition on writes, with the owner's own code and words for its refusal.
+struct Check {
+  std::string code;
+  std::string message;
+  Json rule;  ///< Null if it only names an error that the database raises.
+  Strings operations;
+  bool before = true;  ///< Of the row as it is; for updates and deletes.
+  bool after = true;   ///< Of the row as it will be; for creates and updates.
+
+  bool operator==(const Check&) const = default;
+};
+
 /// An entity that some role can use.
 struct Exposure {
   std::string slug;  ///< Its part of a tool's name.
@@ -32,6 +44,7 @@ struct Exposure {
   std::map<std::string, Policy> roles;
   std::map<std::string, std::string> writes;  ///< By operation; "propose" if absent.
   int64_t daily_ceiling = 0;                  ///< 0: none.
+  std::vector<Check> checks;
   bool bypass_rls = false;  ///< The owner accepts that no policy of the database governs it.
 
   const Policy& policyFor(const std::string& role) const;
@@ -39,6 +52,9 @@ struct Exposure {
   /// Whether any role can.
   bool isReadable() const;
   bool isWritable() const;
+  bool allows(std::string_view operation) const;
+
+  bool isDirect(const std::string& operation) const { return writes.contains(operation); }
 
   /// Every policy by its role; `everyone` has the empty name.
   std::vector<std::pair<std::string, const Policy*>> policies() const;
@@ -55,6 +71,9 @@ struct Surface {
   Strings tools;
   Catalog catalog;  ///< Only what is shown, or what keys and rules need.
   std::map<std::string, Exposure> exposures;
+
+  /// The tool for one of allOperations() on an exposed entity.
+  std::string toolName(const std::string& operation, const std::string& entity) const;
 
   bool operator==(const Surface&) const = default;
 };

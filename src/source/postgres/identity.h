@@ -6,8 +6,12 @@
 namespace postern {
 
 /// Tells the database who is asking, as PostgREST does, until the transaction ends. It sets every
-/// value each time, so none is inherited. An empty `role` is the login's own.
+/// value each time, so none is inherited. An empty `role` is the login's own. Without
+/// `as_assistant` the claims name no client, as if the person were acting themselves.
 PgStatement identityStatement(const Caller& caller, const std::string& role,
-                              std::chrono::milliseconds timeout);
+                              std::chrono::milliseconds timeout, bool as_assistant = true);
+
+/// Goes back to the login's own rights and to no claims, with the books in the search path.
+PgStatement bookkeeperStatement(std::chrono::milliseconds timeout);
 
 }  // namespace postern

@@ -1,9 +1,9 @@
 #include "source/postgres/postgres_source.h"
 
-#include <array>
-
 #include "postgres/pool.h"
+#include "source/books.h"
 #include "source/postgres/identity.h"
+#include "source/postgres/postgres_editor.h"
 #include "source/postgres/postgres_writer.h"
 #include "source/postgres/row_security.h"
 #include "source/postgres/rows.h"
@@ -28,14 +28,16 @@ SELECT 1 FROM pg_catalog.pg_proc p WHERE provolatile = 'i' AND prokind = 'f'
   AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_proc'::regclass
     AND objid = p.oid AND deptype = 'e') LIMIT 1)";
 
-Result<std::unique_ptr<PgConnection>> connectForReads(const Plan& plan, Deadline deadline) {
+Result<std::unique_ptr<PgConnection>> connectToSource(const std::string& url,
+                                                      const PostgresSettings& settings,
+                                                      Deadline deadline) {
   if (std::chrono::steady_clock::now() >= deadline) return fail(Error{Code::Timeout});
-  auto connection = PgConnection::open(plan.source());
+  auto connection = PgConnection::open(url);
   if (!connection && connection.error().code != Code::Unavailable) {
     return fail({Code::Unavailable, "The database cannot be opened. Tell its owner.",
                  connection.error().message});
   }
-  if (connection && plan.settings().postgres.direct) {
+  if (connection && settings.direct) {
     const PgStatement question{kHasFoldedFunctions};
     ASSIGN_OR_RETURN(const PgResults found, (*connection)->run({&question, 1}, deadline + kGrace));
     if (found[0].size() == 0) (*connection)->nameStatements();
@@ -43,25 +45,30 @@ Result<std::unique_ptr<PgConnection>> connectForReads(const Plan& plan, Deadline
   return connection;
 }
 
-enum ReadStep { kBegin, kIdentity, kQuery, kSafeguards, kEnd, kSteps };
+enum ReadStep { kBegin, kIdentity, kQuery, kSafeguards, kBookkeeper, kPause };
 
 Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
                                  const SqlStatement& sql, Deadline deadline) {
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
   if (left.count() <= 0) co_return fail(Error{Code::Timeout});
-  std::array<PgStatement, kSteps> steps;
+  std::vector<PgStatement> steps(kBookkeeper);
   steps[kBegin].text = "BEGIN READ ONLY";
   steps[kIdentity] = identityStatement(plan.caller(), plan.catalog().role, left);
   steps[kQuery] = {sql.text, sql.parameters, true,
                    size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
   steps[kSafeguards] = safeguardStatement(sql);
+  if (const Caller& caller = plan.caller(); plan.mayBePaused()) {
+    steps.push_back(bookkeeperStatement(left));
+    steps.push_back({fmt::format("SELECT 1 FROM public.ai_connection_settings{}", kPauseClause),
+                     {caller.tenant.id, caller.user.value().id, caller.assistant()}});
+  }
   // Not COMMIT: this also undoes any setting that a policy's function made for the session.
-  steps[kEnd].text = "ROLLBACK";
+  steps.emplace_back().text = "ROLLBACK";
   Result<PgResults> results = co_await connection.runAsync(steps, deadline + kGrace);
   if (connection.inTransaction()) {
     // If this fails too, the connection is not idle and the pool drops it.
-    (void)co_await connection.runAsync(std::span(steps).subspan(kEnd), deadline + kGrace);
+    (void)co_await connection.runAsync(std::span(steps).last(1), deadline + kGrace);
   }
   co_return results;
 }
@@ -71,7 +78,7 @@ Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
 Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
   const Deadline deadline = plan.deadlineFromNow();
   const SqlStatement sql = PostgresWriter().statementFor(plan);
-  const std::shared_ptr<PgPool> pool = poolFor(plan);
+  const std::shared_ptr<PgPool> pool = poolFor(plan.source(), plan.settings().postgres);
   PgPool::LeasePtr lease = co_await pool->lease(plan.caller().subject);
   Result<PgResults> results;
   if (lease->connection) results = co_await runRead(*lease->connection, plan, sql, deadline);
@@ -79,7 +86,9 @@ Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
   if (!lease->connection ||
       (!results && !lease->connection->isIdle() && results.error().code != Code::Timeout)) {
     lease->connection.reset();
-    const auto connect = [&] { return connectForReads(plan, deadline); };
+    const auto connect = [&] {
+      return connectToSource(plan.source(), plan.settings().postgres, deadline);
+    };
     auto connection = co_await offload(workers_, plan.source(), connect);
     if (!connection) co_return fail(connection.error());
     lease->connection = std::move(*connection);
@@ -89,18 +98,32 @@ Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
   if (!results) co_return fail(results.error());
   if (Status standing = checkSafeguards(sql, results->at(kSafeguards)); !standing)
     co_return standing;
+  if (plan.mayBePaused() && results->at(kPause).size() > 0) co_return connectionPaused();
   co_return readPostgresRows(plan, results->at(kQuery), reader);
 }
 
-std::shared_ptr<PgPool> PostgresSource::poolFor(const Plan& plan) {
-  const PostgresSettings& settings = plan.settings().postgres;
+Status PostgresSource::edit(const Publication& publication, const Caller& caller,
+                            const EditWork& work) {
+  const std::string& url = publication.sourceOf(caller.tenant);
+  const Settings& settings = publication.settings();
+  const Deadline deadline =
+      std::chrono::steady_clock::now() + std::chrono::milliseconds(settings.limits.query_ms);
+  const PgPool::LeasePtr lease = poolFor(url, settings.postgres)->leaseBlocking(caller.subject);
+  if (!lease->connection) {
+    ASSIGN_OR_RETURN(lease->connection, connectToSource(url, settings.postgres, deadline));
+  }
+  return editPostgres(*lease->connection, publication, work);
+}
+
+std::shared_ptr<PgPool> PostgresSource::poolFor(const std::string& url,
+                                                const PostgresSettings& settings) {
   const Deadline now = std::chrono::steady_clock::now();
   const std::lock_guard lock(mutex_);
   if (now - last_sweep_ > kLongestIdle / 4) {
     last_sweep_ = now;
     for (const auto& [key, pool] : pools_) pool->closeIdle(now - kLongestIdle);
   }
-  auto& pool = pools_[{plan.source(), settings.direct}];
+  auto& pool = pools_[{url, settings.direct}];
   if (!pool) pool = std::make_shared<PgPool>(settings.pool);
   pool->resize(settings.pool);
   return pool;

@@ -18,9 +18,10 @@ class PostgresSource final : public Source {
   explicit PostgresSource(WorkerPool& workers) : workers_(workers) {}
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
+  Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
 
  private:
-  std::shared_ptr<PgPool> poolFor(const Plan& plan);
+  std::shared_ptr<PgPool> poolFor(const std::string& url, const PostgresSettings& settings);
 
   WorkerPool& workers_;
   std::mutex mutex_;

@@ -36,17 +36,25 @@ Operands operandsOf(const Filter& filter) {
       continue;
     }
     const Instant instant = instantOf(viewOf(value)).value();  // valueFromJson has checked.
-    const int64_t micros = (instant - std::chrono::floor<std::chrono::days>(instant)).count();
-    if (field.type == Type::Date && micros != 0) operands.type = "timestamp";
-    const int64_t seconds = micros / 1'000'000;
-    operands.texts.push_back(fmt::format("{} {:02}:{:02}:{:02}.{:06}+00",
-                                         bucketOf(instant, Bucket::Day), seconds / 3600,
-                                         seconds / 60 % 60, seconds % 60, micros % 1'000'000));
+    if (field.type == Type::Date && instant != std::chrono::floor<std::chrono::days>(instant))
+      operands.type = "timestamp";
+    operands.texts.push_back(pgMoment(instant));
   }
   return operands;
 }
 
 }  // namespace
+
+std::string pgMoment(Instant instant) {
+  const int64_t micros = (instant - std::chrono::floor<std::chrono::days>(instant)).count();
+  const int64_t seconds = micros / 1'000'000;
+  return fmt::format("{} {:02}:{:02}:{:02}.{:06}+00", bucketOf(instant, Bucket::Day),
+                     seconds / 3600, seconds / 60 % 60, seconds % 60, micros % 1'000'000);
+}
+
+std::string PostgresWriter::versionSql(const Strings& columns) const {
+  return fmt::format("sha256(convert_to(ROW({})::text, 'UTF8'))", join(columns, ", "));
+}
 
 std::string PostgresWriter::tableName(const Entity& entity) const {
   return quoteIdentifier(entity.schema) + "." + quoteIdentifier(entity.table);

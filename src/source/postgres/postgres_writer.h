@@ -22,12 +22,18 @@ class PostgresWriter final : public SqlWriter {
   std::string resultCell(const std::string& sql, const Field& output) const override;
   std::string resultKey(const std::string& sql, const Field& output, bool adds) const override;
   std::string limitClause(int64_t rows) override;
+  std::string shownCell(const Table& table, const Column& shown) override;
+  std::string versionSql(const Strings& columns) const override;
+  std::string_view conflictClause() const override { return ""; }
+  std::string_view restoringClause() const override { return " OVERRIDING SYSTEM VALUE"; }
 
   Strings shownCells(const Table& table, const Selection& selection);
-  std::string shownCell(const Table& table, const Column& shown);
   std::string includeCell(const Table& parent, const Selection& include);
   std::string typedParameter(std::string text, std::string_view type, bool is_array = false);
   std::string textSearch(const std::string& subject, const Value& part);
 };
+
+/// A moment as text that date, timestamp and timestamptz all read.
+std::string pgMoment(Instant instant);
 
 }  // namespace postern

@@ -5,10 +5,12 @@
 
 namespace postern {
 
+// Where "postern sql" turned row-level security on, postern_open lets every row through.
 const char* const kSafeguardColumns =
     "c.relnamespace::regnamespace::text, c.relname, CASE WHEN c.relkind = 'm' THEN 'copy' WHEN "
     "c.relkind = 'v' THEN CASE WHEN c.reloptions::text ~* 'security_invoker=(t|y|on|1)' THEN "
-    "'invoker' ELSE 'definer' END WHEN NOT c.relrowsecurity THEN 'open' WHEN "
+    "'invoker' ELSE 'definer' END WHEN NOT c.relrowsecurity OR EXISTS (SELECT FROM "
+    "pg_catalog.pg_policy WHERE polrelid = c.oid AND polname = 'postern_open') THEN 'open' WHEN "
     "row_security_active(c.oid) THEN 'guarded' ELSE 'bypassed' END";
 
 namespace {

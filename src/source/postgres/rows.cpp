@@ -17,34 +17,6 @@ void spellAsIso(std::string& moment) {
   if (moment.find_first_of("+-", kDateLength) == moment.size() - 3) moment += ":00";
 }
 
-// What the type does not explain, such as "NaN" or a sum past 64 bits, stays text.
-Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
-  switch (type) {
-    case Type::Integer:
-      if (const auto integer = parseInteger(text)) return *integer;
-      if (text.find('.') == std::string_view::npos) return text;
-      [[fallthrough]];  // An average.
-    case Type::Real:
-      return isNumberText(text) ? viewOf(numberFromText(text)) : text;
-    case Type::Boolean:
-      if (text == "t" || text == "true") return int64_t{1};
-      return text == "f" || text == "false" ? Cell(int64_t{0}) : text;
-    case Type::DateTime:
-      spellAsIso(buffer = text);
-      return std::string_view(buffer);
-    case Type::Blob:
-      if (!text.starts_with("\\x") || text.size() % 2 != 0 ||
-          text.find_first_not_of("0123456789abcdef", 2) != std::string_view::npos) {
-        return text;
-      }
-      buffer.clear();
-      boost::algorithm::unhex(text.begin() + 2, text.end(), std::back_inserter(buffer));
-      return BlobView{buffer};
-    default:
-      return text;
-  }
-}
-
 // Cells past those that are shown stay in their text form, in which a cursor gives them back.
 class TextRows : public Rows {
  public:
@@ -131,6 +103,34 @@ class ResultRows final : public TextRows {
 };
 
 }  // namespace
+
+// What the type does not explain, such as "NaN" or a sum past 64 bits, stays text.
+Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
+  switch (type) {
+    case Type::Integer:
+      if (const auto integer = parseInteger(text)) return *integer;
+      if (text.find('.') == std::string_view::npos) return text;
+      [[fallthrough]];  // An average.
+    case Type::Real:
+      return isNumberText(text) ? viewOf(numberFromText(text)) : text;
+    case Type::Boolean:
+      if (text == "t" || text == "true") return int64_t{1};
+      return text == "f" || text == "false" ? Cell(int64_t{0}) : text;
+    case Type::DateTime:
+      spellAsIso(buffer = text);
+      return std::string_view(buffer);
+    case Type::Blob:
+      if (!text.starts_with("\\x") || text.size() % 2 != 0 ||
+          text.find_first_not_of("0123456789abcdef", 2) != std::string_view::npos) {
+        return text;
+      }
+      buffer.clear();
+      boost::algorithm::unhex(text.begin() + 2, text.end(), std::back_inserter(buffer));
+      return BlobView{buffer};
+    default:
+      return text;
+  }
+}
 
 Status readPostgresRows(const Plan& plan, const PgResult& result, const RowReader& reader) {
   ResultRows rows = plan.selection() != nullptr ? ResultRows(*plan.selection(), result)

@@ -5,6 +5,9 @@
 
 namespace postern {
 
+/// A value of that type from its text. It may point into `buffer`.
+Cell decodeCell(std::string_view text, Type type, std::string& buffer);
+
 /// Gives `reader` the rows of the statement that PostgresWriter wrote for `plan`.
 Status readPostgresRows(const Plan& plan, const PgResult& result, const RowReader& reader);
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 
+#include "source/books.h"
 #include "source/postgres/row_security.h"
 #include "source/postgres/schema_queries.h"
 #include "source/postgres/types.h"
@@ -64,7 +65,7 @@ class PgCatalogBuilder {
   }
 
   bool isListed(const std::string& schema) const {
-    if (schema == kStateSchema) return false;
+    if (schema == kStateSchema || schema == kBooksSchema) return false;
     if (!choice_.schemas.empty()) return contains(choice_.schemas, schema);
     return facts_.role[3] != "t" || !contains(kSupabaseSchemas, schema);
   }
@@ -74,7 +75,7 @@ class PgCatalogBuilder {
     Entity& entity = table.entity;
     entity.schema = row[4];
     entity.table = row[1];
-    entity.name = entity.schema == "public" ? entity.table : entity.schema + "." + entity.table;
+    entity.name = entityName(entity.schema, entity.table);
     entity.description = row[6];
     entity.is_view = row[5] != "r" && row[5] != "p";
     entity.computes = entity.is_view && row[5] != "m";
@@ -82,7 +83,8 @@ class PgCatalogBuilder {
     entity.key_is_certain = row[5] == "p" || row[9] != "t";
     table.security = {entity.name, {row[0], row[1], row[2]}};
     table.is_partition = row[7] == "t";
-    table.is_listed = isListed(entity.schema) && !table.is_partition && row[8] != "t";
+    table.is_listed = isListed(entity.schema) && !table.is_partition && row[8] != "t" &&
+                      !contains(kBookTables, entity.name);
     table.may_use_schema = row[10] == "t";
   }
 
@@ -222,6 +224,10 @@ Result<Catalog> askForCatalog(const std::string& url, const SchemaChoice& choice
 }
 
 }  // namespace
+
+std::string entityName(const std::string& schema, const std::string& table) {
+  return schema == "public" ? table : schema + "." + table;
+}
 
 Result<Catalog> readPostgresCatalog(const std::string& url, const SchemaChoice& choice) {
   auto catalog = askForCatalog(url, choice);

@@ -5,6 +5,8 @@
 
 namespace postern {
 
+std::string entityName(const std::string& schema, const std::string& table);
+
 /// Every table and view that is the application's own, as the role that reads sees it. Partitions
 /// count as their table. Those outside "public" are named "schema.table". Blocks.
 Result<Catalog> readPostgresCatalog(const std::string& url, const SchemaChoice& choice);

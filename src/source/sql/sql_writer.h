@@ -21,6 +21,30 @@ struct SqlStatement {
   std::vector<Use> uses;
 };
 
+/// Rows that a write looks at. Its cells are the version, `stored`, `shown`, and 1 or 0 for each
+/// test.
+struct RowSearch {
+  const Entity& table;
+  const Cells& cells;
+  const Filter& filter;
+  int64_t most = 1;
+  std::span<const std::string> stored;
+  std::span<const Column> shown;
+  std::span<const Filter> tests;
+};
+
+/// One INSERT, UPDATE or DELETE.
+struct RowWrite {
+  enum class Verb { Insert, Restore, Update, Delete };
+
+  Verb verb;
+  const Entity& table;
+  Cells values;
+  Cells where;
+  std::string version;  ///< If not empty, only a row that still has it, over `columns`.
+  Strings columns;      ///< Returned.
+};
+
 /// Turns a plan into one statement. This is the shape that SQL databases share, and a subclass
 /// supplies its dialect. Every column is qualified, so a missing one is an error and never a string
 /// or another table's.
@@ -30,6 +54,9 @@ class SqlWriter {
 
   /// The cells that the plan promises, then whatever the dialect adds for includes.
   SqlStatement statementFor(const Plan& plan);
+
+  SqlStatement statementFor(const RowSearch& search);
+  SqlStatement statementFor(const RowWrite& write);
 
  protected:
   /// An entity under an alias of its own.
@@ -77,9 +104,16 @@ class SqlWriter {
   virtual std::string resultCell(const std::string& sql, const Field& output) const = 0;
   virtual std::string resultKey(const std::string& sql, const Field& output, bool adds) const = 0;
   virtual std::string limitClause(int64_t rows) = 0;
+  virtual std::string shownCell(const Table& table, const Column& shown) = 0;
+  /// Text that changes when these columns do. Empty text where no other writer can come between.
+  virtual std::string versionSql(const Strings& columns) const = 0;
+  /// What follows INSERT and UPDATE; and what lets an INSERT give a generated key its old value.
+  virtual std::string_view conflictClause() const = 0;
+  virtual std::string_view restoringClause() const = 0;
 
  private:
   std::string condition(const Table& table, const Filter& filter);
+  Strings equalities(const Table& table, const Cells& cells);
   std::string guarded(const Table& table, const Filter& rule, const Filter& request);
   std::string related(const Table& origin, const Filter& filter);
   std::pair<Strings, Strings> joinOperands(const Table& origin, const Relation& relation,

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <optional>
 
 #include "source/source.h"
-#include "source/sql/sql_writer.h"
-#include "sqlite/connection.h"
+#include "source/sqlite/guarded_connection.h"
 
 namespace postern {
 
@@ -22,7 +19,7 @@ class SqliteReader {
 
   /// False once the file has been replaced, or if a transaction could not be ended.
   bool isReusable() const {
-    return !connection_->inTransaction() && !connection_->fileWasReplaced();
+    return !connection_.plain().inTransaction() && !connection_.plain().fileWasReplaced();
   }
 
  private:
@@ -30,13 +27,10 @@ class SqliteReader {
 
   Status readInTransaction(const Plan& plan, const RowReader& reader);
   Result<std::unique_ptr<StatementRows>> start(const SqlStatement& sql, const Selection* selection);
-  Status checkAgainstSchema(const SqlStatement::Use& use);
+  Status checkNotPaused(const Caller& caller);
 
   const Path file_;
-  const std::unique_ptr<SqliteConnection> connection_;
-  Deadline deadline_ = Deadline::max();
-  Value schema_version_;
-  std::map<std::string, std::optional<Entity>> tables_;  // As of schema_version_.
+  GuardedConnection connection_;
 };
 
 }  // namespace postern

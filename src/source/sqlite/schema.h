@@ -2,13 +2,16 @@
 
 #include <optional>
 
-#include "catalog/catalog.h"
+#include "source/editor.h"
 #include "sqlite/connection.h"
 
 namespace postern {
 
 /// Every table and view in the file, with its foreign keys as relations.
 Result<Catalog> readSqliteCatalog(const Path& file);
+
+/// A table's columns, and the foreign keys from and to it.
+Result<TableShape> readSqliteShape(SqliteConnection& connection, const std::string& name);
 
 /// One table or view as it is now, without keys to other tables; nothing if it is gone.
 Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,

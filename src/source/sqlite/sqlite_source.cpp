@@ -1,6 +1,7 @@
 #include "source/sqlite/sqlite_source.h"
 
 #include "source/sqlite/reader.h"
+#include "source/sqlite/sqlite_editor.h"
 
 namespace postern {
 namespace {
@@ -22,14 +23,34 @@ Async<Status> SqliteSource::read(const Plan& plan, const RowReader& reader) {
 
 Status SqliteSource::readNow(const Plan& plan, Deadline deadline, const RowReader& reader) {
   if (std::chrono::steady_clock::now() >= deadline) return fail(Error{Code::Timeout});
-  const auto file = sqlitePath(plan.source(), folder_);
-  if (!file)
-    return fail({Code::Unavailable, "The database cannot be opened. Tell its owner.",
-                 file.error().message});
-  ASSIGN_OR_RETURN(auto connection, take(*file));
+  ASSIGN_OR_RETURN(const Path file, fileOf(plan.source()));
+  ASSIGN_OR_RETURN(auto connection, take(file));
   Status outcome = connection->read(plan, deadline, reader);
+  // A writer that was killed leaves a journal, which only another writer can roll back.
+  if (std::error_code error; !outcome && outcome.error().code == Code::Unavailable &&
+                             plan.mayHaveWritten() &&
+                             std::filesystem::exists(file.string() + "-journal", error) &&
+                             std::chrono::steady_clock::now() < deadline &&
+                             editSqliteFile(file, std::chrono::milliseconds(plan.limits().query_ms),
+                                            [](Editor&) { return Status(); })) {
+    outcome = connection->read(plan, deadline, reader);
+  }
   keep(std::move(connection));
   return outcome;
+}
+
+Status SqliteSource::edit(const Publication& publication, const Caller& caller,
+                          const EditWork& work) {
+  ASSIGN_OR_RETURN(const Path file, fileOf(publication.sourceOf(caller.tenant)));
+  return editSqliteFile(file, std::chrono::milliseconds(publication.settings().limits.query_ms),
+                        work);
+}
+
+Result<Path> SqliteSource::fileOf(const std::string& url) const {
+  auto file = sqlitePath(url, folder_);
+  if (file) return file;
+  return fail(
+      {Code::Unavailable, "The database cannot be opened. Tell its owner.", file.error().message});
 }
 
 Result<std::unique_ptr<SqliteReader>> SqliteSource::take(const Path& file) {

@@ -19,8 +19,10 @@ class SqliteSource final : public Source {
   ~SqliteSource() override;
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
+  Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
 
  private:
+  Result<Path> fileOf(const std::string& url) const;
   Status readNow(const Plan& plan, Deadline deadline, const RowReader& reader);
   Result<std::unique_ptr<SqliteReader>> take(const Path& file);
   void keep(std::unique_ptr<SqliteReader> connection);

@@ -26,10 +26,14 @@ class SqliteWriter final : public SqlWriter {
   std::string resultCell(const std::string& sql, const Field& output) const override;
   std::string resultKey(const std::string& sql, const Field& output, bool adds) const override;
   std::string limitClause(int64_t rows) override;
+  std::string shownCell(const Table& table, const Column& shown) override;
+  std::string versionSql(const Strings& /*columns*/) const override { return "''"; }
+  // A table's own ON CONFLICT REPLACE would delete the row in the way, whoever's it is.
+  std::string_view conflictClause() const override { return " OR ABORT"; }
+  std::string_view restoringClause() const override { return ""; }
 
   std::string select(const Table& table, const Selection& selection, const std::string& link,
                      int64_t limit);
-  std::string shownCell(const Table& table, const Column& column);
   std::string linkToParent(const Entity& parent, const Relation& relation, const Table& table);
   std::string membership(const std::string& subject, std::vector<Value> values);
   std::string ordering(const Table& table, const Filter& filter);

@@ -1,0 +1,171 @@
+#include "plan/change_plan.h"
+
+#include "catalog/decimal.h"
+#include "catalog/wire_value.h"
+#include "filter/parser.h"
+#include "filter/rule.h"
+#include "plan/planner.h"
+
+namespace postern {
+namespace {
+
+// The fields that every row which passes has one value in.
+void collectPins(const Filter& filter, Cells& pins) {
+  if (filter.kind == Filter::Kind::All) {
+    for (const Filter& child : filter.children) collectPins(child, pins);
+  } else if (filter.kind == Filter::Kind::Compare && filter.op == Filter::Op::In &&
+             filter.values.size() == 1 && !filter.field->isStructured()) {
+    pins.emplace(filter.field->name, filter.values[0]);
+  }
+}
+
+Status checkDecimal(const std::string& digits, const Field& field, Dialect dialect) {
+  if (digits.find_first_of("eE") != std::string::npos)
+    return fail(Code::InvalidArgument, "{} takes plain digits in a string, such as \"0.05\".",
+                field.name);
+  std::string shortest = digits;
+  if (contains(shortest, '.')) shortest.erase(shortest.find_last_not_of('0') + 1);
+  const size_t places = shortest.size() - std::min(shortest.find('.'), shortest.size() - 1) - 1;
+  if (field.scale != Field::kNoScale && places > size_t(field.scale))
+    return fail(Code::InvalidArgument, "{} has {}. Round the value.", field.name,
+                counted(field.scale, "decimal place"));
+  if (shortest.ends_with('.')) shortest.pop_back();
+  if (dialect == Dialect::Sqlite && shortest != "-0" &&
+      formatDecimal(viewOf(numberFromText(digits)), Field::kNoScale) != shortest) {
+    return fail(Code::InvalidArgument, "{} cannot hold so many digits exactly.", field.name);
+  }
+  return {};
+}
+
+// Refuses what the source would round or cut without a word.
+Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect) {
+  if (json.is_null()) return Value();
+  if (field.type == Type::Document)
+    return Value(json == Json{{"$json", nullptr}} ? "null" : toJson(json));
+  if (field.type == Type::Array) {
+    if (!json.is_array()) return fail(Code::InvalidArgument, "{} takes a list.", field.name);
+    return Value(toJson(json));
+  }
+  ASSIGN_OR_RETURN(Value value, valueFromJson(json, field));
+  const auto* text = std::get_if<std::string>(&value);
+  if (field.type == Type::Integer && !std::holds_alternative<int64_t>(value))
+    return fail(Code::InvalidArgument, "{} takes a whole number.", field.name);
+  if (field.type == Type::Date && text != nullptr &&
+      text->size() != std::string_view("2024-03-31").size())
+    return fail(Code::InvalidArgument, "{} takes a date without a time, such as \"2024-03-31\".",
+                field.name);
+  if (field.type == Type::Decimal && text != nullptr)
+    RETURN_IF_ERROR(checkDecimal(*text, field, dialect));
+  return value;
+}
+
+Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_new,
+                            Dialect dialect) {
+  Cells cells;
+  for (const auto& item : values.items()) {
+    const Field* field = target.shown->field(item.key());
+    if (field == nullptr) return unknownField(*target.shown, item.key());
+    if (field->masked)
+      return fail(Code::NotAllowed, "{}.{} is masked, so it cannot be written.", target.shown->name,
+                  field->name);
+    if (!is_new && contains(target.table->key, field->name))
+      return fail(Code::NotAllowed,
+                  "{} identifies the row, so it cannot be changed. Leave it out of set.",
+                  field->name);
+    ASSIGN_OR_RETURN(cells[field->name], valueToStore(item.value(), *field, dialect));
+  }
+  return cells;
+}
+
+// A new row gets the values that the rules dictate, such as its owner and its tenant. Another
+// value is refused here, before a constraint could tell of someone else's rows.
+Status applyPins(const Filter& rule, const Error& refusal, bool is_new, ChangePlan::Step& step) {
+  Cells pins;
+  collectPins(rule, pins);
+  for (const auto& [name, value] : pins) {
+    if (!is_new && !step.values.contains(name)) continue;
+    if (step.values.emplace(name, value).first->second != value) return fail(refusal);
+    step.pinned.push_back(name);
+  }
+  return {};
+}
+
+}  // namespace
+
+Filter ChangePlanner::bound(const Json& rule, const Entity& table) const {
+  const auto parsed =
+      parseRule(rule, table, publication_.surface().catalog);  // Checked at publish.
+  return parsed ? bindRule(*parsed, caller_) : Filter::constant(false);
+}
+
+std::optional<Target> ChangePlanner::target(std::string_view entity) const {
+  const Entity* shown = view_.catalog.find(entity);
+  if (shown == nullptr) return {};
+  Target found{publication_.surface().catalog.find(entity),
+               shown,
+               {},
+               bindRule(view_.rules.at(shown->name), caller_)};
+  for (const Field& field : shown->fields) found.columns.push_back(columnOf(field));
+  return found;
+}
+
+std::optional<Permit> ChangePlanner::permit(std::string_view entity,
+                                            const std::string& operation) const {
+  auto found = target(entity);
+  if (!found || !caller_.user) return {};
+  const Entity& table = *found->table;
+  const Exposure& exposure = publication_.surface().exposures.at(table.name);
+  const Policy& policy = exposure.policyFor(caller_.user->role);
+  if (!contains(policy.operations, operation)) return {};
+  Permit right{std::move(*found), {}, &exposure, exposure.isDirect(operation)};
+  for (const Check& check : exposure.checks) {
+    if (check.rule.is_null() || !contains(check.operations, operation)) continue;
+    right.conditions.push_back({bound(check.rule, table),
+                                {Code::NotAllowed, check.message, "", check.code},
+                                check.before,
+                                check.after});
+  }
+  std::vector<Filter> rules{right.target.readable};
+  if (policy.rows.contains(operation)) rules.push_back(bound(policy.rows.at(operation), table));
+  right.conditions.push_back(
+      {Filter::all(std::move(rules)),
+       fail(Code::NotAllowed, "This person may not {} that {} row{}.", operation, table.name,
+            operation == "delete" ? "" : ", or not with those values")
+           .value()});
+  return right;
+}
+
+Result<ChangePlan> ChangePlanner::plan(const ChangeRequest& request) const {
+  if (view_.catalog.find(request.entity) == nullptr)
+    return unknownEntity(view_.catalog, request.entity);
+  auto right = permit(request.entity, request.operation);
+  if (!right)
+    return fail(Code::NotAllowed, "There is no {} for {}. It has to be done in the application.",
+                request.operation, request.entity);
+  ChangePlan plan(request.operation, std::move(*right));
+  const Target& subject = plan.permit_.target;
+  const Condition& rules = plan.permit_.conditions.back();
+  const bool is_new = request.operation == "create";
+  for (const ChangeRequest::Item& item : request.items) {
+    ChangePlan::Step& step = plan.steps_.emplace_back();
+    Status planned = [&]() -> Status {
+      if (!is_new) {
+        ASSIGN_OR_RETURN(step.id, matchId(*subject.shown, item.id));
+      }
+      ASSIGN_OR_RETURN(step.values, valuesToStore(item.values, subject, is_new,
+                                                  publication_.surface().catalog.dialect));
+      return applyPins(rules.filter, rules.refusal, is_new, step);
+    }();
+    if (!planned)
+      return inRecord(std::move(planned.error()), plan.steps_.size() - 1, request.items.size());
+  }
+  return plan;
+}
+
+Failure inRecord(Error error, size_t index, size_t count) {
+  if (count > 1)
+    error.message += fmt::format(" This is record {} of {}; none was written.", index + 1, count);
+  return fail(std::move(error));
+}
+
+}  // namespace postern

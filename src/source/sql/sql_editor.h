@@ -1,0 +1,47 @@
+#pragma once
+
+#include "source/editor.h"
+#include "source/sql/sql_writer.h"
+
+namespace postern {
+
+/// The part of an Editor that SQL databases share.
+class SqlEditor : public Editor {
+ public:
+  Status attempt(const std::function<Result<bool>()>& work) final;
+  Result<const TableShape*> shapeOf(const Entity& table) final;
+  Result<std::vector<RowImage>> find(const Target& target, const Cells& cells, const Filter& filter,
+                                     const std::vector<Filter>& tests, int64_t most) final;
+  Result<bool> exists(const Entity& table, const Cells& cells, const Filter& filter) final;
+  Result<std::vector<Cells>> insert(const Entity& table, const Cells& values) final;
+  Result<std::vector<Cells>> update(const Entity& table, const RowImage& row,
+                                    const Cells& values) final;
+  Result<std::vector<Cells>> remove(const Entity& table, const RowImage& row) final;
+  Status restore(const Entity& table, const Cells& cells) final;
+
+ protected:
+  using ValueRows = std::vector<std::vector<Value>>;
+
+  virtual std::unique_ptr<SqlWriter> writer() const = 0;
+
+  /// With the caller's rights, once the schema is seen to be as published.
+  virtual Result<ValueRows> run(const SqlStatement& statement) = 0;
+
+  /// SAVEPOINT, RELEASE or ROLLBACK TO.
+  virtual Status control(const std::string& sql) = 0;
+
+  virtual Result<TableShape> readShape(const Entity& table) = 0;
+
+  /// What `run` gave for a shown column, as appendCellJson takes it.
+  virtual Cell shownValue(const Value& value, const Column& column, std::string& buffer) const = 0;
+
+ private:
+  Result<std::vector<Cells>> write(RowWrite change);
+
+  std::map<std::string, TableShape> shapes_;
+};
+
+/// The refusal that goes with a Violation, until someone who knows the caller's view words it.
+Failure constraintFailure();
+
+}  // namespace postern

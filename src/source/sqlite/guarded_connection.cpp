@@ -1,0 +1,93 @@
+#include "source/sqlite/guarded_connection.h"
+
+#include <thread>
+
+#include <sqlite3.h>
+
+#include "source/sqlite/functions.h"
+#include "source/sqlite/schema.h"
+
+namespace postern {
+namespace {
+
+constexpr int kStepsBetweenClockChecks = 200;
+constexpr int kLargestValue = 64 << 20;
+
+bool hasPassed(void* deadline) {
+  return std::chrono::steady_clock::now() >= *static_cast<Deadline*>(deadline);
+}
+
+Failure unlikePublished(const std::string& what) {
+  return sourceChanged(what + " is missing or has another type than was published");
+}
+
+}  // namespace
+
+GuardedConnection::GuardedConnection(std::unique_ptr<SqliteConnection> connection)
+    : connection_(std::move(connection)) {
+  sqlite3* handle = connection_->handle();
+  defineSqlFunctions(*connection_);
+  sqlite3_limit(handle, SQLITE_LIMIT_ATTACHED, 0);
+  sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, kLargestValue);
+  sqlite3_progress_handler(
+      handle, kStepsBetweenClockChecks, [](void* deadline) { return int(hasPassed(deadline)); },
+      &deadline_);
+  const auto wait_for_lock = [](void* deadline, int /*attempts*/) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    return int(!hasPassed(deadline));
+  };
+  sqlite3_busy_handler(handle, wait_for_lock, &deadline_);
+}
+
+Status GuardedConnection::noticeSchemaChanges() {
+  ASSIGN_OR_RETURN(auto version, connection_->prepare("PRAGMA schema_version"));
+  RETURN_IF_ERROR(version.step());
+  if (std::exchange(schema_version_, copyOf(version.cell(0))) != copyOf(version.cell(0)))
+    tables_.clear();
+  return {};
+}
+
+Result<SqliteStatement> GuardedConnection::start(const SqlStatement& sql) {
+  for (const auto& use : sql.uses) RETURN_IF_ERROR(checkAgainstSchema(use));
+  auto statement = connection_->prepare(sql.text);
+  if (!statement) {
+    const std::string& why = statement.error().detail;
+    if (why.starts_with("no such")) return unlikePublished(why);
+    if (why.find("stack overflow") != std::string::npos || why.find("too ") != std::string::npos) {
+      return fail(Code::OverLimit,
+                  "The request is too complex. Use fewer fields or a flatter filter.");
+    }
+    return statement;
+  }
+  for (size_t i = 0; i < sql.parameters.size(); ++i)
+    statement->bind(int(i + 1), viewOf(sql.parameters[i]));
+  return statement;
+}
+
+Result<const Entity*> GuardedConnection::liveEntity(const std::string& name) {
+  auto known = tables_.find(name);
+  if (known == tables_.end()) {
+    auto entity = readSqliteEntity(*connection_, name);
+    if (!entity)
+      return entity.error().detail.starts_with("no such") ? unlikePublished(name)
+                                                          : fail(entity.error());
+    known = tables_.emplace(name, std::move(*entity)).first;
+  }
+  const std::optional<Entity>& live = known->second;
+  return live ? &*live : nullptr;
+}
+
+// A tenant's file, or a migrated one, may give a column another type, under which a rule would
+// compare differently.
+Status GuardedConnection::checkAgainstSchema(const SqlStatement::Use& use) {
+  const std::string& name = use.entity->name;
+  ASSIGN_OR_RETURN(const Entity* live, liveEntity(name));
+  if (live == nullptr || live->is_view != use.entity->is_view) return unlikePublished(name);
+  if (use.field == nullptr) return {};
+  const Field* field = live->field(use.field->name);
+  if (field == nullptr || !field->hasTypeOf(*use.field))
+    return unlikePublished(name + "." + use.field->name);
+  return {};
+}
+
+}  // namespace postern

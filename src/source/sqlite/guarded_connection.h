@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "source/sql/sql_writer.h"
+#include "sqlite/connection.h"
+
+namespace postern {
+
+/// A connection to a source, on which statements stop at a deadline and run only while the schema
+/// is as published.
+class GuardedConnection {
+ public:
+  explicit GuardedConnection(std::unique_ptr<SqliteConnection> connection);
+  GuardedConnection(const GuardedConnection&) = delete;
+
+  SqliteConnection& plain() const { return *connection_; }
+  void setDeadline(Deadline deadline) { deadline_ = deadline; }
+
+  /// Call it in each transaction before `start`.
+  Status noticeSchemaChanges();
+
+  /// Prepared and bound.
+  Result<SqliteStatement> start(const SqlStatement& sql);
+
+  /// The table or view as it is now; null if there is none.
+  Result<const Entity*> liveEntity(const std::string& name);
+
+ private:
+  Status checkAgainstSchema(const SqlStatement::Use& use);
+
+  const std::unique_ptr<SqliteConnection> connection_;
+  Deadline deadline_ = Deadline::max();
+  Value schema_version_;
+  std::map<std::string, std::optional<Entity>> tables_;  // As of schema_version_.
+};
+
+}  // namespace postern

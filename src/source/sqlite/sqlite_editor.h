@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/files.h"
+#include "source/source.h"
+
+namespace postern {
+
+/// As Source::edit, on a connection of its own, which holds the file's write lock throughout.
+Status editSqliteFile(const Path& file, std::chrono::milliseconds patience, const EditWork& work);
+
+}  // namespace postern
