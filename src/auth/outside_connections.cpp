@@ -97,6 +97,19 @@ Result<Time> lastGeneralEnd(Transaction& reading, const std::string& account, co
   return std::max(row.value().time(0), row->time(1));
 }
 
+// Supabase takes an assistant's own token for consent, so with one an assistant can approve itself
+// anew, as any client. Once a connection has ended, only Postern's page speaks for the person.
+Result<bool> needsApproval(Transaction& reading, const std::string& account, const Site& site) {
+  if (site.provider().approved_only || !site.provider().isSupabase()) {
+    return site.provider().approved_only;
+  }
+  ASSIGN_OR_RETURN(const auto ended,
+                   reading.queryOne("SELECT 1 FROM outside_connections WHERE account = $1 AND "
+                                    "(ended_at > 0 OR epoch NOT IN (0, $2)) LIMIT 1",
+                                    {account, site.epoch}));
+  return ended.has_value();
+}
+
 // A session that was never used here may still be older than a disconnect or a surface change.
 bool outlivedAnEnd(const OutsideToken& token, const std::vector<OutsideConnection>& earlier,
                    Time general_end, const Site& site) {
@@ -107,8 +120,6 @@ bool outlivedAnEnd(const OutsideToken& token, const std::vector<OutsideConnectio
     end = std::max(end, one.ended_at);
     any_ended |= !one.stands(site);
     consent_ended |= !one.stands(site) && one.session.empty();
-    // While Supabase keeps that old consent, it opens new sessions without asking anyone.
-    if (one.isConsent() && !one.stands(site) && !one.withdrawn) return true;
   }
   if (any_ended && token.session.empty()) return true;
   // Tokens tell whole seconds. One of the very second passes, unless its consent has ended.
@@ -144,8 +155,8 @@ Result<OutsideConnection> openOutsideConnection(Transaction& writing, const Outs
     connection.writes = is_approved && consent.writes;
   }
   ASSIGN_OR_RETURN(const Time general_end, lastGeneralEnd(writing, account, site));
-  if ((is_approved || !site.provider().approved_only) &&
-      !outlivedAnEnd(token, earlier, general_end, site)) {
+  ASSIGN_OR_RETURN(const bool needs_approval, needsApproval(writing, account, site));
+  if ((is_approved || !needs_approval) && !outlivedAnEnd(token, earlier, general_end, site)) {
     connection.epoch = site.epoch;
     RETURN_IF_ERROR(auditOutsideConnection(writing, "connect", caller, connection, site, now));
   }

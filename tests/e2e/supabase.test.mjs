@@ -9,7 +9,7 @@ import { send } from './support/http.mjs';
 import { nextSecond } from './support/jwt.mjs';
 import { findForm, formPost } from './support/oauth.mjs';
 import { listen } from './support/ports.mjs';
-import { Supabase, startApp } from './support/supabase.mjs';
+import { PUBLISHABLE_KEY, Supabase, startApp } from './support/supabase.mjs';
 import { Traveller, customers, refusal } from './support/traveller.mjs';
 
 const ANNS = ['Ada', 'Cy'];
@@ -144,6 +144,30 @@ it('a consent that Supabase remembers from before a surface change opens nothing
   await refusal(server, (await client.exchange(await open(client.url))).access_token);
   assert.deepEqual(await customers(server, (await connect(client)).access_token), ANNS);
 });
+
+for (const end of ['disconnect', 'surface change']) {
+  it(`after a ${end}, a grant that an assistant approved with its own token opens nothing`, async t => {
+    const { supabase, server, deployment, connect, disconnect } = await start(t);
+    const approveWith = async ({ access_token }, client) => {
+      const id = new URL((await send(client.url)).headers.location).searchParams.get('authorization_id');
+      const address = `${supabase.issuer}/oauth/authorizations/${id}`;
+      const headers = { apikey: PUBLISHABLE_KEY, authorization: `Bearer ${access_token}` };
+      await send(address, { headers });
+      const { json } = await send(`${address}/consent`, { method: 'POST', headers, body: '{"action":"approve"}' });
+      return client.exchange({ url: new URL(json.redirect_url) });
+    };
+    const client = await supabase.client();
+    const first = await connect(client);
+    await customers(server, first.access_token);
+    const spare = await approveWith(first, await supabase.client());
+    await (end === 'disconnect' ? disconnect() : deployment.publish({ entities: { Customer: SHOP_ENTITIES.Customer } }));
+    await nextSecond();
+    await refusal(server, (await approveWith(spare, await supabase.client())).access_token);
+    await refusal(server, spare.access_token);
+    if (end === 'disconnect') await refusal(server, (await approveWith(spare, client)).access_token);
+    assert.deepEqual(await customers(server, (await connect(client)).access_token), ANNS);
+  });
+}
 
 it('a wrong password is refused, and guesses are slowed', async t => {
   const { ann, server, open } = await start(t);
