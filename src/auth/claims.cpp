@@ -72,6 +72,14 @@ std::string verifiedEmail(const Json& claims) {
   return claimLabel(member(claims, "email"), "email").value_or("");
 }
 
+Json withoutUnverified(Json claims) {
+  for (const std::string name : {"email", "phone_number"}) {
+    const std::string flag = name + "_verified";
+    if (claims.contains(flag) && !isTrueClaim(claims, flag)) claims.erase(name);
+  }
+  return claims;
+}
+
 Result<User> userFromClaims(const Json& claims, const IdentityProvider& provider) {
   const ClaimNames& names = provider.claims;
   User user{.tenant = std::string(kDefaultTenant), .email = claimedEmail(claims, provider)};

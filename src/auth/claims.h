@@ -8,6 +8,9 @@ namespace postern {
 /// The "email" claim, if the provider says that it has verified it. Otherwise empty.
 std::string verifiedEmail(const Json& claims);
 
+/// The claims, less an address or number that the provider says it has not verified.
+Json withoutUnverified(Json claims);
+
 /// The user whom an issuer's claims describe. Fails as AuthInvalid if id, tenant or role is in
 /// doubt. Any other value that is in doubt is left out, so that rules which need it deny.
 Result<User> userFromClaims(const Json& claims, const IdentityProvider& provider);

@@ -38,9 +38,10 @@ Result<std::vector<OutsidePerson>> selectOutsidePeople(Transaction& reading,
 }  // namespace
 
 Result<OutsidePerson> outsidePersonOf(const Json& claims, const IdentityProvider& provider) {
-  ASSIGN_OR_RETURN(User user, userFromClaims(claims, provider));
+  Json trusted = withoutUnverified(claims);
+  ASSIGN_OR_RETURN(User user, userFromClaims(trusted, provider));
   const std::string digest = sha256(provider.issuer + "\n" + textMember(claims, "sub"));
-  return OutsidePerson{hex(digest.substr(0, kAccountBytes)), std::move(user), claims};
+  return OutsidePerson{hex(digest.substr(0, kAccountBytes)), std::move(user), std::move(trusted)};
 }
 
 Result<Caller> outsideCaller(Transaction& reading, const OutsidePerson& person) {

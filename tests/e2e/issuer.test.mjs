@@ -123,6 +123,14 @@ it('claims decide tenant and role, and an unknown or disabled tenant is refused'
   await refusal(server, acme);
 });
 
+it('an address or number that the issuer calls unverified is no id and no data', async t => {
+  const { issuer, server } = await start(t, { claims: { id: 'email', data: { rep: 'phone_number' } } });
+  const mint = claims => issuer.mint(server, { sub: 'eve', email: 'ann@example.com', phone_number: '3', ...claims });
+  assert.match((await refusal(server, mint({ email_verified: false }))).why, /claim "email" is missing/);
+  assert.deepEqual(await customers(server, mint({ email_verified: true, phone_number_verified: false })), []);
+  assert.deepEqual(await customers(server, mint({ email_verified: true, phone_number_verified: true })), ANNS);
+});
+
 it('follows a rotation of keys, and fetches only so often for unknown ones', async t => {
   const { issuer, server } = await start(t);
   const tokens = await issuer.connect(server, issuer.browser('ann'));
