@@ -27,13 +27,14 @@ std::string claimText(const Json& value) {
   return contains(text, '\0') ? "" : text;
 }
 
-// Rules read a list as values between commas, so an item that holds one would pass for two.
+// Rules read a list as trimmed values between commas, and any value can be read as a list. So one
+// that holds a comma would pass for two, and one with space around it for another.
 std::string claimData(const Json& value) {
-  if (!value.is_array()) return claimText(value);
+  if (value.is_object()) return {};
   Strings items;
   for (const Json& item : value) {
-    items.push_back(claimText(item));
-    if (items.back().empty() || contains(items.back(), ',')) return {};
+    const std::string& text = items.emplace_back(claimText(item));
+    if (text.empty() || contains(text, ',') || trim(text) != text) return {};
   }
   return join(items, ",");
 }

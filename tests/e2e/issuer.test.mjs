@@ -131,6 +131,15 @@ it('an address or number that the issuer calls unverified is no id and no data',
   assert.deepEqual(await customers(server, mint({ email_verified: true, phone_number_verified: true })), ANNS);
 });
 
+it('one value in a claim never passes for two, or for another', async t => {
+  const entities = { Customer: { ...SHOP_ENTITIES.Customer, rows: { read: { name: { $in: '{{user.data.teams}}' } } } } };
+  const { issuer, server } = await start(t, { claims: { data: { teams: 'teams' } } }, { entities });
+  const seen = teams => customers(server, issuer.mint(server, { teams }));
+  assert.deepEqual(await seen(['Ada', 'Cy']), ANNS);
+  assert.deepEqual(await seen('Ada'), ['Ada']);
+  for (const teams of ['Mine,Bo', ['Mine,Bo'], ' Bo', ['Bo ']]) assert.deepEqual(await seen(teams), [], JSON.stringify(teams));
+});
+
 it('follows a rotation of keys, and fetches only so often for unknown ones', async t => {
   const { issuer, server } = await start(t);
   const tokens = await issuer.connect(server, issuer.browser('ann'));
