@@ -62,11 +62,12 @@ void readClaimName(const ConfigNode& node, std::string& name) {
   if (!node) return;
   node.read(name);
   if (name.empty()) node.complain(R"(Name a claim, such as "app_metadata.team".)");
-  for (const std::string& step : split(name, '.')) {
-    if (step == "user_metadata" || step == "unsafe_metadata") {
+  // Anywhere in the name, since issuers put a namespace in front: https://app.example/user_metadata
+  for (const std::string_view editable : {"user_metadata", "unsafe_metadata"}) {
+    if (name.find(editable) != std::string::npos) {
       node.complain(fmt::format(
           "People can edit their own {}. Use a claim that only the app sets, as in app_metadata.",
-          step));
+          editable));
     }
   }
 }

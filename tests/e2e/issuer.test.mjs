@@ -312,6 +312,7 @@ it('the config keeps secrets out, and takes no claim that people can edit', asyn
     [changed({ audience: 'pages' }), /ID tokens/],
     [changed({ scopes: ['a" b'] }), /one word/],
     [changed({ claims: { role: 'user_metadata.role' } }), /People can edit/],
+    [changed({ claims: { tenant: 'https://app.example/user_metadata.org' } }), /People can edit/],
     [changed({ claims: { tennant: 'org' } }), /nearest valid key is "tenant"/],
     [{ issuer: issuer.config, oidc: issuer.config }, /only one of/],
     [{ supabase: { url: issuer.url, publishable_key: 'sb_secret_hunter2' } }, /secret key/],
