@@ -88,10 +88,12 @@ bool isAccessToken(const Jwt& jwt, const std::string& client) {
          !contains(textsOfClaim(claims, "aud"), client);
 }
 
-// RFC 9068 section 2.2, and the marks of Auth0 and of Microsoft Entra.
+// RFC 9068 section 2.2, and the marks of Auth0, Microsoft Entra and Keycloak.
 bool isClientsOwnToken(const Json& claims, const std::string& client) {
   return textMember(claims, "sub") == client || textMember(claims, "sub") == client + "@clients" ||
-         textMember(claims, "gty") == "client-credentials" || textMember(claims, "idtyp") == "app";
+         textMember(claims, "gty") == "client-credentials" ||
+         textMember(claims, "idtyp") == "app" ||
+         equalsIgnoringCase(textMember(claims, "preferred_username"), "service-account-" + client);
 }
 
 Status checkSupabasePerson(const Json& claims) {

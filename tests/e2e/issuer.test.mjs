@@ -73,6 +73,7 @@ it("refuses every token but a person's access token for this server", async t =>
     [elsewhere.access_token, /aud is not/],
     [real.id_token, /aud is not/],
     [robot.json.access_token, /client's own/],
+    [mint({ sub: 'a uuid', client_id: 'Robot', preferred_username: 'service-account-robot' }), /client's own/],
     [`${head}.${mint({ sub: 'bob' }).split('.')[1]}.${signature}`, /No key/],
     [mint({}, { kid: issuer.keys[0].kid }, new SigningKey()), /No key/],
     [mint({ iss: `${issuer.url}/` }), /not a JWT of/],
