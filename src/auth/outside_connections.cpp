@@ -120,6 +120,8 @@ bool outlivedAnEnd(const OutsideToken& token, const std::vector<OutsideConnectio
     end = std::max(end, one.ended_at);
     any_ended |= !one.stands(site);
     consent_ended |= !one.stands(site) && one.session.empty();
+    // It named no session, so this may be the same grant, whatever its tokens name now.
+    if (one.session.empty() && !one.isConsent() && one.epoch != 0 && !one.stands(site)) return true;
   }
   if (any_ended && token.session.empty()) return true;
   // Tokens tell whole seconds. One of the very second passes, unless its consent has ended.

@@ -247,6 +247,19 @@ it('a new session at the issuer is a new connection, and revives no other', asyn
   await refusal(server, issuer.mint(server, { sid: undefined }));
 });
 
+it('a client disconnected without a session stays refused when its tokens begin to name one', async t => {
+  const { issuer, server, press } = await start(t);
+  const ann = issuer.browser('ann');
+  const tokens = await issuer.connect(server, ann);
+  await customers(server, tokens.access_token);
+  await press(ann, 'disconnect');
+  await nextSecond();
+  issuer.sendsSid = true;
+  await refusal(server, await tokens.refresh());
+  await press(ann, 'allow');
+  assert.deepEqual(await customers(server, await tokens.refresh()), ANNS);
+});
+
 it('with approved_only, a first connection waits for the person', async t => {
   const { issuer, server, press } = await start(t, { approved_only: true });
   const ann = issuer.browser('ann');
