@@ -91,14 +91,20 @@ Result<std::optional<OutsidePerson>> findOutsidePerson(Transaction& reading,
                                                        const IdentityProvider& provider,
                                                        const std::string& name,
                                                        const std::string& tenant) {
-  ASSIGN_OR_RETURN(auto people,
-                   selectOutsidePeople(reading, provider,
-                                       "issuer = $1 AND $2 IN (name, id) AND $3 IN ('', tenant)",
-                                       {provider.issuer, name, tenant}));
+  ASSIGN_OR_RETURN(
+      auto people,
+      selectOutsidePeople(reading, provider,
+                          "issuer = $1 AND $2 IN (name, id, account) AND $3 IN ('', tenant)",
+                          {provider.issuer, name, tenant}));
   if (people.empty()) return std::nullopt;
   if (people.size() == 1) return std::move(people.front());
-  return fail(Code::Conflict, "Several people go by {}. Give the id, and --tenant if need be.",
-              inQuotes(name));
+  Strings accounts;
+  for (const OutsidePerson& one : people) {
+    accounts.push_back(fmt::format("{} (sub {}, tenant {})", one.account,
+                                   inQuotes(textMember(one.claims, "sub")), one.user.tenant));
+  }
+  return fail(Code::Conflict, "Several people go by {}. Give one of these in its place: {}.",
+              inQuotes(name), join(accounts, ", "));
 }
 
 Status removeOutsidePerson(Transaction& writing, const OutsidePerson& person, Time now) {

@@ -31,7 +31,7 @@ Status rememberPerson(Transaction& writing, const OutsidePerson& person);
 Result<std::vector<OutsidePerson>> listOutsidePeople(Transaction& reading,
                                                      const IdentityProvider& provider);
 
-/// By name or id. With `tenant` empty, any tenant's. More than one is a Conflict.
+/// By name, id or account. With `tenant` empty, any tenant's. More than one is a Conflict.
 Result<std::optional<OutsidePerson>> findOutsidePerson(Transaction& reading,
                                                        const IdentityProvider& provider,
                                                        const std::string& name,

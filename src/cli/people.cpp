@@ -12,18 +12,18 @@ Result<IdentityProvider> liveProvider(Transaction& reading) {
 
 Result<std::optional<OutsidePerson>> outsiderNamed(Transaction& reading, const std::string& name,
                                                    const std::string& tenant) {
-  const Result<User> own = findUser(reading, name, tenant);
-  if (own || own.error().code != Code::NotFound) return std::nullopt;
   ASSIGN_OR_RETURN(const IdentityProvider provider, liveProvider(reading));
   return findOutsidePerson(reading, provider, name, tenant);
 }
 
 Result<Caller> callerNamed(Transaction& reading, const std::string& name,
                            const std::string& tenant) {
+  const Result<User> own = findUser(reading, name, tenant);
+  if (own) return callerOf(reading, *own);
+  if (own.error().code != Code::NotFound) return fail(own.error());
   ASSIGN_OR_RETURN(const auto outsider, outsiderNamed(reading, name, tenant));
-  if (outsider) return outsideCaller(reading, *outsider);
-  ASSIGN_OR_RETURN(const User user, findUser(reading, name, tenant));
-  return callerOf(reading, user);
+  if (!outsider) return fail(own.error());
+  return outsideCaller(reading, *outsider);
 }
 
 }  // namespace postern

@@ -8,11 +8,11 @@ namespace postern {
 /// The provider that is published; of kind None if there is none.
 Result<IdentityProvider> liveProvider(Transaction& reading);
 
-/// The outside person of that name or id, unless Postern has a user of its own by that name.
+/// The outside person of that name or id, even if Postern has a user of its own by that name.
 Result<std::optional<OutsidePerson>> outsiderNamed(Transaction& reading, const std::string& name,
                                                    const std::string& tenant);
 
-/// Either kind as a caller. An outside person has the claims with which they were last seen.
+/// Either kind as a caller, its own user first. An outside person has their last seen claims.
 Result<Caller> callerNamed(Transaction& reading, const std::string& name,
                            const std::string& tenant);
 

@@ -291,6 +291,21 @@ it('the pages show what the assistant sees, and commands know the person', async
   assert.match((await ann.visit(server.origin)).text, /Continue with Acme login/);
 });
 
+it('user remove ends the connections of a person whom a local user, or another person, is named like', async t => {
+  const { issuer, server, deployment } = await start(t, { claims: { id: 'login' } });
+  const [ann, old, renewed] = [['ann', 'ann'], ['bob', 'bob'], ['bob again', 'bob']].map(([sub, login]) => issuer.mint(server, { sub, login }));
+  for (const token of [ann, old, renewed]) await customers(server, token);
+  deployment.run('user', 'add', 'ann', '--data', 'rep=4');
+  assert.deepEqual(column(deployment.call('ann', 'query_customer'), 'name'), ['Bo']);
+  deployment.run('user', 'remove', 'ann');
+  await refusal(server, ann);
+
+  const [, account] = deployment.refused('user', 'remove', 'bob').match(/(\w+) \(sub "bob again"/);
+  deployment.run('user', 'remove', account);
+  await refusal(server, renewed);
+  assert.deepEqual(await customers(server, old), ['Bo']);
+});
+
 it('in Chromium without scripts, a person signs in at the issuer, disconnects and allows again', async t => {
   const { issuer, server } = await start(t);
   const { access_token } = await issuer.connect(server, issuer.browser('ann'));
