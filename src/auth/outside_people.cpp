@@ -38,9 +38,10 @@ Result<std::vector<OutsidePerson>> selectOutsidePeople(Transaction& reading,
 }  // namespace
 
 Result<OutsidePerson> outsidePersonOf(const Json& claims, const IdentityProvider& provider) {
-  ASSIGN_OR_RETURN(User user, userFromClaims(claims, provider));
+  Json trusted = withoutUnverified(claims);
+  ASSIGN_OR_RETURN(User user, userFromClaims(trusted, provider));
   const std::string digest = sha256(provider.issuer + "\n" + textMember(claims, "sub"));
-  return OutsidePerson{hex(digest.substr(0, kAccountBytes)), std::move(user), claims};
+  return OutsidePerson{hex(digest.substr(0, kAccountBytes)), std::move(user), std::move(trusted)};
 }
 
 Result<Caller> outsideCaller(Transaction& reading, const OutsidePerson& person) {
@@ -90,14 +91,20 @@ Result<std::optional<OutsidePerson>> findOutsidePerson(Transaction& reading,
                                                        const IdentityProvider& provider,
                                                        const std::string& name,
                                                        const std::string& tenant) {
-  ASSIGN_OR_RETURN(auto people,
-                   selectOutsidePeople(reading, provider,
-                                       "issuer = $1 AND $2 IN (name, id) AND $3 IN ('', tenant)",
-                                       {provider.issuer, name, tenant}));
+  ASSIGN_OR_RETURN(
+      auto people,
+      selectOutsidePeople(reading, provider,
+                          "issuer = $1 AND $2 IN (name, id, account) AND $3 IN ('', tenant)",
+                          {provider.issuer, name, tenant}));
   if (people.empty()) return std::nullopt;
   if (people.size() == 1) return std::move(people.front());
-  return fail(Code::Conflict, "Several people go by {}. Give the id, and --tenant if need be.",
-              inQuotes(name));
+  Strings accounts;
+  for (const OutsidePerson& one : people) {
+    accounts.push_back(fmt::format("{} (sub {}, tenant {})", one.account,
+                                   inQuotes(textMember(one.claims, "sub")), one.user.tenant));
+  }
+  return fail(Code::Conflict, "Several people go by {}. Give one of these in its place: {}.",
+              inQuotes(name), join(accounts, ", "));
 }
 
 Status removeOutsidePerson(Transaction& writing, const OutsidePerson& person, Time now) {
