@@ -52,15 +52,13 @@ bool Entity::meetsRls() const {
 
 bool Entity::isWhollyUnderRls() const {
   return meetsRls() && std::none_of(safeguards.begin(), safeguards.end(), [](const Safeguard& one) {
-           return one.state == "open" || one.state == "copy";
+           return one.state == "open" || one.state == "copy" || one.state == "foreign";
          });
 }
 
 const Safeguard* Entity::fallenSafeguard(const std::vector<Safeguard>& standing) const {
   for (const Safeguard& published : safeguards) {
-    if (contains(standing, published)) continue;
-    if (is_view || !contains(standing, Safeguard{published.schema, published.name, "guarded"}))
-      return &published;
+    if (!contains(standing, published)) return &published;
   }
   return nullptr;
 }

@@ -46,6 +46,10 @@ struct Field {
   }
   bool isTemporal() const { return type == Type::Date || type == Type::DateTime; }
   bool isStructured() const { return type == Type::Document || type == Type::Array; }
+  /// One value of it may have several spellings, which a comparison takes for different ones.
+  bool isMatchedLoosely() const {
+    return type == Type::Document || (native.starts_with("other") && choices.empty());
+  }
   bool hasTypeOf(const Field& other) const {
     return type == other.type && scale == other.scale && native == other.native;
   }
@@ -74,8 +78,11 @@ struct Relation {
 struct Safeguard {
   std::string schema;  ///< As SQL spells it.
   std::string name;
-  /// A table is "open", "guarded" or "bypassed". A view is "invoker", "definer" or a "copy".
+  /// A table is "open", "guarded", "bypassed" or "foreign". A view is "invoker", "definer" or a
+  /// "copy".
   std::string state;
+  /// What a view reads and calls. For a table with a parent or children, whether any has policies.
+  std::string inputs;
 
   auto operator<=>(const Safeguard&) const = default;
 };
@@ -107,7 +114,7 @@ struct Entity {
   bool meetsRls() const;
   bool isWhollyUnderRls() const;
 
-  /// The first of its safeguards that is not among these, if any. A table may gain policies.
+  /// The first of its safeguards that is not among these, if any.
   const Safeguard* fallenSafeguard(const std::vector<Safeguard>& standing) const;
 
   /// Whether these fields pick out at most one row.

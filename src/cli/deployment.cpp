@@ -62,9 +62,20 @@ Result<Draft> compileDraft(const Path& folder) {
 
 Status checkSourceIsFree(const std::string& url, const std::vector<Tenant>& tenants,
                          const Path& folder) {
-  const std::string identity = sourceIdentity(url, folder);
+  ASSIGN_OR_RETURN(const std::string identity, sourceIdentity(url, folder));
   for (const Tenant& tenant : tenants) {
-    if (!tenant.source.empty() && sourceIdentity(tenant.source, folder) == identity) {
+    if (tenant.source.empty()) continue;
+    const auto theirs = sourceIdentity(tenant.source, folder);
+    if (!theirs && tenant.enabled) {
+      return fail(
+          {Code::Unavailable,
+           fmt::format(
+               "The source of tenant {} cannot be reached, to see that it is another database. "
+               "Bring it back, or disable that tenant. {}",
+               tenant.id, theirs.error().message),
+           theirs.error().detail});
+    }
+    if (theirs && *theirs == identity) {
       return fail(Code::Conflict,
                   "{} is the source of tenant {}. Give each tenant its own, or share the config's "
                   "source with "

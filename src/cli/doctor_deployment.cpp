@@ -86,7 +86,8 @@ void checkSources(const Standing& standing, const Path& folder, Findings& findin
     checkSource(standing, tenant, folder, findings);
     const std::string& url =
         tenant.source.empty() ? standing.live->surface().source : tenant.source;
-    if (const auto [owner, is_new] = owners.emplace(sourceIdentity(url, folder), tenant.id);
+    if (const auto [owner, is_new] =
+            owners.emplace(sourceIdentity(url, folder).value_or(tenant.id), tenant.id);
         !is_new) {
       findings.fault(
           "source",

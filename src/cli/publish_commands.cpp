@@ -13,10 +13,17 @@ struct Candidate {
   std::vector<Tenant> tenants;
 };
 
-Status checkTenants(const Draft& draft, const std::vector<Tenant>& tenants, const Path& folder) {
+Status checkTenants(const Candidate& candidate, const Path& folder) {
+  const Draft& draft = candidate.draft;
+  const std::vector<Tenant>& tenants = candidate.tenants;
   ASSIGN_OR_RETURN(const PublicationPtr publication,
                    Publication::make(0, 0, draft.settings, draft.surface));
-  RETURN_IF_ERROR(checkSourceIsFree(draft.surface.source, tenants, folder));
+  // One tenant's outage must not keep the owner from closing something.
+  const bool is_known = candidate.live && candidate.live->surface().source == draft.surface.source;
+  if (Status free = checkSourceIsFree(draft.surface.source, tenants, folder);
+      !free && !(is_known && free.error().code == Code::Unavailable)) {
+    return free;
+  }
   return checkSharing(*publication, tenants);
 }
 
@@ -29,7 +36,7 @@ Result<Candidate> prepareCandidate(const Path& folder) {
                      ASSIGN_OR_RETURN(candidate.tenants, listTenants(reading));
                      return livePublication(reading);
                    }));
-  RETURN_IF_ERROR(checkTenants(candidate.draft, candidate.tenants, folder));
+  RETURN_IF_ERROR(checkTenants(candidate, folder));
   return candidate;
 }
 
@@ -57,8 +64,11 @@ Result<bool> showChanges(const Candidate& candidate, bool as_json) {
   for (const std::string& warning : candidate.draft.warnings)
     printNotice("Warning: " + printable(warning));
   if (changes.empty()) printNotice("No changes.");
-  if (candidate.live && candidate.live->surface() != candidate.draft.surface) {
-    printNotice("This changes the surface, so every connected assistant must sign in again.");
+  if (candidate.live && (candidate.live->surface() != candidate.draft.surface ||
+                         !hasSameSignIn(candidate.live->settings(), candidate.draft.settings))) {
+    printNotice(
+        "This changes the surface or the sign-in, so every connected assistant must sign in "
+        "again.");
   }
   return !changes.empty();
 }

@@ -31,7 +31,8 @@ Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
     tenants.push_back({std::string(kDefaultTenant), live->surface().source});
   }
   if (const auto file = readConfigFile(options.folder))
-    tenants.push_back({std::string(kDefaultTenant), textMember(file->root, "source")});
+    tenants.push_back(
+        {std::string(kDefaultTenant), textMember(file->root, "source"), false, live == nullptr});
   RETURN_IF_ERROR(checkSourceIsFree(options.source, tenants, options.folder));
   if (live != nullptr) warnOfDrift(catalog, live->surface().catalog);
   warnOfPassword(options.source);

@@ -15,7 +15,13 @@ CallLimiter::CallLimiter(Store& store, const Clock& clock)
 Async<Result<std::chrono::seconds>> CallLimiter::admit(const std::string& subject, int64_t limit,
                                                        int64_t cost) {
   if (!store_.isShared()) co_return local_.admit(subject, limit, cost);
-  const auto job = [&] { return admitShared(subject, limit, cost); };
+  const auto job = [&, failures = failures_.load()]() -> Result<std::chrono::seconds> {
+    // Those who queued behind a failure do not each wait for their own.
+    if (failures != failures_) return fail(Code::Unavailable, "Calls cannot be counted.");
+    auto wait = admitShared(subject, limit, cost);
+    if (!wait) ++failures_;
+    return wait;
+  };
   co_return co_await offload(workers_, subject, job);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "base/worker_pool.h"
 #include "limits/rate_limiter.h"
 #include "state/store.h"
@@ -22,6 +24,7 @@ class CallLimiter {
   Store& store_;
   const Clock& clock_;
   RateLimiter local_;
+  std::atomic<int64_t> failures_ = 0;
   WorkerPool workers_;
 };
 

@@ -72,6 +72,8 @@ Result<std::vector<Value>> CursorCodec::decode(std::string_view cursor,
   return place;
 }
 
+std::string CursorCodec::orderSecret() const { return hex(hmacSha256(key_, "order")); }
+
 std::string CursorCodec::encodeOffset(int64_t offset, std::string_view context) const {
   return encode({offset}, context).value();
 }

@@ -24,6 +24,9 @@ class CursorCodec {
   std::string encodeOffset(int64_t offset, std::string_view context) const;
   Result<int64_t> decodeOffset(std::string_view cursor, std::string_view context) const;
 
+  /// A lasting secret for orders that must not be predictable.
+  std::string orderSecret() const;
+
  private:
   std::string key_;
 };

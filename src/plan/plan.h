@@ -26,7 +26,8 @@ struct OrderTerm {
   const Field* field;  ///< Null for the entity's row id.
   bool descending = false;
   bool breaks_ties = false;  ///< Part of the key, and not asked for.
-  bool scrambled = false;  ///< By a hash, since the order would tell of values that are held back.
+  /// If set, by a hash under this secret, since the order would tell of values that are held back.
+  std::string scrambling;
 };
 
 /// Rows of one entity. A source gives the cells of `columns`, then those of `order`.

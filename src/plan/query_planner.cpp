@@ -34,7 +34,8 @@ Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names
 
 // The key settles ties even where it is held back: it leaves the server only inside a cursor. Then
 // its order may show no more than a serial number's does.
-void breakTies(const Entity& table, bool key_is_held_back, std::vector<OrderTerm>& order) {
+void breakTies(const Entity& table, bool key_is_held_back, const CursorCodec& cursors,
+               std::vector<OrderTerm>& order) {
   const bool is_serial = table.key.size() == 1 && table.field(table.key[0])->type == Type::Integer;
   const bool is_secret = key_is_held_back && !is_serial;
   if (!is_secret || table.row_id.empty()) {
@@ -45,7 +46,8 @@ void breakTies(const Entity& table, bool key_is_held_back, std::vector<OrderTerm
       // Two spellings of one time, or of one word in a view, sort as alike.
       const bool is_settled = !table.is_view && field->type != Type::DateTime &&
                               std::any_of(asked.begin(), asked.end(), is_it);
-      if (!is_settled) order.push_back({field, false, true, is_secret});
+      if (!is_settled)
+        order.push_back({field, false, true, is_secret ? cursors.orderSecret() : ""});
     }
   }
   if ((is_secret || !table.key_is_certain) && !table.row_id.empty()) order.push_back({nullptr});
@@ -93,7 +95,7 @@ Result<Selection> Planner::select(const Entity& entity, const Strings& fields,
     selection.order.push_back({field, descending});
   }
   const Entity& table = *publication_->surface().catalog.find(entity.name);
-  breakTies(table, entity.key.empty(), selection.order);
+  breakTies(table, entity.key.empty(), cursors_, selection.order);
   selection.can_page = !table.key.empty();
   return selection;
 }

@@ -26,7 +26,11 @@ class PgConnection {
   ~PgConnection();
 
   /// Has the server keep statements and their plans. Only for a connection that no pooler shares.
-  void nameStatements() { names_statements_ = true; }
+  void nameStatements(bool names) {
+    names_statements_ = names;
+    names_.clear();
+  }
+  bool namesStatements() const { return names_statements_; }
 
   /// A result for each statement, or the first error, after which none ran. Past the deadline it
   /// gives Timeout and the connection is lost.

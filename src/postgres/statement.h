@@ -26,6 +26,7 @@ struct PgStatement {
 class PgResult {
  public:
   size_t size() const { return is_integer_.empty() ? 0 : cells_.size() / is_integer_.size(); }
+  size_t bytes() const { return bytes_.size(); }
   size_t columns() const { return is_integer_.size(); }
 
   /// Nothing for a null.

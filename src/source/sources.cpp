@@ -36,11 +36,11 @@ SchemaChoice schemaChoiceOf(const Catalog& published) {
   return choice;
 }
 
-std::string sourceIdentity(const std::string& url, const Path& folder) {
-  if (isPostgresUrl(url)) return postgresIdentity(url).value_or(url);
-  const auto file = sqlitePath(url, folder);
+Result<std::string> sourceIdentity(const std::string& url, const Path& folder) {
+  if (isPostgresUrl(url)) return postgresIdentity(url);
+  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
   struct stat status {};
-  if (!file || ::stat(file->c_str(), &status) != 0) return url;
+  if (::stat(file.c_str(), &status) != 0) return file.string();
   return fmt::format("file {} {}", status.st_dev, status.st_ino);
 }
 

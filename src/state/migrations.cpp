@@ -61,6 +61,16 @@ std::string postgresMigration(int64_t from) {
   return script;
 }
 
+std::string closingScript(std::string_view condition) {
+  return fmt::format(R"(DECLARE given record; BEGIN
+  FOR given IN SELECT DISTINCT c.oid::regclass AS name,
+      CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END AS grantee
+    FROM pg_catalog.pg_class c, aclexplode(c.relacl) a WHERE a.grantee <> c.relowner AND {}
+  LOOP EXECUTE format('REVOKE ALL ON %s FROM %s', given.name, given.grantee); END LOOP;
+END;)",
+                     condition);
+}
+
 Status checkStateFormat(int64_t format, std::string_view place) {
   if (format <= kStateFormat) return {};
   return fail(Code::Unavailable,

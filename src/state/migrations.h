@@ -18,6 +18,10 @@ constexpr int64_t kStateFormat = 1;
 std::string sqliteMigration(int64_t from);
 std::string postgresMigration(int64_t from);
 
+/// PL/pgSQL that takes back all that default privileges granted on the tables, of pg_class, that
+/// meet `condition`.
+std::string closingScript(std::string_view condition);
+
 /// Refuses a format that is newer than this program. `place` names the state.
 Status checkStateFormat(int64_t format, std::string_view place);
 

@@ -66,21 +66,13 @@ Status migrateSchema(Transaction& writing) {
   // CREATE SCHEMA IF NOT EXISTS would ask for a right that the owner of an empty one need not have.
   const std::string first = fmt::format(
       "IF to_regnamespace('{0}') IS NULL THEN CREATE SCHEMA {0}; END IF; "
-      "CREATE TABLE format (number BIGINT NOT NULL); INSERT INTO format VALUES (0);",
+      "CREATE TABLE format (number BIGINT PRIMARY KEY); INSERT INTO format VALUES (0);",
       kStateSchema);
-  // Default privileges may have opened the new schema, and its keys, to the application's roles.
-  const std::string closing = fmt::format(
-      "FOR grantee IN SELECT DISTINCT CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE "
-      "a.grantee::regrole::text END "
-      "FROM pg_namespace, aclexplode(nspacl) a WHERE nspname = '{0}' AND a.grantee <> nspowner AND "
-      "pg_has_role(nspowner, 'USAGE') LOOP EXECUTE 'REVOKE ALL ON SCHEMA {0} FROM ' || grantee; "
-      "END LOOP;",
-      kStateSchema);
-  return writing.enqueue(fmt::format("DO $migration$ DECLARE grantee text; BEGIN {} {} UPDATE "
-                                     "format SET number = {}; {} END $migration$",
-                                     format == 0 ? first : "", postgresMigration(format),
-                                     kStateFormat, format == 0 ? closing : ""),
-                         {});
+  return writing.enqueue(
+      fmt::format("DO $migration$ BEGIN {} {} UPDATE format SET number = {}; {} END $migration$",
+                  format == 0 ? first : "", postgresMigration(format), kStateFormat,
+                  closingScript(fmt::format("relnamespace = '{}'::regnamespace", kStateSchema))),
+      {});
 }
 
 class PostgresStore final : public Store {

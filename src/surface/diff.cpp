@@ -58,7 +58,8 @@ Facts schemaFacts(const Entity& entity) {
               {"key", join(entity.key, ", ") + (entity.key_is_certain ? "" : " (not enforced)")},
               {"order of fields", join(entity.fieldNames(), ", ")}};
   for (const Safeguard& safeguard : entity.safeguards)
-    facts["row-level security of " + safeguard.name] = safeguard.state;
+    facts["row-level security of " + safeguard.name] =
+        safeguard.state + (safeguard.inputs.empty() ? "" : ", " + safeguard.inputs);
   if (!entity.description.empty()) facts["note"] = toJson(entity.description);
   for (const Field& field : entity.fields) {
     facts["type of " + field.name] = fmt::format(

@@ -49,11 +49,32 @@ FieldSettings resolveFields(const FieldSettings& settings, const FieldSettings& 
   return resolved;
 }
 
+// A test that may miss what it looks for shuts rows out. Negated, it would let them in.
+Status checkNegations(const Filter& rule, bool is_negated) {
+  if (is_negated && rule.kind == Filter::Kind::Related && rule.target->meetsRls()) {
+    return fail(
+        Code::InvalidConfig,
+        "This rule admits rows that have no such {0}, and row-level security may hide some {0} "
+        "from it. Put the condition in a policy instead.",
+        rule.target->name);
+  }
+  if (is_negated && rule.kind == Filter::Kind::Compare && rule.op != Filter::Op::Exists &&
+      rule.op != Filter::Op::Contains && rule.field->isMatchedLoosely()) {
+    return fail(Code::InvalidConfig,
+                "{} is compared by its text, so a rule cannot safely negate that test.",
+                rule.field->name);
+  }
+  for (const Filter& child : rule.children)
+    RETURN_IF_ERROR(checkNegations(child, is_negated != (rule.kind == Filter::Kind::Not)));
+  return {};
+}
+
 std::optional<Filter> checkRule(const ConfigNode& node, const Entity& entity,
                                 const Catalog& catalog) {
   auto rule = parseRule(node.json(), entity, catalog);
-  if (rule) return std::move(*rule);
-  node.complain(rule.error().message, rule.error().detail);
+  const Status sound = rule ? checkNegations(*rule, false) : fail(rule.error());
+  if (sound) return std::move(*rule);
+  node.complain(sound.error().message, sound.error().detail);
   return {};
 }
 

@@ -26,9 +26,22 @@ Result<PublicationPtr> requirePublication(Store& store, const PublicationPtr& kn
   return live;
 }
 
+bool hasSameSignIn(const Settings& before, const Settings& after) {
+  const auto essence = [](const IdentityProvider& provider) {
+    return std::tuple(provider.kind, provider.issuer, provider.match_by_id,
+                      provider.takesAccessKeys(), provider.claims.id, provider.claims.tenant);
+  };
+  return essence(before.auth.provider) == essence(after.auth.provider);
+}
+
 Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now) {
   ASSIGN_OR_RETURN(PublicationPtr live, livePublication(writing));
-  const bool same_surface = live && live->surface() == draft.surface;
+  const bool same_sign_in = !live || hasSameSignIn(live->settings(), draft.settings);
+  const bool same_surface = live && live->surface() == draft.surface && same_sign_in;
+  if (!same_sign_in) {
+    RETURN_IF_ERROR(writing.execute("DELETE FROM sessions", {}));
+    RETURN_IF_ERROR(writing.execute("DELETE FROM outside_sessions", {}));
+  }
   const Json settings = encodeSettings(draft.settings);
   if (!same_surface || encodeSettings(live->settings()) != settings) {
     const int64_t number = live ? live->number() + 1 : 1;

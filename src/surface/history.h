@@ -13,6 +13,9 @@ Result<PublicationPtr> livePublication(Transaction& reading, const PublicationPt
 /// As livePublication, but refuses before the first publish.
 Result<PublicationPtr> requirePublication(Store& store, const PublicationPtr& known = nullptr);
 
+/// Whether the same people get in. If not, a publish ends every token and page session.
+bool hasSameSignIn(const Settings& before, const Settings& after);
+
 /// Makes the draft live and records that in the trail. A draft that changes nothing keeps the
 /// number, and one that changes only settings keeps the epoch.
 Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now);

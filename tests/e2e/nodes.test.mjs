@@ -204,7 +204,7 @@ describe('state in PostgreSQL', () => {
 
   it("is never an entity, and is closed to the application's roles, when it shares their database", t => {
     const deployment = new (deploymentsOn(cluster))(t);
-    deployment.sql('CREATE TABLE t (id int PRIMARY KEY)');
+    deployment.sql('CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION everything FOR ALL TABLES;');
     deployment.publish({ state: deployment.source('data', 'postgres'), default_operations: ['read'] });
     deployment.publish();
     deployment.run('user', 'add', 'ann');

@@ -89,15 +89,18 @@ describe('identity', () => {
     assert.deepEqual(noteIds(deployment), [1, 3]);
   });
 
-  it('is not frozen into a kept plan by a function that wrongly claims to be immutable', async t => {
-    const sql = `CREATE FUNCTION me() RETURNS uuid LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN auth.uid(); END';
-      ALTER POLICY own ON note USING (owner = me());`;
-    const deployment = Deployment.published(t, { entities: { note: READ }, postgres: { pool: 1, direct: true } }, NOTES_SQL + sql);
-    const server = await deployment.serve();
-    const seen = [];
-    for (const n of [1, 2]) seen.push(column(await (await deployment.assistant(server, `p${n}`, '--id', uid(n))).ask('query_note')));
-    assert.deepEqual(seen, [[1, 3], [2]]);
-  });
+  for (const direct of [true, false]) {
+    it(`is not frozen into a kept plan by a function that wrongly claims to be immutable, ${direct ? 'direct' : 'by default'}`, async t => {
+      const deployment = Deployment.published(t, { entities: { note: READ }, postgres: { pool: 1, direct } }, NOTES_SQL);
+      const server = await deployment.serve();
+      const people = [await deployment.assistant(server, 'p1', '--id', uid(1)), await deployment.assistant(server, 'p2', '--id', uid(2))];
+      await people[0].ask('query_note');
+      deployment.sql(`CREATE FUNCTION me(int) RETURNS uuid LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN auth.uid(); END';
+        CREATE FUNCTION mine(o uuid) RETURNS boolean LANGUAGE plpgsql STABLE AS 'BEGIN RETURN o = me(1); END';
+        ALTER POLICY own ON note USING (mine(owner) AND owner = me(2));`);
+      for (const n of [0, 1, 0]) assert.deepEqual(column(await people[n].ask('query_note')), [[1, 3], [2]][n]);
+    });
+  }
 
   it('keeps tenants of one source apart with "tenant": "rls", where there is some', t => {
     const sql = `${AUTH_SQL} CREATE TABLE doc (id int PRIMARY KEY, org text); INSERT INTO doc VALUES (1, 'default'), (2, 'north');`;
@@ -136,14 +139,19 @@ describe('what would bypass row-level security', () => {
       CREATE MATERIALIZED VIEW copied AS SELECT * FROM safe;
       CREATE FUNCTION everything() RETURNS SETOF note LANGUAGE sql SECURITY DEFINER AS 'SELECT * FROM public.note';
       CREATE VIEW by_function WITH (security_invoker) AS SELECT * FROM everything();
-      CREATE TABLE heir () INHERITS (note);`;
-    const deployment = notes(t, sql, { default_operations: ['read'], entities: { heir: { operations: [] } } });
+      CREATE FUNCTION wrapper() RETURNS TABLE (body text) LANGUAGE sql AS 'SELECT body FROM public.plain';
+      CREATE VIEW by_wrapper WITH (security_invoker) AS SELECT * FROM wrapper();
+      CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER far FOREIGN DATA WRAPPER nowhere; CREATE FOREIGN TABLE remote (id int) SERVER far;
+      CREATE TABLE heir () INHERITS (note);
+      CREATE TABLE whole (id int) PARTITION BY LIST (id); CREATE TABLE part PARTITION OF whole DEFAULT; ALTER TABLE part ENABLE ROW LEVEL SECURITY;`;
+    const CLOSED = { heir: { operations: [] }, whole: { operations: [] } };
+    const deployment = notes(t, sql, { default_operations: ['read'], entities: CLOSED });
     assert.deepEqual(deployment.call('ann', 'describe').entities.map(entity => entity.name), ['note', 'over_safe', 'safe']);
     assert.deepEqual([noteIds(deployment, 'bob', 'query_safe'), noteIds(deployment, 'bob', 'query_over_safe')], [[2], [2]]);
     assert.match(deployment.attempt('diff').stderr, /over_plain is withheld.*ALTER VIEW public."plain" SET \(security_invoker = true\)/);
-    deployment.configure({ entities: { plain: READ, heir: READ } });
-    assert.match(deployment.refused('publish', '--yes'), /heir is part of note[^]*View plain reads note as its owner/);
-    deployment.publish({ entities: { plain: { ...READ, bypass_rls: true }, heir: { operations: [] } } });
+    deployment.configure({ entities: { plain: READ, heir: READ, whole: READ } });
+    assert.match(deployment.refused('publish', '--yes'), /heir is a parent or a part[^]*View plain reads note as its owner[^]*whole is a parent/);
+    deployment.publish({ entities: { plain: { ...READ, bypass_rls: true }, ...CLOSED } });
     assert.deepEqual(noteIds(deployment, 'bob', 'query_plain'), [1, 2, 3]);
   });
 
@@ -163,6 +171,8 @@ describe('what would bypass row-level security', () => {
       ['query_note', 'ALTER TABLE note DISABLE ROW LEVEL SECURITY', 'ALTER TABLE note ENABLE ROW LEVEL SECURITY'],
       ['query_safe', 'ALTER TABLE note OWNER TO authenticated', 'ALTER TABLE note OWNER TO postgres; GRANT SELECT ON note TO authenticated'],
       ['query_safe', 'CREATE OR REPLACE VIEW safe AS SELECT * FROM note', 'ALTER VIEW safe SET (security_invoker)'],
+      ['query_tags', 'CREATE OR REPLACE VIEW tags AS SELECT id FROM note', 'CREATE OR REPLACE VIEW tags AS SELECT * FROM tag'],
+      ['query_tag', 'ALTER TABLE tag ENABLE ROW LEVEL SECURITY', 'ALTER TABLE tag DISABLE ROW LEVEL SECURITY'],
       ['query_tags', 'ALTER TABLE tag ENABLE ROW LEVEL SECURITY', 'ALTER TABLE tag DISABLE ROW LEVEL SECURITY'],
     ];
     for (const [tool, change, undo] of changes) {
@@ -181,6 +191,31 @@ describe('what would bypass row-level security', () => {
     deployment.run('user', 'add', 'nia', '--tenant', 'north', '--id', uid(1));
     assert.match(deployment.refusedCall('nia', 'query_note'), /^SOURCE_CHANGED/m);
     assert.match(deployment.refused('tenant', 'add', 'twin', '--source', cluster.url(deployment.database(), 'authenticator', pooler.port)), /source of tenant default/);
+    deployment.sql(NOTES_SQL, 'east');
+    process.env.EAST_URL = deployment.source('east');
+    deployment.run('tenant', 'add', 'east', '--source', '${EAST_URL}');
+    delete process.env.EAST_URL;
+    assert.match(deployment.refused('tenant', 'add', 'west', '--source', deployment.source('east')), /tenant east cannot be reached.*EAST_URL/);
+  });
+});
+
+describe('a negated rule', () => {
+  it('is refused where its test could miss: under row-level security, or by text', t => {
+    const deployment = notes(t, 'CREATE TABLE pin (id int PRIMARY KEY, note_id int REFERENCES note, doc jsonb, spot point);');
+    const refusal = read => (deployment.configure({ entities: { pin: { ...READ, rows: { read } } } }), deployment.refused('publish', '--yes'));
+    assert.match(refusal({ $nor: [{ 'note.body': 'held' }] }), /row-level security may hide some note/);
+    for (const field of ['doc', 'spot']) assert.match(refusal({ [field]: { $ne: '{{user.email}}' } }), /compared by its text/);
+  });
+
+  it('compares as the type does', t => {
+    const deployment = notes(t, `CREATE SCHEMA ext; CREATE EXTENSION citext SCHEMA ext;
+      CREATE TABLE t (id int PRIMARY KEY, mail ext.citext, mails ext.citext[], hosts inet[], card macaddr);
+      INSERT INTO t VALUES (1, 'Cy@Example.com', '{Cy@Example.com}', '{10.0.0.1}', 'AA:BB:CC:00:11:22'), (2, NULL, NULL, NULL, NULL);`);
+    deployment.run('user', 'add', 'cy', ...['mail=cy@example.com', 'mails=cy@example.com', 'hosts=10.0.0.1', 'card=AA:BB:CC:00:11:22'].flatMap(pair => ['--data', pair]));
+    for (const field of ['mail', 'mails', 'hosts', 'card']) {
+      deployment.publish({ entities: { t: { ...READ, rows: { read: { [field]: { $ne: `{{user.data.${field}}}` } } } } } });
+      assert.deepEqual(noteIds(deployment, 'cy', 'query_t'), [2], field);
+    }
   });
 });
 

@@ -5,6 +5,7 @@ import net from 'node:net';
 import { describe, it } from 'node:test';
 import { Deployment, SHOP_ENTITIES } from './support/deployment.mjs';
 import { META, mcpPost, modernPost, openStream, rpc, send } from './support/http.mjs';
+import { Person } from './support/oauth.mjs';
 
 async function served(t, config, sql) {
   const deployment = Deployment.published(t, config, sql);
@@ -226,4 +227,16 @@ describe('tool definitions', () => {
     const first = deployment.call('ann', 'describe');
     assert.equal(first.entities.length + deployment.call('ann', 'describe', { cursor: first.next_cursor }).entities.length, 99);
   });
+});
+
+it('another way of signing in ends the tokens and page sessions of the old one', async t => {
+  const deployment = Deployment.published(t);
+  const server = await deployment.serve();
+  const ann = await deployment.assistant(server, 'ann');
+  const browser = new Person(ann.key);
+  await browser.open(server.origin);
+  deployment.publish({ auth: { oidc: { url: server.origin, client_id: 'postern' } } });
+  deployment.publish({ auth: {} });
+  assert.equal((await rpc(server.url, ann.access_token, 'ping')).status, 401);
+  assert.match((await browser.visit(server.origin)).text, /name="access_key"/);
 });

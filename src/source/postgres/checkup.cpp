@@ -32,7 +32,11 @@ void checkPolicies(const PgResult& shut_tables, const Publication& live, const s
   Strings shut;
   for (const Strings& row : shut_tables.texts()) {
     for (const auto& [name, entity] : live.surface().catalog.entities) {
-      if (contains(entity.safeguards, Safeguard{row[0], row[1], "guarded"})) shut.push_back(name);
+      const auto is_it = [&](const Safeguard& one) {
+        return one.schema == row[0] && one.name == row[1] && one.state == "guarded";
+      };
+      if (std::any_of(entity.safeguards.begin(), entity.safeguards.end(), is_it))
+        shut.push_back(name);
     }
   }
   if (shut.empty()) return;

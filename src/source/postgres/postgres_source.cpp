@@ -16,15 +16,14 @@ constexpr std::chrono::seconds kLongestIdle{60};
 constexpr std::chrono::seconds kGrace{1};
 // Text from the server can be a few times longer than the JSON that it becomes.
 constexpr size_t kBytesKeptForEachShown = 8;
+constexpr size_t kLargestKeptBuffer = 4 << 20;
 
-// A function that takes nothing and claims to be IMMUTABLE is evaluated once for a kept plan. If it
-// reads the claims, as policies' helpers do, that plan would go on serving its first caller's rows.
-constexpr const char* kHasFoldedFunctions = R"(
-SELECT 1 FROM pg_catalog.pg_proc p WHERE provolatile = 'i' AND prokind = 'f'
-  AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+// An IMMUTABLE function is evaluated once for a kept plan, PL/pgSQL's own plans too. One that reads
+// the claims, as policies' helpers do, would go on giving its first caller's answer. So plans are
+// discarded for each call, unless that same call finds no such function that could.
+constexpr const char* kFindImmutableFunction = R"(
+SELECT 1 FROM pg_catalog.pg_proc p WHERE oid >= 16384 AND provolatile = 'i' AND prokind = 'f'
   AND prolang NOT IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('c', 'internal'))
-  AND (pronargs = pronargdefaults OR pg_catalog.pg_get_functiondef(p.oid)
-    ~* 'current_setting|auth"?[.]|current_user|current_role|\mfrom\M')
   AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_proc'::regclass
     AND objid = p.oid AND deptype = 'e') LIMIT 1)";
 
@@ -35,15 +34,11 @@ Result<std::unique_ptr<PgConnection>> connectForReads(const Plan& plan, Deadline
     return fail({Code::Unavailable, "The database cannot be opened. Tell its owner.",
                  connection.error().message});
   }
-  if (connection && plan.settings().postgres.direct) {
-    const PgStatement question{kHasFoldedFunctions};
-    ASSIGN_OR_RETURN(const PgResults found, (*connection)->run({&question, 1}, deadline + kGrace));
-    if (found[0].size() == 0) (*connection)->nameStatements();
-  }
+  if (connection && plan.settings().postgres.direct) (*connection)->nameStatements(true);
   return connection;
 }
 
-enum ReadStep { kBegin, kIdentity, kQuery, kSafeguards, kEnd, kSteps };
+enum ReadStep { kBegin, kPlans, kIdentity, kQuery, kSafeguards, kEnd, kSteps };
 
 Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
                                  const SqlStatement& sql, Deadline deadline) {
@@ -52,6 +47,7 @@ Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
   if (left.count() <= 0) co_return fail(Error{Code::Timeout});
   std::array<PgStatement, kSteps> steps;
   steps[kBegin].text = "BEGIN READ ONLY";
+  steps[kPlans].text = connection.namesStatements() ? kFindImmutableFunction : "DISCARD PLANS";
   steps[kIdentity] = identityStatement(plan.caller(), plan.catalog().role, left);
   steps[kQuery] = {sql.text, sql.parameters, true,
                    size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
@@ -62,6 +58,10 @@ Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
   if (connection.inTransaction()) {
     // If this fails too, the connection is not idle and the pool drops it.
     (void)co_await connection.runAsync(std::span(steps).subspan(kEnd), deadline + kGrace);
+  }
+  if (results && results->at(kPlans).size() > 0) {
+    connection.nameStatements(false);
+    co_return co_await runRead(connection, plan, sql, deadline);
   }
   co_return results;
 }
@@ -85,6 +85,8 @@ Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
     lease->connection = std::move(*connection);
     results = co_await runRead(*lease->connection, plan, sql, deadline);
   }
+  // libpq never gives back the buffer that a long row needed.
+  if (results && results->at(kQuery).bytes() > kLargestKeptBuffer) lease->connection.reset();
   lease.reset();
   if (!results) co_return fail(results.error());
   if (Status standing = checkSafeguards(sql, results->at(kSafeguards)); !standing)

@@ -75,7 +75,11 @@ std::string PostgresWriter::normalized(const Table& table, const Field& field) {
 
 std::string PostgresWriter::joinOperand(const Table& table, const Field& field, const Field& other,
                                         bool /*is_parent*/) {
-  const bool are_comparable = field.type == other.type || (field.isNumeric() && other.isNumeric());
+  if (field.native == "citext" || other.native == "citext")
+    return fmt::format("lower({}::text)", column(table, field));
+  const bool are_comparable = field.native == other.native ||
+                              (field.isNumeric() && other.isNumeric()) ||
+                              (field.isTemporal() && other.isTemporal());
   return normalized(table, field) + (are_comparable ? "" : "::text");
 }
 
@@ -93,26 +97,33 @@ std::string PostgresWriter::comparison(const Table& table, const Filter& filter)
   std::string subject = normalized(table, field);
   if (filter.op == Filter::Op::Exists)
     return (field.isStructured() ? column(table, field) : subject) + " IS NOT NULL";
-  if (filter.op == Filter::Op::Contains) return textSearch(subject, filter.values[0]);
+  if (filter.op == Filter::Op::Contains)
+    return textSearch(field.native == "json" ? column(table, field) : subject, filter.values[0]);
   Operands operands = operandsOf(filter);
-  if (field.type == Type::Array) {
-    const std::string_view type = operands.type.empty() ? "text" : operands.type;
-    return fmt::format("{}::{}[] && {}", column(table, field), type,
-                       typedParameter(pgArray(operands.texts), type, true));
-  }
+  const std::string_view type =
+      field.type == Type::Array && operands.type.empty() ? "text" : operands.type;
+  const bool is_list = field.type == Type::Array || operands.texts.size() != 1;
+  std::string value =
+      typedParameter(is_list ? pgArray(operands.texts) : operands.texts[0], type, is_list);
+  if (field.type == Type::Array) subject = fmt::format("{}::{}[]", column(table, field), type);
   if (field.type == Type::Document) subject = fmt::format("({} #>> '{{}}')", subject);
-  if (operands.texts.size() != 1) {
-    return fmt::format("{} = ANY({})", subject,
-                       typedParameter(pgArray(operands.texts), operands.type, true));
+  // citext's own operators are found only where its schema is in the search path.
+  if (pgTypeOf(field).name == "citext") {
+    subject =
+        fmt::format("lower({}::text){}", subject, field.type == Type::Array ? "::text[]" : "");
+    value = fmt::format("lower({}::text){}", value, is_list ? "::text[]" : "");
   }
+  if (field.type == Type::Array) return fmt::format("{} && {}", subject, value);
+  if (is_list) return fmt::format("{} = ANY({})", subject, value);
   return fmt::format("{} {} {}", subject,
-                     filter.op == Filter::Op::In ? "=" : orderingSign(filter.op),
-                     typedParameter(std::move(operands.texts[0]), operands.type));
+                     filter.op == Filter::Op::In ? "=" : orderingSign(filter.op), value);
 }
 
 SqlWriter::SortKey PostgresWriter::sortKey(const Table& table, const OrderTerm& term) {
   const std::string sql = normalized(table, *term.field);
-  if (term.scrambled) return {fmt::format("sha256(convert_to({}::text, 'UTF8'))", sql)};
+  if (!term.scrambling.empty())
+    return {fmt::format("sha256(convert_to({} || {}::text, 'UTF8'))",
+                        typedParameter(term.scrambling, "text"), sql)};
   return {sql, term.descending, term.field->nullable};
 }
 
@@ -188,8 +199,9 @@ std::string PostgresWriter::measureSql(const Table& table, const Measure& measur
                      measure.op == Op::Min ? "ASC" : "DESC");
 }
 
-// The padding of char(n) is no part of its value.
+// The padding of char(n) is no part of its value, nor is the mask that a cast adds to an address.
 std::string PostgresWriter::resultCell(const std::string& sql, const Field& output) const {
+  if (output.native == "inet") return fmt::format("abbrev({})", sql);
   return output.native == "bpchar" ? sql + "::text" : sql;
 }
 

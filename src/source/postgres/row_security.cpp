@@ -5,13 +5,22 @@
 
 namespace postern {
 
-const char* const kSafeguardColumns =
-    "c.relnamespace::regnamespace::text, c.relname, CASE WHEN c.relkind = 'm' THEN 'copy' WHEN "
-    "c.relkind = 'v' THEN CASE WHEN c.reloptions::text ~* 'security_invoker=(t|y|on|1)' THEN "
-    "'invoker' ELSE 'definer' END WHEN NOT c.relrowsecurity THEN 'open' WHEN "
-    "row_security_active(c.oid) THEN 'guarded' ELSE 'bypassed' END";
-
 namespace {
+
+constexpr std::string_view kKinWithPolicies = "kin with policies";
+
+std::string policiesApplyTo(std::string_view alias) {
+  return fmt::format("{}.relrowsecurity", alias);
+}
+
+std::string stateColumns() {
+  return fmt::format(R"(c.relnamespace::regnamespace::text, c.relname, CASE
+    WHEN c.relkind = 'm' THEN 'copy' WHEN c.relkind = 'f' THEN 'foreign'
+    WHEN c.relkind = 'v' THEN
+      CASE WHEN c.reloptions::text ~* 'security_invoker=(t|y|on|1)' THEN 'invoker' ELSE 'definer' END
+    WHEN NOT ({}) THEN 'open' WHEN row_security_active(c.oid) THEN 'guarded' ELSE 'bypassed' END)",
+                     policiesApplyTo("c"));
+}
 
 std::string sqlName(const SecuredRelation& relation) {
   return relation.safeguard.schema + "." + quoteIdentifier(relation.safeguard.name);
@@ -54,19 +63,19 @@ class SecurityWalk {
  private:
   std::string obstacleAt(const SecuredRelation& relation, const SecuredRelation* view,
                          const SecuredRelation* copy) const {
-    if (!relation.privileged_function.empty() && database_has_policies_) {
-      return fmt::format(
-          "View {} calls {}, a SECURITY DEFINER function, which may bypass row-level security.",
-          relation.name, relation.privileged_function);
+    if (!relation.opaque_function.empty() && database_has_policies_) {
+      return fmt::format("View {} calls {}, a function that may read past row-level security.",
+                         relation.name, relation.opaque_function);
     }
+    if (relation.safeguard.state == "foreign" && database_has_policies_)
+      return fmt::format("{} is a foreign table, whose rows come past this database's policies.",
+                         relation.name);
     if (!hasPolicies(relation)) {
-      for (const auto* parent = relation.parent; parent != nullptr; parent = parent->parent) {
-        if (!hasPolicies(*parent)) continue;
-        return fmt::format(
-            "{0} is part of {1}, whose row-level security does not apply to it. Read {1} instead.",
-            relation.name, parent->name);
-      }
-      return {};
+      if (relation.safeguard.inputs != kKinWithPolicies) return {};
+      return fmt::format(
+          "{} is a parent or a part of a table whose row-level security does not apply to it. "
+          "Give it policies of its own.",
+          relation.name);
     }
     if (copy != nullptr) {
       return fmt::format("Materialized view {} holds rows of {} without their row-level security.",
@@ -95,6 +104,25 @@ std::set<const Entity*> entitiesIn(const SqlStatement& statement) {
 
 }  // namespace
 
+std::string safeguardColumns() {
+  return fmt::format(R"({0}, CASE WHEN c.relkind IN ('v', 'm') THEN (
+      SELECT 'reads ' || coalesce(string_agg(DISTINCT input COLLATE "C", ', ' ORDER BY input COLLATE "C"), 'nothing')
+      FROM (SELECT coalesce(t.relnamespace::regnamespace || '.' || t.relname,
+                            f.pronamespace::regnamespace || '.' || f.proname || '()' || CASE WHEN f.prosecdef THEN ' as its owner' ELSE '' END) AS input
+        FROM pg_catalog.pg_rewrite r
+        JOIN pg_catalog.pg_depend d ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND d.objid = r.oid
+        LEFT JOIN pg_catalog.pg_class t ON d.refclassid = 'pg_catalog.pg_class'::regclass AND t.oid = d.refobjid AND t.oid <> c.oid
+        LEFT JOIN pg_catalog.pg_proc f ON d.refclassid = 'pg_catalog.pg_proc'::regclass AND f.oid = d.refobjid
+        WHERE r.ev_class = c.oid AND r.ev_type = '1') inputs)
+    WHEN c.relhassubclass OR EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = c.oid) THEN (
+      WITH RECURSIVE above(id) AS (SELECT c.oid UNION SELECT inhparent FROM pg_catalog.pg_inherits, above WHERE inhrelid = id),
+        below(id) AS (SELECT c.oid UNION SELECT inhrelid FROM pg_catalog.pg_inherits, below WHERE inhparent = id)
+      SELECT CASE WHEN bool_or({1}) THEN '{2}' ELSE 'kin' END
+      FROM (TABLE above UNION TABLE below) kin JOIN pg_catalog.pg_class k ON k.oid = kin.id)
+    ELSE '' END)",
+                     stateColumns(), policiesApplyTo("k"), kKinWithPolicies);
+}
+
 void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
                       bool database_has_policies, Entity& entity) {
   SecurityWalk(role, database_has_policies, entity).visit(relation, nullptr, nullptr);
@@ -103,19 +131,29 @@ void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
 }
 
 PgStatement safeguardStatement(const SqlStatement& reading) {
-  static const std::string text = fmt::format(
-      "SELECT {} FROM pg_catalog.pg_class c WHERE c.relname = ANY($1::name[])", kSafeguardColumns);
+  constexpr std::string_view kForm =
+      "SELECT {} FROM pg_catalog.pg_class c WHERE c.relname = ANY($1::name[])";
+  static const std::string in_full = fmt::format(kForm, safeguardColumns());
+  // Far quicker to plan, for plain tables.
+  static const std::string in_short = fmt::format(
+      kForm,
+      stateColumns() + ", CASE WHEN c.relhassubclass OR c.relispartition THEN 'kin' ELSE '' END");
   Strings names;
+  bool has_inputs = false;
   for (const Entity* entity : entitiesIn(reading)) {
-    for (const Safeguard& safeguard : entity->safeguards) names.push_back(safeguard.name);
+    for (const Safeguard& safeguard : entity->safeguards) {
+      names.push_back(safeguard.name);
+      has_inputs |= !safeguard.inputs.empty();
+    }
   }
-  return {text, {pgArray(names)}};
+  return {has_inputs ? in_full : in_short, {pgArray(names)}};
 }
 
 Status checkSafeguards(const SqlStatement& reading, const PgResult& answer) {
   std::vector<Safeguard> standing;
   for (Strings& row : answer.texts())
-    standing.push_back({std::move(row[0]), std::move(row[1]), std::move(row[2])});
+    standing.push_back(
+        {std::move(row[0]), std::move(row[1]), std::move(row[2]), std::move(row[3])});
   for (const Entity* entity : entitiesIn(reading)) {
     if (const Safeguard* fallen = entity->fallenSafeguard(standing)) {
       return sourceChanged(fmt::format("the row-level security of {}.{} is not as it was published",

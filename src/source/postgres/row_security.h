@@ -7,16 +7,15 @@
 // in each call's own transaction.
 namespace postern {
 
-/// For a row `c` of pg_class, as the current role sees it: the three members of its Safeguard.
-extern const char* const kSafeguardColumns;
+/// For a row `c` of pg_class, as the current role sees it: the members of its Safeguard.
+std::string safeguardColumns();
 
 /// A table or view, as far as row-level security is concerned.
 struct SecuredRelation {
   std::string name;  ///< As the config would spell it.
   Safeguard safeguard;
-  const SecuredRelation* parent = nullptr;    ///< Of a partition, or of a table that inherits.
   std::vector<const SecuredRelation*> reads;  ///< What a view names.
-  std::string privileged_function;            ///< A SECURITY DEFINER one that a view calls.
+  std::string opaque_function;  ///< One that a view calls, and that could read anything.
 };
 
 /// The role that reads run as.

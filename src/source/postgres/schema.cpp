@@ -39,7 +39,7 @@ class PgCatalogBuilder {
     const bool has_policies =
         std::any_of(facts_.relations.begin(), facts_.relations.end(),
                     [](const Strings& row) { return row[2] == "guarded" || row[2] == "bypassed"; });
-    for (const Strings& row : facts_.relations) addEntity(tables_.at(row[3]), has_policies);
+    for (const Strings& row : facts_.relations) addEntity(tables_.at(row[4]), has_policies);
     for (const Strings& row : facts_.foreign_keys) addForeignKey(row);
     for (auto& [name, entity] : catalog_.entities) entity.nameRelations();
     return std::move(catalog_);
@@ -70,20 +70,20 @@ class PgCatalogBuilder {
   }
 
   void addRelation(const Strings& row) {
-    Table& table = tables_[row[3]];
+    Table& table = tables_[row[4]];
     Entity& entity = table.entity;
-    entity.schema = row[4];
+    entity.schema = row[5];
     entity.table = row[1];
     entity.name = entity.schema == "public" ? entity.table : entity.schema + "." + entity.table;
-    entity.description = row[6];
-    entity.is_view = row[5] != "r" && row[5] != "p";
-    entity.computes = entity.is_view && row[5] != "m";
+    entity.description = row[7];
+    entity.is_view = row[6] != "r" && row[6] != "p";
+    entity.computes = entity.is_view && row[6] != "m";
     // A key does not hold across the tables that inherit from this one.
-    entity.key_is_certain = row[5] == "p" || row[9] != "t";
-    table.security = {entity.name, {row[0], row[1], row[2]}};
-    table.is_partition = row[7] == "t";
-    table.is_listed = isListed(entity.schema) && !table.is_partition && row[8] != "t";
-    table.may_use_schema = row[10] == "t";
+    entity.key_is_certain = row[6] == "p" || row[10] != "t";
+    table.security = {entity.name, {row[0], row[1], row[2], row[3]}};
+    table.is_partition = row[8] == "t";
+    table.is_listed = isListed(entity.schema) && !table.is_partition && row[9] != "t";
+    table.may_use_schema = row[11] == "t";
   }
 
   void applyType(const std::string& oid, int64_t modifier, Field& field, bool is_domain) const {
@@ -135,11 +135,7 @@ class PgCatalogBuilder {
   void connectRelations() {
     for (const Strings& row : facts_.parents) {
       Table* child = find(row[0]);
-      Table* parent = find(row[1]);
-      if (child == nullptr || parent == nullptr) continue;
-      if (child->security.parent == nullptr || parent->security.safeguard.state != "open")
-        child->security.parent = &parent->security;
-      if (child->is_partition) child->whole = parent;
+      if (child != nullptr && child->is_partition) child->whole = find(row[1]);
     }
     for (const Strings& row : facts_.view_reads) {
       Table* view = find(row[0]);
@@ -151,7 +147,7 @@ class PgCatalogBuilder {
         view->security.reads.push_back(&read->security);
     }
     for (const Strings& row : facts_.view_calls) {
-      if (Table* view = find(row[0])) view->security.privileged_function = row[1];
+      if (Table* view = find(row[0])) view->security.opaque_function = row[1];
     }
   }
 

@@ -29,7 +29,7 @@ Strings factQueries() {
              AND objid = c.oid AND deptype = 'e'),
            c.relhassubclass, has_schema_privilege(n.oid, 'USAGE')
          FROM {} ORDER BY n.nspname <> 'public', n.nspname, c.relname)",
-                  kSafeguardColumns, relations),
+                  safeguardColumns(), relations),
       fmt::format(R"(SELECT attrelid, attnum, attname, atttypid, atttypmod, attnotnull,
            col_description(attrelid, attnum), has_column_privilege(attrelid, attnum, 'SELECT'),
            attgenerated = 'v'
@@ -51,7 +51,11 @@ Strings factQueries() {
          WHERE d.refclassid = 'pg_class'::regclass AND d.refobjid <> r.ev_class ORDER BY 1, 2, 3)",
                   dependencies),
       fmt::format(R"(SELECT r.ev_class, p.oid::regproc FROM {} JOIN pg_proc p ON p.oid = d.refobjid
-         WHERE d.refclassid = 'pg_proc'::regclass AND p.prosecdef)",
+         WHERE d.refclassid = 'pg_proc'::regclass AND (p.prosecdef
+           OR (p.prolang NOT IN (SELECT oid FROM pg_language WHERE lanname IN ('c', 'internal'))
+             AND p.oid::regproc::text NOT IN ('auth.uid', 'auth.jwt', 'auth.role', 'auth.email')
+             AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_proc'::regclass
+               AND objid = p.oid AND deptype = 'e'))) ORDER BY 1, 2)",
                   dependencies),
   };
 }

@@ -11,7 +11,7 @@ struct PgSchemaFacts {
 
   /// name, is superuser, has BYPASSRLS, the database is Supabase's.
   Strings role;
-  /// The three of a Safeguard, relation, schema, kind, comment, is a partition, belongs to an
+  /// The four of a Safeguard, relation, schema, kind, comment, is a partition, belongs to an
   /// extension, has children, its schema may be used.
   Table relations;
   /// relation, number, name, type, modifier, is not null, comment, may be read, is computed.
@@ -22,7 +22,7 @@ struct PgSchemaFacts {
   Table foreign_keys;  ///< relation, columns, parent, its columns.
   Table parents;       ///< relation, parent.
   Table view_reads;    ///< view, relation, column or 0.
-  Table view_calls;    ///< view, a SECURITY DEFINER function.
+  Table view_calls;    ///< view, a function that is SECURITY DEFINER or the application's own.
 };
 
 /// The role that reads will run as: `wanted`, or else "authenticated" if the login may become it.

@@ -117,7 +117,8 @@ void sqlMaskEmail(sqlite3_context* context, int /*count*/, sqlite3_value** argum
 
 void sqlScramble(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
   const std::string kind = std::to_string(sqlite3_value_type(arguments[0]));
-  resultText(context, hex(hmacSha256(kind, argumentText(arguments[0]))));
+  resultText(context, hex(hmacSha256(kind + std::string(argumentText(arguments[1])),
+                                     argumentText(arguments[0]))));
 }
 
 struct Extreme {
@@ -198,7 +199,7 @@ void defineSqlFunctions(SqliteConnection& connection) {
   define("postern_bucket", 2, sqlBucket);
   define("postern_contains", 2, sqlContains);
   define("postern_mask_email", 1, sqlMaskEmail);
-  define("postern_scramble", 1, sqlScramble);
+  define("postern_scramble", 2, sqlScramble);
   define("postern_min_instant", 1, keepExtreme<false>, finishExtreme);
   define("postern_max_instant", 1, keepExtreme<true>, finishExtreme);
   define("postern_sum", 3, addToTotal, finishTotal<false>);

@@ -13,7 +13,7 @@ namespace postern {
 ///   postern_bucket(x, bucket)    see bucketOf; or null
 ///   postern_contains(x, folded)  whether x, case-folded, holds the text
 ///   postern_mask_email(x)        see Mask::Email
-///   postern_scramble(x)          a hash to order by
+///   postern_scramble(x, key)     a hash to order by
 ///   postern_min_instant(x), postern_max_instant(x)        the earliest or latest, as stored
 ///   postern_sum(x, scale, is_decimal), postern_avg(...)   exact; they skip what is no number
 void defineSqlFunctions(SqliteConnection& connection);

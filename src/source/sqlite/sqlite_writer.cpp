@@ -135,7 +135,8 @@ std::string SqliteWriter::temporalComparison(const std::string& column_sql, cons
 SqlWriter::SortKey SqliteWriter::sortKey(const Table& table, const OrderTerm& term) {
   if (term.field == nullptr) return {table.alias + "." + table.entity->row_id, false, false};
   const std::string sql = column(table, *term.field);
-  if (term.scrambled) return {fmt::format("postern_scramble({})", sql)};
+  if (!term.scrambling.empty())
+    return {fmt::format("postern_scramble({}, {})", sql, parameter(term.scrambling))};
   if (term.breaks_ties) {
     // A collation may call two keys alike that no index keeps apart.
     return {table.entity->is_view ? sql + " COLLATE BINARY" : sql, false, term.field->nullable};

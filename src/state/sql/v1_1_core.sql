@@ -1,7 +1,7 @@
--- Times are Unix milliseconds.
+-- Times are Unix milliseconds. Every table has a primary key, which logical replication needs.
 
 -- One row. Triggers raise it whenever a credential may have ended or a surface was published.
-CREATE TABLE revision (number INTEGER NOT NULL) STRICT;
+CREATE TABLE revision (number INTEGER PRIMARY KEY) STRICT;
 INSERT INTO revision VALUES (1);
 
 -- Keys that Postern made for itself: for tokens, cursors and the trail.

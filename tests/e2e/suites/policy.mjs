@@ -64,6 +64,10 @@ export function policySuite(Deployment) {
       deployment.run('user', 'add', 'ann');
       const order = (await allRows((...call) => deployment.call('ann', ...call), 'query_pay', { limit: 5 })).map(row => row.n);
       assert.notDeepEqual(order, [...names.keys()]);
+      const twin = Deployment.published(t, { entities }, `CREATE TABLE pay (who TEXT NOT NULL PRIMARY KEY, n INTEGER); INSERT INTO pay VALUES ${rows};`);
+      twin.run('user', 'add', 'ann');
+      // SQLite has row numbers to order by. A hash must differ from one deployment to the next.
+      if (!deployment.source().startsWith('sqlite:')) assert.notDeepEqual(column(twin.call('ann', 'query_pay'), 'n'), order);
       assert.deepEqual(order.sort((a, b) => a - b), [...names.keys()]);
     });
 
