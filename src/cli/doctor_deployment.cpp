@@ -84,8 +84,10 @@ void checkSources(const Standing& standing, const Path& folder, Findings& findin
   for (const Tenant& tenant : standing.tenants) {
     if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
     checkSource(standing, tenant, folder, findings);
-    const std::string& url = standing.live->sourceOf(tenant);
-    if (const auto [owner, is_new] = owners.emplace(sourceIdentity(url, folder), tenant.id);
+    const std::string& url =
+        standing.live->sourceOf(tenant);
+    if (const auto [owner, is_new] =
+            owners.emplace(sourceIdentity(url, folder).value_or(tenant.id), tenant.id);
         !is_new) {
       findings.fault(
           "source",

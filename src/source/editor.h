@@ -40,7 +40,7 @@ struct RowImage {
 
 /// Rows inserted, updated and deleted, by table.
 using RowTally = std::map<std::string, std::array<int64_t, 3>>;
-enum RowEvent { kInserted, kUpdated, kDeleted };
+enum RowEvent { Inserted, Updated, Deleted };
 
 /// Why the source refused a write.
 struct Violation {
@@ -98,7 +98,7 @@ class Editor {
   /// difference between two has meaning. It fails if a deferred constraint does not hold.
   virtual Result<RowTally> tally() = 0;
 
-  Violation violation;
+  std::optional<Violation> violation;
 };
 
 /// The cells of these columns.

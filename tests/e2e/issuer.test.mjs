@@ -73,6 +73,7 @@ it("refuses every token but a person's access token for this server", async t =>
     [elsewhere.access_token, /aud is not/],
     [real.id_token, /aud is not/],
     [robot.json.access_token, /client's own/],
+    [mint({ sub: 'a uuid', client_id: 'Robot', preferred_username: 'service-account-robot' }), /client's own/],
     [`${head}.${mint({ sub: 'bob' }).split('.')[1]}.${signature}`, /No key/],
     [mint({}, { kid: issuer.keys[0].kid }, new SigningKey()), /No key/],
     [mint({ iss: `${issuer.url}/` }), /not a JWT of/],
@@ -121,6 +122,23 @@ it('claims decide tenant and role, and an unknown or disabled tenant is refused'
   for (const org of [undefined, '', 'nobody', 'ACME', ['acme', 'default']]) await refusal(server, at(org));
   deployment.run('tenant', 'disable', 'acme');
   await refusal(server, acme);
+});
+
+it('an address or number that the issuer calls unverified is no id and no data', async t => {
+  const { issuer, server } = await start(t, { claims: { id: 'email', data: { rep: 'phone_number' } } });
+  const mint = claims => issuer.mint(server, { sub: 'eve', email: 'ann@example.com', phone_number: '3', ...claims });
+  assert.match((await refusal(server, mint({ email_verified: false }))).why, /claim "email" is missing/);
+  assert.deepEqual(await customers(server, mint({ email_verified: true, phone_number_verified: false })), []);
+  assert.deepEqual(await customers(server, mint({ email_verified: true, phone_number_verified: true })), ANNS);
+});
+
+it('one value in a claim never passes for two, or for another', async t => {
+  const entities = { Customer: { ...SHOP_ENTITIES.Customer, rows: { read: { name: { $in: '{{user.data.teams}}' } } } } };
+  const { issuer, server } = await start(t, { claims: { data: { teams: 'teams' } } }, { entities });
+  const seen = teams => customers(server, issuer.mint(server, { teams }));
+  assert.deepEqual(await seen(['Ada', 'Cy']), ANNS);
+  assert.deepEqual(await seen('Ada'), ['Ada']);
+  for (const teams of ['Mine,Bo', ['Mine,Bo'], ' Bo', ['Bo ']]) assert.deepEqual(await seen(teams), [], JSON.stringify(teams));
 });
 
 it('follows a rotation of keys, and fetches only so often for unknown ones', async t => {
@@ -229,6 +247,19 @@ it('a new session at the issuer is a new connection, and revives no other', asyn
   await refusal(server, issuer.mint(server, { sid: undefined }));
 });
 
+it('a client disconnected without a session stays refused when its tokens begin to name one', async t => {
+  const { issuer, server, press } = await start(t);
+  const ann = issuer.browser('ann');
+  const tokens = await issuer.connect(server, ann);
+  await customers(server, tokens.access_token);
+  await press(ann, 'disconnect');
+  await nextSecond();
+  issuer.sendsSid = true;
+  await refusal(server, await tokens.refresh());
+  await press(ann, 'allow');
+  assert.deepEqual(await customers(server, await tokens.refresh()), ANNS);
+});
+
 it('with approved_only, a first connection waits for the person', async t => {
   const { issuer, server, press } = await start(t, { approved_only: true });
   const ann = issuer.browser('ann');
@@ -258,6 +289,21 @@ it('the pages show what the assistant sees, and commands know the person', async
   await refusal(server, await tokens.refresh());
   assert.deepEqual(deployment.list('user', 'list'), []);
   assert.match((await ann.visit(server.origin)).text, /Continue with Acme login/);
+});
+
+it('user remove ends the connections of a person whom a local user, or another person, is named like', async t => {
+  const { issuer, server, deployment } = await start(t, { claims: { id: 'login' } });
+  const [ann, old, renewed] = [['ann', 'ann'], ['bob', 'bob'], ['bob again', 'bob']].map(([sub, login]) => issuer.mint(server, { sub, login }));
+  for (const token of [ann, old, renewed]) await customers(server, token);
+  deployment.run('user', 'add', 'ann', '--data', 'rep=4');
+  assert.deepEqual(column(deployment.call('ann', 'query_customer'), 'name'), ['Bo']);
+  deployment.run('user', 'remove', 'ann');
+  await refusal(server, ann);
+
+  const [, account] = deployment.refused('user', 'remove', 'bob').match(/(\w+) \(sub "bob again"/);
+  deployment.run('user', 'remove', account);
+  await refusal(server, renewed);
+  assert.deepEqual(await customers(server, old), ['Bo']);
 });
 
 it('in Chromium without scripts, a person signs in at the issuer, disconnects and allows again', async t => {
@@ -295,6 +341,7 @@ it('the config keeps secrets out, and takes no claim that people can edit', asyn
     [changed({ audience: 'pages' }), /ID tokens/],
     [changed({ scopes: ['a" b'] }), /one word/],
     [changed({ claims: { role: 'user_metadata.role' } }), /People can edit/],
+    [changed({ claims: { tenant: 'https://app.example/user_metadata.org' } }), /People can edit/],
     [changed({ claims: { tennant: 'org' } }), /nearest valid key is "tenant"/],
     [{ issuer: issuer.config, oidc: issuer.config }, /only one of/],
     [{ supabase: { url: issuer.url, publishable_key: 'sb_secret_hunter2' } }, /secret key/],

@@ -77,6 +77,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
   void actAs(const Caller& caller, bool as_assistant) override {
     identity_ = identityStatement(caller, role_, patience_, as_assistant);
     rights_ = Rights::Unknown;
+    has_own_plans_ = false;
   }
 
   Value stored(const Field& field, const Value& value) const override {
@@ -116,6 +117,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     if (std::exchange(rights_, rights) == rights) return;
     if (rights == Rights::Login) return waiting_.push_back(bookkeeperStatement(patience_));
     waiting_.push_back({"SET LOCAL search_path TO DEFAULT"});
+    if (!std::exchange(has_own_plans_, true)) waiting_.push_back({"DISCARD PLANS"});
     waiting_.push_back(identity_.value());
   }
 
@@ -200,7 +202,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
       return fail(Code::NotAllowed, "The database does not let this person make that change.");
     const auto found = violationIn(connection_.fault(), table, constraints_[table.name]);
     if (!found) return fail(error);
-    violation = *found;
+    violation = found;
     return constraintFailure();
   }
 
@@ -209,6 +211,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
   const std::chrono::milliseconds patience_;
   std::optional<PgStatement> identity_;
   Rights rights_ = Rights::Unknown;
+  bool has_own_plans_ = false;  // A kept plan can hold another caller's claims.
   std::vector<PgStatement> waiting_;
   std::optional<Error> failure_;  // Until a savepoint is rolled back to.
   int64_t changed_ = 0;

@@ -16,15 +16,14 @@ constexpr std::chrono::seconds kLongestIdle{60};
 constexpr std::chrono::seconds kGrace{1};
 // Text from the server can be a few times longer than the JSON that it becomes.
 constexpr size_t kBytesKeptForEachShown = 8;
+constexpr size_t kLargestKeptBuffer = 4 << 20;
 
-// A function that takes nothing and claims to be IMMUTABLE is evaluated once for a kept plan. If it
-// reads the claims, as policies' helpers do, that plan would go on serving its first caller's rows.
-constexpr const char* kHasFoldedFunctions = R"(
-SELECT 1 FROM pg_catalog.pg_proc p WHERE provolatile = 'i' AND prokind = 'f'
-  AND pronamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+// An IMMUTABLE function is evaluated once for a kept plan, PL/pgSQL's own plans too. One that reads
+// the claims, as policies' helpers do, would go on giving its first caller's answer. So plans are
+// discarded for each call, unless that same call finds no such function that could.
+constexpr const char* kFindImmutableFunction = R"(
+SELECT 1 FROM pg_catalog.pg_proc p WHERE oid >= 16384 AND provolatile = 'i' AND prokind = 'f'
   AND prolang NOT IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('c', 'internal'))
-  AND (pronargs = pronargdefaults OR pg_catalog.pg_get_functiondef(p.oid)
-    ~* 'current_setting|auth"?[.]|current_user|current_role|\mfrom\M')
   AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_proc'::regclass
     AND objid = p.oid AND deptype = 'e') LIMIT 1)";
 
@@ -37,27 +36,24 @@ Result<std::unique_ptr<PgConnection>> connectToSource(const std::string& url,
     return fail({Code::Unavailable, "The database cannot be opened. Tell its owner.",
                  connection.error().message});
   }
-  if (connection && settings.direct) {
-    const PgStatement question{kHasFoldedFunctions};
-    ASSIGN_OR_RETURN(const PgResults found, (*connection)->run({&question, 1}, deadline + kGrace));
-    if (found[0].size() == 0) (*connection)->nameStatements();
-  }
+  if (connection && settings.direct) (*connection)->nameStatements(true);
   return connection;
 }
 
-enum ReadStep { kBegin, kIdentity, kQuery, kSafeguards, kBookkeeper, kPause };
+enum ReadStep { BeginStep, PlansStep, IdentityStep, QueryStep, SafeguardsStep, BookkeeperStep, PauseStep };
 
 Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
                                  const SqlStatement& sql, Deadline deadline) {
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
   if (left.count() <= 0) co_return fail(Error{Code::Timeout});
-  std::vector<PgStatement> steps(kBookkeeper);
-  steps[kBegin].text = "BEGIN READ ONLY";
-  steps[kIdentity] = identityStatement(plan.caller(), plan.catalog().role, left);
-  steps[kQuery] = {sql.text, sql.parameters, true,
+  std::vector<PgStatement> steps(BookkeeperStep);
+  steps[BeginStep].text = "BEGIN READ ONLY";
+  steps[PlansStep].text = connection.namesStatements() ? kFindImmutableFunction : "DISCARD PLANS";
+  steps[IdentityStep] = identityStatement(plan.caller(), plan.catalog().role, left);
+  steps[QueryStep] = {sql.text, sql.parameters, true,
                    size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
-  steps[kSafeguards] = safeguardStatement(sql);
+  steps[SafeguardsStep] = safeguardStatement(sql);
   if (const Caller& caller = plan.caller(); plan.mayBePaused()) {
     steps.push_back(bookkeeperStatement(left));
     steps.push_back({fmt::format("SELECT 1 FROM public.ai_connection_settings{}", kPauseClause),
@@ -69,6 +65,10 @@ Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
   if (connection.inTransaction()) {
     // If this fails too, the connection is not idle and the pool drops it.
     (void)co_await connection.runAsync(std::span(steps).last(1), deadline + kGrace);
+  }
+  if (results && results->at(PlansStep).size() > 0) {
+    connection.nameStatements(false);
+    co_return co_await runRead(connection, plan, sql, deadline);
   }
   co_return results;
 }
@@ -94,12 +94,14 @@ Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
     lease->connection = std::move(*connection);
     results = co_await runRead(*lease->connection, plan, sql, deadline);
   }
+  // libpq never gives back the buffer that a long row needed.
+  if (results && results->at(QueryStep).bytes() > kLargestKeptBuffer) lease->connection.reset();
   lease.reset();
   if (!results) co_return fail(results.error());
-  if (Status standing = checkSafeguards(sql, results->at(kSafeguards)); !standing)
+  if (Status standing = checkSafeguards(sql, results->at(SafeguardsStep)); !standing)
     co_return standing;
-  if (plan.mayBePaused() && results->at(kPause).size() > 0) co_return connectionPaused();
-  co_return readPostgresRows(plan, results->at(kQuery), reader);
+  if (plan.mayBePaused() && results->at(PauseStep).size() > 0) co_return connectionPaused();
+  co_return readPostgresRows(plan, results->at(QueryStep), reader);
 }
 
 Status PostgresSource::edit(const Publication& publication, const Caller& caller,

@@ -57,7 +57,7 @@ class SqliteEditor final : public SqlEditor {
     int peak = 0;
     sqlite3_db_status(plain().handle(), SQLITE_DBSTATUS_DEFERRED_FKS, &unmet, &peak, 0);
     if (unmet > 0) {
-      violation = {Violation::Kind::Reference};
+      violation = Violation{Violation::Kind::Reference};
       return constraintFailure();
     }
     // A search index follows its table by triggers, and so follows an undo too.
@@ -70,9 +70,9 @@ class SqliteEditor final : public SqlEditor {
  private:
   static void countRow(void* tally, sqlite3* /*handle*/, int event, const char* /*database*/,
                        const char* table, sqlite3_int64 /*old_id*/, sqlite3_int64 /*new_id*/) {
-    ++(*static_cast<RowTally*>(tally))[table][event == SQLITE_INSERT   ? kInserted
-                                              : event == SQLITE_UPDATE ? kUpdated
-                                                                       : kDeleted];
+    ++(*static_cast<RowTally*>(tally))[table][event == SQLITE_INSERT   ? Inserted
+                                              : event == SQLITE_UPDATE ? Updated
+                                                                       : Deleted];
   }
 
   SqliteConnection& plain() const { return connection_.plain(); }
@@ -94,7 +94,7 @@ class SqliteEditor final : public SqlEditor {
     renewDeadline();
     auto statement = connection_.start(sql);
     if (!statement && statement.error().detail.find("generated column") != std::string::npos) {
-      violation = {Violation::Kind::Generated, statement.error().detail};
+      violation = Violation{Violation::Kind::Generated, statement.error().detail};
       return constraintFailure();
     }
     if (!statement) return fail(statement.error());
