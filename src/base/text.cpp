@@ -141,7 +141,7 @@ LetterCases letterCasesOf(std::string_view text) {
                            utf8proc_ssize_t(valid.size() - at), &point);
     const auto lower = utf8proc_tolower(utf8proc_toupper(point));
     append(cases.lowered, lower);
-    const utf8proc_int32_t final_form = lower == U'σ' ? U'ς' : lower;
+    const utf8proc_int32_t final_form = lower == int(U'σ') ? int(U'ς') : lower;
     for (const auto other : {point, utf8proc_toupper(lower), utf8proc_totitle(lower), final_form}) {
       if (other == lower || !seen.insert(other).second) continue;
       append(cases.others, other);

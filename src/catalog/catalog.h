@@ -84,7 +84,7 @@ struct Safeguard {
   /// What a view reads and calls. For a table with a parent or children, whether any has policies.
   std::string inputs;
 
-  auto operator<=>(const Safeguard&) const = default;
+  auto operator<=>(const Safeguard&) const = default;  // NOLINT(modernize-use-nullptr): misread
 };
 
 struct Entity {

@@ -38,28 +38,28 @@ Result<std::unique_ptr<PgConnection>> connectForReads(const Plan& plan, Deadline
   return connection;
 }
 
-enum ReadStep { kBegin, kPlans, kIdentity, kQuery, kSafeguards, kEnd, kSteps };
+enum ReadStep { BeginStep, PlansStep, IdentityStep, QueryStep, SafeguardsStep, EndStep, StepCount };
 
 Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
                                  const SqlStatement& sql, Deadline deadline) {
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
   if (left.count() <= 0) co_return fail(Error{Code::Timeout});
-  std::array<PgStatement, kSteps> steps;
-  steps[kBegin].text = "BEGIN READ ONLY";
-  steps[kPlans].text = connection.namesStatements() ? kFindImmutableFunction : "DISCARD PLANS";
-  steps[kIdentity] = identityStatement(plan.caller(), plan.catalog().role, left);
-  steps[kQuery] = {sql.text, sql.parameters, true,
-                   size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
-  steps[kSafeguards] = safeguardStatement(sql);
+  std::array<PgStatement, StepCount> steps;
+  steps[BeginStep].text = "BEGIN READ ONLY";
+  steps[PlansStep].text = connection.namesStatements() ? kFindImmutableFunction : "DISCARD PLANS";
+  steps[IdentityStep] = identityStatement(plan.caller(), plan.catalog().role, left);
+  steps[QueryStep] = {sql.text, sql.parameters, true,
+                      size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
+  steps[SafeguardsStep] = safeguardStatement(sql);
   // Not COMMIT: this also undoes any setting that a policy's function made for the session.
-  steps[kEnd].text = "ROLLBACK";
+  steps[EndStep].text = "ROLLBACK";
   Result<PgResults> results = co_await connection.runAsync(steps, deadline + kGrace);
   if (connection.inTransaction()) {
     // If this fails too, the connection is not idle and the pool drops it.
-    (void)co_await connection.runAsync(std::span(steps).subspan(kEnd), deadline + kGrace);
+    (void)co_await connection.runAsync(std::span(steps).subspan(EndStep), deadline + kGrace);
   }
-  if (results && results->at(kPlans).size() > 0) {
+  if (results && results->at(PlansStep).size() > 0) {
     connection.nameStatements(false);
     co_return co_await runRead(connection, plan, sql, deadline);
   }
@@ -86,12 +86,12 @@ Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
     results = co_await runRead(*lease->connection, plan, sql, deadline);
   }
   // libpq never gives back the buffer that a long row needed.
-  if (results && results->at(kQuery).bytes() > kLargestKeptBuffer) lease->connection.reset();
+  if (results && results->at(QueryStep).bytes() > kLargestKeptBuffer) lease->connection.reset();
   lease.reset();
   if (!results) co_return fail(results.error());
-  if (Status standing = checkSafeguards(sql, results->at(kSafeguards)); !standing)
+  if (Status standing = checkSafeguards(sql, results->at(SafeguardsStep)); !standing)
     co_return standing;
-  co_return readPostgresRows(plan, results->at(kQuery), reader);
+  co_return readPostgresRows(plan, results->at(QueryStep), reader);
 }
 
 std::shared_ptr<PgPool> PostgresSource::poolFor(const Plan& plan) {
