@@ -1,0 +1,28 @@
+#pragma once
+
+#include "audit/trail.h"
+#include "changes/webhook.h"
+#include "source/source.h"
+
+namespace postern {
+
+/// What writes and the desk work with. Thread-safe; calls block.
+struct ChangeContext {
+  Store& store;
+  const Clock& clock;
+  Trail& trail;
+  Source& source;
+  Webhook webhook;
+
+  /// One transaction on the caller's source, with its books there and tidy.
+  Status withBooks(const Publication& publication, const Caller& caller, const EditWork& work);
+
+  /// Runs something that may write, between a record of its intent and one of its outcome, both on
+  /// disk. Once `work` has succeeded, so does this. It may add to the second record.
+  Result<Json> recorded(const Publication& publication, AuditRecord record, const std::function<Result<Json>(AuditRecord&)>& work);
+};
+
+/// Where a person decides that proposal. `origin` is this server's.
+std::string reviewUrl(const Settings& settings, std::string_view origin, const std::string& id);
+
+}  // namespace postern

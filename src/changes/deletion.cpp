@@ -1,0 +1,132 @@
+#include "changes/deletion.h"
+
+#include <deque>
+
+#include "changes/row_checks.h"
+#include "changes/side_effects.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostReachedRows = 5000;
+
+class Deletion {
+ public:
+  Deletion(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan) : editor_(editor), planner_(planner), plan_(plan), checks_(editor, planner) {}
+
+  // Everything is looked at before anything goes: the rights to one row may rest on another.
+  Result<Outcome> run() {
+    const Permit& permit = plan_.permit();
+    std::vector<RowImage> roots;
+    for (size_t i = 0; i < plan_.steps().size(); ++i) {
+      auto row = checks_.findById(permit, plan_.steps()[i].id);
+      if (!row) return inRecord(std::move(row.error()), i, plan_.steps().size());
+      if (!doomed_.contains(nameOf(permit, *row))) roots.push_back(*row);
+      RETURN_IF_ERROR(doom(permit, *row));
+    }
+    RETURN_IF_ERROR(side_effects_.start(editor_));
+    for (RowImage& row : roots) {
+      if (orphans_.contains(nameOf(permit, row))) row.version.clear();  // An earlier one may reset it.
+      ASSIGN_OR_RETURN(const auto removed, editor_.remove(*permit.target.table, row));
+      if (removed.size() != 1) return whyUnwritten(editor_, permit.target, row);
+    }
+    RETURN_IF_ERROR(addOrphans());
+    ASSIGN_OR_RETURN(const std::string lasting, side_effects_.finish(editor_));
+    if (!lasting.empty()) outcome_.lasting = lasting;
+    return std::move(outcome_);
+  }
+
+ private:
+  using Reached = std::pair<const Permit*, RowImage>;
+
+  static std::string nameOf(const Permit& permit, const RowImage& row) {
+    const Entity& table = *permit.target.table;
+    return table.name + encodeCells(cellsOf(row.cells, table.key));
+  }
+
+  // Rows wait in a queue, since a chain of them can be longer than the stack.
+  Status doom(const Permit& permit, const RowImage& row) {
+    std::deque<Reached> waiting{{&permit, row}};
+    for (bool is_cascade = false; !waiting.empty(); waiting.pop_front(), is_cascade = true) {
+      const auto& [right, next] = waiting.front();
+      if (!doomed_.insert(nameOf(*right, next)).second) continue;
+      const Entity& table = *right->target.table;
+      outcome_.effects.push_back({table.name, next, {}, is_cascade});
+      side_effects_.expect(table.name, Deleted);
+      ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
+      if (!shape->is_whole) outcome_.lasting = "Postern may not read every column of what is deleted.";
+      for (const ForeignKey& key : shape->dependents) RETURN_IF_ERROR(follow(key, next, waiting));
+    }
+    return {};
+  }
+
+  const Permit* permitFor(const ForeignKey& key) {
+    const std::pair<std::string, std::string> name(key.child, key.on_delete == ForeignKey::Action::Delete ? "delete" : "update");
+    if (!permits_.contains(name)) permits_[name] = planner_.permit(name.first, name.second);
+    const std::optional<Permit>& permit = permits_.at(name);
+    return permit ? &*permit : nullptr;
+  }
+
+  Status follow(const ForeignKey& key, const RowImage& parent, std::deque<Reached>& waiting) {
+    if (key.on_delete == ForeignKey::Action::None) return {};
+    const bool deletes = key.on_delete == ForeignKey::Action::Delete;
+    const Cells cells = renamedCells(parent.cells, key.parent_columns, key.columns);
+    const Permit* permit = permitFor(key);
+    // Rows that cannot be looked for are found by their count afterwards.
+    const bool can_look = permit != nullptr && !hasNull(cells);
+    if (!can_look || deletes || permit->target.table->meetsRls()) side_effects_.watch(key, true);
+    if (!can_look) return {};
+    const Entity& table = *permit->target.table;
+    if (!permit->target.readable.isConstant(true)) {
+      ASSIGN_OR_RETURN(const bool has_unreadable, editor_.exists(table, cells, Filter::negation(permit->target.readable)));
+      if (has_unreadable) return uncheckedCascade();
+    }
+    auto children = checks_.findWritable(*permit, cells, Filter::constant(true), kMostReachedRows + 1);
+    if (!children) return children.error().label() == "NOT_ALLOWED" ? uncheckedCascade() : fail(children.error());
+    if (children->empty()) return {};
+    reached_ += children->size();
+    if (reached_ > kMostReachedRows) return fail(Code::OverLimit, "That would reach more than {} other records. Do it in the application.", kMostReachedRows);
+    ASSIGN_OR_RETURN(const bool is_permitted, editor_.wouldPermit(table, cells, key.on_delete, children->size()));
+    if (!is_permitted) return uncheckedCascade();
+    outcome_.needs_approval |= !permit->is_direct;
+    for (RowImage& child : *children) {
+      if (deletes) {
+        waiting.emplace_back(permit, std::move(child));
+        continue;
+      }
+      side_effects_.expect(table.name, Updated);
+      side_effects_.tolerateUpdate(table.name);
+      const std::string name = nameOf(*permit, child);
+      orphans_.try_emplace(name, permit, std::move(child));
+    }
+    return {};
+  }
+
+  Status addOrphans() {
+    for (const auto& [name, orphan] : orphans_) {
+      if (doomed_.contains(name)) continue;
+      const Target& target = orphan.first->target;
+      ASSIGN_OR_RETURN(const auto now, editor_.find(target, cellsOf(orphan.second.cells, target.table->key), Filter::constant(true), {}, 1));
+      if (now.empty()) return uncheckedCascade();  // It has passed out of the caller's sight.
+      outcome_.effects.push_back({target.table->name, orphan.second, now[0], true});
+    }
+    return {};
+  }
+
+  Editor& editor_;
+  const ChangePlanner& planner_;
+  const ChangePlan& plan_;
+  RowChecks checks_;
+  SideEffects side_effects_;
+  Outcome outcome_;
+  std::map<std::pair<std::string, std::string>, std::optional<Permit>> permits_;
+  std::set<std::string> doomed_;
+  std::map<std::string, Reached> orphans_;  // Their key will be reset.
+  size_t reached_ = 0;
+};
+
+}  // namespace
+
+Result<Outcome> applyDeletion(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan) { return Deletion(editor, planner, plan).run(); }
+
+}  // namespace postern

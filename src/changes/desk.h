@@ -1,0 +1,40 @@
+#pragma once
+
+#include "changes/connections.h"
+#include "changes/context.h"
+
+namespace postern {
+
+/// Where a person sees and decides what assistants have asked for. `person` must be acting
+/// themselves: by a page sign-in, a first-party token or the operator's terminal. Calls block.
+class Desk {
+ public:
+  static constexpr int64_t kPageSize = 25;
+
+  Desk(ChangeContext& context, const Publication& publication, const Caller& person) : context_(context), publication_(publication), person_(person) {}
+
+  /// {"proposals": [...], "more": bool}, as docs/approvals.md describes. With an `id`, that one.
+  Result<Json> list(RecordQuery::Stage stage, const std::string& id, int64_t page);
+
+  /// `action` is "approve", "reject" or "undo". An approval is of the proposal that has this
+  /// `hash`, if one is given. Gives the proposal as it then stands.
+  Result<Json> decide(const std::string& action, const std::string& id, const std::optional<std::string>& hash);
+
+ private:
+  Status checkPerson() const;
+  RecordQuery reach() const;
+  Result<ChangeRecord> find(Editor& editor, const std::string& id) const;
+  Result<Caller> proposerOf(const ChangeRecord& record) const;
+  Status deriveDetails(Editor& editor, ChangeRecord& record) const;
+  Status approve(Editor& editor, ChangeRecord& record, const std::optional<std::string>& hash) const;
+  Status undo(Editor& editor, ChangeRecord& record) const;
+  Json describe(const ChangeRecord& record) const;
+
+  ChangeContext& context_;
+  const Publication& publication_;
+  const Caller& person_;
+  const ApprovalSettings& settings_ = publication_.settings().approvals;
+  const Time now_ = context_.clock.now();
+};
+
+}  // namespace postern

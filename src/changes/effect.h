@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "source/editor.h"
+
+namespace postern {
+
+/// What a change did to one row.
+struct Effect {
+  std::string entity;
+  std::optional<RowImage> before;
+  std::optional<RowImage> after;
+  bool is_cascade = false;
+  Strings given;  ///< Of a new row, the fields that were not left to the database.
+};
+
+struct Outcome {
+  std::vector<Effect> effects;
+  std::string lasting;          ///< Why it cannot be undone; empty if nothing speaks against that.
+  bool needs_approval = false;  ///< It reaches rows that may not be written directly.
+};
+
+/// The stored form of rows' cells, which keeps every value exact.
+std::string encodeEffects(const std::vector<Effect>& effects);
+std::vector<Effect> decodeEffects(const std::string& text);  ///< Throws as the JSON library does.
+std::string encodeCells(const Cells& cells);
+
+/// A hash of the rows as they were before. It covers hidden fields, so nobody may see it.
+std::string basisOf(const std::vector<Effect>& effects);
+
+/// For each row: {"entity", "operation", "cascade", "before", "after"}, as the writer may see it.
+/// Of a trial's new rows it has only what was given, since ids and defaults will differ.
+Json diffOf(const std::vector<Effect>& effects, bool is_trial);
+
+/// The same with "***" for each value that this view does not show.
+Json diffSeenThrough(Json diff, const Catalog& view);
+
+}  // namespace postern

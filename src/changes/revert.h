@@ -1,0 +1,11 @@
+#pragma once
+
+#include "changes/effect.h"
+
+namespace postern {
+
+/// Puts back what a change did. Stale if that would overwrite or take along anything written
+/// since. The writer must still be able to read the rows. Call it within Editor::attempt.
+Status revertChange(Editor& editor, const ChangePlanner& planner, std::vector<Effect> effects);
+
+}  // namespace postern

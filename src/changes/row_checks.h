@@ -1,0 +1,44 @@
+#pragma once
+
+#include "source/editor.h"
+
+namespace postern {
+
+/// Applies a caller's conditions to the rows of one change.
+class RowChecks {
+ public:
+  RowChecks(Editor& editor, const ChangePlanner& planner) : editor_(editor), planner_(planner) {}
+
+  /// The readable rows that have these cells and pass `filter`. Refuses if one of them may not be
+  /// written as it stands.
+  Result<std::vector<RowImage>> findWritable(const Permit& permit, const Cells& cells, Filter filter, int64_t most);
+
+  /// The row that a tool's `id` names, or NotFound.
+  Result<RowImage> findById(const Permit& permit, const Filter& id);
+
+  /// Each key that has a column among `set`, and all its columns in `row`, must name a parent that
+  /// the caller can read. No policy of a database holds its foreign keys to that.
+  Status checkParents(const Target& target, const Cells& row, const Strings& set);
+
+  /// Judges what can be judged of a row before it is written, and gives the tests for afterwards.
+  /// Its parents are judged now, so that a new row cannot vouch for itself.
+  Result<std::vector<Filter>> prepareTests(const Permit& permit, const Cells& row);
+
+  /// The row that was just written, as it now stands, if it passes those tests.
+  Result<RowImage> findWritten(const Permit& permit, const Cells& written, const std::vector<Filter>& tests);
+
+ private:
+  Result<Filter> withParentsJudged(const Filter& filter, const Cells& row);
+  Result<bool> existsOnce(const void* question, const Entity& table, const Cells& cells, const Filter& filter);
+
+  Editor& editor_;
+  const ChangePlanner& planner_;
+  std::map<std::pair<const void*, std::string>, bool> answers_;
+};
+
+bool hasNull(const Cells& cells);
+
+/// For when a database would not change a row that it had shown a moment ago.
+Failure whyUnwritten(Editor& editor, const Target& target, const RowImage& row);
+
+}  // namespace postern
