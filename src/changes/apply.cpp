@@ -21,13 +21,18 @@ Error explained(Error error, Editor& editor, const ChangePlan& plan) {
 class Writing {
  public:
   Writing(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan)
-      : editor_(editor), plan_(plan), permit_(plan.permit()), table_(*permit_.target.table), checks_(editor, planner) {}
+      : editor_(editor),
+        plan_(plan),
+        permit_(plan.permit()),
+        table_(*permit_.target.table),
+        checks_(editor, planner) {}
 
   Result<Outcome> run() {
     RETURN_IF_ERROR(side_effects_.start(editor_));
     for (size_t i = 0; i < plan_.steps().size(); ++i) {
       if (Status written = write(plan_.steps()[i]); !written)
-        return inRecord(explained(std::move(written.error()), editor_, plan_), i, plan_.steps().size());
+        return inRecord(explained(std::move(written.error()), editor_, plan_), i,
+                        plan_.steps().size());
     }
     ASSIGN_OR_RETURN(outcome_.lasting, side_effects_.finish(editor_));
     return std::move(outcome_);
@@ -45,20 +50,28 @@ class Writing {
     if (plan_.operation() == "update") {
       ASSIGN_OR_RETURN(effect.before, checks_.findById(permit_, step.id));
       old = effect.before->cells;
-      if (!updated_.insert(encodeCells(cellsOf(old, table_.key))).second) return fail(Code::InvalidArgument, "That id is given twice.");
+      if (!updated_.insert(encodeCells(cellsOf(old, table_.key))).second)
+        return fail(Code::InvalidArgument, "That id is given twice.");
     }
     Cells row = values;
     row.insert(old.begin(), old.end());
     Strings chosen = effect.given;
-    std::erase_if(chosen, [&](const std::string& name) { return contains(step.pinned, name) || (old.contains(name) && old.at(name) == row.at(name)); });
+    std::erase_if(chosen, [&](const std::string& name) {
+      return contains(step.pinned, name) || (old.contains(name) && old.at(name) == row.at(name));
+    });
     RETURN_IF_ERROR(checks_.checkParents(permit_.target, row, chosen));
     ASSIGN_OR_RETURN(const auto tests, checks_.prepareTests(permit_, row));
 
-    ASSIGN_OR_RETURN(const auto written, effect.before ? editor_.update(table_, *effect.before, values) : editor_.insert(table_, values));
-    if (written.size() != 1) return effect.before ? whyUnwritten(editor_, permit_.target, *effect.before) : fail(permit_.conditions.back().refusal);
+    ASSIGN_OR_RETURN(const auto written, effect.before
+                                             ? editor_.update(table_, *effect.before, values)
+                                             : editor_.insert(table_, values));
+    if (written.size() != 1)
+      return effect.before ? whyUnwritten(editor_, permit_.target, *effect.before)
+                           : fail(permit_.conditions.back().refusal);
     ASSIGN_OR_RETURN(effect.after, checks_.findWritten(permit_, written[0], tests));
     // Now with the parts of a key that were left to their defaults.
-    if (!effect.before) RETURN_IF_ERROR(checks_.checkParents(permit_.target, effect.after->cells, chosen));
+    if (!effect.before)
+      RETURN_IF_ERROR(checks_.checkParents(permit_.target, effect.after->cells, chosen));
     RETURN_IF_ERROR(account(effect, written[0]));
     outcome_.effects.push_back(std::move(effect));
     return {};
@@ -70,7 +83,8 @@ class Writing {
     if (!effect.before) return {};
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table_));
     for (const ForeignKey& key : shape->dependents) {
-      if (cellsOf(effect.before->cells, key.parent_columns) != cellsOf(written, key.parent_columns)) side_effects_.watch(key, false);
+      if (cellsOf(effect.before->cells, key.parent_columns) != cellsOf(written, key.parent_columns))
+        side_effects_.watch(key, false);
     }
     return {};
   }
@@ -90,7 +104,8 @@ class Writing {
 Result<Outcome> applyChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan) {
   editor.violation.reset();
   RETURN_IF_ERROR(editor.shapeOf(*plan.permit().target.table));  // While it can still be asked for.
-  auto outcome = plan.operation() == "delete" ? applyDeletion(editor, planner, plan) : Writing(editor, planner, plan).run();
+  auto outcome = plan.operation() == "delete" ? applyDeletion(editor, planner, plan)
+                                              : Writing(editor, planner, plan).run();
   if (outcome) return outcome;
   return fail(explained(std::move(outcome.error()), editor, plan));
 }

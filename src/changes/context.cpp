@@ -9,7 +9,8 @@
 
 namespace postern {
 
-Status ChangeContext::withBooks(const Publication& publication, const Caller& caller, const EditWork& work) {
+Status ChangeContext::withBooks(const Publication& publication, const Caller& caller,
+                                const EditWork& work) {
   return source.edit(publication, caller, [&](Editor& editor) -> Status {
     RETURN_IF_ERROR(openBooks(editor, publication.surface().catalog.dialect));
     RETURN_IF_ERROR(work(editor));
@@ -17,7 +18,8 @@ Status ChangeContext::withBooks(const Publication& publication, const Caller& ca
   });
 }
 
-Result<Json> ChangeContext::recorded(const Publication& publication, AuditRecord record, const std::function<Result<Json>(AuditRecord&)>& work) {
+Result<Json> ChangeContext::recorded(const Publication& publication, AuditRecord record,
+                                     const std::function<Result<Json>(AuditRecord&)>& work) {
   const Deadline started = std::chrono::steady_clock::now();
   const auto append = [&](AuditRecord entry) {
     entry.time = clock.now();
@@ -25,7 +27,8 @@ Result<Json> ChangeContext::recorded(const Publication& publication, AuditRecord
     if (!written) logFault("writing the audit trail", written.error());
     return written;
   };
-  const Failure unrecorded = fail(Code::NotRecorded, "The audit trail cannot be written. Try again later.");
+  const Failure unrecorded =
+      fail(Code::NotRecorded, "The audit trail cannot be written. Try again later.");
   record.surface = publication.number();
   AuditRecord intent = record;
   intent.event = "intent";
@@ -43,7 +46,8 @@ Result<Json> ChangeContext::recorded(const Publication& publication, AuditRecord
 
 std::string reviewUrl(const Settings& settings, std::string_view origin, const std::string& id) {
   const std::string& own = settings.approvals.review_url;
-  return own.empty() ? fmt::format("{}/approvals?id={}", origin, id) : boost::replace_all_copy(own, "{id}", id);
+  return own.empty() ? fmt::format("{}/approvals?id={}", origin, id)
+                     : boost::replace_all_copy(own, "{id}", id);
 }
 
 }  // namespace postern

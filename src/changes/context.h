@@ -19,7 +19,8 @@ struct ChangeContext {
 
   /// Runs something that may write, between a record of its intent and one of its outcome, both on
   /// disk. Once `work` has succeeded, so does this. It may add to the second record.
-  Result<Json> recorded(const Publication& publication, AuditRecord record, const std::function<Result<Json>(AuditRecord&)>& work);
+  Result<Json> recorded(const Publication& publication, AuditRecord record,
+                        const std::function<Result<Json>(AuditRecord&)>& work);
 };
 
 /// Where a person decides that proposal. `origin` is this server's.

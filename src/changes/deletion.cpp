@@ -12,7 +12,8 @@ constexpr size_t kMostReachedRows = 5000;
 
 class Deletion {
  public:
-  Deletion(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan) : editor_(editor), planner_(planner), plan_(plan), checks_(editor, planner) {}
+  Deletion(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan)
+      : editor_(editor), planner_(planner), plan_(plan), checks_(editor, planner) {}
 
   // Everything is looked at before anything goes: the rights to one row may rest on another.
   Result<Outcome> run() {
@@ -26,7 +27,8 @@ class Deletion {
     }
     RETURN_IF_ERROR(side_effects_.start(editor_));
     for (RowImage& row : roots) {
-      if (orphans_.contains(nameOf(permit, row))) row.version.clear();  // An earlier one may reset it.
+      if (orphans_.contains(nameOf(permit, row)))
+        row.version.clear();  // An earlier one may reset it.
       ASSIGN_OR_RETURN(const auto removed, editor_.remove(*permit.target.table, row));
       if (removed.size() != 1) return whyUnwritten(editor_, permit.target, row);
     }
@@ -54,14 +56,16 @@ class Deletion {
       outcome_.effects.push_back({table.name, next, {}, is_cascade});
       side_effects_.expect(table.name, Deleted);
       ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
-      if (!shape->is_whole) outcome_.lasting = "Postern may not read every column of what is deleted.";
+      if (!shape->is_whole)
+        outcome_.lasting = "Postern may not read every column of what is deleted.";
       for (const ForeignKey& key : shape->dependents) RETURN_IF_ERROR(follow(key, next, waiting));
     }
     return {};
   }
 
   const Permit* permitFor(const ForeignKey& key) {
-    const std::pair<std::string, std::string> name(key.child, key.on_delete == ForeignKey::Action::Delete ? "delete" : "update");
+    const std::pair<std::string, std::string> name(
+        key.child, key.on_delete == ForeignKey::Action::Delete ? "delete" : "update");
     if (!permits_.contains(name)) permits_[name] = planner_.permit(name.first, name.second);
     const std::optional<Permit>& permit = permits_.at(name);
     return permit ? &*permit : nullptr;
@@ -78,15 +82,23 @@ class Deletion {
     if (!can_look) return {};
     const Entity& table = *permit->target.table;
     if (!permit->target.readable.isConstant(true)) {
-      ASSIGN_OR_RETURN(const bool has_unreadable, editor_.exists(table, cells, Filter::negation(permit->target.readable)));
+      ASSIGN_OR_RETURN(const bool has_unreadable,
+                       editor_.exists(table, cells, Filter::negation(permit->target.readable)));
       if (has_unreadable) return uncheckedCascade();
     }
-    auto children = checks_.findWritable(*permit, cells, Filter::constant(true), kMostReachedRows + 1);
-    if (!children) return children.error().label() == "NOT_ALLOWED" ? uncheckedCascade() : fail(children.error());
+    auto children =
+        checks_.findWritable(*permit, cells, Filter::constant(true), kMostReachedRows + 1);
+    if (!children)
+      return children.error().label() == "NOT_ALLOWED" ? uncheckedCascade()
+                                                       : fail(children.error());
     if (children->empty()) return {};
     reached_ += children->size();
-    if (reached_ > kMostReachedRows) return fail(Code::OverLimit, "That would reach more than {} other records. Do it in the application.", kMostReachedRows);
-    ASSIGN_OR_RETURN(const bool is_permitted, editor_.wouldPermit(table, cells, key.on_delete, children->size()));
+    if (reached_ > kMostReachedRows)
+      return fail(Code::OverLimit,
+                  "That would reach more than {} other records. Do it in the application.",
+                  kMostReachedRows);
+    ASSIGN_OR_RETURN(const bool is_permitted,
+                     editor_.wouldPermit(table, cells, key.on_delete, children->size()));
     if (!is_permitted) return uncheckedCascade();
     outcome_.needs_approval |= !permit->is_direct;
     for (RowImage& child : *children) {
@@ -106,7 +118,9 @@ class Deletion {
     for (const auto& [name, orphan] : orphans_) {
       if (doomed_.contains(name)) continue;
       const Target& target = orphan.first->target;
-      ASSIGN_OR_RETURN(const auto now, editor_.find(target, cellsOf(orphan.second.cells, target.table->key), Filter::constant(true), {}, 1));
+      ASSIGN_OR_RETURN(const auto now,
+                       editor_.find(target, cellsOf(orphan.second.cells, target.table->key),
+                                    Filter::constant(true), {}, 1));
       if (now.empty()) return uncheckedCascade();  // It has passed out of the caller's sight.
       outcome_.effects.push_back({target.table->name, orphan.second, now[0], true});
     }
@@ -127,6 +141,9 @@ class Deletion {
 
 }  // namespace
 
-Result<Outcome> applyDeletion(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan) { return Deletion(editor, planner, plan).run(); }
+Result<Outcome> applyDeletion(Editor& editor, const ChangePlanner& planner,
+                              const ChangePlan& plan) {
+  return Deletion(editor, planner, plan).run();
+}
 
 }  // namespace postern

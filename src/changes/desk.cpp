@@ -8,16 +8,25 @@
 namespace postern {
 namespace {
 
-Failure noSuchProposal() { return fail(Code::NotFound, "There is no such proposal for you to decide."); }
+Failure noSuchProposal() {
+  return fail(Code::NotFound, "There is no such proposal for you to decide.");
+}
 
-Failure staleProposal() { return fail(Code::Stale, "The records have changed since this was proposed, so it was not applied. Ask for it again."); }
+Failure staleProposal() {
+  return fail(
+      Code::Stale,
+      "The records have changed since this was proposed, so it was not applied. Ask for it again.");
+}
 
 }  // namespace
 
 Status Desk::checkPerson() const {
   if (!person_.user) return fail(Code::NotAllowed, "Only a person can decide.");
-  if (settings_.require_aal2 && person_.auth != "cli" && textMember(parseJson(person_.claims).value_or(Json()), "aal") != "aal2")
-    return fail(Code::NotAllowed, "Approvals need a sign-in with a second factor. Set one up in the application, and sign in again.");
+  if (settings_.require_aal2 && person_.auth != "cli" &&
+      textMember(parseJson(person_.claims).value_or(Json()), "aal") != "aal2")
+    return fail(Code::NotAllowed,
+                "Approvals need a sign-in with a second factor. Set one up in the application, and "
+                "sign in again.");
   return {};
 }
 
@@ -38,9 +47,12 @@ Result<ChangeRecord> Desk::find(Editor& editor, const std::string& id) const {
 Result<Caller> Desk::proposerOf(const ChangeRecord& record) const {
   if (record.party.user == person_.user.value().id) return person_;
   ASSIGN_OR_RETURN(auto proposer, context_.store.read([&](Transaction& reading) {
-    return standingPerson(reading, publication_.settings().auth.provider, record.party.tenant, record.party.user);
+    return standingPerson(reading, publication_.settings().auth.provider, record.party.tenant,
+                          record.party.user);
   }));
-  if (!proposer) return fail(Code::NotAllowed, "The person for whom this was asked has no account here any more.");
+  if (!proposer)
+    return fail(Code::NotAllowed,
+                "The person for whom this was asked has no account here any more.");
   return std::move(*proposer);
 }
 
@@ -55,9 +67,15 @@ Status Desk::deriveDetails(Editor& editor, ChangeRecord& record) const {
   editor.actAs(proposer, false);
   ASSIGN_OR_RETURN(const Outcome outcome, tryChange(editor, planner, plan));
   // Unless it has been decided meanwhile. This also keeps that from happening until the commit.
-  ASSIGN_OR_RETURN(const auto is_pending, editor.books().queryOne(fmt::format("SELECT 1 FROM ai_proposals WHERE id = $1 AND status = 'pending'{}", editor.books().forUpdate()), {record.id}));
+  ASSIGN_OR_RETURN(
+      const auto is_pending,
+      editor.books().queryOne(
+          fmt::format("SELECT 1 FROM ai_proposals WHERE id = $1 AND status = 'pending'{}",
+                      editor.books().forUpdate()),
+          {record.id}));
   if (!is_pending) return fail(Code::Conflict, "Someone else has just decided this.");
-  record.details = ChangeDetails::of(proposer, outcome, true, record.expires_at + std::chrono::days(settings_.undo_days));
+  record.details = ChangeDetails::of(proposer, outcome, true,
+                                     record.expires_at + std::chrono::days(settings_.undo_days));
   return saveDetails(editor.books(), record, "", {});
 }
 
@@ -65,16 +83,26 @@ Json Desk::describe(const ChangeRecord& record) const {
   const ChangeRequest request = record.decodedRequest().value_or(ChangeRequest());
   const ChangeDetails details = record.details.value_or(ChangeDetails{.diff = "[]"});
   const bool is_undoable = record.status == "applied" && record.details && details.lasting.empty();
-  return {{"id", record.id}, {"status", record.status}, {"direct", record.isDirect()},
-          {"user", record.party.user}, {"user_name", details.user_name.empty() ? record.party.user : details.user_name},
-          {"client", record.party.client}, {"client_name", details.client_name.empty() ? record.party.client : details.client_name},
-          {"entity", request.entity}, {"operation", request.operation}, {"records", request.items.size()},
-          {"reason", textOrNull(record.reason)}, {"created_at", formatTime(record.created_at)},
+  return {{"id", record.id},
+          {"status", record.status},
+          {"direct", record.isDirect()},
+          {"user", record.party.user},
+          {"user_name", details.user_name.empty() ? record.party.user : details.user_name},
+          {"client", record.party.client},
+          {"client_name", details.client_name.empty() ? record.party.client : details.client_name},
+          {"entity", request.entity},
+          {"operation", request.operation},
+          {"records", request.items.size()},
+          {"reason", textOrNull(record.reason)},
+          {"created_at", formatTime(record.created_at)},
           {"expires_at", record.isDirect() ? Json() : Json(formatTime(record.expires_at))},
-          {"decided_at", record.decided_at ? Json(formatTime(*record.decided_at)) : Json()}, {"decided_by", textOrNull(record.decided_by)},
+          {"decided_at", record.decided_at ? Json(formatTime(*record.decided_at)) : Json()},
+          {"decided_by", textOrNull(record.decided_by)},
           {"hash", record.status == "pending" && record.details ? Json(record.hash()) : Json()},
-          {"changes", diffSeenThrough(Json::parse(details.diff), publication_.viewFor(person_).catalog)},
-          {"cannot_undo", textOrNull(details.lasting)}, {"undo_until", is_undoable ? Json(formatTime(details.purge_at)) : Json()}};
+          {"changes",
+           diffSeenThrough(Json::parse(details.diff), publication_.viewFor(person_).catalog)},
+          {"cannot_undo", textOrNull(details.lasting)},
+          {"undo_until", is_undoable ? Json(formatTime(details.purge_at)) : Json()}};
 }
 
 Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t page) {
@@ -94,7 +122,9 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
     for (ChangeRecord& record : records) {
       const Status derived = deriveDetails(editor, record);
       proposals.push_back(describe(record));
-      if (!derived) proposals.back()["problem"] = fmt::format("{}: {}", derived.error().label(), derived.error().message);
+      if (!derived)
+        proposals.back()["problem"] =
+            fmt::format("{}: {}", derived.error().label(), derived.error().message);
     }
     return {};
   };
@@ -107,30 +137,36 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
   return Json{{"proposals", std::move(proposals)}, {"more", has_more}};
 }
 
-Status Desk::approve(Editor& editor, ChangeRecord& record, const std::optional<std::string>& hash) const {
+Status Desk::approve(Editor& editor, ChangeRecord& record,
+                     const std::optional<std::string>& hash) const {
   RETURN_IF_ERROR(deriveDetails(editor, record));
-  if (hash && *hash != record.hash()) return fail(Code::Conflict, "This is not the proposal that you were shown. Look at it again.");
+  if (hash && *hash != record.hash())
+    return fail(Code::Conflict, "This is not the proposal that you were shown. Look at it again.");
   ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
   const ChangePlanner planner(publication_, proposer);
   ASSIGN_OR_RETURN(const ChangePlan plan, planner.plan(request));
-  if (publication_.viewFor(person_).catalog.find(request.entity) == nullptr) return fail(Code::NotAllowed, "You cannot see what this changes, so you cannot approve it.");
+  if (publication_.viewFor(person_).catalog.find(request.entity) == nullptr)
+    return fail(Code::NotAllowed, "You cannot see what this changes, so you cannot approve it.");
   RETURN_IF_ERROR(decideRecord(editor.books(), record, "applied", person_.user.value().id, now_));
   RETURN_IF_ERROR(chargeCreates(editor.books(), record.party, plan, now_));
   editor.actAs(proposer, false);
   auto outcome = applyChange(editor, planner, plan);
-  if (!outcome) return outcome.error().code == Code::NotFound ? staleProposal() : fail(outcome.error());
+  if (!outcome)
+    return outcome.error().code == Code::NotFound ? staleProposal() : fail(outcome.error());
   const ChangeDetails shown = record.details.value();
   if (basisOf(outcome->effects) != shown.basis) return staleProposal();
   if (outcome->lasting.empty()) outcome->lasting = shown.lasting;
-  record.details = ChangeDetails::of(proposer, *outcome, false, now_ + std::chrono::days(settings_.undo_days));
+  record.details =
+      ChangeDetails::of(proposer, *outcome, false, now_ + std::chrono::days(settings_.undo_days));
   record.details->client_name = shown.client_name;
   return saveDetails(editor.books(), record, "", outcome->effects);
 }
 
 Status Desk::undo(Editor& editor, ChangeRecord& record) const {
   if (!record.details) return fail(Code::NotAllowed, "The time to undo this has passed.");
-  if (!record.details->lasting.empty()) return fail(Code::NotAllowed, "This cannot be undone. {}", record.details->lasting);
+  if (!record.details->lasting.empty())
+    return fail(Code::NotAllowed, "This cannot be undone. {}", record.details->lasting);
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
   RETURN_IF_ERROR(decideRecord(editor.books(), record, "undone", person_.user.value().id, now_));
   ASSIGN_OR_RETURN(auto effects, loadEffects(editor.books(), record.id));
@@ -138,7 +174,8 @@ Status Desk::undo(Editor& editor, ChangeRecord& record) const {
   return revertChange(editor, ChangePlanner(publication_, proposer), std::move(effects));
 }
 
-Result<Json> Desk::decide(const std::string& action, const std::string& id, const std::optional<std::string>& hash) {
+Result<Json> Desk::decide(const std::string& action, const std::string& id,
+                          const std::optional<std::string>& hash) {
   AuditRecord entry{.event = action};
   entry.setCaller(person_);
   return context_.recorded(publication_, entry, [&](AuditRecord& audited) -> Result<Json> {
@@ -150,14 +187,20 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id, cons
       RETURN_IF_ERROR(lockPerson(editor.books(), record.party, now_));
       ASSIGN_OR_RETURN(record, find(editor, id));  // As whoever held the lock left it.
       audited.change = record.id;
-      if (record.status != (action == "undo" ? "applied" : "pending")) return fail(Code::Conflict, "It is {}, so there is nothing to {}.", record.status, action);
+      if (record.status != (action == "undo" ? "applied" : "pending"))
+        return fail(Code::Conflict, "It is {}, so there is nothing to {}.", record.status, action);
       ChangeRecord decided = record;
       const std::string& by = person_.user.value().id;
       Status verdict = editor.attempt([&]() -> Result<bool> {
-        RETURN_IF_ERROR(action == "approve" ? approve(editor, decided, hash) : action == "undo" ? undo(editor, decided) : decideRecord(editor.books(), decided, "rejected", by, now_));
+        RETURN_IF_ERROR(action == "approve" ? approve(editor, decided, hash)
+                        : action == "undo"
+                            ? undo(editor, decided)
+                            : decideRecord(editor.books(), decided, "rejected", by, now_));
         return true;
       });
-      if (!verdict && (verdict.error().code == Code::Unavailable || verdict.error().code == Code::Timeout)) return verdict;
+      if (!verdict &&
+          (verdict.error().code == Code::Unavailable || verdict.error().code == Code::Timeout))
+        return verdict;
       Activity activity = activityOn(record, action, now_);
       if (verdict) {
         answer = describe(decided);
@@ -165,7 +208,8 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id, cons
       } else {
         answer = fail(verdict.error());
         activity.code = verdict.error().label();
-        if (action == "approve" && verdict.error().code == Code::Stale) RETURN_IF_ERROR(decideRecord(editor.books(), record, "stale", by, now_));
+        if (action == "approve" && verdict.error().code == Code::Stale)
+          RETURN_IF_ERROR(decideRecord(editor.books(), record, "stale", by, now_));
       }
       return logActivity(editor.books(), record.party, activity);
     }));

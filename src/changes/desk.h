@@ -11,14 +11,16 @@ class Desk {
  public:
   static constexpr int64_t kPageSize = 25;
 
-  Desk(ChangeContext& context, const Publication& publication, const Caller& person) : context_(context), publication_(publication), person_(person) {}
+  Desk(ChangeContext& context, const Publication& publication, const Caller& person)
+      : context_(context), publication_(publication), person_(person) {}
 
   /// {"proposals": [...], "more": bool}, as docs/approvals.md describes. With an `id`, that one.
   Result<Json> list(RecordQuery::Stage stage, const std::string& id, int64_t page);
 
   /// `action` is "approve", "reject" or "undo". An approval is of the proposal that has this
   /// `hash`, if one is given. Gives the proposal as it then stands.
-  Result<Json> decide(const std::string& action, const std::string& id, const std::optional<std::string>& hash);
+  Result<Json> decide(const std::string& action, const std::string& id,
+                      const std::optional<std::string>& hash);
 
  private:
   Status checkPerson() const;
@@ -26,7 +28,8 @@ class Desk {
   Result<ChangeRecord> find(Editor& editor, const std::string& id) const;
   Result<Caller> proposerOf(const ChangeRecord& record) const;
   Status deriveDetails(Editor& editor, ChangeRecord& record) const;
-  Status approve(Editor& editor, ChangeRecord& record, const std::optional<std::string>& hash) const;
+  Status approve(Editor& editor, ChangeRecord& record,
+                 const std::optional<std::string>& hash) const;
   Status undo(Editor& editor, ChangeRecord& record) const;
   Json describe(const ChangeRecord& record) const;
 

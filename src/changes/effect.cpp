@@ -12,9 +12,15 @@ Json cellsJson(const Cells& cells) {
   for (const auto& [name, value] : cells) {
     json[name] = std::visit(
         Overloaded{[](Null) { return Json(); }, [](int64_t integer) { return Json(integer); },
-                   [](double real) { return Json{{"real", std::bit_cast<int64_t>(real)}}; },
-                   [](const Blob& blob) { return Json{{"blob", base64(blob.bytes)}}; },
-                   [](const std::string& text) { return isUtf8(text) ? Json(text) : Json{{"text", base64(text)}}; }},
+                   [](double real) {
+                     return Json{{"real", std::bit_cast<int64_t>(real)}};
+                   },
+                   [](const Blob& blob) {
+                     return Json{{"blob", base64(blob.bytes)}};
+                   },
+                   [](const std::string& text) {
+                     return isUtf8(text) ? Json(text) : Json{{"text", base64(text)}};
+                   }},
         value);
   }
   return json;
@@ -29,7 +35,9 @@ Value storedValue(const Json& json) {
   return json.contains("blob") ? Value(Blob{std::move(bytes)}) : Value(std::move(bytes));
 }
 
-Json imageJson(const std::optional<RowImage>& image) { return image ? cellsJson(image->cells) : Json(); }
+Json imageJson(const std::optional<RowImage>& image) {
+  return image ? cellsJson(image->cells) : Json();
+}
 
 std::optional<RowImage> storedImage(const Json& json) {
   if (json.is_null()) return {};
@@ -45,7 +53,10 @@ std::string encodeCells(const Cells& cells) { return toJson(cellsJson(cells)); }
 std::string encodeEffects(const std::vector<Effect>& effects) {
   Json all = Json::array();
   for (const Effect& effect : effects) {
-    all.push_back({{"entity", effect.entity}, {"before", imageJson(effect.before)}, {"after", imageJson(effect.after)}, {"cascade", effect.is_cascade}});
+    all.push_back({{"entity", effect.entity},
+                   {"before", imageJson(effect.before)},
+                   {"after", imageJson(effect.after)},
+                   {"cascade", effect.is_cascade}});
   }
   return toJson(all);
 }
@@ -53,14 +64,16 @@ std::string encodeEffects(const std::vector<Effect>& effects) {
 std::vector<Effect> decodeEffects(const std::string& text) {
   std::vector<Effect> effects;
   for (const Json& one : Json::parse(text)) {
-    effects.push_back({one.at("entity").get<std::string>(), storedImage(one.at("before")), storedImage(one.at("after")), one.at("cascade").get<bool>()});
+    effects.push_back({one.at("entity").get<std::string>(), storedImage(one.at("before")),
+                       storedImage(one.at("after")), one.at("cascade").get<bool>()});
   }
   return effects;
 }
 
 std::string basisOf(const std::vector<Effect>& effects) {
   std::string rows;
-  for (const Effect& effect : effects) rows += toJson(Json::array({effect.entity, imageJson(effect.before)}));
+  for (const Effect& effect : effects)
+    rows += toJson(Json::array({effect.entity, imageJson(effect.before)}));
   return hex(sha256(rows));
 }
 
@@ -74,20 +87,29 @@ Json diffOf(const std::vector<Effect>& effects, bool is_trial) {
         if (whole.contains(name)) after[name] = whole[name];
       }
     }
-    diff.push_back({{"entity", effect.entity}, {"operation", !effect.before ? "create" : effect.after ? "update" : "delete"},
-                    {"cascade", effect.is_cascade}, {"before", effect.before ? effect.before->shown : Json()}, {"after", std::move(after)}});
+    diff.push_back({{"entity", effect.entity},
+                    {"operation", !effect.before ? "create"
+                                  : effect.after ? "update"
+                                                 : "delete"},
+                    {"cascade", effect.is_cascade},
+                    {"before", effect.before ? effect.before->shown : Json()},
+                    {"after", std::move(after)}});
   }
   return diff;
 }
 
 Json diffSeenThrough(Json diff, const Catalog& view) {
-  const auto is_masked_email = [](const Json& value) { return value.is_string() && value.get<std::string>().find("***@") <= 1; };
+  const auto is_masked_email = [](const Json& value) {
+    return value.is_string() && value.get<std::string>().find("***@") <= 1;
+  };
   for (Json& change : diff) {
     const Entity* entity = view.find(textMember(change, "entity"));
     for (const char* side : {"before", "after"}) {
       for (auto&& item : change[side].items()) {
         const Field* field = entity == nullptr ? nullptr : entity->field(item.key());
-        if (field == nullptr || (field->masked && !item.value().is_null() && !is_masked_email(item.value()))) item.value() = "***";
+        if (field == nullptr ||
+            (field->masked && !item.value().is_null() && !is_masked_email(item.value())))
+          item.value() = "***";
       }
     }
   }

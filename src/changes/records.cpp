@@ -9,28 +9,42 @@ constexpr std::chrono::days kHistoryLength{90};
 constexpr std::chrono::days kActivityLength{30};
 constexpr size_t kLargestEffects = 32 << 20;
 
-std::string tableOf(const ChangeRecord& record) { return record.isDirect() ? "ai_direct_writes" : "ai_proposals"; }
+std::string tableOf(const ChangeRecord& record) {
+  return record.isDirect() ? "ai_direct_writes" : "ai_proposals";
+}
 
 ChangeRecord recordFrom(const StateRow& row, Time now) {
-  ChangeRecord record{row.text(0), {row.text(1), row.text(2), row.text(3)}, row.text(4), row.text(5), row.text(6),
-                      row.time(7), row.time(8), row.isNull(9) ? std::nullopt : std::optional(row.time(9)), row.text(10)};
+  ChangeRecord record{row.text(0), {row.text(1), row.text(2), row.text(3)},
+                      row.text(4), row.text(5),
+                      row.text(6), row.time(7),
+                      row.time(8), row.isNull(9) ? std::nullopt : std::optional(row.time(9)),
+                      row.text(10)};
   if (record.status == "pending" && record.expires_at <= now) record.status = "expired";
   if (row.text(11) == hex(sha256(record.request)) && row.time(17) > now)
-    record.details = {row.text(12), row.text(13), row.text(14), row.text(15), row.text(16), row.time(17)};
+    record.details = {row.text(12), row.text(13), row.text(14),
+                      row.text(15), row.text(16), row.time(17)};
   return record;
 }
 
 }  // namespace
 
-ChangeDetails ChangeDetails::of(const Caller& caller, const Outcome& outcome, bool is_trial, Time purge_at) {
-  return {caller.user.value().name, caller.client_name, basisOf(outcome.effects), toJson(diffOf(outcome.effects, is_trial)), outcome.lasting, purge_at};
+ChangeDetails ChangeDetails::of(const Caller& caller, const Outcome& outcome, bool is_trial,
+                                Time purge_at) {
+  return {caller.user.value().name, caller.client_name,
+          basisOf(outcome.effects), toJson(diffOf(outcome.effects, is_trial)),
+          outcome.lasting,          purge_at};
 }
 
-Result<ChangeRequest> ChangeRecord::decodedRequest() const { return ChangeRequest::decode(parseJson(request).value_or(Json())); }
+Result<ChangeRequest> ChangeRecord::decodedRequest() const {
+  return ChangeRequest::decode(parseJson(request).value_or(Json()));
+}
 
-std::string ChangeRecord::hash() const { return hex(sha256(toJson(Strings{id, request, details ? details->diff : ""}))).substr(0, 32); }
+std::string ChangeRecord::hash() const {
+  return hex(sha256(toJson(Strings{id, request, details ? details->diff : ""}))).substr(0, 32);
+}
 
-Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQuery& query, Time now) {
+Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQuery& query,
+                                              Time now) {
   std::vector<Parameter> values{query.most, query.skip};
   std::string tests = "1 = 1";
   const auto narrow = [&](std::string_view test, Parameter value) {
@@ -42,14 +56,23 @@ Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQu
   if (!query.party.client.empty()) narrow("r.client_id = {}", query.party.client);
   if (!query.id.empty()) narrow("r.id = {}", query.id);
   if (!query.idempotency_key.empty()) narrow("d.idempotency_key = {}", query.idempotency_key);
-  if (query.stage == RecordQuery::Stage::Waiting) narrow("r.status = 'pending' AND r.expires_at > {}", now);
-  if (query.stage == RecordQuery::Stage::Past) narrow("(r.status <> 'pending' OR r.expires_at <= {})", now);
-  ASSIGN_OR_RETURN(const auto rows, books.query(fmt::format(
-      "SELECT r.id, r.tenant, r.user_id, r.client_id, r.request, r.reason, r.status, r.created_at, r.expires_at, "
-      "r.decided_at, r.decided_by, d.request_hash, d.user_name, d.client_name, d.basis, d.diff, d.lasting, d.purge_at "
-      "FROM (SELECT * FROM ai_proposals{}) r LEFT JOIN ai_change_details d ON d.id = r.id WHERE {} "
-      "ORDER BY coalesce(r.decided_at, r.created_at) DESC, r.id LIMIT $1 OFFSET $2",
-      query.proposals_only ? "" : " UNION ALL SELECT * FROM ai_direct_writes", tests), values));
+  if (query.stage == RecordQuery::Stage::Waiting)
+    narrow("r.status = 'pending' AND r.expires_at > {}", now);
+  if (query.stage == RecordQuery::Stage::Past)
+    narrow("(r.status <> 'pending' OR r.expires_at <= {})", now);
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      books.query(
+          fmt::format("SELECT r.id, r.tenant, r.user_id, r.client_id, r.request, r.reason, "
+                      "r.status, r.created_at, r.expires_at, "
+                      "r.decided_at, r.decided_by, d.request_hash, d.user_name, d.client_name, "
+                      "d.basis, d.diff, d.lasting, d.purge_at "
+                      "FROM (SELECT * FROM ai_proposals{}) r LEFT JOIN ai_change_details d ON d.id "
+                      "= r.id WHERE {} "
+                      "ORDER BY coalesce(r.decided_at, r.created_at) DESC, r.id LIMIT $1 OFFSET $2",
+                      query.proposals_only ? "" : " UNION ALL SELECT * FROM ai_direct_writes",
+                      tests),
+          values));
   std::vector<ChangeRecord> records;
   for (const StateRow& row : rows) records.push_back(recordFrom(row, now));
   return records;
@@ -57,31 +80,46 @@ Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQu
 
 Status addRecord(Transaction& books, const ChangeRecord& record) {
   const Party& party = record.party;
-  return books.enqueue("INSERT INTO " + tableOf(record) + " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL)",
-                       {record.id, party.tenant, party.user, party.client, record.request, record.reason, record.status, record.created_at, record.expires_at, record.decided_at});
+  return books.enqueue(
+      "INSERT INTO " + tableOf(record) + " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL)",
+      {record.id, party.tenant, party.user, party.client, record.request, record.reason,
+       record.status, record.created_at, record.expires_at, record.decided_at});
 }
 
-Status saveDetails(Transaction& books, const ChangeRecord& record, const std::string& idempotency_key, const std::vector<Effect>& effects) {
+Status saveDetails(Transaction& books, const ChangeRecord& record,
+                   const std::string& idempotency_key, const std::vector<Effect>& effects) {
   const Party& party = record.party;
   const ChangeDetails& details = record.details.value();
   const std::string encoded = effects.empty() ? "" : encodeEffects(effects);
-  if (encoded.size() + details.diff.size() > kLargestEffects) return fail(Code::OverLimit, "These records are too large to keep for undo. Change fewer at once.");
+  if (encoded.size() + details.diff.size() > kLargestEffects)
+    return fail(Code::OverLimit,
+                "These records are too large to keep for undo. Change fewer at once.");
   return books.enqueue(
-      "INSERT INTO ai_change_details VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (id) "
-      "DO UPDATE SET request_hash = $8, basis = $9, diff = $10, lasting = $11, effects = $12, purge_at = $13",
-      {record.id, party.tenant, party.user, party.client, idempotency_key, details.user_name, details.client_name,
-       hex(sha256(record.request)), details.basis, details.diff, details.lasting, encoded, details.purge_at});
+      "INSERT INTO ai_change_details VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, "
+      "$11, $12, $13) ON CONFLICT (id) "
+      "DO UPDATE SET request_hash = $8, basis = $9, diff = $10, lasting = $11, effects = $12, "
+      "purge_at = $13",
+      {record.id, party.tenant, party.user, party.client, idempotency_key, details.user_name,
+       details.client_name, hex(sha256(record.request)), details.basis, details.diff,
+       details.lasting, encoded, details.purge_at});
 }
 
 Result<std::vector<Effect>> loadEffects(Transaction& books, const std::string& id) {
-  ASSIGN_OR_RETURN(const auto row, books.queryOne("SELECT effects FROM ai_change_details WHERE id = $1", {id}));
-  if (!row || row->text(0).empty()) return fail(Code::NotAllowed, "What it changed is no longer kept.");
+  ASSIGN_OR_RETURN(const auto row,
+                   books.queryOne("SELECT effects FROM ai_change_details WHERE id = $1", {id}));
+  if (!row || row->text(0).empty())
+    return fail(Code::NotAllowed, "What it changed is no longer kept.");
   return decodeEffects(row->text(0));
 }
 
-Status decideRecord(Transaction& books, ChangeRecord& record, const std::string& status, const std::string& by, Time now) {
-  ASSIGN_OR_RETURN(const int64_t moved, books.execute("UPDATE " + tableOf(record) + " SET status = $3, decided_by = $4, decided_at = $5 WHERE id = $1 AND status = $2",
-      {record.id, record.status, status, by, now}));
+Status decideRecord(Transaction& books, ChangeRecord& record, const std::string& status,
+                    const std::string& by, Time now) {
+  ASSIGN_OR_RETURN(
+      const int64_t moved,
+      books.execute(
+          "UPDATE " + tableOf(record) +
+              " SET status = $3, decided_by = $4, decided_at = $5 WHERE id = $1 AND status = $2",
+          {record.id, record.status, status, by, now}));
   if (moved != 1) return fail(Code::Conflict, "Someone else has just decided this.");
   record.status = status;
   record.decided_by = by;
@@ -92,12 +130,17 @@ Status decideRecord(Transaction& books, ChangeRecord& record, const std::string&
 Status tidyBooks(Transaction& books, Time now) {
   // Rows that someone else holds are left for next time, so that tidiers never wait for each other.
   const auto some = [&](std::string_view table, std::string_view test) {
-    return fmt::format("id IN (SELECT id FROM {} WHERE {} LIMIT 200{}{})", table, test, books.forUpdate(), books.forUpdate().empty() ? "" : " SKIP LOCKED");
+    return fmt::format("id IN (SELECT id FROM {} WHERE {} LIMIT 200{}{})", table, test,
+                       books.forUpdate(), books.forUpdate().empty() ? "" : " SKIP LOCKED");
   };
   const auto purge = [&](std::string_view table, std::string_view column, Time before) {
-    return books.enqueue(fmt::format("DELETE FROM {} WHERE {}", table, some(table, fmt::format("{} <= $1", column))), {before});
+    return books.enqueue(
+        fmt::format("DELETE FROM {} WHERE {}", table, some(table, fmt::format("{} <= $1", column))),
+        {before});
   };
-  RETURN_IF_ERROR(books.enqueue("UPDATE ai_proposals SET status = 'expired' WHERE " + some("ai_proposals", "status = 'pending' AND expires_at <= $1"), {now}));
+  RETURN_IF_ERROR(books.enqueue("UPDATE ai_proposals SET status = 'expired' WHERE " +
+                                    some("ai_proposals", "status = 'pending' AND expires_at <= $1"),
+                                {now}));
   RETURN_IF_ERROR(purge("ai_change_details", "purge_at", now));
   RETURN_IF_ERROR(purge("ai_proposals", "expires_at", now - kHistoryLength));
   RETURN_IF_ERROR(purge("ai_direct_writes", "created_at", now - kHistoryLength));

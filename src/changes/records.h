@@ -11,7 +11,9 @@ struct Party {
   std::string user;
   std::string client;
 
-  static Party of(const Caller& caller) { return {caller.tenant.id, caller.user.value().id, caller.assistant()}; }
+  static Party of(const Caller& caller) {
+    return {caller.tenant.id, caller.user.value().id, caller.assistant()};
+  }
 };
 
 /// What Postern itself worked out from a request.
@@ -23,7 +25,8 @@ struct ChangeDetails {
   std::string lasting;
   Time purge_at;
 
-  static ChangeDetails of(const Caller& caller, const Outcome& outcome, bool is_trial, Time purge_at);
+  static ChangeDetails of(const Caller& caller, const Outcome& outcome, bool is_trial,
+                          Time purge_at);
 };
 
 struct ChangeRecord {
@@ -60,16 +63,19 @@ struct RecordQuery {
 };
 
 /// One that is past its time reads as "expired".
-Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQuery& query, Time now);
+Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQuery& query,
+                                              Time now);
 
 Status addRecord(Transaction& books, const ChangeRecord& record);
 
 /// Stores the record's details, in place of any. `effects` are needed only once it is applied.
-Status saveDetails(Transaction& books, const ChangeRecord& record, const std::string& idempotency_key, const std::vector<Effect>& effects);
+Status saveDetails(Transaction& books, const ChangeRecord& record,
+                   const std::string& idempotency_key, const std::vector<Effect>& effects);
 Result<std::vector<Effect>> loadEffects(Transaction& books, const std::string& id);
 
 /// Moves it on from the status that it was read with. Conflict if someone else has done so first.
-Status decideRecord(Transaction& books, ChangeRecord& record, const std::string& status, const std::string& by, Time now);
+Status decideRecord(Transaction& books, ChangeRecord& record, const std::string& status,
+                    const std::string& by, Time now);
 
 /// Expires proposals, and deletes what is too old, a little at a time.
 Status tidyBooks(Transaction& books, Time now);

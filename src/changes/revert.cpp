@@ -6,13 +6,20 @@
 namespace postern {
 namespace {
 
-Failure changedSince() { return fail(Code::Stale, "These records, or others that depend on them, have changed since. Nothing was undone."); }
+Failure changedSince() {
+  return fail(
+      Code::Stale,
+      "These records, or others that depend on them, have changed since. Nothing was undone.");
+}
 
-Failure outOfReach() { return fail(Code::NotAllowed, "The person no longer has access to these records."); }
+Failure outOfReach() {
+  return fail(Code::NotAllowed, "The person no longer has access to these records.");
+}
 
 class Reversal {
  public:
-  Reversal(Editor& editor, std::vector<Effect> effects) : editor_(editor), effects_(std::move(effects)) {}
+  Reversal(Editor& editor, std::vector<Effect> effects)
+      : editor_(editor), effects_(std::move(effects)) {}
 
   Status run(const ChangePlanner& planner) {
     for (Effect& effect : effects_) RETURN_IF_ERROR(checkUntouched(planner, effect));
@@ -26,7 +33,10 @@ class Reversal {
     for (const Effect& effect : effects_) {
       if (!effect.before) continue;
       const Target& target = targets_.at(effect.entity);
-      ASSIGN_OR_RETURN(const bool is_readable, editor_.exists(*target.table, cellsOf(effect.before->cells, target.table->key), target.readable));
+      ASSIGN_OR_RETURN(
+          const bool is_readable,
+          editor_.exists(*target.table, cellsOf(effect.before->cells, target.table->key),
+                         target.readable));
       if (!is_readable) return outOfReach();
     }
     return {};
@@ -44,7 +54,10 @@ class Reversal {
     }
     if (!effect.after) return {};
     const Target& target = targets_.at(effect.entity);
-    ASSIGN_OR_RETURN(auto now, editor_.find(target, cellsOf(effect.after->cells, target.table->key), effect.is_cascade ? Filter::constant(true) : target.readable, {}, 2));
+    ASSIGN_OR_RETURN(
+        auto now,
+        editor_.find(target, cellsOf(effect.after->cells, target.table->key),
+                     effect.is_cascade ? Filter::constant(true) : target.readable, {}, 2));
     if (now.size() != 1 || now[0].cells != effect.after->cells) return changedSince();
     effect.after = std::move(now[0]);
     return {};
@@ -63,7 +76,9 @@ class Reversal {
       if (effect.after) continue;
       waiting.push_back(&effect);
       ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*targets_.at(effect.entity).table));
-      for (const ForeignKey& key : shape->dependents) missing[key.parent + encodeCells(cellsOf(effect.before.value().cells, key.parent_columns))] = &effect;
+      for (const ForeignKey& key : shape->dependents)
+        missing[key.parent +
+                encodeCells(cellsOf(effect.before.value().cells, key.parent_columns))] = &effect;
     }
     while (!waiting.empty()) {
       const size_t before = waiting.size();
@@ -71,7 +86,8 @@ class Reversal {
         ASSIGN_OR_RETURN(const bool is_back, restoreIfReady(*effect, missing));
         if (!is_back) waiting.push_back(effect);
       }
-      if (waiting.size() == before) return fail(Code::NotAllowed, "These rows refer to each other in a circle.");
+      if (waiting.size() == before)
+        return fail(Code::NotAllowed, "These rows refer to each other in a circle.");
     }
     return {};
   }
@@ -86,11 +102,13 @@ class Reversal {
       if (!hasNull(cells) && parent != missing.end() && parent->second != &effect) return false;
     }
     if (!table.key_is_certain) {  // The database would not stop a twin.
-      ASSIGN_OR_RETURN(const bool is_taken, editor_.exists(table, cellsOf(row, table.key), Filter::constant(true)));
+      ASSIGN_OR_RETURN(const bool is_taken,
+                       editor_.exists(table, cellsOf(row, table.key), Filter::constant(true)));
       if (is_taken) return changedSince();
     }
     RETURN_IF_ERROR(editor_.restore(table, settable(row, *shape)));
-    for (const ForeignKey& key : shape->dependents) missing.erase(key.parent + encodeCells(cellsOf(row, key.parent_columns)));
+    for (const ForeignKey& key : shape->dependents)
+      missing.erase(key.parent + encodeCells(cellsOf(row, key.parent_columns)));
     return true;
   }
 
@@ -103,10 +121,13 @@ class Reversal {
     if (effect.before && old.empty()) return {};
     for (const ForeignKey& key : shape->dependents) {
       const auto is_reset = [&](const std::string& name) { return old.contains(name); };
-      if (!effect.before || std::any_of(key.parent_columns.begin(), key.parent_columns.end(), is_reset)) side_effects_.watch(key, !effect.before);
+      if (!effect.before ||
+          std::any_of(key.parent_columns.begin(), key.parent_columns.end(), is_reset))
+        side_effects_.watch(key, !effect.before);
     }
     side_effects_.expect(table.name, effect.before ? Updated : Deleted);
-    ASSIGN_OR_RETURN(const auto written, effect.before ? editor_.update(table, now, old) : editor_.remove(table, now));
+    ASSIGN_OR_RETURN(const auto written,
+                     effect.before ? editor_.update(table, now, old) : editor_.remove(table, now));
     return written.size() == 1 ? Status() : whyUnwritten(editor_, targets_.at(effect.entity), now);
   }
 

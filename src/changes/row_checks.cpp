@@ -6,7 +6,8 @@ namespace postern {
 namespace {
 
 bool hasAll(const Cells& row, const Strings& columns) {
-  return std::all_of(columns.begin(), columns.end(), [&](const std::string& name) { return row.contains(name); });
+  return std::all_of(columns.begin(), columns.end(),
+                     [&](const std::string& name) { return row.contains(name); });
 }
 
 // The refusal of the first condition that the row was tested for and failed.
@@ -21,22 +22,29 @@ Status firstRefusal(const Permit& permit, bool Condition::*when, const RowImage&
 }  // namespace
 
 bool hasNull(const Cells& cells) {
-  return std::any_of(cells.begin(), cells.end(), [](const auto& cell) { return cell.second == Value(); });
+  return std::any_of(cells.begin(), cells.end(),
+                     [](const auto& cell) { return cell.second == Value(); });
 }
 
 Failure whyUnwritten(Editor& editor, const Target& target, const RowImage& row) {
-  const auto now = editor.find(target, cellsOf(row.cells, target.table->key), Filter::constant(true), {}, 1);
+  const auto now =
+      editor.find(target, cellsOf(row.cells, target.table->key), Filter::constant(true), {}, 1);
   if (!now) return fail(now.error());
-  if (now->size() == 1 && now->front().cells == row.cells) return fail(Code::NotAllowed, "The database does not let this person make that change.");
+  if (now->size() == 1 && now->front().cells == row.cells)
+    return fail(Code::NotAllowed, "The database does not let this person make that change.");
   return fail(Code::Stale, "Someone else has just changed that row. Look at it again.");
 }
 
-Result<std::vector<RowImage>> RowChecks::findWritable(const Permit& permit, const Cells& cells, Filter filter, int64_t most) {
+Result<std::vector<RowImage>> RowChecks::findWritable(const Permit& permit, const Cells& cells,
+                                                      Filter filter, int64_t most) {
   std::vector<Filter> tests;
   for (const Condition& condition : permit.conditions) {
     if (condition.before) tests.push_back(condition.filter);
   }
-  ASSIGN_OR_RETURN(auto rows, editor_.find(permit.target, cells, Filter::guarded(permit.target.readable, std::move(filter)), tests, most));
+  ASSIGN_OR_RETURN(
+      auto rows,
+      editor_.find(permit.target, cells, Filter::guarded(permit.target.readable, std::move(filter)),
+                   tests, most));
   for (const RowImage& row : rows) RETURN_IF_ERROR(firstRefusal(permit, &Condition::before, row));
   return rows;
 }
@@ -44,12 +52,15 @@ Result<std::vector<RowImage>> RowChecks::findWritable(const Permit& permit, cons
 Result<RowImage> RowChecks::findById(const Permit& permit, const Filter& id) {
   const std::string& name = permit.target.table->name;
   ASSIGN_OR_RETURN(auto rows, findWritable(permit, {}, id, 2));
-  if (rows.empty()) return fail(Code::NotFound, "No {} has that id. Find it with a query first.", name);
-  if (rows.size() > 1) return fail(Code::NotAllowed, "Several {} rows have that id, so none can be changed.", name);
+  if (rows.empty())
+    return fail(Code::NotFound, "No {} has that id. Find it with a query first.", name);
+  if (rows.size() > 1)
+    return fail(Code::NotAllowed, "Several {} rows have that id, so none can be changed.", name);
   return std::move(rows[0]);
 }
 
-Result<bool> RowChecks::existsOnce(const void* question, const Entity& table, const Cells& cells, const Filter& filter) {
+Result<bool> RowChecks::existsOnce(const void* question, const Entity& table, const Cells& cells,
+                                   const Filter& filter) {
   const std::pair key(question, encodeCells(cells));
   if (!answers_.contains(key)) {
     ASSIGN_OR_RETURN(const bool exists, editor_.exists(table, cells, filter));
@@ -62,7 +73,8 @@ Status RowChecks::checkParents(const Target& target, const Cells& row, const Str
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*target.table));
   std::vector<ForeignKey> keys = shape->parents;
   for (const Relation& relation : target.table->relations) {
-    if (relation.origin == Relation::Origin::Config && !relation.many && relation.local != target.table->key)
+    if (relation.origin == Relation::Origin::Config && !relation.many &&
+        relation.local != target.table->key)
       keys.push_back({target.table->name, relation.local, relation.target, relation.remote});
   }
   for (const ForeignKey& key : keys) {
@@ -72,9 +84,13 @@ Status RowChecks::checkParents(const Target& target, const Cells& row, const Str
     if (named.empty() || hasNull(cells)) continue;
     bool is_readable = false;
     if (const auto parent = planner_.target(key.parent)) {
-      ASSIGN_OR_RETURN(is_readable, existsOnce(parent->table, *parent->table, cells, parent->readable));
+      ASSIGN_OR_RETURN(is_readable,
+                       existsOnce(parent->table, *parent->table, cells, parent->readable));
     }
-    if (!is_readable) return fail(Code::NotFound, "{} names no row that you can read. Find the right one with a query.", join(named, " and "));
+    if (!is_readable)
+      return fail(Code::NotFound,
+                  "{} names no row that you can read. Find the right one with a query.",
+                  join(named, " and "));
   }
   return {};
 }
@@ -83,7 +99,8 @@ Result<Filter> RowChecks::withParentsJudged(const Filter& filter, const Cells& r
   using Kind = Filter::Kind;
   if (filter.kind == Kind::Related) {
     const Relation& relation = *filter.relation;
-    if (relation.origin == Relation::Origin::TargetKey || !hasAll(row, relation.local)) return filter;
+    if (relation.origin == Relation::Origin::TargetKey || !hasAll(row, relation.local))
+      return filter;
     const Cells cells = renamedCells(row, relation.local, relation.remote);
     if (hasNull(cells)) return Filter::constant(false);
     return existsOnce(&filter, *filter.target, cells, filter.children[0]).map(Filter::constant);
@@ -108,12 +125,15 @@ Result<std::vector<Filter>> RowChecks::prepareTests(const Permit& permit, const 
   return tests;
 }
 
-Result<RowImage> RowChecks::findWritten(const Permit& permit, const Cells& written, const std::vector<Filter>& tests) {
+Result<RowImage> RowChecks::findWritten(const Permit& permit, const Cells& written,
+                                        const std::vector<Filter>& tests) {
   const Entity& table = *permit.target.table;
   const Cells key = cellsOf(written, table.key);
-  if (hasNull(key)) return fail(Code::Constraint, "A new {} row needs a value for its key.", table.name);
+  if (hasNull(key))
+    return fail(Code::Constraint, "A new {} row needs a value for its key.", table.name);
   ASSIGN_OR_RETURN(auto rows, editor_.find(permit.target, key, Filter::constant(true), tests, 2));
-  if (rows.size() > 1) return fail(Code::Constraint, "Another {} row already has that key.", table.name);
+  if (rows.size() > 1)
+    return fail(Code::Constraint, "Another {} row already has that key.", table.name);
   if (rows.empty()) return fail(permit.conditions.back().refusal);
   RETURN_IF_ERROR(firstRefusal(permit, &Condition::after, rows[0]));
   return std::move(rows[0]);

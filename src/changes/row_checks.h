@@ -11,7 +11,8 @@ class RowChecks {
 
   /// The readable rows that have these cells and pass `filter`. Refuses if one of them may not be
   /// written as it stands.
-  Result<std::vector<RowImage>> findWritable(const Permit& permit, const Cells& cells, Filter filter, int64_t most);
+  Result<std::vector<RowImage>> findWritable(const Permit& permit, const Cells& cells,
+                                             Filter filter, int64_t most);
 
   /// The row that a tool's `id` names, or NotFound.
   Result<RowImage> findById(const Permit& permit, const Filter& id);
@@ -25,11 +26,13 @@ class RowChecks {
   Result<std::vector<Filter>> prepareTests(const Permit& permit, const Cells& row);
 
   /// The row that was just written, as it now stands, if it passes those tests.
-  Result<RowImage> findWritten(const Permit& permit, const Cells& written, const std::vector<Filter>& tests);
+  Result<RowImage> findWritten(const Permit& permit, const Cells& written,
+                               const std::vector<Filter>& tests);
 
  private:
   Result<Filter> withParentsJudged(const Filter& filter, const Cells& row);
-  Result<bool> existsOnce(const void* question, const Entity& table, const Cells& cells, const Filter& filter);
+  Result<bool> existsOnce(const void* question, const Entity& table, const Cells& cells,
+                          const Filter& filter);
 
   Editor& editor_;
   const ChangePlanner& planner_;

@@ -6,6 +6,7 @@ namespace postern {
 
 /// A constraint's refusal in words that the caller can act on. They name only fields that the
 /// caller can see, and quote no value.
-Error explainViolation(const Violation& violation, const Permit& permit, const TableShape& shape, bool is_delete);
+Error explainViolation(const Violation& violation, const Permit& permit, const TableShape& shape,
+                       bool is_delete);
 
 }  // namespace postern

@@ -19,34 +19,55 @@ Result<std::string> modeUnlessPaused(Transaction& books, const Party& party, Tim
   return modes[party.client];
 }
 
-Result<ChangeRecord> ownProposal(Transaction& books, const Party& party, const std::string& id, Time now) {
-  ASSIGN_OR_RETURN(auto found, listRecords(books, {.party = party, .id = id, .proposals_only = true}, now));
-  if (found.empty() || id.empty()) return fail(Code::NotFound, "You have no proposal with that id. list_proposals gives yours.");
+Result<ChangeRecord> ownProposal(Transaction& books, const Party& party, const std::string& id,
+                                 Time now) {
+  ASSIGN_OR_RETURN(auto found,
+                   listRecords(books, {.party = party, .id = id, .proposals_only = true}, now));
+  if (found.empty() || id.empty())
+    return fail(Code::NotFound, "You have no proposal with that id. list_proposals gives yours.");
   return std::move(found[0]);
 }
 
 class WriteAttempt {
  public:
-  WriteAttempt(const Publication& publication, const Caller& caller, const WriteCall& call, Time now)
-      : record{.party = Party::of(caller), .request = toJson(call.request.encode()), .reason = call.reason, .created_at = now},
-        planner(publication, caller), settings_(publication.settings()), caller_(caller), call_(call), now_(now) {}
+  WriteAttempt(const Publication& publication, const Caller& caller, const WriteCall& call,
+               Time now)
+      : record{.party = Party::of(caller),
+               .request = toJson(call.request.encode()),
+               .reason = call.reason,
+               .created_at = now},
+        planner(publication, caller),
+        settings_(publication.settings()),
+        caller_(caller),
+        call_(call),
+        now_(now) {}
 
   // A refusal is part of what commits, as a line of activity.
   Status run(Editor& editor, const ChangePlan& plan) {
     ASSIGN_OR_RETURN(const std::string mode, modeUnlessPaused(editor.books(), record.party, now_));
     if (!call_.idempotency_key.empty()) {
-      ASSIGN_OR_RETURN(auto earlier, listRecords(editor.books(), {.party = record.party, .idempotency_key = call_.idempotency_key}, now_));
+      ASSIGN_OR_RETURN(
+          auto earlier,
+          listRecords(editor.books(),
+                      {.party = record.party, .idempotency_key = call_.idempotency_key}, now_));
       if (!earlier.empty()) return repeat(std::move(earlier[0]));
     }
     verdict = editor.attempt([&]() -> Result<bool> {
-      if (mode == "read_only") return fail(Code::NotAllowed, "The person has set this connection to read-only.");
-      if (plan.permit().is_direct && mode != "propose_only") RETURN_IF_ERROR(applyDirectly(editor, plan));
+      if (mode == "read_only")
+        return fail(Code::NotAllowed, "The person has set this connection to read-only.");
+      if (plan.permit().is_direct && mode != "propose_only")
+        RETURN_IF_ERROR(applyDirectly(editor, plan));
       if (record.id.empty()) RETURN_IF_ERROR(propose(editor, plan));
       return true;
     });
-    Status logged = logActivity(editor.books(), record.party,
-        {.time = now_, .action = verdict && !record.isDirect() ? "propose" : plan.operation(), .entity = call_.request.entity,
-         .records = std::ssize(plan.steps()), .change = verdict ? record.id : "", .code = std::string(verdict ? "" : verdict.error().label())});
+    Status logged =
+        logActivity(editor.books(), record.party,
+                    {.time = now_,
+                     .action = verdict && !record.isDirect() ? "propose" : plan.operation(),
+                     .entity = call_.request.entity,
+                     .records = std::ssize(plan.steps()),
+                     .change = verdict ? record.id : "",
+                     .code = std::string(verdict ? "" : verdict.error().label())});
     return logged || verdict ? logged : verdict;
   }
 
@@ -57,7 +78,9 @@ class WriteAttempt {
 
  private:
   Status repeat(ChangeRecord earlier) {
-    if (earlier.request != record.request) return fail(Code::Conflict, "That idempotency_key was used for another change. Use a new one.");
+    if (earlier.request != record.request)
+      return fail(Code::Conflict,
+                  "That idempotency_key was used for another change. Use a new one.");
     record = std::move(earlier);
     is_repeat = true;
     return {};
@@ -94,9 +117,12 @@ class WriteAttempt {
   Status keep(Editor& editor, std::string_view prefix, const Outcome& outcome) {
     record.id = std::string(prefix) + hex(randomBytes(8));
     const bool is_trial = !record.isDirect();
-    record.details = ChangeDetails::of(caller_, outcome, is_trial, record.expires_at + std::chrono::days(settings_.approvals.undo_days));
+    record.details =
+        ChangeDetails::of(caller_, outcome, is_trial,
+                          record.expires_at + std::chrono::days(settings_.approvals.undo_days));
     RETURN_IF_ERROR(addRecord(editor.books(), record));
-    return saveDetails(editor.books(), record, call_.idempotency_key, is_trial ? std::vector<Effect>() : outcome.effects);
+    return saveDetails(editor.books(), record, call_.idempotency_key,
+                       is_trial ? std::vector<Effect>() : outcome.effects);
   }
 
   const Settings& settings_;
@@ -106,8 +132,10 @@ class WriteAttempt {
 };
 
 // The rows that were named, as far as a reply has room. Those of a cascade are only counted.
-void addRows(Json& answer, const ChangeRecord& record, const Publication& publication, const Caller& caller) {
-  const Json diff = diffSeenThrough(Json::parse(record.details ? record.details->diff : "[]"), publication.viewFor(caller).catalog);
+void addRows(Json& answer, const ChangeRecord& record, const Publication& publication,
+             const Caller& caller) {
+  const Json diff = diffSeenThrough(Json::parse(record.details ? record.details->diff : "[]"),
+                                    publication.viewFor(caller).catalog);
   int64_t room = publication.settings().limits.reply_bytes;
   int64_t named = 0;
   answer["rows"] = Json::array();
@@ -125,18 +153,27 @@ void addRows(Json& answer, const ChangeRecord& record, const Publication& public
   answer["note"] = "All were written, and only the first fit in this reply. Query for the rest.";
 }
 
-Json proposalSummary(const ChangeRecord& record, const Settings& settings, std::string_view origin) {
+Json proposalSummary(const ChangeRecord& record, const Settings& settings,
+                     std::string_view origin) {
   const ChangeRequest request = record.decodedRequest().value_or(ChangeRequest());
-  return {{"proposal_id", record.id}, {"status", record.status}, {"entity", request.entity}, {"operation", request.operation}, {"records", request.items.size()},
-          {"created_at", formatTime(record.created_at)}, {"expires_at", formatTime(record.expires_at)}, {"review_url", reviewUrl(settings, origin, record.id)}};
+  return {{"proposal_id", record.id},
+          {"status", record.status},
+          {"entity", request.entity},
+          {"operation", request.operation},
+          {"records", request.items.size()},
+          {"created_at", formatTime(record.created_at)},
+          {"expires_at", formatTime(record.expires_at)},
+          {"review_url", reviewUrl(settings, origin, record.id)}};
 }
 
 }  // namespace
 
-Result<Json> writeOrPropose(ChangeContext& context, const Publication& publication, const Caller& caller, const WriteCall& call, std::string_view origin) {
+Result<Json> writeOrPropose(ChangeContext& context, const Publication& publication,
+                            const Caller& caller, const WriteCall& call, std::string_view origin) {
   WriteAttempt attempt(publication, caller, call, context.clock.now());
   ASSIGN_OR_RETURN(const ChangePlan plan, attempt.planner.plan(call.request));
-  RETURN_IF_ERROR(context.withBooks(publication, caller, [&](Editor& editor) { return attempt.run(editor, plan); }));
+  RETURN_IF_ERROR(context.withBooks(publication, caller,
+                                    [&](Editor& editor) { return attempt.run(editor, plan); }));
   RETURN_IF_ERROR(attempt.verdict);
 
   const ChangeRecord& record = attempt.record;
@@ -149,22 +186,31 @@ Result<Json> writeOrPropose(ChangeContext& context, const Publication& publicati
   }
   Json summary = proposalSummary(record, publication.settings(), origin);
   for (const char* name : {"proposal_id", "review_url", "expires_at"}) answer[name] = summary[name];
-  if (record.status == "pending") answer["note"] = "Nothing has changed yet. Ask the person to approve it at review_url.";
+  if (record.status == "pending")
+    answer["note"] = "Nothing has changed yet. Ask the person to approve it at review_url.";
   if (!attempt.is_repeat) {
-    summary.update(Json{{"tenant", record.party.tenant}, {"user", record.party.user}, {"client", record.party.client}});
-    context.webhook.announce(publication.settings().approvals, record.id, {{"type", "proposal.created"}, {"timestamp", summary["created_at"]}, {"data", summary}});
+    summary.update(Json{{"tenant", record.party.tenant},
+                        {"user", record.party.user},
+                        {"client", record.party.client}});
+    context.webhook.announce(
+        publication.settings().approvals, record.id,
+        {{"type", "proposal.created"}, {"timestamp", summary["created_at"]}, {"data", summary}});
   }
   return answer;
 }
 
-Result<Json> ownProposals(ChangeContext& context, const Publication& publication, const Caller& caller, const std::string& id, std::string_view origin) {
+Result<Json> ownProposals(ChangeContext& context, const Publication& publication,
+                          const Caller& caller, const std::string& id, std::string_view origin) {
   const Party party = Party::of(caller);
   const Time now = context.clock.now();
   std::vector<ChangeRecord> records;
   RETURN_IF_ERROR(context.withBooks(publication, caller, [&](Editor& editor) -> Status {
     RETURN_IF_ERROR(modeUnlessPaused(editor.books(), party, now));
     if (id.empty()) {
-      ASSIGN_OR_RETURN(records, listRecords(editor.books(), {.party = party, .proposals_only = true, .most = kProposalsListed + 1}, now));
+      ASSIGN_OR_RETURN(
+          records,
+          listRecords(editor.books(),
+                      {.party = party, .proposals_only = true, .most = kProposalsListed + 1}, now));
     } else {
       ASSIGN_OR_RETURN(records.emplace_back(), ownProposal(editor.books(), party, id, now));
     }
@@ -175,18 +221,21 @@ Result<Json> ownProposals(ChangeContext& context, const Publication& publication
     records.pop_back();
     answer["note"] = "These are the latest. Ask for an older one by its proposal_id.";
   }
-  for (const ChangeRecord& record : records) answer["proposals"].push_back(proposalSummary(record, publication.settings(), origin));
+  for (const ChangeRecord& record : records)
+    answer["proposals"].push_back(proposalSummary(record, publication.settings(), origin));
   return answer;
 }
 
-Result<Json> withdrawProposal(ChangeContext& context, const Publication& publication, const Caller& caller, const std::string& id) {
+Result<Json> withdrawProposal(ChangeContext& context, const Publication& publication,
+                              const Caller& caller, const std::string& id) {
   const Party party = Party::of(caller);
   const Time now = context.clock.now();
   RETURN_IF_ERROR(context.withBooks(publication, caller, [&](Editor& editor) -> Status {
     RETURN_IF_ERROR(modeUnlessPaused(editor.books(), party, now));
     ASSIGN_OR_RETURN(ChangeRecord record, ownProposal(editor.books(), party, id, now));
     if (record.status == "withdrawn") return {};
-    if (record.status != "pending") return fail(Code::Conflict, "It is {} already, so it cannot be withdrawn.", record.status);
+    if (record.status != "pending")
+      return fail(Code::Conflict, "It is {} already, so it cannot be withdrawn.", record.status);
     RETURN_IF_ERROR(decideRecord(editor.books(), record, "withdrawn", party.user, now));
     return logActivity(editor.books(), party, activityOn(record, "withdraw", now));
   }));

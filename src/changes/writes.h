@@ -12,11 +12,14 @@ struct WriteCall {
 };
 
 /// Applies the change, or proposes it, and gives the tool's answer. `origin` is this server's.
-Result<Json> writeOrPropose(ChangeContext& context, const Publication& publication, const Caller& caller, const WriteCall& call, std::string_view origin);
+Result<Json> writeOrPropose(ChangeContext& context, const Publication& publication,
+                            const Caller& caller, const WriteCall& call, std::string_view origin);
 
 /// This connection's latest proposals, or the one of that id. They hold no record data.
-Result<Json> ownProposals(ChangeContext& context, const Publication& publication, const Caller& caller, const std::string& id, std::string_view origin);
+Result<Json> ownProposals(ChangeContext& context, const Publication& publication,
+                          const Caller& caller, const std::string& id, std::string_view origin);
 
-Result<Json> withdrawProposal(ChangeContext& context, const Publication& publication, const Caller& caller, const std::string& id);
+Result<Json> withdrawProposal(ChangeContext& context, const Publication& publication,
+                              const Caller& caller, const std::string& id);
 
 }  // namespace postern

@@ -1,6 +1,13 @@
 #include "cli/built_in_apps.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/assets.h"
+#include "changes/installation.h"
+#include "cli/deployment.h"
+#include "cli/source_setup.h"
+#include "postgres/connection.h"
+#include "postgres/url.h"
 #include "sqlite/connection.h"
 #include "surface/config.h"
 
@@ -32,23 +39,56 @@ Status fillDatabase(const std::string& app, const Path& file, bool with_sample) 
       fmt::format("BEGIN;\n{}\n{}\nCOMMIT;", schema, with_sample ? sample : ""));
 }
 
+Status fillPostgres(const std::string& app, const std::string& url, bool with_sample) {
+  if (!assets().contains(fmt::format("apps/{}/postgres.sql", app)))
+    return fail(Code::NotFound, "App {} runs on SQLite alone.", app);
+  ASSIGN_OR_RETURN(const std::string_view schema, appFile(app, "postgres.sql"));
+  ASSIGN_OR_RETURN(const std::string_view sample, appFile(app, "sample.sql"));
+  ASSIGN_OR_RETURN(const auto connection, PgConnection::open(url));
+  const PgStatement script{
+      fmt::format("DO $app$ BEGIN SET LOCAL search_path = public;\n{}\n{}\nEND $app$", schema,
+                  with_sample ? sample : "")};
+  const auto made = connection->run({&script, 1}, secondsFromNow(60));
+  if (made) return {};
+  return fail({Code::Conflict,
+               "The app's tables cannot be made. Name an empty database that the login owns.",
+               made.error().detail});
+}
+
+Status enforceInPostgres(const Path& folder) {
+  ASSIGN_OR_RETURN(const Draft draft, compileDraft(folder));
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
+  return editSource(folder, *publication, {},
+                    [&](Editor& editor) { return installMigration(editor, *publication); });
+}
+
 }  // namespace
 
-Status installApp(const std::string& name, const Path& folder, bool with_sample) {
+Status installApp(const std::string& name, const Path& folder, const std::string& source,
+                  bool with_sample) {
   ASSIGN_OR_RETURN(const std::string_view text, appFile(name, kConfigName));
   ASSIGN_OR_RETURN(const JsonFile config,
                    parseJsonFile(std::string(kConfigName), std::string(text)));
-  ASSIGN_OR_RETURN(const Path database, sqlitePath(textMember(config.root, "source"), folder));
-  if (std::error_code error; std::filesystem::file_size(database, error) > 0 && !error) {
-    return fail(Code::Conflict, "{} exists already. Move it, or name another folder with -C.",
-                database.string());
+  const std::string own = textMember(config.root, "source");
+  const std::string& url = source.empty() ? own : source;
+  if (isPostgresUrl(url)) {
+    RETURN_IF_ERROR(fillPostgres(name, url, with_sample));
+  } else {
+    ASSIGN_OR_RETURN(const Path database, sqlitePath(url, folder));
+    if (std::error_code error; std::filesystem::file_size(database, error) > 0 && !error)
+      return fail(Code::Conflict, "{} exists already. Move it, or name another folder with -C.",
+                  database.string());
+    RETURN_IF_ERROR(fillDatabase(name, database, with_sample));
   }
-  RETURN_IF_ERROR(fillDatabase(name, database, with_sample));
   if (with_sample) {
     RETURN_IF_ERROR(makePrivateFolder(folder / ".postern"));
-    RETURN_IF_ERROR(writeFile(sampleMark(name, folder), textMember(config.root, "source")));
+    RETURN_IF_ERROR(writeFile(sampleMark(name, folder), url));
   }
-  return writeFile(folder / kConfigName, text);
+  RETURN_IF_ERROR(
+      writeFile(folder / kConfigName,
+                boost::replace_first_copy(std::string(text), toJson(own), toJson(url))));
+  warnOfPassword(url);
+  return isPostgresUrl(url) ? enforceInPostgres(folder) : Status();
 }
 
 bool holdsSampleOf(const std::string& name, const Path& folder) {

@@ -6,11 +6,14 @@
 #include "base/caller.h"
 #include "base/files.h"
 
-// The apps embedded from apps/NAME: postern.jsonc, schema.sql, sample.sql and demo.json.
+// The apps embedded from apps/NAME: postern.jsonc, schema.sql, sample.sql and demo.json;
+// and postgres.sql, if it also runs there.
 namespace postern {
 
-/// Writes the app's config and makes its database. Overwrites nothing.
-Status installApp(const std::string& name, const Path& folder, bool with_sample);
+/// Writes the app's config and makes its database. Overwrites nothing. With a `source`, it fills
+/// that PostgreSQL database, and installs the migration of "postern sql".
+Status installApp(const std::string& name, const Path& folder, const std::string& source,
+                  bool with_sample);
 
 /// Whether the folder's config is one that installApp wrote with sample data, edited since or not.
 bool holdsSampleOf(const std::string& name, const Path& folder);

@@ -29,6 +29,11 @@ struct Options {
   Strings data;
   Strings redirect_uris;
 
+  Strings ids;
+  std::string hash;
+  bool history = false;
+  bool down = false;
+
   bool follow = false;
   Strings after;
   Path drained;
@@ -60,6 +65,12 @@ Status keyRemoveCommand(const Options& options);
 Status clientAddCommand(const Options& options);
 Status clientListCommand(const Options& options);
 Status clientRemoveCommand(const Options& options);
+
+Status proposalsListCommand(const Options& options);
+Status approveCommand(const Options& options);
+Status rejectCommand(const Options& options);
+Status undoCommand(const Options& options);
+Status sqlCommand(const Options& options);
 
 Status stateMoveCommand(const Options& options);
 

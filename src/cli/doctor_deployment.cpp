@@ -1,7 +1,9 @@
 #include "cli/doctor_deployment.h"
 
 #include "audit/links.h"
+#include "changes/installation.h"
 #include "cli/deployment.h"
+#include "cli/source_setup.h"
 #include "postgres/url.h"
 #include "source/postgres/checkup.h"
 #include "source/sources.h"
@@ -55,6 +57,23 @@ Result<Standing> checkState(const Path& folder, Findings& findings) {
   return standing;
 }
 
+void checkEnforcement(const Publication& live, const Tenant& tenant, const Path& folder,
+                      Findings& findings) {
+  const Status checked = editSource(folder, live, tenant, [&](Editor& editor) -> Status {
+    ASSIGN_OR_RETURN(const bool is_installed, checkMigration(editor, live));
+    if (is_installed) {
+      findings.sound("postgres", "The database enforces the surface on assistants' tokens.");
+    } else if (live.settings().auth.provider.isSupabase()) {
+      findings.warning(
+          "postgres",
+          "An assistant's token can do on the project's own API all that its person can.",
+          R"(Apply what "postern sql" prints.)");
+    }
+    return {};
+  });
+  if (!checked) findings.fault("postgres", inFull(checked.error()), "See docs/enforcement.md.");
+}
+
 void checkSource(const Standing& standing, const Tenant& tenant, const Path& folder,
                  Findings& findings) {
   const Surface& surface = standing.live->surface();
@@ -74,6 +93,7 @@ void checkSource(const Standing& standing, const Tenant& tenant, const Path& fol
   }
   findings.sound("source", whose + " has what was published.");
   if (catalog->dialect != Dialect::Postgres) return;
+  checkEnforcement(*standing.live, tenant, folder, findings);
   std::vector<User> users = standing.users;
   std::erase_if(users, [&](const User& user) { return user.tenant != tenant.id; });
   checkPostgresSource(url, *standing.live, users, findings);
@@ -84,8 +104,7 @@ void checkSources(const Standing& standing, const Path& folder, Findings& findin
   for (const Tenant& tenant : standing.tenants) {
     if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
     checkSource(standing, tenant, folder, findings);
-    const std::string& url =
-        standing.live->sourceOf(tenant);
+    const std::string& url = standing.live->sourceOf(tenant);
     if (const auto [owner, is_new] =
             owners.emplace(sourceIdentity(url, folder).value_or(tenant.id), tenant.id);
         !is_new) {

@@ -54,8 +54,8 @@ Status initCommand(const Options& options) {
   if (error)
     return fail(Code::Unavailable, "Cannot create {}: {}.", options.folder.string(),
                 error.message());
-  if (!options.source.empty()) return initFromSource(options);
-  RETURN_IF_ERROR(installApp(options.name, options.folder, options.sample));
+  if (options.name.empty()) return initFromSource(options);
+  RETURN_IF_ERROR(installApp(options.name, options.folder, options.source, options.sample));
   printNotice(fmt::format("Wrote {} and its database.", config.string()));
   return {};
 }

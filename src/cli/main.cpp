@@ -26,6 +26,7 @@ class CommandLine {
     app_.footer("New here? Try \"postern -C demo demo shop\".");
     defineSurfaceCommands();
     defineServingCommands();
+    defineProposalCommands();
     defineTenantCommands();
     defineUserCommands();
     defineServiceCommands();
@@ -90,8 +91,7 @@ class CommandLine {
         ->needs(source);
     init->add_option("--role", options_.role, "The PostgreSQL role that reads run as")
         ->needs(source);
-    auto* built_in =
-        init->add_option("--app", options_.name, "Start from a built-in app")->excludes(source);
+    auto* built_in = init->add_option("--app", options_.name, "Start from a built-in app");
     init->add_flag("--sample", options_.sample, "With the app's sample data")->needs(built_in);
 
     takeJson(define(app_, "diff", "Show what a publish would change", diffCommand));
@@ -112,6 +112,10 @@ class CommandLine {
       app->add_option("--url", options_.url, "The public address, if it differs")
           ->type_name("PUBLIC");
     }
+    app_.get_subcommand("demo")
+        ->add_option("--source", options_.source,
+                     "An empty PostgreSQL database, in place of SQLite")
+        ->type_name("URL");
     CLI::App* call = define(app_, "call", "TOOL",
                             "Run a published tool as a user's assistant would", callCommand);
     call->add_option("JSON", options_.arguments,
@@ -124,6 +128,33 @@ class CommandLine {
                doctorCommand);
     doctor->add_option("URL", options_.url, "The address to check, in place of the deployment");
     takeJson(doctor);
+  }
+
+  void defineProposalCommands() {
+    CLI::App& proposals = *app_.add_subcommand("proposals", "The approvals desk");
+    const auto take_person = [&](CLI::App* app) {
+      app->add_option("--as", options_.as_user, "The person who decides")
+          ->type_name("NAME")
+          ->required();
+      takeJson(takeTenant(app, kTenantOfName));
+      return app;
+    };
+    take_person(define(proposals, "list", "List those that wait", proposalsListCommand))
+        ->add_flag("--history", options_.history, "List what was decided or done instead");
+    // Each is also a command by itself.
+    for (CLI::App* parent : {&proposals, &app_}) {
+      CLI::App* approve = define(*parent, "approve", "Apply proposals", approveCommand);
+      approve->add_option("--hash", options_.hash,
+                          "Only if it is still the one that was listed with this");
+      for (CLI::App* app :
+           {approve, define(*parent, "reject", "Turn proposals down", rejectCommand),
+            define(*parent, "undo", "Take back applied proposals or direct writes", undoCommand)})
+        take_person(app)->add_option("ID", options_.ids)->required();
+    }
+    CLI::App* sql = define(
+        app_, "sql", "Print the migration that makes PostgreSQL enforce the surface", sqlCommand);
+    sql->add_flag("--down", options_.down, "Print the one that takes it out");
+    sql->add_option("--source", options_.source, "For a tenant's own database")->type_name("URL");
   }
 
   void defineTenantCommands() {
@@ -196,7 +227,7 @@ class CommandLine {
 
   static constexpr const char* kTenantOfName = "The user's tenant, if the name is in several";
 
-  CLI::App app_{"Lets AI assistants read an application's data as the signed-in person.",
+  CLI::App app_{"Lets AI assistants work with an application's data as the signed-in person.",
                 "postern"};
   Options options_;
   std::map<const CLI::App*, Command> commands_;

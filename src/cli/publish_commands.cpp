@@ -1,4 +1,5 @@
 #include "cli/deployment.h"
+#include "cli/source_setup.h"
 #include "cli/terminal.h"
 #include "surface/diff.h"
 #include "surface/history.h"
@@ -16,8 +17,7 @@ struct Candidate {
 Status checkTenants(const Candidate& candidate, const Path& folder) {
   const Draft& draft = candidate.draft;
   const std::vector<Tenant>& tenants = candidate.tenants;
-  ASSIGN_OR_RETURN(const PublicationPtr publication,
-                   Publication::make(0, 0, draft.settings, draft.surface));
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
   // One tenant's outage must not keep the owner from closing something.
   const bool is_known = candidate.live && candidate.live->surface().source == draft.surface.source;
   if (Status free = checkSourceIsFree(draft.surface.source, tenants, folder);
@@ -38,6 +38,18 @@ Result<Candidate> prepareCandidate(const Path& folder) {
                    }));
   RETURN_IF_ERROR(checkTenants(candidate, folder));
   return candidate;
+}
+
+Status prepareSources(const Candidate& candidate, const Path& folder) {
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(candidate.draft));
+  for (const Tenant& tenant : candidate.tenants) {
+    if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
+    Status prepared = prepareSource(folder, *publication, tenant);
+    if (prepared) continue;
+    if (tenant.source.empty() || prepared.error().code == Code::NotAllowed) return prepared;
+    printNotice("Warning: " + printable(prepared.error().message));
+  }
+  return {};
 }
 
 Status printChange(const Change& change, bool as_json) {
@@ -117,6 +129,7 @@ Status publishCommand(const Options& options) {
   // The first publish ends nobody's connection and widens nobody's access.
   if (!options.yes && has_changes && candidate.live && !confirm("Publish?"))
     return fail(Code::NotAllowed, "Not published.");
+  RETURN_IF_ERROR(prepareSources(candidate, options.folder));
 
   ASSIGN_OR_RETURN(
       const PublicationPtr published,

@@ -1,4 +1,5 @@
 #include "cli/deployment.h"
+#include "cli/source_setup.h"
 #include "cli/terminal.h"
 #include "postgres/url.h"
 #include "source/sources.h"
@@ -35,6 +36,8 @@ Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
         {std::string(kDefaultTenant), textMember(file->root, "source"), false, live == nullptr});
   RETURN_IF_ERROR(checkSourceIsFree(options.source, tenants, options.folder));
   if (live != nullptr) warnOfDrift(catalog, live->surface().catalog);
+  if (live != nullptr)
+    RETURN_IF_ERROR(prepareSource(options.folder, *live, {options.name, options.source}));
   warnOfPassword(options.source);
   return {};
 }

@@ -81,6 +81,11 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
   } else {
     caller = fail(bearer.error());
   }
+  // Whatever is accepted here is an assistant, and an assistant's token must never decide.
+  if (caller && contains(site.settings.approvals.first_party_clients, (*caller)->client))
+    caller =
+        fail(Code::AuthInvalid,
+             "The token is that of the application itself. Connect the assistant with its own.");
   if (!caller) {
     const Error& error = caller.error();
     const bool is_missing = error.code == Code::AuthMissing;
@@ -93,6 +98,7 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
         is_own_fault ? uncheckedResponse(error) : challenge(error, site, resource_path);
     co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
   }
+  visit.origin = site.origin;
   visit.caller = std::move(*caller);
   visit.bearer = *bearer;
 

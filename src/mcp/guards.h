@@ -16,6 +16,7 @@ struct Visit {
   CallerPtr caller;
   std::string_view bearer;  ///< Points into the request.
   Deadline started;
+  std::string_view origin;  ///< This server's. Points into the snapshot.
 
   const PublicationPtr& publication() const { return snapshot->publication(); }
 };

@@ -19,6 +19,7 @@ Engine::Engine(const Path& folder, Store& store, const Clock& clock, std::string
     : trail_(store, clock),
       workers_(std::make_unique<WorkerPool>(kMostWorkers, kWorkersForOneCaller)),
       source_(folder, *workers_),
-      tools_(store, clock, trail_, source_, *workers_, CursorCodec(std::move(cursor_key))) {}
+      changes_{store, clock, trail_, source_},
+      tools_(changes_, *workers_, CursorCodec(std::move(cursor_key))) {}
 
 }  // namespace postern

@@ -15,12 +15,14 @@ class Engine {
   ~Engine() { workers_.reset(); }  // Their jobs use the other members.
 
   Trail& trail() { return trail_; }
+  ChangeContext& changes() { return changes_; }
   ToolRunner& tools() { return tools_; }
 
  private:
   Trail trail_;
   std::unique_ptr<WorkerPool> workers_;
   Sources source_;
+  ChangeContext changes_;
   ToolRunner tools_;
 };
 

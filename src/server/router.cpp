@@ -1,14 +1,17 @@
 #include "server/router.h"
 
+#include "web/approvals_api.h"
+
 namespace postern {
 namespace {
 
-constexpr size_t kMostDoormen = 64;
+constexpr size_t kMostDoormen = 72;
 constexpr size_t kDoormenForOneLane = 8;
 
 // A lane for each of the routes that can be slow, so that none can take every thread.
 std::string laneOf(const Request& request, const Site& site) {
   if (mayAskProvider(request, site)) return "provider";
+  if (request.path.starts_with("/approvals")) return "/approvals";
   const bool has_own =
       request.path == "/" || request.path == "/oauth/authorize" || request.path == "/oauth/token";
   return has_own ? request.path : "pages";
@@ -24,7 +27,7 @@ Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& e
       live_(store, *doormen_, std::move(address)),
       credentials_(authority, clock, *doormen_),
       mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()),
-      pages_{authority.context(), engine.tools(), calls_, engine.trail()} {}
+      pages_{authority.context(), engine.tools(), calls_, engine.trail(), engine.changes()} {}
 
 Router::~Router() { doormen_.reset(); }  // Their jobs use the other members.
 
@@ -49,6 +52,8 @@ Async<Response> Router::handle(const Request& request) {
 Response Router::handleBlocking(const Request& request, const Snapshot& snapshot) {
   const Site& site = snapshot.siteFor(request.header("Host"));
   if (auto response = authority_.handle(request, site)) return std::move(*response);
+  if (auto response = serveApprovalsApi(pages_, authority_, request, site, *snapshot.publication()))
+    return std::move(*response);
   return servePage(pages_, request, site, snapshot.publication());
 }
 

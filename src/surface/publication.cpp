@@ -64,7 +64,7 @@ Result<Filter> Publication::readRule(const Entity& entity, const Exposure& expos
 }
 
 Result<RoleView> Publication::makeView(const std::string& role, bool sharing) const {
-  RoleView view;
+  RoleView view{.role = role};
   if (sharing && !settings_.shared_sources) return view;
   for (const auto& [name, exposure] : surface_.exposures) {
     if (sharing && std::binary_search(unfit_for_sharing_.begin(), unfit_for_sharing_.end(), name))

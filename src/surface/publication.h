@@ -15,6 +15,7 @@ namespace postern {
 struct RoleView {
   Catalog catalog;
   std::map<std::string, Filter> rules;  ///< For each entity; parsed against the surface's catalog.
+  std::string role;                     ///< Empty for everyone else.
   Strings writable;                     ///< The entities on which the role has a write operation.
 };
 

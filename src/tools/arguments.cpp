@@ -114,7 +114,60 @@ Result<MeasureRequest> readMeasure(const Json& item) {
   return measure;
 }
 
+Result<std::string> shortText(const Json& arguments, std::string_view name, size_t most_bytes) {
+  ASSIGN_OR_RETURN(std::string text, textArgument(arguments, name));
+  if (text.size() > most_bytes)
+    return fail(Code::OverLimit, "{} has at most {} bytes.", name, most_bytes);
+  if (contains(text, '\0')) return fail(Code::InvalidArgument, "{} must not hold a NUL.", name);
+  return text == "null" ? "" : text;
+}
+
+// `id` and `ids` are short for records that have the same `set`.
+Result<Json> writtenRecords(const Tool& tool, const Json& arguments) {
+  constexpr size_t kLargestRequest = 4 << 20;
+  ASSIGN_OR_RETURN(Json records, listArgument(arguments, "records"));
+  ASSIGN_OR_RETURN(Json ids, listArgument(arguments, "ids"));
+  ASSIGN_OR_RETURN(const Json set, structured(arguments, "set"));
+  const Json& id = member(arguments, "id");
+  const bool has_others = !records.empty() || !ids.empty();
+  const bool has_id = !id.is_null() && !(has_others && id == Json("null"));
+  if ((has_id && has_others) || (!records.empty() && (!ids.empty() || !set.is_null())))
+    return fail(Code::InvalidArgument, "Give the rows in one way alone: id, ids or records.");
+  if (ids.size() * toJson(set).size() > kLargestRequest)
+    return fail(Code::OverLimit, "That is too much to write at once. Send fewer ids.");
+  if (has_id) ids.push_back(id);
+  for (const Json& one : ids) {
+    records.push_back({{"id", one}});
+    if (tool.operation == "update") records.back()["set"] = set;
+  }
+  return records;
+}
+
 }  // namespace
+
+Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments) {
+  constexpr size_t kLongestReason = 2000;
+  constexpr size_t kLongestKey = 200;
+  RETURN_IF_ERROR(checkArguments(tool, arguments));
+  ASSIGN_OR_RETURN(const std::string entity, tool.entity.empty()
+                                                 ? textArgument(arguments, "entity")
+                                                 : Result<std::string>(tool.entity));
+  if (entity.empty())
+    return fail(Code::InvalidArgument, "entity is required. describe lists them.");
+  ASSIGN_OR_RETURN(const Json records, writtenRecords(tool, arguments));
+  WriteCall call;
+  ASSIGN_OR_RETURN(call.request,
+                   ChangeRequest::decode(
+                       {{"entity", entity}, {"operation", tool.operation}, {"records", records}}));
+  ASSIGN_OR_RETURN(call.reason, shortText(arguments, "reason", kLongestReason));
+  ASSIGN_OR_RETURN(call.idempotency_key, shortText(arguments, "idempotency_key", kLongestKey));
+  return call;
+}
+
+Result<std::string> readProposalArguments(const Tool& tool, const Json& arguments) {
+  RETURN_IF_ERROR(checkArguments(tool, arguments));
+  return shortText(arguments, "proposal_id", 100);
+}
 
 Result<QueryArguments> readQueryArguments(const Tool& tool, const Json& arguments) {
   QueryArguments read;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "changes/writes.h"
 #include "plan/request.h"
 #include "tools/toolbox.h"
 
@@ -21,5 +22,9 @@ struct DescribeArguments {
 Result<QueryArguments> readQueryArguments(const Tool& tool, const Json& arguments);
 Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& arguments);
 Result<DescribeArguments> readDescribeArguments(const Tool& tool, const Json& arguments);
+Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments);
+
+/// The proposal's id; empty if none is given.
+Result<std::string> readProposalArguments(const Tool& tool, const Json& arguments);
 
 }  // namespace postern

@@ -2,13 +2,10 @@
 
 #include "plan/plan.h"
 #include "plan/request.h"
+#include "tools/schemas.h"
 
 namespace postern {
 namespace {
-
-// Longer lists are left to describe: some clients cut descriptions at 2 KB.
-constexpr size_t kLongestListing = 1300;
-constexpr size_t kLongestEnum = 100;
 
 constexpr std::string_view kWhereHelp =
     R"(Filter; all keys must hold. {"field": value}, or {"field": {"$gte": 1, "$lt": 9}} with $eq $ne $gt )"
@@ -16,25 +13,9 @@ constexpr std::string_view kWhereHelp =
     R"({"Relation": {filter}} holds if some related row matches. Dates are ISO 8601, and a day alone )"
     R"(means its midnight, so end a range with $lt the next day.)";
 
-Json property(Json type, std::string_view description) {
-  return {{"type", std::move(type)}, {"description", description}};
-}
-
-Json withChoices(Json schema, const Strings& choices) {
-  if (!choices.empty() && choices.size() <= kLongestEnum) schema["enum"] = choices;
-  return schema;
-}
-
 Json namesProperty(std::string_view description, const Strings& choices = {}) {
   Json schema = property("array", description);
   schema["items"] = withChoices({{"type", "string"}}, choices);
-  return schema;
-}
-
-Json objectSchema(Json properties, const Strings& required = {}) {
-  Json schema{
-      {"type", "object"}, {"properties", std::move(properties)}, {"additionalProperties", false}};
-  if (!required.empty()) schema["required"] = required;
   return schema;
 }
 
@@ -72,29 +53,6 @@ Json queryProperties(const Strings& fields) {
   return properties;
 }
 
-std::string bounded(const Strings& items, std::string_view separator) {
-  Strings shown;
-  size_t size = 0;
-  for (const std::string& item : items) {
-    if ((size += item.size() + separator.size()) > kLongestListing) {
-      shown.push_back(fmt::format("and {} more (see describe)", items.size() - shown.size()));
-      break;
-    }
-    shown.push_back(item);
-  }
-  return join(shown, separator);
-}
-
-std::string fieldSummary(const Entity& entity, const Field& field) {
-  constexpr size_t kMostValuesListed = 12;
-  std::string type(typeName(field.type));
-  if (!field.choices.empty() && field.choices.size() <= kMostValuesListed)
-    type += ": " + join(field.choices, " | ");
-  return fmt::format("{} ({}{}{}{})", field.name, field.masked ? "masked: no filter or sort" : type,
-                     contains(entity.key, field.name) ? ", key" : "",
-                     field.description.empty() ? "" : "; ", field.description);
-}
-
 std::string entitySummary(const Entity& entity) {
   Strings fields;
   for (const Field& field : entity.fields) fields.push_back(fieldSummary(entity, field));
@@ -114,21 +72,6 @@ std::string catalogSummary(const Catalog& catalog) {
         entity.description.empty() ? name : fmt::format("{} ({})", name, entity.description));
   }
   return fmt::format("Entities: {}.", bounded(entities, ", "));
-}
-
-Json idProperty(const Entity& entity) {
-  if (entity.key.size() > 1) {
-    Json schema = property(
-        "object", fmt::format("Fetch one row: an object with {}.", join(entity.key, " and ")));
-    schema["additionalProperties"] = true;
-    return schema;
-  }
-  const Field& key = *entity.field(entity.key[0]);
-  const bool is_text = key.type == Type::Text || key.isTemporal();
-  return property(is_text
-                      ? Json("string")
-                      : Json::array({key.type == Type::Integer ? "integer" : "number", "string"}),
-                  fmt::format("Fetch one row by its {}.", key.name));
 }
 
 // A count by year, if any entity has a date to show that with.
@@ -165,7 +108,7 @@ Tool describeTool(const Catalog& catalog) {
 
 Tool queryTool(const Entity& entity, std::string name) {
   Json properties = queryProperties(entity.fieldNames());
-  if (!entity.key.empty()) properties["id"] = idProperty(entity);
+  if (!entity.key.empty()) properties["id"] = idProperty(entity, "Fetch one row");
   if (entity.relations.empty())
     properties["include"]["description"] = "This entity has no relations.";
   return {Tool::Kind::Query,

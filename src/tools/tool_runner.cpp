@@ -30,19 +30,19 @@ Failure unknownTool(const Toolbox& toolbox, std::string_view name) {
 }  // namespace
 
 std::string refusalText(const Error& error) {
-  return fmt::format("{}: {}", codeName(error.code), error.message);
+  return fmt::format("{}: {}", error.label(), error.message);
 }
 
 std::shared_ptr<const Toolbox> ToolRunner::toolsFor(const PublicationPtr& publication,
-                                                    const Caller& caller) {
+                                                    const Caller& caller, bool writes) {
   const RoleView& view = publication->viewFor(caller);
   const std::lock_guard lock(mutex_);
   if (toolboxes_for_ != publication) {
     toolboxes_for_ = publication;
     toolboxes_.clear();
   }
-  auto& toolbox = toolboxes_[&view];
-  if (!toolbox) toolbox = std::make_shared<const Toolbox>(*publication, view);
+  auto& toolbox = toolboxes_[{&view, writes}];
+  if (!toolbox) toolbox = std::make_shared<const Toolbox>(*publication, view, writes);
   return toolbox;
 }
 
@@ -58,10 +58,10 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
     ASSIGN_OR_RETURN(page, readPage(*plan, rows, cursors_, from_byte));
     return {};
   };
-  Status outcome = co_await source_.read(*plan, reader);
+  Status outcome = co_await context_.source.read(*plan, reader);
   if (const int64_t per_day = plan->limits().rows_per_day; outcome && per_day > 0) {
     const auto charge = [&] {
-      return chargeRows(store_, caller.subject, page.rows, per_day, clock_.now());
+      return chargeRows(context_.store, caller.subject, page.rows, per_day, context_.clock.now());
     };
     outcome = co_await offload(workers_, caller.subject, charge);
   }
@@ -74,28 +74,72 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
   co_return page;
 }
 
+Result<Json> ToolRunner::change(const Publication& publication, const Caller& caller,
+                                const Tool& tool, const Json& arguments, std::string_view origin,
+                                AuditRecord& record) {
+  if (tool.kind == Tool::Kind::Withdraw) {
+    ASSIGN_OR_RETURN(const std::string id, readProposalArguments(tool, arguments));
+    ASSIGN_OR_RETURN(Json answer, withdrawProposal(context_, publication, caller, id));
+    record.change = id;
+    return answer;
+  }
+  ASSIGN_OR_RETURN(const WriteCall call, readWriteArguments(tool, arguments));
+  // An update or a delete shows its rows, so it would be a way to read past the day's limit.
+  if (const int64_t per_day = publication.settings().limits.rows_per_day;
+      per_day > 0 && tool.operation != "create")
+    RETURN_IF_ERROR(chargeRows(context_.store, caller.subject, std::ssize(call.request.items),
+                               per_day, context_.clock.now()));
+  ASSIGN_OR_RETURN(Json answer, writeOrPropose(context_, publication, caller, call, origin));
+  record.change = textMember(answer, answer.contains("change_id") ? "change_id" : "proposal_id");
+  record.rows = answer.value("count", 0) + answer.value("cascaded", 0);
+  return answer;
+}
+
 Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, const Caller& caller,
-                                           std::string_view name, const Json& arguments) {
+                                           std::string_view name, const Json& arguments,
+                                           std::string_view origin) {
   const auto started = std::chrono::steady_clock::now();
   AuditRecord record{.event = "request", .method = "tools/call", .surface = publication->number()};
   record.setCaller(caller);
 
   const auto toolbox = toolsFor(publication, caller);
   const Tool* tool = toolbox->find(name);
+  if (tool != nullptr) record.tool = tool->name;
+  if (tool != nullptr && !tool->read_only) {
+    const auto job = [&] {
+      return context_.recorded(*publication, record, [&](AuditRecord& outcome) {
+        return change(*publication, caller, *tool, arguments, origin, outcome);
+      });
+    };
+    const Result<Json> answer = co_await offload(writers_, caller.subject, job);
+    if (!answer) co_return fail(answer.error());
+    co_return toJson(*answer);
+  }
+
   Result<Page> page;
-  if (tool == nullptr) {
+  if (tool == nullptr && toolsFor(publication, caller, true)->find(name) != nullptr) {
+    record.tool = name;
+    page = fail(Code::NotAllowed,
+                "This connection is read-only. The person can connect again and allow changes.");
+  } else if (tool == nullptr) {
     page = unknownTool(*toolbox, name);
+  } else if (tool->kind == Tool::Kind::ListProposals) {
+    const auto job = [&]() -> Result<Page> {
+      ASSIGN_OR_RETURN(const std::string id, readProposalArguments(*tool, arguments));
+      ASSIGN_OR_RETURN(const Json answer, ownProposals(context_, *publication, caller, id, origin));
+      return Page{toJson(answer)};
+    };
+    page = co_await offload(writers_, caller.subject, job);
   } else if (tool->kind == Tool::Kind::Describe) {
     page = describe(*tool, arguments, publication, caller, cursors_);
   } else {
     page = co_await read(publication, caller, *tool, arguments);
   }
 
-  if (tool != nullptr) record.tool = tool->name;
-  if (!page) record.setRefusal(page.error().code);
+  if (!page) record.setRefusal(page.error());
   if (!page && !page.error().detail.empty()) logFault(record.tool, page.error());
   if (publication->settings().audit.counts) record.setCounts(page ? page->rows : 0, started);
-  const Status recorded = co_await trail_.write(std::move(record));
+  const Status recorded = co_await context_.trail.write(std::move(record));
   if (!recorded) co_return fail(recorded.error());
   if (!page) co_return fail(page.error());
   co_return std::move(page->json);

@@ -4,10 +4,9 @@
 #include <memory>
 #include <mutex>
 
-#include "audit/trail.h"
 #include "base/worker_pool.h"
+#include "changes/context.h"
 #include "plan/cursor.h"
-#include "source/source.h"
 #include "tools/page.h"
 #include "tools/toolbox.h"
 
@@ -17,35 +16,39 @@ namespace postern {
 /// the row limit and the trail. The rate limit is the door's job. Thread-safe.
 class ToolRunner {
  public:
-  ToolRunner(Store& store, const Clock& clock, Trail& trail, Source& source, WorkerPool& workers,
-             CursorCodec cursors)
-      : store_(store),
-        clock_(clock),
-        trail_(trail),
-        source_(source),
-        workers_(workers),
-        cursors_(std::move(cursors)) {}
+  ToolRunner(ChangeContext& context, WorkerPool& workers, CursorCodec cursors)
+      : context_(context), workers_(workers), cursors_(std::move(cursors)) {}
 
-  std::shared_ptr<const Toolbox> toolsFor(const PublicationPtr& publication, const Caller& caller);
+  /// Those of the caller's role and scope, or of the role with or without the write scope.
+  std::shared_ptr<const Toolbox> toolsFor(const PublicationPtr& publication, const Caller& caller) {
+    return toolsFor(publication, caller, publication->mayWrite(caller));
+  }
+  std::shared_ptr<const Toolbox> toolsFor(const PublicationPtr& publication, const Caller& caller,
+                                          bool writes);
 
   /// The answer as the text of a JSON object, once its audit record is written. The arguments must
-  /// outlive the coroutine.
+  /// outlive the coroutine. `origin` is the address at which this server was reached.
   Async<Result<std::string>> run(const PublicationPtr& publication, const Caller& caller,
-                                 std::string_view name, const Json& arguments);
+                                 std::string_view name, const Json& arguments,
+                                 std::string_view origin);
 
  private:
+  static constexpr size_t kMostWriters = 16;
+
   Async<Result<Page>> read(const PublicationPtr& publication, const Caller& caller,
                            const Tool& tool, const Json& arguments);
 
-  Store& store_;
-  const Clock& clock_;
-  Trail& trail_;
-  Source& source_;
+  Result<Json> change(const Publication& publication, const Caller& caller, const Tool& tool,
+                      const Json& arguments, std::string_view origin, AuditRecord& record);
+
+  ChangeContext& context_;
   WorkerPool& workers_;
   const CursorCodec cursors_;
   std::mutex mutex_;
   PublicationPtr toolboxes_for_;
-  std::map<const RoleView*, std::shared_ptr<const Toolbox>> toolboxes_;
+  std::map<std::pair<const RoleView*, bool>, std::shared_ptr<const Toolbox>> toolboxes_;
+  // Apart from the workers, which readers need to connect while writers wait for a connection.
+  WorkerPool writers_{kMostWriters, 1};
 };
 
 /// A refusal as an assistant reads it: "CODE: what to do instead".

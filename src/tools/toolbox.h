@@ -10,7 +10,7 @@
 namespace postern {
 
 struct Tool {
-  enum class Kind { Describe, Query, Aggregate };
+  enum class Kind { Describe, Query, Aggregate, Write, ListProposals, Withdraw };
 
   Kind kind;
   std::string entity;  ///< Empty where `entity` is an argument.
@@ -18,14 +18,17 @@ struct Tool {
   std::string title;
   std::string description;
   Json input_schema;
-  Json example;  ///< Arguments that work for this caller.
+  Json example;           ///< Arguments that work for this caller.
+  std::string operation;  ///< Of a Write.
   bool read_only = true;
+  bool destructive = false;  ///< It can change or remove records without anyone's approval.
 };
 
-/// The tools of one role, in a fixed order. Immutable.
+/// The tools of one role, with or without those that need the write scope, in a fixed order.
+/// Immutable.
 class Toolbox {
  public:
-  Toolbox(const Publication& publication, const RoleView& view);
+  Toolbox(const Publication& publication, const RoleView& view, bool writes);
 
   const std::vector<Tool>& tools() const { return tools_; }
   const Tool* find(std::string_view name) const;
@@ -42,8 +45,5 @@ class Toolbox {
   std::string listing_;
   std::string instructions_;
 };
-
-/// The name of the tool that reads an entity.
-std::string queryToolName(const Surface& surface, const std::string& entity);
 
 }  // namespace postern

@@ -6,7 +6,8 @@
 #include "auth/supabase_consent.h"
 #include "base/log.h"
 #include "http/url.h"
-#include "web/page_visit.h"
+#include "web/connection_settings.h"
+#include "web/proposal_view.h"
 #include "web/render.h"
 
 namespace postern {
@@ -23,17 +24,13 @@ std::string serverName(const Site& site) {
   return name.empty() ? "postern" : name;
 }
 
-std::string shownTime(Time time) {
-  const std::string text = formatTime(time);
-  return fmt::format("{} {} UTC", text.substr(0, 10), text.substr(11, 5));
-}
-
 Json connectionValues(const Grant& grant, const Site& site) {
   return {{"id", grant.id},
+          {"client_id", grant.client},
           {"client", grant.client_name},
           {"host", redirectHost(grant.redirect_uri)},
           {"writes", contains(split(grant.scope, ' '), site.writeScope())},
-          {"since", shownTime(grant.created_at)},
+          {"since", shownTime(formatTime(grant.created_at))},
           {"ended", grant.fits(site) ? "" : kEndedByChange}};
 }
 
@@ -50,10 +47,11 @@ std::string_view whyEnded(const OutsideConnection& connection, const Site& site)
 Json connectionValues(const OutsideConnection& connection, const Site& site) {
   const std::string& redirect = connection.redirect_uri;
   return {{"id", connection.id},
+          {"client_id", connection.client},
           {"client", connection.client_name},
           {"host", redirect.empty() ? "" : redirectHost(redirect)},
           {"writes", connection.writes && site.writable},
-          {"since", shownTime(connection.created_at)},
+          {"since", shownTime(formatTime(connection.created_at))},
           {"ended", whyEnded(connection, site)}};
 }
 
@@ -99,10 +97,17 @@ Status allowAgain(const PageVisit& visit, const Session& session) {
   if (parseInteger(fieldValue(visit.form, "epoch")) != visit.site.epoch) {
     return fail(Code::BadRequest, "The tools on offer have changed. Reload the page to see them.");
   }
-  return auth.store.write([&](Transaction& writing) {
-    return allowOutsideConnection(writing, session, fieldValue(visit.form, "allow"), visit.site,
-                                  auth.clock.now());
-  });
+  const std::string id = fieldValue(visit.form, "allow");
+  ASSIGN_OR_RETURN(
+      const auto connections,
+      auth.store.write([&](Transaction& writing) -> Result<std::vector<OutsideConnection>> {
+        RETURN_IF_ERROR(allowOutsideConnection(writing, session, id, visit.site, auth.clock.now()));
+        return listOutsideConnections(writing, session.account);
+      }));
+  for (const OutsideConnection& one : connections) {
+    if (one.id == id) RETURN_IF_ERROR(noteConsent(visit, session.caller, one.client, {}));
+  }
+  return {};
 }
 
 Status changeConnection(const PageVisit& visit, const Session& session) {
@@ -120,6 +125,7 @@ Status changeConnection(const PageVisit& visit, const Session& session) {
   ASSIGN_OR_RETURN(const std::string client, auth.store.write([&](Transaction& writing) {
     return disconnectOutside(writing, session, id, site, auth.clock.now());
   }));
+  RETURN_IF_ERROR(noteDisconnect(visit, session.caller, client));
   if (!site.provider().isSupabase()) return {};
   // It has ended here whatever Supabase says. The list shows what is left to do there.
   Status withdrawn = withdrawSupabaseGrant(auth, client, session, site);
@@ -132,7 +138,8 @@ Status changeConnection(const PageVisit& visit, const Session& session) {
 
 Result<Response> connectPage(const PageVisit& visit) {
   const Site& site = visit.site;
-  if (visit.isPost()) {
+  const bool configures = hasField(visit.form, "configure");
+  if (visit.isPost() && !configures) {
     RETURN_IF_ERROR(changeConnection(visit, visit.session.value()));
     return seeOther("/connect#connections");
   }
@@ -147,6 +154,13 @@ Result<Response> connectPage(const PageVisit& visit) {
   if (visit.session) {
     const auto add = site.provider().issuesTokens() ? addOutsideValues : addGrantValues;
     RETURN_IF_ERROR(add(visit, *visit.session, values));
+    if (configures) {
+      RETURN_IF_ERROR(changeMode(visit, visit.session->caller, values["connections"]));
+      return seeOther("/connect#connections");
+    }
+    // Disconnecting must work while the source is down.
+    if (const Status added = addConnectionSettings(visit, visit.session->caller, values); !added)
+      logFault("reading connections' settings", added.error());
   }
   return visit.page(200, "connect", values);
 }

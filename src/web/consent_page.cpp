@@ -2,7 +2,7 @@
 #include "auth/redirects.h"
 #include "auth/supabase_consent.h"
 #include "http/url.h"
-#include "web/page_visit.h"
+#include "web/connection_settings.h"
 #include "web/render.h"
 
 namespace postern {
@@ -15,7 +15,7 @@ Strings changeableThrough(const ConsentRequest& request, const PageVisit& visit)
 }
 
 Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
-  const Json tools = visit.toolValues();
+  const Json tools = visit.toolValues(request.asks_to_write);
   const bool has_document = request.client_kind == ClientKind::Document;
   return {{"title", "Connect " + request.client_name},
           {"client", request.client_name},
@@ -83,6 +83,9 @@ Result<Response> supabaseConsentPage(const PageVisit& visit) {
     return visit.page(200, "consent", consentValues(*asked.request, visit));
   }
   ASSIGN_OR_RETURN(const Decision decision, decisionOf(*asked.request, visit));
+  if (decision != Decision::Deny)
+    RETURN_IF_ERROR(noteConsent(visit, visit.session->caller, asked.request->client_id,
+                                decision == Decision::AllowWriting));
   ASSIGN_OR_RETURN(std::string callback, decideSupabaseConsent(auth, *asked.request, *visit.session,
                                                                decision, visit.site));
   return seeOther(std::move(callback));

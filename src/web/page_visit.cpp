@@ -37,6 +37,19 @@ Json waysIn(const IdentityProvider& provider) {
 
 }  // namespace
 
+Status admitCall(const PageServices& services, const Site& site, const Caller& caller) {
+  const int64_t limit = site.settings.limits.calls_per_minute;
+  ASSIGN_OR_RETURN(const auto delay, blockOn(services.calls.admit(caller.subject, limit, 1)));
+  const int64_t wait = delay.count();
+  if (wait == 0) return {};
+  AuditRecord record{.event = "request", .surface = site.surface};
+  record.setCaller(caller);
+  record.setRefusal(Code::RateLimited);
+  RETURN_IF_ERROR(blockOn(services.trail.writeRefusal(record, "rate " + caller.subject)));
+  return fail(Code::RateLimited, "The limit is {} a minute. Try again in {}.",
+              counted(limit, "call"), counted(wait, "second"));
+}
+
 std::string PageVisit::address() const {
   return request.query.empty() ? request.path : request.path + "?" + request.query;
 }
@@ -69,6 +82,8 @@ Response PageVisit::page(int status, std::string_view name, Json values) const {
   values["form_token"] = formToken();
   values["on_try"] = request.path == "/";
   values["on_connect"] = request.path == "/connect";
+  values["on_approvals"] = request.path == "/approvals";
+  values["has_desk"] = site.writable;
   values["on_consent"] = request.path.starts_with("/oauth/");
   if (session) {
     const User& user = *session->caller.user;
@@ -88,9 +103,9 @@ Response PageVisit::signInAgain(int status, std::string_view problem, Json value
   return page(status, "sign_in", std::move(values));
 }
 
-Json PageVisit::toolValues() const {
+Json PageVisit::toolValues(bool writes) const {
   Json tools = Json::array();
-  const auto toolbox = services.tools.toolsFor(publication, session.value().caller);
+  const auto toolbox = services.tools.toolsFor(publication, session.value().caller, writes);
   for (const Tool& tool : toolbox->tools()) {
     tools.push_back({{"name", tool.name}, {"label", tool.title}});
   }

@@ -15,7 +15,11 @@ struct PageServices {
   ToolRunner& tools;
   CallLimiter& calls;
   Trail& trail;
+  ChangeContext& changes;
 };
+
+/// Counts one call against the caller's rate limit, or refuses it and records that.
+Status admitCall(const PageServices& services, const Site& site, const Caller& caller);
 
 /// One request for a page. By the time a page sees a POST, it is from a signed-in person's own
 /// form.
@@ -50,12 +54,13 @@ struct PageVisit {
   /// The sign-in page, saying what went wrong.
   Response signInAgain(int status, std::string_view problem, Json values = {}) const;
   /// The tools that the person's assistants have, each with `name` and `label`.
-  Json toolValues() const;
+  Json toolValues(bool writes = true) const;
 };
 
 // One file each. A failure is shown to the person as a message.
 Result<Response> tryPage(const PageVisit& visit);
 Result<Response> connectPage(const PageVisit& visit);
+Result<Response> approvalsPage(const PageVisit& visit);
 Result<Response> authorizePage(const PageVisit& visit);
 Result<Response> consentPage(const PageVisit& visit);
 Result<Response> supabaseConsentPage(const PageVisit& visit);

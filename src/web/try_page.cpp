@@ -18,7 +18,7 @@ Json cellValues(const OrderedJson& value) {
 
 // The answer's first list of objects as a table. Null if it has none.
 Json tableValues(const OrderedJson& answer) {
-  for (const char* list : {"rows", "fields", "entities"}) {
+  for (const char* list : {"rows", "fields", "entities", "proposals"}) {
     if (!answer.contains(list) || answer[list].empty()) continue;
     Strings columns;
     for (const OrderedJson& row : answer[list]) {
@@ -43,7 +43,9 @@ Json answerValues(const std::string& text, Json arguments) {
   const OrderedJson answer = OrderedJson::parse(text);
   Json values{{"json", shownJson(answer, 2)},
               {"table", tableValues(answer)},
-              {"note", answer.value("note", "")}};
+              {"note", answer.value("note", "")},
+              {"status", answer.value("status", "")},
+              {"review_url", answer.value("review_url", "")}};
   if (answer.contains("next_cursor")) {
     arguments["cursor"] = answer.value("next_cursor", "");
     values["next_arguments"] = toJson(arguments, 2);
@@ -51,30 +53,18 @@ Json answerValues(const std::string& text, Json arguments) {
   return values;
 }
 
-Status admitPageCall(const PageVisit& visit, const Caller& caller) {
-  const int64_t limit = visit.site.settings.limits.calls_per_minute;
-  ASSIGN_OR_RETURN(const auto delay, blockOn(visit.services.calls.admit(caller.subject, limit, 1)));
-  const int64_t wait = delay.count();
-  if (wait == 0) return {};
-  AuditRecord record{.event = "request", .surface = visit.site.surface};
-  record.setCaller(caller);
-  record.setRefusal(Code::RateLimited);
-  RETURN_IF_ERROR(blockOn(visit.services.trail.writeRefusal(record, "rate " + caller.subject)));
-  return fail(Code::RateLimited, "The limit is {} a minute. Try again in {}.",
-              counted(limit, "call"), counted(wait, "second"));
-}
-
 Result<Json> runFromPage(const PageVisit& visit, const std::string& tool, std::string_view typed) {
   Caller caller = visit.session->caller;
-  caller.scope = visit.site.readScope();
-  RETURN_IF_ERROR(admitPageCall(visit, caller));
+  caller.scope = visit.site.allScopes();
+  RETURN_IF_ERROR(admitCall(visit.services, visit.site, caller));
   const auto arguments = parseJson(trim(typed).empty() ? "{}" : typed);
   if (!arguments) {
     return fail(Code::InvalidArgument, "The arguments are not valid JSON. {}",
                 arguments.error().message);
   }
   ASSIGN_OR_RETURN(const std::string answer,
-                   blockOn(visit.services.tools.run(visit.publication, caller, tool, *arguments)));
+                   blockOn(visit.services.tools.run(visit.publication, caller, tool, *arguments,
+                                                    visit.site.origin)));
   return answerValues(answer, *arguments);
 }
 
@@ -90,7 +80,8 @@ Json argumentHelp(const Tool& tool) {
 
 Result<Response> tryPage(const PageVisit& visit) {
   if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
-  const auto toolbox = visit.services.tools.toolsFor(visit.publication, visit.session->caller);
+  const auto toolbox =
+      visit.services.tools.toolsFor(visit.publication, visit.session->caller, true);
   const std::vector<Tool>& tools = toolbox->tools();
   std::string name = fieldValue(visit.isPost() ? visit.form : visit.query, "tool");
   const Tool* tool = toolbox->find(name);

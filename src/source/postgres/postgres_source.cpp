@@ -40,7 +40,15 @@ Result<std::unique_ptr<PgConnection>> connectToSource(const std::string& url,
   return connection;
 }
 
-enum ReadStep { BeginStep, PlansStep, IdentityStep, QueryStep, SafeguardsStep, BookkeeperStep, PauseStep };
+enum ReadStep {
+  BeginStep,
+  PlansStep,
+  IdentityStep,
+  QueryStep,
+  SafeguardsStep,
+  BookkeeperStep,
+  PauseStep
+};
 
 Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
                                  const SqlStatement& sql, Deadline deadline) {
@@ -52,7 +60,7 @@ Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
   steps[PlansStep].text = connection.namesStatements() ? kFindImmutableFunction : "DISCARD PLANS";
   steps[IdentityStep] = identityStatement(plan.caller(), plan.catalog().role, left);
   steps[QueryStep] = {sql.text, sql.parameters, true,
-                   size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
+                      size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
   steps[SafeguardsStep] = safeguardStatement(sql);
   if (const Caller& caller = plan.caller(); plan.mayBePaused()) {
     steps.push_back(bookkeeperStatement(left));

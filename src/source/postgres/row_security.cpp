@@ -11,7 +11,10 @@ constexpr std::string_view kKinWithPolicies = "kin with policies";
 
 // Where "postern sql" turned row-level security on, postern_open lets every row through.
 std::string policiesApplyTo(std::string_view alias) {
-  return fmt::format("{0}.relrowsecurity AND NOT EXISTS (SELECT FROM pg_catalog.pg_policy WHERE polrelid = {0}.oid AND polname = 'postern_open')", alias);
+  return fmt::format(
+      "{0}.relrowsecurity AND NOT EXISTS (SELECT FROM pg_catalog.pg_policy WHERE polrelid = "
+      "{0}.oid AND polname = 'postern_open')",
+      alias);
 }
 
 std::string stateColumns() {

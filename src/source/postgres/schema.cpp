@@ -83,7 +83,8 @@ class PgCatalogBuilder {
     entity.key_is_certain = row[6] == "p" || row[10] != "t";
     table.security = {entity.name, {row[0], row[1], row[2], row[3]}};
     table.is_partition = row[8] == "t";
-    table.is_listed = isListed(entity.schema) && !table.is_partition && row[9] != "t" && !contains(kBookTables, entity.name);
+    table.is_listed = isListed(entity.schema) && !table.is_partition && row[9] != "t" &&
+                      !contains(kBookTables, entity.name);
     table.may_use_schema = row[11] == "t";
   }
 

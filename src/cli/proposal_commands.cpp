@@ -1,0 +1,106 @@
+// The approvals desk in a terminal.
+#include "changes/desk.h"
+#include "cli/deployment.h"
+#include "cli/people.h"
+#include "cli/terminal.h"
+#include "server/engine.h"
+#include "surface/history.h"
+#include "web/proposal_view.h"
+
+namespace postern {
+namespace {
+
+Status atDesk(const Options& options, const std::function<Status(Desk&)>& work) {
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
+  ASSIGN_OR_RETURN(Caller person, store->read([&](Transaction& reading) {
+    return callerNamed(reading, options.as_user, options.tenant);
+  }));
+  person.auth = "cli";
+  ASSIGN_OR_RETURN(const auto engine, Engine::open(options.folder, *store, systemClock()));
+  Desk desk(engine->changes(), *live, person);
+  const Status outcome = work(desk);
+  if (outcome) return {};
+  return fail(outcome.error().code, "{}", printable(refusalText(outcome.error())));
+}
+
+std::string changeLine(const Json& change) {
+  const Json& before = change["before"];
+  const Json& after = change["after"];
+  const std::string lead =
+      fmt::format("  {}{} {}", change["cascade"] == true ? "also " : "",
+                  textMember(change, "operation"), textMember(change, "entity"));
+  if (before.is_null() || after.is_null())
+    return printable(lead + " " + toJson(before.is_null() ? after : before));
+  std::string lines = printable(lead + " " + toJson(before));
+  for (const auto& item : after.items()) {
+    if (item.value() != member(before, item.key()))
+      lines +=
+          "\n" + printable(fmt::format("    {}: {} -> {}", item.key(),
+                                       toJson(member(before, item.key())), toJson(item.value())));
+  }
+  return lines;
+}
+
+std::string proposalText(const Json& proposal) {
+  const auto text = [&](const char* name) { return cellText(member(proposal, name)); };
+  Strings lines{fmt::format("{}  {}  {}, for {} through {}, {}", text("id"), text("status"),
+                            printable(proposalTitle(proposal)), text("user_name"),
+                            text("client_name"), text("created_at"))};
+  for (const auto& [name, label] : Fields{{"reason", "Reason"},
+                                          {"problem", "Cannot be applied"},
+                                          {"cannot_undo", "Cannot be undone"},
+                                          {"hash", "Hash"}}) {
+    if (!member(proposal, name).is_null())
+      lines.push_back(fmt::format("  {}: {}", label, text(name.c_str())));
+  }
+  for (const Json& change : proposal["changes"]) lines.push_back(changeLine(change));
+  return join(lines, "\n");
+}
+
+// Each is decided by itself, and one that is refused stops none of the others.
+Status decideEach(const Options& options, const std::string& action) {
+  if (!options.hash.empty() && options.ids.size() > 1)
+    return fail(Code::BadRequest, "--hash is for one proposal.");
+  return atDesk(options, [&](Desk& desk) -> Status {
+    Status outcome;
+    for (const std::string& id : options.ids) {
+      const auto decided = desk.decide(
+          action, id, options.hash.empty() ? std::nullopt : std::optional(options.hash));
+      if (decided) {
+        RETURN_IF_ERROR(printResult(
+            options.json ? toJson(*decided)
+                         : printable(fmt::format("{}  {}  {}", id, textMember(*decided, "status"),
+                                                 proposalTitle(*decided)))));
+        continue;
+      }
+      if (!outcome) printNotice(printable(refusalText(outcome.error())));
+      outcome = fail(decided.error());
+      if (options.ids.size() > 1) outcome.error().message += fmt::format(" ({})", id);
+    }
+    return outcome;
+  });
+}
+
+}  // namespace
+
+Status proposalsListCommand(const Options& options) {
+  return atDesk(options, [&](Desk& desk) -> Status {
+    for (int64_t page = 0;; ++page) {
+      ASSIGN_OR_RETURN(const Json listing, desk.list(options.history ? RecordQuery::Stage::Past
+                                                                     : RecordQuery::Stage::Waiting,
+                                                     "", page));
+      if (page == 0 && listing["proposals"].empty() && !options.json)
+        printNotice("There are none.");
+      for (const Json& proposal : listing["proposals"])
+        RETURN_IF_ERROR(printResult(options.json ? toJson(proposal) : proposalText(proposal)));
+      if (listing["more"] == false) return {};
+    }
+  });
+}
+
+Status approveCommand(const Options& options) { return decideEach(options, "approve"); }
+Status rejectCommand(const Options& options) { return decideEach(options, "reject"); }
+Status undoCommand(const Options& options) { return decideEach(options, "undo"); }
+
+}  // namespace postern

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "source/source.h"
+#include "surface/compiler.h"
+
+// What commands do inside a source, apart from any caller.
+namespace postern {
+
+/// One transaction on that tenant's source.
+Status editSource(const Path& folder, const Publication& publication, const Tenant& tenant,
+                  const EditWork& work);
+
+/// Refuses unless the tenant's PostgreSQL source fits the publication, and makes the books there if
+/// it needs them. SQLite gets them at the first write.
+Status prepareSource(const Path& folder, const Publication& publication, const Tenant& tenant);
+
+/// The draft as if it were live.
+inline Result<PublicationPtr> publicationOf(const Draft& draft) {
+  return Publication::make(0, 0, draft.settings, draft.surface);
+}
+
+}  // namespace postern

@@ -1,0 +1,73 @@
+// The approvals desk: what waits, and what has been done.
+#include "changes/desk.h"
+#include "http/url.h"
+#include "web/page_visit.h"
+#include "web/proposal_view.h"
+
+namespace postern {
+namespace {
+
+// A form names one proposal by its button, or several by their boxes.
+Result<Json> decideFromForm(const PageVisit& visit, Desk& desk) {
+  Strings ids;
+  std::string action = fieldValue(visit.form, "selected");
+  for (const auto& [name, value] : visit.form) {
+    if (name == "id" && !contains(ids, value)) ids.push_back(value);
+  }
+  for (const char* one : {"approve", "reject", "undo"}) {
+    if (!hasField(visit.form, one)) continue;
+    action = one;
+    ids = {fieldValue(visit.form, one)};
+  }
+  const std::map<std::string, std::string> done{
+      {"approve", "Approved"}, {"reject", "Rejected"}, {"undo", "Undone"}};
+  if (!done.contains(action) || std::ssize(ids) > Desk::kPageSize)
+    return fail(Code::BadRequest, "Choose Approve, Reject or Undo.");
+  Json outcomes = Json::array();
+  if (ids.empty())
+    outcomes.push_back({{"bad", true}, {"text", "Tick the proposals that you mean first."}});
+  for (const std::string& id : ids) {
+    const auto decided = desk.decide(action, id, fieldValue(visit.form, "hash." + id));
+    outcomes.push_back(
+        {{"bad", !decided},
+         {"text", decided ? fmt::format("{}: {}.", done.at(action), proposalTitle(*decided))
+                          : refusalText(decided.error())}});
+  }
+  return outcomes;
+}
+
+Json cardsOf(const Json& listing, const Catalog& view) {
+  Json cards = Json::array();
+  for (const Json& proposal : listing["proposals"]) cards.push_back(proposalCard(proposal, view));
+  return cards;
+}
+
+}  // namespace
+
+Result<Response> approvalsPage(const PageVisit& visit) {
+  if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
+  const Caller& person = visit.session->caller;
+  RETURN_IF_ERROR(admitCall(visit.services, visit.site, person));
+  Desk desk(visit.services.changes, *visit.publication, person);
+  const std::string id = fieldValue(visit.query, "id");
+  const bool is_history = hasField(visit.query, "history");
+  const int64_t page =
+      std::clamp<int64_t>(parseInteger(fieldValue(visit.query, "page")).value_or(0), 0, INT32_MAX);
+  Json values{
+      {"title", "Approvals"}, {"history", is_history}, {"waiting", !is_history && id.empty()}};
+  if (visit.isPost()) {
+    ASSIGN_OR_RETURN(values["outcomes"], decideFromForm(visit, desk));
+  }
+  using Stage = RecordQuery::Stage;
+  ASSIGN_OR_RETURN(const Json listing, desk.list(!id.empty()  ? Stage::Any
+                                                 : is_history ? Stage::Past
+                                                              : Stage::Waiting,
+                                                 id, page));
+  values["cards"] = cardsOf(listing, visit.publication->viewFor(person).catalog);
+  values["several"] = values["waiting"] == true && values["cards"].size() > 1;
+  if (listing["more"] == true)
+    values["older"] = fmt::format("/approvals?{}page={}", is_history ? "history&" : "", page + 1);
+  return visit.page(200, "approvals", values);
+}
+
+}  // namespace postern

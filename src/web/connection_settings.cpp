@@ -1,0 +1,135 @@
+#include "web/connection_settings.h"
+
+#include "changes/ceilings.h"
+#include "changes/connections.h"
+#include "http/url.h"
+#include "web/proposal_view.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kActivitiesOfOneClient = 15;
+
+const Fields& modeLabels() {
+  static const Fields labels{{"full", "Reads and changes"},
+                             {"propose_only", "Only proposes changes"},
+                             {"read_only", "Read-only"},
+                             {"paused", "Paused"}};
+  return labels;
+}
+
+Party partyOf(const Caller& person, const std::string& client) {
+  return {person.tenant.id, person.user.value().id, client};
+}
+
+Result<Json> usageValues(Transaction& books, const PageVisit& visit, const Caller& person) {
+  const Time now = visit.services.auth.clock.now();
+  ASSIGN_OR_RETURN(auto used, usageToday(books, partyOf(person, ""), now));
+  ASSIGN_OR_RETURN(const int64_t waiting, proposalsWaiting(books, partyOf(person, ""), now));
+  Json lines = Json::array();
+  const auto add = [&](const std::string& what, int64_t count, int64_t most) {
+    lines.push_back({{"what", what}, {"used", count}, {"most", most}});
+  };
+  for (const std::string& name : visit.publication->viewFor(person).writable) {
+    const int64_t ceiling = visit.publication->surface().exposures.at(name).daily_ceiling;
+    if (ceiling > 0) add("New records in " + name, used[createKind(name)], ceiling);
+  }
+  add("Proposals", used[std::string(kProposalsKind)], visit.site.settings.limits.proposals_per_day);
+  add("Proposals waiting", waiting, visit.site.settings.limits.proposals_waiting);
+  return Json{{"lines", std::move(lines)}};
+}
+
+Json activityValues(const std::vector<Activity>& activities, const std::string& client) {
+  Json lines = Json::array();
+  for (const Activity& one : activities) {
+    if (one.client != client || lines.size() == kActivitiesOfOneClient) continue;
+    lines.push_back({{"time", shownTime(formatTime(one.time))},
+                     {"change", one.change},
+                     {"refusal", one.code},
+                     {"what", fmt::format("{}: {} in {}", one.action,
+                                          counted(one.records, "record"), one.entity)}});
+  }
+  return lines.empty() ? Json() : Json{{"lines", std::move(lines)}};
+}
+
+Status ifPoliciesLook(const PageVisit& visit, const Caller& person,
+                      const std::function<Status(Transaction&)>& work) {
+  if (visit.publication->surface().catalog.dialect != Dialect::Postgres) return {};
+  return visit.services.changes.source.edit(
+      *visit.publication, person, [&](Editor& editor) -> Status {
+        ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
+        return has_books ? work(editor.books()) : Status();
+      });
+}
+
+}  // namespace
+
+Status addConnectionSettings(const PageVisit& visit, const Caller& person, Json& values) {
+  if (!visit.publication->isWritable()) return {};
+  return visit.services.changes.withBooks(
+      *visit.publication, person, [&](Editor& editor) -> Status {
+        ASSIGN_OR_RETURN(auto modes, modesOf(editor.books(), partyOf(person, "")));
+        ASSIGN_OR_RETURN(const auto activities,
+                         recentActivity(editor.books(), partyOf(person, "")));
+        ASSIGN_OR_RETURN(values["usage"], usageValues(editor.books(), visit, person));
+        for (Json& connection : values["connections"]) {
+          const std::string client = textMember(connection, "client_id");
+          connection["activity"] = activityValues(activities, client);
+          for (const auto& [mode, label] : modeLabels()) {
+            const bool is_moot =
+                connection["writes"] == false && mode != "full" && mode != "paused";
+            if (is_moot) continue;
+            connection["settings"]["modes"].push_back(
+                {{"mode", mode},
+                 {"chosen", modes[client] == mode},
+                 {"label", connection["writes"] == false && mode == "full" ? "Reads" : label}});
+          }
+        }
+        return {};
+      });
+}
+
+Status changeMode(const PageVisit& visit, const Caller& person, const Json& connections) {
+  const std::string client = fieldValue(visit.form, "configure");
+  std::string mode = fieldValue(visit.form, "mode");
+  const auto connection = std::find_if(connections.begin(), connections.end(),
+                                       [&](const Json& one) { return one["client_id"] == client; });
+  if (!visit.publication->isWritable() || connection == connections.end() ||
+      !hasField(modeLabels(), mode))
+    return fail(Code::NotFound, "You have no such connection, or there is no such setting.");
+  // Supabase has no scope for writing, so only this keeps such a token from writing to its API.
+  if (visit.site.provider().isSupabase() && (*connection)["writes"] == false && mode != "paused")
+    mode = "read_only";
+  AuditRecord record{.event = "settings", .method = mode};
+  record.setCaller(person);
+  record.client = client;
+  ChangeContext& changes = visit.services.changes;
+  RETURN_IF_ERROR(
+      changes.recorded(*visit.publication, record, [&](AuditRecord& /*outcome*/) -> Result<Json> {
+        RETURN_IF_ERROR(changes.withBooks(*visit.publication, person, [&](Editor& editor) {
+          return setMode(editor.books(), partyOf(person, client), mode);
+        }));
+        return Json();
+      }));
+  return {};
+}
+
+Status noteDisconnect(const PageVisit& visit, const Caller& person, const std::string& client) {
+  return ifPoliciesLook(visit, person, [&](Transaction& books) {
+    return markDisconnected(books, partyOf(person, client), visit.services.auth.clock.now());
+  });
+}
+
+Status noteConsent(const PageVisit& visit, const Caller& person, const std::string& client,
+                   std::optional<bool> writes) {
+  const Party party = partyOf(person, client);
+  return ifPoliciesLook(visit, person, [&](Transaction& books) -> Status {
+    ASSIGN_OR_RETURN(auto modes, modesOf(books, party));
+    if (writes == false) RETURN_IF_ERROR(setMode(books, party, "read_only"));
+    if (writes == true && modes[client] == "read_only")
+      RETURN_IF_ERROR(setMode(books, party, "full"));
+    return markConnected(books, party);
+  });
+}
+
+}  // namespace postern

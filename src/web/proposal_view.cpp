@@ -1,0 +1,130 @@
+#include "web/proposal_view.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostRowsShownOpen = 8;
+
+Json shownValue(const Json& value) {
+  const std::string text = value.is_string() ? value.get<std::string>() : toJson(value);
+  return {{"text", value.is_null() ? "empty"
+                   : text.empty()  ? "\"\""
+                                   : text},
+          {"faint", value.is_null()}};
+}
+
+// The fields that any of these rows has, in the entity's own order.
+Strings fieldsIn(const std::vector<const Json*>& changes, const Entity* entity) {
+  Strings names;
+  for (const Json* change : changes) {
+    for (const char* side : {"before", "after"}) {
+      for (const auto& item : (*change)[side].items()) {
+        if (!contains(names, item.key())) names.push_back(item.key());
+      }
+    }
+  }
+  const Strings order = entity == nullptr ? Strings() : entity->fieldNames();
+  const auto place = [&](const std::string& name) {
+    return std::find(order.begin(), order.end(), name);
+  };
+  std::stable_sort(names.begin(), names.end(),
+                   [&](const auto& a, const auto& b) { return place(a) < place(b); });
+  return names;
+}
+
+// Its key, and the first text that it has, which is most often a name.
+std::string rowLabel(const Json& row, const Entity* entity) {
+  if (entity == nullptr) return "A record";
+  Strings parts;
+  for (const std::string& name : entity->key)
+    parts.push_back(textMember(shownValue(member(row, name)), "text"));
+  std::string label = "#" + join(parts, ", ");
+  for (const Field& field : entity->fields) {
+    const std::string text = textMember(row, field.name);
+    if (field.type == Type::Text && !field.masked && !text.empty() &&
+        !contains(entity->key, field.name) && !snakeCase(field.name).ends_with("_id"))
+      return fmt::format("{} {}", label, utf8Prefix(text, 60));
+  }
+  return label;
+}
+
+Json editsOf(const std::vector<const Json*>& changes, const Entity* entity) {
+  Json edits = Json::array();
+  const Strings names = fieldsIn(changes, entity);
+  for (const Json* change : changes) {
+    const Json& before = (*change)["before"];
+    const Json& after = (*change)["after"];
+    std::string label = rowLabel(before, entity);
+    for (const std::string& name : names) {
+      if (member(before, name) == member(after, name)) continue;
+      edits.push_back({{"record", std::exchange(label, "")},
+                       {"field", name},
+                       {"before", shownValue(member(before, name))},
+                       {"after", shownValue(member(after, name))}});
+    }
+    if (!label.empty())
+      edits.push_back({{"record", label}, {"field", "nothing that you can see changes"}});
+  }
+  return edits;
+}
+
+Json groupValues(const std::vector<const Json*>& changes, const Catalog& view) {
+  const Json& first = *changes.front();
+  const std::string operation = textMember(first, "operation");
+  const Entity* entity = view.find(textMember(first, "entity"));
+  Json group{{"heading",
+              fmt::format("{}{}s {} in {}", first["cascade"] == true ? "Also " : "It ", operation,
+                          counted(std::ssize(changes), "record"), textMember(first, "entity"))},
+             {"cascade", first["cascade"]},
+             {"open", changes.size() <= kMostRowsShownOpen || first["cascade"] == false}};
+  if (operation == "update") {
+    group["update"] = {{"edits", editsOf(changes, entity)}};
+    return group;
+  }
+  const Strings names = fieldsIn(changes, entity);
+  Json rows = Json::array();
+  for (const Json* change : changes) {
+    const Json& row = (*change)[operation == "create" ? "after" : "before"];
+    Json cells = Json::array();
+    for (const std::string& name : names)
+      cells.push_back(row.contains(name) ? shownValue(row[name])
+                                         : Json{{"text", "default"}, {"faint", true}});
+    rows.push_back({{"cells", std::move(cells)}});
+  }
+  group["listing"] = {{"columns", names}, {"rows", std::move(rows)}};
+  return group;
+}
+
+}  // namespace
+
+std::string shownTime(const std::string& time) {
+  return time.empty() ? "" : fmt::format("{} {} UTC", time.substr(0, 10), time.substr(11, 5));
+}
+
+std::string proposalTitle(const Json& proposal) {
+  std::string verb = textMember(proposal, "operation");
+  if (verb.empty()) return "A malformed request";
+  verb[0] = char(std::toupper(verb[0]));
+  return fmt::format("{} {} in {}", verb, counted(proposal["records"].get<int64_t>(), "record"),
+                     textMember(proposal, "entity"));
+}
+
+Json proposalCard(const Json& proposal, const Catalog& view) {
+  std::map<std::tuple<bool, std::string, std::string>, std::vector<const Json*>> groups;
+  for (const Json& change : proposal["changes"])
+    groups[{change["cascade"] == true, textMember(change, "entity"),
+            textMember(change, "operation")}]
+        .push_back(&change);
+  Json card = proposal;
+  card.erase("changes");
+  card["heading"] = proposalTitle(proposal);
+  card["pending"] = proposal["status"] == "pending";
+  card["applied"] = proposal["status"] == "applied";
+  for (const char* time : {"created_at", "expires_at", "decided_at", "undo_until"})
+    card[time] = shownTime(textMember(proposal, time));
+  card["groups"] = Json::array();
+  for (const auto& [kind, changes] : groups) card["groups"].push_back(groupValues(changes, view));
+  return card;
+}
+
+}  // namespace postern

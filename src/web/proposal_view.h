@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/json.h"
+#include "catalog/catalog.h"
+
+// A proposal as the desk gives it, laid out for approvals.html.
+namespace postern {
+
+/// Such as "Update 2 records in guests".
+std::string proposalTitle(const Json& proposal);
+
+Json proposalCard(const Json& proposal, const Catalog& view);
+
+/// "2026-07-21 14:32 UTC", from what formatTime gives.
+std::string shownTime(const std::string& time);
+
+}  // namespace postern
