@@ -20,4 +20,7 @@ Status installMigration(Editor& editor, const Publication& publication);
 /// none although Supabase's tokens could write to it. Says whether it has one.
 Result<bool> checkMigration(Editor& editor, const Publication& publication);
 
+/// What an assistant's token can read past the migration, such as "view public.totals".
+Result<Strings> migrationBypasses(Editor& editor, const Publication& publication);
+
 }  // namespace postern

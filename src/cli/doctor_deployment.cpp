@@ -62,16 +62,33 @@ void checkEnforcement(const Publication& live, const Tenant& tenant, const Path&
   const Status checked = editSource(folder, live, tenant, [&](Editor& editor) -> Status {
     ASSIGN_OR_RETURN(const bool is_installed, checkMigration(editor, live));
     if (is_installed) {
-      findings.sound("postgres", "The database enforces the surface on assistants' tokens.");
+      findings.sound("migration", "The database enforces the surface on assistants' tokens.");
+      ASSIGN_OR_RETURN(const Strings bypasses, migrationBypasses(editor, live));
+      if (bypasses.empty()) return {};
+      findings.warning(
+          "migration",
+          fmt::format("A token can read past its policies through: {}.", join(bypasses, ", ")),
+          "Check what each shows. Give a view security_invoker, or revoke the role's rights to "
+          "it.");
+      return {};
+    }
+    ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
+    if (live.isWritable() && !has_books) {
+      findings.fault("migration",
+                     "Postern's tables, such as ai_proposals, are missing, so calls are refused.",
+                     R"(Apply what "postern sql" prints, or run "postern publish".)");
     } else if (live.settings().auth.provider.isSupabase()) {
       findings.warning(
-          "postgres",
+          "migration",
           "An assistant's token can do on the project's own API all that its person can.",
           R"(Apply what "postern sql" prints.)");
+    } else if (live.isWritable()) {
+      findings.sound("migration",
+                     "There is none, so Postern alone enforces proposals and ceilings.");
     }
     return {};
   });
-  if (!checked) findings.fault("postgres", inFull(checked.error()), "See docs/enforcement.md.");
+  if (!checked) findings.fault("migration", inFull(checked.error()), "See docs/enforcement.md.");
 }
 
 void checkSource(const Standing& standing, const Tenant& tenant, const Path& folder,

@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
+#include "cli/source_setup.h"
 #include "cli/terminal.h"
 #include "http/url.h"
 #include "server/serve.h"
@@ -87,6 +88,8 @@ Status demoCommand(const Options& options) {
     RETURN_IF_ERROR(initCommand(init));
   }
   ASSIGN_OR_RETURN(const Draft draft, compileDraft(options.folder));
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
+  RETURN_IF_ERROR(prepareSource(options.folder, *publication, {}));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   Strings people;
   RETURN_IF_ERROR(store->write([&](Transaction& writing) -> Status {

@@ -6,11 +6,22 @@
 #include "source/sources.h"
 
 namespace postern {
+namespace {
+
+constexpr int64_t kSetupMillis = 60'000;
+
+}  // namespace
 
 Status editSource(const Path& folder, const Publication& publication, const Tenant& tenant,
                   const EditWork& work) {
+  // A command gains nothing from named statements, and may look at every table there is.
+  Settings settings = publication.settings();
+  settings.postgres.direct = false;
+  settings.limits.query_ms = std::max(settings.limits.query_ms, kSetupMillis);
+  ASSIGN_OR_RETURN(const PublicationPtr patient,
+                   Publication::make(0, 0, std::move(settings), publication.surface()));
   WorkerPool unused(1, 1);
-  return Sources(folder, unused).edit(publication, {.tenant = tenant}, work);
+  return Sources(folder, unused).edit(*patient, {.tenant = tenant}, work);
 }
 
 Status prepareSource(const Path& folder, const Publication& publication, const Tenant& tenant) {
@@ -33,11 +44,21 @@ Status sqlCommand(const Options& options) {
                 "can go round it.");
   ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
   std::string script;
+  Strings bypasses;
   RETURN_IF_ERROR(editSource(options.folder, *publication, {.source = options.source},
                              [&](Editor& editor) -> Status {
                                ASSIGN_OR_RETURN(script, migrationScript(editor, *publication));
+                               ASSIGN_OR_RETURN(bypasses, migrationBypasses(editor, *publication));
                                return {};
                              }));
+  if (!bypasses.empty()) {
+    printNotice("Warning: an assistant's token can read past the policies through these:");
+    script += "\n\n-- When this was printed, they were:";
+  }
+  for (const std::string& bypass : bypasses) {
+    printNotice("  " + printable(bypass));
+    script += "\n--   " + printable(bypass);
+  }
   return printResult(script);
 }
 

@@ -1,0 +1,104 @@
+-- Which tables the application's own policies read, also by way of views, and whether finding
+-- fewer rows there could let more through, as with NOT EXISTS.
+CREATE OR REPLACE FUNCTION postern.policy_reads() RETURNS TABLE (reader oid, command "char", target oid, negates boolean)
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT id, command, found[1]::oid, words ~* '\m(not(?! null)|is null|is distinct|all|case|coalesce|except|false|count|sum|min|max)\M'
+  FROM (SELECT polrelid, polcmd, concat(polqual, polwithcheck),
+          concat_ws(' ', pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid))
+        FROM pg_policy WHERE polname !~ {{our_names}}
+      UNION ALL SELECT ev_class, 'r', ev_action::text, '' FROM pg_rewrite JOIN pg_class c ON c.oid = ev_class
+        WHERE reloptions::text ~* 'security_invoker=(t|y|on|1)') parts (id, command, tree, words),
+    regexp_matches(tree, ':relid (\d+)', 'g') found $$;
+
+-- The statements that hold assistants to the surface, for each of the application's tables.
+CREATE OR REPLACE FUNCTION postern.guards() RETURNS TABLE (guarded regclass, statement text)
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $guards$
+DECLARE
+  t record;
+  keys record;
+  verb text;
+  operation text;
+  letter text;
+  allowed text[];
+  test text;
+  if_assistant CONSTANT text := 'postern.client_id() IS NOT NULL';
+BEGIN
+  FOR t IN WITH RECURSIVE reads AS MATERIALIZED (SELECT * FROM postern.policy_reads()),
+      tables AS MATERIALIZED (SELECT c.oid, c.relispartition, s.* FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        LEFT JOIN postern.ai_surface s ON (s.schema_name, s.table_name) = (n.nspname, c.relname)
+        WHERE c.oid IN ({{app_tables}})),
+      thinned (id) AS (SELECT oid FROM tables WHERE entity IS NULL
+        UNION SELECT reader FROM reads JOIN thinned ON target = id WHERE command IN ('r', '*')),
+      paths (start, id) AS (SELECT reader, target FROM reads
+        UNION SELECT start, target FROM paths JOIN reads ON reader = id)
+    SELECT tables.*, oid IN (SELECT id FROM paths WHERE start = id) AS reads_itself,
+      ARRAY(SELECT command::text FROM reads JOIN thinned ON target = id WHERE reader = oid AND negates) AS misled
+    FROM tables
+  LOOP
+    guarded := t.oid;
+    allowed := '{}';
+    FOR verb, operation, letter IN VALUES ('SELECT', 'read', 'r'), ('INSERT', 'create', 'a'), ('UPDATE', 'update', 'w'), ('DELETE', 'delete', 'd') LOOP
+      test := 'postern.client_id() IS NULL';
+      -- A policy that would see no rows in a closed table, and take that for a yes, closes its own.
+      IF t.entity IS NOT NULL AND operation = ANY (t.direct || 'read'::text) AND NOT t.misled && ARRAY[letter, '*'] THEN
+        allowed := allowed || verb;
+        test := test || ' OR postern.mode() ' || CASE verb WHEN 'SELECT' THEN $$NOT IN ('paused', 'disconnected')$$ ELSE $$= 'full'$$ END;
+      END IF;
+      -- A subquery runs once for each statement, but PostgreSQL takes it for recursion where a table's
+      -- policies read that table. IS NOT NULL leaves the planner's estimates as they were.
+      statement := format('CREATE POLICY %I ON %s AS RESTRICTIVE FOR %s %s ((%s CASE WHEN %s THEN 1 END) IS NOT NULL)',
+        'postern_ai_' || lower(verb), guarded, verb, CASE verb WHEN 'INSERT' THEN 'WITH CHECK' ELSE 'USING' END,
+        CASE WHEN NOT t.reads_itself THEN 'SELECT' END, test);
+      RETURN NEXT;
+    END LOOP;
+    allowed := array_remove(allowed, 'SELECT');
+    -- What the application's own triggers go on to write is left to the policies.
+    statement := format('CREATE TRIGGER postern_ai_statement BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s
+      WHEN (%s AND pg_trigger_depth() = 0) EXECUTE FUNCTION postern.on_statement(%s)', guarded, if_assistant,
+      (SELECT string_agg(quote_literal(one), ', ') FROM unnest(allowed) one));
+    RETURN NEXT;
+    CONTINUE WHEN t.relispartition; -- It inherits the rest.
+    IF allowed <> '{}' THEN
+      statement := format('CREATE TRIGGER postern_ai_write AFTER %s ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION postern.on_write(%L, %L)',
+        array_to_string(allowed, ' OR '), guarded, if_assistant, t.entity, t.daily_ceiling);
+      RETURN NEXT;
+    END IF;
+    -- What foreign keys would do here after a direct write to a parent.
+    SELECT bool_or('delete' = ANY (s.direct) AND confdeltype = 'c') AS deletes,
+        string_agg(DISTINCT quote_ident(attname), ', ' ORDER BY quote_ident(attname))
+          FILTER (WHERE 'delete' = ANY (s.direct) AND confdeltype IN ('n', 'd')
+            OR 'update' = ANY (s.direct) AND confupdtype IN ('c', 'n', 'd')) AS resets INTO keys
+      FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
+      JOIN pg_class p ON p.oid = coalesce(pg_partition_root(confrelid), confrelid) JOIN pg_namespace n ON n.oid = p.relnamespace
+      JOIN postern.ai_surface s ON (s.schema_name, s.table_name) = (n.nspname, p.relname)
+      WHERE contype = 'f' AND conrelid IN (SELECT t.oid UNION SELECT relid FROM pg_partition_tree(t.oid));
+    IF keys.deletes AND 'DELETE' <> ALL (allowed) THEN
+      statement := format('CREATE TRIGGER postern_ai_cascade AFTER DELETE ON %s FOR EACH ROW WHEN (%s)
+        EXECUTE FUNCTION postern.on_statement()', guarded, if_assistant);
+      RETURN NEXT;
+    END IF;
+    IF keys.resets IS NOT NULL AND 'UPDATE' <> ALL (allowed) THEN
+      statement := format('CREATE TRIGGER postern_ai_reset AFTER UPDATE OF %s ON %s FOR EACH ROW WHEN (%s)
+        EXECUTE FUNCTION postern.on_statement()', keys.resets, guarded, if_assistant);
+      RETURN NEXT;
+    END IF;
+  END LOOP;
+END $guards$;
+
+DO $tables$
+DECLARE t record;
+BEGIN
+  FOR t IN SELECT * FROM postern.guards() LOOP
+    -- Restrictive policies do nothing until this is on, and then nothing passes without a permissive one.
+    IF NOT (SELECT relrowsecurity FROM pg_class WHERE oid = t.guarded) THEN
+      IF EXISTS (SELECT FROM pg_policy WHERE polrelid = t.guarded) THEN
+        RAISE '% has policies, but its row-level security is off. Turn it on, or drop them.', t.guarded;
+      END IF;
+      EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', t.guarded);
+      -- It gives way to the first policy that the table gets later, which it would otherwise void.
+      EXECUTE format('CREATE POLICY postern_open ON %s USING ((SELECT 1 WHERE NOT EXISTS (SELECT FROM pg_policy
+        WHERE polrelid = %L::regclass AND polname !~ %L)) IS NOT NULL)', t.guarded, t.guarded, {{our_names}});
+    END IF;
+    EXECUTE t.statement;
+  END LOOP;
+END $tables$;
