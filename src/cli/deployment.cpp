@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "postgres/url.h"
 #include "source/sources.h"
+#include "source/vetting.h"
 #include "sqlite/connection.h"
 
 namespace postern {
@@ -57,7 +58,9 @@ Result<Draft> compileDraft(const Path& folder) {
   ASSIGN_OR_RETURN(const Config config, readConfig(folder));
   auto catalog = readSourceCatalog(config.surface.source, folder, config.schema_choice);
   if (!catalog) return atKey(config, "/source", catalog.error());
-  return compileSurface(config, std::move(*catalog));
+  ASSIGN_OR_RETURN(Draft draft, compileSurface(config, std::move(*catalog)));
+  RETURN_IF_ERROR(vetNamedTools(config, folder, draft));
+  return draft;
 }
 
 Status checkSourceIsFree(const std::string& url, const std::vector<Tenant>& tenants,

@@ -5,9 +5,7 @@
 #include "catalog/wire_value.h"
 
 namespace postern {
-namespace {
 
-// Empty if it is missing.
 std::string_view userValue(const Caller& caller, std::string_view path) {
   if (path == "tenant") return caller.tenant.id;
   if (!caller.user) return {};
@@ -17,6 +15,8 @@ std::string_view userValue(const Caller& caller, std::string_view path) {
   const auto found = caller.user->data.find(std::string(path.substr(path.find('.') + 1)));
   return found == caller.user->data.end() ? std::string_view() : found->second;
 }
+
+namespace {
 
 // Whether the source would compare the text as the value that it is.
 bool comparesFaithfully(const std::string& text, const Field& field, Filter::Op op) {

@@ -83,6 +83,37 @@ struct Aggregation {
   std::vector<Value> after;  ///< As in a Selection.
 };
 
+/// One call of a named tool. A source gives one row, with 1 or 0 for each probe, and the rows of
+/// each part as related ones: the cells of the result's fields, then those of its order.
+struct Report {
+  /// The rows and fields that stand in for an entity in the owner's SQL.
+  struct View {
+    const Entity* entity = nullptr;
+    bool is_fenced = false;  ///< No condition from outside may run on a row that `filter` denies.
+    std::vector<Column> columns;
+    Filter filter;
+  };
+  /// Whether the view has a row.
+  struct Probe {
+    std::string entity;
+    std::string field;  ///< The one that the row must have, if any.
+    View view;
+  };
+  struct Part {
+    const ResultSet* result;
+    int64_t limit;
+    std::vector<Value> after;  ///< As in a Selection.
+    std::vector<View> views;   ///< One for each entity in the SQL, in order.
+  };
+
+  const NamedTool* tool;
+  const Corpus* corpus = nullptr;          ///< If set, it is read in place of the tenant's source.
+  std::map<std::string, Value> arguments;  ///< A user's value is under "user.PATH".
+  std::string search_terms;
+  std::vector<Probe> probes;
+  std::vector<Part> parts;
+};
+
 /// A read with the caller's policy already in it. Only the Planner makes one, and sources run
 /// nothing else. It must not outlive its caller.
 class Plan {
@@ -93,22 +124,29 @@ class Plan {
   const Caller& caller() const { return caller_; }
   const Settings& settings() const { return publication_->settings(); }
   const Limits& limits() const { return settings().limits; }
-  const Catalog& catalog() const { return publication_->surface().catalog; }
+  const PublicationPtr& publication() const { return publication_; }
+  const Surface& surface() const { return publication_->surface(); }
+  const Catalog& catalog() const {
+    return corpus() != nullptr ? corpus()->catalog : surface().catalog;
+  }
   Deadline deadlineFromNow() const {
     return std::chrono::steady_clock::now() + std::chrono::milliseconds(limits().query_ms);
   }
 
-  /// The URL of the caller's tenant's source.
-  const std::string& source() const { return publication_->sourceOf(caller_.tenant); }
+  /// The URL of the caller's tenant's source, or of the corpus that is read.
+  const std::string& source() const {
+    return corpus() != nullptr ? corpus()->source : publication_->sourceOf(caller_.tenant);
+  }
 
   /// Whether Postern writes to that source; and so keeps settings there that can pause a
   /// connection.
-  bool mayHaveWritten() const { return publication_->isWritable(); }
+  bool mayHaveWritten() const { return publication_->isWritable() && corpus() == nullptr; }
   bool mayBePaused() const { return mayHaveWritten() && caller_.user; }
 
   /// Exactly one of these is not null.
   const Selection* selection() const { return std::get_if<Selection>(&work_); }
   const Aggregation* aggregation() const { return std::get_if<Aggregation>(&work_); }
+  const Report* report() const { return std::get_if<Report>(&work_); }
 
   /// Sources give one row more than this, and than kMostRelated, to show that more remain.
   int64_t limit() const { return limit_; }
@@ -118,7 +156,9 @@ class Plan {
 
  private:
   friend class Planner;
-  using Work = std::variant<Selection, Aggregation>;
+  using Work = std::variant<Selection, Aggregation, Report>;
+
+  const Corpus* corpus() const { return report() != nullptr ? report()->corpus : nullptr; }
 
   Plan(PublicationPtr publication, const Caller& caller, Work work, int64_t limit,
        std::string cursor_context)

@@ -13,6 +13,13 @@ std::pair<std::string_view, bool> splitSortTerm(
   return {term.substr(1), term.starts_with('-')};
 }
 
+Status checkLimit(int64_t limit) {
+  if (limit < 1) return fail(Code::InvalidArgument, "limit must be from 1 to {}.", kLargestLimit);
+  if (limit <= kLargestLimit) return {};
+  return fail(Code::OverLimit, "limit is at most {}. Page with cursor, or ask for totals.",
+              kLargestLimit);
+}
+
 Column columnOf(const Field& field) {
   return {&field, !field.masked ? Mask::None : looksLikeEmail(field) ? Mask::Email : Mask::Whole};
 }
@@ -45,13 +52,7 @@ std::string Planner::cursorContext(const Json& subject) const {
 Result<const Entity*> Planner::entityOf(const ReadRequest& request) const {
   const Entity* entity = view_.catalog.find(request.entity);
   if (entity == nullptr) return unknownEntity(view_.catalog, request.entity);
-  if (request.limit < 1)
-    return fail(Code::InvalidArgument, "limit must be from 1 to {}.", kLargestLimit);
-  if (request.limit > kLargestLimit) {
-    return fail(Code::OverLimit,
-                "limit is at most {}. Page with cursor, or use aggregate for totals.",
-                kLargestLimit);
-  }
+  RETURN_IF_ERROR(checkLimit(request.limit));
   return entity;
 }
 

@@ -21,6 +21,7 @@ class Planner {
 
   Result<Plan> query(const QueryRequest& request) const;
   Result<Plan> aggregate(const AggregateRequest& request) const;
+  Result<Plan> report(const ReportRequest& request) const;
 
   /// A cursor context for this caller, this surface and the request that `subject` spells out.
   std::string cursorContext(const Json& subject) const;
@@ -35,12 +36,16 @@ class Planner {
   Result<Selection> select(const Entity& entity, const Strings& fields, const Strings& sort) const;
   Status include(Selection& parent, std::string_view path, size_t depth) const;
   Result<Group> group(const Entity& entity, std::string_view path) const;
+  Report::View viewOfPiece(const SqlPiece& piece, const Report& report) const;
+  void addProbes(const std::vector<Need>& needs, Report& report) const;
 
   const PublicationPtr publication_;
   const Caller& caller_;
   const CursorCodec& cursors_;
   const RoleView& view_;
 };
+
+Status checkLimit(int64_t limit);
 
 /// The field as the caller gets it.
 Column columnOf(const Field& field);

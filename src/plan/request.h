@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "catalog/instant.h"
 
 // What an assistant asked for, in the right shape but not yet checked against any surface.
 namespace postern {
@@ -24,6 +25,15 @@ struct QueryRequest : ReadRequest {
   Json id;
   Strings fields;
   Strings include;
+};
+
+struct ReportRequest {
+  std::string tool;
+  Json arguments;  ///< Without limit and cursor.
+  std::optional<int64_t> limit;
+  std::string cursor;
+  Instant now;
+  bool is_trial = false;  ///< The SQL is only to be checked, so nothing is required.
 };
 
 struct MeasureRequest {

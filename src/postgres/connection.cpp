@@ -213,6 +213,14 @@ Result<std::unique_ptr<PgConnection>> PgConnection::open(const std::string& url)
 
 PgConnection::~PgConnection() { PQfinish(handle_); }
 
+void PgConnection::collectNotices(std::string& details) {
+  const auto keep = [](void* kept, const PGresult* notice) {
+    if (const char* detail = PQresultErrorField(notice, PG_DIAG_MESSAGE_DETAIL))
+      static_cast<std::string*>(kept)->append(detail).append(" ");
+  };
+  PQsetNoticeReceiver(handle_, keep, &details);
+}
+
 Result<PgResults> PgConnection::run(std::span<const PgStatement> statements, Deadline deadline) {
   using Need = Exchange::Need;
   Exchange exchange(*this, statements);

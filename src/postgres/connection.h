@@ -37,6 +37,9 @@ class PgConnection {
   Result<PgResults> run(std::span<const PgStatement> statements, Deadline deadline);
   Async<Result<PgResults>> runAsync(std::span<const PgStatement> statements, Deadline deadline);
 
+  /// From now on appends the details of the server's notices, which are otherwise dropped.
+  void collectNotices(std::string& details);
+
   /// Of the latest run; empty if the server refused nothing.
   const PgFault& fault() const { return fault_; }
 

@@ -24,6 +24,9 @@ class Rows {
 
   /// The current row's rows under one of the selection's includes, from their start.
   virtual Rows& related(size_t include) = 0;
+
+  /// If the rows come from a copy, what an answer says of its age under "mirror". Otherwise null.
+  virtual Json mirror() const { return {}; }
 };
 
 using RowReader = std::function<Status(Rows&)>;

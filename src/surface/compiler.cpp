@@ -6,6 +6,7 @@
 #include "filter/parser.h"
 #include "surface/advice.h"
 #include "surface/entity_config.h"
+#include "surface/tool_config.h"
 
 namespace postern {
 namespace {
@@ -31,13 +32,15 @@ void assignSlugs(std::map<std::string, Exposure>& exposures) {
 }
 
 Strings toolNames(const Surface& surface) {
-  Strings names{"describe"};
-  if (!surface.exposures.empty()) names.emplace_back("aggregate");
+  Strings names;
+  if (surface.generated_tools) names.emplace_back("describe");
+  if (surface.generated_tools && !surface.exposures.empty()) names.emplace_back("aggregate");
   std::set<std::string> seen;
   bool is_writable = false;
   for (const auto& [name, exposure] : surface.exposures) {
     is_writable |= exposure.isWritable();
     for (const std::string& operation : allOperations()) {
+      if (operation == "read" && !surface.generated_tools) continue;
       std::string tool = surface.toolName(operation, name);
       if (exposure.allows(operation) && seen.insert(tool).second) names.push_back(std::move(tool));
     }
@@ -181,6 +184,8 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   assignSlugs(draft.surface.exposures);
   draft.surface.tools = toolNames(draft.surface);
   draft.surface.catalog = CatalogPruner(source).prune(draft.surface.exposures);
+  readNamedTools(root, config.folder, draft.surface);
+  RETURN_IF_ERROR(problems.status());
   for (std::string& warning : adviseOn(draft.surface, source))
     draft.warnings.push_back(std::move(warning));
   return draft;

@@ -114,6 +114,7 @@ void readSurfaceOptions(const ConfigNode& root, Surface& surface) {
   root["description"].read(surface.description);
   if (root["tool_style"].choice({"per_entity", "compact"}) == "compact")
     surface.tool_style = ToolStyle::Compact;
+  root["generated_tools"].read(surface.generated_tools);
   root["scope_prefix"].read(surface.scope_prefix);
   if (!isMadeOf(surface.scope_prefix, "._-")) {
     root["scope_prefix"].complain(R"("scope_prefix" takes letters, digits, ".", "_" and "-".)");
@@ -149,14 +150,37 @@ Result<JsonFile> readConfigFile(const Path& folder) {
 }
 
 Result<Config> readConfig(const Path& folder) {
-  Config config;
+  Config config{.folder = folder};
   ASSIGN_OR_RETURN(config.file, readConfigFile(folder));
   ConfigProblems problems(config.file);
   const ConfigNode root(config.file, problems);
-  root.allowKeys({"$schema", "name", "description", "source", "url", "mcp_path", "state",
-                  "tool_style", "scope_prefix", "default_operations", "shared_sources",
-                  "allowed_origins", "allowed_hosts", "limits", "postgres", "approvals", "auth",
-                  "audit", "entities"});
+  root.allowKeys({"$schema",
+                  "name",
+                  "description",
+                  "source",
+                  "url",
+                  "mcp_path",
+                  "state",
+                  "tool_style",
+                  "scope_prefix",
+                  "default_operations",
+                  "shared_sources",
+                  "allowed_origins",
+                  "allowed_hosts",
+                  "limits",
+                  "postgres",
+                  "approvals",
+                  "auth",
+                  "audit",
+                  "alerts",
+                  "airtable",
+                  "entities",
+                  "tools",
+                  "generated_tools",
+                  "constants",
+                  "definitions",
+                  "corpora",
+                  "jobs"});
   Settings& settings = config.settings;
   root["name"].read(settings.name);
   root["shared_sources"].read(settings.shared_sources);
@@ -171,7 +195,9 @@ Result<Config> readConfig(const Path& folder) {
   root["audit"].allowKeys({"retention_days", "counts"});
   root["audit"]["retention_days"].read(settings.audit.retention_days, 1, 36'500);
   root["audit"]["counts"].read(settings.audit.counts);
+  settings.alerts = readAlertSettings(root["alerts"]);
   readSurfaceOptions(root, config.surface);
+  readAirtableConfig(root["airtable"], folder, settings.airtable, config.surface.airtable);
   config.default_operations = readOperations(root["default_operations"]);
   std::string state;
   root["state"].read(state);

@@ -13,6 +13,7 @@ constexpr std::string_view kDefaultState = "sqlite:.postern/state.db";
 /// postern.jsonc, checked as far as it can be without the source.
 struct Config {
   JsonFile file;
+  Path folder;  ///< Where the files that it names are.
   Settings settings;
   Surface surface;  ///< Without entities and tools; compileSurface adds them.
   Strings default_operations;

@@ -52,6 +52,14 @@ std::vector<ConfigNode> ConfigNode::members() const {
   return nodes;
 }
 
+std::vector<ConfigNode> ConfigNode::membersAsWritten() const {
+  std::vector<ConfigNode> nodes = members();
+  std::sort(nodes.begin(), nodes.end(), [&](const ConfigNode& a, const ConfigNode& b) {
+    return problems_->offsetOf(a.pointer_) < problems_->offsetOf(b.pointer_);
+  });
+  return nodes;
+}
+
 std::vector<ConfigNode> ConfigNode::items() const {
   std::vector<ConfigNode> nodes;
   if (json_ == nullptr || !expect(json_->is_array(), "a list in [ ]")) return nodes;

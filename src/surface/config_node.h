@@ -18,6 +18,7 @@ class ConfigProblems {
 
   /// InvalidConfig with a line for each mistake, if there were any.
   Status status() const;
+  size_t offsetOf(const std::string& pointer) const { return file_.offsets.at(pointer); }
 
  private:
   const JsonFile& file_;
@@ -43,6 +44,7 @@ class ConfigNode {
   void allowKeys(const Strings& keys) const;
 
   std::vector<ConfigNode> members() const;
+  std::vector<ConfigNode> membersAsWritten() const;  ///< `members` gives them by name.
   std::vector<ConfigNode> items() const;
 
   /// Each leaves `target` alone if the value is absent.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "postgres/url.h"
+#include "surface/tool_facts.h"
 
 namespace postern {
 namespace {
@@ -51,6 +52,9 @@ Facts accessFacts(const Surface& surface, const std::string& name) {
         "{} {} on {}{}{}: {}", check.code, toJson(check.rule), join(check.operations, ", "),
         check.after ? "" : ", before", check.before ? "" : ", after", toJson(check.message));
   }
+  if (!exposure.how_to_fill.empty()) facts["how to fill"] = toJson(exposure.how_to_fill);
+  for (const auto& [summed, fields] : exposure.summarizes)
+    facts["summarizes " + summed] = toJson(fields);
   if (exposure.bypass_rls) facts["bypass_rls"] = "accepted";
   if (exposure.daily_ceiling > 0) facts["daily ceiling"] = std::to_string(exposure.daily_ceiling);
   for (const auto& [operation, mode] : exposure.writes) facts["way to " + operation] = mode;
@@ -88,6 +92,10 @@ Facts generalFacts(const Surface& surface, const Settings& settings) {
               {"description", toJson(surface.description)},
               {"scope_prefix", surface.scope_prefix},
               {"tool_style", surface.tool_style == ToolStyle::Compact ? "compact" : "per_entity"}};
+  facts["generated_tools"] = toJson(surface.generated_tools);
+  for (const auto& [name, corpus] : surface.corpora)
+    facts["corpus " + name] = withoutPassword(corpus.source);
+  facts.merge(airtableFacts(surface.airtable));
   const Json encoded = encodeSettings(settings);
   for (const auto& [key, value] : encoded.items()) {
     if (!value.is_object()) {
@@ -151,6 +159,21 @@ void compareEntity(const Surface& before, const Surface& after, const std::strin
   compareFacts(name, old_schema, new_schema, changes);
 }
 
+void compareNamedTools(const Surface& before, const Surface& after, std::vector<Change>& changes) {
+  std::map<std::string, std::pair<const NamedTool*, const NamedTool*>> paired;
+  for (const NamedTool& tool : before.named_tools) paired[tool.name].first = &tool;
+  for (const NamedTool& tool : after.named_tools) paired[tool.name].second = &tool;
+  const size_t first = changes.size();
+  for (const auto& [name, pair] : paired) {
+    const auto [was, is] = pair;
+    if (is == nullptr) continue;
+    compareFacts("tool " + name, was == nullptr ? Facts() : toolFacts(*was, false),
+                 toolFacts(*is, was == nullptr), changes);
+  }
+  for (Change& change : std::span(changes).subspan(first))
+    keepDifference(change.before, change.after);
+}
+
 Strings missingFrom(const Strings& others, Strings names) {
   const std::set<std::string> known(others.begin(), others.end());
   std::erase_if(names, [&](const std::string& name) { return known.contains(name); });
@@ -174,6 +197,7 @@ std::vector<Change> diffSurface(const Publication* live, const Draft& draft) {
     for (const auto& [name, entity] : surface->catalog.entities) names.insert(name);
   }
   for (const std::string& name : names) compareEntity(before, after, name, changes);
+  compareNamedTools(before, after, changes);
   if (before.source != after.source &&
       withoutPassword(before.source) == withoutPassword(after.source))
     changes.push_back({"", "source", "its password", "another"});

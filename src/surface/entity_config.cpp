@@ -163,6 +163,17 @@ Check readCheck(const ConfigNode& node, const Entity& entity, const Catalog& cat
   return check;
 }
 
+Strings readSummedFields(const ConfigNode& node, const Catalog& catalog) {
+  Strings fields;
+  node.read(fields);
+  if (const Entity* summed = catalog.find(node.key())) {
+    for (const std::string& field : fields) checkField(node, *summed, field);
+  } else {
+    node.complain(unknownEntity(catalog, node.key()).value().message);
+  }
+  return fields;
+}
+
 void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) {
   dropImpossibleWrites(node["operations"], entity, policy);
   if (policy.operations.empty()) {
@@ -178,7 +189,8 @@ void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) 
 
 void applyNotesAndKey(const ConfigNode& node, Entity& entity) {
   node.allowKeys({"description", "class", "operations", "fields", "rows", "roles", "tenant", "key",
-                  "relations", "writes", "daily_ceiling", "checks", "bypass_rls"});
+                  "relations", "writes", "daily_ceiling", "checks", "bypass_rls", "how_to_fill",
+                  "summarizes"});
   node["description"].read(entity.description);
   for (Field& field : entity.fields)
     node["fields"][field.name]["description"].read(field.description);
@@ -254,6 +266,9 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
   }
   for (const ConfigNode& item : node["checks"].items())
     exposure.checks.push_back(readCheck(item, entity, catalog));
+  node["how_to_fill"].read(exposure.how_to_fill);
+  for (const ConfigNode& item : node["summarizes"].members())
+    exposure.summarizes[item.key()] = readSummedFields(item, catalog);
   node["bypass_rls"].read(exposure.bypass_rls);
   node["daily_ceiling"].read(exposure.daily_ceiling, 1, 1'000'000'000);
   return exposure;

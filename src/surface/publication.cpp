@@ -44,6 +44,9 @@ Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings
     }
     if (!is_fit) made->unfit_for_sharing_.push_back(name);
   }
+  for (const NamedTool& tool : made->surface_.named_tools) {
+    for (const std::string& role : tool.roles) made->views_[role];
+  }
   for (auto& [role, views] : made->views_) {
     ASSIGN_OR_RETURN(views.alone, made->makeView(role, false));
     ASSIGN_OR_RETURN(views.sharing, made->makeView(role, true));
@@ -63,6 +66,17 @@ Result<Filter> Publication::readRule(const Entity& entity, const Exposure& expos
   return Filter::all(std::move(parts));
 }
 
+bool Publication::hidesWhatItSums(const Exposure& summary, const RoleView& view) const {
+  return std::any_of(summary.summarizes.begin(), summary.summarizes.end(), [&](const auto& entry) {
+    const Entity* summed = view.catalog.find(entry.first);
+    if (summed == nullptr || !areComparable(*summed, entry.second) || summed->meetsRls())
+      return true;
+    const Exposure& exposure = surface_.exposures.at(entry.first);
+    return exposure.policyFor(view.role).rows.contains("read") ||
+           (exposure.tenant.is_object() && !summary.tenant.is_object());
+  });
+}
+
 Result<RoleView> Publication::makeView(const std::string& role, bool sharing) const {
   RoleView view{.role = role};
   if (sharing && !settings_.shared_sources) return view;
@@ -75,6 +89,20 @@ Result<RoleView> Publication::makeView(const std::string& role, bool sharing) co
     const Entity& entity = *surface_.catalog.find(name);
     view.catalog.entities[name] = visiblePart(entity, policy);
     ASSIGN_OR_RETURN(view.rules[name], readRule(entity, exposure, policy));
+  }
+  // Closing one summary may close another, which sums it.
+  for (size_t open = 0; std::exchange(open, view.rules.size()) != view.rules.size();) {
+    for (const auto& [name, exposure] : surface_.exposures) {
+      if (!hidesWhatItSums(exposure, view)) continue;
+      view.catalog.entities.erase(name);
+      view.rules.erase(name);
+      std::erase(view.writable, name);
+    }
+  }
+  for (const NamedTool& tool : surface_.named_tools) {
+    if ((tool.roles.empty() || contains(tool.roles, role)) && !contains(tool.withheld_from, role) &&
+        tool.fits(view.catalog))
+      view.tools.push_back(&tool);
   }
   // Following a relation reveals the fields that it joins, so it needs them shown on both sides.
   for (auto& entry : view.catalog.entities) {

@@ -17,6 +17,7 @@ struct RoleView {
   std::map<std::string, Filter> rules;  ///< For each entity; parsed against the surface's catalog.
   std::string role;                     ///< Empty for everyone else.
   Strings writable;                     ///< The entities on which the role has a write operation.
+  std::vector<const NamedTool*> tools;
 };
 
 /// One numbered publish, ready to serve. Immutable.
@@ -60,6 +61,7 @@ class Publication {
 
   Publication() = default;
   Result<RoleView> makeView(const std::string& role, bool sharing) const;
+  bool hidesWhatItSums(const Exposure& summary, const RoleView& view) const;
   Result<Filter> readRule(const Entity& entity, const Exposure& exposure,
                           const Policy& policy) const;
 

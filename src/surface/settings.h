@@ -4,6 +4,8 @@
 #include <string>
 
 #include "base/text.h"
+#include "surface/airtable_config.h"
+#include "surface/alert_settings.h"
 #include "surface/auth_settings.h"
 
 namespace postern {
@@ -62,6 +64,8 @@ struct Settings {
   ApprovalSettings approvals;
   AuthSettings auth;
   AuditSettings audit;
+  AlertSettings alerts;
+  AirtableSettings airtable;
 };
 
 }  // namespace postern

@@ -30,9 +30,27 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Policy, operations, fields, rows
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, code, message, rule, operations, before,
                                                 after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Exposure, slug, data_class, tenant, everyone, roles,
-                                                writes, daily_ceiling, checks, bypass_rls)
+                                                writes, daily_ceiling, checks, bypass_rls,
+                                                how_to_fill, summarizes)
+NLOHMANN_JSON_SERIALIZE_ENUM(SqlPiece::Kind, {{SqlPiece::Kind::Text, "text"},
+                                              {SqlPiece::Kind::Parameter, "parameter"},
+                                              {SqlPiece::Kind::UserValue, "user"},
+                                              {SqlPiece::Kind::Entity, "entity"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SqlPiece, kind, text, field, parameter)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ToolParameter, field, required, fallback, least,
+                                                most)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Need, entity, fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ResultSet, name, fields, order, one, paged, limit,
+                                                needs, sql)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SearchTarget, corpus, entity, title, body, source)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Corpus, source, catalog)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedTool, name, title, description, group, kind,
+                                                roles, withheld_from, parameters, results, wants,
+                                                not_found, method, search, entity, limit, panels,
+                                                example)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Surface, source, description, tool_style,
-                                                scope_prefix, tools, catalog, exposures)
+                                                scope_prefix, tools, catalog, exposures,
+                                                generated_tools, named_tools, corpora, airtable)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Limits, calls_per_minute, rows_per_day, reply_bytes,
                                                 query_ms, proposals_per_day, proposals_waiting)
@@ -43,7 +61,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, direct)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, allowed_origins,
                                                 allowed_hosts, shared_sources, limits, postgres,
-                                                approvals, audit)
+                                                approvals, audit, alerts, airtable)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 namespace {

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "catalog/catalog.h"
+#include "surface/named_tool.h"
 #include "surface/settings.h"
 
 namespace postern {
@@ -46,6 +47,9 @@ struct Exposure {
   int64_t daily_ceiling = 0;                  ///< 0: none.
   std::vector<Check> checks;
   bool bypass_rls = false;  ///< The owner accepts that no policy of the database governs it.
+  std::string how_to_fill;
+  std::map<std::string, Strings>
+      summarizes;  ///< The fields that its rows are made from, by entity.
 
   const Policy& policyFor(const std::string& role) const;
 
@@ -71,6 +75,10 @@ struct Surface {
   Strings tools;
   Catalog catalog;  ///< Only what is shown, or what keys and rules need.
   std::map<std::string, Exposure> exposures;
+  bool generated_tools = true;  ///< Those that read.
+  std::vector<NamedTool> named_tools;
+  std::map<std::string, Corpus> corpora;
+  AirtableMapping airtable;
 
   /// The tool for one of allOperations() on an exposed entity.
   std::string toolName(const std::string& operation, const std::string& entity) const;

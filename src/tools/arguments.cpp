@@ -9,7 +9,7 @@ Status checkNames(const Json& object, const Strings& names, std::string_view own
   for (const auto& item : object.items()) {
     if (contains(names, item.key())) continue;
     return fail(Code::InvalidArgument, "{} has no argument {}. It takes {}.", owner,
-                inQuotes(item.key()), join(names, ", "));
+                inQuotes(item.key()), names.empty() ? "none" : join(names, ", "));
   }
   return {};
 }
@@ -95,7 +95,7 @@ Status readCommonArguments(const Tool& tool, const Json& arguments, ReadRequest&
   if (request.where.is_object() && request.where.empty()) request.where = nullptr;
   ASSIGN_OR_RETURN(request.sort, namesArgument(arguments, "sort"));
   ASSIGN_OR_RETURN(const auto limit, integerArgument(arguments, "limit"));
-  request.limit = limit.value_or(kDefaultLimit);
+  request.limit = limit.value_or(tool.named != nullptr ? tool.named->limit : kDefaultLimit);
   ASSIGN_OR_RETURN(request.cursor, cursorArgument(arguments));
   return {};
 }
@@ -194,6 +194,16 @@ Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& ar
   for (const Json& item : measures) {
     ASSIGN_OR_RETURN(request.measures.emplace_back(), readMeasure(item));
   }
+  return request;
+}
+
+Result<ReportRequest> readReportArguments(const Tool& tool, const Json& arguments) {
+  RETURN_IF_ERROR(checkArguments(tool, arguments));
+  ReportRequest request{tool.name, arguments.is_null() ? Json::object() : arguments};
+  ASSIGN_OR_RETURN(request.limit, integerArgument(arguments, "limit"));
+  ASSIGN_OR_RETURN(request.cursor, cursorArgument(arguments));
+  request.arguments.erase("limit");
+  request.arguments.erase("cursor");
   return request;
 }
 

@@ -21,6 +21,7 @@ struct DescribeArguments {
 
 Result<QueryArguments> readQueryArguments(const Tool& tool, const Json& arguments);
 Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& arguments);
+Result<ReportRequest> readReportArguments(const Tool& tool, const Json& arguments);
 Result<DescribeArguments> readDescribeArguments(const Tool& tool, const Json& arguments);
 Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments);
 

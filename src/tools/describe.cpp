@@ -7,7 +7,8 @@ namespace postern {
 namespace {
 
 Json heading(const Surface& surface, const Entity& entity) {
-  Json json{{"name", entity.name}, {"tool", surface.toolName("read", entity.name)}};
+  Json json{{"name", entity.name}};
+  if (surface.generated_tools) json["tool"] = surface.toolName("read", entity.name);
   if (!entity.description.empty()) json["description"] = entity.description;
   return json;
 }

@@ -5,53 +5,59 @@
 namespace postern {
 namespace {
 
-std::vector<Value> placeOf(const Plan& plan, const Rows& rows) {
-  const Selection* selection = plan.selection();
-  const size_t first =
-      selection != nullptr ? selection->columns.size() : plan.aggregation()->outputs.size();
-  std::vector<Value> place(selection != nullptr ? selection->order.size()
-                                                : plan.aggregation()->order.size());
-  for (size_t i = 0; i < place.size(); ++i) place[i] = copyOf(rows.cell(first + i));
+std::vector<Value> placeOf(const Rows& rows, size_t first_cell, size_t cells) {
+  std::vector<Value> place(cells);
+  for (size_t i = 0; i < cells; ++i) place[i] = copyOf(rows.cell(first_cell + i));
   return place;
 }
 
-// The cursor to the row on which `rows` stands; otherwise why there can be none.
-tl::expected<std::string, std::string_view> cursorAfter(const Plan& plan,
-                                                        const std::vector<Value>& last_place,
-                                                        const Rows& rows,
+// The cursor to the rows that are left; otherwise why there can be none.
+tl::expected<std::string, std::string_view> cursorAfter(const Plan& plan, const Listed& listed,
                                                         const CursorCodec& cursors) {
   const Selection* selection = plan.selection();
   if (selection != nullptr && !selection->can_page)
     return tl::make_unexpected("this entity has no key to page by");
-  if (last_place == placeOf(plan, rows))
-    return tl::make_unexpected("its key does not tell rows apart");
-  if (auto cursor = cursors.encode(last_place, plan.cursorContext())) return std::move(*cursor);
+  if (listed.is_tied) return tl::make_unexpected("its key does not tell rows apart");
+  if (auto cursor = cursors.encode(listed.last_place, plan.cursorContext()))
+    return std::move(*cursor);
   return tl::make_unexpected("the sort values are too long to page by");
 }
 
 }  // namespace
 
+Result<Listed> listRows(Rows& rows, RowWriter& writer, int64_t limit, size_t first_order_cell,
+                        size_t order_cells) {
+  Listed listed;
+  for (;; ++listed.count) {
+    ASSIGN_OR_RETURN(listed.has_more, rows.next());
+    if (!listed.has_more || listed.count == limit || rows.endsEarly()) break;
+    ASSIGN_OR_RETURN(const bool fits, writer.append(rows));
+    if (!fits) break;
+    listed.last_place = placeOf(rows, first_order_cell, order_cells);
+  }
+  listed.is_tied =
+      listed.has_more && listed.last_place == placeOf(rows, first_order_cell, order_cells);
+  return listed;
+}
+
 Result<Page> readPage(const Plan& plan, Rows& rows, const CursorCodec& cursors, size_t from_byte) {
   Page page{R"({"rows":[)"};
   RowWriter writer(plan, from_byte, page.json);
-  std::vector<Value> last_place;
-  int64_t count = 0;
-  bool more = false;
-  for (;; ++count) {
-    ASSIGN_OR_RETURN(more, rows.next());
-    if (!more || count == plan.limit() || rows.endsEarly()) break;
-    ASSIGN_OR_RETURN(const bool fits, writer.append(rows));
-    if (!fits) break;
-    last_place = placeOf(plan, rows);
-  }
+  const Selection* selection = plan.selection();
+  ASSIGN_OR_RETURN(
+      const Listed listed,
+      selection != nullptr
+          ? listRows(rows, writer, plan.limit(), selection->columns.size(), selection->order.size())
+          : listRows(rows, writer, plan.limit(), plan.aggregation()->outputs.size(),
+                     plan.aggregation()->order.size()));
   page.json += ']';
   page.rows = writer.rowsWritten();
 
   Strings notes;
-  if (more) {
-    if (const auto cursor = cursorAfter(plan, last_place, rows, cursors)) {
+  if (listed.has_more) {
+    if (const auto cursor = cursorAfter(plan, listed, cursors)) {
       page.json += fmt::format(R"(,"next_cursor":"{}")", *cursor);
-      if (count < plan.limit())
+      if (listed.count < plan.limit())
         notes.emplace_back(
             "The reply is full. Pass next_cursor as cursor for the rest, or ask for fewer fields.");
     } else {

@@ -18,6 +18,11 @@ RowWriter::RowWriter(const Plan& plan, size_t from_byte, std::string& out)
   }
 }
 
+RowWriter::RowWriter(const std::vector<Field>& fields, size_t budget, std::string& out)
+    : out_(out), end_(out.size() + budget), from_byte_(0) {
+  for (const Field& field : fields) addCell(shape_, field);
+}
+
 void RowWriter::addCell(Shape& shape, const Field& field) {
   std::string lead = shape.cells.empty() ? "{" : ",";
   appendJsonString(lead, field.name);

@@ -18,6 +18,8 @@ class RowWriter {
 
   /// Values are written from `from_byte` on. `out` must outlive the writer.
   RowWriter(const Plan& plan, size_t from_byte, std::string& out);
+  /// For rows of these fields alone, within `budget` bytes.
+  RowWriter(const std::vector<Field>& fields, size_t budget, std::string& out);
 
   /// Appends the current row if it fits whole. The first row is cut down to fit instead: long
   /// values become {"part", "bytes", "next_byte"}, and relations that lose rows are named in

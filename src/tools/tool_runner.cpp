@@ -5,12 +5,19 @@
 #include "plan/planner.h"
 #include "tools/arguments.h"
 #include "tools/describe.h"
+#include "tools/report_page.h"
+#include "tools/self_answers.h"
 
 namespace postern {
 namespace {
 
-Result<Plan> planCall(const Planner& planner, const Tool& tool, const Json& arguments,
+Result<Plan> planCall(const Planner& planner, const Tool& tool, const Json& arguments, Time now,
                       size_t& from_byte) {
+  if (tool.kind == Tool::Kind::Report) {
+    ASSIGN_OR_RETURN(ReportRequest request, readReportArguments(tool, arguments));
+    request.now = now;
+    return planner.report(request);
+  }
   if (tool.kind == Tool::Kind::Aggregate) {
     ASSIGN_OR_RETURN(const AggregateRequest request, readAggregateArguments(tool, arguments));
     return planner.aggregate(request);
@@ -49,13 +56,16 @@ std::shared_ptr<const Toolbox> ToolRunner::toolsFor(const PublicationPtr& public
 Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Caller& caller,
                                      const Tool& tool, const Json& arguments) {
   size_t from_byte = 0;
-  const Result<Plan> plan =
-      planCall(Planner(publication, caller, cursors_), tool, arguments, from_byte);
+  const Result<Plan> plan = planCall(Planner(publication, caller, cursors_), tool, arguments,
+                                     context_.clock.now(), from_byte);
   if (!plan) co_return fail(plan.error());
 
   Page page;
   const RowReader reader = [&](Rows& rows) -> Status {
-    ASSIGN_OR_RETURN(page, readPage(*plan, rows, cursors_, from_byte));
+    ASSIGN_OR_RETURN(page, plan->report() != nullptr ? readReport(*plan, rows, cursors_)
+                                                     : readPage(*plan, rows, cursors_, from_byte));
+    if (const Json mirror = rows.mirror(); !mirror.is_null())
+      page.json.insert(page.json.size() - 1, R"(,"mirror":)" + toJson(mirror));
     return {};
   };
   Status outcome = co_await context_.source.read(*plan, reader);
@@ -130,6 +140,10 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
       return Page{toJson(answer)};
     };
     page = co_await offload(writers_, caller.subject, job);
+  } else if (tool->kind == Tool::Kind::Self) {
+    page = readReportArguments(*tool, arguments).map([&](const ReportRequest& /*none*/) {
+      return Page{toJson(answerAboutSelf(*tool->named, *publication, caller, *toolbox))};
+    });
   } else if (tool->kind == Tool::Kind::Describe) {
     page = describe(*tool, arguments, publication, caller, cursors_);
   } else {

@@ -10,7 +10,7 @@
 namespace postern {
 
 struct Tool {
-  enum class Kind { Describe, Query, Aggregate, Write, ListProposals, Withdraw };
+  enum class Kind { Describe, Query, Aggregate, Report, Self, Write, ListProposals, Withdraw };
 
   Kind kind;
   std::string entity;  ///< Empty where `entity` is an argument.
@@ -21,7 +21,9 @@ struct Tool {
   Json example;           ///< Arguments that work for this caller.
   std::string operation;  ///< Of a Write.
   bool read_only = true;
-  bool destructive = false;  ///< It can change or remove records without anyone's approval.
+  bool destructive = false;          ///< It can change or remove records without anyone's approval.
+  const NamedTool* named = nullptr;  ///< Null for a generated tool.
+  Json output_schema;                ///< Null for the usual one of its kind.
 };
 
 /// The tools of one role, with or without those that need the write scope, in a fixed order.

@@ -40,28 +40,43 @@ Result<std::unique_ptr<PgConnection>> connectToSource(const std::string& url,
   return connection;
 }
 
-enum ReadStep {
-  BeginStep,
-  PlansStep,
-  IdentityStep,
-  QueryStep,
-  SafeguardsStep,
-  BookkeeperStep,
-  PauseStep
+// The statements of one read: a report's probes and each of its parts, or else one.
+struct Reading {
+  explicit Reading(const Plan& plan) {
+    const Report* report = plan.report();
+    statements.push_back(report != nullptr ? PostgresWriter().probeStatement(*report)
+                                           : PostgresWriter().statementFor(plan));
+    for (size_t i = 0; report != nullptr && i < report->parts.size(); ++i)
+      statements.push_back(PostgresWriter().statementFor(*report, report->parts[i]));
+    for (const SqlStatement& one : statements)
+      all.uses.insert(all.uses.end(), one.uses.begin(), one.uses.end());
+  }
+
+  // The steps of its transaction.
+  static constexpr size_t kPlansStep = 1;
+  static constexpr size_t kFirstQueryStep = 3;
+  size_t safeguardsStep() const { return kFirstQueryStep + statements.size(); }
+  size_t pauseStep() const { return safeguardsStep() + 2; }
+
+  std::vector<SqlStatement> statements;
+  SqlStatement all;  // What any of them uses.
 };
 
-Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
-                                 const SqlStatement& sql, Deadline deadline) {
+Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan, const Reading& sql,
+                                 Deadline deadline) {
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
   if (left.count() <= 0) co_return fail(Error{Code::Timeout});
-  std::vector<PgStatement> steps(BookkeeperStep);
-  steps[BeginStep].text = "BEGIN READ ONLY";
-  steps[PlansStep].text = connection.namesStatements() ? kFindImmutableFunction : "DISCARD PLANS";
-  steps[IdentityStep] = identityStatement(plan.caller(), plan.catalog().role, left);
-  steps[QueryStep] = {sql.text, sql.parameters, true,
-                      size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown};
-  steps[SafeguardsStep] = safeguardStatement(sql);
+  std::vector<PgStatement> steps(Reading::kFirstQueryStep);
+  steps[0].text = sql.statements.size() > 1 ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+                                            : "BEGIN READ ONLY";
+  steps[Reading::kPlansStep].text =
+      connection.namesStatements() ? kFindImmutableFunction : "DISCARD PLANS";
+  steps.back() = identityStatement(plan.caller(), plan.catalog().role, left);
+  for (const SqlStatement& query : sql.statements)
+    steps.push_back({query.text, query.parameters, true,
+                     size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown});
+  steps.push_back(safeguardStatement(sql.all));
   if (const Caller& caller = plan.caller(); plan.mayBePaused()) {
     steps.push_back(bookkeeperStatement(left));
     steps.push_back({fmt::format("SELECT 1 FROM public.ai_connection_settings{}", kPauseClause),
@@ -74,7 +89,7 @@ Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
     // If this fails too, the connection is not idle and the pool drops it.
     (void)co_await connection.runAsync(std::span(steps).last(1), deadline + kGrace);
   }
-  if (results && results->at(PlansStep).size() > 0) {
+  if (results && results->at(Reading::kPlansStep).size() > 0) {
     connection.nameStatements(false);
     co_return co_await runRead(connection, plan, sql, deadline);
   }
@@ -85,7 +100,7 @@ Async<Result<PgResults>> runRead(PgConnection& connection, const Plan& plan,
 
 Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
   const Deadline deadline = plan.deadlineFromNow();
-  const SqlStatement sql = PostgresWriter().statementFor(plan);
+  const Reading sql(plan);
   const std::shared_ptr<PgPool> pool = poolFor(plan.source(), plan.settings().postgres);
   PgPool::LeasePtr lease = co_await pool->lease(plan.caller().subject);
   Result<PgResults> results;
@@ -103,13 +118,15 @@ Async<Status> PostgresSource::read(const Plan& plan, const RowReader& reader) {
     results = co_await runRead(*lease->connection, plan, sql, deadline);
   }
   // libpq never gives back the buffer that a long row needed.
-  if (results && results->at(QueryStep).bytes() > kLargestKeptBuffer) lease->connection.reset();
+  if (results && std::any_of(results->begin(), results->end(),
+                             [](const PgResult& one) { return one.bytes() > kLargestKeptBuffer; }))
+    lease->connection.reset();
   lease.reset();
   if (!results) co_return fail(results.error());
-  if (Status standing = checkSafeguards(sql, results->at(SafeguardsStep)); !standing)
+  if (Status standing = checkSafeguards(sql.all, results->at(sql.safeguardsStep())); !standing)
     co_return standing;
-  if (plan.mayBePaused() && results->at(PauseStep).size() > 0) co_return connectionPaused();
-  co_return readPostgresRows(plan, results->at(QueryStep), reader);
+  if (plan.mayBePaused() && results->at(sql.pauseStep()).size() > 0) co_return connectionPaused();
+  co_return readPostgresRows(plan, std::span(*results).subspan(Reading::kFirstQueryStep), reader);
 }
 
 Status PostgresSource::edit(const Publication& publication, const Caller& caller,

@@ -26,6 +26,11 @@ class PostgresWriter final : public SqlWriter {
   std::string versionSql(const Strings& columns) const override;
   std::string_view conflictClause() const override { return ""; }
   std::string_view restoringClause() const override { return " OVERRIDING SYSTEM VALUE"; }
+  std::string standIn(const Entity& entity, const Column& shown) const override;
+  std::string argumentSql(const Value& value, const Field& field) override;
+  std::string declaredCell(const std::string& sql, const Field& field) const override;
+  std::string searchSql(const Table& table, const SearchTarget& target,
+                        const std::string& terms) override;
 
   Strings shownCells(const Table& table, const Selection& selection);
   std::string includeCell(const Table& parent, const Selection& include);

@@ -26,12 +26,12 @@ class TextRows : public Rows {
     return index < types_.size() ? decodeCell(*text, types_[index], buffers_[index]) : *text;
   }
 
-  Rows& related(size_t include) final;
+  Rows& related(size_t include) override;
 
  protected:
   TextRows(const Selection& selection, bool has_order_cells);
-  explicit TextRows(const Aggregation& aggregation) : buffers_(aggregation.outputs.size()) {
-    for (const Field& output : aggregation.outputs) types_.push_back(output.type);
+  explicit TextRows(const std::vector<Field>& outputs) : buffers_(outputs.size()) {
+    for (const Field& output : outputs) types_.push_back(output.type);
   }
 
   virtual CellText textAt(size_t index) const = 0;
@@ -85,12 +85,12 @@ Rows& TextRows::related(size_t include) {
   return rows;
 }
 
-class ResultRows final : public TextRows {
+class ResultRows : public TextRows {
  public:
   ResultRows(const Selection& selection, const PgResult& result)
       : TextRows(selection, true), result_(result) {}
-  ResultRows(const Aggregation& aggregation, const PgResult& result)
-      : TextRows(aggregation), result_(result) {}
+  ResultRows(const std::vector<Field>& outputs, const PgResult& result)
+      : TextRows(outputs), result_(result) {}
 
   Result<bool> next() override { return ++passed_ <= result_.size(); }
   bool endsEarly() const override { return result_.isCut() && passed_ == result_.size(); }
@@ -100,6 +100,21 @@ class ResultRows final : public TextRows {
 
   const PgResult& result_;
   size_t passed_ = 0;
+};
+
+class ReportRows final : public ResultRows {
+ public:
+  ReportRows(const Report& report, std::span<const PgResult> results)
+      : ResultRows(std::vector<Field>(report.probes.size(), {.type = Type::Integer}), results[0]) {
+    for (size_t i = 0; i < report.parts.size(); ++i)
+      parts_.push_back(
+          std::make_unique<ResultRows>(report.parts[i].result->fields, results[i + 1]));
+  }
+
+  Rows& related(size_t part) override { return *parts_.at(part); }
+
+ private:
+  std::vector<std::unique_ptr<ResultRows>> parts_;
 };
 
 }  // namespace
@@ -132,9 +147,15 @@ Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
   }
 }
 
-Status readPostgresRows(const Plan& plan, const PgResult& result, const RowReader& reader) {
-  ResultRows rows = plan.selection() != nullptr ? ResultRows(*plan.selection(), result)
-                                                : ResultRows(*plan.aggregation(), result);
+Status readPostgresRows(const Plan& plan, std::span<const PgResult> results,
+                        const RowReader& reader) {
+  if (plan.report() != nullptr) {
+    ReportRows rows(*plan.report(), results);
+    return reader(rows);
+  }
+  ResultRows rows = plan.selection() != nullptr
+                        ? ResultRows(*plan.selection(), results[0])
+                        : ResultRows(plan.aggregation()->outputs, results[0]);
   return reader(rows);
 }
 

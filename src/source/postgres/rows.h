@@ -8,7 +8,8 @@ namespace postern {
 /// A value of that type from its text. It may point into `buffer`.
 Cell decodeCell(std::string_view text, Type type, std::string& buffer);
 
-/// Gives `reader` the rows of the statement that PostgresWriter wrote for `plan`.
-Status readPostgresRows(const Plan& plan, const PgResult& result, const RowReader& reader);
+/// Gives `reader` the rows of the statements that PostgresWriter wrote for `plan`.
+Status readPostgresRows(const Plan& plan, std::span<const PgResult> results,
+                        const RowReader& reader);
 
 }  // namespace postern

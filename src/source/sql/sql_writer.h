@@ -58,6 +58,13 @@ class SqlWriter {
   SqlStatement statementFor(const RowSearch& search);
   SqlStatement statementFor(const RowWrite& write);
 
+  /// What the entities in an owner's SQL become: the caller's rows, or a row of nulls from no
+  /// table.
+  enum class Filling { Rows, StandIns };
+  SqlStatement statementFor(const Report& report, const Report::Part& part,
+                            Filling filling = Filling::Rows);
+  SqlStatement probeStatement(const Report& report);
+
  protected:
   /// An entity under an alias of its own.
   struct Table {
@@ -111,6 +118,15 @@ class SqlWriter {
   virtual std::string_view conflictClause() const = 0;
   virtual std::string_view restoringClause() const = 0;
 
+  /// A null of the column's type.
+  virtual std::string standIn(const Entity& entity, const Column& shown) const = 0;
+  virtual std::string argumentSql(const Value& value, const Field& field) = 0;
+  /// A column of an owner's SQL as the type that the config declares.
+  virtual std::string declaredCell(const std::string& sql, const Field& field) const = 0;
+  /// The id, title, source, snippet and score of the rows that match. It ends in a WHERE clause.
+  virtual std::string searchSql(const Table& table, const SearchTarget& target,
+                                const std::string& terms) = 0;
+
  private:
   std::string condition(const Table& table, const Filter& filter);
   Strings equalities(const Table& table, const Cells& cells);
@@ -122,6 +138,9 @@ class SqlWriter {
   std::string orderClause(std::span<const SortKey> keys) const;
   std::string groupSql(const Table& table, const Group& group, std::span<const Hop> path);
   std::string aggregationSql(const Aggregation& aggregation, int64_t limit);
+
+  std::string viewSql(const Report::View& view, Filling filling);
+  std::string ownersSql(const Report& report, const Report::Part& part, Filling filling);
 
   SqlStatement statement_;
   int tables_ = 0;

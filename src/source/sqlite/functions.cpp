@@ -99,6 +99,12 @@ void sqlContains(sqlite3_context* context, int /*count*/, sqlite3_value** argume
                                                          part.size()) != nullptr));
 }
 
+void sqlFold(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
+  const std::string folded = foldCase(argumentText(arguments[0]));
+  sqlite3_result_text64(context, folded.data(), folded.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+}
+
 void sqlMaskEmail(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
   if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
   const std::string_view text = argumentText(arguments[0]);
@@ -198,6 +204,7 @@ void defineSqlFunctions(SqliteConnection& connection) {
   define("postern_instant", 1, sqlInstant);
   define("postern_bucket", 2, sqlBucket);
   define("postern_contains", 2, sqlContains);
+  define("postern_fold", 1, sqlFold);
   define("postern_mask_email", 1, sqlMaskEmail);
   define("postern_scramble", 2, sqlScramble);
   define("postern_min_instant", 1, keepExtreme<false>, finishExtreme);

@@ -53,8 +53,20 @@ Status SqliteReader::readInTransaction(const Plan& plan, const RowReader& reader
   RETURN_IF_ERROR(connection_.plain().execute("BEGIN"));
   RETURN_IF_ERROR(connection_.noticeSchemaChanges());
   if (plan.mayBePaused()) RETURN_IF_ERROR(checkNotPaused(plan.caller()));
-  ASSIGN_OR_RETURN(const auto rows, start(SqliteWriter().statementFor(plan), plan.selection()));
+  ASSIGN_OR_RETURN(const auto rows,
+                   plan.report() != nullptr
+                       ? start(*plan.report())
+                       : start(SqliteWriter().statementFor(plan), plan.selection()));
   return reader(*rows);
+}
+
+Result<std::unique_ptr<SqliteReader::StatementRows>> SqliteReader::start(const Report& report) {
+  ASSIGN_OR_RETURN(auto rows, start(SqliteWriter().probeStatement(report), nullptr));
+  for (const Report::Part& part : report.parts) {
+    ASSIGN_OR_RETURN(auto related, start(SqliteWriter().statementFor(report, part), nullptr));
+    rows->add({0, 0, std::move(related)});
+  }
+  return rows;
 }
 
 Status SqliteReader::checkNotPaused(const Caller& caller) {

@@ -27,6 +27,7 @@ class SqliteReader {
 
   Status readInTransaction(const Plan& plan, const RowReader& reader);
   Result<std::unique_ptr<StatementRows>> start(const SqlStatement& sql, const Selection* selection);
+  Result<std::unique_ptr<StatementRows>> start(const Report& report);
   Status checkNotPaused(const Caller& caller);
 
   const Path file_;

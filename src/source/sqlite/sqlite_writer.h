@@ -31,6 +31,11 @@ class SqliteWriter final : public SqlWriter {
   // A table's own ON CONFLICT REPLACE would delete the row in the way, whoever's it is.
   std::string_view conflictClause() const override { return " OR ABORT"; }
   std::string_view restoringClause() const override { return ""; }
+  std::string standIn(const Entity& entity, const Column& shown) const override;
+  std::string argumentSql(const Value& value, const Field& field) override;
+  std::string declaredCell(const std::string& sql, const Field& field) const override;
+  std::string searchSql(const Table& table, const SearchTarget& target,
+                        const std::string& terms) override;
 
   std::string select(const Table& table, const Selection& selection, const std::string& link,
                      int64_t limit);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "surface/config_node.h"
+#include "surface/surface.h"
+
+namespace postern {
+
+/// Reads the config's "tools" and "corpora" into a surface that has its entities. SQL files are
+/// found from `folder`. What only a database can check is left to source/vetting.h.
+void readNamedTools(const ConfigNode& root, const Path& folder, Surface& surface);
+
+}  // namespace postern
