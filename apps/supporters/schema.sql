@@ -1,0 +1,402 @@
+-- One organisation's records. Only ids are required, and no foreign key is enforced, so files can
+-- be loaded in any order and with any of their columns. Dates are ISO text, with or without a time.
+
+CREATE TABLE Supporter (
+  id TEXT NOT NULL PRIMARY KEY,
+  name TEXT,
+  first_name TEXT,
+  last_name TEXT,
+  type TEXT,
+  status TEXT,
+  region TEXT,
+  email TEXT,
+  phone TEXT,
+  joined DATE,
+  preferred_channel TEXT,
+  do_not_contact BOOLEAN,
+  do_not_email BOOLEAN,
+  do_not_call BOOLEAN,
+  do_not_mail BOOLEAN,
+  restrictions TEXT,
+  notes TEXT
+);
+
+CREATE TABLE Donation (
+  id TEXT NOT NULL PRIMARY KEY,
+  supporter_id TEXT,
+  date DATE,
+  amount NUMERIC(14,2),
+  status TEXT,
+  recurring BOOLEAN,
+  campaign_id TEXT,
+  method TEXT
+);
+CREATE INDEX donation_by_supporter ON Donation (supporter_id, date, amount, status, recurring);
+CREATE INDEX donation_by_date ON Donation (date);
+
+CREATE TABLE Volunteering (
+  id TEXT NOT NULL PRIMARY KEY,
+  supporter_id TEXT,
+  date DATE,
+  hours REAL,
+  activity TEXT
+);
+CREATE INDEX volunteering_by_supporter ON Volunteering (supporter_id, date, hours);
+CREATE INDEX volunteering_by_date ON Volunteering (date, hours, supporter_id);
+
+CREATE TABLE Engagement (
+  id TEXT NOT NULL PRIMARY KEY,
+  supporter_id TEXT,
+  date DATE,
+  type TEXT,
+  summary TEXT,
+  team_member_id TEXT
+);
+CREATE INDEX engagement_by_supporter ON Engagement (supporter_id, date);
+CREATE INDEX engagement_by_date ON Engagement (date);
+
+CREATE TABLE Event (
+  id TEXT NOT NULL PRIMARY KEY,
+  name TEXT,
+  date DATE,
+  type TEXT,
+  location TEXT,
+  campaign_id TEXT
+);
+
+CREATE TABLE Participation (
+  id TEXT NOT NULL PRIMARY KEY,
+  supporter_id TEXT,
+  event_id TEXT,
+  date DATE,
+  status TEXT,
+  attended BOOLEAN
+);
+CREATE INDEX participation_by_supporter ON Participation (supporter_id, date, attended, status, event_id);
+CREATE INDEX participation_by_event ON Participation (event_id, attended, status);
+
+CREATE TABLE Campaign (
+  id TEXT NOT NULL PRIMARY KEY,
+  name TEXT,
+  status TEXT,
+  start_date DATE,
+  end_date DATE,
+  goal NUMERIC(14,2),
+  channel TEXT
+);
+
+CREATE TABLE GeneratedCampaign (
+  id TEXT NOT NULL PRIMARY KEY,
+  name TEXT,
+  date DATE,
+  segment TEXT,
+  channel TEXT,
+  audience_size INTEGER,
+  value NUMERIC(14,2),
+  subject TEXT,
+  message TEXT,
+  status TEXT,
+  source TEXT
+);
+
+CREATE TABLE Insight (
+  id TEXT NOT NULL PRIMARY KEY,
+  date DATE,
+  type TEXT,
+  supporter_id TEXT,
+  title TEXT,
+  detail TEXT,
+  action TEXT,
+  value NUMERIC(14,2),
+  source TEXT
+);
+CREATE INDEX insight_by_date ON Insight (date);
+
+CREATE TABLE TeamMember (
+  id TEXT NOT NULL PRIMARY KEY,
+  name TEXT,
+  role TEXT,
+  region TEXT,
+  email TEXT
+);
+
+CREATE TABLE VaultDocument (
+  id TEXT NOT NULL PRIMARY KEY,
+  title TEXT,
+  source TEXT,
+  body TEXT
+);
+CREATE VIRTUAL TABLE VaultDocument_fts USING fts5(title, body, tokenize = 'porter unicode61');
+CREATE TRIGGER VaultDocument_fts_insert AFTER INSERT ON VaultDocument BEGIN
+  INSERT INTO VaultDocument_fts (rowid, title, body) VALUES (new.rowid, new.title, new.body);
+END;
+CREATE TRIGGER VaultDocument_fts_update AFTER UPDATE ON VaultDocument BEGIN
+  DELETE FROM VaultDocument_fts WHERE rowid = old.rowid;
+  INSERT INTO VaultDocument_fts (rowid, title, body) VALUES (new.rowid, new.title, new.body);
+END;
+CREATE TRIGGER VaultDocument_fts_delete AFTER DELETE ON VaultDocument BEGIN
+  DELETE FROM VaultDocument_fts WHERE rowid = old.rowid;
+END;
+
+-- The rest is kept by triggers, so that no tool has to read every gift. Days are Julian day
+-- numbers, and months are 12 * year + month. Change a record with UPDATE or an upsert: REPLACE
+-- skips SQLite's delete triggers.
+
+CREATE TABLE SupporterSummary (
+  supporter_id TEXT NOT NULL PRIMARY KEY,
+  last_day INTEGER,
+  first_day INTEGER,
+  gifts INTEGER NOT NULL DEFAULT 0,
+  cents INTEGER,
+  channel TEXT,
+  previous_day INTEGER,
+  last_cents INTEGER,
+  previous_cents INTEGER,
+  last_recurring INTEGER,
+  volunteered_day INTEGER,
+  attended_day INTEGER,
+  contact_day INTEGER,
+  amounts INTEGER NOT NULL DEFAULT 0,
+  may_email BOOLEAN,
+  may_call BOOLEAN,
+  may_mail BOOLEAN,
+  months_from INTEGER,
+  months TEXT
+) WITHOUT ROWID;
+
+CREATE TABLE DailyGiving (
+  day INTEGER NOT NULL PRIMARY KEY,
+  gifts INTEGER NOT NULL,
+  amounts INTEGER NOT NULL,
+  cents INTEGER NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE CampaignGiving (
+  campaign_id TEXT NOT NULL,
+  day INTEGER NOT NULL,
+  gifts INTEGER NOT NULL,
+  amounts INTEGER NOT NULL,
+  cents INTEGER NOT NULL,
+  PRIMARY KEY (campaign_id, day)
+) WITHOUT ROWID;
+
+-- Giving. sql/parts/records.sql gives tools the same definitions of what counts.
+
+CREATE VIEW counted_donation AS
+SELECT rowid AS number, supporter_id, campaign_id, date, amount, recurring,
+  CAST(julianday(substr(date, 1, 10)) + 0.5 AS INTEGER) AS day,
+  CAST(round(amount * 100) AS INTEGER) AS cents,
+  coalesce(amount > 0, 1) AS is_gift
+FROM Donation
+WHERE date IS NOT NULL AND (status IS NULL OR lower(trim(status)) NOT IN (
+  'refunded', 'reversed', 'returned', 'failed', 'declined', 'cancelled', 'canceled', 'void', 'voided',
+  'pledged', 'pledge', 'pending', 'unpaid', 'written off', 'closed lost'));
+
+-- Inserting into this view adds a donation to the totals, or with negative numbers takes it out.
+CREATE VIEW tally (number, supporter_id, campaign_id, day, month, gifts, amounts, cents) AS
+SELECT number, supporter_id, campaign_id, day, 12 * substr(date, 1, 4) + substr(date, 6, 2), is_gift,
+  cents IS NOT NULL, coalesce(cents, 0)
+FROM counted_donation WHERE day IS NOT NULL;
+
+CREATE TRIGGER tally_totals INSTEAD OF INSERT ON tally BEGIN
+  INSERT INTO DailyGiving VALUES (new.day, new.gifts, new.amounts, new.cents)
+  ON CONFLICT DO UPDATE
+  SET gifts = gifts + new.gifts, amounts = amounts + new.amounts, cents = cents + new.cents;
+
+  INSERT INTO CampaignGiving
+  SELECT new.campaign_id, new.day, new.gifts, new.amounts, new.cents WHERE new.campaign_id IS NOT NULL
+  ON CONFLICT DO UPDATE
+  SET gifts = gifts + new.gifts, amounts = amounts + new.amounts, cents = cents + new.cents;
+
+  INSERT INTO SupporterSummary (supporter_id) SELECT new.supporter_id WHERE new.supporter_id IS NOT NULL
+  ON CONFLICT DO NOTHING;
+
+  UPDATE SupporterSummary SET
+    gifts = gifts + new.gifts,
+    amounts = amounts + new.amounts,
+    cents = iif(amounts + new.amounts > 0, coalesce(cents, 0) + new.cents, NULL),
+    first_day = iif(new.gifts = 1, min(coalesce(first_day, new.day), new.day), first_day),
+    months_from = iif(new.gifts = 1, min(coalesce(months_from, new.month), new.month), months_from),
+    months = CASE
+      WHEN new.gifts <> 1 THEN months
+      WHEN months IS NULL THEN 'x'
+      WHEN new.month < months_from THEN printf('%-*s%s', months_from - new.month, 'x', months)
+      ELSE printf('%-*sx%s', new.month - months_from, substr(months, 1, new.month - months_from),
+                  substr(months, new.month - months_from + 2)) END
+  WHERE supporter_id = new.supporter_id;
+
+  UPDATE SupporterSummary SET
+    (last_day, last_cents, last_recurring) = (
+      SELECT day, cents, recurring FROM counted_donation
+      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1),
+    (previous_day, previous_cents) = (
+      SELECT day, cents FROM counted_donation
+      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1 OFFSET 1)
+  WHERE supporter_id = new.supporter_id AND new.gifts = 1 AND new.day >= coalesce(previous_day, 0);
+END;
+
+-- Inserting into this view mends a supporter's dates after the gift of that date has gone.
+CREATE VIEW mend (supporter_id, date, month) AS SELECT NULL, NULL, NULL WHERE 0;
+
+CREATE TRIGGER mend_dates INSTEAD OF INSERT ON mend BEGIN
+  UPDATE SupporterSummary SET
+    first_day = (
+      SELECT day FROM counted_donation
+      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date LIMIT 1),
+    (last_day, last_cents, last_recurring) = (
+      SELECT day, cents, recurring FROM counted_donation
+      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1),
+    (previous_day, previous_cents) = (
+      SELECT day, cents FROM counted_donation
+      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1 OFFSET 1),
+    months = iif(new.month >= months_from AND NOT EXISTS (
+        SELECT 1 FROM counted_donation
+        WHERE supporter_id = new.supporter_id AND is_gift
+          AND date BETWEEN substr(new.date, 1, 8) AND substr(new.date, 1, 8) || '99'),
+      substr(months, 1, new.month - months_from) || ' ' || substr(months, new.month - months_from + 2),
+      months)
+  WHERE supporter_id = new.supporter_id;
+END;
+
+CREATE TRIGGER donation_added AFTER INSERT ON Donation BEGIN
+  INSERT INTO tally SELECT * FROM tally WHERE number = new.rowid;
+END;
+
+CREATE TRIGGER donation_changing BEFORE UPDATE ON Donation
+WHEN (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.recurring)
+  IS NOT (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring) BEGIN
+  INSERT INTO tally SELECT number, supporter_id, campaign_id, day, month, -gifts, -amounts, -cents
+  FROM tally WHERE number = old.rowid;
+END;
+
+CREATE TRIGGER donation_changed AFTER UPDATE ON Donation
+WHEN (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.recurring)
+  IS NOT (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring) BEGIN
+  INSERT INTO tally SELECT * FROM tally WHERE number = new.rowid;
+  INSERT INTO mend VALUES (old.supporter_id, old.date, 12 * substr(old.date, 1, 4) + substr(old.date, 6, 2));
+END;
+
+CREATE TRIGGER donation_leaving BEFORE DELETE ON Donation BEGIN
+  INSERT INTO tally SELECT number, supporter_id, campaign_id, day, month, -gifts, -amounts, -cents
+  FROM tally WHERE number = old.rowid;
+END;
+
+CREATE TRIGGER donation_left AFTER DELETE ON Donation BEGIN
+  INSERT INTO mend VALUES (old.supporter_id, old.date, 12 * substr(old.date, 1, 4) + substr(old.date, 6, 2));
+END;
+
+-- Channels. A channel is permitted only if a record says so and none says otherwise. Words in
+-- `restrictions` bar the channels that they name; words that are not understood permit nothing.
+
+CREATE VIEW permission AS
+WITH worded AS (
+  SELECT *, replace(lower(trim(restrictions)), 'e-mail', 'email') AS words FROM Supporter
+), named AS (
+  SELECT *,
+    do_not_contact OR lower(trim(status)) IN ('deceased', 'dead', 'do not contact', 'opted out', 'unsubscribed')
+      OR words GLOB '*contact*' OR words GLOB '*solicit*' OR words IN ('all', 'dnc') AS bars_all,
+    words GLOB '*email*' AS bars_email,
+    words GLOB '*phone*' OR words GLOB '*call*' AS bars_call,
+    replace(words, 'email', '') GLOB '*mail*' OR words GLOB '*post*' OR words GLOB '*letter*' AS bars_mail
+  FROM worded
+), judged AS (
+  SELECT *, words IN ('none', 'no restrictions', '[]') OR (bars_email OR bars_call OR bars_mail)
+    AND NOT (words GLOB '*only*' OR words GLOB '*ok*' OR words GLOB '*prefer*' OR words GLOB '*allow*') AS is_clear
+  FROM named
+)
+SELECT id, lower(trim(preferred_channel)) AS preferred,
+  CASE WHEN bars_all OR do_not_email OR is_clear AND bars_email THEN 0
+    WHEN coalesce(is_clear, do_not_email = 0) THEN 1 END AS may_email,
+  CASE WHEN bars_all OR do_not_call OR is_clear AND bars_call THEN 0
+    WHEN coalesce(is_clear, do_not_call = 0) THEN 1 END AS may_call,
+  CASE WHEN bars_all OR do_not_mail OR is_clear AND bars_mail THEN 0
+    WHEN coalesce(is_clear, do_not_mail = 0) THEN 1 END AS may_mail
+FROM judged;
+
+-- Inserting an id into this view works out that supporter's channels again.
+CREATE VIEW review_channels (supporter_id) AS SELECT NULL WHERE 0;
+
+CREATE TRIGGER review_channels_of INSTEAD OF INSERT ON review_channels BEGIN
+  INSERT INTO SupporterSummary (supporter_id) VALUES (new.supporter_id) ON CONFLICT DO NOTHING;
+  UPDATE SupporterSummary SET (may_email, may_call, may_mail, channel) = (
+    SELECT may_email, may_call, may_mail, CASE
+      WHEN may_call AND preferred IN ('phone', 'call', 'telephone') THEN 'phone'
+      WHEN may_mail AND preferred IN ('mail', 'post', 'letter', 'direct mail') THEN 'mail'
+      WHEN may_email THEN 'email'
+      WHEN may_call THEN 'phone'
+      WHEN may_mail THEN 'mail'
+      WHEN NOT (may_email OR may_call OR may_mail) THEN 'none' END
+    FROM permission WHERE id = new.supporter_id)
+  WHERE supporter_id = new.supporter_id;
+END;
+
+CREATE TRIGGER supporter_added AFTER INSERT ON Supporter BEGIN
+  INSERT INTO review_channels VALUES (new.id);
+END;
+CREATE TRIGGER supporter_changed AFTER UPDATE ON Supporter BEGIN
+  INSERT INTO review_channels SELECT old.id UNION SELECT new.id;
+END;
+CREATE TRIGGER supporter_left AFTER DELETE ON Supporter BEGIN
+  INSERT INTO review_channels VALUES (old.id);
+END;
+
+-- Activity. Inserting an id into this view finds that supporter's latest dates again.
+
+CREATE VIEW review_activity (supporter_id) AS SELECT NULL WHERE 0;
+
+CREATE TRIGGER review_activity_of INSTEAD OF INSERT ON review_activity
+WHEN new.supporter_id IS NOT NULL BEGIN
+  INSERT INTO SupporterSummary (supporter_id) VALUES (new.supporter_id) ON CONFLICT DO NOTHING;
+  UPDATE SupporterSummary SET
+    volunteered_day = CAST(0.5 + julianday(substr((
+      SELECT max(date) FROM Volunteering
+      WHERE supporter_id = new.supporter_id AND coalesce(hours > 0, 1)), 1, 10)) AS INTEGER),
+    contact_day = CAST(0.5 + julianday(substr((
+      SELECT max(date) FROM Engagement WHERE supporter_id = new.supporter_id), 1, 10)) AS INTEGER),
+    attended_day = CAST(0.5 + julianday(substr((
+      SELECT max(coalesce(p.date, (SELECT date FROM Event WHERE id = p.event_id))) FROM Participation AS p
+      WHERE p.supporter_id = new.supporter_id AND coalesce(p.attended, lower(trim(p.status)) IN (
+        'attended', 'checked in', 'checked-in', 'present', 'participated', 'completed', 'yes'), 1)), 1, 10)) AS INTEGER)
+  WHERE supporter_id = new.supporter_id;
+END;
+
+CREATE TRIGGER volunteering_added AFTER INSERT ON Volunteering BEGIN
+  INSERT INTO review_activity VALUES (new.supporter_id);
+END;
+CREATE TRIGGER volunteering_changed AFTER UPDATE ON Volunteering BEGIN
+  INSERT INTO review_activity SELECT old.supporter_id UNION SELECT new.supporter_id;
+END;
+CREATE TRIGGER volunteering_left AFTER DELETE ON Volunteering BEGIN
+  INSERT INTO review_activity VALUES (old.supporter_id);
+END;
+
+CREATE TRIGGER engagement_added AFTER INSERT ON Engagement BEGIN
+  INSERT INTO review_activity VALUES (new.supporter_id);
+END;
+CREATE TRIGGER engagement_changed AFTER UPDATE ON Engagement BEGIN
+  INSERT INTO review_activity SELECT old.supporter_id UNION SELECT new.supporter_id;
+END;
+CREATE TRIGGER engagement_left AFTER DELETE ON Engagement BEGIN
+  INSERT INTO review_activity VALUES (old.supporter_id);
+END;
+
+CREATE TRIGGER participation_added AFTER INSERT ON Participation BEGIN
+  INSERT INTO review_activity VALUES (new.supporter_id);
+END;
+CREATE TRIGGER participation_changed AFTER UPDATE ON Participation BEGIN
+  INSERT INTO review_activity SELECT old.supporter_id UNION SELECT new.supporter_id;
+END;
+CREATE TRIGGER participation_left AFTER DELETE ON Participation BEGIN
+  INSERT INTO review_activity VALUES (old.supporter_id);
+END;
+
+CREATE TRIGGER event_added AFTER INSERT ON Event BEGIN
+  INSERT INTO review_activity SELECT supporter_id FROM Participation WHERE event_id = new.id AND date IS NULL;
+END;
+CREATE TRIGGER event_changed AFTER UPDATE ON Event WHEN (old.id, old.date) IS NOT (new.id, new.date) BEGIN
+  INSERT INTO review_activity
+  SELECT supporter_id FROM Participation WHERE event_id IN (old.id, new.id) AND date IS NULL;
+END;
+CREATE TRIGGER event_left AFTER DELETE ON Event BEGIN
+  INSERT INTO review_activity SELECT supporter_id FROM Participation WHERE event_id = old.id AND date IS NULL;
+END;
