@@ -79,6 +79,11 @@ size_t keepFetchedBytes(char* bytes, size_t /*one*/, size_t count, void* data) {
   return count;
 }
 
+int isFetchStopped(void* data, curl_off_t /*due*/, curl_off_t /*got*/, curl_off_t /*to_send*/,
+                   curl_off_t /*sent*/) {
+  return int(static_cast<Transfer*>(data)->options.stop.stop_requested());
+}
+
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
 HeaderList headerList(Fields headers) {
@@ -131,7 +136,8 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
       set(CURLOPT_HTTPHEADER, headers.get()) &&
       set(CURLOPT_OPENSOCKETFUNCTION, openGuardedSocket) &&
       set(CURLOPT_OPENSOCKETDATA, &transfer) && set(CURLOPT_WRITEFUNCTION, keepFetchedBytes) &&
-      set(CURLOPT_WRITEDATA, &transfer) &&
+      set(CURLOPT_WRITEDATA, &transfer) && set(CURLOPT_XFERINFOFUNCTION, isFetchStopped) &&
+      set(CURLOPT_XFERINFODATA, &transfer) && set(CURLOPT_NOPROGRESS, 0L) &&
       (options.ca_file.empty() || (set(CURLOPT_CAINFO, options.ca_file.c_str()) &&
                                    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr))));
   if (!ready) return unreachable("libcurl lacks an option");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -21,6 +22,7 @@ struct FetchOptions {
   std::string method = "GET";
   Fields headers;
   std::string body;
+  std::stop_token stop;  ///< Gives the request up, within about a second.
 };
 
 struct Fetched {

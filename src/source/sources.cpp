@@ -13,7 +13,12 @@ Source& Sources::of(const Catalog& catalog) {
   return sqlite_;
 }
 
+Failure airtableIsReadOnly() {
+  return fail(Code::NotAllowed, "An Airtable source is read-only. Make the change in Airtable.");
+}
+
 Status Sources::edit(const Publication& publication, const Caller& caller, const EditWork& work) {
+  if (isAirtableUrl(publication.sourceOf(caller.tenant))) return airtableIsReadOnly();
   Status outcome = of(publication.surface().catalog).edit(publication, caller, work);
   if (outcome || outcome.error().code != Code::Timeout) return outcome;
   return fail(
@@ -23,7 +28,9 @@ Status Sources::edit(const Publication& publication, const Caller& caller, const
 }
 
 Async<Status> Sources::read(const Plan& plan, const RowReader& reader) {
-  Status outcome = co_await of(plan.catalog()).read(plan, reader);
+  Source& source =
+      mirrors_ != nullptr && isAirtableUrl(plan.source()) ? *mirrors_ : of(plan.catalog());
+  Status outcome = co_await source.read(plan, reader);
   if (!outcome && outcome.error().code == Code::Timeout) {
     outcome =
         fail(Code::Timeout,
@@ -35,6 +42,7 @@ Async<Status> Sources::read(const Plan& plan, const RowReader& reader) {
 
 Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder,
                                   const SchemaChoice& choice) {
+  if (isAirtableUrl(url)) return airtableIsReadOnly();
   if (isPostgresUrl(url)) return readPostgresCatalog(url, choice);
   ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
   return readSqliteCatalog(file);
@@ -49,6 +57,10 @@ SchemaChoice schemaChoiceOf(const Catalog& published) {
 }
 
 Result<std::string> sourceIdentity(const std::string& url, const Path& folder) {
+  if (isAirtableUrl(url)) {
+    ASSIGN_OR_RETURN(const AirtableUrl parsed, parseAirtableUrl(url));
+    return "base " + parsed.base;
+  }
   if (isPostgresUrl(url)) return postgresIdentity(url);
   ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
   struct stat status {};

@@ -9,8 +9,9 @@ namespace postern {
 /// Runs each plan on the kind of database that its surface was published from.
 class Sources final : public Source {
  public:
-  Sources(Path folder, WorkerPool& workers)
-      : sqlite_(std::move(folder), workers), postgres_(workers) {}
+  /// `mirrors` reads Airtable, for whoever needs that.
+  Sources(Path folder, WorkerPool& workers, Source* mirrors = nullptr)
+      : sqlite_(std::move(folder), workers), postgres_(workers), mirrors_(mirrors) {}
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
@@ -20,9 +21,13 @@ class Sources final : public Source {
 
   SqliteSource sqlite_;
   PostgresSource postgres_;
+  Source* mirrors_;
 };
 
-/// What the source holds now. Blocks.
+/// The refusal of any change to an Airtable source.
+Failure airtableIsReadOnly();
+
+/// What a database holds now. Blocks.
 Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder,
                                   const SchemaChoice& choice);
 

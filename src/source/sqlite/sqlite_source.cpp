@@ -17,13 +17,16 @@ SqliteSource::~SqliteSource() = default;
 
 Async<Status> SqliteSource::read(const Plan& plan, const RowReader& reader) {
   const Deadline deadline = plan.deadlineFromNow();
-  const auto job = [&] { return readNow(plan, deadline, reader); };
+  const auto job = [&]() -> Status {
+    ASSIGN_OR_RETURN(const Path file, fileOf(plan.source()));
+    return readNow(file, plan, deadline, reader);
+  };
   co_return co_await offload(workers_, plan.caller().subject, job);
 }
 
-Status SqliteSource::readNow(const Plan& plan, Deadline deadline, const RowReader& reader) {
+Status SqliteSource::readNow(const Path& file, const Plan& plan, Deadline deadline,
+                             const RowReader& reader) {
   if (std::chrono::steady_clock::now() >= deadline) return fail(Error{Code::Timeout});
-  ASSIGN_OR_RETURN(const Path file, fileOf(plan.source()));
   ASSIGN_OR_RETURN(auto connection, take(file));
   Status outcome = connection->read(plan, deadline, reader);
   // A writer that was killed leaves a journal, which only another writer can roll back.
@@ -44,6 +47,11 @@ Status SqliteSource::edit(const Publication& publication, const Caller& caller,
   ASSIGN_OR_RETURN(const Path file, fileOf(publication.sourceOf(caller.tenant)));
   return editSqliteFile(file, std::chrono::milliseconds(publication.settings().limits.query_ms),
                         work);
+}
+
+void SqliteSource::closeReplaced() {
+  const std::lock_guard lock(mutex_);
+  idle_.remove_if([](const auto& connection) { return !connection->isReusable(); });
 }
 
 Result<Path> SqliteSource::fileOf(const std::string& url) const {

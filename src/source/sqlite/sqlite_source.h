@@ -21,9 +21,14 @@ class SqliteSource final : public Source {
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
 
+  /// Runs the plan on this file, whatever its source says. Blocks.
+  Status readNow(const Path& file, const Plan& plan, Deadline deadline, const RowReader& reader);
+
+  /// Closes idle connections to files that were deleted or replaced, which frees their bytes.
+  void closeReplaced();
+
  private:
   Result<Path> fileOf(const std::string& url) const;
-  Status readNow(const Plan& plan, Deadline deadline, const RowReader& reader);
   Result<std::unique_ptr<SqliteReader>> take(const Path& file);
   void keep(std::unique_ptr<SqliteReader> connection);
 
