@@ -22,13 +22,11 @@ Webhook::~Webhook() {
   if (sender_.joinable()) sender_.join();
 }
 
-void Webhook::announce(const ApprovalSettings& settings, const std::string& id, const Json& event) {
-  if (settings.webhook_url.empty()) return;
+void Webhook::enqueue(Delivery delivery) {
   const std::lock_guard lock(mutex_);
   if (waiting_.size() >= kMostDeliveries)
     return logWarning("The webhook is too far behind, so an event was dropped.");
-  waiting_.emplace(std::chrono::steady_clock::now(),
-                   Delivery{settings.webhook_url, settings.webhook_secret, id, toJson(event)});
+  waiting_.emplace(std::chrono::steady_clock::now(), std::move(delivery));
   if (!sender_.joinable()) sender_ = std::thread([this] { run(); });
   wake_.notify_one();
 }

@@ -17,7 +17,11 @@ class Webhook {
   ~Webhook();  ///< Tries once more with what is waiting, for a few seconds.
 
   /// Does nothing if no webhook is configured.
-  void announce(const ApprovalSettings& settings, const std::string& id, const Json& event);
+  template <typename WebhookSettings>
+  void announce(const WebhookSettings& settings, const std::string& id, const Json& event) {
+    if (settings.webhook_url.empty()) return;
+    enqueue({settings.webhook_url, settings.webhook_secret, id, toJson(event)});
+  }
 
  private:
   struct Delivery {
@@ -28,6 +32,7 @@ class Webhook {
     size_t attempts = 0;
   };
 
+  void enqueue(Delivery delivery);
   static Status post(const Delivery& delivery);
   void run();
 

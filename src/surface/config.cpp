@@ -2,9 +2,8 @@
 
 #include <cctype>
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "http/url.h"
+#include "surface/webhook_config.h"
 
 namespace postern {
 namespace {
@@ -72,13 +71,6 @@ void readLimits(const ConfigNode& node, Limits& limits) {
   node["proposals_waiting"].read(limits.proposals_waiting, 1, kBillion);
 }
 
-void readProtectedUrl(const ConfigNode& node, std::string& url) {
-  node.read(url);
-  const auto parsed = parseUrl(boost::replace_all_copy(url, "{id}", "id"));
-  if (node && (!parsed || !parsed->isProtected() || parsed->has_userinfo))
-    node.complain("Give an https:// address, or http:// on loopback, with no password in it.");
-}
-
 void readApprovals(const ConfigNode& node, ApprovalSettings& approvals) {
   node.allowKeys({"roles", "first_party_clients", "require_aal2", "expire_hours", "undo_days",
                   "review_url", "webhook"});
@@ -88,15 +80,7 @@ void readApprovals(const ConfigNode& node, ApprovalSettings& approvals) {
   node["expire_hours"].read(approvals.expire_hours, 1, 2000);
   node["undo_days"].read(approvals.undo_days, 1, 80);
   readProtectedUrl(node["review_url"], approvals.review_url);
-  const ConfigNode webhook = node["webhook"];
-  webhook.allowKeys({"url", "secret"});
-  readProtectedUrl(webhook["url"], approvals.webhook_url);
-  std::string& secret = approvals.webhook_secret;
-  webhook["secret"].read(secret);
-  if (webhook &&
-      (!webhook["url"] || !secret.starts_with("${") || secret.find('}') != secret.size() - 1))
-    webhook.complain(
-        R"(A webhook is {"url": "https://...", "secret": "${NAME}"}, with its secret in the environment.)");
+  readWebhook(node["webhook"], approvals.webhook_url, approvals.webhook_secret);
 }
 
 void readPostgresOptions(const ConfigNode& node, Config& config) {
