@@ -15,7 +15,7 @@ UNION ALL
 SELECT 'The function ' || p.proname || ' is not allowed.'
 FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
 WHERE p.oid = ANY($2::oid[]) AND (p.proname ~ '^pg_' OR p.prosecdef OR NOT CASE
-  WHEN p.oid >= 16384 THEN p.provolatile = 'i' AND l.lanname IN ('c', 'internal')
+  WHEN p.oid >= 16384 THEN p.prokind = 'f' AND p.provolatile = 'i' AND l.lanname IN ('c', 'internal')
   ELSE p.provolatile = 'i' OR p.provolatile = 's' AND p.proname ~ ('^(age|now|date_(part|trunc|bin)|'
     'extract|generate_series|make_timestamptz|timezone|overlaps|to_(char|date|number|timestamp)|'
     '(date|time|timetz|timestamp|timestamptz|interval|numeric|money)(_.*)?|'
@@ -38,12 +38,14 @@ Strings numbersAfter(const Strings& tree, const Strings& labels) {
 Result<std::string> PostgresVetter::parseTree(const Plan& plan, const Report::Part& part) {
   const SqlStatement sql =
       PostgresWriter().statementFor(*plan.report(), part, SqlWriter::Filling::StandIns);
-  const std::array<PgStatement, 5> steps{
+  const std::array<PgStatement, 6> steps{
       {{"BEGIN READ ONLY"},
        identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kVettingSeconds)),
        {"SELECT set_config('client_min_messages', 'log', true), set_config('debug_print_parse', "
         "'on', true), set_config('debug_pretty_print', 'off', true)"},
-       {sql.text, sql.parameters},
+       // Not planned, since a planner runs the functions that claim to be immutable.
+       {"PREPARE postern_trial AS " + sql.text},
+       {"DEALLOCATE postern_trial"},
        {"ROLLBACK"}}};
   notices_.clear();
   const auto ran = connection_->run(steps, secondsFromNow(kVettingSeconds));
