@@ -1,9 +1,12 @@
 #include "cli/source_setup.h"
 
+#include "auth/accounts.h"
+#include "changes/connections.h"
 #include "changes/installation.h"
 #include "cli/deployment.h"
 #include "cli/terminal.h"
 #include "source/sources.h"
+#include "surface/history.h"
 
 namespace postern {
 namespace {
@@ -33,6 +36,35 @@ Status prepareSource(const Path& folder, const Publication& publication, const T
   if (!prepared && !tenant.source.empty())
     prepared.error().message = fmt::format("Tenant {}: {}", tenant.id, prepared.error().message);
   return prepared;
+}
+
+void disconnectInSource(const Options& options, const User& user) {
+  const auto tell = [&]() -> Status {
+    ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+    ASSIGN_OR_RETURN(const PublicationPtr live,
+                     store->read([](Transaction& reading) { return livePublication(reading); }));
+    if (!live || live->surface().catalog.dialect != Dialect::Postgres) return {};
+    ASSIGN_OR_RETURN(const Tenant tenant, store->read([&](Transaction& reading) {
+      return findTenant(reading, user.tenant);
+    }));
+    return editSource(options.folder, *live, tenant, [&](Editor& editor) -> Status {
+      ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
+      if (!has_books) return {};
+      Party party{user.tenant, user.id};
+      ASSIGN_OR_RETURN(const auto modes, modesOf(editor.books(), party));
+      for (const auto& [client, mode] : modes) {
+        party.client = client;
+        RETURN_IF_ERROR(markDisconnected(editor.books(), party, systemClock().now()));
+      }
+      return {};
+    });
+  };
+  if (const Status told = tell(); !told) {
+    printNotice(
+        "Warning: the database was not told, so its own API may take their assistants' tokens "
+        "until those expire. " +
+        printable(told.error().message));
+  }
 }
 
 Status sqlCommand(const Options& options) {

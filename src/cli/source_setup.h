@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/commands.h"
 #include "source/source.h"
 #include "surface/compiler.h"
 
@@ -13,6 +14,10 @@ Status editSource(const Path& folder, const Publication& publication, const Tena
 /// Refuses unless the tenant's PostgreSQL source fits the publication, and makes the books there if
 /// it needs them. SQLite gets them at the first write.
 Status prepareSource(const Path& folder, const Publication& publication, const Tenant& tenant);
+
+/// Has the migration, if the tenant's source has one, refuse the tokens that this person's
+/// assistants still hold. A source that cannot be told gets a warning.
+void disconnectInSource(const Options& options, const User& user);
 
 /// The draft as if it were live.
 inline Result<PublicationPtr> publicationOf(const Draft& draft) {

@@ -94,6 +94,21 @@ Status tenantListCommand(const Options& options) {
 }
 
 Status tenantDisableCommand(const Options& options) { return switchTenant(options, false); }
-Status tenantEnableCommand(const Options& options) { return switchTenant(options, true); }
+
+Status tenantEnableCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const Tenant tenant, store->read([&](Transaction& reading) {
+    return findTenant(reading, options.name);
+  }));
+  ASSIGN_OR_RETURN(const PublicationPtr live,
+                   store->read([](Transaction& reading) { return livePublication(reading); }));
+  // Publish passes over a disabled tenant's database.
+  if (live && !tenant.source.empty()) {
+    Status prepared = prepareSource(options.folder, *live, tenant);
+    if (!prepared && prepared.error().code == Code::NotAllowed) return prepared;
+    if (!prepared) printNotice("Warning: " + printable(prepared.error().message));
+  }
+  return switchTenant(options, true);
+}
 
 }  // namespace postern

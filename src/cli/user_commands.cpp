@@ -1,5 +1,6 @@
 #include "cli/deployment.h"
 #include "cli/people.h"
+#include "cli/source_setup.h"
 #include "cli/terminal.h"
 #include "filter/rule.h"
 #include "surface/history.h"
@@ -137,6 +138,7 @@ Status userRemoveCommand(const Options& options) {
     RETURN_IF_ERROR(removeUser(writing, user));
     return auditChange(writing, "user-remove", user.tenant, user.id);
   }));
+  if (outsider) disconnectInSource(options, outsider->user);
   printNotice(fmt::format("Removed {}, and ended their connections.{}", printable(options.name),
                           outsider ? " They can connect again until the issuer stops them." : ""));
   return {};
