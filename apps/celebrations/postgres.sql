@@ -1,7 +1,10 @@
 -- The same tables for PostgreSQL, with the policies that the application itself would have. It
 -- runs as the body of a DO block.
 IF to_regrole('authenticated') IS NULL THEN CREATE ROLE authenticated; END IF;
-IF NOT pg_has_role('authenticated', 'MEMBER') THEN GRANT authenticated TO SESSION_USER; END IF;
+-- From version 16, whoever makes a role is a member of it, and still may not become it.
+IF NOT pg_has_role('authenticated', (CASE WHEN current_setting('server_version_num')::int < 160000 THEN 'MEMBER' ELSE 'SET' END)) THEN
+  GRANT authenticated TO SESSION_USER;
+END IF;
 
 CREATE TABLE people (id text PRIMARY KEY, name text NOT NULL, email text);
 

@@ -120,8 +120,9 @@ Migration::Migration(const Publication& publication, const std::string& login) {
 }
 
 std::string Migration::body() const {
-  return filledTemplates({"clear", "surface", "callers", "triggers", "guards", "seals", "rights"},
-                         values_);
+  return filledTemplates(
+      {"clear", "surface", "callers", "triggers", "policy_reads", "guards", "seals", "rights"},
+      values_);
 }
 
 std::string Migration::fingerprint() const { return hex(sha256(body())).substr(0, 32); }

@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { after, describe, it } from 'node:test';
 import { ALL, ANN, BO, NEW_GIFT, PARTY_ENTITIES, PARTY_SQL, guardedOn, proposal, startGuardedCluster } from './support/enforcement.mjs';
 
-const Guarded = guardedOn(await startGuardedCluster({ after }));
+const cluster = await startGuardedCluster({ after });
+const Guarded = guardedOn(cluster);
 
 const OVER_LIMIT = /^ERROR: +OVER_LIMIT/;
 const REFUSED = /^ERROR: +(NOT_ALLOWED|permission denied|new row violates row-level security)/;
@@ -123,11 +124,13 @@ describe("an assistant's token", () => {
       REVOKE ALL ON private.ledger FROM authenticated;
       INSERT INTO list VALUES (1), (2), (3), (4); INSERT INTO item VALUES (1, 1, 2); INSERT INTO private.ledger VALUES (3);
       CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO item VALUES (NEW.id); RETURN NULL; END';
-      CREATE TRIGGER fill AFTER INSERT ON list FOR EACH ROW WHEN (NEW.id = 99) EXECUTE FUNCTION fill();`);
+      CREATE TRIGGER fill AFTER INSERT ON list FOR EACH ROW WHEN (NEW.id = 99) EXECUTE FUNCTION fill();
+      CREATE FUNCTION sweep() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN TRUNCATE item; RETURN NULL; END';
+      CREATE TRIGGER sweep AFTER INSERT ON list FOR EACH ROW WHEN (NEW.id = 98) EXECUTE FUNCTION sweep();`);
     const token = deployment.token();
     refusesAll(deployment, token, [
       ...[1, 2, 3].map(id => `DELETE FROM list WHERE id = ${id}`),
-      'UPDATE list SET id = 7 WHERE id = 2', 'INSERT INTO list VALUES (99)', 'INSERT INTO list_all VALUES (8)',
+      'UPDATE list SET id = 7 WHERE id = 2', 'INSERT INTO list VALUES (98)', 'INSERT INTO list VALUES (99)', 'INSERT INTO list_all VALUES (8)',
     ]);
     assert.equal(token.run('DELETE FROM list WHERE id = 4 RETURNING id; INSERT INTO list SELECT generate_series(10, 13)'), '4');
     assert.match(token.run('INSERT INTO list VALUES (14)'), OVER_LIMIT);
@@ -135,16 +138,25 @@ describe("an assistant's token", () => {
   });
 
   it('gains nothing from a policy that looks for a ban in a closed table', t => {
-    const read = { operations: ['read'] };
-    const deployment = Guarded.migrated(t, { entities: { post: read, reply: read, club: read } }, `
+    const policies = {
+      post: 'NOT EXISTS (SELECT FROM ban WHERE who = auth.uid())',
+      reply: 'auth.uid() NOT IN (SELECT who FROM banned)',
+      vote: 'NOT is_banned()',
+      poll: 'is_welcome()',
+      club: 'id = 1 OR EXISTS (SELECT FROM ban WHERE who = auth.uid())',
+      forum: 'NOT is_surely_banned()',
+    };
+    const names = Object.keys(policies);
+    const deployment = Guarded.migrated(t, { entities: Object.fromEntries(names.map(name => [name, { operations: ['read'] }])) }, `
       CREATE TABLE ban AS SELECT '${ANN}'::uuid AS who;
       CREATE VIEW banned WITH (security_invoker) AS TABLE ban;
-      ${['post', 'reply', 'club'].map(name => `CREATE TABLE ${name} AS SELECT 1 AS id; ALTER TABLE ${name} ENABLE ROW LEVEL SECURITY;`).join('')}
-      CREATE POLICY unless_banned ON post USING (NOT EXISTS (SELECT FROM ban WHERE who = auth.uid()));
-      CREATE POLICY unless_banned ON reply USING (auth.uid() NOT IN (SELECT who FROM banned));
-      CREATE POLICY listed ON club USING (id = 1 OR EXISTS (SELECT FROM ban WHERE who = auth.uid()));`);
-    const counts = 'SELECT (SELECT count(*) FROM post), (SELECT count(*) FROM reply), count(*) FROM club';
-    assert.deepEqual([deployment.person(), deployment.token(), deployment.person(BO)].map(session => session.run(counts)), ['0|0|1', '0|0|1', '1|1|1']);
+      CREATE FUNCTION is_banned() RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN auth.uid() IN (SELECT who FROM public."ban"); END';
+      CREATE FUNCTION is_welcome() RETURNS boolean LANGUAGE sql AS 'SELECT NOT is_banned()';
+      CREATE FUNCTION is_surely_banned() RETURNS boolean LANGUAGE sql SECURITY DEFINER RETURN is_banned();
+      ${names.map(name => `CREATE TABLE ${name} AS SELECT 1 AS id; ALTER TABLE ${name} ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON ${name} USING (${policies[name]});`).join('')}`);
+    const seen = session => session.run(names.map(name => `SELECT '${name}' FROM ${name}`).join(';')).split('\n');
+    assert.deepEqual([deployment.person(), deployment.token(), deployment.person(BO), deployment.token(BO)].map(seen), [['club'], ['club'], names, ['club', 'forum']]);
+    assert.deepEqual(cluster.output.match(/(?<=WARNING: +Assistants can read public.)\w+/g).sort(), ['poll', 'post', 'reply', 'vote']);
     deployment.run('user', 'add', 'bo', '--id', BO);
     assert.deepEqual(deployment.call('bo', 'query_post').rows, [{ id: 1 }]);
   });

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { after, describe, it } from 'node:test';
 import { ALL, ANN, BO, NEW_GIFT, PARTY_ENTITIES, PARTY_SQL, guardedOn, literal, proposal, startGuardedCluster } from './support/enforcement.mjs';
 import { Deployment } from './support/deployment.mjs';
-import { PgBouncer } from './support/services.mjs';
+import { PgBouncer, Postgres } from './support/services.mjs';
 import { doctor } from './support/traveller.mjs';
 
 const cluster = await startGuardedCluster({ after });
@@ -170,8 +170,11 @@ describe('publish and doctor', () => {
     deployment.configure({ limits: { proposals_waiting: 5 } });
     deployment.migrate();
     assert.match(deployment.refused('publish', '--yes'), /Tenant north: .*another surface/);
-    migrateNorth();
+    deployment.run('tenant', 'disable', 'north');
     deployment.publish();
+    assert.match(deployment.refused('tenant', 'enable', 'north'), /Tenant north: .*another surface/);
+    migrateNorth();
+    deployment.run('tenant', 'enable', 'north');
   });
 });
 
@@ -223,10 +226,13 @@ it('a request that came straight to the database reaches the desk with a diff th
 });
 
 it('the celebrations demo runs on PostgreSQL, under policies of its own and the migration', async t => {
-  const deployment = new Guarded(t);
-  deployment.sql(`CREATE ROLE maker LOGIN CREATEROLE PASSWORD 'pa55-w0rd'; ALTER DATABASE "${deployment.database()}" OWNER TO maker`);
+  // A new server, where the app has to make its role too.
+  const bare = await new Postgres(t).start();
+  const deployment = new (guardedOn(bare))(t);
+  deployment.sql(`CREATE ROLE maker LOGIN CREATEROLE PASSWORD '${Postgres.PASSWORD}'; ALTER DATABASE "${deployment.database()}" OWNER TO maker`);
   const demo = ['demo', 'celebrations', '--source', deployment.source('data', 'maker')];
   for (let round = 0; round < 2; ++round) await (await deployment.serve(demo)).stop();
+  bare.sql('CREATE ROLE authenticator IN ROLE authenticated');
   const [host, planner] = [deployment.token('host'), deployment.token('planner')];
   const guests = (celebration, count) => `INSERT INTO guests (celebration_id, name) SELECT ${celebration}, 'Guest' FROM generate_series(1, ${count})`;
   const parties = count => `INSERT INTO celebrations (title, owner_id) SELECT 'Party', 'host' FROM generate_series(1, ${count})`;

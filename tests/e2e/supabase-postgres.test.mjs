@@ -1,15 +1,19 @@
 // The whole of a Supabase deployment: its tokens, its policies, and state on its database.
 import assert from 'node:assert/strict';
-import { it } from 'node:test';
+import { after, it } from 'node:test';
 import { column } from './support/answers.mjs';
-import { ask } from './support/http.mjs';
-import { nextSecond } from './support/jwt.mjs';
-import { NOTES_SQL, deploymentsOn, startCluster } from './support/postgres.mjs';
-import { Supabase } from './support/supabase.mjs';
-import { refusal } from './support/traveller.mjs';
+import { NEW_GIFT, guardedOn, startGuardedCluster } from './support/enforcement.mjs';
+import { ask, send } from './support/http.mjs';
+import { claimsOf, nextSecond } from './support/jwt.mjs';
+import { NOTES_SQL, deploymentsOn } from './support/postgres.mjs';
+import { Supabase, startApp } from './support/supabase.mjs';
+import { Traveller, doctor, refusal } from './support/traveller.mjs';
+
+const cluster = await startGuardedCluster({ after });
+const Guarded = guardedOn(cluster);
 
 it("a Supabase token's claims reach row-level security, with state shared by two nodes", async t => {
-  const [supabase, cluster] = [await Supabase.start(t), await startCluster(t)];
+  const supabase = await Supabase.start(t);
   const ann = supabase.addUser('ann@example.com', { app_metadata: { plan: 'gold' } });
   const deployment = new (deploymentsOn(cluster))(t);
   deployment.sql(`${NOTES_SQL} UPDATE note SET owner = '${ann.id}' WHERE id < 3;
@@ -25,4 +29,85 @@ it("a Supabase token's claims reach row-level security, with state shared by two
   }
   deployment.run('user', 'remove', 'ann@example.com');
   for (const node of nodes) await refusal(node, token);
+});
+
+it('publish insists on the migration for a writable surface, and doctor advises it for any', async t => {
+  const supabase = await Supabase.start(t);
+  const deployment = Guarded.drafted(t, { auth: { supabase: supabase.config } });
+  assert.match(deployment.refused('publish', '--yes'), /also works on the project's own API.*postern sql/);
+  deployment.publish({ entities: { venue: { operations: ['read'] } } });
+  assert.match((await doctor(deployment.folder)).at('warning').migration, /all that its person can/);
+});
+
+/** `connect` goes through consent. `abilities` says what that token can do on the project's own API. */
+async function project(t, { claims, approved_only, approvals } = {}) {
+  const supabase = await Supabase.start(t);
+  const ann = supabase.addUser('ann@example.com', { app_metadata: { org: 'default' } });
+  const deployment = Guarded.migrated(t, { auth: { supabase: { ...supabase.config, claims, approved_only } }, approvals });
+  await nextSecond();
+  const server = await deployment.serve();
+  supabase.siteUrl = await startApp(t, server, 'redirect');
+  const person = new Traveller();
+  const open = async address => {
+    const page = await person.visit(address);
+    return page.text?.includes('name="password"') ? person.submit(page, 'name="password"', { sign_in: 'password', email: ann.email, password: ann.password }) : page;
+  };
+  const connect = async (client, allow_write = 'yes') => {
+    const page = await open(client.url);
+    const shown = allow_write ? page : { ...page, text: page.text.replace(' checked', '') };
+    return (await client.exchange(await person.submit(shown, '"approve"', { decision: 'approve' }))).access_token;
+  };
+  const manage = async (marker, fields) => person.submit(await open(`${server.origin}/connect`), marker, fields);
+  const session = token => deployment.person(ann.id, claimsOf(token));
+  const abilities = token => [
+    session(token).run('SELECT 1 FROM venue') && 'read',
+    !session(token).run(`${NEW_GIFT}; ROLLBACK`) && 'propose',
+    !session(token).run('INSERT INTO event DEFAULT VALUES; ROLLBACK') && 'create',
+  ].filter(Boolean).join(' ');
+  const selfApproved = () => supabase.openSession(ann, { client_id: 'another' }).access_token;
+  return { supabase, ann, deployment, server, connect, manage, session, abilities, selfApproved };
+}
+
+it("what the person chooses on Postern's pages holds on the project's own API", async t => {
+  const { supabase, deployment, connect, manage, abilities, selfApproved } = await project(t);
+  const client = await supabase.client();
+  const token = await connect(client);
+  const both = () => [token, selfApproved()].map(abilities);
+  assert.deepEqual(both(), ['read propose create', 'read']);
+  await manage('name="configure"', { mode: 'paused' });
+  assert.deepEqual(both(), ['', '']);
+  await manage('name="configure"', { mode: 'propose_only' });
+  assert.deepEqual(both(), ['read propose', 'read']);
+
+  await nextSecond();
+  await manage('name="disconnect"');
+  assert.deepEqual(both(), ['', '']);
+  const again = await connect(client, '');
+  assert.deepEqual([token, again].map(abilities), ['', 'read']);
+  assert.deepEqual(deployment.attempt('user', 'remove', 'ann@example.com').stderr.match(/Warning|Removed/g), ['Removed']);
+  assert.equal(abilities(again), '');
+});
+
+it('with approved_only, the database refuses a client that did not come through consent', async t => {
+  const { supabase, connect, abilities, selfApproved } = await project(t, { approved_only: true });
+  assert.equal(abilities(selfApproved()), '');
+  assert.equal(abilities(await connect(await supabase.client())), 'read propose create');
+});
+
+it("a token's request is filed under the tenant that Postern takes from it, and is decided with a second factor", async t => {
+  const { supabase, ann, deployment, server, session, abilities, selfApproved } = await project(t, { claims: { tenant: 'app_metadata.org' }, approvals: { require_aal2: true } });
+  const token = supabase.alter(selfApproved(), { tenant: 'south' });
+  assert.equal(abilities(supabase.alter(token, { app_metadata: {} })), '');
+  assert.equal(session(supabase.alter(token, { app_metadata: { org: 'north' } })).run(`${NEW_GIFT} RETURNING tenant`), 'north');
+  assert.equal(session(token).run(`${NEW_GIFT} RETURNING tenant`), 'default');
+
+  const desk = (bearer, path = '', body) => send(`${server.origin}/approvals/api/proposals${path}`, { method: body ? 'POST' : 'GET', headers: { authorization: `Bearer ${bearer}` }, body: JSON.stringify(body) });
+  const [weak, strong] = ['aal1', 'aal2'].map(aal => supabase.openSession(ann, { aal }).access_token);
+  const { proposals } = (await desk(strong)).json;
+  assert.deepEqual(proposals.map(one => one.changes[0].after), [{ id: 2, name: 'Drum' }]);
+  const [{ id, hash }] = proposals;
+  for (const [bearer, status] of [[supabase.alter(token, { aal: 'aal2' }), 403], [weak, 403], [strong, 200]]) {
+    assert.equal((await desk(bearer, `/${id}/approve`, { hash })).status, status);
+  }
+  assert.equal(deployment.sql('SELECT name FROM gift ORDER BY id'), 'Kite\nDrum');
 });

@@ -4,7 +4,7 @@ CREATE OR REPLACE FUNCTION postern.claims() RETURNS jsonb LANGUAGE sql STABLE PA
 
 -- A dot reaches into an object. A claim's own name may hold dots too, so the longest name wins.
 CREATE OR REPLACE FUNCTION postern.claim(claims jsonb, path text) RETURNS text
-LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   WHILE claims IS NOT NULL AND claims ->> path IS NULL LOOP
     SELECT value, substr(path, length(key) + 2) INTO claims, path FROM jsonb_each(claims)

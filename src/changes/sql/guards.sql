@@ -1,17 +1,5 @@
--- Which tables the application's own policies read, also by way of views, and whether finding
--- fewer rows there could let more through, as with NOT EXISTS.
-CREATE OR REPLACE FUNCTION postern.policy_reads() RETURNS TABLE (reader oid, command "char", target oid, negates boolean)
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT id, command, found[1]::oid, words ~* '\m(not(?! null)|is null|is distinct|all|case|coalesce|except|false|count|sum|min|max)\M'
-  FROM (SELECT polrelid, polcmd, concat(polqual, polwithcheck),
-          concat_ws(' ', pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid))
-        FROM pg_policy WHERE polname !~ {{our_names}}
-      UNION ALL SELECT ev_class, 'r', ev_action::text, '' FROM pg_rewrite JOIN pg_class c ON c.oid = ev_class
-        WHERE reloptions::text ~* 'security_invoker=(t|y|on|1)') parts (id, command, tree, words),
-    regexp_matches(tree, ':relid (\d+)', 'g') found $$;
-
 -- The statements that hold assistants to the surface, for each of the application's tables.
-CREATE OR REPLACE FUNCTION postern.guards() RETURNS TABLE (guarded regclass, statement text)
+CREATE OR REPLACE FUNCTION postern.guards() RETURNS TABLE (guarded regclass, statement text, caveat text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $guards$
 DECLARE
   t record;
@@ -28,9 +16,9 @@ BEGIN
         LEFT JOIN postern.ai_surface s ON (s.schema_name, s.table_name) = (n.nspname, c.relname)
         WHERE c.oid IN ({{app_tables}})),
       thinned (id) AS (SELECT oid FROM tables WHERE entity IS NULL
-        UNION SELECT reader FROM reads JOIN thinned ON target = id WHERE command IN ('r', '*')),
+        UNION SELECT reader FROM reads JOIN thinned ON target = id WHERE command IN ('r', '*', 'f')),
       paths (start, id) AS (SELECT reader, target FROM reads
-        UNION SELECT start, target FROM paths JOIN reads ON reader = id)
+        UNION SELECT start, target FROM paths JOIN reads ON reader = id WHERE command <> 'f')
     SELECT tables.*, oid IN (SELECT id FROM paths WHERE start = id) AS reads_itself,
       ARRAY(SELECT command::text FROM reads JOIN thinned ON target = id WHERE reader = oid AND negates) AS misled
     FROM tables
@@ -39,10 +27,14 @@ BEGIN
     allowed := '{}';
     FOR verb, operation, letter IN VALUES ('SELECT', 'read', 'r'), ('INSERT', 'create', 'a'), ('UPDATE', 'update', 'w'), ('DELETE', 'delete', 'd') LOOP
       test := 'postern.client_id() IS NULL';
-      -- A policy that would see no rows in a closed table, and take that for a yes, closes its own.
-      IF t.entity IS NOT NULL AND operation = ANY (t.direct || 'read'::text) AND NOT t.misled && ARRAY[letter, '*'] THEN
-        allowed := allowed || verb;
-        test := test || ' OR postern.mode() ' || CASE verb WHEN 'SELECT' THEN $$NOT IN ('paused', 'disconnected')$$ ELSE $$= 'full'$$ END;
+      IF t.entity IS NOT NULL AND operation = ANY (t.direct || 'read'::text) THEN
+        IF t.misled && ARRAY[letter, '*'] THEN
+          caveat := format('Assistants can %s %s only through Postern: a policy on it could take the empty answer of '
+            'a closed table for a yes. Have the policy ask a SECURITY DEFINER function.', operation, guarded);
+        ELSE
+          allowed := allowed || verb;
+          test := test || ' OR postern.mode() ' || CASE verb WHEN 'SELECT' THEN $$NOT IN ('paused', 'disconnected')$$ ELSE $$= 'full'$$ END;
+        END IF;
       END IF;
       -- A subquery runs once for each statement, but PostgreSQL takes it for recursion where a table's
       -- policies read that table. IS NOT NULL leaves the planner's estimates as they were.
@@ -50,11 +42,11 @@ BEGIN
         'postern_ai_' || lower(verb), guarded, verb, CASE verb WHEN 'INSERT' THEN 'WITH CHECK' ELSE 'USING' END,
         CASE WHEN NOT t.reads_itself THEN 'SELECT' END, test);
       RETURN NEXT;
+      caveat := NULL;
     END LOOP;
     allowed := array_remove(allowed, 'SELECT');
-    -- What the application's own triggers go on to write is left to the policies.
     statement := format('CREATE TRIGGER postern_ai_statement BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s
-      WHEN (%s AND pg_trigger_depth() = 0) EXECUTE FUNCTION postern.on_statement(%s)', guarded, if_assistant,
+      WHEN (%s) EXECUTE FUNCTION postern.on_statement(%s)', guarded, if_assistant,
       (SELECT string_agg(quote_literal(one), ', ') FROM unnest(allowed) one));
     RETURN NEXT;
     CONTINUE WHEN t.relispartition; -- It inherits the rest.
@@ -100,5 +92,6 @@ BEGIN
         WHERE polrelid = %L::regclass AND polname !~ %L)) IS NOT NULL)', t.guarded, t.guarded, {{our_names}});
     END IF;
     EXECUTE t.statement;
+    IF t.caveat IS NOT NULL THEN RAISE WARNING '%', t.caveat; END IF;
   END LOOP;
 END $tables$;

@@ -21,7 +21,7 @@ BEGIN
     EXECUTE format('GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %I', t.name, login);
     EXECUTE format('CREATE POLICY postern_ai_login ON %s TO %I USING (postern.claims() IS NULL)', t.name, login);
     EXECUTE format('CREATE TRIGGER postern_ai_statement BEFORE %s UPDATE OR DELETE OR TRUNCATE ON %s
-      WHEN (postern.client_id() IS NOT NULL AND pg_trigger_depth() = 0) EXECUTE FUNCTION postern.on_statement()',
+      WHEN (postern.client_id() IS NOT NULL) EXECUTE FUNCTION postern.on_statement()',
       CASE WHEN t.relname <> 'ai_proposals' THEN 'INSERT OR' END, t.name);
     CONTINUE WHEN NOT t.is_public;
     EXECUTE format('GRANT SELECT ON %s TO %s', t.name, people);

@@ -32,6 +32,8 @@ END $$;
 CREATE OR REPLACE FUNCTION postern.on_statement() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  -- What triggers go on to write is left to the policies.
+  IF TG_LEVEL = 'STATEMENT' AND TG_OP <> 'TRUNCATE' AND pg_trigger_depth() > 1 THEN RETURN NULL; END IF;
   IF postern.mode() <> 'full' THEN
     RAISE insufficient_privilege USING MESSAGE = format('NOT_ALLOWED: this connection is %s.',
       replace(postern.mode(), '_', '-'));
