@@ -34,6 +34,15 @@ struct Options {
   bool history = false;
   bool down = false;
 
+  Path input;  ///< The file or folder to load.
+  Strings maps;
+  std::string encoding = "UTF-8";
+  std::string dates;
+  std::string decimal;
+  bool new_keys = false;
+  bool prune = false;
+  std::string as_of;
+
   bool follow = false;
   Strings after;
   Path drained;
@@ -71,6 +80,10 @@ Status approveCommand(const Options& options);
 Status rejectCommand(const Options& options);
 Status undoCommand(const Options& options);
 Status sqlCommand(const Options& options);
+
+Status importCommand(const Options& options);
+Status documentsLoadCommand(const Options& options);
+Status jobCommand(const Options& options);
 
 Status stateMoveCommand(const Options& options);
 

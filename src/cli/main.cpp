@@ -30,6 +30,7 @@ class CommandLine {
     defineTenantCommands();
     defineUserCommands();
     defineServiceCommands();
+    defineLoadingCommands();
     defineAuditCommands();
     define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
            "Move it from SQLite to PostgreSQL, so that several nodes can share it",
@@ -207,6 +208,43 @@ class CommandLine {
     takeJson(add);
     defineListing(client, clientListCommand);
     define(client, "remove", "ID", "Remove a client and end its tokens", clientRemoveCommand);
+  }
+
+  void defineLoadingCommands() {
+    CLI::App* records = takeTenant(define(
+        app_, "import", "ENTITY", "Load a CSV file into a table, all or nothing", importCommand));
+    records->add_option("FILE", options_.input)->required();
+    records
+        ->add_option("--map", options_.maps,
+                     "Fill a field from a column of another name, or with COLUMN= skip one; repeat "
+                     "for more")
+        ->type_name("COLUMN=FIELD")
+        ->allow_extra_args(false);
+    records->add_option("--dates", options_.dates, "How to read 01/02/2024")
+        ->check(CLI::IsMember({"day-first", "month-first"}));
+    records->add_option("--decimal", options_.decimal, "Which mark stands before the fraction")
+        ->check(CLI::IsMember({"point", "comma"}));
+    records->add_flag("--new-keys", options_.new_keys, "Make up keys, if no column holds them");
+
+    CLI::App* documents = takeTenant(
+        define(*app_.add_subcommand("documents", "Manage what search tools search"), "load", "NAME",
+               "Load Markdown and text into a corpus, or the entity of a search tool",
+               documentsLoadCommand));
+    documents->add_option("FOLDER", options_.input)->required();
+    documents->add_flag("--prune", options_.prune, "Remove the documents whose files are gone");
+
+    CLI::App* job =
+        takeTenant(define(app_, "job", "NAME", "Run an SQL job of the config", jobCommand),
+                   "Only on this tenant's source (default: on each)");
+    job->add_option("--as-of", options_.as_of, "The job's :as_of (default: today, in UTC)")
+        ->type_name("DATE");
+
+    for (CLI::App* app : {records, documents}) {
+      app->add_option("--encoding", options_.encoding, "Such as windows-1252 or utf-16")
+          ->capture_default_str();
+    }
+    for (CLI::App* app : {records, documents, job})
+      app->add_option("--role", options_.role, "The PostgreSQL role to write as");
   }
 
   void defineAuditCommands() {

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "http/url.h"
+#include "surface/job_config.h"
 #include "surface/webhook_config.h"
 
 namespace postern {
@@ -183,6 +184,7 @@ Result<Config> readConfig(const Path& folder) {
   readSurfaceOptions(root, config.surface);
   readAirtableConfig(root["airtable"], folder, settings.airtable, config.surface.airtable);
   config.default_operations = readOperations(root["default_operations"]);
+  readJobs(root["jobs"]);
   std::string state;
   root["state"].read(state);
   RETURN_IF_ERROR(problems.status());

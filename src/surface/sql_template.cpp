@@ -31,15 +31,19 @@ std::optional<std::string> sqlLiteral(const Json& value, Dialect dialect) {
 
 class TemplateReader {
  public:
-  TemplateReader(Dialect dialect, const Json& constants)
-      : dialect_(dialect), constants_(constants) {}
+  // `unit` is the word that marks the start of each statement.
+  TemplateReader(Dialect dialect, const Json& constants, std::string unit)
+      : dialect_(dialect), constants_(constants), unit_(std::move(unit)) {}
+
+  // The names that were marked, as they came.
+  const Strings& order() const { return order_; }
 
   Status read(std::string_view text, const Path& file, int depth) {
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     if (!isUtf8(text) || contains(text, '\0'))
       return fail(Code::InvalidConfig, "{} is not UTF-8 text. Save it as UTF-8.", file.string());
     if ((bytes_ += text.size() + 1) > kLargestSql)
-      return fail(Code::InvalidConfig, "A tool has at most {} bytes of SQL.", kLargestSql);
+      return fail(Code::InvalidConfig, "There may be at most {} bytes of SQL.", kLargestSql);
     for (std::string_view rest = text; !rest.empty();) {
       const Result<size_t> taken = step(rest, file, depth);
       if (taken) {
@@ -73,7 +77,10 @@ class TemplateReader {
       addSpace();
       return 1;
     }
-    if (has_ended_) return fail(Code::InvalidConfig, "Each result is one SELECT, and ends at ;.");
+    if (has_ended_) {
+      return fail(Code::InvalidConfig, "Each {} is one {}, and ends at ;.", unit_,
+                  unit_ == "result" ? "SELECT" : "statement");
+    }
     if (rest.starts_with("{{")) return place(rest, file, depth);
     if (first == '\'' || first == '"') return quoted(rest);
     if (rest.starts_with("::")) return addText(rest.substr(0, 2));
@@ -96,14 +103,15 @@ class TemplateReader {
   }
 
   Result<size_t> lineComment(std::string_view comment) {
-    constexpr std::string_view kMark = "result:";
+    const std::string mark = unit_ + ":";
     addSpace();
     const std::string_view words = trim(comment.substr(2));
-    if (!lowerAscii(words).starts_with(kMark)) return comment.size();
-    section_ = trim(words.substr(kMark.size()));
+    if (!lowerAscii(words).starts_with(mark)) return comment.size();
+    section_ = trim(words.substr(mark.size()));
     if (open_ > 0) return fail(Code::InvalidConfig, "A ( above is never closed.");
     if (!sections_.emplace(section_, sections_.at("")).second)
-      return fail(Code::InvalidConfig, "Each result needs a name of its own.");
+      return fail(Code::InvalidConfig, "Each {} needs a name of its own.", unit_);
+    order_.push_back(section_);
     has_ended_ = false;
     return comment.size();
   }
@@ -174,6 +182,8 @@ class TemplateReader {
 
   const Dialect dialect_;
   const Json& constants_;
+  const std::string unit_;
+  Strings order_;
   SqlSections sections_{{"", {}}};
   std::string section_;
   size_t bytes_ = 0;
@@ -185,7 +195,7 @@ class TemplateReader {
 
 Result<SqlSections> parseSqlTemplate(std::string_view text, const Path& file, Dialect dialect,
                                      const Json& constants) {
-  TemplateReader reader(dialect, constants);
+  TemplateReader reader(dialect, constants, "result");
   RETURN_IF_ERROR(reader.read(std::string(text) + "\n", file, 0));
   return reader.finish(file);
 }
@@ -193,6 +203,18 @@ Result<SqlSections> parseSqlTemplate(std::string_view text, const Path& file, Di
 Result<SqlSections> readSqlTemplate(const Path& file, Dialect dialect, const Json& constants) {
   ASSIGN_OR_RETURN(const std::string text, readFile(file, kLargestSql));
   return parseSqlTemplate(text, file, dialect, constants);
+}
+
+Result<std::vector<SqlStep>> readSqlSteps(const Path& file, Dialect dialect,
+                                          const Json& constants) {
+  ASSIGN_OR_RETURN(const std::string text, readFile(file, kLargestSql));
+  TemplateReader reader(dialect, constants, "step");
+  RETURN_IF_ERROR(reader.read(text + "\n", file, 0));
+  ASSIGN_OR_RETURN(SqlSections sections, reader.finish(file));
+  std::vector<SqlStep> steps;
+  for (const std::string& name : reader.order().empty() ? Strings{""} : reader.order())
+    steps.push_back({name, std::move(sections.at(name))});
+  return steps;
 }
 
 std::string spellSql(const std::vector<SqlPiece>& pieces) {

@@ -20,6 +20,14 @@ Result<SqlSections> readSqlTemplate(const Path& file, Dialect dialect, const Jso
 Result<SqlSections> parseSqlTemplate(std::string_view text, const Path& file, Dialect dialect,
                                      const Json& constants);
 
+struct SqlStep {
+  std::string name;  ///< Empty if the file marks none.
+  std::vector<SqlPiece> sql;
+};
+
+/// Reads a job's SQL likewise. Its statements follow lines "-- step: NAME", and keep their order.
+Result<std::vector<SqlStep>> readSqlSteps(const Path& file, Dialect dialect, const Json& constants);
+
 /// The pieces as the owner would write them, on one line.
 std::string spellSql(const std::vector<SqlPiece>& pieces);
 

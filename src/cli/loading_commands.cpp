@@ -1,0 +1,179 @@
+#include "audit/chain.h"
+#include "catalog/instant.h"
+#include "cli/deployment.h"
+#include "cli/progress_bar.h"
+#include "cli/terminal.h"
+#include "loading/documents.h"
+#include "loading/import.h"
+#include "loading/jobs.h"
+
+namespace postern {
+namespace {
+
+// The words may quote a file, which may hold anything.
+std::string printableLines(const std::string& text) {
+  Strings lines = split(text, '\n');
+  for (std::string& line : lines) line = printable(line);
+  return join(lines, "\n");
+}
+
+// What the commands that write into a source share.
+class Errands {
+ public:
+  Errands(const Options& options, const Config& config, Store& store)
+      : options_(options), config_(config), store_(store) {}
+
+  Result<Tenant> namedTenant() const {
+    return store_.read(
+        [&](Transaction& reading) { return findTenant(reading, tenantOf(options_)); });
+  }
+
+  Errand errandFor(const Tenant& tenant) {
+    return {config_, tenant, options_.role,
+            [this](const std::string& words) {
+              bar_.clear();
+              printNotice(printable(words));
+            },
+            [this](std::string_view stage, double fraction) { bar_.show(stage, fraction); }};
+  }
+
+  // Adds the outcome to the trail. What was committed is never reported as refused.
+  Status conclude(const std::string& event, const Tenant& tenant, Result<int64_t> changed) {
+    bar_.clear();
+    AuditRecord record{
+        .event = event, .time = systemClock().now(), .tenant = tenant.id, .auth = "cli"};
+    if (changed) record.tool = options_.name;
+    if (changed && config_.settings.audit.counts) record.rows = *changed;
+    if (!changed) record.setRefusal(changed.error());
+    const Status recorded =
+        store_.write([&](Transaction& writing) { return appendAudit(writing, record); });
+    if (!recorded) printNotice("Warning: this is not in the trail. " + recorded.error().message);
+    if (changed) return {};
+    Error& error = changed.error();
+    if (!error.detail.empty()) error.message += " (" + error.detail + ")";
+    return fail(error.code, "{}{}", printableLines(error.message),
+                error.code == Code::OutcomeUnknown ? "" : "\nNothing was changed.");
+  }
+
+ private:
+  const Options& options_;
+  const Config& config_;
+  Store& store_;
+  ProgressBar bar_;
+};
+
+int64_t rowsChanged(const LoadTally& tally) { return tally.added + tally.updated + tally.removed; }
+
+std::string tallyWords(const LoadTally& tally) {
+  return fmt::format("{} added, {} updated, {} unchanged", tally.added, tally.updated,
+                     tally.unchanged);
+}
+
+Habit habitNamed(const std::string& word, std::string_view first) {
+  if (word.empty()) return Habit::Unknown;
+  return word == first ? Habit::First : Habit::Second;
+}
+
+Result<Job> findJob(const Config& config, const std::string& name) {
+  ConfigProblems problems(config.file);  // readConfig has reported any.
+  Strings listing;
+  for (const Job& job : readJobs(ConfigNode(config.file, problems)["jobs"])) {
+    if (job.name == name) return job;
+    listing.push_back(printable(fmt::format("  {}  {}", job.name, job.description)));
+  }
+  return fail(Code::NotFound, "There is no job {}. {}", inQuotes(name),
+              listing.empty() ? R"(Add it under "jobs" in the config.)"
+                              : "There are:\n" + join(listing, "\n"));
+}
+
+Result<std::string> jobDate(const std::string& given) {
+  const auto instant = given.empty() ? std::optional<Instant>(systemClock().now())
+                                     : instantOf(std::string_view(given));
+  std::string day = instant ? bucketOf(*instant, Bucket::Day) : "";
+  if (given.empty() || day == given) return day;
+  return fail(Code::BadRequest, "--as-of takes a date such as 2024-03-31, and not {}.",
+              inQuotes(given));
+}
+
+Status runJobFor(Errands& errands, const Errand& errand, const Job& job, const std::string& as_of) {
+  const auto steps = runJob(errand, job, as_of);
+  int64_t changed = 0;
+  Strings words;
+  for (const StepOutcome& step : steps.value_or(std::vector<StepOutcome>())) {
+    changed += step.changed;
+    words.push_back(fmt::format("{} {}", printable(step.name), counted(step.changed, "row")));
+  }
+  RETURN_IF_ERROR(errands.conclude("job", errand.tenant,
+                                   steps.map([&](const auto& /*steps*/) { return changed; })));
+  return printResult(fmt::format("{}{}: {}.", errand.tenant.id,
+                                 errand.tenant.shares_source ? " and all who share its source" : "",
+                                 join(words, ", ")));
+}
+
+}  // namespace
+
+Status importCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Config config, readConfig(options.folder));
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  Errands errands(options, config, *store);
+  ASSIGN_OR_RETURN(const Tenant tenant, errands.namedTenant());
+  const auto tally =
+      importCsv(errands.errandFor(tenant), {.entity = options.name,
+                                            .file = options.input,
+                                            .maps = options.maps,
+                                            .encoding = options.encoding,
+                                            .dates = habitNamed(options.dates, "day-first"),
+                                            .numbers = habitNamed(options.decimal, "point"),
+                                            .makes_keys = options.new_keys});
+  RETURN_IF_ERROR(errands.conclude("import", tenant, tally.map(rowsChanged)));
+  return printResult(fmt::format("{}: {}.", printable(options.name), tallyWords(*tally)));
+}
+
+Status documentsLoadCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Config config, readConfig(options.folder));
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  Errands errands(options, config, *store);
+  ASSIGN_OR_RETURN(const Tenant tenant, errands.namedTenant());
+  const auto tally =
+      loadDocuments(errands.errandFor(tenant), {.name = options.name,
+                                                .folder = options.input,
+                                                .encoding = options.encoding,
+                                                .prunes = options.prune,
+                                                .names_tenant = !options.tenant.empty()});
+  RETURN_IF_ERROR(errands.conclude(
+      "documents-load", tenant,
+      tally.map([](const DocumentsTally& all) { return rowsChanged(all.parts); })));
+  return printResult(fmt::format("{}: {}, in parts: {}, {} removed.", printable(options.name),
+                                 counted(tally->files, "file"), tallyWords(tally->parts),
+                                 tally->parts.removed));
+}
+
+Status jobCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const std::string as_of, jobDate(options.as_of));
+  ASSIGN_OR_RETURN(const Config config, readConfig(options.folder));
+  ASSIGN_OR_RETURN(const Job job, findJob(config, options.name));
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  Errands errands(options, config, *store);
+  ASSIGN_OR_RETURN(std::vector<Tenant> tenants, store->read(listTenants));
+  std::erase_if(tenants, [](const Tenant& tenant) {
+    return tenant.source.empty() && tenant.id != kDefaultTenant;
+  });
+  if (!options.tenant.empty()) {
+    ASSIGN_OR_RETURN(const Tenant named, errands.namedTenant());
+    tenants = {named};
+  }
+  Strings failed;
+  for (const Tenant& tenant : tenants) {
+    const Errand errand = errands.errandFor(tenant);
+    if (errand.isOnAirtable()) {
+      printNotice(fmt::format("Skipped tenant {}: Postern only reads Airtable.", tenant.id));
+    } else if (const Status done = runJobFor(errands, errand, job, as_of); !done) {
+      printNotice(fmt::format("Tenant {}: {}", tenant.id, done.error().message));
+      failed.push_back(tenant.id);
+    }
+  }
+  if (failed.empty()) return {};
+  return fail(Code::Unavailable, "The job failed for: {}.", join(failed, ", "));
+}
+
+}  // namespace postern

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "loading/errand.h"
+#include "surface/job_config.h"
+
+namespace postern {
+
+struct StepOutcome {
+  std::string name;
+  int64_t changed = 0;
+};
+
+/// Runs the job's steps in order on the tenant's whole source, in one transaction. `as_of` must be
+/// a date as YYYY-MM-DD. See docs/jobs.md.
+Result<std::vector<StepOutcome>> runJob(const Errand& errand, const Job& job,
+                                        const std::string& as_of);
+
+}  // namespace postern

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "base/files.h"
+#include "base/value.h"
+#include "catalog/catalog.h"
+
+namespace postern {
+
+/// What writing needs to know of a column, beyond its Field.
+struct ColumnFacts {
+  std::string type;      ///< As SQL declares a column that stores and compares values alike.
+  std::string fallback;  ///< Its default, as SQL.
+  std::string sequence;  ///< The PostgreSQL sequence that numbers it.
+  bool is_computed = false;
+  bool is_numbered = false;
+  bool holds_json = false;
+};
+
+struct TableFacts {
+  std::map<std::string, ColumnFacts> columns;
+  /// Goes after INSERT and UPDATE, so that a clash is an error whatever the table declares.
+  std::string on_clash;
+};
+
+/// One write transaction on a source, with the owner's rights and no rule. It is taken back unless
+/// it is committed. Messages hold the database's own words, so they are for the owner alone.
+/// A statement that its values made fail gives Constraint.
+class OwnerDatabase {
+ public:
+  using Parameters = std::vector<Value>;
+
+  /// `role` is a PostgreSQL role to take, if any. `creates` makes an SQLite file that is missing.
+  static Result<std::unique_ptr<OwnerDatabase>> open(const std::string& url, const Path& folder,
+                                                     const std::string& role, bool creates = false);
+  virtual ~OwnerDatabase() = default;
+
+  virtual Dialect dialect() const = 0;
+  bool isPostgres() const { return dialect() == Dialect::Postgres; }
+
+  /// Gives the number of rows that the statement itself changed. Parameters are `marker`s.
+  virtual Result<int64_t> run(const std::string& sql, const Parameters& parameters) = 0;
+  Result<int64_t> run(const std::string& sql) { return run(sql, {}); }
+
+  /// Every row, with a null as empty text.
+  virtual Result<std::vector<Strings>> ask(const std::string& sql,
+                                           const Parameters& parameters) = 0;
+  Result<std::vector<Strings>> ask(const std::string& sql) { return ask(sql, {}); }
+
+  /// Runs statements one after another. Only SQLite takes several.
+  virtual Status runScript(const std::string& script) = 0;
+
+  virtual Result<TableFacts> factsOf(const Entity& table) = 0;
+  virtual Status commit() = 0;
+
+  /// Takes back what `work` did if it fails, or unless `keeps`. After Constraint, and only then,
+  /// the transaction can go on.
+  Status attempt(const std::function<Status()>& work, bool keeps = true);
+
+  /// The nth parameter, from 1. Write them in order.
+  std::string marker(size_t n) const { return isPostgres() ? fmt::format("${}", n) : "?"; }
+  std::string nameOf(const Entity& table) const;
+
+  /// The columns or the constraint that the latest Constraint named.
+  const std::string& culprit() const { return culprit_; }
+
+ protected:
+  std::string culprit_;
+};
+
+}  // namespace postern
