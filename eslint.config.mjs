@@ -4,5 +4,13 @@ import globals from 'globals';
 export default [
   { ignores: ['build/'] },
   js.configs.recommended,
-  { languageOptions: { globals: { ...globals.node, document: 'readonly', window: 'readonly' } } },
+  { ignores: ['src/**'], languageOptions: { globals: { ...globals.node, document: 'readonly', window: 'readonly' } } },
+  {
+    files: ['src/**/*.js'],
+    languageOptions: { globals: globals.browser },
+    rules: {
+      // Records stay text only while nothing parses markup.
+      'no-restricted-properties': ['error', ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map(property => ({ property }))],
+    },
+  },
 ];

@@ -1,5 +1,9 @@
 #include "mcp/methods.h"
 
+#include "mcp/resources.h"
+#include "tools/readable_answer.h"
+#include "tools/view.h"
+
 namespace postern {
 namespace {
 
@@ -35,10 +39,10 @@ std::string cacheable(const RpcCall& call, std::string members) {
   return members;
 }
 
-Json capabilities(bool announces_changes) {
-  return {{"tools", {{"listChanged", announces_changes}}},
-          {"resources", Json::object()},
-          {"prompts", Json::object()}};
+Json capabilities(const Toolbox& toolbox, bool announces_changes) {
+  Json all{{"tools", {{"listChanged", announces_changes}}}, {"prompts", Json::object()}};
+  declareResources(toolbox, all);
+  return all;
 }
 
 std::string initializeMembers(const RpcCall& call, const Publication& publication,
@@ -49,19 +53,23 @@ std::string initializeMembers(const RpcCall& call, const Publication& publicatio
   return inside({{"protocolVersion", asked != kModernRevision && contains(kRevisions, asked)
                                          ? std::string_view(asked)
                                          : kRevisions[1]},
-                 {"capabilities", capabilities(false)},
+                 {"capabilities", capabilities(toolbox, false)},
                  {"serverInfo", std::move(info)},
                  {"instructions", toolbox.instructions()}});
 }
 
 // An error has no structuredContent: some clients check it against the output schema even then.
-std::string toolMembers(const Result<std::string>& answer) {
+std::string toolMembers(const Result<std::string>& answer, const Tool* tool) {
   std::string members = R"("content":[{"type":"text","text":)";
   if (!answer) {
     members += toJson(refusalText(answer.error()));
     return members.append(R"(}],"isError":true)");
   }
-  appendJsonString(members, *answer);
+  if (tool != nullptr && hasView(*tool)) {
+    appendJsonString(members, readableAnswer(*tool->named, *answer));
+  } else {
+    appendJsonString(members, *answer);
+  }
   return members.append(R"(}],"structuredContent":)").append(*answer);
 }
 
@@ -103,7 +111,7 @@ Methods::Members Methods::membersFor(const RpcCall& call, const Visit& visit) {
   if (!call.is_modern && method == "ping") return "";
   if (call.is_modern && method == "server/discover") {
     return cacheable(call, inside({{"supportedVersions", kRevisions},
-                                   {"capabilities", capabilities(true)},
+                                   {"capabilities", capabilities(*toolbox, true)},
                                    {"instructions", toolbox->instructions()}}));
   }
   // Lists come whole, since some clients never ask for a second page.
@@ -112,14 +120,18 @@ Methods::Members Methods::membersFor(const RpcCall& call, const Visit& visit) {
     return fault(200, RpcFault::InvalidParams, "This list has one page. Leave out cursor.");
   }
   if (method == "tools/list") return cacheable(call, R"("tools":)" + toolbox->listing());
-  if (method == "resources/list") return cacheable(call, R"("resources":[])");
+  if (method == "resources/list")
+    return cacheable(call, R"("resources":)" + resourceListing(*toolbox));
   if (method == "resources/templates/list") return cacheable(call, R"("resourceTemplates":[])");
   if (method == "prompts/list") return cacheable(call, R"("prompts":[])");
   if (method == "prompts/get")
     return fault(200, RpcFault::InvalidParams, "There is no such prompt.");
   if (method == "resources/read") {
+    const std::string uri = textMember(call.params, "uri");
+    if (const std::string* contents = resourceContents(*toolbox, uri))
+      return cacheable(call, R"("contents":)" + *contents);
     return fault(200, call.is_modern ? RpcFault::InvalidParams : RpcFault::ResourceNotFound,
-                 "There is no such resource.", {{"uri", textMember(call.params, "uri")}});
+                 "There is no such resource.", {{"uri", uri}});
   }
   return fault(call.is_modern ? 404 : 200, RpcFault::MethodNotFound,
                fmt::format("There is no method {}.", inQuotes(method)));
@@ -135,7 +147,8 @@ Async<Response> Methods::callTool(const RpcCall& call, const Visit& visit) {
     const RpcFault fault{200, RpcFault::InvalidParams, refusalText(answer.error())};
     co_return jsonTextResponse(200, faultText(call.id, fault));
   }
-  co_return jsonTextResponse(200, resultText(call, toolMembers(answer)));
+  const auto toolbox = tools_.toolsFor(visit.publication(), *visit.caller);
+  co_return jsonTextResponse(200, resultText(call, toolMembers(answer, toolbox->find(name))));
 }
 
 Async<Response> Methods::subscribe(const RpcCall& call, const Request& request,

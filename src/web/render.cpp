@@ -3,6 +3,8 @@
 #include <kainjow/mustache.hpp>
 
 #include "base/assets.h"
+#include "base/crypto.h"
+#include "tools/view.h"
 
 namespace postern {
 namespace {
@@ -10,7 +12,8 @@ namespace {
 namespace mustache = kainjow::mustache;
 
 // There is no form-action: browsers apply it to every hop of a redirect, and the hops after consent
-// are the client's own business. Pages run no script and hold no markup but their own.
+// are the client's own business. Pages hold no markup but their own, and run no script
+// unless they draw a view.
 constexpr const char* kContentPolicy =
     "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -32,12 +35,32 @@ std::string templateText(std::string_view name) {
   return std::string(asset(fmt::format("web/templates/{}.html", name)));
 }
 
+Response assetResponse(std::string type, std::string_view body) {
+  return {200,
+          {{"Content-Type", std::move(type)},
+           {"Cache-Control", "max-age=300"},
+           {"X-Content-Type-Options", "nosniff"}},
+          std::string(body)};
+}
+
+// The sandbox gives it an origin of its own, even where it is opened outside a frame.
+Response viewResponse() {
+  const ViewDocument& view = viewDocument();
+  static const std::string policy = fmt::format(
+      "default-src 'none'; script-src 'sha256-{}'; style-src 'sha256-{}'; base-uri 'none'; "
+      "form-action 'none'; frame-ancestors 'self'; sandbox allow-scripts",
+      base64(sha256(view.script)), base64(sha256(view.style)));
+  return assetResponse("text/html; charset=utf-8", view.html)
+      .add("Content-Security-Policy", policy);
+}
+
 }  // namespace
 
 Response renderPage(int status, std::string_view name, const Json& values) {
   mustache::data data = templateData(values);
   data.set("content", mustache::partial([name] { return templateText(name); }));
-  data.set("sign_in_form", mustache::partial([] { return templateText("sign_in_form"); }));
+  for (const char* part : {"sign_in_form", "try_form"})
+    data.set(part, mustache::partial([part] { return templateText(part); }));
   return {status,
           {{"Content-Type", "text/html; charset=utf-8"},
            {"Cache-Control", "no-store"},
@@ -49,6 +72,12 @@ Response renderPage(int status, std::string_view name, const Json& values) {
           mustache::mustache(templateText("layout")).render(data)};
 }
 
+void allowView(Response& page) {
+  for (auto& [name, value] : page.headers) {
+    if (name == "Content-Security-Policy") value += "; script-src 'self'; frame-src 'self'";
+  }
+}
+
 Response seeOther(std::string location) {
   Response response{303, {{"Cache-Control", "no-store"}}};
   response.add("Location", std::move(location));
@@ -56,13 +85,13 @@ Response seeOther(std::string location) {
 }
 
 std::optional<Response> staticAsset(std::string_view path) {
+  if (path == "/assets/view.html") return viewResponse();
   const auto found = assets().find(fmt::format("web{}", path));
   if (!path.starts_with("/assets/") || found == assets().end()) return {};
-  return Response{200,
-                  {{"Content-Type", path.ends_with(".css") ? "text/css" : "image/svg+xml"},
-                   {"Cache-Control", "max-age=300"},
-                   {"X-Content-Type-Options", "nosniff"}},
-                  std::string(found->second)};
+  return assetResponse(path.ends_with(".css")  ? "text/css"
+                       : path.ends_with(".js") ? "text/javascript"
+                                               : "image/svg+xml",
+                       found->second);
 }
 
 }  // namespace postern

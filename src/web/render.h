@@ -9,6 +9,9 @@ namespace postern {
 /// All text in `values` is escaped. Null, false, empty text and an empty list skip a section.
 Response renderPage(int status, std::string_view name, const Json& values);
 
+/// Lets a rendered page run the scripts under /assets/ and frame the view.
+void allowView(Response& page);
+
 /// A 303 to `location`.
 Response seeOther(std::string location);
 

@@ -1,6 +1,9 @@
 // The published tools in a browser, through the same runner, limits and trail as an assistant's.
 #include "http/url.h"
+#include "surface/panels.h"
+#include "tools/view.h"
 #include "web/page_visit.h"
+#include "web/render.h"
 
 namespace postern {
 namespace {
@@ -16,36 +19,72 @@ Json cellValues(const OrderedJson& value) {
   return {{"text", text}, {"faint", value.is_null()}, {"nested", value.is_structured()}};
 }
 
-// The answer's first list of objects as a table. Null if it has none.
-Json tableValues(const OrderedJson& answer) {
-  for (const char* list : {"rows", "fields", "entities", "proposals"}) {
-    if (!answer.contains(list) || answer[list].empty()) continue;
-    Strings columns;
-    for (const OrderedJson& row : answer[list]) {
-      for (const auto& item : row.items()) {
-        if (!contains(columns, item.key())) columns.push_back(item.key());
-      }
+bool isListOfRows(const OrderedJson& value) {
+  return value.is_array() && std::all_of(value.begin(), value.end(),
+                                         [](const OrderedJson& row) { return row.is_object(); });
+}
+
+Json tableValues(const OrderedJson& list) {
+  Strings columns;
+  for (const OrderedJson& row : list) {
+    for (const auto& item : row.items()) {
+      if (!contains(columns, item.key())) columns.push_back(item.key());
     }
-    Json rows = Json::array();
-    for (const OrderedJson& row : answer[list]) {
-      Json cells = Json::array();
-      for (const std::string& name : columns) {
-        cells.push_back(cellValues(row.value(name, OrderedJson(""))));
-      }
-      rows.push_back({{"cells", std::move(cells)}});
-    }
-    return {{"columns", columns}, {"rows", rows}, {"count", counted(std::ssize(rows), "row")}};
   }
-  return {};
+  Json rows = Json::array();
+  for (const OrderedJson& row : list) {
+    Json cells = Json::array();
+    for (const std::string& name : columns) {
+      cells.push_back(cellValues(row.value(name, OrderedJson(""))));
+    }
+    rows.push_back({{"cells", std::move(cells)}});
+  }
+  return {{"columns", columns}, {"rows", rows}};
+}
+
+Json factValues(const std::string& name, const OrderedJson& value) {
+  Json fact = cellValues(value);
+  fact["name"] = name;
+  return fact;
+}
+
+// Each list of the answer as a table and each object as facts, after its plain members.
+Json partValues(const OrderedJson& answer) {
+  Json plain = Json::array();
+  Json parts = Json::array();
+  for (const auto& item : answer.items()) {
+    if (contains(std::array{"note", "status", "review_url", "next_cursor", "method", "panels"},
+                 item.key()) ||
+        (item.key() == "title" && answer.contains("panels")))
+      continue;
+    const OrderedJson& value = item.value();
+    Json part{{"heading", labelFor(item.key())}};
+    if (isListOfRows(value)) {
+      part["count"] = counted(std::ssize(value), "row");
+      part[value.empty() ? "is_empty" : "table"] = value.empty() ? Json(true) : tableValues(value);
+    } else if (value.is_object()) {
+      for (const auto& fact : value.items())
+        part["facts"]["list"].push_back(factValues(fact.key(), fact.value()));
+    } else {
+      plain.push_back(factValues(item.key(), value));
+      continue;
+    }
+    parts.push_back(std::move(part));
+  }
+  if (!plain.empty()) parts.insert(parts.begin(), Json{{"facts", {{"list", std::move(plain)}}}});
+  return parts;
 }
 
 Json answerValues(const std::string& text, Json arguments) {
+  // A record's own JSON may nest too deeply to lay out.
+  if (const auto checked = parseJson(text); !checked && checked.error().code == Code::OverLimit)
+    return {{"json", text}, {"note", "This answer nests too deeply for a table."}};
   const OrderedJson answer = OrderedJson::parse(text);
-  Json values{{"json", shownJson(answer, 2)},
-              {"table", tableValues(answer)},
-              {"note", answer.value("note", "")},
-              {"status", answer.value("status", "")},
-              {"review_url", answer.value("review_url", "")}};
+  Json values{{"json", shownJson(answer, 2)}, {"parts", partValues(answer)}};
+  for (const char* name : {"note", "status", "review_url", "method"}) {
+    if (answer.contains(name)) values[name] = cellValues(answer[name])["text"];
+  }
+  if (answer.contains("panels")) values["view"] = {{"input", toJson(arguments)}};
   if (answer.contains("next_cursor")) {
     arguments["cursor"] = answer.value("next_cursor", "");
     values["next_arguments"] = toJson(arguments, 2);
@@ -76,6 +115,43 @@ Json argumentHelp(const Tool& tool) {
   return help;
 }
 
+// A tool with a view that needs nothing typed, so that one click can draw it.
+bool isScene(const Tool& tool) {
+  const Json& required = member(tool.input_schema, "required");
+  return hasView(tool) && std::all_of(required.begin(), required.end(), [&](const Json& name) {
+           return tool.example.contains(name.get<std::string>());
+         });
+}
+
+// The scenes, and the other tools by group. Groups fold up once the list is long.
+Json menuValues(const std::vector<Tool>& tools, const Tool* chosen) {
+  constexpr size_t kMostUnfolded = 16;
+  Json scenes = Json::array();
+  Json groups = Json::array();
+  for (const Tool& tool : tools) {
+    Json entry{{"name", tool.name}, {"chosen", &tool == chosen}};
+    if (isScene(tool)) {
+      entry["label"] = tool.title == tool.name ? labelFor(tool.name) : tool.title;
+      entry["about"] = tool.description;
+      scenes.push_back(std::move(entry));
+      continue;
+    }
+    const std::string name =
+        tool.named != nullptr && !tool.named->group.empty() ? tool.named->group : "Your tools";
+    auto group = std::find_if(groups.begin(), groups.end(),
+                              [&](const Json& one) { return one["group"] == name; });
+    if (group == groups.end()) group = groups.insert(group, Json{{"group", name}});
+    (*group)["tools"].push_back(std::move(entry));
+    (*group)["size"] = (*group)["tools"].size();
+    if (&tool == chosen || tools.size() <= kMostUnfolded) (*group)["open"] = true;
+  }
+  if (groups.size() == 1) groups[0]["open"] = true;
+  return {{"title", "Try the tools"},
+          {"has_scenes", !scenes.empty()},
+          {"scenes", scenes},
+          {"groups", groups}};
+}
+
 }  // namespace
 
 Result<Response> tryPage(const PageVisit& visit) {
@@ -83,27 +159,33 @@ Result<Response> tryPage(const PageVisit& visit) {
   const auto toolbox =
       visit.services.tools.toolsFor(visit.publication, visit.session->caller, true);
   const std::vector<Tool>& tools = toolbox->tools();
+  if (tools.empty()) return visit.message(200, "No tools", "Nothing is published for your role.");
   std::string name = fieldValue(visit.isPost() ? visit.form : visit.query, "tool");
+  if (name.empty() && std::any_of(tools.begin(), tools.end(), isScene))
+    return visit.page(200, "try", menuValues(tools, nullptr));
   const Tool* tool = toolbox->find(name);
   // The second tool reads records, if any does.
   if (tool == nullptr) tool = &tools[std::min<size_t>(1, tools.size() - 1)];
   if (name.empty()) name = tool->name;
 
-  Json values{{"title", "Try the tools"},    {"tool", tool->name},
-              {"label", tool->title},        {"description", tool->description},
-              {"help", argumentHelp(*tool)}, {"arguments", toJson(tool->example, 2)}};
-  for (const Tool& one : tools) {
-    values["tools"].push_back({{"name", one.name}, {"chosen", &one == tool}});
-  }
+  Json values = menuValues(tools, tool);
+  values.update({{"tool", tool->name},
+                 {"label", tool->title},
+                 {"description", tool->description},
+                 {"help", argumentHelp(*tool)},
+                 {"arguments", toJson(tool->example, 2)}});
   if (!visit.isPost()) return visit.page(200, "try", values);
 
-  const std::string typed = repairUtf8(fieldValue(visit.form, "arguments"));
-  values["arguments"] = typed;
-  const Result<Json> answer = runFromPage(visit, name, typed);
+  if (hasField(visit.form, "arguments") || !isScene(*tool))
+    values["arguments"] = repairUtf8(fieldValue(visit.form, "arguments"));
+  const Result<Json> answer = runFromPage(visit, name, textMember(values, "arguments"));
   values[answer ? "answer" : "refusal"] = answer ? *answer : Json(refusalText(answer.error()));
+  const bool is_drawn = answer && answer->contains("view");
+  values["is_drawn"] = is_drawn;
   const bool is_limited = !answer && answer.error().code == Code::RateLimited;
   Response response = visit.page(is_limited ? 429 : 200, "try", values);
   if (is_limited) response.add("Retry-After", "60");
+  if (is_drawn) allowView(response);
   return response;
 }
 

@@ -10,6 +10,7 @@ import { freePort, listen } from './support/ports.mjs';
 import { Deployment, root } from './support/deployment.mjs';
 import { send } from './support/http.mjs';
 import { Person, register } from './support/oauth.mjs';
+import { publishScenes } from './support/scenes.mjs';
 
 const SCENARIOS = {
   '2025-11-25': ['server-initialize', 'ping', 'tools-list', 'resources-list', 'dns-rebinding-protection'],
@@ -17,6 +18,11 @@ const SCENARIOS = {
     'server-stateless', 'tools-list', 'resources-list', 'caching', 'dns-rebinding-protection', 'http-header-validation',
     'sep-2164-resource-not-found', 'server-sse-multiple-streams', 'input-required-result-unsupported-methods',
   ],
+};
+
+const WITH_A_VIEW = {
+  '2025-11-25': ['server-initialize', 'resources-list'],
+  '2026-07-28': ['server-stateless', 'resources-list', 'caching', 'sep-2164-resource-not-found'],
 };
 
 // Checks of server-stateless that call the suite's own fixture tools.
@@ -35,9 +41,11 @@ async function runSuite(deployment, words, onOutput = () => {}) {
 }
 
 describe('conformance', () => {
-  for (const [revision, scenarios] of Object.entries(SCENARIOS)) {
-    it(`of the MCP server in ${revision}`, async t => {
-      const deployment = Deployment.published(t);
+  // A server with a view declares more, and has a resource to read.
+  const runs = [...Object.entries(SCENARIOS), ...Object.entries(WITH_A_VIEW).map(run => [...run, true])];
+  for (const [revision, scenarios, hasView] of runs) {
+    it(`of the MCP server in ${revision}${hasView ? ', with a view' : ''}`, async t => {
+      const deployment = hasView ? publishScenes(t) : Deployment.published(t);
       const [server, key] = [await deployment.serve(), deployment.run('key', 'add')];
       // The suite cannot send a token, so a proxy adds one.
       const proxy = await listen(t, (request, response) => {

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "tools/toolbox.h"
+
+namespace postern {
+
+/// The one HTML document that draws panels. It holds no data and loads nothing.
+struct ViewDocument {
+  std::string html;
+  std::string style;   ///< The text of its one style element...
+  std::string script;  ///< ...and of its one script, for a content policy to name.
+};
+
+const ViewDocument& viewDocument();
+
+bool hasView(const Tool& tool);
+bool hasView(const Toolbox& toolbox);
+
+}  // namespace postern
