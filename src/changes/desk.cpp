@@ -211,7 +211,9 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id,
         if (action == "approve" && verdict.error().code == Code::Stale)
           RETURN_IF_ERROR(decideRecord(editor.books(), record, "stale", by, now_));
       }
-      return logActivity(editor.books(), record.party, activity);
+      // A trigger's refusal may have ended the transaction, and is then the better thing to say.
+      Status logged = logActivity(editor.books(), record.party, activity);
+      return logged || verdict ? logged : verdict;
     }));
     return answer;
   });

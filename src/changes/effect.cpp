@@ -88,9 +88,7 @@ Json diffOf(const std::vector<Effect>& effects, bool is_trial) {
       }
     }
     diff.push_back({{"entity", effect.entity},
-                    {"operation", !effect.before ? "create"
-                                  : effect.after ? "update"
-                                                 : "delete"},
+                    {"operation", effect.operation()},
                     {"cascade", effect.is_cascade},
                     {"before", effect.before ? effect.before->shown : Json()},
                     {"after", std::move(after)}});

@@ -13,6 +13,8 @@ struct Effect {
   std::optional<RowImage> after;
   bool is_cascade = false;
   Strings given;  ///< Of a new row, the fields that were not left to the database.
+
+  std::string operation() const { return !before ? "create" : after ? "update" : "delete"; }
 };
 
 struct Outcome {

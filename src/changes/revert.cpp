@@ -13,16 +13,20 @@ Failure changedSince() {
 }
 
 Failure outOfReach() {
-  return fail(Code::NotAllowed, "The person no longer has access to these records.");
+  return fail(Code::NotAllowed,
+              "The person may no longer change these records. Nothing was undone.");
 }
 
 class Reversal {
  public:
-  Reversal(Editor& editor, std::vector<Effect> effects)
-      : editor_(editor), effects_(std::move(effects)) {}
+  Reversal(Editor& editor, const ChangePlanner& planner, std::vector<Effect> effects)
+      : editor_(editor),
+        planner_(planner),
+        checks_(editor, planner),
+        effects_(std::move(effects)) {}
 
-  Status run(const ChangePlanner& planner) {
-    for (Effect& effect : effects_) RETURN_IF_ERROR(checkUntouched(planner, effect));
+  Status run() {
+    for (Effect& effect : effects_) RETURN_IF_ERROR(checkUntouched(effect));
     RETURN_IF_ERROR(side_effects_.start(editor_));
     RETURN_IF_ERROR(restoreDeleted());
     for (auto effect = effects_.rbegin(); effect != effects_.rend(); ++effect) {
@@ -32,12 +36,12 @@ class Reversal {
       return finished.error().code == Code::NotAllowed ? changedSince() : fail(finished.error());
     for (const Effect& effect : effects_) {
       if (!effect.before) continue;
-      const Target& target = targets_.at(effect.entity);
+      const Permit& permit = permitOf(effect);
       ASSIGN_OR_RETURN(
-          const bool is_readable,
-          editor_.exists(*target.table, cellsOf(effect.before->cells, target.table->key),
-                         target.readable));
-      if (!is_readable) return outOfReach();
+          const auto back,
+          checks_.findWritable(permit, cellsOf(effect.before->cells, permit.target.table->key),
+                               Filter::constant(true), 1));
+      if (back.empty()) return outOfReach();
     }
     return {};
   }
@@ -46,20 +50,28 @@ class Reversal {
   // Deleted rows that are not back yet, by entity and the cells that keys refer to.
   using Missing = std::map<std::string, const Effect*>;
 
-  Status checkUntouched(const ChangePlanner& planner, Effect& effect) {
-    if (!targets_.contains(effect.entity)) {
-      auto target = planner.target(effect.entity);
-      if (!target) return outOfReach();
-      targets_.emplace(effect.entity, std::move(*target));
+  const Permit& permitOf(const Effect& effect) const {
+    return permits_.at({effect.entity, effect.operation()});
+  }
+
+  Status checkUntouched(Effect& effect) {
+    if (const std::pair name(effect.entity, effect.operation()); !permits_.contains(name)) {
+      auto permit = planner_.permit(name.first, name.second);
+      if (!permit) return outOfReach();
+      permits_.emplace(name, std::move(*permit));
     }
     if (!effect.after) return {};
-    const Target& target = targets_.at(effect.entity);
+    const Permit& permit = permitOf(effect);
+    const Target& target = permit.target;
     ASSIGN_OR_RETURN(
         auto now,
         editor_.find(target, cellsOf(effect.after->cells, target.table->key),
                      effect.is_cascade ? Filter::constant(true) : target.readable, {}, 2));
     if (now.size() != 1 || now[0].cells != effect.after->cells) return changedSince();
     effect.after = std::move(now[0]);
+    if (effect.before) return {};
+    ASSIGN_OR_RETURN(const auto tests, checks_.prepareTests(permit, effect.after->cells));
+    RETURN_IF_ERROR(checks_.findWritten(permit, effect.after->cells, tests));
     return {};
   }
 
@@ -75,7 +87,7 @@ class Reversal {
     for (const Effect& effect : effects_) {
       if (effect.after) continue;
       waiting.push_back(&effect);
-      ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*targets_.at(effect.entity).table));
+      ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*permitOf(effect).target.table));
       for (const ForeignKey& key : shape->dependents)
         missing[key.parent +
                 encodeCells(cellsOf(effect.before.value().cells, key.parent_columns))] = &effect;
@@ -93,7 +105,7 @@ class Reversal {
   }
 
   Result<bool> restoreIfReady(const Effect& effect, Missing& missing) {
-    const Entity& table = *targets_.at(effect.entity).table;
+    const Entity& table = *permitOf(effect).target.table;
     const Cells& row = effect.before.value().cells;
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
     for (const ForeignKey& key : shape->parents) {
@@ -113,7 +125,7 @@ class Reversal {
   }
 
   Status takeBack(const Effect& effect) {
-    const Entity& table = *targets_.at(effect.entity).table;
+    const Entity& table = *permitOf(effect).target.table;
     const RowImage& now = effect.after.value();
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
     Cells old = effect.before ? settable(effect.before->cells, *shape) : Cells();
@@ -128,19 +140,21 @@ class Reversal {
     side_effects_.expect(table.name, effect.before ? Updated : Deleted);
     ASSIGN_OR_RETURN(const auto written,
                      effect.before ? editor_.update(table, now, old) : editor_.remove(table, now));
-    return written.size() == 1 ? Status() : whyUnwritten(editor_, targets_.at(effect.entity), now);
+    return written.size() == 1 ? Status() : whyUnwritten(editor_, permitOf(effect).target, now);
   }
 
   Editor& editor_;
+  const ChangePlanner& planner_;
+  RowChecks checks_;
   std::vector<Effect> effects_;
-  std::map<std::string, Target> targets_;
+  std::map<std::pair<std::string, std::string>, Permit> permits_;  // By entity and operation.
   SideEffects side_effects_;
 };
 
 }  // namespace
 
 Status revertChange(Editor& editor, const ChangePlanner& planner, std::vector<Effect> effects) {
-  Status reverted = Reversal(editor, std::move(effects)).run(planner);
+  Status reverted = Reversal(editor, planner, std::move(effects)).run();
   if (!reverted && reverted.error().code == Code::Constraint) return changedSince();
   return reverted;
 }

@@ -5,7 +5,8 @@
 namespace postern {
 
 /// Puts back what a change did. Stale if that would overwrite or take along anything written
-/// since. The writer must still be able to read the rows. Call it within Editor::attempt.
+/// since. The writer must still have the right to make that change. Call it within
+/// Editor::attempt.
 Status revertChange(Editor& editor, const ChangePlanner& planner, std::vector<Effect> effects);
 
 }  // namespace postern

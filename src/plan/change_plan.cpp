@@ -73,6 +73,12 @@ Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_ne
                   "{} identifies the row, so it cannot be changed. Leave it out of set.",
                   field->name);
     ASSIGN_OR_RETURN(cells[field->name], valueToStore(item.value(), *field, dialect));
+    // AUTOINCREMENT goes on from the largest key that there has ever been, and stops at the end.
+    const auto* number = std::get_if<int64_t>(&cells[field->name]);
+    if (dialect == Dialect::Sqlite && target.table->key == Strings{field->name} &&
+        number != nullptr && *number > INT64_MAX - int64_t{UINT32_MAX})
+      return fail(Code::InvalidArgument, "That {} would use up the table's keys. Leave it out.",
+                  field->name);
   }
   return cells;
 }

@@ -100,12 +100,17 @@ Result<Json> answerDeskRequest(const PageServices& services, Authority& authorit
     RETURN_IF_ERROR(blockOn(services.trail.writeRefusal(record, "desk " + record.code)));
     return fail(person.error());
   }
-  RETURN_IF_ERROR(admitCall(services, site, *person));
+  RETURN_IF_ERROR(admitAtDesk(services, site, *person));
   Desk desk(services.changes, publication, *person);
   return askDesk(desk, request);
 }
 
 }  // namespace
+
+Status admitAtDesk(const PageServices& services, const Site& site, Caller person) {
+  person.subject.insert(0, "desk ");
+  return admitCall(services, site, person);
+}
 
 std::optional<Response> serveApprovalsApi(const PageServices& services, Authority& authority,
                                           const Request& request, const Site& site,

@@ -1,7 +1,7 @@
 // The approvals desk: what waits, and what has been done.
 #include "changes/desk.h"
 #include "http/url.h"
-#include "web/page_visit.h"
+#include "web/approvals_api.h"
 #include "web/proposal_view.h"
 
 namespace postern {
@@ -47,7 +47,11 @@ Json cardsOf(const Json& listing, const Catalog& view) {
 Result<Response> approvalsPage(const PageVisit& visit) {
   if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
   const Caller& person = visit.session->caller;
-  RETURN_IF_ERROR(admitCall(visit.services, visit.site, person));
+  const Status admitted = admitAtDesk(visit.services, visit.site, person);
+  if (!admitted && admitted.error().code == Code::RateLimited)
+    return visit.message(429, "Too many requests", admitted.error().message)
+        .add("Retry-After", "60");
+  RETURN_IF_ERROR(admitted);
   Desk desk(visit.services.changes, *visit.publication, person);
   const std::string id = fieldValue(visit.query, "id");
   const bool is_history = hasField(visit.query, "history");
@@ -59,10 +63,11 @@ Result<Response> approvalsPage(const PageVisit& visit) {
     ASSIGN_OR_RETURN(values["outcomes"], decideFromForm(visit, desk));
   }
   using Stage = RecordQuery::Stage;
-  ASSIGN_OR_RETURN(const Json listing, desk.list(!id.empty()  ? Stage::Any
-                                                 : is_history ? Stage::Past
-                                                              : Stage::Waiting,
-                                                 id, page));
+  const Stage stage = !id.empty() ? Stage::Any : is_history ? Stage::Past : Stage::Waiting;
+  Result<Json> found = desk.list(stage, id, page);
+  if (!found && found.error().code == Code::NotFound)
+    return visit.message(404, "Nothing is here", found.error().message);
+  ASSIGN_OR_RETURN(const Json listing, std::move(found));
   values["cards"] = cardsOf(listing, visit.publication->viewFor(person).catalog);
   values["several"] = values["waiting"] == true && values["cards"].size() > 1;
   if (listing["more"] == true)

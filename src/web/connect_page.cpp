@@ -110,15 +110,26 @@ Status allowAgain(const PageVisit& visit, const Session& session) {
   return {};
 }
 
+Status endOwnGrant(const PageVisit& visit, const Session& session, const std::string& id) {
+  AuthContext& auth = visit.services.auth;
+  ASSIGN_OR_RETURN(
+      const auto ended, auth.store.write([&](Transaction& writing) -> Result<std::optional<Grant>> {
+        ASSIGN_OR_RETURN(auto grant, findGrant(writing, id));
+        RETURN_IF_ERROR(disconnect(writing, session.account, id, visit.site, auth.clock.now()));
+        return grant;
+      }));
+  if (!visit.site.writable) return {};
+  // Its tokens have ended whatever the source says.
+  if (const Status noted = noteDisconnect(visit, session.caller, ended.value().client); !noted)
+    logFault("telling the database of a disconnect", noted.error());
+  return {};
+}
+
 Status changeConnection(const PageVisit& visit, const Session& session) {
   AuthContext& auth = visit.services.auth;
   const Site& site = visit.site;
   const std::string id = fieldValue(visit.form, "disconnect");
-  if (!site.provider().issuesTokens()) {
-    return auth.store.write([&](Transaction& writing) {
-      return disconnect(writing, session.account, id, site, auth.clock.now());
-    });
-  }
+  if (!site.provider().issuesTokens()) return endOwnGrant(visit, session, id);
   if (!site.provider().isSupabase() && hasField(visit.form, "allow")) {
     return allowAgain(visit, session);
   }

@@ -1,6 +1,7 @@
 #include "auth/consent.h"
 #include "auth/redirects.h"
 #include "auth/supabase_consent.h"
+#include "base/log.h"
 #include "http/url.h"
 #include "web/connection_settings.h"
 #include "web/render.h"
@@ -64,6 +65,11 @@ Result<Response> consentPage(const PageVisit& visit) {
   ASSIGN_OR_RETURN(const Decision decision, decisionOf(*request, visit));
   ASSIGN_OR_RETURN(std::string callback,
                    decideConsent(auth, handle, *visit.session, decision, visit.site));
+  if (decision != Decision::Deny && visit.site.writable) {
+    if (const Status noted = noteConsent(visit, visit.session->caller, request->client_id, {});
+        !noted)
+      logFault("telling the database of a consent", noted.error());
+  }
   return seeOther(std::move(callback));
 }
 

@@ -120,6 +120,7 @@ Json proposalCard(const Json& proposal, const Catalog& view) {
   card["heading"] = proposalTitle(proposal);
   card["pending"] = proposal["status"] == "pending";
   card["applied"] = proposal["status"] == "applied";
+  card["by_another"] = proposal["decided_by"] != proposal["user"];
   for (const char* time : {"created_at", "expires_at", "decided_at", "undo_until"})
     card[time] = shownTime(textMember(proposal, time));
   card["groups"] = Json::array();
