@@ -1,7 +1,7 @@
 // The demo in real Chromium. With SCREENSHOTS set to a folder, each page is saved there.
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { openBrowser } from './support/browser.mjs';
+import { lookAt, openBrowser } from './support/browser.mjs';
 import { MemoryProvider, connectClient, v2 } from './support/clients.mjs';
 import { Deployment } from './support/deployment.mjs';
 import { listen } from './support/ports.mjs';
@@ -15,10 +15,7 @@ for (const [screen, options] of Object.entries(SCREENS)) {
   it(`a newcomer approves, tries a tool and disconnects on a ${screen}`, async t => {
     const server = await new Deployment(t).serve(['demo', 'shop']);
     const { page, problems } = await openBrowser(t, options);
-    const look = async name => {
-      assert.ok(await page.evaluate(width => document.documentElement.scrollWidth <= width, options.viewport.width), `${name} is wider than the screen`);
-      if (process.env.SCREENSHOTS) await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${screen}.png`, fullPage: true });
-    };
+    const look = name => lookAt(page, `${name}-${screen}`);
 
     // Real callbacks hop onward, and a content policy applies to every hop.
     const last = await listen(t, (request, response) => response.end('Connected'));

@@ -5,8 +5,8 @@ import { allRows } from '../support/answers.mjs';
 import { ask } from '../support/http.mjs';
 import { Model, RELATIONS, Refusal, SCHEMA } from '../support/model.mjs';
 import { connect } from '../support/oauth.mjs';
+import { Random } from '../support/random.mjs';
 
-const SEED = Number(process.env.SEED ?? 20261225);
 const ROUNDS = Number(process.env.ROUNDS ?? 20);
 const ROWS = { team: 5, member: 12, task: 20 };
 const VALUES = {
@@ -20,20 +20,7 @@ const USERS = [
   { role: 'guest', data: {} },
 ];
 
-class Generator {
-  constructor(seed) {
-    this.state = seed % 2147483647;
-  }
-
-  below(count) {
-    this.state = (this.state * 48271) % 2147483647;
-    return this.state % count;
-  }
-
-  pick(items) {
-    return items[this.below(items.length)];
-  }
-
+class Generator extends Random {
   some(most, make) {
     return Array.from({ length: 1 + this.below(most) }, make);
   }
@@ -107,7 +94,7 @@ function sqlOf(tables) {
 
 export function modelSuite(Deployment) {
   it('answers as the naive model does, and tells nothing hidden', async t => {
-    const random = new Generator(SEED);
+    const random = new Generator();
     const schema = Object.entries(SCHEMA).map(([name, fields]) => `CREATE TABLE ${name} (${Object.entries(fields).map(field => field.join(' '))});`);
     const deployment = Deployment.published(t, { tool_style: 'compact', entities: {} }, schema.join('\n'));
     const server = await deployment.serve();
@@ -125,7 +112,7 @@ export function modelSuite(Deployment) {
         const { access_token } = await connect(server, keys[i]);
         for (let n = 0; n < 15; n++) {
           const [tool, args] = random.request();
-          const about = JSON.stringify({ seed: SEED, round, user, tool, args, policies: model.policies });
+          const about = JSON.stringify({ seed: Random.SEED, round, user, tool, args, policies: model.policies });
           const askAndInspect = async (...call) => {
             const answer = await ask(server.url, access_token, ...call);
             const decodedCursor = Buffer.from(answer.next_cursor ?? '', 'base64url').toString('latin1');
