@@ -92,36 +92,84 @@ class Reversal {
         missing[key.parent +
                 encodeCells(cellsOf(effect.before.value().cells, key.parent_columns))] = &effect;
     }
+    std::vector<std::pair<const Effect*, Cells>> unlinked;
     while (!waiting.empty()) {
       const size_t before = waiting.size();
       for (const Effect* effect : std::exchange(waiting, {})) {
-        ASSIGN_OR_RETURN(const bool is_back, restoreIfReady(*effect, missing));
-        if (!is_back) waiting.push_back(effect);
+        ASSIGN_OR_RETURN(const Cells links, linksToMissing(*effect, missing));
+        if (links.empty()) {
+          RETURN_IF_ERROR(restore(*effect, {}, missing));
+        } else {
+          waiting.push_back(effect);
+        }
       }
-      if (waiting.size() == before)
-        return fail(Code::NotAllowed, "These rows refer to each other in a circle.");
+      if (waiting.size() == before) {
+        ASSIGN_OR_RETURN(unlinked.emplace_back(), breakCircle(waiting, missing));
+      }
     }
+    for (const auto& [effect, links] : unlinked) RETURN_IF_ERROR(relink(*effect, links));
     return {};
   }
 
-  Result<bool> restoreIfReady(const Effect& effect, Missing& missing) {
-    const Entity& table = *permitOf(effect).target.table;
+  // The cells by which a deleted row refers to others that are not back yet.
+  Result<Cells> linksToMissing(const Effect& effect, const Missing& missing) {
     const Cells& row = effect.before.value().cells;
-    ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
+    ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*permitOf(effect).target.table));
+    Cells links;
     for (const ForeignKey& key : shape->parents) {
       const Cells cells = renamedCells(row, key.columns, key.parent_columns);
       const auto parent = missing.find(key.parent + encodeCells(cells));
-      if (!hasNull(cells) && parent != missing.end() && parent->second != &effect) return false;
+      if (!hasNull(cells) && parent != missing.end() && parent->second != &effect)
+        links.merge(cellsOf(row, key.columns));
     }
+    return links;
+  }
+
+  // Restores the first row that can do without its links for now, and gives it with them.
+  Result<std::pair<const Effect*, Cells>> breakCircle(std::vector<const Effect*>& waiting,
+                                                      Missing& missing) {
+    for (const Effect* effect : waiting) {
+      ASSIGN_OR_RETURN(Cells links, linksToMissing(*effect, missing));
+      const Strings& key = permitOf(*effect).target.table->key;
+      if (std::any_of(key.begin(), key.end(),
+                      [&](const auto& name) { return links.contains(name); }))
+        continue;
+      const Status restored = editor_.attempt([&]() -> Result<bool> {
+        RETURN_IF_ERROR(restore(*effect, links, missing));
+        return true;
+      });
+      if (!restored && restored.error().code == Code::Constraint) continue;
+      RETURN_IF_ERROR(restored);
+      std::erase(waiting, effect);
+      return std::pair(effect, std::move(links));
+    }
+    return fail(Code::NotAllowed,
+                "These rows need each other in a circle, so none can go back first.");
+  }
+
+  Status restore(const Effect& effect, const Cells& left_null, Missing& missing) {
+    const Entity& table = *permitOf(effect).target.table;
+    const Cells& row = effect.before.value().cells;
+    ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
     if (!table.key_is_certain) {  // The database would not stop a twin.
       ASSIGN_OR_RETURN(const bool is_taken,
                        editor_.exists(table, cellsOf(row, table.key), Filter::constant(true)));
       if (is_taken) return changedSince();
     }
-    RETURN_IF_ERROR(editor_.restore(table, settable(row, *shape)));
+    Cells values = settable(row, *shape);
+    for (const auto& [name, value] : left_null) values[name] = Value();
+    RETURN_IF_ERROR(editor_.restore(table, values));
     for (const ForeignKey& key : shape->dependents)
       missing.erase(key.parent + encodeCells(cellsOf(row, key.parent_columns)));
-    return true;
+    return {};
+  }
+
+  Status relink(const Effect& effect, const Cells& links) {
+    const Entity& table = *permitOf(effect).target.table;
+    side_effects_.expect(table.name, Updated);
+    ASSIGN_OR_RETURN(const auto written,
+                     editor_.update(table, {effect.before.value().cells}, links));
+    return written.size() == 1 ? Status() : outOfReach();
   }
 
   Status takeBack(const Effect& effect) {

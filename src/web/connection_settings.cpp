@@ -39,6 +39,21 @@ Result<Json> usageValues(Transaction& books, const PageVisit& visit, const Calle
   return Json{{"lines", std::move(lines)}};
 }
 
+std::string activityText(const Activity& activity) {
+  static const Fields done{{"create", "Created"},
+                           {"update", "Updated"},
+                           {"delete", "Deleted"},
+                           {"propose", "Proposed a change to"},
+                           {"withdraw", "Withdrew a change to"},
+                           {"approve", "Approved: a change to"},
+                           {"reject", "Rejected: a change to"},
+                           {"undo", "Undone: a change to"}};
+  return fmt::format(
+      "{} {} in {}",
+      activity.code.empty() ? fieldValue(done, activity.action) : "Refused: " + activity.action,
+      counted(activity.records, "record"), activity.entity);
+}
+
 Json activityValues(const std::vector<Activity>& activities, const std::string& client) {
   Json lines = Json::array();
   for (const Activity& one : activities) {
@@ -46,8 +61,7 @@ Json activityValues(const std::vector<Activity>& activities, const std::string& 
     lines.push_back({{"time", shownTime(formatTime(one.time))},
                      {"change", one.change},
                      {"refusal", one.code},
-                     {"what", fmt::format("{}: {} in {}", one.action,
-                                          counted(one.records, "record"), one.entity)}});
+                     {"what", activityText(one)}});
   }
   return lines.empty() ? Json() : Json{{"lines", std::move(lines)}};
 }
@@ -74,6 +88,8 @@ Status addConnectionSettings(const PageVisit& visit, const Caller& person, Json&
         ASSIGN_OR_RETURN(values["usage"], usageValues(editor.books(), visit, person));
         for (Json& connection : values["connections"]) {
           const std::string client = textMember(connection, "client_id");
+          if (!modes[client].empty() && modes[client] != "full")
+            connection["limited"] = fieldValue(modeLabels(), modes[client]);
           connection["activity"] = activityValues(activities, client);
           for (const auto& [mode, label] : modeLabels()) {
             const bool is_moot =

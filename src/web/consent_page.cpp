@@ -15,6 +15,19 @@ Strings changeableThrough(const ConsentRequest& request, const PageVisit& visit)
                                : Strings();
 }
 
+// Those of them that need no approval, such as "create guests".
+Strings directWrites(const ConsentRequest& request, const PageVisit& visit) {
+  const std::string& role = visit.session->caller.user->role;
+  Strings writes;
+  for (const std::string& name : changeableThrough(request, visit)) {
+    const Exposure& exposure = visit.publication->surface().exposures.at(name);
+    for (const std::string& operation : exposure.policyFor(role).operations) {
+      if (exposure.isDirect(operation)) writes.push_back(fmt::format("{} {}", operation, name));
+    }
+  }
+  return writes;
+}
+
 Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
   const Json tools = visit.toolValues(request.asks_to_write);
   const bool has_document = request.client_kind == ClientKind::Document;
@@ -29,6 +42,7 @@ Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
           {"at_supabase", visit.site.provider().isSupabase()},
           {"tool_count", counted(std::ssize(tools), "tool")},
           {"changeable", join(changeableThrough(request, visit), ", ")},
+          {"direct", join(directWrites(request, visit), ", ")},
           {"admitted", request.admits(visit.session->caller)}};
 }
 

@@ -1,12 +1,24 @@
 #include "web/proposal_view.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 namespace postern {
 namespace {
 
 constexpr size_t kMostRowsShownOpen = 8;
 
+// Spells out the characters that reorder text, so that a value cannot pass for another.
+std::string inStoredOrder(std::string text) {
+  for (const int point : {0x202A, 0x202B, 0x202C, 0x202D, 0x202E, 0x2066, 0x2067, 0x2068, 0x2069}) {
+    const std::string bytes{'\xE2', char(0x80 | (point >> 6 & 0x3F)), char(0x80 | (point & 0x3F))};
+    boost::replace_all(text, bytes, fmt::format("[U+{:X}]", point));
+  }
+  return text;
+}
+
 Json shownValue(const Json& value) {
-  const std::string text = value.is_string() ? value.get<std::string>() : toJson(value);
+  const std::string text =
+      inStoredOrder(value.is_string() ? value.get<std::string>() : toJson(value));
   return {{"text", value.is_null() ? "empty"
                    : text.empty()  ? "\"\""
                                    : text},
@@ -54,16 +66,14 @@ Json editsOf(const std::vector<const Json*>& changes, const Entity* entity) {
   for (const Json* change : changes) {
     const Json& before = (*change)["before"];
     const Json& after = (*change)["after"];
-    std::string label = rowLabel(before, entity);
+    Json fields = Json::array();
     for (const std::string& name : names) {
       if (member(before, name) == member(after, name)) continue;
-      edits.push_back({{"record", std::exchange(label, "")},
-                       {"field", name},
-                       {"before", shownValue(member(before, name))},
-                       {"after", shownValue(member(after, name))}});
+      fields.push_back({{"field", name},
+                        {"before", shownValue(member(before, name))},
+                        {"after", shownValue(member(after, name))}});
     }
-    if (!label.empty())
-      edits.push_back({{"record", label}, {"field", "nothing that you can see changes"}});
+    edits.push_back({{"record", rowLabel(before, entity)}, {"fields", std::move(fields)}});
   }
   return edits;
 }
@@ -72,9 +82,14 @@ Json groupValues(const std::vector<const Json*>& changes, const Catalog& view) {
   const Json& first = *changes.front();
   const std::string operation = textMember(first, "operation");
   const Entity* entity = view.find(textMember(first, "entity"));
-  Json group{{"heading",
-              fmt::format("{}{}s {} in {}", first["cascade"] == true ? "Also " : "It ", operation,
-                          counted(std::ssize(changes), "record"), textMember(first, "entity"))},
+  const std::string heading =
+      first["cascade"] == true
+          ? fmt::format("Also {}s {} in {}", operation, counted(std::ssize(changes), "record"),
+                        textMember(first, "entity"))
+      : operation == "update" ? "Before and after"
+      : operation == "create" ? "What is added"
+                              : "What is removed";
+  Json group{{"heading", heading},
              {"cascade", first["cascade"]},
              {"open", changes.size() <= kMostRowsShownOpen || first["cascade"] == false}};
   if (operation == "update") {

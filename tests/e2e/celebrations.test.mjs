@@ -88,7 +88,7 @@ for (const [database, { Kind, sdk, options }] of Object.entries(SETUPS)) {
         await page.goto(url.href);
         await page.fill('[name=access_key]', keyOf('host'));
         await press('Sign in');
-        await page.getByText('create_guests').waitFor();
+        await page.getByText('Without asking you, it can then: create celebrations, create guests.').waitFor();
         await look('consent');
         await press('Approve');
         await page.waitForURL(`${callback}/**`);
@@ -106,8 +106,11 @@ for (const [database, { Kind, sdk, options }] of Object.entries(SETUPS)) {
       const { proposal_id, review_url } = await call('update_celebrations', { id: BIRTHDAY, set: { held_on: '2027-03-13', venue: 'The Old Boathouse' }, reason: 'The village hall is booked on the 6th.' });
       await page.goto(`${server.origin}/approvals`);
       await look('desk');
+      await page.getByRole('checkbox').last().press('Enter'); // It must approve nothing.
 
       await page.goto(review_url);
+      assert.equal(sql("SELECT count(*) FROM ai_proposals WHERE status = 'pending'"), '2');
+      assert.ok(await page.locator('.scroll').evaluate(box => box.scrollWidth <= box.clientWidth), 'the new values are out of sight');
       assert.deepEqual(await page.locator('.was, .now').allTextContents(), ['2027-03-06', '2027-03-13', 'Village hall', 'The Old Boathouse']);
       await press('Approve');
       await page.getByText('Approved: Update 1 record in celebrations').waitFor();

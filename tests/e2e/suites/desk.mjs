@@ -155,12 +155,13 @@ export function deskSuite(Deployment) {
 
     it('keeps markup and terminal codes as text', async t => {
       const { deployment, server, ann, anotherClient } = await open(t);
-      const markup = '<i>"{{form_token}}\u001b[2J';
+      const markup = '<i>"{{form_token}}\u001b[2J\u202e';
       const aide = await anotherClient(ann.key, { client_name: '<i>"Aide' });
       await aide.propose('update_item', { id: 1, set: { name: markup }, reason: markup });
       await aide.propose('create_item', { records: [{ list_id: 1, name: markup }] });
       const { text } = await ann.person.desk();
       assert.equal(text.split('&lt;i&gt;&quot;{{form_token}}').length - 1, 3);
+      assert.match(text, /\[2J\[U\+202E\]<\/td>/);
       assert.doesNotMatch(text + (await ann.person.open(`${server.origin}/connect`)).text, /<i>/);
       assert.ok(!deployment.run('proposals', 'list', '--as', 'ann').includes('\u001b'));
     });
@@ -301,6 +302,14 @@ export function deskSuite(Deployment) {
         assert.match(await ann.person.undo(change_id), /^STALE/, edit);
         assert.equal(dump(), before);
       }
+    });
+
+    it('brings back rows that refer to each other in a circle', async t => {
+      const sql = 'ALTER TABLE list ADD favourite INTEGER REFERENCES item ON DELETE SET NULL; UPDATE list SET favourite = 2 WHERE id = 1;';
+      const { ann, dump } = await open(t, { sql, entities: listEntities({}, { writes: DIRECT, rows: {} }) });
+      const before = dump();
+      assert.match(await ann.person.undo((await ann.ask('delete_list', { id: 1 })).change_id), /^Undone/);
+      assert.equal(dump(), before);
     });
 
     it('needs the right to make the change, as it stands now', async t => {

@@ -21,6 +21,7 @@ const treeSql = Deployment => {
       folder_id INTEGER REFERENCES folder ON DELETE SET NULL, PRIMARY KEY (file_id, word));
     INSERT INTO folder (id, parent) VALUES (1, NULL), (2, 1), (3, 2), (4, 1), (5, NULL), (6, 5);
     INSERT INTO file (id, folder_id, twin, ratio) VALUES (1, 3, NULL, 0.1), (2, 3, 1, 1e-300), (3, 4, 2, NULL), (4, 6, 1, 2), (5, NULL, 4, 3);
+    UPDATE file SET twin = 3 WHERE id = 1;
     INSERT INTO mark VALUES (1, 'a', '', 5), (1, 'b', NULL, 3), (4, 'a', 'x', 2), (5, 'a', 'y', 1);`;
 };
 

@@ -311,6 +311,8 @@ export function writeSuite(Deployment) {
         assert.deepEqual(await Promise.all(seen.map(outcome)), [...expected, 'applied'], mode);
       }
       assert.equal((await ann.person.setMode(ann.client_id, 'root')).status, 400);
+      assert.match((await ann.person.setMode(ann.client_id, 'paused')).text, /class="badge">Paused/);
+      assert.match(await ann.ask('list_proposals'), /^PAUSED/);
     });
 
     it("shows its activity and today's usage to its person alone", async t => {
@@ -318,7 +320,7 @@ export function writeSuite(Deployment) {
       await ann.ask('create_item', items(4));
       await ann.ask('delete_list', { id: 2 });
       const { text } = await ann.person.open(`${server.origin}/connect`);
-      for (const part of [/create: 4 records in item/, /delete: 1 record in list.*NOT_FOUND/, /4 of 9/, /0 of 50/, /0 of 20/]) assert.match(text, part);
+      for (const part of [/Created 4 records in item/, /Refused: delete 1 record in list.*NOT_FOUND/, /4 of 9/, /0 of 50/, /0 of 20/]) assert.match(text, part);
       assert.doesNotMatch((await (await join('bo')).person.open(`${server.origin}/connect`)).text, /4 records|4 of 9/);
     });
 
