@@ -3,6 +3,7 @@
 #include "auth/grants.h"
 #include "auth/protocol.h"
 #include "auth/standing.h"
+#include "auth/tenant_hosts.h"
 
 namespace postern {
 namespace {
@@ -14,12 +15,14 @@ Result<std::optional<Caller>> tokenHolder(Transaction& reading, const AccessToke
   if (!token.grant.empty()) {
     ASSIGN_OR_RETURN(const auto grant, findGrant(reading, token.grant));
     if (!grant) return std::nullopt;
-    return standingGrant(reading, *grant, site, now);
+    return standingGrant(reading, *grant, site, now, Code::AuthInvalid);
   }
   ASSIGN_OR_RETURN(const auto revoked,
                    reading.queryOne("SELECT 1 FROM revoked_tokens WHERE id = $1", {token.id}));
   if (revoked || !site.settings.auth.client_credentials) return std::nullopt;
-  return standingClient(reading, token.client);
+  ASSIGN_OR_RETURN(auto caller, standingClient(reading, token.client));
+  if (caller) RETURN_IF_ERROR(checkServiceHosts(reading, *caller, site));
+  return caller;
 }
 
 }  // namespace

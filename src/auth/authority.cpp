@@ -6,6 +6,7 @@
 #include "auth/outside_connections.h"
 #include "auth/protocol.h"
 #include "auth/standing.h"
+#include "auth/tenant_hosts.h"
 #include "auth/token_endpoint.h"
 #include "state/secrets.h"
 
@@ -15,15 +16,15 @@ namespace {
 Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view bearer,
                                        const Site& site, Patience patience) {
   if (bearer.starts_with(kApiKeyPrefix) && site.settings.auth.api_keys) {
-    ASSIGN_OR_RETURN(auto caller, context.store.read([&](Transaction& reading) {
-      return standingApiKey(reading, bearer);
-    }));
-    if (caller) {
+    return context.store.read([&](Transaction& reading) -> Result<std::optional<Caller>> {
+      ASSIGN_OR_RETURN(auto caller, standingApiKey(reading, bearer));
+      if (!caller) return std::nullopt;
+      RETURN_IF_ERROR(checkServiceHosts(reading, *caller, site));
       caller->auth = "api-key";
       caller->scope = site.readScope();
       caller->audience = site.audience();
-    }
-    return caller;
+      return caller;
+    });
   }
   if (site.provider().issuesTokens()) {
     ASSIGN_OR_RETURN(Caller caller, admitOutsideToken(context, bearer, site, patience));

@@ -4,6 +4,7 @@
 #include "auth/keys.h"
 #include "auth/protocol.h"
 #include "auth/redirects.h"
+#include "auth/tenant_hosts.h"
 #include "base/crypto.h"
 
 namespace postern {
@@ -185,6 +186,9 @@ Result<std::string> decideConsent(AuthContext& context, std::string_view handle,
     if (!request.admits(person->caller)) {
       return fail(Code::NotAllowed, "This client belongs to another organisation.");
     }
+    RETURN_IF_ERROR(checkTenantHosts(writing, person->caller.tenant.id,
+                                     {request.client_id, request.redirect_uri}, site,
+                                     Code::NotAllowed));
     if (request.client_kind != ClientKind::Document) {
       RETURN_IF_ERROR(keepClient(writing, request.client_id, now));
     }

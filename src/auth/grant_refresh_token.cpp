@@ -38,7 +38,8 @@ std::optional<std::string> grantOfRefreshToken(const AuthContext& context, std::
 }
 
 Result<Issue> renewGrant(Transaction& writing, const ClientRequest& asking, const Grant& grant) {
-  ASSIGN_OR_RETURN(const auto caller, standingGrant(writing, grant, asking.site, asking.now));
+  ASSIGN_OR_RETURN(const auto caller,
+                   standingGrant(writing, grant, asking.site, asking.now, kInvalidGrant));
   if (!caller || !caller->user) return connectionEnded();
   const Time expires_at = std::min(asking.now + kRefreshLifetime, grant.ends_at);
   const std::string token = std::string(kRefreshTokenPrefix) +

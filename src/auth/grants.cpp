@@ -4,6 +4,7 @@
 #include "auth/keys.h"
 #include "auth/protocol.h"
 #include "auth/standing.h"
+#include "auth/tenant_hosts.h"
 
 namespace postern {
 namespace {
@@ -74,10 +75,13 @@ Result<std::optional<Grant>> findGrantByCode(Transaction& reading, std::string_v
 }
 
 Result<std::optional<Caller>> standingGrant(Transaction& reading, const Grant& grant,
-                                            const Site& site, Time now) {
+                                            const Site& site, Time now, Code refusal) {
   if (now >= grant.expires_at || !grant.fits(site)) return std::nullopt;
   ASSIGN_OR_RETURN(auto caller, standingUser(reading, grant.account));
-  if (caller) actUnder(grant, *caller);
+  if (!caller) return std::nullopt;
+  RETURN_IF_ERROR(checkTenantHosts(reading, caller->tenant.id, {grant.client, grant.redirect_uri},
+                                   site, refusal));
+  actUnder(grant, *caller);
   return caller;
 }
 

@@ -37,9 +37,10 @@ Status addGrant(Transaction& writing, const Grant& grant, std::string_view code)
 Result<std::optional<Grant>> findGrant(Transaction& reading, const std::string& id);
 Result<std::optional<Grant>> findGrantByCode(Transaction& reading, std::string_view code);
 
-/// Who acts under the grant, unless it has expired or its surface, user or tenant has gone.
+/// Who acts under the grant, unless it has expired or its surface, user or tenant has gone. Fails
+/// with `refusal` if the tenant does not admit its assistant.
 Result<std::optional<Caller>> standingGrant(Transaction& reading, const Grant& grant,
-                                            const Site& site, Time now);
+                                            const Site& site, Time now, Code refusal);
 
 /// Writes `event` to the trail, as concerning this grant's person and client.
 Status auditGrant(Transaction& writing, std::string event, const Grant& grant, const Site& site,

@@ -3,6 +3,7 @@
 #include "audit/chain.h"
 #include "auth/outside_people.h"
 #include "auth/redirects.h"
+#include "auth/tenant_hosts.h"
 #include "base/crypto.h"
 
 namespace postern {
@@ -216,6 +217,11 @@ Result<Caller> admitOutsideToken(AuthContext& context, std::string_view bearer, 
   RETURN_IF_ERROR(context.store.read(look));
   if (is_news) RETURN_IF_ERROR(context.store.write(note));
   if (!connection || !connection->stands(site)) return outsideConnectionEnded(site);
+  RETURN_IF_ERROR(context.store.read([&](Transaction& reading) {
+    return checkTenantHosts(reading, caller.tenant.id,
+                            {connection->client, connection->redirect_uri}, site,
+                            Code::AuthInvalid);
+  }));
 
   // Supabase has no scope for writing, so there the consent page decides.
   actThrough(*connection, site.provider().isSupabase() ? connection->writes : token.writes, site,

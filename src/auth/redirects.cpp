@@ -35,6 +35,8 @@ constexpr KnownAssistant kKnownAssistants[] = {
 
 bool isWebUrl(const Url& url) { return url.scheme == "https" || url.scheme == "http"; }
 
+}  // namespace
+
 std::string_view knownAssistant(std::string_view uri) {
   for (const auto& [place, label] : kKnownAssistants) {
     if (uri.starts_with(place)) return label;
@@ -42,7 +44,11 @@ std::string_view knownAssistant(std::string_view uri) {
   return {};
 }
 
-}  // namespace
+std::set<std::string> assistantLabels() {
+  std::set<std::string> labels;
+  for (const KnownAssistant& known : kKnownAssistants) labels.emplace(known.label);
+  return labels;
+}
 
 bool isSafeRedirect(std::string_view uri) {
   const auto url = uri.size() <= kLongestRedirect ? parseUrl(uri) : std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -25,6 +26,10 @@ bool isOnDevice(std::string_view uri);
 
 /// Whether the URL belongs to one of the assistants that have a label.
 bool isKnownAssistant(std::string_view uri);
+
+/// The label of the assistant to which the URL belongs, or empty; and all such labels.
+std::string_view knownAssistant(std::string_view uri);
+std::set<std::string> assistantLabels();
 
 /// Where the redirect leads, for a person: "claude.ai", "localhost" or "cursor://name".
 std::string redirectHost(std::string_view uri);

@@ -7,6 +7,7 @@
 #include "auth/protocol.h"
 #include "auth/redirects.h"
 #include "auth/supabase_api.h"
+#include "auth/tenant_hosts.h"
 
 namespace postern {
 namespace {
@@ -51,6 +52,23 @@ Result<std::string> safeClientRedirect(const Json& answer, std::string_view name
   return fail(kInvalidRedirectUri, "This client's redirect URI is not safe. {}", kRedirectRule);
 }
 
+// Where it skips the question, Supabase names no client, and the redirect may be another of that
+// client's than the one which the person approved.
+Status checkRepeatedConsent(AuthContext& context, const std::string& redirect,
+                            const Session& session, const Site& site) {
+  ASSIGN_OR_RETURN(const auto connections, context.store.read([&](Transaction& reading) {
+    return listOutsideConnections(reading, session.account);
+  }));
+  const auto without_query = [](const std::string& uri) { return uri.substr(0, uri.find('?')); };
+  AssistantProof proof{.redirect_uri = without_query(redirect)};
+  const auto approved =
+      std::find_if(connections.begin(), connections.end(), [&](const OutsideConnection& one) {
+        return one.isConsent() && without_query(one.redirect_uri) == proof.redirect_uri;
+      });
+  if (approved != connections.end()) proof.client = approved->client;
+  return checkHostsAtConsent(context, session.caller, proof, site);
+}
+
 }  // namespace
 
 bool isAuthorizationId(std::string_view id) {
@@ -68,10 +86,13 @@ Result<SupabaseAuthorization> openSupabaseConsent(AuthContext& context, const st
   const Json& client = member(details, "client");
   if (textMember(client, "id").empty()) {
     ASSIGN_OR_RETURN(std::string redirect, safeClientRedirect(details, "redirect_url"));
+    RETURN_IF_ERROR(checkRepeatedConsent(context, redirect, session, site));
     return SupabaseAuthorization{.redirect = std::move(redirect)};
   }
   ConsentRequest request{.id = id, .client_id = textMember(client, "id"), .asks_to_write = true};
   ASSIGN_OR_RETURN(request.redirect_uri, safeClientRedirect(details, "redirect_uri"));
+  RETURN_IF_ERROR(checkHostsAtConsent(context, session.caller,
+                                      {request.client_id, request.redirect_uri}, site));
   std::string name = textMember(client, "name");
   std::erase_if(name, [](unsigned char c) { return c < ' '; });
   request.client_name = utf8Prefix(trim(name), kLongestSupabaseClientName);

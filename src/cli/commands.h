@@ -62,6 +62,11 @@ Status tenantAddCommand(const Options& options);
 Status tenantListCommand(const Options& options);
 Status tenantDisableCommand(const Options& options);
 Status tenantEnableCommand(const Options& options);
+Status tenantHostsCommand(const Options& options);
+
+Status alertsListCommand(const Options& options);
+Status alertsResumeCommand(const Options& options);
+Status alertsAcceptCommand(const Options& options);
 
 Status userAddCommand(const Options& options);
 Status userListCommand(const Options& options);

@@ -28,6 +28,7 @@ class CommandLine {
     defineServingCommands();
     defineProposalCommands();
     defineTenantCommands();
+    defineAlertCommands();
     defineUserCommands();
     defineServiceCommands();
     defineLoadingCommands();
@@ -170,6 +171,19 @@ class CommandLine {
     defineListing(tenant, tenantListCommand);
     define(tenant, "disable", "ID", "Stop all of a tenant's access", tenantDisableCommand);
     define(tenant, "enable", "ID", "Let a tenant in again", tenantEnableCommand);
+    define(tenant, "hosts", "ID", "Show or set the assistants that a tenant admits",
+           tenantHostsCommand)
+        ->add_option("HOST", options_.ids, "Such as claude, chatgpt or example.com; any lifts it");
+  }
+
+  void defineAlertCommands() {
+    CLI::App& alerts = *app_.add_subcommand("alerts", "Unusual activity, and pauses");
+    defineListing(alerts, alertsListCommand);
+    takeTenant(define(alerts, "resume", "WHO", "Lift a pause, by its alert, user or key",
+                      alertsResumeCommand),
+               kTenantOfName);
+    define(alerts, "accept", "ID", "Make an alert's rows the connection's norm, and resume it",
+           alertsAcceptCommand);
   }
 
   void defineUserCommands() {

@@ -1,3 +1,4 @@
+#include "auth/tenant_hosts.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
@@ -42,6 +43,8 @@ Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
   return {};
 }
 
+std::string hostsText(const Strings& hosts) { return hosts.empty() ? "any" : join(hosts, " "); }
+
 Status switchTenant(const Options& options, bool enabled) {
   RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
     RETURN_IF_ERROR(setTenantEnabled(writing, options.name, enabled));
@@ -82,15 +85,52 @@ Status tenantAddCommand(const Options& options) {
 }
 
 Status tenantListCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto tenants, withState(options, Access::Read, listTenants));
   std::vector<Json> rows;
-  for (const Tenant& tenant : tenants) {
-    rows.push_back({{"id", tenant.id},
-                    {"enabled", tenant.enabled},
-                    {"shared", tenant.shares_source},
-                    {"source", textOrNull(withoutPassword(tenant.source))}});
+  RETURN_IF_ERROR(withState(options, Access::Read, [&](Transaction& reading) -> Status {
+    ASSIGN_OR_RETURN(const auto tenants, listTenants(reading));
+    for (const Tenant& tenant : tenants) {
+      ASSIGN_OR_RETURN(const Strings hosts, tenantHosts(reading, tenant.id));
+      rows.push_back({{"id", tenant.id},
+                      {"enabled", tenant.enabled},
+                      {"shared", tenant.shares_source},
+                      {"hosts", options.json ? (hosts.empty() ? Json() : Json(hosts))
+                                             : Json(hostsText(hosts))},
+                      {"source", textOrNull(withoutPassword(tenant.source))}});
+    }
+    return {};
+  }));
+  return printListing(rows, {"id", "enabled", "shared", "hosts", "source"}, options.json);
+}
+
+Status tenantHostsCommand(const Options& options) {
+  if (options.ids.empty()) {
+    ASSIGN_OR_RETURN(const Strings hosts,
+                     withState(options, Access::Read, [&](Transaction& reading) {
+                       return tenantHosts(reading, options.name);
+                     }));
+    return printResult(hostsText(hosts));
   }
-  return printListing(rows, {"id", "enabled", "shared", "source"}, options.json);
+  ASSIGN_OR_RETURN(const Strings hosts, readHostEntries(options.ids));
+  PublicationPtr live;
+  RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
+    ASSIGN_OR_RETURN(live, livePublication(writing));
+    RETURN_IF_ERROR(setTenantHosts(writing, options.name, hosts));
+    return auditChange(writing, "tenant-hosts", options.name);
+  }));
+  if (hosts.empty()) {
+    printNotice(fmt::format("Tenant {} admits any assistant.", options.name));
+    return {};
+  }
+  printNotice(fmt::format("Tenant {} admits only: {}.", options.name, hostsText(hosts)));
+  if (!hostsAdmit(hosts, {.is_service = true}))
+    printNotice(
+        R"(Its API keys and client credentials prove no host. To admit them, add "keys" or client:ID.)");
+  if (live && live->settings().auth.provider.issuesTokens() &&
+      !live->settings().auth.provider.isSupabase())
+    printNotice(
+        "An outside issuer's tokens prove no host either, so only document:NAME and client:ID "
+        "admit them.");
+  return {};
 }
 
 Status tenantDisableCommand(const Options& options) { return switchTenant(options, false); }

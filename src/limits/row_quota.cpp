@@ -26,7 +26,7 @@ Status chargeRows(Store& store, const std::string& subject, int64_t rows, int64_
     if (left > 0 && rows <= left) return {};
     return fail(Code::OverLimit, "The limit is {} a day, with {} left. It resets at {}.{}",
                 counted(per_day, "row"), left, formatTime(dayOf(now) + std::chrono::days(1)),
-                left > 0 ? " Ask for fewer rows with limit, or use aggregate." : "");
+                left > 0 ? " Ask for fewer rows, such as with limit." : "");
   });
 }
 

@@ -121,6 +121,7 @@ Async<std::optional<Response>> Guards::charge(const Visit& visit, int64_t calls)
                                     fmt::format("The limit is {} a minute. Try again in {}.",
                                                 counted(limit, "call"), counted(wait, "second")));
   response.add("Retry-After", std::to_string(wait));
+  co_await watch_.countRefusal(*visit.publication(), *visit.caller, Code::RateLimited);
   AuditRecord record = recordOf(visit, Code::RateLimited);
   std::string origin = "rate " + visit.caller->subject;
   co_return co_await refuse(std::move(record), std::move(origin), std::move(response));

@@ -3,6 +3,7 @@
 #include <optional>
 #include <variant>
 
+#include "alerts/watch.h"
 #include "audit/trail.h"
 #include "http/message.h"
 #include "limits/call_limiter.h"
@@ -25,8 +26,8 @@ struct Visit {
 /// given back, and whatever cannot be checked or recorded is refused.
 class Guards {
  public:
-  Guards(CredentialCache& credentials, CallLimiter& calls, Trail& trail)
-      : credentials_(credentials), calls_(calls), trail_(trail) {}
+  Guards(CredentialCache& credentials, CallLimiter& calls, Trail& trail, Watch& watch)
+      : credentials_(credentials), calls_(calls), trail_(trail), watch_(watch) {}
 
   /// `resource_path` is the path whose metadata a challenge points to.
   Async<std::variant<Visit, Response>> admit(const Request& request, SnapshotPtr snapshot,
@@ -46,6 +47,7 @@ class Guards {
   CredentialCache& credentials_;
   CallLimiter& calls_;
   Trail& trail_;
+  Watch& watch_;
 };
 
 /// The 503 for a fault of the server's own. Logs its detail.

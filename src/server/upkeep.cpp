@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 
+#include "alerts/alert_records.h"
 #include "audit/chain.h"
 #include "base/log.h"
 #include "limits/call_limiter.h"
@@ -34,7 +35,8 @@ Upkeep::Upkeep(Store& store, const Clock& clock, Authority& authority)
         while (!stop.stop_requested()) {
           for (const Status& step :
                {authority.prune(), pruneRowUsage(store, clock.now()),
-                pruneCallUsage(store, clock.now()), pruneTrail(store, clock.now(), stop)}) {
+                pruneCallUsage(store, clock.now()), pruneAlerts(store, clock.now()),
+                pruneTrail(store, clock.now(), stop)}) {
             if (!step) logFault("deleting expired state", step.error());
           }
           sleeper.wait_for(lock, stop, kUpkeepInterval, [] { return false; });

@@ -27,6 +27,17 @@ Result<Plan> planCall(const Planner& planner, const Tool& tool, const Json& argu
   return planner.query(query.request);
 }
 
+bool tellsOfRows(const Error& error) {
+  return !contains(std::array{Code::Unavailable, Code::SourceChanged, Code::Paused}, error.code);
+}
+
+// The write has committed, so only its rows can be held back.
+void withholdRows(Json& answer, const Error& why) {
+  answer["rows"] = Json::array();
+  answer["truncated"] = true;
+  answer["note"] = "All were written, but cannot be shown. " + why.message;
+}
+
 Failure unknownTool(const Toolbox& toolbox, std::string_view name) {
   Strings names;
   for (const Tool& tool : toolbox.tools()) names.push_back(tool.name);
@@ -69,11 +80,15 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
     return {};
   };
   Status outcome = co_await context_.source.read(*plan, reader);
-  if (const int64_t per_day = plan->limits().rows_per_day; outcome && per_day > 0) {
+  // A refusal that came of the rows, such as that none matches, tells as much as an empty answer.
+  if (const int64_t per_day = plan->limits().rows_per_day;
+      per_day > 0 && (outcome || tellsOfRows(outcome.error()))) {
     const auto charge = [&] {
-      return chargeRows(context_.store, caller.subject, page.rows, per_day, context_.clock.now());
+      return chargeRows(context_.store, caller.subject, outcome ? page.rows : 0, per_day,
+                        context_.clock.now());
     };
-    outcome = co_await offload(workers_, caller.subject, charge);
+    const Status charged = co_await offload(workers_, caller.subject, charge);
+    if (!charged) co_return fail(charged.error());
   }
   if (!outcome) co_return fail(outcome.error());
   if (const Selection* selection = plan->selection();
@@ -94,15 +109,41 @@ Result<Json> ToolRunner::change(const Publication& publication, const Caller& ca
     return answer;
   }
   ASSIGN_OR_RETURN(const WriteCall call, readWriteArguments(tool, arguments));
+  const auto charge = [&](int64_t rows) -> Status {
+    const int64_t per_day = publication.settings().limits.rows_per_day;
+    if (per_day == 0) return {};
+    return chargeRows(context_.store, caller.subject, rows, per_day, context_.clock.now());
+  };
+  const bool creates = tool.operation == "create";
   // An update or a delete shows its rows, so it would be a way to read past the day's limit.
-  if (const int64_t per_day = publication.settings().limits.rows_per_day;
-      per_day > 0 && tool.operation != "create")
-    RETURN_IF_ERROR(chargeRows(context_.store, caller.subject, std::ssize(call.request.items),
-                               per_day, context_.clock.now()));
+  if (!creates) RETURN_IF_ERROR(charge(std::ssize(call.request.items)));
   ASSIGN_OR_RETURN(Json answer, writeOrPropose(context_, publication, caller, call, origin));
+  // New rows hold what defaults and triggers put there, which may come from other rows.
+  if (const int64_t shown = std::ssize(member(answer, "rows")); creates && shown > 0) {
+    if (const Status charged = charge(shown); !charged) withholdRows(answer, charged.error());
+  }
   record.change = textMember(answer, answer.contains("change_id") ? "change_id" : "proposal_id");
   record.rows = answer.value("count", 0) + answer.value("cascaded", 0);
   return answer;
+}
+
+Async<Result<std::string>> ToolRunner::write(const Publication& publication, const Caller& caller,
+                                             const Tool& tool, const Json& arguments,
+                                             std::string_view origin, const AuditRecord& record) {
+  const auto job = [&] {
+    return context_.recorded(publication, record, [&](AuditRecord& outcome) {
+      return change(publication, caller, tool, arguments, origin, outcome);
+    });
+  };
+  Result<Json> answer = co_await offload(writers_, caller.subject, job);
+  if (!answer) {
+    co_await watch_.countRefusal(publication, caller, answer.error().code);
+    co_return fail(answer.error());
+  }
+  const int64_t shown = std::ssize(member(*answer, "rows"));
+  const Status watched = co_await watch_.countRows(publication, caller, shown);
+  if (!watched) withholdRows(*answer, watched.error());
+  co_return toJson(*answer);
 }
 
 Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, const Caller& caller,
@@ -115,19 +156,14 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
   const auto toolbox = toolsFor(publication, caller);
   const Tool* tool = toolbox->find(name);
   if (tool != nullptr) record.tool = tool->name;
-  if (tool != nullptr && !tool->read_only) {
-    const auto job = [&] {
-      return context_.recorded(*publication, record, [&](AuditRecord& outcome) {
-        return change(*publication, caller, *tool, arguments, origin, outcome);
-      });
-    };
-    const Result<Json> answer = co_await offload(writers_, caller.subject, job);
-    if (!answer) co_return fail(answer.error());
-    co_return toJson(*answer);
-  }
+  const Status unpaused = co_await pauses_.check(*publication, caller);
+  if (unpaused && tool != nullptr && !tool->read_only)
+    co_return co_await write(*publication, caller, *tool, arguments, origin, record);
 
   Result<Page> page;
-  if (tool == nullptr && toolsFor(publication, caller, true)->find(name) != nullptr) {
+  if (!unpaused) {
+    page = fail(unpaused.error());
+  } else if (tool == nullptr && toolsFor(publication, caller, true)->find(name) != nullptr) {
     record.tool = name;
     page = fail(Code::NotAllowed,
                 "This connection is read-only. The person can connect again and allow changes.");
@@ -148,6 +184,13 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
     page = describe(*tool, arguments, publication, caller, cursors_);
   } else {
     page = co_await read(publication, caller, *tool, arguments);
+  }
+
+  if (page) {
+    const Status watched = co_await watch_.countRows(*publication, caller, page->rows);
+    if (!watched) page = fail(watched.error());
+  } else {
+    co_await watch_.countRefusal(*publication, caller, page.error().code);
   }
 
   if (!page) record.setRefusal(page.error());

@@ -4,6 +4,8 @@
 #include <memory>
 #include <mutex>
 
+#include "alerts/pause_list.h"
+#include "alerts/watch.h"
 #include "base/worker_pool.h"
 #include "changes/context.h"
 #include "plan/cursor.h"
@@ -13,11 +15,13 @@
 namespace postern {
 
 /// Runs tools for every door: MCP, the pages and the command line. So each call meets the planner,
-/// the row limit and the trail. The rate limit is the door's job. Thread-safe.
+/// the row limit, alerts and the trail. The rate limit is the door's job. Thread-safe.
 class ToolRunner {
  public:
   ToolRunner(ChangeContext& context, WorkerPool& workers, CursorCodec cursors)
       : context_(context), workers_(workers), cursors_(std::move(cursors)) {}
+
+  Watch& watch() { return watch_; }
 
   /// Those of the caller's role and scope, or of the role with or without the write scope.
   std::shared_ptr<const Toolbox> toolsFor(const PublicationPtr& publication, const Caller& caller) {
@@ -38,12 +42,17 @@ class ToolRunner {
   Async<Result<Page>> read(const PublicationPtr& publication, const Caller& caller,
                            const Tool& tool, const Json& arguments);
 
+  Async<Result<std::string>> write(const Publication& publication, const Caller& caller,
+                                   const Tool& tool, const Json& arguments, std::string_view origin,
+                                   const AuditRecord& record);
   Result<Json> change(const Publication& publication, const Caller& caller, const Tool& tool,
                       const Json& arguments, std::string_view origin, AuditRecord& record);
 
   ChangeContext& context_;
   WorkerPool& workers_;
   const CursorCodec cursors_;
+  PauseList pauses_{context_.store, workers_};
+  Watch watch_{context_.store, context_.clock, workers_, context_.webhook};
   std::mutex mutex_;
   PublicationPtr toolboxes_for_;
   std::map<std::pair<const RoleView*, bool>, std::shared_ptr<const Toolbox>> toolboxes_;

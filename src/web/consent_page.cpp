@@ -1,6 +1,7 @@
 #include "auth/consent.h"
 #include "auth/redirects.h"
 #include "auth/supabase_consent.h"
+#include "auth/tenant_hosts.h"
 #include "base/log.h"
 #include "http/url.h"
 #include "web/connection_settings.h"
@@ -75,6 +76,8 @@ Result<Response> consentPage(const PageVisit& visit) {
   if (!visit.session) {
     return visit.page(200, "sign_in", {{"title", "Sign in"}, {"client", request->client_name}});
   }
+  RETURN_IF_ERROR(checkHostsAtConsent(auth, visit.session->caller,
+                                      {request->client_id, request->redirect_uri}, visit.site));
   if (!visit.isPost()) return visit.page(200, "consent", consentValues(*request, visit));
   ASSIGN_OR_RETURN(const Decision decision, decisionOf(*request, visit));
   ASSIGN_OR_RETURN(std::string callback,

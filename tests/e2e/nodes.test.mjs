@@ -142,9 +142,9 @@ describe('two nodes', () => {
 });
 
 describe('state in PostgreSQL', () => {
-  it('passes the unit tests of accounts, OAuth, limits and the trail', () => {
+  it('passes the unit tests of accounts, OAuth, limits, alerts and the trail', () => {
     const env = { ...process.env, POSTERN_TEST_STATE: stateDatabase().url, POSTERN_NODE: 'local' };
-    for (const name of ['audit', 'limits', 'auth']) {
+    for (const name of ['audit', 'limits', 'auth', 'alerts']) {
       const { status, stdout } = spawnSync(path.join(path.dirname(program), `tests/${name}_test`), ['--gtest_brief'], { env, encoding: 'utf8' });
       assert.equal(status, 0, stdout);
     }
