@@ -73,7 +73,7 @@ Status installApp(const std::string& name, const Path& folder, const std::string
   const std::string& url = source.empty() ? own : source;
   if (isPostgresUrl(url)) {
     RETURN_IF_ERROR(fillPostgres(name, url, with_sample));
-  } else {
+  } else if (!isAirtableUrl(url)) {
     ASSIGN_OR_RETURN(const Path database, sqlitePath(url, folder));
     if (std::error_code error; std::filesystem::file_size(database, error) > 0 && !error)
       return fail(Code::Conflict, "{} exists already. Move it, or name another folder with -C.",

@@ -18,6 +18,7 @@ struct Options {
   std::string expose;
   bool sample = false;
   bool yes = false;
+  bool full = false;
   std::string listen = "127.0.0.1:8080";
   std::string url;
 
@@ -91,6 +92,10 @@ Status documentsLoadCommand(const Options& options);
 Status jobCommand(const Options& options);
 
 Status stateMoveCommand(const Options& options);
+
+Status mirrorRefreshCommand(const Options& options);
+Status mirrorStatusCommand(const Options& options);
+Status mirrorProposeCommand(const Options& options);
 
 Status auditCommand(const Options& options);
 Status auditVerifyCommand(const Options& options);

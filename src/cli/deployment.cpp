@@ -1,6 +1,8 @@
 #include "cli/deployment.h"
 
+#include "airtable/compile.h"
 #include "audit/chain.h"
+#include "cli/airtable_setup.h"
 #include "cli/terminal.h"
 #include "postgres/url.h"
 #include "source/sources.h"
@@ -56,9 +58,11 @@ void warnOfPassword(const std::string& url) {
 
 Result<Draft> compileDraft(const Path& folder) {
   ASSIGN_OR_RETURN(const Config config, readConfig(folder));
+  if (isAirtableUrl(config.surface.source)) return compileAirtableDraft(config);
   auto catalog = readSourceCatalog(config.surface.source, folder, config.schema_choice);
   if (!catalog) return atKey(config, "/source", catalog.error());
   ASSIGN_OR_RETURN(Draft draft, compileSurface(config, std::move(*catalog)));
+  RETURN_IF_ERROR(addTenantMappings(config, draft));
   RETURN_IF_ERROR(vetNamedTools(config, folder, draft));
   return draft;
 }

@@ -2,6 +2,7 @@
 
 #include "audit/links.h"
 #include "changes/installation.h"
+#include "cli/airtable_setup.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "postgres/url.h"
@@ -95,6 +96,7 @@ void checkSource(const Standing& standing, const Tenant& tenant, const Path& fol
                  Findings& findings) {
   const Surface& surface = standing.live->surface();
   const std::string& url = standing.live->sourceOf(tenant);
+  if (isAirtableUrl(url)) return checkAirtableSource(folder, *standing.live, tenant, findings);
   const std::string whose = fmt::format("The source of tenant {}", tenant.id);
   const auto catalog = readSourceCatalog(url, folder, schemaChoiceOf(surface.catalog));
   if (!catalog) {

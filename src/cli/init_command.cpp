@@ -1,3 +1,6 @@
+#include "cli/init_command.h"
+
+#include "cli/airtable_setup.h"
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
 #include "cli/terminal.h"
@@ -30,15 +33,20 @@ Status initFromSource(const Options& options) {
         "Warning: {} cannot be opened as things stand; the config says why for each. The first: {}",
         counted(std::ssize(obstacles), "entity", "entities"), printable(obstacles[0])));
   }
-  printNotice(fmt::format("Wrote {} with {}. {}, then run \"postern publish\".",
-                          (options.folder / kConfigName).lexically_normal().string(),
-                          counted(std::ssize(catalog.entities), "entity", "entities"),
-                          exposes ? "Check what it shows, masks and hides"
-                                  : "All are closed: open those that assistants may read"));
+  reportStarter(options, catalog);
   return {};
 }
 
 }  // namespace
+
+void reportStarter(const Options& options, const Catalog& catalog) {
+  printNotice(fmt::format("Wrote {} with {}. {}, then run \"postern publish\".",
+                          (options.folder / kConfigName).lexically_normal().string(),
+                          counted(std::ssize(catalog.entities), "entity", "entities"),
+                          !options.expose.empty()
+                              ? "Check what it shows, masks and hides"
+                              : "All are closed: open those that assistants may read"));
+}
 
 Status initCommand(const Options& options) {
   if (options.source.empty() && options.name.empty()) {
@@ -54,6 +62,7 @@ Status initCommand(const Options& options) {
   if (error)
     return fail(Code::Unavailable, "Cannot create {}: {}.", options.folder.string(),
                 error.message());
+  if (isAirtableUrl(options.source)) return initFromAirtable(options);
   if (options.name.empty()) return initFromSource(options);
   RETURN_IF_ERROR(installApp(options.name, options.folder, options.source, options.sample));
   printNotice(fmt::format("Wrote {} and its database.", config.string()));

@@ -26,6 +26,7 @@ class CommandLine {
     app_.footer("New here? Try \"postern -C demo demo shop\".");
     defineSurfaceCommands();
     defineServingCommands();
+    defineMirrorCommands();
     defineProposalCommands();
     defineTenantCommands();
     defineAlertCommands();
@@ -85,9 +86,9 @@ class CommandLine {
 
   void defineSurfaceCommands() {
     CLI::App* init = define(app_, "init", "Write a commented postern.jsonc", initCommand);
-    auto* source =
-        init->add_option("--source", options_.source, "The database: sqlite:PATH or postgres://...")
-            ->type_name("URL");
+    auto* source = init->add_option("--source", options_.source,
+                                    "The data: sqlite:PATH, postgres://... or airtable:BASE_ID")
+                       ->type_name("URL");
     init->add_option("--expose", options_.expose, "Start with every entity open for reading")
         ->check(CLI::IsMember({"read"}))
         ->needs(source);
@@ -130,6 +131,19 @@ class CommandLine {
                doctorCommand);
     doctor->add_option("URL", options_.url, "The address to check, in place of the deployment");
     takeJson(doctor);
+  }
+
+  void defineMirrorCommands() {
+    CLI::App& mirror = *app_.add_subcommand("mirror", "Manage the copies of Airtable bases");
+    const char* only = "Only this tenant's (default: each)";
+    takeTenant(define(mirror, "refresh", "Bring this machine's up to date", mirrorRefreshCommand),
+               only)
+        ->add_flag("--full", options_.full, "Read every record, and so see deletions");
+    takeJson(takeTenant(
+        define(mirror, "status", "Show their age and the month's calls", mirrorStatusCommand),
+        only));
+    define(mirror, "propose", "URL", "Print a mapping of another base, for a tenant",
+           mirrorProposeCommand);
   }
 
   void defineProposalCommands() {

@@ -1,3 +1,4 @@
+#include "cli/airtable_setup.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
@@ -44,7 +45,9 @@ Status prepareSources(const Candidate& candidate, const Path& folder) {
   ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(candidate.draft));
   for (const Tenant& tenant : candidate.tenants) {
     if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
-    Status prepared = prepareSource(folder, *publication, tenant);
+    Status prepared = isAirtableUrl(publication->sourceOf(tenant))
+                          ? checkTenantBase(folder, publication.get(), tenant)
+                          : prepareSource(folder, *publication, tenant);
     if (prepared) continue;
     if (tenant.source.empty() || prepared.error().code == Code::NotAllowed) return prepared;
     printNotice("Warning: " + printable(prepared.error().message));
@@ -145,7 +148,7 @@ Status publishCommand(const Options& options) {
       }));
   printNotice(fmt::format("Surface {} is live, with {}.", published->number(),
                           counted(std::ssize(draft.surface.tools), "tool")));
-  return {};
+  return dropUnwantedMirrors(options.folder);
 }
 
 }  // namespace postern

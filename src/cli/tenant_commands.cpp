@@ -1,4 +1,5 @@
 #include "auth/tenant_hosts.h"
+#include "cli/airtable_setup.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
@@ -24,8 +25,10 @@ Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
   const auto config = readConfig(options.folder);
   SchemaChoice choice = config ? config->schema_choice : SchemaChoice();
   if (live != nullptr) choice = schemaChoiceOf(live->surface().catalog);
-  ASSIGN_OR_RETURN(const Catalog catalog,
-                   readSourceCatalog(options.source, options.folder, choice));
+  const bool is_base = isAirtableUrl(options.source);
+  ASSIGN_OR_RETURN(
+      const Catalog catalog,
+      is_base ? Result<Catalog>() : readSourceCatalog(options.source, options.folder, choice));
   if (live != nullptr) {
     if (catalog.dialect != live->surface().catalog.dialect)
       return fail(Code::NotAllowed,
@@ -36,6 +39,7 @@ Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
     tenants.push_back(
         {std::string(kDefaultTenant), textMember(file->root, "source"), false, live == nullptr});
   RETURN_IF_ERROR(checkSourceIsFree(options.source, tenants, options.folder));
+  if (is_base) return checkTenantBase(options.folder, live, {options.name, options.source});
   if (live != nullptr) warnOfDrift(catalog, live->surface().catalog);
   if (live != nullptr)
     RETURN_IF_ERROR(prepareSource(options.folder, *live, {options.name, options.source}));
@@ -51,7 +55,7 @@ Status switchTenant(const Options& options, bool enabled) {
     return auditChange(writing, enabled ? "tenant-enable" : "tenant-disable", options.name);
   }));
   printNotice(fmt::format("Tenant {} is {}.", options.name, enabled ? "enabled" : "disabled"));
-  return {};
+  return dropUnwantedMirrors(options.folder);
 }
 
 }  // namespace

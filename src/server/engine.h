@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "airtable/mirrors.h"
 #include "source/sources.h"
 #include "tools/tool_runner.h"
 
@@ -17,10 +18,12 @@ class Engine {
   Trail& trail() { return trail_; }
   ChangeContext& changes() { return changes_; }
   ToolRunner& tools() { return tools_; }
+  Mirrors& mirrors() { return mirrors_; }
 
  private:
   Trail trail_;
   std::unique_ptr<WorkerPool> workers_;
+  Mirrors mirrors_;
   Sources source_;
   ChangeContext changes_;
   ToolRunner tools_;

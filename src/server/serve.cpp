@@ -13,6 +13,7 @@ Status serveDeployment(const Path& folder, Store& store, Address address,
   address.port = http->port();
   ASSIGN_OR_RETURN(const auto authority, Authority::open(store, clock));
   ASSIGN_OR_RETURN(const auto engine, Engine::open(folder, store, clock));
+  engine->mirrors().keepInBackground();
   Router router(store, clock, *authority, *engine, std::move(address));
   ASSIGN_OR_RETURN(const SnapshotPtr snapshot, blockOn(router.live().current()));
   const Upkeep upkeep(store, clock, *authority);

@@ -92,7 +92,7 @@ std::string starterEntity(const Entity& entity, const Catalog& catalog, bool exp
     if (looksLikeCredential(field)) {
       fields.push_back(toJson(field.name) + R"(: "hide")");
       ++hidden;
-    } else if (looksLikeContact(field)) {
+    } else if (field.masked || looksLikeContact(field)) {
       fields.push_back(toJson(field.name) + R"(: "mask")");
     }
   }

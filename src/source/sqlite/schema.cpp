@@ -144,6 +144,12 @@ Result<Catalog> readWholeCatalog(const Path& file) {
     return fail(Code::NotAllowed, "{} is Postern's own state, which is never a source.",
                 file.string());
   }
+  return readSqliteCatalog(connection);
+}
+
+}  // namespace
+
+Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
   ASSIGN_OR_RETURN(
       const auto names,
       askSchema(
@@ -170,8 +176,6 @@ Result<Catalog> readWholeCatalog(const Path& file) {
   for (auto& [name, entity] : catalog.entities) entity.nameRelations();
   return catalog;
 }
-
-}  // namespace
 
 Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
                                                const std::string& name) {

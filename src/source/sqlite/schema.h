@@ -9,6 +9,7 @@ namespace postern {
 
 /// Every table and view in the file, with its foreign keys as relations.
 Result<Catalog> readSqliteCatalog(const Path& file);
+Result<Catalog> readSqliteCatalog(SqliteConnection& connection);
 
 /// A table's columns, and the foreign keys from and to it.
 Result<TableShape> readSqliteShape(SqliteConnection& connection, const std::string& name);

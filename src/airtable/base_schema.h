@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/text.h"
+
+// The tables and fields of a base, as Airtable describes them.
+namespace postern {
+
+enum class CellKind { Text, Number, Flag, Date, Time, Link, Unknown };
+
+struct BaseField {
+  std::string id;
+  std::string name;
+  std::string type;
+  std::string description;
+  Json options;
+
+  /// Airtable works it out from other cells, so it changes without its record counting as changed.
+  bool isComputed() const;
+  bool isLookup() const { return type == "multipleLookupValues"; }
+
+  /// For a computed field, those of its result.
+  std::string valueType() const;
+  const Json& valueOptions() const;
+
+  CellKind kind() const;
+  Strings choices() const;
+  std::string linkedTable() const { return textMember(options, "linkedTableId"); }
+  bool linksToOne() const { return member(options, "prefersSingleRecordLink") == true; }
+};
+
+struct BaseTable {
+  std::string id;
+  std::string name;
+  std::string description;
+  std::string primary_field;
+  std::vector<BaseField> fields;
+};
+
+struct BaseSchema {
+  std::vector<BaseTable> tables;
+};
+
+/// Reads the answer of /meta/bases/BASE/tables.
+Result<BaseSchema> parseBaseSchema(const Json& answer);
+
+/// The table or field; null if there is none.
+template <typename Item>
+const Item* withId(const std::vector<Item>& items, std::string_view id) {
+  const auto found =
+      std::find_if(items.begin(), items.end(), [&](const Item& item) { return item.id == id; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+}  // namespace postern
