@@ -5,6 +5,7 @@
 #include "airtable/mapping_config.h"
 #include "airtable/own_layout.h"
 #include "filter/parser.h"
+#include "loading/jobs.h"
 #include "source/search_index.h"
 
 namespace postern {
@@ -81,8 +82,32 @@ void freezeBound(Layout& layout, const std::string& base, Draft& draft) {
   draft.surface.airtable.layouts[""] = encodeLayout(layout);
 }
 
-Layout publishedMapping(const ConfigNode& node, const MirrorBlueprint& blueprint, Draft& draft) {
+// Frozen like the schema, and tried on an empty mirror.
+std::string readMirrorJobs(const Config& config, const ConfigNode& root, const Catalog& catalog) {
+  const std::vector<Job> jobs = readJobs(root["jobs"]);
+  std::string sql;
+  for (const ConfigNode& item : root["airtable"]["jobs"].items()) {
+    const auto job = std::find_if(jobs.begin(), jobs.end(),
+                                  [&](const Job& one) { return item.json() == one.name; });
+    const auto statements = job == jobs.end()
+                                ? fail(Code::NotFound, R"(The config's "jobs" has no such job.)")
+                                : jobStatements(config, *job, catalog, "date('now')");
+    if (!statements) {
+      item.complain(statements.error().message);
+      continue;
+    }
+    for (const JobStatement& statement : *statements) sql += statement.sql + ";\n";
+    if (const auto tried = MirrorBlueprint::of(config.surface.airtable.schema + "\n;" + sql);
+        !tried)
+      item.complain(tried.error().message);
+  }
+  return sql;
+}
+
+Layout publishedMapping(const ConfigNode& node, const MirrorBlueprint& blueprint,
+                        const std::string& jobs, Draft& draft) {
   Layout layout = readMapping(node, blueprint);
+  layout.jobs = jobs;
   for (const TableLayout& table : layout.tables) {
     if (draft.surface.catalog.find(table.entity) == nullptr)
       draft.warnings.push_back(table.entity + " is mapped but closed, so it is not copied.");
@@ -91,13 +116,14 @@ Layout publishedMapping(const ConfigNode& node, const MirrorBlueprint& blueprint
   return layout;
 }
 
-void readTenantMappings(const ConfigNode& node, const MirrorBlueprint& blueprint, Draft& draft) {
+void readTenantMappings(const ConfigNode& node, const MirrorBlueprint& blueprint,
+                        const std::string& jobs, Draft& draft) {
   for (const ConfigNode& tenant : node["tenants"].members()) {
     tenant.allowKeys({"confirmed", "tables"});
     if (tenant.key().empty() || tenant.key() == kDefaultTenant)
       tenant.complain(R"(Name another tenant. The config's own base has "airtable"."tables".)");
     draft.surface.airtable.layouts[tenant.key()] =
-        encodeLayout(publishedMapping(tenant, blueprint, draft));
+        encodeLayout(publishedMapping(tenant, blueprint, jobs, draft));
   }
 }
 
@@ -119,9 +145,11 @@ Result<Draft> compileMapped(const Config& config, const BaseSchema& schema,
   ASSIGN_OR_RETURN(MirrorBlueprint bare, MirrorBlueprint::of(config.surface.airtable.schema));
   ASSIGN_OR_RETURN(Draft draft, compileSurface(config, std::move(bare.catalog)));
   ConfigProblems problems(config.file);
-  const ConfigNode node = ConfigNode(config.file, problems)["airtable"];
-  Layout layout = publishedMapping(node, blueprint, draft);
-  readTenantMappings(node, blueprint, draft);
+  const ConfigNode root(config.file, problems);
+  const ConfigNode node = root["airtable"];
+  const std::string jobs = readMirrorJobs(config, root, blueprint.catalog);
+  Layout layout = publishedMapping(node, blueprint, jobs, draft);
+  readTenantMappings(node, blueprint, jobs, draft);
   RETURN_IF_ERROR(problems.status());
 
   Pins unused;
@@ -138,7 +166,7 @@ Result<Draft> compileMapped(const Config& config, const BaseSchema& schema,
 }
 
 void requireSchemaForMappings(const ConfigNode& node) {
-  if (!node["schema"] && (node["tables"] || node["tenants"]))
+  if (!node["schema"] && (node["tables"] || node["tenants"] || node["jobs"]))
     node.complain(R"(A mapping needs "schema": the SQL file that makes the tables to fill.)");
 }
 
@@ -169,9 +197,11 @@ Status addTenantMappings(const Config& config, Draft& draft) {
   ASSIGN_OR_RETURN(const MirrorBlueprint blueprint, blueprintOf(config));
   if (const Strings unlike = driftFrom(draft.surface.catalog, blueprint.catalog); !unlike.empty())
     node["schema"].complain("This differs from the source in: " + join(unlike, ", ") + ".");
+  const std::string jobs = readMirrorJobs(config, root, blueprint.catalog);
   if (node["tables"])
-    draft.surface.airtable.layouts[""] = encodeLayout(publishedMapping(node, blueprint, draft));
-  readTenantMappings(node, blueprint, draft);
+    draft.surface.airtable.layouts[""] =
+        encodeLayout(publishedMapping(node, blueprint, jobs, draft));
+  readTenantMappings(node, blueprint, jobs, draft);
   addSearchIndexes(blueprint.catalog, draft.surface);
   refuseWrites(root, draft.surface);
   return problems.status();

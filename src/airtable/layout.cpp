@@ -37,7 +37,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BaseName, name, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnLayout, name, type, scale, from, fields, part,
                                                 links_to, values, divide_by, constant, is_in_rule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableLayout, entity, table, each, columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, base, tables)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, base, tables, jobs)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 const TableLayout* Layout::tableOf(std::string_view entity) const {

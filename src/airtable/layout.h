@@ -50,6 +50,7 @@ struct TableLayout {
 struct Layout {
   std::string base;                 ///< The one that the ids are of.
   std::vector<TableLayout> tables;  ///< Parents come before their children.
+  std::string jobs;                 ///< SQL that ends each full pass.
 
   const TableLayout* tableOf(std::string_view entity) const;
 

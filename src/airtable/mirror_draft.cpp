@@ -6,6 +6,7 @@
 
 #include "airtable/cells.h"
 #include "base/crypto.h"
+#include "source/sqlite/functions.h"
 #include "source/sqlite/schema.h"
 
 namespace postern {
@@ -60,6 +61,7 @@ MirrorDraft::~MirrorDraft() {
 // A link may name a record that is read later, or that has gone.
 Status MirrorDraft::open() {
   ASSIGN_OR_RETURN(connection_, SqliteConnection::open(file_, SqliteConnection::Mode::Create));
+  defineSqlFunctions(*connection_);
   using std::filesystem::perms;
   std::error_code ignored;  // Its folder is private too.
   std::filesystem::permissions(file_, perms::owner_read | perms::owner_write, ignored);
@@ -237,8 +239,9 @@ Result<MirrorBlueprint> MirrorBlueprint::of(const std::string& sql) {
   sqlite3_open(":memory:", &handle);
   SqliteConnection empty(handle);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  defineSqlFunctions(empty);
   if (const Status made = empty.executeScript(fmt::format("BEGIN;\n{}\n;COMMIT", sql)); !made)
-    return fail(Code::InvalidConfig, "This SQL makes no mirror: {}.", made.error().detail);
+    return fail(Code::InvalidConfig, "This SQL fails on an empty mirror: {}.", made.error().detail);
   MirrorBlueprint blueprint;
   ASSIGN_OR_RETURN(blueprint.catalog, readSqliteCatalog(empty));
   for (const auto& [name, entity] : blueprint.catalog.entities) {

@@ -21,6 +21,8 @@ class MirrorDraft {
   /// Makes the table's rows for this record what Airtable says. `table` must be bound.
   Status put(const TableLayout& table, const Json& record);
 
+  Status runJobs() { return connection_->executeScript(spec_.layout.jobs); }
+
   /// Puts it in the mirror's place, in one step.
   Status finish(const MirrorStamp& stamp);
 

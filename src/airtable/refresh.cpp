@@ -113,6 +113,7 @@ class Refresher {
       RETURN_IF_ERROR(
           copyTable(client, layout, *withId(schema.tables, table.table.id), since, draft));
     }
+    if (!since) RETURN_IF_ERROR(draft.runJobs());
     return draft.finish(stamp);
   }
 
@@ -140,6 +141,8 @@ class Refresher {
     if (!copied && copied.error().code == Code::Conflict) return {};
     return changeLedger(store_, spec_.url.base, clock_.now(), [&](BaseLedger& ledger) {
       ledger.fault = copied ? "" : formatTime(started_) + ": " + copied.error().message;
+      if (!copied && !copied.error().detail.empty())
+        ledger.fault += " (" + copied.error().detail + ")";
       if (copied && report_.was_full) ledger.full_calls = report_.calls;
       return Status();
     });

@@ -1,8 +1,5 @@
 #include "cli/airtable_setup.h"
 
-#include <cmath>
-#include <set>
-
 #include "airtable/client.h"
 #include "airtable/compile.h"
 #include "airtable/proposal.h"
@@ -61,20 +58,19 @@ Status initAppOnBase(const Options& options, const BaseSchema& schema) {
   ASSIGN_OR_RETURN(Config config, readConfig(options.folder));
   config.surface.airtable.schema = asset(fmt::format("apps/{}/schema.sql", options.name));
   ASSIGN_OR_RETURN(const MappingProposal proposal, proposeMapping(config, schema));
-  RETURN_IF_ERROR(writeWithAirtable(options.folder, config.file,
-                                    "    \"schema\": \"schema.sql\",\n" + proposal.text));
+  std::string members = "    \"schema\": \"schema.sql\",\n";
+  Strings jobs;
+  for (const auto& job : member(config.file.root, "jobs").items()) jobs.push_back(job.key());
+  if (!jobs.empty())
+    members +=
+        fmt::format("    \"jobs\": {},  // run on the copy at each full pass\n", toJson(jobs));
+  RETURN_IF_ERROR(writeWithAirtable(options.folder, config.file, members + proposal.text));
   printNotice(fmt::format(
       R"(Wrote {} with a guess at how the base fills {}, and {} marked CHECK. Read it under )"
       R"("airtable", set "confirmed" to true, then run "postern publish".)",
       (options.folder / kConfigName).lexically_normal().string(),
       counted(proposal.tables, "entity", "entities"), counted(proposal.doubts, "doubt")));
   return {};
-}
-
-Result<BaseSchema> askForSchema(Store& store, const AirtableUrl& url,
-                                const AirtableSettings& settings) {
-  BaseTurns turns(store, systemClock(), url.base, settings, false);
-  return fetchBaseSchema(store, turns, url, settings);
 }
 
 // Nothing that is wrong with Airtable may keep the owner from closing something.
@@ -89,57 +85,13 @@ Result<BaseSchema> schemaToCompile(const Config& config, Strings& warnings) {
   return parseBaseSchema(known.schema);
 }
 
-void checkMonthsCalls(const MirrorSpec& spec, const BaseLedger& ledger, Findings& findings) {
-  constexpr double kWorkingDays = 22;
-  constexpr double kWorkingMinutes = 8 * 60;
-  const AirtableSettings& settings = spec.settings;
-  std::set<std::string> tables;
-  for (const TableLayout& table : spec.layout.tables) tables.insert(table.table.name);
-  const int64_t step = std::ssize(tables) + 1;
-  const int64_t full = std::max(ledger.full_calls, step);
-  const MonthProgress month = monthProgress(systemClock().now());
-  const auto projected =
-      int64_t(double(ledger.calls) * month.days / std::max(month.days_gone, 1.0));
-  const auto passes =
-      full * int64_t(std::ceil(month.days * 24 / double(settings.full_refresh_hours)));
-  const auto busy =
-      passes + step * int64_t(kWorkingDays * kWorkingMinutes / double(settings.refresh_minutes));
-  const std::string text = fmt::format(
-      "Tenant {} has made {} of its {} calls to Airtable this month, which projects to {}. A full "
-      "pass takes {}{} and any other refresh about {}, so a month takes {} for full passes, and {} "
-      "if it is in use all through each working day{}.",
-      spec.tenant, ledger.calls, settings.monthly_calls, projected,
-      ledger.full_calls == 0 ? "at least " : "", full, step, passes, busy,
-      busy > settings.monthly_calls ? "; refreshes are then spaced out to fit" : "");
-  const std::string fix =
-      R"(Raise "monthly_calls" if the Airtable plan allows, or else "full_refresh_hours" and "refresh_minutes".)";
-  if (ledger.calls >= settings.monthly_calls) return findings.fault("airtable", text, fix);
-  if (std::max(projected, passes) > settings.monthly_calls)
-    return findings.warning("airtable", text, fix);
-  findings.sound("airtable", text);
-}
-
-void checkMirrorFile(const MirrorSpec& spec, const BaseLedger& ledger, Findings& findings) {
-  if (!ledger.fault.empty()) {
-    findings.warning(
-        "mirror",
-        fmt::format("Tenant {}: the last refresh failed at {}", spec.tenant, ledger.fault),
-        R"(Mend that, and run "postern mirror refresh".)");
-  }
-  const auto stamp = readStamp(spec);
-  findings.sound("mirror", stamp ? fmt::format("This node's copy for tenant {} is of {}.",
-                                               spec.tenant, formatTime(stamp->as_of))
-                                 : fmt::format("This node has no copy for tenant {}. The first "
-                                               "call makes one.",
-                                               spec.tenant));
-  if (!stamp || stamp->misfits == 0) return;
-  findings.warning("mirror",
-                   fmt::format("Tenant {} has values that do not fit, and are left out. {}.",
-                               spec.tenant, join(describeMisfits(spec).value_or(Strings()), "; ")),
-                   "Correct those records in Airtable, or the mapping.");
-}
-
 }  // namespace
+
+Result<BaseSchema> askForSchema(Store& store, const AirtableUrl& url,
+                                const AirtableSettings& settings) {
+  BaseTurns turns(store, systemClock(), url.base, settings, false);
+  return fetchBaseSchema(store, turns, url, settings);
+}
 
 Status initFromAirtable(const Options& options) {
   const bool is_app = !options.name.empty();
@@ -192,30 +144,6 @@ Status checkTenantBase(const Path& folder, const Publication* publication, const
                   ? ""
                   : "\nGive the base those names or, where the config has a mapping, give the "
                     "tenant its own with \"postern mirror propose URL\".");
-}
-
-void checkAirtableSource(const Path& folder, const Publication& live, const Tenant& tenant,
-                         Findings& findings) {
-  const Status checked = [&]() -> Status {
-    ASSIGN_OR_RETURN(const auto store, openState(folder));
-    ASSIGN_OR_RETURN(const MirrorSpec spec, MirrorSpec::of(folder, live, tenant));
-    const auto schema = askForSchema(*store, spec.url, spec.settings);
-    ASSIGN_OR_RETURN(const BaseLedger ledger,
-                     readLedger(*store, spec.url.base, systemClock().now()));
-    checkMirrorFile(spec, ledger, findings);
-    checkMonthsCalls(spec, ledger, findings);
-    RETURN_IF_ERROR(schema);
-    RETURN_IF_ERROR(bindToBase(*store, spec, *schema, BindBy::Pins));
-    return {};
-  }();
-  if (checked) {
-    return findings.sound("source",
-                          fmt::format("The base of tenant {} has what was published.", tenant.id));
-  }
-  findings.fault("source", fmt::format("Tenant {}: {}", tenant.id, checked.error().message),
-                 checked.error().code == Code::SourceChanged
-                     ? R"(Undo the change in Airtable, or correct the config and publish.)"
-                     : "See docs/airtable.md.");
 }
 
 Status dropUnwantedMirrors(const Path& folder) {

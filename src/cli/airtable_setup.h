@@ -1,12 +1,18 @@
 #pragma once
 
+#include "airtable/base_schema.h"
 #include "base/findings.h"
 #include "cli/commands.h"
+#include "state/store.h"
 #include "surface/compiler.h"
 #include "surface/publication.h"
 
 // What the general commands do for a source in Airtable.
 namespace postern {
+
+/// One counted call, which waits out no pause.
+Result<BaseSchema> askForSchema(Store& store, const AirtableUrl& url,
+                                const AirtableSettings& settings);
 
 /// init --source airtable:..., with or without --app.
 Status initFromAirtable(const Options& options);

@@ -53,14 +53,21 @@ Result<std::string> demoKey(Transaction& writing, const User& user) {
   return holder ? accessKeyFromSeed(seed) : "(replaced by \"user rotate\")";
 }
 
+// Not for Airtable, where asking would cost a call and could hold up the start.
+bool hasUnpublishedChanges(const Path& folder, const Publication& live) {
+  const auto config = readConfig(folder);
+  if (!config || isAirtableUrl(config->surface.source)) return false;
+  const auto draft = compileDraft(folder);
+  return draft && !diffSurface(&live, *draft).empty();
+}
+
 }  // namespace
 
 Status serveCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Address address, addressOf(options));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
-  if (const auto draft = compileDraft(options.folder);
-      draft && !diffSurface(live.get(), *draft).empty()) {
+  if (hasUnpublishedChanges(options.folder, *live)) {
     printNotice(
         "The config or the schema has changes that are not published. \"postern diff\" shows "
         "them.");

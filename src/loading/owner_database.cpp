@@ -230,8 +230,8 @@ Status OwnerDatabase::attempt(const std::function<Status()>& work, bool keeps) {
   return outcome;
 }
 
-std::string OwnerDatabase::nameOf(const Entity& table) const {
-  if (!isPostgres()) return "main." + quoteIdentifier(table.name);
+std::string OwnerDatabase::nameOf(const Entity& table, Dialect dialect) {
+  if (dialect != Dialect::Postgres) return "main." + quoteIdentifier(table.name);
   return quoteIdentifier(table.schema) + "." + quoteIdentifier(table.table);
 }
 

@@ -62,7 +62,8 @@ class OwnerDatabase {
 
   /// The nth parameter, from 1. Write them in order.
   std::string marker(size_t n) const { return isPostgres() ? fmt::format("${}", n) : "?"; }
-  std::string nameOf(const Entity& table) const;
+  static std::string nameOf(const Entity& table, Dialect dialect);
+  std::string nameOf(const Entity& table) const { return nameOf(table, dialect()); }
 
   /// The columns or the constraint that the latest Constraint named.
   const std::string& culprit() const { return culprit_; }

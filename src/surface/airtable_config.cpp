@@ -30,6 +30,10 @@ bool isAirtableWord(std::string_view text) {
                                       [](unsigned char c) { return std::isalnum(c) || c == '_'; });
 }
 
+std::string labelOfSql(std::string_view sql) {
+  return "SQL with the hash " + hex(sha256(sql)).substr(0, 8);
+}
+
 }  // namespace
 
 Result<AirtableUrl> parseAirtableUrl(std::string_view url) {
@@ -59,7 +63,7 @@ Result<AirtableUrl> parseAirtableUrl(std::string_view url) {
 
 void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSettings& settings,
                         AirtableMapping& mapping) {
-  Strings keys{"api", "schema", "confirmed", "tables", "tenants"};
+  Strings keys{"api", "schema", "confirmed", "tables", "tenants", "jobs"};
   for (const AirtableNumber& number : kAirtableNumbers) {
     keys.emplace_back(number.key);
     node[number.key].read(settings.*number.member, number.least, number.most);
@@ -84,8 +88,10 @@ void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSett
 std::map<std::string, std::string> airtableFacts(const AirtableMapping& mapping) {
   std::map<std::string, std::string> facts;
   if (mapping.schema.empty()) return facts;
-  facts["airtable schema"] = "SQL with the hash " + hex(sha256(mapping.schema)).substr(0, 8);
+  facts["airtable schema"] = labelOfSql(mapping.schema);
   for (const auto& [tenant, layout] : mapping.layouts) {
+    if (const std::string jobs = textMember(layout, "jobs"); !jobs.empty())
+      facts["airtable jobs"] = labelOfSql(jobs);
     for (const Json& table : member(layout, "tables")) {
       const std::string subject = fmt::format(
           "airtable {}{}", tenant.empty() ? "" : "(" + tenant + ") ", textMember(table, "entity"));

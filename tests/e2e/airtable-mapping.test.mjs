@@ -202,6 +202,22 @@ describe('a mapping', () => {
     }
   });
 
+  it('can end each full pass with a job, as that was published', async t => {
+    const deployment = club(t, FIELDS, { jobs: { greet: { sql: 'greet.sql' } } });
+    const write = sql => fs.writeFileSync(deployment.path('greet.sql'), sql);
+    deployment.configure({ airtable: { jobs: ['greet'] } });
+    write('INSERT INTO Visit SELECT nope FROM {{Member}}');
+    assert.match(await deployment.refused('publish', '--yes'), /postern\.jsonc:\d+:\d+: .*no such column: nope/);
+    write("INSERT INTO Visit SELECT 'v' || id, id, :as_of FROM {{Member}} WHERE tier = 'gold'");
+    await deployment.publish();
+    write('DELETE FROM Member');
+    await deployment.run('user', 'add', 'ann');
+    for (let i = 0; i < 2; i++) await deployment.run('mirror', 'refresh');
+    const { rows, mirror } = await deployment.call('ann', 'query_visit');
+    assert.deepEqual(rows.map(row => [row.id, row.member]), [['vrec1', 'rec1']]);
+    assert.ok(Math.abs(Date.parse(mirror.as_of) - Date.parse(rows[0].day)) < 2 * 864e5);
+  });
+
   it('serves a tenant in Airtable beside a source in SQLite', async t => {
     const deployment = club(t, FIELDS, { source: 'sqlite:data.db' });
     deployment.sql(`${SCHEMA} INSERT INTO Member (id, name) VALUES ('m1', 'Local');`);

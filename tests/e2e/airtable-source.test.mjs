@@ -100,7 +100,7 @@ describe('fields', () => {
     assert.deepEqual(types, {
       integer: ['autoNumber', 'count', 'rating'], boolean: ['checkbox'], decimal: ['currency'], date: ['date'],
       datetime: ['createdTime', 'dateTime', 'lastModifiedTime'], real: ['duration', 'formula', 'number', 'percent', 'rollup'],
-      json: ['multipleAttachments', 'multipleCollaborators', 'multipleCollaborators email', 'multipleLookupValues', 'multipleSelects', 'somethingUnrecognizable'],
+      json: ['multipleAttachments', 'multipleCollaborators', 'multipleLookupValues', 'multipleSelects', 'somethingUnrecognizable'],
     });
     const expected = { aiText: 'A gist', formula: null, rollup: null, richText: null, currency: '5.00', somethingUnrecognizable: { odd: [1] }, multipleLookupValues: ['One', 'Two'] };
     assert.deepEqual((await deployment.call('ann', 'query_all', { fields: Object.keys(expected) })).rows, [expected]);
