@@ -33,6 +33,7 @@ CREATE TABLE Donation (
 );
 CREATE INDEX donation_by_supporter ON Donation (supporter_id, date, amount, status, recurring);
 CREATE INDEX donation_by_date ON Donation (date);
+CREATE INDEX donation_by_campaign ON Donation (campaign_id, date) WHERE campaign_id IS NOT NULL;
 
 CREATE TABLE Volunteering (
   id TEXT NOT NULL PRIMARY KEY,
@@ -153,6 +154,7 @@ CREATE TABLE SupporterSummary (
   last_cents INTEGER,
   previous_cents INTEGER,
   last_recurring INTEGER,
+  refund_day INTEGER,
   volunteered_day INTEGER,
   attended_day INTEGER,
   contact_day INTEGER,
@@ -163,6 +165,7 @@ CREATE TABLE SupporterSummary (
   months_from INTEGER,
   months TEXT
 ) WITHOUT ROWID;
+CREATE INDEX summary_with_channel ON SupporterSummary (channel) WHERE channel IS NOT NULL;
 
 CREATE TABLE DailyGiving (
   day INTEGER NOT NULL PRIMARY KEY,
@@ -180,7 +183,7 @@ CREATE TABLE CampaignGiving (
   PRIMARY KEY (campaign_id, day)
 ) WITHOUT ROWID;
 
--- Giving. sql/parts/records.sql gives tools the same definitions of what counts.
+-- Giving. sql/parts/counts.sql gives tools the same list of statuses.
 
 CREATE VIEW counted_donation AS
 SELECT rowid AS number, supporter_id, campaign_id, date, amount, recurring,
@@ -215,6 +218,7 @@ CREATE TRIGGER tally_totals INSTEAD OF INSERT ON tally BEGIN
     gifts = gifts + new.gifts,
     amounts = amounts + new.amounts,
     cents = iif(amounts + new.amounts > 0, coalesce(cents, 0) + new.cents, NULL),
+    refund_day = iif(new.gifts = 0, max(coalesce(refund_day, 0), new.day), refund_day),
     first_day = iif(new.gifts = 1, min(coalesce(first_day, new.day), new.day), first_day),
     months_from = iif(new.gifts = 1, min(coalesce(months_from, new.month), new.month), months_from),
     months = CASE

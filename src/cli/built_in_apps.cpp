@@ -3,11 +3,15 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/assets.h"
+#include "catalog/instant.h"
 #include "changes/installation.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
+#include "cli/terminal.h"
+#include "loading/jobs.h"
 #include "postgres/connection.h"
 #include "postgres/url.h"
+#include "source/search_index.h"
 #include "sqlite/connection.h"
 #include "surface/config.h"
 
@@ -30,13 +34,107 @@ Path sampleMark(const std::string& app, const Path& folder) {
   return folder / ".postern" / ("sample-" + app);
 }
 
-Status fillDatabase(const std::string& app, const Path& file, bool with_sample) {
+Result<Json> demoJson(const std::string& app) {
+  ASSIGN_OR_RETURN(const std::string_view text, appFile(app, "demo.json"));
+  return parseJson(text);
+}
+
+// Makes an app's files, and takes them away again unless told to keep them.
+class NewFiles {
+ public:
+  explicit NewFiles(Path folder) : folder_(std::move(folder)) {}
+  NewFiles(const NewFiles&) = delete;
+  NewFiles& operator=(const NewFiles&) = delete;
+
+  ~NewFiles() {
+    std::error_code ignored;
+    for (const Path& file : made_) std::filesystem::remove(file, ignored);
+  }
+
+  void keep() { made_.clear(); }
+
+  Status addText(std::string_view name, std::string_view content) {
+    const Path file = folder_ / name;
+    RETURN_IF_ERROR(claim(file));
+    std::error_code ignored;  // Writing reports it.
+    std::filesystem::create_directories(file.parent_path(), ignored);
+    return writeFile(file, content);
+  }
+
+  Status addDatabase(const std::string& url, const std::string& sql) {
+    ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder_));
+    RETURN_IF_ERROR(claim(file));
+    ASSIGN_OR_RETURN(const auto database,
+                     SqliteConnection::open(file, SqliteConnection::Mode::Create));
+    return database->executeScript(fmt::format("BEGIN;\n{}\nCOMMIT;", sql));
+  }
+
+ private:
+  Status claim(const Path& file) {
+    if (std::error_code error; std::filesystem::file_size(file, error) > 0 && !error)
+      return fail(Code::Conflict, "{} exists already. Move it, or name another place.",
+                  file.string());
+    made_.push_back(file);
+    return {};
+  }
+
+  const Path folder_;
+  std::vector<Path> made_;
+};
+
+// With a `sample_tenant`, the recipe follows the schema and finds that id in temp.sample.
+Result<std::string> databaseSql(const std::string& app, std::string_view sample_tenant) {
   ASSIGN_OR_RETURN(const std::string_view schema, appFile(app, "schema.sql"));
+  if (sample_tenant.empty()) return std::string(schema);
   ASSIGN_OR_RETURN(const std::string_view sample, appFile(app, "sample.sql"));
-  ASSIGN_OR_RETURN(const auto database,
-                   SqliteConnection::open(file, SqliteConnection::Mode::Create));
-  return database->executeScript(
-      fmt::format("BEGIN;\n{}\n{}\nCOMMIT;", schema, with_sample ? sample : ""));
+  return fmt::format("{}\nCREATE TEMP TABLE sample AS SELECT '{}' AS tenant;\n{}", schema,
+                     sample_tenant, sample);
+}
+
+Status addSqlAndCorpora(const std::string& app, const Json& config, NewFiles& files) {
+  const std::string root = fmt::format("apps/{}/", app);
+  for (const auto& [path, content] : assets()) {
+    if (path.starts_with(root + "sql/"))
+      RETURN_IF_ERROR(files.addText(path.substr(root.size()), content));
+  }
+  for (const auto& corpus : member(config, "corpora").items()) {
+    ASSIGN_OR_RETURN(const std::string_view documents,
+                     appFile(app, fmt::format("corpora/{}.sql", corpus.key())));
+    RETURN_IF_ERROR(files.addDatabase(
+        corpus.value().get<std::string>(),
+        fmt::format(
+            "CREATE TABLE {} (id INTEGER PRIMARY KEY, title text, source text, body text);\n{}{}",
+            kCorpusTable, sqliteSearchIndex({.entity = std::string(kCorpusTable)}), documents)));
+  }
+  return {};
+}
+
+Status addSampleTenants(const std::vector<Tenant>& tenants, const Path& folder) {
+  if (tenants.empty()) return {};
+  ASSIGN_OR_RETURN(const auto store, openState(folder));
+  return store->write([&](Transaction& writing) -> Status {
+    for (const Tenant& tenant : tenants) {
+      RETURN_IF_ERROR(addTenant(writing, tenant.id, tenant.source, systemClock().now()));
+      RETURN_IF_ERROR(auditChange(writing, "tenant-add", tenant.id));
+    }
+    return {};
+  });
+}
+
+// A sample starts as if every job had run today.
+Status runSampleJobs(std::vector<Tenant> tenants, const Path& folder) {
+  ASSIGN_OR_RETURN(const Config config, readConfig(folder));
+  ConfigProblems problems(config.file);  // readConfig has reported any.
+  tenants.push_back({std::string(kDefaultTenant)});
+  for (const Job& job : readJobs(ConfigNode(config.file, problems)["jobs"])) {
+    for (const Tenant& tenant : tenants) {
+      RETURN_IF_ERROR(
+          runJob({config, tenant, "", [](const std::string& words) { printNotice(words); },
+                  [](std::string_view, double) {}},
+                 job, bucketOf(systemClock().now(), Bucket::Day)));
+    }
+  }
+  return {};
 }
 
 Status fillPostgres(const std::string& app, const std::string& url, bool with_sample) {
@@ -71,24 +169,44 @@ Status installApp(const std::string& name, const Path& folder, const std::string
                    parseJsonFile(std::string(kConfigName), std::string(text)));
   const std::string own = textMember(config.root, "source");
   const std::string& url = source.empty() ? own : source;
+  NewFiles files(folder);
+  RETURN_IF_ERROR(addSqlAndCorpora(name, config.root, files));
+  std::vector<Tenant> others;
   if (isPostgresUrl(url)) {
     RETURN_IF_ERROR(fillPostgres(name, url, with_sample));
   } else if (!isAirtableUrl(url)) {
-    ASSIGN_OR_RETURN(const Path database, sqlitePath(url, folder));
-    if (std::error_code error; std::filesystem::file_size(database, error) > 0 && !error)
-      return fail(Code::Conflict, "{} exists already. Move it, or name another folder with -C.",
-                  database.string());
-    RETURN_IF_ERROR(fillDatabase(name, database, with_sample));
+    ASSIGN_OR_RETURN(const std::string sql, databaseSql(name, with_sample ? kDefaultTenant : ""));
+    RETURN_IF_ERROR(files.addDatabase(url, sql));
   }
   if (with_sample) {
+    ASSIGN_OR_RETURN(const Json demo, demoJson(name));
+    for (const auto& item : member(demo, "tenants").items()) {
+      others.push_back({item.key(), item.value().get<std::string>()});
+      ASSIGN_OR_RETURN(const std::string sql, databaseSql(name, item.key()));
+      RETURN_IF_ERROR(files.addDatabase(others.back().source, sql));
+    }
     RETURN_IF_ERROR(makePrivateFolder(folder / ".postern"));
     RETURN_IF_ERROR(writeFile(sampleMark(name, folder), url));
   }
   RETURN_IF_ERROR(
       writeFile(folder / kConfigName,
                 boost::replace_first_copy(std::string(text), toJson(own), toJson(url))));
+  files.keep();
   warnOfPassword(url);
-  return isPostgresUrl(url) ? enforceInPostgres(folder) : Status();
+  if (isPostgresUrl(url)) RETURN_IF_ERROR(enforceInPostgres(folder));
+  RETURN_IF_ERROR(addSampleTenants(others, folder));
+  return with_sample && config.root.contains("jobs") ? runSampleJobs(others, folder) : Status();
+}
+
+Status addTenantOfApp(Options options) {
+  if (!options.source.starts_with("sqlite:"))
+    return fail(Code::BadRequest, "--app makes an SQLite file. Name it with --source sqlite:PATH.");
+  ASSIGN_OR_RETURN(const std::string sql, databaseSql(std::exchange(options.app, {}), ""));
+  NewFiles files(options.folder);
+  RETURN_IF_ERROR(files.addDatabase(options.source, sql));
+  RETURN_IF_ERROR(tenantAddCommand(options));
+  files.keep();
+  return {};
 }
 
 bool holdsSampleOf(const std::string& name, const Path& folder) {
@@ -100,12 +218,11 @@ bool holdsSampleOf(const std::string& name, const Path& folder) {
 }
 
 Result<DemoScript> demoScript(const std::string& name) {
-  ASSIGN_OR_RETURN(const std::string_view text, appFile(name, "demo.json"));
-  ASSIGN_OR_RETURN(const Json json, parseJson(text));
+  ASSIGN_OR_RETURN(const Json json, demoJson(name));
   DemoScript script{.question = textMember(json, "question")};
   for (const Json& entry : member(json, "users")) {
     User user{.name = textMember(entry, "name"),
-              .tenant = std::string(kDefaultTenant),
+              .tenant = entry.value("tenant", std::string(kDefaultTenant)),
               .role = textMember(entry, "role")};
     for (const auto& item : member(entry, "data").items()) user.data[item.key()] = item.value();
     script.users.push_back({std::move(user), textMember(entry, "about")});

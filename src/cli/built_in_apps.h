@@ -4,16 +4,19 @@
 #include <vector>
 
 #include "base/caller.h"
-#include "base/files.h"
+#include "cli/commands.h"
 
 // The apps embedded from apps/NAME: postern.jsonc, schema.sql, sample.sql and demo.json;
-// and postgres.sql, if it also runs there.
+// postgres.sql, if it also runs there; its tools' and jobs' sql/; and corpora/NAME.sql.
 namespace postern {
 
-/// Writes the app's config and makes its database. Overwrites nothing. With a `source`, it fills
-/// that PostgreSQL database, and installs the migration of "postern sql".
+/// Writes the app's config and SQL, and makes its databases. Overwrites nothing. With a `source`,
+/// it fills that PostgreSQL database, and installs the migration of "postern sql".
 Status installApp(const std::string& name, const Path& folder, const std::string& source,
                   bool with_sample);
+
+/// "tenant add", after making the tenant an empty database of `options.app`.
+Status addTenantOfApp(Options options);
 
 /// Whether the folder's config is one that installApp wrote with sample data, edited since or not.
 bool holdsSampleOf(const std::string& name, const Path& folder);

@@ -17,6 +17,7 @@ struct Options {
 
   std::string expose;
   bool sample = false;
+  std::string app;
   bool yes = false;
   bool full = false;
   std::string listen = "127.0.0.1:8080";

@@ -175,8 +175,9 @@ class CommandLine {
 
   void defineTenantCommands() {
     CLI::App& tenant = *app_.add_subcommand("tenant", "Manage tenants");
-    auto* data =
-        define(tenant, "add", "ID", "Add a tenant", tenantAddCommand)->add_option_group("Data");
+    CLI::App* add = define(tenant, "add", "ID", "Add a tenant", tenantAddCommand);
+    add->add_option("--app", options_.app, "First make its database, empty, for this built-in app");
+    auto* data = add->add_option_group("Data");
     data->add_option("--source", options_.source, "Its own database")
         ->type_name("URL")
         ->check([](const std::string& url) { return url.empty() ? "must not be empty" : ""; });

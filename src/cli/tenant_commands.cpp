@@ -1,5 +1,6 @@
 #include "auth/tenant_hosts.h"
 #include "cli/airtable_setup.h"
+#include "cli/built_in_apps.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
@@ -61,6 +62,7 @@ Status switchTenant(const Options& options, bool enabled) {
 }  // namespace
 
 Status tenantAddCommand(const Options& options) {
+  if (!options.app.empty()) return addTenantOfApp(options);
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   ASSIGN_OR_RETURN(const auto others, store->read(listTenants));
   ASSIGN_OR_RETURN(const PublicationPtr checked,

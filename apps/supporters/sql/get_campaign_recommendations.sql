@@ -1,0 +1,2 @@
+WITH {{> parts/segments.sql}}
+SELECT * FROM segment

@@ -1,0 +1,3 @@
+WITH clock AS (SELECT '~' AS until), {{> parts/supporter.sql}}, {{> parts/donation.sql}}, {{> parts/activity.sql}},
+{{> parts/profile.sql}}
+SELECT * FROM profile WHERE id = :id

@@ -1,0 +1,1 @@
+SELECT id, name, role, region FROM {{TeamMember}} AS t

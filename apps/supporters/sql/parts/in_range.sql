@@ -1,0 +1,1 @@
+(:from IS NULL OR date >= :from) AND (:to IS NULL OR date < :to || '~')
