@@ -23,6 +23,12 @@ bool isCurrencyCode(std::string_view code) {
          std::all_of(code.begin(), code.end(), [](char c) { return c >= 'A' && c <= 'Z'; });
 }
 
+void readOptional(const ConfigNode& node, Json& target) {
+  bool optional = false;
+  node["optional"].read(optional);
+  if (optional) target["optional"] = true;
+}
+
 // The one of `all` that the node names. Null, with a complaint, if there is none.
 template <typename Named>
 const Named* namedBy(const ConfigNode& node, const std::vector<Named>& all, std::string_view lack) {
@@ -39,8 +45,9 @@ const Named* namedBy(const ConfigNode& node, const std::vector<Named>& all, std:
 
 class PanelReader {
  public:
-  PanelReader(const ConfigNode& node, std::string kind, const ResultSet& result)
-      : node_(node), kind_(std::move(kind)), result_(result) {}
+  PanelReader(const ConfigNode& node, std::string kind, const ResultSet& result,
+              const ConfigNode& currency)
+      : node_(node), kind_(std::move(kind)), result_(result), currency_(currency) {}
 
   Json read() const {
     if (kind_ == "figures" && !result_.one)
@@ -53,6 +60,7 @@ class PanelReader {
     node_["title"].read(title);
     Json panel{{"kind", kind_}, {"title", title}, {"result", result_.name}};
     if (result_.paged) panel["paged"] = true;
+    readOptional(node_, panel);
     if (kind_ == "chart") {
       panel["style"] = node_["style"].choice({"bar", "line"}).value_or("bar");
     } else if (node_["style"]) {
@@ -124,7 +132,7 @@ class PanelReader {
       node.complain(R"(An item is a field's name, or as in {"field": "total", "label": "Sum"}.)");
       return {};
     }
-    if (!is_bare) node.allowKeys({"field", "label", "format", "currency"});
+    if (!is_bare) node.allowKeys({"field", "label", "format", "currency", "optional"});
     const Field* field = fieldAt(is_bare ? node : node["field"]);
     if (field == nullptr) return {};
 
@@ -143,21 +151,27 @@ class PanelReader {
       node["format"].complain(fmt::format("{} has the type {}, which cannot be shown as {}.",
                                           field->name, typeName(field->type), inQuotes(format)));
     }
-    if (node["currency"]) {
-      item["currency"] = node["currency"].json();
+    if (const ConfigNode currency =
+            node["currency"] || format != "money" ? node["currency"] : currency_) {
+      item["currency"] = currency.json();
       if (format != "money" || !isCurrencyCode(textMember(item, "currency")))
-        node["currency"].complain(R"(A "currency" is for money, and is a code such as "USD".)");
+        currency.complain(R"(A "currency" is for money, and is a code such as "USD".)");
     }
+    if (node["optional"] && kind_ != "timeline")
+      node["optional"].complain(R"(Only a timeline's items can be "optional".)");
+    readOptional(node, item);
     return item;
   }
 
   const ConfigNode& node_;
   const std::string kind_;
   const ResultSet& result_;
+  const ConfigNode& currency_;
 };
 
-Json readPanel(const ConfigNode& node, const std::vector<ResultSet>& results) {
-  node.allowKeys({"kind", "title", "result", "x", "style", "items"});
+Json readPanel(const ConfigNode& node, const std::vector<ResultSet>& results,
+               const ConfigNode& currency) {
+  node.allowKeys({"kind", "title", "result", "x", "style", "items", "optional"});
   if (!node["kind"]) node.complain(R"(A panel has a "kind": figures, table, chart or timeline.)");
   const auto kind = node["kind"].choice({"figures", "table", "chart", "timeline"});
   const ResultSet* result = results.size() == 1 ? results.data() : nullptr;
@@ -166,7 +180,7 @@ Json readPanel(const ConfigNode& node, const std::vector<ResultSet>& results) {
   } else if (result == nullptr) {
     node.complain(R"(Say which of the tool's results this panel draws, in "result".)");
   }
-  return kind && result != nullptr ? PanelReader(node, *kind, *result).read() : Json();
+  return kind && result != nullptr ? PanelReader(node, *kind, *result, currency).read() : Json();
 }
 
 }  // namespace
@@ -179,9 +193,10 @@ std::string labelFor(std::string_view name) {
   return label;
 }
 
-Json readPanels(const ConfigNode& node, const std::vector<ResultSet>& results) {
+Json readPanels(const ConfigNode& node, const std::vector<ResultSet>& results,
+                const ConfigNode& currency) {
   Json panels = Json::array();
-  for (const ConfigNode& item : node.items()) panels.push_back(readPanel(item, results));
+  for (const ConfigNode& item : node.items()) panels.push_back(readPanel(item, results, currency));
   if (node.json() == Json::array()) node.complain(R"(List some panels, or leave "panels" out.)");
   return panels;
 }

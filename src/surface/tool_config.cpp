@@ -123,7 +123,8 @@ class ToolReader {
     readSignature(node, root_["definitions"], surface_, tool);
     node["not_found"].read(tool.not_found);
     tool.method = wordsOf(node["method"]);
-    if (node["panels"]) tool.panels = readPanels(node["panels"], tool.results);
+    if (node["panels"])
+      tool.panels = readPanels(node["panels"], tool.results, root_["constants"]["currency"]);
 
     std::string file;
     node["sql"].read(file);

@@ -93,8 +93,9 @@ class ReadableWriter {
   void writeResult(const ResultSet& result) {
     Strings titles;
     for (const Json& panel : tool_.panels) {
-      if (member(panel, "result") == result.name && !textMember(panel, "title").empty())
-        titles.push_back(textMember(panel, "title"));
+      const std::string title = textMember(panel, "title");
+      if (member(panel, "result") == result.name && !title.empty() && !contains(titles, title))
+        titles.push_back(title);
     }
     blocks_.push_back("## " +
                       markdownText(titles.empty() ? labelFor(result.name) : join(titles, "; ")));

@@ -14,9 +14,19 @@ std::string shownJson(const OrderedJson& value, int indent = -1) {
   return value.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
+// For the eye: a list of records takes a paragraph for each. The exact JSON is further down the
+// page.
+std::string cellText(const OrderedJson& value) {
+  if (value.is_string()) return value.get<std::string>();
+  if (value.is_primitive() || value.empty()) return shownJson(value);
+  Strings pieces;
+  for (const auto& item : value.items())
+    pieces.push_back((value.is_object() ? item.key() + ": " : "") + cellText(item.value()));
+  return join(pieces, value.is_object() ? " · " : value[0].is_object() ? "\n\n" : ", ");
+}
+
 Json cellValues(const OrderedJson& value) {
-  const std::string text = value.is_string() ? value.get<std::string>() : shownJson(value);
-  return {{"text", text}, {"faint", value.is_null()}, {"nested", value.is_structured()}};
+  return {{"text", cellText(value)}, {"faint", value.is_null()}, {"nested", value.is_structured()}};
 }
 
 bool isListOfRows(const OrderedJson& value) {
@@ -82,7 +92,7 @@ Json answerValues(const std::string& text, Json arguments) {
   const OrderedJson answer = OrderedJson::parse(text);
   Json values{{"json", shownJson(answer, 2)}, {"parts", partValues(answer)}};
   for (const char* name : {"note", "status", "review_url", "method"}) {
-    if (answer.contains(name)) values[name] = cellValues(answer[name])["text"];
+    if (answer.contains(name)) values[name] = cellText(answer[name]);
   }
   if (answer.contains("panels")) values["view"] = {{"input", toJson(arguments)}};
   if (answer.contains("next_cursor")) {

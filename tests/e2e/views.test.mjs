@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { after, describe, it } from 'node:test';
 import { openBrowser } from './support/browser.mjs';
 import { v1, v2 } from './support/clients.mjs';
-import { callTool, modernPost, MODERN, rpc, send } from './support/http.mjs';
+import { ask, callTool, modernPost, MODERN, rpc, send } from './support/http.mjs';
 import { Person } from './support/oauth.mjs';
 import { HOSTILE, publishScenes, SCENES, toolsOf } from './support/scenes.mjs';
 import { drawnView, openHost, photograph, readView } from './support/views.mjs';
@@ -50,6 +50,7 @@ describe('publishing panels', () => {
       [{ kind: 'timeline', result: 'latest', x: 'total' }, '"x"', /is a date/],
       [{ kind: 'table', result: 'latest', style: 'bar' }, '"style"', /Only a chart has/],
       [{ kind: 'table', result: 'latest', items: [] }, '"items"', /nothing to draw/],
+      [table({ field: 'id', optional: true }), '"optional"', /Only a timeline's/],
       [table(3), '3', /An item is/],
       [table({ field: 'cost' }), '"cost"', /"latest" has no field "cost"/],
       [table({ field: 'client', format: 'money' }), '"money"', /client has the type text/],
@@ -90,8 +91,9 @@ describe('the resource', () => {
 
   it('needs a credential, is in the trail, and is absent for a role with no view', async t => {
     const closed = publishScenes(t, { ledger: { ...SCENES.ledger, roles: ['boss'] } });
-    const { url, ...rest } = await closed.serve();
-    const [boss, clerk] = [await closed.assistant({ url, ...rest }, 'bo', '--role', 'boss'), await closed.assistant({ url, ...rest }, 'cy')];
+    const site = await closed.serve();
+    const { url } = site;
+    const [boss, clerk] = [await closed.assistant(site, 'bo', '--role', 'boss'), await closed.assistant(site, 'cy')];
     const read = person => rpc(url, person?.access_token, 'resources/read', { uri: URI });
     assert.equal((await read()).status, 401);
     assert.equal((await read(boss)).json.result.contents[0].uri, URI);
@@ -118,7 +120,7 @@ describe('the text of an answer', () => {
 - Items: 6000
 - Takings (total, USD): 6450.25
 - Margin (%): 66.66666666666667
-- Forecast (USD): *unknown*
+- Forecast (EUR): *unknown*
 - Last sale: 2024-06-30
 
 ## By month; Trend
@@ -147,7 +149,7 @@ describe('the text of an answer', () => {
 | Id | Day | Client | Total (USD) | Remark |
 |--:|---|---|--:|---|
 | 6 | 2024-06-30 | Di | 2750.00 | \<img src=x onerror=alert(1)> \| \*b\* \`c\`<br># \[d\](e) \\ |
-| 5 | 2024-05-02 | Ada | 0.00 | A gift |
+| 5 | 2024-05-02 | Ada | 0.00 | *unknown* |
 | 4 | 2024-04-20 | Cy | -900.25 | Refund |
 
 This list is truncated: it has more rows than are shown.
@@ -155,6 +157,19 @@ This list is truncated: it has more rows than are shown.
 Note: The results named in truncated have more rows than are shown.
 
 Method: Refunds count as negative sales.`);
+  });
+
+  it('gives any text back from its own cell', async t => {
+    const signs = ['|', '\\', '`', '*', '_', '<', '>', '&', '#', '[', ']', '~', '\n', ' ', 'a', 'é', '<br>', 'amp;', '*unknown*'];
+    const texts = signs.flatMap(first => signs.map(second => `(${first}${second}${first})`));
+    const query = `SELECT key, value, json_array(value) AS list FROM json_each('${JSON.stringify(texts)}')`;
+    const results = { rows: { fields: { value: 'text', list: 'json' }, order: ['key'], limit: 500 } };
+    const own = publishScenes(t, { texts: { query, results, panels: [{ kind: 'table' }] } });
+    const { content } = await callTool((await own.serve()).url, own.run('key', 'add'), 'texts');
+    const rows = content[0].text.split('\n').slice(6).map(line => line.split(/(?<!\\)\|/).slice(1, -1).map(cell => cell.trim()));
+    for (const [cell] of rows) assert.doesNotMatch(cell.replace(/\\.|<br>/g, '-'), /[<*`[\]~]|&[\w#]|\W_|_\W/);
+    const unescaped = cell => cell.replace(/\\(.)|<br>/g, (all, sign) => sign ?? '\n');
+    assert.deepEqual(rows.map(([text, list]) => [unescaped(text), JSON.parse(list.match(/^`([^`]*)`$/)[1])]), texts.map(text => [text, [text]]));
   });
 
   it('is enough to page by, and tells missing from empty', async () => {
@@ -176,13 +191,19 @@ const OVERVIEW = {
     { title: 'By month', kind: 'chart', rows: [['Jan 2024', '$1,200.50', '$700.00'], ['Feb 2024', '$3,400.00', '$1,900.00'], ['Mar 2024', 'Unknown', '$800.00'], ['Apr 2024', '-$900.25', '$100.00'], ['May 2024', '$0.00', 'Unknown'], ['Jun 2024', '$2,750.00', '$1,200.00']] },
     { title: 'Trend', kind: 'chart', rows: [['Jan 2024', '$1,200.50'], ['Feb 2024', '$3,400.00'], ['Mar 2024', 'Unknown'], ['Apr 2024', '-$900.25'], ['May 2024', '$0.00'], ['Jun 2024', '$2,750.00']] },
     { title: 'Clients', kind: 'chart', rows: [['Ada', '$3,400.00'], ['Bo', 'Unknown'], ['Cy', '-$900.25'], ['Di', '$2,750.00'], ['Harbour Lights Community Theatre and Youth Orchestra of the Northern Isles', '$1,200.50']] },
-    { title: 'Lately', kind: 'timeline', events: [['Jun 30, 2024', 'Di', '$2,750.00'], ['May 2, 2024', 'Ada', '$0.00'], ['Apr 20, 2024', 'Cy', '-$900.25']] },
-    { title: 'Latest', kind: 'table', rows: [['6', 'Jun 30, 2024', 'Di', '2,750.00', HOSTILE], ['5', 'May 2, 2024', 'Ada', '0.00', 'A gift'], ['4', 'Apr 20, 2024', 'Cy', '-900.25', 'Refund']] },
+    { title: 'Lately', kind: 'timeline', events: [['Jun 30, 2024', 'Di', '$2,750.00', HOSTILE], ['May 2, 2024', 'Ada', '$0.00'], ['Apr 20, 2024', 'Cy', '-$900.25', 'Refund']] },
+    { title: 'Latest', kind: 'table', rows: [['6', 'Jun 30, 2024', 'Di', '2,750.00', HOSTILE], ['5', 'May 2, 2024', 'Ada', '0.00', 'Unknown'], ['4', 'Apr 20, 2024', 'Cy', '-900.25', 'Refund']] },
   ],
 };
 
 const [LIGHT, DARK] = ['rgb(255, 255, 255)', 'rgb(28, 34, 32)'];
 const becomes = (view, colour) => view.waitForFunction(wanted => window.getComputedStyle(document.body).backgroundColor === wanted, colour);
+
+/** The labels and marks that stick out of their charts. */
+const strays = view => view.$$eval('svg :is(text, .bar, circle)', marks => marks.filter(mark => {
+  const [own, chart] = [mark, mark.ownerSVGElement].map(node => node.getBoundingClientRect());
+  return own.left < chart.left - 1 || own.right > chart.right + 1 || own.top < chart.top - 1 || own.bottom > chart.bottom + 1;
+}).map(mark => mark.outerHTML));
 
 it('the view, through the official bridge', async t => {
   // West of Greenwich, where a date read as a moment would slip a day.
@@ -220,11 +241,7 @@ it('the view, through the official bridge', async t => {
   await t.test('fits a phone, and keeps every label inside its chart', async () => {
     await page.setViewportSize({ width: 340, height: 700 });
     const { view } = await draw('overview', YEAR_END, { theme: 'dark' });
-    const outside = await view.$$eval('svg text', labels => labels.filter(label => {
-      const [own, chart] = [label, label.ownerSVGElement].map(node => node.getBoundingClientRect());
-      return own.left < chart.left - 1 || own.right > chart.right + 1;
-    }).map(label => label.textContent));
-    assert.deepEqual(outside, []);
+    assert.deepEqual(await strays(view), []);
     await photograph(page, 'overview-phone');
     await page.setViewportSize({ width: 860, height: 700 });
     await view.waitForFunction(() => document.querySelector('svg').width.baseVal.value > 340);
@@ -238,8 +255,8 @@ it('the view, through the official bridge', async t => {
     assert.deepEqual(panels.slice(2).map(panel => panel.blank), ['No records match.', 'Unknown: the data for this is missing.']);
     assert.match(notices.join(), /^No data for Visit \(day\)\..*unknown, not zero.*postern import Visit/);
     await photograph(page, 'edges');
-    await bridge('sendToolResult', { ...result, structuredContent: { ...result.structuredContent, mirror: { as_of: '2024-05-01T10:00:00Z', note: 'The source is down.' } } });
-    await view.getByText('From a copy made May 1, 2024, 10:00').waitFor();
+    await bridge('sendToolResult', { ...result, structuredContent: { ...result.structuredContent, mirror: { as_of: '2024-05-01T10:00:07.250Z', note: 'The source is down.' } } });
+    await view.getByText('From a copy made May 1, 2024, 10:00 UTC').waitFor();
     assert.equal((await readView(view)).notices[0], 'The source is down.');
   });
 
@@ -252,6 +269,28 @@ it('the view, through the official bridge', async t => {
     await view.getByRole('cell', { name: '66' }).waitFor();
     assert.deepEqual(await ids(), deployment.call('ann', 'ledger', { limit: 50 }).rows.map(row => row.id));
     assert.equal(await view.getByRole('button').count(), 0);
+
+    const later = await draw('ledger', { cursor: (await ask(server.url, key, 'ledger', { limit: 3 })).next_cursor, limit: 3 });
+    await page.evaluate(() => void (window.host.bridge.oncalltool = () => ({ isError: true, content: [{ type: 'text', text: 'OVER_LIMIT: Wait.' }] })));
+    await later.view.getByRole('button', { name: 'Load more' }).click();
+    assert.equal(await later.view.getByRole('alert').textContent(), 'OVER_LIMIT: Wait.');
+    assert.deepEqual((await readView(later.view)).panels[0].rows.flat(), ['14', '15', '16']);
+  });
+
+  await t.test('keeps every mark within its chart, whatever the values', async () => {
+    const { view } = await draw('ledger');
+    const sets = [[0], [null, null], [-5, -1], ['0.0001', '0.0003'], [1e18, -1e18], ['NaN', 'Infinity', 2], Array.from({ length: 500 }, (_, i) => (i % 50 ? i : null))];
+    const structuredContent = { title: 'Extremes', panels: [] };
+    for (const [i, values] of sets.entries()) {
+      structuredContent[`set${i}`] = values.map((n, place) => ({ n, name: `Name ${place}`, year: 2000 + place }));
+      for (const [x, style] of [['name', 'bar'], ['year', 'bar'], ['name', 'line']]) {
+        structuredContent.panels.push({ kind: 'chart', title: style, result: `set${i}`, x, x_label: x, style, items: [{ field: 'n', label: 'N', format: 'number' }] });
+      }
+    }
+    await bridge('sendToolResult', { content: [], structuredContent });
+    await view.waitForSelector('#panel-20 svg');
+    assert.deepEqual(await strays(await drawnView(page)), []);
+    await photograph(page, 'extremes');
   });
 
   await t.test('shows a refusal, hears only its parent, and answers teardown', async () => {

@@ -7,7 +7,7 @@ import { dateText, isDate } from './values.js';
 const DRAWERS = { figures: drawFigures, table: drawTable, chart: drawChart, timeline: drawTimeline };
 
 /** How many rows a list shows until the person asks for all. */
-const FOLDS = { figures: Infinity, table: 10, chart: Infinity, timeline: 6 };
+const FOLDS = { figures: Infinity, table: 10, chart: Infinity, timeline: 5 };
 
 /**
  * @typedef {object} Reading What the person has done with an answer, and can do.
@@ -32,11 +32,14 @@ function moreButton(loadMore) {
   return more;
 }
 
+/** @type {(answer: Answer, panel: Panel) => Row[]} */
+const rowsOf = (answer, panel) => /** @type {Row[]} */ ([answer[panel.result] ?? []].flat());
+
 /** @type {(answer: Answer, place: number, reading: Reading) => HTMLElement} */
 function drawPanel(answer, place, reading) {
   const panel = answer.panels[place];
   const section = html('section', { class: `panel is-${panel.kind}`, id: `panel-${place}`, tabindex: -1 }, panel.title && html('h2', {}, panel.title));
-  const rows = /** @type {Row[]} */ ([answer[panel.result] ?? []].flat());
+  const rows = rowsOf(answer, panel);
   if (rows.length === 0) {
     const text = panel.result in answer ? 'No records match.' : 'Unknown: the data for this is missing.';
     section.append(html('p', { class: 'quiet blank' }, text));
@@ -74,7 +77,7 @@ function contextOf(answer) {
   const facts = Object.entries(answer)
     .filter(([name, value]) => name !== 'title' && isDate(value))
     .map(([name, value]) => `${name[0].toUpperCase()}${name.slice(1).replaceAll('_', ' ')} ${dateText(String(value))}`);
-  if (answer.mirror?.as_of) facts.push(`From a copy made ${dateText(answer.mirror.as_of)}`);
+  if (answer.mirror?.as_of) facts.push(`From a copy made ${dateText(answer.mirror.as_of.replace(/:\d\d\.\d+Z$/, 'Z'))}`);
   return facts.join(' · ');
 }
 
@@ -89,8 +92,11 @@ function noticesOf({ missing = [], mirror }) {
 
 /** @type {(answer: Answer, reading: Reading) => HTMLElement[]} */
 export function drawAnswer(answer, reading) {
-  // A later page holds its one result alone, and the others are not missing from it.
-  const places = [...answer.panels.keys()].filter(place => !reading.isLaterPage || answer.panels[place].paged);
+  const places = answer.panels.flatMap((panel, place) => {
+    // A later page holds its one result alone, and the others are not missing from it.
+    if (!(panel.result in answer)) return reading.isLaterPage && !panel.paged ? [] : place;
+    return panel.optional && rowsOf(answer, panel).length === 0 ? [] : place;
+  });
   const context = contextOf(answer);
   return [
     html('header', {}, html('h1', {}, answer.title), context && quiet(context)),

@@ -1,8 +1,11 @@
 // A chart panel: its plots, a legend that reads out one category, and the same values as a table.
-import { html, widthOf } from './dom.js';
+import { gauge, html } from './dom.js';
 import { drawTable } from './lists.js';
 import { axisWidth, sidewaysPlot, uprightPlot } from './plots.js';
-import { UNKNOWN, axisItem, isDate, plotted, valueText } from './values.js';
+import { UNKNOWN, axisItem, dateText, isDate, plotted, valueText } from './values.js';
+
+/** More names than this stand as columns, as a list of them would be too long to take in. */
+const MOST_SIDEWAYS = 40;
 
 /** Series of different units cannot share an axis, so each unit gets a plot. @param {Series[]} series */
 function byUnit(series) {
@@ -15,6 +18,12 @@ const legendOf = (series, index) =>
   series.map(({ item, colour, texts }) =>
     html('span', { class: `key series-${colour}` }, item.label,
       index !== undefined && html('b', texts[index] === UNKNOWN ? { class: 'unknown' } : {}, texts[index])));
+
+/** Dates within a year of each other go without it on the axis. The legend has it. @param {unknown[]} values */
+function shortDates(values) {
+  const times = values.map(value => (isDate(value) ? Date.parse(String(value).slice(0, 10)) : NaN));
+  return Math.max(...times) - Math.min(...times) < 365 * 86_400_000 ? values.map(value => dateText(String(value), false)) : undefined;
+}
 
 /** @type {(panel: Panel, rows: Row[]) => HTMLElement} */
 export function drawChart(panel, rows) {
@@ -48,28 +57,18 @@ export function drawChart(panel, rows) {
     choose(index);
   });
 
-  let width = 0;
-  const redraw = () => {
-    if (plots.clientWidth === width) return;
-    width = plots.clientWidth;
-    if (width < 80) return;
-    const left = Math.max(...groups.map(axisWidth));
-    const isCrowded = (Math.max(...labels.map(widthOf)) + 10) * rows.length > width - left;
-    if (!isLine && !isSequence && (isCrowded || rows.length <= 8)) {
-      plots.removeAttribute('tabindex');
-      plots.replaceChildren(...groups.map(group => sidewaysPlot(labels, group, width)));
-      legend.replaceChildren(...legendOf(series));
-    } else {
-      plots.tabIndex = 0;
-      const height = groups.length > 1 ? 140 : 210;
-      plots.replaceChildren(...groups.map(group => uprightPlot(labels, group, { width, height, left, isLine })));
-      choose(chosen);
-    }
+  const isSideways = !isLine && !isSequence && rows.length <= MOST_SIDEWAYS;
+  const marks = shortDates(rows.map(row => row[panel.x])) ?? labels;
+  const redraw = (/** @type {number} */ room) => {
+    const width = Math.max(room, 160);
+    if (isSideways) return plots.replaceChildren(...groups.map(group => sidewaysPlot(labels, group, width)));
+    const frame = { width, height: groups.length > 1 ? 150 : 210, left: Math.max(...groups.map(axisWidth)), isLine };
+    plots.replaceChildren(...groups.map(group => uprightPlot(marks, group, frame)));
+    choose(chosen);
   };
-  // What is watched has no height, so drawing does not set the observer off again.
-  const gauge = html('div');
-  new ResizeObserver(redraw).observe(gauge);
+  if (isSideways) legend.append(...legendOf(series));
+  else plots.tabIndex = 0;
 
   const table = drawTable({ ...panel, items: [axisItem(panel), ...panel.items] }, rows);
-  return html('div', {}, gauge, legend, plots, html('details', {}, html('summary', {}, 'Show as a table'), table));
+  return html('div', {}, gauge(redraw), legend, plots, html('details', {}, html('summary', {}, 'Show as a table'), table));
 }

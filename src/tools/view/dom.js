@@ -29,6 +29,15 @@ export function button(label, onClick) {
   return element;
 }
 
+/** An empty element that calls `onWidth` whenever its place gets another width. It has no height,
+ * so what is then drawn beside it does not set it off again.
+ * @type {(onWidth: (width: number) => void) => HTMLElement} */
+export function gauge(onWidth) {
+  const element = html('div');
+  new ResizeObserver(() => element.clientWidth > 0 && onWidth(element.clientWidth)).observe(element);
+  return element;
+}
+
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement('canvas').getContext('2d'));
 
 /** The width of a chart's label, in pixels. @param {string} text */

@@ -7,7 +7,7 @@ function ticksFor(series) {
   const values = series.flatMap(one => one.values).filter(value => value !== null);
   const least = Math.min(0, ...values);
   const most = Math.max(0, ...values) || (least < 0 ? 0 : 1);
-  const rough = Math.max(most / 4 - least / 4, values.every(Number.isInteger) ? 1 : 1e-300);
+  const rough = Math.max(most / 5 - least / 5, values.every(Number.isInteger) ? 1 : 1e-300);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, power >= 10 ? 2.5 : 5, 5].find(factor => factor * power >= rough) ?? 10);
   const first = Math.floor(least / step);
@@ -54,15 +54,16 @@ export function uprightPlot(labels, series, { width, height, left, isLine }) {
     svg('text', { x: left - 8, y: y(tick) + 4, 'text-anchor': 'end' }, tickText(tick, series[0].item)),
   ]);
 
-  const widest = Math.min(Math.max(...labels.map(widthOf)), 120);
-  const every = Math.ceil((widest + 10) / band);
+  const widest = Math.min(Math.max(...labels.map(widthOf)) + 1, 120);
+  // The last label is moved in from the edge, so it needs a wider gap.
+  const gap = 10 + Math.max(widest - band, 0) / 2;
+  const every = Math.ceil((widest + gap) / band);
   const names = labels.flatMap((label, i) => {
-    const room = every * band - 10;
+    const room = every * band - gap;
     const half = Math.min(widthOf(label), room) / 2;
     const place = Math.min(x(i), width - half);
     // Counted back from the last, which is the one most wanted.
     if ((labels.length - 1 - i) % every !== 0 || place < half) return [];
-    if (i < labels.length - 1 && place + half + 6 > width - Math.min(widthOf(labels[labels.length - 1]), room)) return [];
     return fittedLabel(label, room, { x: place, y: height - 5, 'text-anchor': 'middle' });
   });
 
@@ -80,26 +81,32 @@ export function uprightPlot(labels, series, { width, height, left, isLine }) {
   return svg('svg', { width, height, 'aria-hidden': 'true' }, ...bands, ...grid, ...marks, ...names);
 }
 
-/** Bars on their side, each beside its name and its value. For names too long to stand under a column.
+/** Bars on their side, each with its value. Names stand beside them, or above them if they are long.
  * @type {(labels: string[], series: Series[], width: number) => SVGElement} */
 export function sidewaysPlot(labels, series, width) {
-  const thickness = series.length === 1 ? 18 : 15;
-  const band = thickness * series.length + 11;
-  const left = Math.min(Math.max(...labels.map(widthOf)) + 12, width * 0.42);
+  const widest = Math.max(...labels.map(widthOf)) + 12;
+  const isAbove = widest > width * 0.42;
+  const [left, headroom] = isAbove ? [1, 17] : [widest, 0];
+  const thickness = series.length === 1 && !isAbove ? 20 : 15;
+  const band = headroom + thickness * series.length + 10;
   const right = width - Math.min(Math.max(...series.flatMap(one => one.texts).map(widthOf)) + 10, width * 0.35);
   const values = series.flatMap(one => one.values).filter(value => value !== null);
   const x = scaleOf(Math.min(0, ...values), Math.max(0, ...values), left, right);
-  const height = band * labels.length;
 
-  const names = labels.map((label, i) => fittedLabel(label, left - 11, { class: 'name', x: left - 10, y: band * (i + 0.5) + 4, 'text-anchor': 'end' }));
+  const names = labels.flatMap((label, i) => [
+    svg('line', { class: 'zero', x1: x(0), x2: x(0), y1: band * i + (isAbove ? headroom + 3 : 0), y2: band * (i + 1) - (isAbove ? 3 : 0) }),
+    isAbove
+      ? fittedLabel(label, width, { class: 'name', x: 0, y: band * i + 16 })
+      : svg('text', { class: 'name', x: left - 10, y: band * (i + 0.5) + 4, 'text-anchor': 'end' }, label),
+  ]);
   const marks = series.map((one, place) =>
     svg('g', { class: `series-${one.colour}` }, ...one.values.flatMap((value, i) => {
-      const y = band * i + 5.5 + thickness * place;
+      const y = band * i + headroom + 5 + thickness * place;
       const end = x(Math.max(value ?? 0, 0)) + 6;
       const text = fittedLabel(one.texts[i], width - end, { class: value === null ? 'gap' : 'value', x: end, y: y + thickness / 2 + 4 });
       if (value === null) return [text];
       const size = Math.max(Math.abs(x(value) - x(0)), value === 0 ? 0 : 1);
       return [svg('rect', { class: 'bar', x: value < 0 ? x(0) - size : x(0), y: y + 1, width: size, height: thickness - 2, rx: 3 }), text];
     })));
-  return svg('svg', { width, height, 'aria-hidden': 'true' }, svg('line', { class: 'zero', x1: x(0), x2: x(0), y1: 0, y2: height }), ...names, ...marks);
+  return svg('svg', { width, height: band * labels.length, 'aria-hidden': 'true' }, ...names, ...marks);
 }

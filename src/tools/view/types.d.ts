@@ -5,6 +5,7 @@ interface Item {
   label: string;
   format: 'text' | 'number' | 'money' | 'percent' | 'date';
   currency?: string;
+  optional?: boolean;
 }
 
 interface Panel {
@@ -13,6 +14,7 @@ interface Panel {
   result: string;
   items: Item[];
   paged?: boolean;
+  optional?: boolean;
   /** Charts and timelines have these. */
   x: string;
   x_label: string;

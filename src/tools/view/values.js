@@ -53,12 +53,12 @@ export const tickText = (value, item) =>
 export const isDate = value => typeof value === 'string' && DATE.test(value);
 
 /** A month, a day, or a day and its time as written. Other text is left alone. @param {string} text */
-export function dateText(text) {
+export function dateText(text, hasYear = true) {
   const [, month, day, time] = DATE.exec(text) ?? [];
   const iso = `${month}-${day ?? '01'}`;
   const date = new Date(`${iso}T00:00:00Z`);
   if (!date.toJSON()?.startsWith(iso)) return text;
-  const shown = date.toLocaleDateString(locale, { timeZone: 'UTC', year: 'numeric', month: 'short', day: day ? 'numeric' : undefined });
+  const shown = date.toLocaleDateString(locale, { timeZone: 'UTC', year: hasYear ? 'numeric' : undefined, month: 'short', day: day ? 'numeric' : undefined });
   return time ? `${shown}, ${time.replace(/Z$/, ' UTC')}` : shown;
 }
 

@@ -9,11 +9,11 @@ const SQL = `
   INSERT INTO Sale VALUES
     (1, '2024-01-01', 'Harbour Lights Community Theatre and Youth Orchestra of the Northern Isles', 1200.50, 700, 'Paid at once'),
     (2, '2024-02-10', 'Ada', 3400, 1900, NULL), (3, '2024-03-05', 'Bo', NULL, 800, 'Not yet priced'),
-    (4, '2024-04-20', 'Cy', -900.25, 100, 'Refund'), (5, '2024-05-02', 'Ada', 0, NULL, 'A gift'),
+    (4, '2024-04-20', 'Cy', -900.25, 100, 'Refund'), (5, '2024-05-02', 'Ada', 0, NULL, NULL),
     (6, '2024-06-30', 'Di', 2750, 1200, '${HOSTILE}');
   CREATE TABLE Visit (id INTEGER PRIMARY KEY, day DATE);`;
 
-const usd = (field, label) => ({ field, label, format: 'money', currency: 'USD' });
+const usd = (field, label) => ({ field, label, format: 'money' });
 const SALE = { id: 'integer', day: 'date', client: 'text', total: 'decimal(2)', remark: 'text' };
 
 export const SCENES = {
@@ -38,11 +38,11 @@ SELECT * FROM s`,
       latest: { fields: SALE, order: ['-day', 'id'], limit: 3 },
     },
     panels: [
-      { kind: 'figures', result: 'totals', items: ['items', usd('total', 'Takings'), { field: 'margin', format: 'percent' }, usd('forecast'), 'last_sale'] },
+      { kind: 'figures', result: 'totals', items: ['items', usd('total', 'Takings'), { field: 'margin', format: 'percent' }, { field: 'forecast', currency: 'EUR' }, 'last_sale'] },
       { kind: 'chart', title: 'By month', result: 'months', items: [usd('total'), usd('cost')] },
       { kind: 'chart', title: 'Trend', result: 'months', style: 'line', items: [usd('total')] },
       { kind: 'chart', result: 'clients', items: [usd('total')] },
-      { kind: 'timeline', title: 'Lately', result: 'latest', items: ['client', usd('total')] },
+      { kind: 'timeline', title: 'Lately', result: 'latest', items: ['client', usd('total'), { field: 'remark', optional: true }] },
       { kind: 'table', result: 'latest' },
     ],
   },
@@ -71,7 +71,8 @@ SELECT count(*) AS n FROM {{Visit}} AS v`,
       { kind: 'figures', result: 'exact' },
       { kind: 'chart', result: 'single', style: 'line', items: ['n', { field: 'share', format: 'percent' }] },
       { kind: 'table', result: 'none' },
-      { kind: 'figures', result: 'visits' },
+      { kind: 'table', result: 'none', optional: true },
+      { kind: 'figures', result: 'visits', optional: true },
     ],
   },
 };
@@ -88,6 +89,6 @@ export function publishScenes(context, scenes = SCENES) {
   const deployment = new Deployment(context);
   deployment.sql(SQL);
   const entities = { Sale: { operations: ['read'] }, Visit: { operations: ['read'] } };
-  deployment.publish({ limits: { calls_per_minute: 100000 }, entities, tools: toolsOf(deployment, scenes) });
+  deployment.publish({ limits: { calls_per_minute: 100000 }, constants: { currency: 'USD' }, entities, tools: toolsOf(deployment, scenes) });
   return deployment;
 }
