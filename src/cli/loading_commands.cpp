@@ -52,7 +52,7 @@ class Errands {
     Error& error = changed.error();
     if (!error.detail.empty()) error.message += " (" + error.detail + ")";
     return fail(error.code, "{}{}", printableLines(error.message),
-                error.code == Code::OutcomeUnknown ? "" : "\nNothing was changed.");
+                error.code == Code::OutcomeUnknown ? "" : " Nothing was changed.");
   }
 
  private:

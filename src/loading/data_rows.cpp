@@ -32,6 +32,14 @@ bool isTotalsLabel(const std::string& cell) {
                   words);
 }
 
+// Such as "$" or "(hours)", or nothing.
+bool isUnit(const std::string& cell) {
+  if (cell.find_first_of("0123456789") != std::string::npos) return false;
+  const auto amount = splitNumber(cell + "1");
+  return cell.empty() || (amount && !amount->currency.empty()) ||
+         (cell.front() == '(' && cell.back() == ')');
+}
+
 // As 1,234.50 does when it is not in quotes.
 bool splitsANumber(const std::string& left, const std::string& right) {
   const auto number = splitNumber(left);
@@ -60,8 +68,10 @@ Result<bool> DataRows::next(CsvRecord& record) {
     for (std::string& cell : record.cells) tidyCell(cell);
     const Kind kind = kindOf(record.cells);
     if (kind == Kind::Totals) countLine(totals_, record.line);
+    if (kind == Kind::Units) countLine(units_, record.line);
     if (kind != Kind::MaybeNote) follows_gap_ = kind != Kind::Data;
-    if (kind == Kind::Blank || kind == Kind::Totals) continue;
+    if (kind != Kind::Data && kind != Kind::MaybeNote) continue;
+    has_begun_ = true;
     held_.push_back(std::move(record));
     are_held_data_ = kind == Kind::Data || held_.size() > kMostNotes;
   }
@@ -77,14 +87,24 @@ DataRows::Kind DataRows::kindOf(const Strings& cells) const {
   if (filled == 0 || (width_ > 1 && cells == layout_.header)) return Kind::Blank;
   if (cells[0] == "```") return Kind::MaybeNote;
   if (width_ == 1) return Kind::Data;
-  if (isTotals(cells)) return Kind::Totals;
+  if (!has_begun_ && cells[0].empty() && std::all_of(cells.begin(), cells.end(), isUnit))
+    return Kind::Units;
+  const auto label = std::find_if(cells.begin(), cells.end(), isFilled);
+  // What may be a name is taken for totals only below the table.
+  if (isTotalsLabel(*label)) {
+    if (holdsOnlyFigures(cells)) return Kind::Totals;
+    if (key_cells_ == std::vector{size_t(label - cells.begin())}) return Kind::MaybeNote;
+  }
+  if (equalsIgnoringCase(std::string_view(*label).substr(0, 6), "total ") &&
+      holdsOnlyFigures(cells))
+    return Kind::MaybeNote;
   const bool is_prose = filled == 1 && contains(cells[0], ' ');
   return is_prose && (follows_gap_ || (cells.size() == 1 && width_ > 2)) ? Kind::MaybeNote
                                                                          : Kind::Data;
 }
 
 // A label and then only numbers. A donor called Total has a key.
-bool DataRows::isTotals(const Strings& cells) const {
+bool DataRows::holdsOnlyFigures(const Strings& cells) const {
   const auto label = std::find_if(cells.begin(), cells.end(), isFilled);
   const auto is_other_key = [&](size_t cell) {
     return cell < cells.size() && isFilled(cells[cell]) && &cells[cell] != &*label;
@@ -93,8 +113,7 @@ bool DataRows::isTotals(const Strings& cells) const {
     const auto number = splitNumber(cell);
     return cell.empty() || (number && (plainNumber(*number, '.') || plainNumber(*number, ',')));
   };
-  return isTotalsLabel(*label) &&
-         std::none_of(key_cells_.begin(), key_cells_.end(), is_other_key) &&
+  return std::none_of(key_cells_.begin(), key_cells_.end(), is_other_key) &&
          std::all_of(label + 1, cells.end(), is_figure);
 }
 
@@ -126,6 +145,7 @@ Strings DataRows::remarks() const {
   Strings remarks;
   for (const auto& [count, words] :
        {std::pair(totals_, "Skipped {} of totals, from line {}."),
+        {units_, "Skipped {} of units, from line {}."},
         {notes_, "Skipped {} below the table, from line {}."},
         {short_rows_,
          "Took the missing cells for empty in {} shorter than the header, from line {}."}}) {

@@ -6,8 +6,8 @@
 
 namespace postern {
 
-/// The records of a file that are data. It passes over blank rows, the header said again, totals,
-/// and notes below the table.
+/// The records of a file that are data. It passes over blank rows, the header said again, units,
+/// totals, and notes below the table.
 class DataRows {
  public:
   /// Of the lines that were passed over or padded for one reason.
@@ -28,10 +28,10 @@ class DataRows {
   Strings remarks() const;
 
  private:
-  enum class Kind { Data, Blank, Totals, MaybeNote };
+  enum class Kind { Data, Blank, Units, Totals, MaybeNote };
 
   Kind kindOf(const Strings& cells) const;
-  bool isTotals(const Strings& cells) const;
+  bool holdsOnlyFigures(const Strings& cells) const;
   Status fit(CsvRecord& record);
 
   const std::unique_ptr<CsvFile> file_;
@@ -41,6 +41,8 @@ class DataRows {
   std::deque<CsvRecord> held_;  // Notes, unless data follows.
   bool are_held_data_ = false;
   bool follows_gap_ = false;
+  bool has_begun_ = false;
+  Count units_;
   Count totals_;
   Count notes_;
   Count short_rows_;

@@ -91,14 +91,14 @@ Result<Strings> listDocuments(const Errand& errand, const Path& folder) {
   if (error)
     return fail(Code::NotFound, "Cannot read the folder {}: {}.", folder.string(), error.message());
   if (others > 0)
-    errand.notice(
-        fmt::format("Skipped {} that neither .md nor .txt ends.", counted(others, "file")));
+    errand.notice(fmt::format("Skipped {} other than Markdown and text.", counted(others, "file")));
   if (files.empty()) return fail(Code::NotFound, "{} holds no .md or .txt file.", folder.string());
   std::sort(files.begin(), files.end());
   return files;
 }
 
-Result<std::vector<DocumentPart>> readDocument(const Path& file, const std::string& encoding) {
+Result<std::vector<DocumentPart>> readDocument(const Path& file, const std::string& encoding,
+                                               bool keeps_whole) {
   ASSIGN_OR_RETURN(const auto text, TextFile::open(file, encoding));
   Strings lines;
   for (std::string line;;) {
@@ -110,7 +110,7 @@ Result<std::vector<DocumentPart>> readDocument(const Path& file, const std::stri
     }
     lines.push_back(line);
   }
-  return splitDocument(lines, repairUtf8(file.stem().string()), !isPlainText(file));
+  return splitDocument(lines, repairUtf8(file.stem().string()), !isPlainText(file), keeps_whole);
 }
 
 Result<Destination> openSearchTarget(const Errand& errand, const DocumentsRequest& request,
@@ -148,10 +148,12 @@ Result<std::vector<LoadColumn>> documentColumns(const Destination& destination,
 
 // Parts that a file no longer has and, if it `prunes`, files that are gone. A row whose source is
 // not the path of such a file came from elsewhere, and stays.
-Result<int64_t> removeStaleParts(Destination& destination, const Loader& loader,
+Result<int64_t> removeStaleParts(Destination& destination, Loader& loader,
                                  const SearchTarget& target, bool prunes) {
   const std::string source = "t." + quoteIdentifier(target.source);
-  Strings reasons{loader.wasGiven({target.source})};
+  ASSIGN_OR_RETURN(const std::string has_file, loader.wasGiven({target.source}));
+  ASSIGN_OR_RETURN(const std::string has_part, loader.wasGiven({target.source, target.title}));
+  Strings reasons{has_file};
   for (const std::string_view extension : kExtensions) {
     if (prunes) {
       reasons.push_back(
@@ -159,10 +161,9 @@ Result<int64_t> removeStaleParts(Destination& destination, const Loader& loader,
     }
   }
   OwnerDatabase& database = *destination.database;
-  return database.run(fmt::format("DELETE FROM {} AS t WHERE {} AND ({}) AND NOT {}",
-                                  database.nameOf(*destination.table),
-                                  destination.owns(*destination.table, "t"), join(reasons, " OR "),
-                                  loader.wasGiven({target.source, target.title})));
+  return database.run(fmt::format(
+      "DELETE FROM {} AS t WHERE {} AND ({}) AND NOT {}", database.nameOf(*destination.table),
+      destination.owns(*destination.table, "t"), join(reasons, " OR "), has_part));
 }
 
 }  // namespace
@@ -175,14 +176,17 @@ Result<DocumentsTally> loadDocuments(const Errand& errand, const DocumentsReques
   OwnerDatabase& database = *destination.database;
 
   std::vector<size_t> file_of_part;
-  Loader loader(errand, destination, columns, {target.source, target.title}, [&](int64_t part) {
+  const bool keeps_whole = destination.table->isIdentifiedBy({target.source});
+  const Strings match = keeps_whole ? Strings{target.source} : Strings{target.source, target.title};
+  Loader loader(errand, destination, columns, match, [&](int64_t part) {
     return (request.folder / files[file_of_part[part - 1]]).string();
   });
   RETURN_IF_ERROR(loader.start());
   DocumentsTally tally;
   for (size_t i = 0; i < files.size(); ++i) {
     errand.progress("Reading", double(i) / double(files.size()));
-    ASSIGN_OR_RETURN(auto parts, readDocument(request.folder / files[i], request.encoding));
+    ASSIGN_OR_RETURN(auto parts,
+                     readDocument(request.folder / files[i], request.encoding, keeps_whole));
     if (parts.empty()) errand.notice(fmt::format("Skipped {}, which is empty.", files[i]));
     tally.files += int(!parts.empty());
     for (DocumentPart& part : parts) {

@@ -1,8 +1,11 @@
 #include "loading/import.h"
 
+#include <cmath>
+
 #include "loading/column_map.h"
 #include "loading/data_rows.h"
 #include "loading/loader.h"
+#include "postgres/statement.h"
 
 namespace postern {
 namespace {
@@ -119,8 +122,15 @@ class Importer {
       for (size_t column = 0; column < values.size(); ++column) {
         ASSIGN_OR_RETURN(values[column], readCell(record, column));
       }
+      if (match_.empty()) watchForTotals(values, record.line);
       if (made_key_ != nullptr) values.emplace_back(newKey(*made_key_).value_or(""));
       RETURN_IF_ERROR(loader.add(record.line, std::move(values)));
+    }
+    if (totals_line_ > 0) {
+      return fail(Code::InvalidArgument,
+                  "{}: this last row holds only the sum of those above. If it is their total, take "
+                  "it out; if it is a record, move it up.",
+                  place(totals_line_));
     }
     for (const std::string& remark : rows->remarks()) errand_.notice(remark);
     for (size_t column = 0; column < readers_.size(); ++column) {
@@ -128,6 +138,26 @@ class Importer {
         errand_.notice(fmt::format("Column {}: {}", headingOf(column), remark));
     }
     return {};
+  }
+
+  // Where no key is missed, totals without a label would pass for a record.
+  void watchForTotals(const std::vector<Value>& values, int64_t line) {
+    constexpr double kTolerance = 0.005;
+    sums_.resize(values.size());
+    bool has_sum = false;
+    bool has_gap = false;
+    bool has_words = false;
+    for (size_t column = 0; column < values.size(); ++column) {
+      const bool is_empty = std::holds_alternative<Null>(values[column]);
+      if (!assigned_[column].field->isNumeric()) {
+        (is_empty ? has_gap : has_words) = true;
+      } else if (!is_empty) {
+        const double number = std::strtod(pgText(values[column]).c_str(), nullptr);
+        has_sum |= number != 0 && std::abs(number - sums_[column]) < kTolerance;
+        sums_[column] += number;
+      }
+    }
+    totals_line_ = has_sum && has_gap && !has_words ? line : 0;
   }
 
   std::string headingOf(size_t column) const {
@@ -174,6 +204,8 @@ class Importer {
   Strings match_;
   std::vector<size_t> key_cells_;
   const Field* made_key_ = nullptr;
+  std::vector<double> sums_;
+  int64_t totals_line_ = 0;  // Of the latest row, if that looks like totals.
 };
 
 }  // namespace

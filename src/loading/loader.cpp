@@ -134,6 +134,7 @@ Result<LoadTally> Loader::finish() {
   errand_.progress("Checking", 0);
   if (database_.isPostgres()) RETURN_IF_ERROR(database_.run("ANALYZE " + stage_));
   RETURN_IF_ERROR(checkRepeats());
+  ASSIGN_OR_RETURN(const bool has_own_index, indexTable());
   RETURN_IF_ERROR(checkNoneIsForeign());
   RETURN_IF_ERROR(checkParents());
   ASSIGN_OR_RETURN(const int64_t owned, countOwned());
@@ -141,8 +142,32 @@ Result<LoadTally> Loader::finish() {
   RETURN_IF_ERROR(writeAll(tally));
   RETURN_IF_ERROR(checkAllAreOwned(owned + tally.added));
   RETURN_IF_ERROR(advanceSequences());
+  if (has_own_index) RETURN_IF_ERROR(database_.run("DROP INDEX main.postern_matching"));
   tally.unchanged = std::max<int64_t>(rows_ - tally.added - tally.updated, 0);
   return tally;
+}
+
+// Without an index SQLite reads the whole table for each row, where PostgreSQL hashes it. Says
+// whether it made one.
+Result<bool> Loader::indexTable() {
+  if (database_.isPostgres() || match_.empty()) return false;
+  Strings names;
+  for (const std::string& field : match_) {
+    if (destination_.facts.columns.at(field).leads_index) return false;
+    names.push_back(quoteIdentifier(field));
+  }
+  RETURN_IF_ERROR(database_.run(fmt::format("CREATE INDEX main.postern_matching ON {} ({})",
+                                            quoteIdentifier(table_.name), join(names, ", "))));
+  return true;
+}
+
+Status Loader::indexStage(const Strings& fields) {
+  if (database_.isPostgres()) return {};
+  Strings names;
+  for (const std::string& field : fields)
+    names.push_back(fmt::format("c{}", indexOf(field).value_or(0)));
+  return database_.runScript(fmt::format("CREATE INDEX temp.postern_rows_{} ON postern_rows ({})",
+                                         ++stage_indexes_, join(names, ", ")));
 }
 
 Status Loader::writeAll(LoadTally& tally) {
@@ -232,7 +257,8 @@ Status Loader::advanceSequences() {
   return {};
 }
 
-std::string Loader::wasGiven(const Strings& fields) const {
+Result<std::string> Loader::wasGiven(const Strings& fields) {
+  RETURN_IF_ERROR(indexStage(fields));
   return fmt::format("EXISTS (SELECT 1 FROM {} AS s WHERE {})", stage_, equalTo(fields));
 }
 

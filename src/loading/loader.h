@@ -31,13 +31,15 @@ class Loader {
   Result<LoadTally> finish();
 
   /// After `finish`: SQL for whether some row was given with the values that `t` has in `fields`.
-  std::string wasGiven(const Strings& fields) const;
+  Result<std::string> wasGiven(const Strings& fields);
 
  private:
   // loader.cpp
   Status flush();
   Status stage(const std::vector<size_t>& columns, const OwnerDatabase::Parameters& values);
   Failure explainStaging(const Error& error);
+  Result<bool> indexTable();
+  Status indexStage(const Strings& fields);
   Status writeAll(LoadTally& tally);
   Status write(int64_t first, int64_t last, LoadTally& tally);
   Failure explainWriting(int64_t first, int64_t last, const Error& error);
@@ -73,6 +75,7 @@ class Loader {
   size_t batch_bytes_ = 0;
   int64_t rows_ = 0;
   int64_t last_line_ = 0;
+  int stage_indexes_ = 0;
 };
 
 }  // namespace postern

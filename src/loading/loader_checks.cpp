@@ -92,7 +92,10 @@ Status Loader::checkParents() {
                          join(conditions, " AND "));
     };
     tests.push_back(none_in(database_.nameOf(parent), stored));
-    if (may_be_loaded) tests.push_back(none_in(stage_, waiting));
+    if (may_be_loaded) {
+      RETURN_IF_ERROR(indexStage(relation.remote));
+      tests.push_back(none_in(stage_, waiting));
+    }
     ASSIGN_OR_RETURN(const Strings row, firstWhere(join(tests, " AND "), relation.local));
     if (row.empty()) continue;
     return fail(Code::NotFound, "{}: {} has no row {}{}. Import that first, or empty this cell.",

@@ -81,7 +81,7 @@ size_t cutIn(std::string_view text) {
 }  // namespace
 
 std::vector<DocumentPart> splitDocument(const Strings& lines, const std::string& fallback_title,
-                                        bool is_markdown) {
+                                        bool is_markdown, bool keeps_whole) {
   const FrontMatter front = is_markdown ? frontMatterOf(lines) : FrontMatter();
   const std::vector<DocumentPart> sections = sectionsOf(lines, front.lines, is_markdown);
   std::string title = front.title;
@@ -92,7 +92,7 @@ std::vector<DocumentPart> splitDocument(const Strings& lines, const std::string&
   for (const DocumentPart& section : sections) bytes += section.body.size();
   std::vector<DocumentPart> joined{{title}};
   for (const DocumentPart& section : sections) {
-    if (bytes > kLongestWhole && joined.back().body.size() >= kShortestPart)
+    if (!keeps_whole && bytes > kLongestWhole && joined.back().body.size() >= kShortestPart)
       joined.push_back({fmt::format("{}: {}", title, utf8Prefix(section.title, kLongestTitle))});
     joined.back().body += section.body;
   }
@@ -102,7 +102,7 @@ std::vector<DocumentPart> splitDocument(const Strings& lines, const std::string&
   std::map<std::string, int> repeats;
   for (const DocumentPart& section : joined) {
     for (std::string_view rest = trim(section.body); !rest.empty();) {
-      const size_t cut = cutIn(rest);
+      const size_t cut = keeps_whole ? rest.size() : cutIn(rest);
       std::string name = section.title;
       while (!taken.insert(lowerAscii(name)).second)
         name = fmt::format("{} ({})", section.title, ++repeats[section.title] + 1);

@@ -59,7 +59,9 @@ class OwnedSqlite final : public OwnerDatabase {
   Result<TableFacts> factsOf(const Entity& table) override {
     ASSIGN_OR_RETURN(const auto columns,
                      ask("SELECT name, lower(type), dflt_value, hidden, pk = 1 AND NOT EXISTS "
-                         "(SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk') "
+                         "(SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'), name IN "
+                         "(SELECT c.name FROM pragma_index_list(?1) i, pragma_index_info(i.name) c "
+                         "WHERE c.seqno = 0 AND NOT i.partial) "
                          "FROM pragma_table_xinfo(?1)",
                          {table.name}));
     TableFacts facts;
@@ -74,7 +76,8 @@ class OwnedSqlite final : public OwnerDatabase {
           .fallback = sqliteDefault(column[2]),
           .is_computed = column[3] != "0",
           .is_numbered = column[4] == "1",
-          .holds_json = column[1].starts_with("json")};
+          .holds_json = column[1].starts_with("json"),
+          .leads_index = column[4] == "1" || column[5] == "1"};
     }
     // Only where it is needed, since it also overrides the choices of triggers' statements.
     ASSIGN_OR_RETURN(

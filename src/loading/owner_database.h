@@ -18,6 +18,7 @@ struct ColumnFacts {
   bool is_computed = false;
   bool is_numbered = false;
   bool holds_json = false;
+  bool leads_index = false;  ///< Known only on SQLite.
 };
 
 struct TableFacts {

@@ -49,6 +49,15 @@ function documentsSuite(Kind) {
     assert.deepEqual(deployment.rows("SELECT org, path FROM note WHERE words LIKE '%' || org ORDER BY 1, 2"), ['north|north.md', 'north|plan.md', 'south|plan.md', 'south|south.md']);
   });
 
+  it('keeps a file whole where its path must be unique', t => {
+    const deployment = Kind.of(t, 'CREATE TABLE note (path TEXT PRIMARY KEY, org TEXT, heading TEXT, words TEXT)', CONFIG);
+    for (const title of ['Old', 'New']) {
+      deployment.file('docs/a.md', `# ${title}\n${'word '.repeat(2000)}\n## More\nwords`);
+      load(deployment, 'find');
+    }
+    assert.deepEqual(deployment.rows('SELECT path, heading, length(words) FROM note'), ['a.md|New|10020']);
+  });
+
   it('makes a corpus, which publish needs and no tenant owns', t => {
     const deployment = Kind.of(t, NOTES);
     if (Kind !== OnSqlite) deployment.tables('', 'research');

@@ -38,6 +38,7 @@ describe('files as they are saved', () => {
     ['a sep= line', 'sep=^\nid^donor_id^day^amount^monthly^note\ng1^a^45366^1234.5^1^Café\ng2^b^45293^20-^0^x, "y"'],
     ['a title, and headings in words', `"Gifts" by date,,\n# Exported: today\n,,\nID , Donor Id,DAY,Amount:,"Month\nly",Note\n${CLEAN.slice(CLEAN.indexOf('g1'))}`],
     ['blank rows, the header again, totals and a footer', `${CLEAN.replace('\ng2', '\n\n   \n,,,,,\nid,donor_id,day,amount,monthly,note\ng2')}Grand Total (2 records),,,"1,214.50",,\n\nMade by the CRM,,,,,\n`],
+    ['units under the header, and totals in words', `${CLEAN.replace('\ng1', '\n,,(ISO),USD,,\ng1')}Total giving,,,1214.50,,\nTotal,2 donors,,,,`],
     ['ragged rows', CLEAN.replace('note', 'note,extra').replace('Café', 'Café,,,')],
     ['a code fence', `\`\`\`csv\n${CLEAN}\`\`\`\n`],
     ['separate accents and guarded text', CLEAN.normalize('NFD').replace('g1', '="g1"')],
@@ -107,6 +108,7 @@ describe('files as they are saved', () => {
       ['id,note\ng1,x, y', /line 2, column 3: "y" is beyond/],
       ['id,amount,note\ng1,1,234.50,', /line 2, column 2: .*looks like one number/],
       ['id,amount\ng1,5\n,5', /line 3, column "id": the key is empty/],
+      ['day,amount\n2024-01-01,5.25\n2024-01-02,7\n,12.25', /line 4: this last row holds only the sum/, '--new-keys'],
       ['id,note,Note\ng1,x,y', /columns 2 .* and 3 .* would both fill note/],
       ['Who,What\na,b', /no column has the name of a field.*\nColumns: "Who", "What"/],
       [CLEAN, /no column "Donr_id" to map. Did you mean "donor_id"/, '--map', 'Donr_id=note'],
@@ -208,6 +210,12 @@ describe('SQLite', () => {
     const deployment = OnSqlite.of(t, "CREATE TABLE seat (id INTEGER PRIMARY KEY, place TEXT UNIQUE ON CONFLICT REPLACE); INSERT INTO seat VALUES (1, 'A')");
     assert.match(refusal(deployment, 'seat', 'id,place\n2,A'), /line 2, column "place": .*UNIQUE/);
     assert.deepEqual(deployment.rows('SELECT * FROM seat'), ['1|A']);
+  });
+
+  it("matches by the config's key, and leaves no index behind", t => {
+    const deployment = OnSqlite.of(t, "CREATE TABLE loose (code TEXT, name TEXT); INSERT INTO loose VALUES ('a', 'Old')", { entities: { loose: { key: ['code'] } } });
+    assert.equal(load(deployment, 'loose', 'code,name\na,New\nb,Bo'), 'loose: 1 added, 1 updated, 0 unchanged.');
+    assert.deepEqual(deployment.rows('SELECT name FROM sqlite_schema'), ['loose']);
   });
 
   it('loads nothing when a trigger ends the transaction', t => {
