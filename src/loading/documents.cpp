@@ -50,6 +50,7 @@ Result<SearchTarget> findSearchTarget(const Config& config, const std::string& n
   RETURN_IF_ERROR(problems.status());
   if (targets.contains(name)) return targets[name];
   Strings names;
+  names.reserve(targets.size());
   for (const auto& [known, target] : targets) names.push_back(known);
   return fail(Code::NotFound, "{} is no corpus, no search tool and no entity that one searches. {}",
               inQuotes(name),

@@ -134,7 +134,7 @@ Result<LoadTally> Loader::finish() {
   errand_.progress("Checking", 0);
   if (database_.isPostgres()) RETURN_IF_ERROR(database_.run("ANALYZE " + stage_));
   RETURN_IF_ERROR(checkRepeats());
-  ASSIGN_OR_RETURN(const bool has_own_index, indexTable());
+  ASSIGN_OR_RETURN(const Strings indexes, indexTable());
   RETURN_IF_ERROR(checkNoneIsForeign());
   RETURN_IF_ERROR(checkParents());
   ASSIGN_OR_RETURN(const int64_t owned, countOwned());
@@ -142,28 +142,38 @@ Result<LoadTally> Loader::finish() {
   RETURN_IF_ERROR(writeAll(tally));
   RETURN_IF_ERROR(checkAllAreOwned(owned + tally.added));
   RETURN_IF_ERROR(advanceSequences());
-  if (has_own_index) RETURN_IF_ERROR(database_.run("DROP INDEX main.postern_matching"));
+  for (const std::string& index : indexes) RETURN_IF_ERROR(database_.run("DROP INDEX " + index));
   tally.unchanged = std::max<int64_t>(rows_ - tally.added - tally.updated, 0);
   return tally;
 }
 
-// Without an index SQLite reads the whole table for each row, where PostgreSQL hashes it. Says
-// whether it made one.
-Result<bool> Loader::indexTable() {
-  if (database_.isPostgres() || match_.empty()) return false;
-  Strings names;
-  for (const std::string& field : match_) {
-    if (destination_.facts.columns.at(field).leads_index) return false;
-    names.push_back(quoteIdentifier(field));
+// Without an index SQLite reads the whole table for each row that it matches, or that may be an
+// earlier row's parent. Gives the names of those that it made.
+Result<Strings> Loader::indexTable() {
+  Strings indexes;
+  if (database_.isPostgres()) return indexes;
+  std::vector<Strings> sought{match_};
+  for (const Relation& relation : table_.relations) {
+    if (relation.origin == Relation::Origin::OwnKey && relation.target == table_.name)
+      sought.push_back(relation.local);
   }
-  RETURN_IF_ERROR(database_.run(fmt::format("CREATE INDEX main.postern_matching ON {} ({})",
-                                            quoteIdentifier(table_.name), join(names, ", "))));
-  return true;
+  const auto leads_index = [&](const std::string& field) {
+    return destination_.facts.columns.at(field).leads_index;
+  };
+  for (Strings& fields : sought) {
+    if (fields.empty() || std::any_of(fields.begin(), fields.end(), leads_index)) continue;
+    for (std::string& field : fields) field = quoteIdentifier(field);
+    indexes.push_back(fmt::format("main.postern_loading_{}", indexes.size()));
+    RETURN_IF_ERROR(database_.run(fmt::format("CREATE INDEX {} ON {} ({})", indexes.back(),
+                                              quoteIdentifier(table_.name), join(fields, ", "))));
+  }
+  return indexes;
 }
 
 Status Loader::indexStage(const Strings& fields) {
   if (database_.isPostgres()) return {};
   Strings names;
+  names.reserve(fields.size());
   for (const std::string& field : fields)
     names.push_back(fmt::format("c{}", indexOf(field).value_or(0)));
   return database_.runScript(fmt::format("CREATE INDEX temp.postern_rows_{} ON postern_rows ({})",
@@ -282,6 +292,7 @@ std::string Loader::valueOf(size_t column) const {
 
 std::string Loader::equalTo(const Strings& fields) const {
   Strings tests;
+  tests.reserve(fields.size());
   for (const std::string& field : fields)
     tests.push_back(fmt::format("t.{} = {}", quoteIdentifier(field), staged(field)));
   return join(tests, " AND ");

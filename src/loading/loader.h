@@ -38,7 +38,7 @@ class Loader {
   Status flush();
   Status stage(const std::vector<size_t>& columns, const OwnerDatabase::Parameters& values);
   Failure explainStaging(const Error& error);
-  Result<bool> indexTable();
+  Result<Strings> indexTable();
   Status indexStage(const Strings& fields);
   Status writeAll(LoadTally& tally);
   Status write(int64_t first, int64_t last, LoadTally& tally);

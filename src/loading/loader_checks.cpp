@@ -37,6 +37,7 @@ Status Loader::checkRepeats() {
   if (repeated.empty()) return {};
 
   Strings all;
+  all.reserve(columns_.size());
   for (size_t i = 0; i < columns_.size(); ++i) all.push_back(fmt::format("CAST(c{} AS text)", i));
   ASSIGN_OR_RETURN(const int64_t copies,
                    database_.run(fmt::format(
