@@ -62,9 +62,19 @@ class Writing {
     RETURN_IF_ERROR(checks_.checkParents(permit_.target, row, chosen));
     ASSIGN_OR_RETURN(const auto tests, checks_.prepareTests(permit_, row));
 
-    ASSIGN_OR_RETURN(const auto written, effect.before
-                                             ? editor_.update(table_, *effect.before, values)
-                                             : editor_.insert(table_, values));
+    std::vector<Cells> written;
+    const auto store = [&]() -> Result<bool> {
+      ASSIGN_OR_RETURN(written, effect.before ? editor_.update(table_, *effect.before, values)
+                                              : editor_.insert(table_, values));
+      return true;
+    };
+    if (conditionOn(permit_, chosen) == nullptr) {
+      RETURN_IF_ERROR(store());
+    } else if (Status stored = editor_.attempt(store); !stored) {
+      if (const auto clash = editor_.violation; clash && clash->kind == Violation::Kind::Taken)
+        RETURN_IF_ERROR(checks_.checkClash(permit_, row, chosen, *clash));
+      return stored;
+    }
     if (written.size() != 1)
       return effect.before ? whyUnwritten(editor_, permit_.target, *effect.before)
                            : fail(permit_.conditions.back().refusal);

@@ -1,6 +1,7 @@
 #include "changes/row_checks.h"
 
 #include "changes/effect.h"
+#include "changes/violations.h"
 
 namespace postern {
 namespace {
@@ -19,7 +20,21 @@ Status firstRefusal(const Permit& permit, bool Condition::*when, const RowImage&
   return {};
 }
 
+bool comparesAny(const Filter& filter, const Strings& fields) {
+  if (filter.kind == Filter::Kind::Compare) return contains(fields, filter.field->name);
+  return filter.kind != Filter::Kind::Related &&
+         std::any_of(filter.children.begin(), filter.children.end(),
+                     [&](const Filter& child) { return comparesAny(child, fields); });
+}
+
 }  // namespace
+
+const Condition* conditionOn(const Permit& permit, const Strings& fields) {
+  for (const Condition& condition : permit.conditions) {
+    if (condition.after && comparesAny(condition.filter, fields)) return &condition;
+  }
+  return nullptr;
+}
 
 bool hasNull(const Cells& cells) {
   return std::any_of(cells.begin(), cells.end(),
@@ -123,6 +138,21 @@ Result<std::vector<Filter>> RowChecks::prepareTests(const Permit& permit, const 
     tests.push_back(Filter::all({std::move(judged), condition.filter}));
   }
   return tests;
+}
+
+Status RowChecks::checkClash(const Permit& permit, const Cells& row, Strings chosen,
+                             const Violation& clash) {
+  const Target& target = permit.target;
+  ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*target.table));
+  const Strings key = columnsNamedIn(clash, *shape);
+  if (!key.empty())
+    std::erase_if(chosen, [&](const std::string& name) { return !contains(key, name); });
+  const Condition* condition = conditionOn(permit, chosen);
+  if (condition == nullptr) return {};
+  if (key.empty() || !hasAll(row, key)) return fail(condition->refusal);
+  ASSIGN_OR_RETURN(const bool is_readable,
+                   editor_.exists(*target.table, cellsOf(row, key), target.readable));
+  return is_readable ? Status() : fail(condition->refusal);
 }
 
 Result<RowImage> RowChecks::findWritten(const Permit& permit, const Cells& written,

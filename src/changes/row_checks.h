@@ -25,6 +25,11 @@ class RowChecks {
   /// Its parents are judged now, so that a new row cannot vouch for itself.
   Result<std::vector<Filter>> prepareTests(const Permit& permit, const Cells& row);
 
+  /// For a write that a unique key has refused. Where the caller chose a part of that key which a
+  /// condition tests, and the other row is not theirs to read, this gives the condition's refusal.
+  /// Otherwise a key such as (owner, title) would tell which titles another owner has.
+  Status checkClash(const Permit& permit, const Cells& row, Strings chosen, const Violation& clash);
+
   /// The row that was just written, as it now stands, if it passes those tests.
   Result<RowImage> findWritten(const Permit& permit, const Cells& written,
                                const std::vector<Filter>& tests);
@@ -38,6 +43,9 @@ class RowChecks {
   const ChangePlanner& planner_;
   std::map<std::pair<const void*, std::string>, bool> answers_;
 };
+
+/// The first condition on a written row that compares one of these fields; null if there is none.
+const Condition* conditionOn(const Permit& permit, const Strings& fields);
 
 bool hasNull(const Cells& cells);
 

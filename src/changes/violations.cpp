@@ -18,16 +18,21 @@ bool hasWord(const std::string& text, const std::string& word) {
 
 }  // namespace
 
+Strings columnsNamedIn(const Violation& violation, const TableShape& shape) {
+  Strings named = shape.columns;
+  std::erase_if(named,
+                [&](const std::string& column) { return !hasWord(violation.words, column); });
+  return named;
+}
+
 Error explainViolation(const Violation& violation, const Permit& permit, const TableShape& shape,
                        bool is_delete) {
   using Kind = Violation::Kind;
   const Entity& entity = *permit.target.shown;
-  Strings named;
-  bool names_hidden = false;
-  for (const std::string& column : shape.columns) {
-    if (!hasWord(violation.words, column)) continue;
-    entity.field(column) != nullptr ? named.push_back(column) : void(names_hidden = true);
-  }
+  Strings named = columnsNamedIn(violation, shape);
+  const bool names_hidden = std::erase_if(named, [&](const std::string& name) {
+                              return entity.field(name) == nullptr;
+                            }) > 0;
   const std::string fields = join(named, " and ");
   const auto refusal = [](std::string message) {
     return Error{Code::Constraint, std::move(message)};

@@ -54,6 +54,9 @@ Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect
       text->size() != std::string_view("2024-03-31").size())
     return fail(Code::InvalidArgument, "{} takes a date without a time, such as \"2024-03-31\".",
                 field.name);
+  if (field.type == Type::Blob && dialect != Dialect::Sqlite &&
+      !std::holds_alternative<Blob>(value))
+    return fail(Code::InvalidArgument, R"({} takes bytes, as {{"base64": "..."}}.)", field.name);
   if (field.type == Type::Decimal && text != nullptr)
     RETURN_IF_ERROR(checkDecimal(*text, field, dialect));
   return value;

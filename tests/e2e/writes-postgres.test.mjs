@@ -58,11 +58,11 @@ describe('writing to PostgreSQL', () => {
 
   it("writes its own types, and keeps the database's words about them back", async t => {
     const sql = `CREATE TYPE mood AS ENUM ('glad', 'sad');
-      CREATE TABLE kinds (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, doc jsonb, tags text[], at timestamptz, mood mood, ref uuid, short varchar(3), small smallint);`;
+      CREATE TABLE kinds (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, doc jsonb, tags text[], at timestamptz, mood mood, ref uuid, short varchar(3), small smallint, raw bytea);`;
     const { deployment, ann } = await openLists(Deployment, t, { sql, entities: { kinds: { operations: ALL, writes: DIRECT } } });
-    const row = { doc: { a: [1, null] }, tags: ['a,b', null, '"{}\\'], at: '2026-03-01T10:00:00.123456+00:00', mood: 'glad', ref: '00000000-0000-4000-8000-000000000001', short: 'abc', small: 1 };
+    const row = { doc: { a: [1, null] }, tags: ['a,b', null, '"{}\\'], at: '2026-03-01T10:00:00.123456+00:00', mood: 'glad', ref: '00000000-0000-4000-8000-000000000001', short: 'abc', small: 1, raw: { base64: 'AP8=' } };
     assert.deepEqual((await ann.ask('create_kinds', { records: [row] })).rows, [{ id: 1, ...row }]);
-    for (const values of [{ mood: 'odd' }, { ref: 'odd' }, { short: 'odder' }, { small: 40000 }, { short: 'a\0' }, { doc: 'a\0' }, { id: 9 }]) {
+    for (const values of [{ mood: 'odd' }, { ref: 'odd' }, { short: 'odder' }, { small: 40000 }, { short: 'a\0' }, { doc: 'a\0' }, { id: 9 }, { raw: 'AP8=' }]) {
       const text = await ann.ask('create_kinds', { records: [values] });
       assert.match(text, /^(CONSTRAINT|INVALID_ARGUMENT)/, JSON.stringify(values));
       assert.doesNotMatch(text, /invalid input|character varying|OVERRIDING/);

@@ -208,6 +208,18 @@ export function writeSuite(Deployment) {
       }
     });
 
+    it("tell nothing of another owner's rows through a key that includes the owner", async t => {
+      const sql = `CREATE TABLE page (id ${serial(Deployment)}, owner TEXT, title TEXT, UNIQUE (owner, title));
+        INSERT INTO page VALUES (1, 'ann', 'Mine'), (2, 'bo', 'Secret');`;
+      for (const owner of ['{{user.id}}', { $in: ['{{user.id}}', 'everyone'] }]) {
+        const { ann } = await direct(t, { page: { operations: ALL, rows: { read: { owner } } } }, { sql });
+        const refusals = title => Promise.all([ann.ask('create_page', { records: [{ owner: 'bo', title }] }), ann.ask('update_page', { id: 1, set: { owner: 'bo', title } })]);
+        assert.deepEqual(await refusals('Secret'), await refusals('Absent'));
+        assert.match(await ann.ask('create_page', { records: [{ owner: 'ann', title: 'Mine' }] }), /^CONSTRAINT: Another page row already has the same owner and title/);
+        assert.equal((await ann.ask('create_page', { records: [{ owner: 'ann', title: 'Secret' }] })).status, 'applied');
+      }
+    });
+
     it('leave nothing of a call behind, and say which record failed', async t => {
       const { deployment, ann, dump } = await direct(t, { item: { daily_ceiling: 3 } });
       const before = dump();
