@@ -175,7 +175,7 @@ Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Js
 Result<bool> MirrorDraft::writeRow(const TableLayout& table, const std::string& record,
                                    const std::string& sql, std::vector<Value> row) {
   for (bool has_changed = true; has_changed;) {
-    const Result<bool> written = run(sql, row);
+    Result<bool> written = run(sql, row);
     if (written) return true;
     if (written.error().code != Code::Constraint) return written;
     has_changed = false;
