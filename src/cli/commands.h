@@ -38,6 +38,7 @@ struct Options {
 
   Path input;  ///< The file or folder to load.
   Strings maps;
+  Strings only;
   std::string encoding = "UTF-8";
   std::string dates;
   std::string decimal;

@@ -121,6 +121,7 @@ Status importCommand(const Options& options) {
       importCsv(errands.errandFor(tenant), {.entity = options.name,
                                             .file = options.input,
                                             .maps = options.maps,
+                                            .only = options.only,
                                             .encoding = options.encoding,
                                             .dates = habitNamed(options.dates, "day-first"),
                                             .numbers = habitNamed(options.decimal, "point"),

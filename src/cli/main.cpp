@@ -249,6 +249,10 @@ class CommandLine {
                      "for more")
         ->type_name("COLUMN=FIELD")
         ->allow_extra_args(false);
+    records
+        ->add_option("--only", options_.only, "Load only the rows with this value; repeat for more")
+        ->type_name("COLUMN=VALUE")
+        ->allow_extra_args(false);
     records->add_option("--dates", options_.dates, "How to read 01/02/2024")
         ->check(CLI::IsMember({"day-first", "month-first"}));
     records->add_option("--decimal", options_.decimal, "Which mark stands before the fraction")

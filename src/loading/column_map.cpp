@@ -115,4 +115,27 @@ Result<std::vector<ColumnMap::Assignment>> ColumnMap::assign(const Strings& head
   return assigned;
 }
 
+Result<RowChoice> RowChoice::make(const Strings& conditions, const Strings& header) {
+  RowChoice choice;
+  for (const std::string& words : conditions) {
+    const size_t sign = words.find('=');
+    if (sign == std::string::npos)
+      return fail(Code::BadRequest, "Write --only COLUMN=VALUE, and not {}.", inQuotes(words));
+    const std::string column = words.substr(0, sign);
+    const std::vector<size_t> cells = placesOf(column, header);
+    if (cells.size() != 1) {
+      return fail(Code::InvalidArgument, "--only needs exactly one column {}. {}", inQuotes(column),
+                  cells.empty() ? suggestion(column, header) : "Rename the others.");
+    }
+    choice.wanted_[cells[0]].push_back(foldCase(tidyText(words.substr(sign + 1))));
+  }
+  return choice;
+}
+
+bool RowChoice::admits(const Strings& cells) const {
+  return std::all_of(wanted_.begin(), wanted_.end(), [&](const auto& entry) {
+    return entry.first < cells.size() && contains(entry.second, foldCase(cells[entry.first]));
+  });
+}
+
 }  // namespace postern

@@ -34,4 +34,16 @@ class ColumnMap {
   std::vector<Wish> wishes_;
 };
 
+/// Chooses the rows that have one of the wanted values in each of some columns.
+class RowChoice {
+ public:
+  /// Each of `conditions` is COLUMN=VALUE.
+  static Result<RowChoice> make(const Strings& conditions, const Strings& header);
+
+  bool admits(const Strings& cells) const;
+
+ private:
+  std::map<size_t, Strings> wanted_;  // By cell, with their case folded.
+};
+
 }  // namespace postern

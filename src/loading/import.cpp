@@ -48,6 +48,7 @@ class Importer {
                   assigned.error().message);
     }
     assigned_ = std::move(*assigned);
+    ASSIGN_OR_RETURN(choice_, RowChoice::make(request_.only, layout_.header));
     if (layout_.title_lines > 0) {
       errand_.notice(fmt::format("Skipped {} above the header, which is line {}.",
                                  counted(layout_.title_lines, "line"), layout_.header_line));
@@ -114,10 +115,15 @@ class Importer {
   Status readRows(Loader& loader) {
     ASSIGN_OR_RETURN(const auto rows, openRows());
     CsvRecord record;
+    int64_t left_out = 0;
     for (int64_t count = 0;; ++count) {
       if (count % kRowsBetweenProgress == 0) errand_.progress("Reading", rows->text().fraction());
       ASSIGN_OR_RETURN(const bool found, rows->next(record));
       if (!found) break;
+      if (!choice_.admits(record.cells)) {
+        ++left_out;
+        continue;
+      }
       std::vector<Value> values(assigned_.size());
       for (size_t column = 0; column < values.size(); ++column) {
         ASSIGN_OR_RETURN(values[column], readCell(record, column));
@@ -132,6 +138,8 @@ class Importer {
                   "it out; if it is a record, move it up.",
                   place(totals_line_));
     }
+    if (left_out > 0)
+      errand_.notice(fmt::format("Skipped {} that --only leaves out.", counted(left_out, "row")));
     for (const std::string& remark : rows->remarks()) errand_.notice(remark);
     for (size_t column = 0; column < readers_.size(); ++column) {
       for (const std::string& remark : readers_[column].remarks())
@@ -201,6 +209,7 @@ class Importer {
   CsvLayout layout_;
   std::vector<ColumnMap::Assignment> assigned_;
   std::vector<ColumnReader> readers_;  // One for each of those.
+  RowChoice choice_;
   Strings match_;
   std::vector<size_t> key_cells_;
   const Field* made_key_ = nullptr;

@@ -9,6 +9,7 @@ struct ImportRequest {
   std::string entity;
   Path file;
   Strings maps;  ///< Each is COLUMN=FIELD.
+  Strings only;  ///< Each is COLUMN=VALUE.
   std::string encoding;
   Habit dates = Habit::Unknown;
   Habit numbers = Habit::Unknown;

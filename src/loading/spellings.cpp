@@ -59,7 +59,8 @@ std::string withPlainSigns(std::string_view text) {
 
 bool isCurrency(const std::string& word) {
   constexpr std::string_view kCurrencies =
-      " $ € £ ¥ ￥ ₹ ₩ ₪ ₦ ₱ ₽ ₺ ₴ ₫ ฿ 円 元 us$ ca$ c$ a$ au$ nz$ hk$ s$ mx$ r$ r kr "
+      " $ € £ ¥ ￥ ₹ ₩ ₪ ₦ ₱ ₽ ₺ ₴ ₫ ฿ 円 元 us$ ca$ c$ a$ au$ nz$ hk$ s$ mx$ r$ r "
+      "kr "
       "kr. "
       "fr. "
       "rs "

@@ -40,6 +40,7 @@ describe('files as they are saved', () => {
     ['blank rows, the header again, totals and a footer', `${CLEAN.replace('\ng2', '\n\n   \n,,,,,\nid,donor_id,day,amount,monthly,note\ng2')}Grand Total (2 records),,,"1,214.50",,\n\nMade by the CRM,,,,,\n`],
     ['units under the header, and totals in words', `${CLEAN.replace('\ng1', '\n,,(ISO),USD,,\ng1')}Total giving,,,1214.50,,\nTotal,2 donors,,,,`],
     ['ragged rows', CLEAN.replace('note', 'note,extra').replace('Café', 'Café,,,')],
+    ['some of its rows', `${CLEAN}g3,c,never,,true,\ng4,a,never,,no,`, '--only', 'Donor ID=A', '--only', 'donor_id=b', '--only', 'monthly=true', '--only', 'monthly=false'],
     ['a code fence', `\`\`\`csv\n${CLEAN}\`\`\`\n`],
     ['separate accents and guarded text', CLEAN.normalize('NFD').replace('g1', '="g1"')],
     ['a row given twice', `${CLEAN}g1,a,2024-03-15,1234.5,yes,Café`],
@@ -241,6 +242,9 @@ describe('SQLite', () => {
     assert.equal(deployment.run(...gifts), 'Donation: 0 added, 0 updated, 1000 unchanged.');
     const totals = "SELECT (SELECT count(*) FROM Supporter), printf('%.2f', sum(amount)), count(DISTINCT iif(date LIKE '2023-__-__', supporter_id, NULL)) FROM Donation";
     assert.equal(deployment.sql(totals, 'supporters'), '1200|5103698.79|163');
+    const volunteers = 'ParticipationTypeId=e36b0963-f9d0-4cca-8a43-dc3fbcad1e86';
+    deployment.run('import', 'Volunteering', `${sample.file}/Participation.csv`, '--only', volunteers, ...maps(['ParticipationId=id']));
+    assert.equal(deployment.sql('SELECT sum(hours) FROM Volunteering', 'supporters'), '614.0');
   });
 });
 
