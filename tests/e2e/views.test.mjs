@@ -172,6 +172,16 @@ Method: Refunds count as negative sales.`);
     assert.deepEqual(rows.map(([text, list]) => [unescaped(text), JSON.parse(list.match(/^`([^`]*)`$/)[1])]), texts.map(text => [text, [text]]));
   });
 
+  it('stays JSON, here and on the page, where a value nests too deeply', async t => {
+    const query = `SELECT '${'['.repeat(100)}${']'.repeat(100)}' AS deep`;
+    const own = publishScenes(t, { deep: { query, results: { all: { one: true, fields: { deep: 'json' } } }, panels: [{ kind: 'figures' }] } });
+    const site = await own.serve();
+    const { content, structuredContent } = await callTool(site.url, own.run('key', 'add'), 'deep');
+    assert.deepEqual(JSON.parse(content[0].text), structuredContent);
+    const ann = new Person(own.run('user', 'add', 'ann'));
+    assert.match((await ann.submit(await ann.open(`${site.origin}/`), 'id="scenes"', { tool: 'deep' })).text, /nests too deeply.*\[{100}/s);
+  });
+
   it('is enough to page by, and tells missing from empty', async () => {
     const first = await textOf('ledger');
     const second = await textOf('ledger', { cursor: first.match(/as cursor: `(.+)`/)[1] });
@@ -255,9 +265,9 @@ it('the view, through the official bridge', async t => {
     assert.deepEqual(panels.slice(2).map(panel => panel.blank), ['No records match.', 'Unknown: the data for this is missing.']);
     assert.match(notices.join(), /^No data for Visit \(day\)\..*unknown, not zero.*postern import Visit/);
     await photograph(page, 'edges');
-    await bridge('sendToolResult', { ...result, structuredContent: { ...result.structuredContent, mirror: { as_of: '2024-05-01T10:00:07.250Z', note: 'The source is down.' } } });
+    await bridge('sendToolResult', { ...result, structuredContent: { ...result.structuredContent, missing: [...result.structuredContent.missing, { entity: 'Gift', fields: [], how_to_fill: 'Ask.' }], mirror: { as_of: '2024-05-01T10:00:07.250Z', note: 'The source is down.' } } });
     await view.getByText('From a copy made May 1, 2024, 10:00 UTC').waitFor();
-    assert.equal((await readView(view)).notices[0], 'The source is down.');
+    assert.match((await readView(view)).notices.join('\n'), /^The source is down\.\nData is missing in Visit, Gift\..*Visit \(day\): The owner.*Gift: Ask\.$/);
   });
 
   await t.test('unfolds a long list and loads its next page', async () => {
@@ -328,6 +338,11 @@ describe('the / page', () => {
     await drawnView(page);
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth));
     await photograph(page, 'page-phone');
+
+    await page.getByRole('button', { name: 'Ledger' }).click();
+    await page.getByRole('button', { name: 'Next page' }).click();
+    await page.waitForSelector('#view[data-input*=cursor]');
+    assert.deepEqual((await readView(await drawnView(page))).panels[0].rows[0], ['43']);
     assert.deepEqual(problems, []);
   });
 

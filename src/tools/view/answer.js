@@ -81,13 +81,13 @@ function contextOf(answer) {
   return facts.join(' · ');
 }
 
-/** @param {Answer} answer */
-function noticesOf({ missing = [], mirror }) {
-  const notices = missing.map(({ entity, fields, how_to_fill: remedy }) =>
-    html('p', { class: 'notice' },
-      html('strong', {}, `No data for ${entity}${fields.length ? ` (${fields.join(', ')})` : ''}.`),
-      ` What depends on it is unknown, not zero. ${remedy}`));
-  return mirror?.note ? [html('p', { class: 'notice' }, mirror.note), ...notices] : notices;
+/** @param {NonNullable<Answer['missing']>} missing */
+function missingNotice(missing) {
+  const names = missing.map(({ entity, fields }) => (fields.length ? `${entity} (${fields.join(', ')})` : entity));
+  const headline = html('strong', {}, missing.length === 1 ? `No data for ${names[0]}.` : `Data is missing in ${missing.map(gap => gap.entity).join(', ')}.`);
+  const remedies = missing.map((gap, i) => html('li', {}, `${names[i]}: ${gap.how_to_fill}`));
+  const remedy = missing.length === 1 ? missing[0].how_to_fill : html('details', {}, html('summary', {}, 'How to fill it'), html('ul', {}, ...remedies));
+  return html('div', { class: 'notice' }, headline, ' What depends on it is unknown, not zero. ', remedy);
 }
 
 /** @type {(answer: Answer, reading: Reading) => HTMLElement[]} */
@@ -100,8 +100,9 @@ export function drawAnswer(answer, reading) {
   const context = contextOf(answer);
   return [
     html('header', {}, html('h1', {}, answer.title), context && quiet(context)),
-    ...noticesOf(answer),
+    answer.mirror?.note && html('p', { class: 'notice' }, answer.mirror.note),
+    answer.missing && missingNotice(answer.missing),
     html('div', { class: 'panels' }, ...places.map(place => drawPanel(answer, place, reading))),
-    ...(answer.method ? [html('footer', {}, html('strong', {}, 'Method. '), answer.method)] : []),
-  ];
+    answer.method && html('footer', {}, html('strong', {}, 'Method. '), answer.method),
+  ].filter(node => node instanceof HTMLElement);
 }

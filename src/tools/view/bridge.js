@@ -84,10 +84,12 @@ function takeContext({ theme, locale: tag, styles, toolInfo }) {
   if (shown) displayAnswer(shown);
 }
 
-const sizeWatcher = new ResizeObserver(() => {
+function reportSize() {
   const { width, height } = document.body.getBoundingClientRect();
   post({ method: 'ui/notifications/size-changed', params: { width: Math.ceil(width), height: Math.ceil(height) } });
-});
+}
+
+const sizeWatcher = new ResizeObserver(reportSize);
 
 /** @type {Map<string, (params: any) => void>} */
 const HANDLERS = new Map(Object.entries({
@@ -121,5 +123,7 @@ request('ui/initialize', {
   hostCallsTools = Boolean(hostCapabilities?.serverTools);
   takeContext(hostContext ?? {});
   post({ method: 'ui/notifications/initialized', params: {} });
+  // Observers may sleep in a frame that has no height yet.
+  reportSize();
   sizeWatcher.observe(document.body);
 }).catch(error => displayText(`This view could not start: ${error.message}`, true));

@@ -36,7 +36,7 @@ export function drawTable({ title, items }, rows) {
   });
   const head = html('tr', {}, ...items.map((item, i) => html('th', { scope: 'col', class: kinds[i] }, item.label)));
   const body = rows.map(row => html('tr', {}, ...items.map((item, i) => html('td', { class: kinds[i], 'data-label': item.label }, valueNode(row, item)))));
-  const isWide = items.length > 3 || kinds.includes('prose');
+  const isWide = items.length > 3 || kinds.includes('prose') || kinds.includes('phrase');
   const table = html('table', { 'aria-label': title, class: isWide ? 'wide' : '' }, html('thead', {}, head), html('tbody', {}, ...body));
   return html('div', { class: 'scroll', tabindex: 0, role: 'group', 'aria-label': title }, table);
 }

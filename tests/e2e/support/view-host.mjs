@@ -17,14 +17,11 @@ window.host = {
     const { contents: [resource] } = await client.readResource({ uri: getToolUiResourceUri(tool) });
     if (resource.mimeType !== RESOURCE_MIME_TYPE) throw new Error(`the view is ${resource.mimeType}`);
 
-    const frame = Object.assign(document.createElement('iframe'), { sandbox: 'allow-scripts', style: 'display: block; width: 100%; border: 0' });
+    const frame = Object.assign(document.createElement('iframe'), { sandbox: 'allow-scripts', style: 'display: block; width: 100%; height: 0; border: 0' });
     document.body.replaceChildren(frame);
     const bridge = new AppBridge(client, info, { serverTools: {} }, { hostContext: { toolInfo: { tool }, ...hostContext } });
-    Object.assign(this, { bridge, sizes: [] });
-    bridge.onsizechange = size => {
-      this.sizes.push(size);
-      frame.style.height = `${size.height}px`;
-    };
+    this.bridge = bridge;
+    bridge.onsizechange = ({ height }) => void (frame.style.height = `${height}px`);
     const started = new Promise(resolve => (bridge.oninitialized = resolve));
     await bridge.connect(new PostMessageTransport(frame.contentWindow, frame.contentWindow));
     frame.srcdoc = resource.text.replace('<head>', `<head><meta http-equiv="Content-Security-Policy" content="${policy}">`);

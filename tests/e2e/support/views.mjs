@@ -13,8 +13,8 @@ let bundle;
 /**
  * Connects a host page to `server` with `bearer`. `options` are those of a browser page. Gives
  * { page, problems, draw }. `draw(tool, args, hostContext)` calls the tool, shows its view, and
- * gives { result, view }: the tool's result and the view's frame. In the page, `window.host` holds
- * the `bridge` and the `sizes` that the view has reported.
+ * gives { result, view }: the tool's result and the view's frame. In the page, the bridge is
+ * `window.host.bridge`.
  */
 export async function openHost(context, server, bearer, options = {}) {
   bundle ??= build({ entryPoints: [fileURLToPath(new URL('view-host.mjs', import.meta.url))], bundle: true, write: false, logLevel: 'error' });
