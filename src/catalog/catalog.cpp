@@ -167,6 +167,12 @@ Failure unknownEntity(const Catalog& catalog, std::string_view name) {
 Result<const Field*> comparableField(const Entity& entity, std::string_view name) {
   const Field* field = entity.field(name);
   if (field == nullptr) return unknownField(entity, name);
+  if (field->ruled) {
+    return fail(
+        Code::NotAllowed,
+        "{}.{} is shown only in some rows, so it cannot be filtered, sorted, grouped or measured.",
+        entity.name, field->name);
+  }
   if (field->masked) {
     return fail(Code::NotAllowed,
                 "{}.{} is masked, so it cannot be filtered, sorted, grouped or measured. Use "

@@ -40,6 +40,7 @@ struct Field {
   bool coerces = false;  ///< The source stores text that looks like a number as that number.
   Strings choices;       ///< An enumeration's values.
   bool masked = false;   ///< Only in a role's view of the catalog.
+  bool ruled = false;    ///< Likewise: masked, except in the rows that a rule admits.
 
   bool isNumeric() const {
     return type == Type::Integer || type == Type::Real || type == Type::Decimal;
@@ -47,9 +48,7 @@ struct Field {
   bool isTemporal() const { return type == Type::Date || type == Type::DateTime; }
   bool isStructured() const { return type == Type::Document || type == Type::Array; }
   /// One value of it may have several spellings, which a comparison takes for different ones.
-  bool isMatchedLoosely() const {
-    return type == Type::Document || (native.starts_with("other") && choices.empty());
-  }
+  bool isMatchedLoosely() const { return native.starts_with("other") && choices.empty(); }
   bool hasTypeOf(const Field& other) const {
     return type == other.type && scale == other.scale && native == other.native;
   }

@@ -95,4 +95,12 @@ bool looksLikeCredentialStore(const Entity& entity) {
          snakeCase(entity.name) == "sessions" || snakeCase(entity.name) == "session";
 }
 
+std::string_view reasonToDecideByName(const Entity& entity) {
+  if (looksLikeCredentialStore(entity)) return "It looks like a store of credentials.";
+  const bool is_log = mentions(
+      entity.name, {"_log_", "_logs_", "_audit_", "_audits_", "auditlog", "audittrail", "accesslog",
+                    "activitylog", "errorlog", "eventlog", "syslog", "_login_"});
+  return is_log ? "It looks like a log." : "";
+}
+
 }  // namespace postern

@@ -17,4 +17,7 @@ bool looksLikeEmail(const Field& field);
 /// A table of sessions, tokens, keys or secrets.
 bool looksLikeCredentialStore(const Entity& entity);
 
+/// Why no default should open it: it looks like that, or like a log. Otherwise empty.
+std::string_view reasonToDecideByName(const Entity& entity);
+
 }  // namespace postern

@@ -120,7 +120,7 @@ Result<Filter> RowChecks::withParentsJudged(const Filter& filter, const Cells& r
     if (hasNull(cells)) return Filter::constant(false);
     return existsOnce(&filter, *filter.target, cells, filter.children[0]).map(Filter::constant);
   }
-  if (filter.kind == Kind::Compare) return filter;
+  if (filter.kind == Kind::Compare || filter.kind == Kind::Within) return filter;
   std::vector<Filter> parts;
   for (const Filter& child : filter.children) {
     ASSIGN_OR_RETURN(parts.emplace_back(), withParentsJudged(child, row));

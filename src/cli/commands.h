@@ -16,6 +16,7 @@ struct Options {
   bool json = false;
 
   std::string expose;
+  std::string records;
   bool sample = false;
   std::string app;
   bool yes = false;

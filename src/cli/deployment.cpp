@@ -2,6 +2,7 @@
 
 #include "airtable/compile.h"
 #include "audit/chain.h"
+#include "base44/definition.h"
 #include "cli/airtable_setup.h"
 #include "cli/terminal.h"
 #include "postgres/url.h"
@@ -16,6 +17,12 @@ constexpr size_t kLongestUrl = 1 << 16;
 
 Failure atKey(const Config& config, const std::string& pointer, const Error& error) {
   return fail(Code::InvalidConfig, "{}: {}", config.file.position(pointer), error.message);
+}
+
+Result<Draft> compileAgainstSource(const Config& config) {
+  auto catalog = readSourceCatalog(config.surface.source, config.folder, config.schema_choice);
+  if (!catalog) return atKey(config, "/source", catalog.error());
+  return compileSurface(config, std::move(*catalog));
 }
 
 Result<std::string> configuredState(const Path& folder) {
@@ -57,11 +64,11 @@ void warnOfPassword(const std::string& url) {
 }
 
 Result<Draft> compileDraft(const Path& folder) {
-  ASSIGN_OR_RETURN(const Config config, readConfig(folder));
-  if (isAirtableUrl(config.surface.source)) return compileAirtableDraft(config);
-  auto catalog = readSourceCatalog(config.surface.source, folder, config.schema_choice);
-  if (!catalog) return atKey(config, "/source", catalog.error());
-  ASSIGN_OR_RETURN(Draft draft, compileSurface(config, std::move(*catalog)));
+  ASSIGN_OR_RETURN(Config config, readConfig(folder));
+  if (isAirtableUrl(config.surface.source) && !hasBase44Folder(config))
+    return compileAirtableDraft(config);
+  ASSIGN_OR_RETURN(Draft draft,
+                   hasBase44Folder(config) ? compileBase44(config) : compileAgainstSource(config));
   RETURN_IF_ERROR(addTenantMappings(config, draft));
   RETURN_IF_ERROR(vetNamedTools(config, folder, draft));
   return draft;

@@ -3,6 +3,7 @@
 #include "cli/airtable_setup.h"
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
+#include "cli/init_base44.h"
 #include "cli/terminal.h"
 #include "postgres/url.h"
 #include "source/sources.h"
@@ -62,6 +63,9 @@ Status initCommand(const Options& options) {
   if (error)
     return fail(Code::Unavailable, "Cannot create {}: {}.", options.folder.string(),
                 error.message());
+  if (options.source.starts_with(kBase44Scheme)) return initFromBase44(options);
+  if (!options.records.empty())
+    return fail(Code::BadRequest, "--records goes with --source base44:FOLDER.");
   if (isAirtableUrl(options.source)) return initFromAirtable(options);
   if (options.name.empty()) return initFromSource(options);
   RETURN_IF_ERROR(installApp(options.name, options.folder, options.source, options.sample));

@@ -1,4 +1,5 @@
 #include "audit/chain.h"
+#include "base44/definition.h"
 #include "catalog/instant.h"
 #include "cli/deployment.h"
 #include "cli/progress_bar.h"
@@ -117,6 +118,7 @@ Status importCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   Errands errands(options, config, *store);
   ASSIGN_OR_RETURN(const Tenant tenant, errands.namedTenant());
+  RETURN_IF_ERROR(keepBase44Tables(options.folder, tenant.source));
   const auto tally =
       importCsv(errands.errandFor(tenant), {.entity = options.name,
                                             .file = options.input,

@@ -94,6 +94,10 @@ class CommandLine {
         ->needs(source);
     init->add_option("--role", options_.role, "The PostgreSQL role that reads run as")
         ->needs(source);
+    init->add_option("--records", options_.records,
+                     "With base44:FOLDER, the database that holds the records")
+        ->type_name("URL")
+        ->needs(source);
     auto* built_in = init->add_option("--app", options_.name, "Start from a built-in app");
     init->add_flag("--sample", options_.sample, "With the app's sample data")->needs(built_in);
 

@@ -1,6 +1,7 @@
 #include "cli/source_setup.h"
 
 #include "auth/accounts.h"
+#include "base44/definition.h"
 #include "changes/connections.h"
 #include "changes/installation.h"
 #include "cli/deployment.h"
@@ -28,6 +29,7 @@ Status editSource(const Path& folder, const Publication& publication, const Tena
 }
 
 Status prepareSource(const Path& folder, const Publication& publication, const Tenant& tenant) {
+  RETURN_IF_ERROR(keepBase44Tables(folder, tenant.source));
   if (publication.surface().catalog.dialect != Dialect::Postgres) return {};
   Status prepared = editSource(folder, publication, tenant, [&](Editor& editor) -> Status {
     RETURN_IF_ERROR(checkMigration(editor, publication));

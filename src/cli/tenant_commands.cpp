@@ -1,4 +1,5 @@
 #include "auth/tenant_hosts.h"
+#include "base44/definition.h"
 #include "cli/airtable_setup.h"
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
@@ -23,6 +24,7 @@ void warnOfDrift(const Catalog& theirs, const Catalog& published) {
 
 Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
                       const Publication* live) {
+  RETURN_IF_ERROR(keepBase44Tables(options.folder, options.source));
   const auto config = readConfig(options.folder);
   SchemaChoice choice = config ? config->schema_choice : SchemaChoice();
   if (live != nullptr) choice = schemaChoiceOf(live->surface().catalog);

@@ -19,6 +19,11 @@ Filter combine(bool neutral, std::vector<Filter> parts) {
 
 }  // namespace
 
+const Field& Filter::jsonValue() {
+  static const Field value{"A value in JSON", Type::Text};
+  return value;
+}
+
 Filter Filter::all(std::vector<Filter> parts) { return combine(true, std::move(parts)); }
 Filter Filter::any(std::vector<Filter> parts) { return combine(false, std::move(parts)); }
 

@@ -23,10 +23,12 @@ struct Filter {
     Not,      ///< The one child does not hold.
     Related,  ///< Some row of `target`, through `relation`, meets the one child.
     Compare,  ///< `field` stands in `op` to `values`.
+    Within,   ///< Some JSON value at `path` meets the one child. It starts from `field` or, if that
+              ///< is null, from the value that the Within above it is trying.
     Guarded,  ///< Plans only: a rule holds, and then the second child, tried on no other row.
     User,     ///< Rules only: the user's value at `subject` stands in `op` to `values`.
   };
-  enum class Op { In, Greater, GreaterOrEqual, Less, LessOrEqual, Contains, Exists };
+  enum class Op { In, Greater, GreaterOrEqual, Less, LessOrEqual, Contains, Exists, Size };
 
   Kind kind = Kind::All;
   std::vector<Filter> children;
@@ -36,9 +38,15 @@ struct Filter {
   const Entity* owner = nullptr;
   const Field* field = nullptr;
   std::string subject;
+  Strings path;          ///< Keys. A list on the way stands for each of its items...
+  bool spreads = false;  ///< ...and so does one at the end.
   Op op = Op::In;
   std::vector<Value> values;           ///< Of the field's type, and never null.
   std::vector<UserValue> user_values;  ///< Rules only, until bindRule moves them into `values`.
+
+  /// The field of a Compare under a Within. Its values are text, and also match the numbers and
+  /// flags that they spell. Size holds for a list: of that many items, if a value is given.
+  static const Field& jsonValue();
 
   static Filter constant(bool truth) { return {truth ? Kind::All : Kind::Any}; }
   bool isConstant(bool truth) const { return kind == constant(truth).kind && children.empty(); }

@@ -20,14 +20,6 @@ bool isUserPath(std::string_view path) {
           path.find_first_of("{} ") == std::string_view::npos);
 }
 
-// The PATH of text that is exactly {{user.PATH}}.
-std::optional<std::string> userPathOf(std::string_view text) {
-  if (!text.starts_with("{{") || !text.ends_with("}}") || text.size() < 4) return {};
-  const std::string_view inner = trim(text.substr(2, text.size() - 4));
-  if (!inner.starts_with("user.") || !isUserPath(inner.substr(5))) return {};
-  return std::string(inner.substr(5));
-}
-
 class FilterParser {
  public:
   FilterParser(const Catalog& catalog, bool is_rule, NameObserver observer)
@@ -74,13 +66,21 @@ class FilterParser {
     if (depth > kMostFilterDepth) {
       return fail(Code::OverLimit, "A filter nests at most {} deep. Flatten it.", kMostFilterDepth);
     }
-    if (key == "$and" || key == "$or" || key == "$nor") return logic(key, value, entity, depth);
+    if (key == "$and" || key == "$or" || key == "$nor")
+      return logic(key, value,
+                   [&](const Json& part) { return conjunction(part, entity, depth + 1); });
     if (key == "$user" && is_rule_) return userTests(value);
     if (entity.field(key) == nullptr) {
       if (const Relation* whole = entity.relation(key))
         return related(entity, *whole, {}, value, depth);
       if (const auto [relation, rest] = splitRelationPath(entity, key); relation && !rest.empty()) {
         return related(entity, *relation, rest, value, depth);
+      }
+      if (const Field* start = entity.field(key.substr(0, key.find('.')));
+          start != nullptr && start->type == Type::Document) {
+        RETURN_IF_ERROR(comparableField(entity, start->name));
+        if (observer_) observer_(entity, start, nullptr);
+        return jsonTests(placeIn(start, key.substr(start->name.size())), value, depth);
       }
       if (key.starts_with('$')) {
         return fail(
@@ -96,17 +96,97 @@ class FilterParser {
     }
     ASSIGN_OR_RETURN(const Field* field, comparableField(entity, key));
     if (observer_) observer_(entity, field, nullptr);
+    if (field->isStructured()) return jsonTests(placeIn(field, ""), value, depth);
     return comparisons({.kind = Kind::Compare, .field = field}, *field, value);
   }
 
-  Result<Filter> logic(std::string_view key, const Json& value, const Entity& entity,
-                       size_t depth) {
+  static Filter placeIn(const Field* field, std::string_view path) {
+    return {.kind = Kind::Within, .field = field, .path = split(path, '.')};
+  }
+
+  static Filter within(Filter place, bool spreads, Filter test) {
+    place.spreads = spreads;
+    place.children.push_back(std::move(test));
+    return place;
+  }
+
+  // Moves each comparison of a value to the place, so that "not equal" is "none is equal".
+  static Filter atPlace(const Filter& place, Filter test) {
+    if (test.kind == Kind::Compare) {
+      const bool spreads = test.op != Op::Exists;
+      return within(place, spreads, std::move(test));
+    }
+    for (Filter& child : test.children) child = atPlace(place, std::move(child));
+    return test;
+  }
+
+  Result<Filter> jsonTests(const Filter& place, const Json& tests, size_t depth) {
+    if (depth + place.path.size() > kMostFilterDepth)
+      return fail(Code::OverLimit, "A filter nests at most {} deep. Flatten it.", kMostFilterDepth);
+    if (!tests.is_object()) return jsonTest(place, "$eq", tests, depth);
+    if (tests.empty()) return fail(Code::InvalidArgument, "A test is empty.");
+    return each(tests, [&](const std::string& name,
+                           const Json& operand) { return jsonTest(place, name, operand, depth); })
+        .map(Filter::all);
+  }
+
+  Result<Filter> jsonTest(const Filter& place, std::string_view name, const Json& operand,
+                          size_t depth) {
+    const Filter value{.kind = Kind::Compare, .field = &Filter::jsonValue()};
+    Filter is_list = value;
+    is_list.op = Op::Size;
+    if (name == "$all") {
+      if (!operand.is_array() || operand.empty() || contains(operand, nullptr))
+        return fail(Code::InvalidArgument, "$all takes a list of one or more values.");
+      return each(operand, [&](const std::string&,
+                               const Json& item) { return jsonTest(place, "$eq", item, depth); })
+          .map(Filter::all);
+    }
+    if (name == "$size") {
+      if (!operand.is_number_integer())
+        return fail(Code::InvalidArgument, "$size takes a whole number.");
+      is_list.values.emplace_back(operand.get<int64_t>());
+      return within(place, false, std::move(is_list));
+    }
+    if (name == "$elemMatch") {
+      ASSIGN_OR_RETURN(Filter item, itemTests(operand, depth + 1));
+      return within(place, false,
+                    Filter::all({is_list, within(placeIn(nullptr, ""), true, std::move(item))}));
+    }
+    // The database tests a whole field's text, and the items of its own arrays.
+    const bool is_whole = place.field != nullptr && place.path.empty();
+    if (is_whole && (place.field->type == Type::Array || name == "$contains" || name == "$exists"))
+      return comparison({.kind = Kind::Compare, .field = place.field}, *place.field, name, operand);
+    if (name == "$contains")
+      return fail(Code::InvalidArgument,
+                  "$contains searches a whole field, not a part of its JSON.");
+    ASSIGN_OR_RETURN(Filter test, comparison(value, Filter::jsonValue(), name, operand));
+    return atPlace(place, std::move(test));
+  }
+
+  // Operators test the item itself, and other keys its members.
+  Result<Filter> itemTests(const Json& tests, size_t depth) {
+    if (!tests.is_object() || tests.empty() || depth > kMostFilterDepth)
+      return fail(Code::InvalidArgument,
+                  R"($elemMatch takes tests of one item, such as {{"id": 3}}.)");
+    return each(tests,
+                [&](const std::string& key, const Json& value) {
+                  if (key == "$and" || key == "$or" || key == "$nor")
+                    return logic(key, value,
+                                 [&](const Json& part) { return itemTests(part, depth + 1); });
+                  return key.starts_with('$') ? jsonTest(placeIn(nullptr, ""), key, value, depth)
+                                              : jsonTests(placeIn(nullptr, key), value, depth);
+                })
+        .map(Filter::all);
+  }
+
+  Result<Filter> logic(std::string_view key, const Json& value,
+                       const std::function<Result<Filter>(const Json&)>& read) {
     if (!value.is_array() || value.empty()) {
       return fail(Code::InvalidArgument, "{} takes a list of one or more filters.", key);
     }
-    ASSIGN_OR_RETURN(auto parts, each(value, [&](const std::string&, const Json& item) {
-                       return conjunction(item, entity, depth + 1);
-                     }));
+    ASSIGN_OR_RETURN(auto parts,
+                     each(value, [&](const std::string&, const Json& item) { return read(item); }));
     if (key == "$and") return Filter::all(std::move(parts));
     Filter some = Filter::any(std::move(parts));
     return key == "$or" ? std::move(some) : Filter::negation(std::move(some));
@@ -159,8 +239,10 @@ class FilterParser {
                             const Json& operand) {
     if (++leaves_ > kMostConditions) return tooManyConditions();
     if (!contains(operatorNames(), name)) {
-      return fail(Code::InvalidArgument, "{} is not an operator. Use one of {}.", inQuotes(name),
-                  join(operatorNames(), " "));
+      return fail(Code::InvalidArgument,
+                  "{} is not an operator here. Use one of {}; and on lists and JSON, $all $size "
+                  "$elemMatch.",
+                  inQuotes(name), join(operatorNames(), " "));
     }
     if (name == "$exists") return existence(std::move(filter), operand);
     if (name == "$eq" || name == "$ne" || name == "$in" || name == "$nin") {
@@ -259,6 +341,13 @@ class FilterParser {
 };
 
 }  // namespace
+
+std::optional<std::string> userPathOf(std::string_view text) {
+  if (!text.starts_with("{{") || !text.ends_with("}}") || text.size() < 4) return {};
+  const std::string_view inner = trim(text.substr(2, text.size() - 4));
+  if (!inner.starts_with("user.") || !isUserPath(inner.substr(5))) return {};
+  return std::string(inner.substr(5));
+}
 
 Result<Filter> parseWhere(const Json& where, const Entity& entity, const Catalog& catalog) {
   return FilterParser(catalog, false, {}).parse(where, entity);

@@ -11,6 +11,9 @@ constexpr size_t kMostConditions = 100;
 constexpr size_t kMostFilterValues = 1000;
 constexpr size_t kMostFilterDepth = 8;
 
+/// The PATH of text that is exactly {{user.PATH}}.
+std::optional<std::string> userPathOf(std::string_view text);
+
 /// A tool's `where`. `catalog` is what the caller may see, so nothing else can be named.
 Result<Filter> parseWhere(const Json& where, const Entity& entity, const Catalog& catalog);
 

@@ -73,6 +73,12 @@ Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
       return Filter::negation(std::move(children[0]));
     case Filter::Kind::Related:
       return {rule.kind, std::move(children), rule.relation, rule.target, rule.owner};
+    case Filter::Kind::Within:
+      return {.kind = rule.kind,
+              .children = std::move(children),
+              .field = rule.field,
+              .path = rule.path,
+              .spreads = rule.spreads};
     case Filter::Kind::User:
       return Filter::constant(passesUserTest(rule, caller, negated));
     case Filter::Kind::Compare:

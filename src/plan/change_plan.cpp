@@ -4,6 +4,7 @@
 #include "catalog/wire_value.h"
 #include "filter/parser.h"
 #include "filter/rule.h"
+#include "plan/field_inputs.h"
 #include "plan/planner.h"
 
 namespace postern {
@@ -37,38 +38,13 @@ Status checkDecimal(const std::string& digits, const Field& field, Dialect diale
   return {};
 }
 
-// Refuses what the source would round or cut without a word.
-Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect) {
-  if (json.is_null()) return Value();
-  if (field.type == Type::Document)
-    return Value(json == Json{{"$json", nullptr}} ? "null" : toJson(json));
-  if (field.type == Type::Array) {
-    if (!json.is_array()) return fail(Code::InvalidArgument, "{} takes a list.", field.name);
-    return Value(toJson(json));
-  }
-  ASSIGN_OR_RETURN(Value value, valueFromJson(json, field));
-  const auto* text = std::get_if<std::string>(&value);
-  if (field.type == Type::Integer && !std::holds_alternative<int64_t>(value))
-    return fail(Code::InvalidArgument, "{} takes a whole number.", field.name);
-  if (field.type == Type::Date && text != nullptr &&
-      text->size() != std::string_view("2024-03-31").size())
-    return fail(Code::InvalidArgument, "{} takes a date without a time, such as \"2024-03-31\".",
-                field.name);
-  if (field.type == Type::Blob && dialect != Dialect::Sqlite &&
-      !std::holds_alternative<Blob>(value))
-    return fail(Code::InvalidArgument, R"({} takes bytes, as {{"base64": "..."}}.)", field.name);
-  if (field.type == Type::Decimal && text != nullptr)
-    RETURN_IF_ERROR(checkDecimal(*text, field, dialect));
-  return value;
-}
-
 Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_new,
                             Dialect dialect) {
   Cells cells;
   for (const auto& item : values.items()) {
     const Field* field = target.shown->field(item.key());
     if (field == nullptr) return unknownField(*target.shown, item.key());
-    if (field->masked)
+    if (field->masked && !field->ruled)
       return fail(Code::NotAllowed, "{}.{} is masked, so it cannot be written.", target.shown->name,
                   field->name);
     if (!is_new && contains(target.table->key, field->name))
@@ -101,6 +77,30 @@ Status applyPins(const Filter& rule, const Error& refusal, bool is_new, ChangePl
 
 }  // namespace
 
+Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect) {
+  if (json.is_null()) return Value();
+  if (field.type == Type::Document)
+    return Value(json == Json{{"$json", nullptr}} ? "null" : toJson(json));
+  if (field.type == Type::Array) {
+    if (!json.is_array()) return fail(Code::InvalidArgument, "{} takes a list.", field.name);
+    return Value(toJson(json));
+  }
+  ASSIGN_OR_RETURN(Value value, valueFromJson(json, field));
+  const auto* text = std::get_if<std::string>(&value);
+  if (field.type == Type::Integer && !std::holds_alternative<int64_t>(value))
+    return fail(Code::InvalidArgument, "{} takes a whole number.", field.name);
+  if (field.type == Type::Date && text != nullptr &&
+      text->size() != std::string_view("2024-03-31").size())
+    return fail(Code::InvalidArgument, "{} takes a date without a time, such as \"2024-03-31\".",
+                field.name);
+  if (field.type == Type::Blob && dialect != Dialect::Sqlite &&
+      !std::holds_alternative<Blob>(value))
+    return fail(Code::InvalidArgument, R"({} takes bytes, as {{"base64": "..."}}.)", field.name);
+  if (field.type == Type::Decimal && text != nullptr)
+    RETURN_IF_ERROR(checkDecimal(*text, field, dialect));
+  return value;
+}
+
 Filter ChangePlanner::bound(const Json& rule, const Entity& table) const {
   const auto parsed =
       parseRule(rule, table, publication_.surface().catalog);  // Checked at publish.
@@ -114,7 +114,8 @@ std::optional<Target> ChangePlanner::target(std::string_view entity) const {
                shown,
                {},
                bindRule(view_.rules.at(shown->name), caller_)};
-  for (const Field& field : shown->fields) found.columns.push_back(columnOf(field));
+  for (const Field& field : shown->fields)
+    found.columns.push_back(columnOf(*shown, field, view_, caller_));
   return found;
 }
 
@@ -134,7 +135,11 @@ std::optional<Permit> ChangePlanner::permit(std::string_view entity,
                                 check.before,
                                 check.after});
   }
-  std::vector<Filter> rules{right.target.readable};
+  const bool is_blind =
+      operation == "create" && exposure.blind_create && policy.rows.contains(operation);
+  std::vector<Filter> rules{!is_blind                     ? right.target.readable
+                            : exposure.tenant.is_object() ? bound(exposure.tenant, table)
+                                                          : Filter::constant(true)};
   if (policy.rows.contains(operation)) rules.push_back(bound(policy.rows.at(operation), table));
   right.conditions.push_back(
       {Filter::all(std::move(rules)),
@@ -144,6 +149,31 @@ std::optional<Permit> ChangePlanner::permit(std::string_view entity,
   return right;
 }
 
+// A field is set only in rows in which it may be both read and written.
+Status ChangePlanner::addFieldConditions(const ChangeRequest& request, Permit& right) const {
+  const Entity& shown = *right.target.shown;
+  const Policy& policy = right.exposure->policyFor(view_.role);
+  for (const Field& field : shown.fields) {
+    if (std::none_of(
+            request.items.begin(), request.items.end(),
+            [&](const ChangeRequest::Item& item) { return item.values.contains(field.name); }))
+      continue;
+    if (field.masked && !field.ruled) continue;  // Refused with the values.
+    if (!right.exposure->letsSet(view_.role, field, request.operation))
+      return fail(Code::NotAllowed, "{}.{} cannot be set. Leave it out.", shown.name, field.name);
+    for (const std::string& operation : Strings{"read", request.operation}) {
+      const Json& rule = policy.fieldRule(field.name, operation);
+      if (rule.is_null()) continue;
+      right.conditions.insert(right.conditions.end() - 1,
+                              {bound(rule, *right.target.table),
+                               fail(Code::NotAllowed, "This person may not set {} in that {} row.",
+                                    field.name, shown.name)
+                                   .value()});
+    }
+  }
+  return {};
+}
+
 Result<ChangePlan> ChangePlanner::plan(const ChangeRequest& request) const {
   if (view_.catalog.find(request.entity) == nullptr)
     return unknownEntity(view_.catalog, request.entity);
@@ -151,6 +181,9 @@ Result<ChangePlan> ChangePlanner::plan(const ChangeRequest& request) const {
   if (!right)
     return fail(Code::NotAllowed, "There is no {} for {}. It has to be done in the application.",
                 request.operation, request.entity);
+  RETURN_IF_ERROR(addFieldConditions(request, *right));
+  const FieldInputs inputs(*right->exposure, *right->target.shown, *right->target.table, caller_,
+                           publication_.surface().catalog.dialect);
   ChangePlan plan(request.operation, std::move(*right));
   const Target& subject = plan.permit_.target;
   const Condition& rules = plan.permit_.conditions.back();
@@ -163,7 +196,10 @@ Result<ChangePlan> ChangePlanner::plan(const ChangeRequest& request) const {
       }
       ASSIGN_OR_RETURN(step.values, valuesToStore(item.values, subject, is_new,
                                                   publication_.surface().catalog.dialect));
-      return applyPins(rules.filter, rules.refusal, is_new, step);
+      if (request.operation == "delete") return {};
+      RETURN_IF_ERROR(inputs.checkAndStamp(item.values, is_new, step.values));
+      RETURN_IF_ERROR(applyPins(rules.filter, rules.refusal, is_new, step));
+      return inputs.complete(is_new, step.values);
     }();
     if (!planned)
       return inRecord(std::move(planned.error()), plan.steps_.size() - 1, request.items.size());

@@ -68,11 +68,16 @@ class ChangePlanner {
 
  private:
   Filter bound(const Json& rule, const Entity& table) const;
+  Status addFieldConditions(const ChangeRequest& request, Permit& right) const;
 
   const Publication& publication_;
   const Caller& caller_;
   const RoleView& view_;
 };
+
+/// A value for a field, as a Step holds it. Refuses what the source would round or cut without a
+/// word.
+Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect);
 
 /// The refusal, saying which of several records it is about.
 Failure inRecord(Error error, size_t index, size_t count);

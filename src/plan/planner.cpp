@@ -20,8 +20,15 @@ Status checkLimit(int64_t limit) {
               kLargestLimit);
 }
 
-Column columnOf(const Field& field) {
-  return {&field, !field.masked ? Mask::None : looksLikeEmail(field) ? Mask::Email : Mask::Whole};
+Column columnOf(const Entity& entity, const Field& field, const RoleView& view,
+                const Caller& caller) {
+  Column column{&field, !field.masked || field.ruled ? Mask::None
+                        : looksLikeEmail(field)      ? Mask::Email
+                                                     : Mask::Whole};
+  if (!field.masked) return column;
+  const auto rule = view.field_rules.find({entity.name, field.name});
+  if (rule != view.field_rules.end()) column.shown_if = bindRule(rule->second, caller);
+  return column;
 }
 
 Result<Filter> matchId(const Entity& entity, Json id) {

@@ -48,7 +48,8 @@ class Planner {
 Status checkLimit(int64_t limit);
 
 /// The field as the caller gets it.
-Column columnOf(const Field& field);
+Column columnOf(const Entity& entity, const Field& field, const RoleView& view,
+                const Caller& caller);
 
 /// The test for the row that a tool's `id` names.
 Result<Filter> matchId(const Entity& entity, Json id);

@@ -6,16 +6,18 @@ namespace {
 constexpr size_t kMostSortTerms = 8;
 constexpr size_t kMostIncludes = 10;
 
-Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names) {
+Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names,
+                                      const RoleView& view, const Caller& caller) {
   std::vector<Column> columns;
   const auto add = [&](const Field& field) {
     if (std::none_of(columns.begin(), columns.end(),
                      [&](const Column& one) { return one.field == &field; })) {
-      columns.push_back(columnOf(field));
+      columns.push_back(columnOf(entity, field, view, caller));
     }
   };
   if (names.empty() || (names == Strings{"*"} && entity.field("*") == nullptr)) {
-    for (const Field& field : entity.fields) columns.push_back(columnOf(field));
+    for (const Field& field : entity.fields)
+      columns.push_back(columnOf(entity, field, view, caller));
     return columns;
   }
   for (const std::string& name : names) {
@@ -61,7 +63,7 @@ Result<Selection> Planner::select(const Entity& entity, const Strings& fields,
   if (sort.size() > kMostSortTerms)
     return fail(Code::OverLimit, "sort takes at most {} fields.", kMostSortTerms);
   Selection selection{&entity};
-  ASSIGN_OR_RETURN(selection.columns, columnsOf(entity, fields));
+  ASSIGN_OR_RETURN(selection.columns, columnsOf(entity, fields, view_, caller_));
   for (const std::string& term : sort) {
     const auto [name, descending] =
         splitSortTerm(term, [&](auto whole) { return entity.field(whole) != nullptr; });

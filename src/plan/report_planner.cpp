@@ -75,7 +75,8 @@ Report::View Planner::viewOfPiece(const SqlPiece& piece, const Report& report) c
   const Entity& entity = *(is_common ? report.corpus->catalog : view_.catalog).find(piece.text);
   const Filter rule = is_common ? Filter::constant(true) : ruleFor(entity);
   Report::View view{.entity = &entity, .is_fenced = !rule.isConstant(true) || entity.is_view};
-  for (const Field& field : entity.fields) view.columns.push_back(columnOf(field));
+  for (const Field& field : entity.fields)
+    view.columns.push_back(columnOf(entity, field, view_, caller_));
   view.filter = piece.field.empty()
                     ? rule
                     : Filter::guarded(rule, equalTo(*entity.field(piece.field),
@@ -92,9 +93,11 @@ void Planner::addProbes(const std::vector<Need>& needs, Report& report) const {
       if (std::any_of(report.probes.begin(), report.probes.end(), is_it)) continue;
       Report::View view = viewOfPiece({.text = need.entity}, report);
       if (!field.empty()) {
-        view.filter = Filter::guarded(std::move(view.filter), {.kind = Filter::Kind::Compare,
-                                                               .field = view.entity->field(field),
-                                                               .op = Filter::Op::Exists});
+        const Column column = columnOf(*view.entity, *view.entity->field(field), view_, caller_);
+        const Filter is_set{
+            .kind = Filter::Kind::Compare, .field = column.field, .op = Filter::Op::Exists};
+        view.filter =
+            Filter::guarded(std::move(view.filter), Filter::all({column.shown_if, is_set}));
       }
       report.probes.push_back({need.entity, field, std::move(view)});
     }

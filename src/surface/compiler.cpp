@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/crypto.h"
+#include "catalog/sensitivity.h"
 #include "filter/parser.h"
 #include "surface/advice.h"
 #include "surface/entity_config.h"
@@ -125,7 +126,11 @@ class CatalogPruner {
     }
     for (const auto& [role, policy] : exposure.policies()) {
       for (const auto& [operation, rule] : policy->rows) keepNamedIn(rule, entity);
+      for (const auto& [field, rules] : policy->field_rules) {
+        for (const auto& [operation, rule] : rules) keepNamedIn(rule, entity);
+      }
     }
+    for (const auto& [field, input] : exposure.inputs) keep(entity.name, {field});
   }
 
   void keepNamedIn(const Json& rule, const Entity& entity) {
@@ -145,6 +150,11 @@ class CatalogPruner {
 };
 
 }  // namespace
+
+std::string closedUntilDecided(const Entity& entity) {
+  return fmt::format(R"({} stays closed until it has "operations" of its own. {})", entity.name,
+                     reasonToDecideByName(entity));
+}
 
 Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   ConfigProblems problems(config.file);
@@ -168,7 +178,11 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   Draft draft{config.settings, config.surface};
   for (const auto& [name, entity] : source.entities) {
     const ConfigNode node = listed[name];
-    Exposure exposure = readExposure(node, entity, source, config.default_operations);
+    const bool needs_decision = !node["operations"] && !config.default_operations.empty() &&
+                                !reasonToDecideByName(entity).empty();
+    if (needs_decision) draft.warnings.push_back(closedUntilDecided(entity));
+    Exposure exposure =
+        readExposure(node, entity, source, needs_decision ? Strings() : config.default_operations);
     if (isObstructed(node, entity, exposure, draft.warnings)) continue;
     if (!node["operations"] && !exposure.everyone.operations.empty())
       draft.undecided.push_back(name);

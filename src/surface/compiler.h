@@ -9,9 +9,12 @@ namespace postern {
 struct Draft {
   Settings settings;
   Surface surface;
-  Strings undecided;  ///< Entities that only "default_operations" exposes.
+  Strings undecided;  ///< Entities that only a default exposes.
   Strings warnings;
 };
+
+/// The warning for an entity that no default opens.
+std::string closedUntilDecided(const Entity& entity);
 
 /// Applies the config to what the source holds now, and freezes the outcome.
 Result<Draft> compileSurface(const Config& config, Catalog&& source);

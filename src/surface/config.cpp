@@ -87,6 +87,7 @@ void readApprovals(const ConfigNode& node, ApprovalSettings& approvals) {
 void readPostgresOptions(const ConfigNode& node, Config& config) {
   node.allowKeys({"role", "schemas", "pool", "direct"});
   node["role"].read(config.schema_choice.role);
+  if (config.file.root.contains("base44")) config.schema_choice.role = kLoginRole;
   node["schemas"].read(config.schema_choice.schemas);
   node["pool"].read(config.settings.postgres.pool, 1, 1000);
   node["direct"].read(config.settings.postgres.direct);
@@ -165,7 +166,8 @@ Result<Config> readConfig(const Path& folder) {
                   "constants",
                   "definitions",
                   "corpora",
-                  "jobs"});
+                  "jobs",
+                  "base44"});
   Settings& settings = config.settings;
   root["name"].read(settings.name);
   root["shared_sources"].read(settings.shared_sources);

@@ -54,7 +54,7 @@ std::vector<ConfigNode> ConfigNode::members() const {
 
 std::vector<ConfigNode> ConfigNode::membersAsWritten() const {
   std::vector<ConfigNode> nodes = members();
-  std::sort(nodes.begin(), nodes.end(), [&](const ConfigNode& a, const ConfigNode& b) {
+  std::stable_sort(nodes.begin(), nodes.end(), [&](const ConfigNode& a, const ConfigNode& b) {
     return problems_->offsetOf(a.pointer_) < problems_->offsetOf(b.pointer_);
   });
   return nodes;

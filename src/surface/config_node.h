@@ -18,7 +18,9 @@ class ConfigProblems {
 
   /// InvalidConfig with a line for each mistake, if there were any.
   Status status() const;
-  size_t offsetOf(const std::string& pointer) const { return file_.offsets.at(pointer); }
+  size_t offsetOf(const std::string& pointer) const {
+    return file_.offsets.contains(pointer) ? file_.offsets.at(pointer) : 0;
+  }
 
  private:
   const JsonFile& file_;

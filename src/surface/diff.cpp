@@ -19,6 +19,10 @@ Facts policyFacts(const Entity& entity, const Policy& policy) {
     facts["field " + field.name] = visibility->second == Visibility::Show ? "show" : "mask";
   }
   for (const auto& [operation, rule] : policy.rows) facts["rows to " + operation] = toJson(rule);
+  for (const auto& [field, rules] : policy.field_rules) {
+    for (const auto& [operation, rule] : rules)
+      facts[fmt::format("rows to {} {} in", operation, field)] = toJson(rule);
+  }
   return facts;
 }
 
@@ -27,6 +31,7 @@ void addRoleFacts(Facts& facts, const std::string& role, Facts own, const Facts&
   if (own.at("operations") != "none") {
     for (const auto& [subject, statement] : everyone) {
       if (subject.starts_with("field ")) own.emplace(subject, "hide");
+      if (subject.starts_with("rows to ")) own.emplace(subject, "true");
     }
   }
   if (own == everyone) facts["role " + role] = "as everyone else";
@@ -51,6 +56,16 @@ Facts accessFacts(const Surface& surface, const std::string& name) {
     facts[fmt::format("check {}", i + 1)] = fmt::format(
         "{} {} on {}{}{}: {}", check.code, toJson(check.rule), join(check.operations, ", "),
         check.after ? "" : ", before", check.before ? "" : ", after", toJson(check.message));
+  }
+  if (exposure.blind_create) facts["blind_create"] = "allowed";
+  for (const auto& [field, input] : exposure.inputs) {
+    Strings words;
+    if (input.required) words.emplace_back("required");
+    if (!input.fallback.is_null()) words.push_back("default " + toJson(input.fallback));
+    if (!input.on_create.empty()) words.push_back(input.on_create + " on create");
+    if (!input.on_update.empty()) words.push_back(input.on_update + " on update");
+    if (!input.schema.is_null()) words.push_back(toJson(input.schema));
+    facts["input to " + field] = join(words, ", ");
   }
   if (!exposure.how_to_fill.empty()) facts["how to fill"] = toJson(exposure.how_to_fill);
   for (const auto& [summed, fields] : exposure.summarizes)
@@ -127,6 +142,7 @@ Facts summarized(Facts facts, const Surface& surface, const std::string& name) {
       fields.push_back(fact.mapped() == "mask" ? field.name + " (masked)" : field.name);
     }
   }
+  std::erase_if(facts, [](const auto& fact) { return fact.first.starts_with("input to "); });
   if (!fields.empty()) facts["fields"] = join(fields, ", ");
   return facts;
 }

@@ -3,6 +3,7 @@
 #include "filter/parser.h"
 #include "filter/rule.h"
 #include "surface/config.h"
+#include "surface/field_input_config.h"
 
 namespace postern {
 namespace {
@@ -15,13 +16,17 @@ bool checkField(const ConfigNode& node, const Entity& entity, std::string_view n
 }
 
 // What "fields" names, with "*" if it is there. Absent "fields" shows everything.
-FieldSettings readFieldSettings(const ConfigNode& node, const Entity& entity) {
+FieldSettings readFieldSettings(const ConfigNode& node, const Entity& entity, bool is_of_role) {
   if (!node) return {{"*", Visibility::Show}};
   FieldSettings settings;
   for (const ConfigNode& item : node.members()) {
     if (item.key() != "*" && !checkField(item, entity, item.key())) continue;
     const bool is_long_form = item.json().is_object();
-    if (is_long_form) item.allowKeys({"access", "description"});
+    Strings keys{"access", "description"};
+    if (item.key() != "*") keys.insert(keys.end(), {"read", "write", "create", "update"});
+    if (item.key() != "*" && !is_of_role)
+      keys.insert(keys.end(), {"default", "on_create", "on_update", "required", "schema"});
+    if (is_long_form) item.allowKeys(keys);
     const auto access = (is_long_form ? item["access"] : item).choice({"show", "mask", "hide"});
     if (!access) continue;  // A note alone decides nothing.
     settings[item.key()] = access == "show"   ? Visibility::Show
@@ -87,6 +92,20 @@ void readRules(const ConfigNode& node, const Entity& entity, const Catalog& cata
           inQuotes(item.key()), inQuotes(nearest(item.key(), allOperations()))));
     } else if (checkRule(item, entity, catalog)) {
       policy.rows[item.key()] = item.json();
+    }
+  }
+}
+
+// A role keeps everyone's rule for a field unless it gives its own.
+void readFieldRules(const ConfigNode& fields, const Entity& entity, const Catalog& catalog,
+                    Policy& policy) {
+  for (const ConfigNode& field : fields.members()) {
+    for (const std::string operation : {"read", "create", "update"}) {
+      const ConfigNode rule = field[field[operation] || operation == "read" ? operation : "write"];
+      if (!rule || !checkRule(rule, entity, catalog)) continue;
+      auto& rules = policy.field_rules[field.key()];
+      rule.json() == true ? void(rules.erase(operation)) : void(rules[operation] = rule.json());
+      if (rules.empty()) policy.field_rules.erase(field.key());
     }
   }
 }
@@ -190,7 +209,7 @@ void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) 
 void applyNotesAndKey(const ConfigNode& node, Entity& entity) {
   node.allowKeys({"description", "class", "operations", "fields", "rows", "roles", "tenant", "key",
                   "relations", "writes", "daily_ceiling", "checks", "bypass_rls", "how_to_fill",
-                  "summarizes"});
+                  "summarizes", "blind_create"});
   node["description"].read(entity.description);
   for (Field& field : entity.fields)
     node["fields"][field.name]["description"].read(field.description);
@@ -243,9 +262,12 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
   Policy& everyone = exposure.everyone;
   everyone.operations = default_operations;
   readAllowedOperations(node["operations"], entity, exposure.data_class, everyone.operations);
-  const FieldSettings named = readFieldSettings(node["fields"], entity);
+  const FieldSettings named = readFieldSettings(node["fields"], entity, false);
   everyone.fields = resolveFields(named, named, entity);
   readRules(node["rows"], entity, catalog, everyone);
+  readFieldRules(node["fields"], entity, catalog, everyone);
+  exposure.inputs = readFieldInputs(node["fields"], entity);
+  node["blind_create"].read(exposure.blind_create);
 
   for (const ConfigNode& role : node["roles"].members()) {
     role.allowKeys({"operations", "fields", "rows"});
@@ -253,8 +275,9 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
     Policy policy = everyone;
     readAllowedOperations(role["operations"], entity, exposure.data_class, policy.operations);
     if (role["fields"])
-      policy.fields = resolveFields(readFieldSettings(role["fields"], entity), named, entity);
+      policy.fields = resolveFields(readFieldSettings(role["fields"], entity, true), named, entity);
     readRules(role["rows"], entity, catalog, policy);
+    readFieldRules(role["fields"], entity, catalog, policy);
     finishPolicy(role, entity, policy);
     exposure.roles[role.key()] = std::move(policy);
   }

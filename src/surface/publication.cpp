@@ -15,8 +15,11 @@ bool areComparable(const Entity& entity, const Strings& names) {
 Entity visiblePart(Entity entity, const Policy& policy) {
   std::erase_if(entity.fields,
                 [&](const Field& field) { return !policy.fields.contains(field.name); });
-  for (Field& field : entity.fields)
-    field.masked = policy.fields.at(field.name) != Visibility::Show;
+  for (Field& field : entity.fields) {
+    const bool is_shown = policy.fields.at(field.name) == Visibility::Show;
+    field.ruled = is_shown && !policy.fieldRule(field.name, "read").is_null();
+    field.masked = !is_shown || field.ruled;
+  }
   if (!areComparable(entity, entity.key)) entity.key.clear();
   return entity;
 }
@@ -89,6 +92,11 @@ Result<RoleView> Publication::makeView(const std::string& role, bool sharing) co
     const Entity& entity = *surface_.catalog.find(name);
     view.catalog.entities[name] = visiblePart(entity, policy);
     ASSIGN_OR_RETURN(view.rules[name], readRule(entity, exposure, policy));
+    for (const auto& [field, rules] : policy.field_rules) {
+      if (!rules.contains("read")) continue;
+      ASSIGN_OR_RETURN(view.field_rules[std::pair(name, field)],
+                       parseRule(rules.at("read"), entity, surface_.catalog));
+    }
   }
   // Closing one summary may close another, which sums it.
   for (size_t open = 0; std::exchange(open, view.rules.size()) != view.rules.size();) {

@@ -18,6 +18,8 @@ struct RoleView {
   std::string role;                     ///< Empty for everyone else.
   Strings writable;                     ///< The entities on which the role has a write operation.
   std::vector<const NamedTool*> tools;
+  /// By entity and field: the rows in which it may be read.
+  std::map<std::pair<std::string, std::string>, Filter> field_rules;
 };
 
 /// One numbered publish, ready to serve. Immutable.

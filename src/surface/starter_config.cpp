@@ -67,7 +67,8 @@ std::string reasonToStartClosed(const Entity& entity, const Catalog& catalog) {
         line.begin(), line.end(), [](unsigned char c) { return c < ' '; }, ' ');
     return line;
   }
-  if (looksLikeCredentialStore(entity)) return "It looks like a store of credentials.";
+  if (const std::string_view reason = reasonToDecideByName(entity); !reason.empty())
+    return std::string(reason);
   if (entity.is_view && mayRevealSecrets(entity, catalog)) {
     return "It may show what is hidden or masked in the tables behind it.";
   }

@@ -26,12 +26,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entity, name, schema, table, des
                                                 computes, fields, key, row_id, key_is_certain,
                                                 relations, safeguards)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Catalog, entities, dialect, role)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Policy, operations, fields, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Policy, operations, fields, rows, field_rules)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FieldInput, fallback, on_create, on_update,
+                                                required, schema)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, code, message, rule, operations, before,
                                                 after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Exposure, slug, data_class, tenant, everyone, roles,
                                                 writes, daily_ceiling, checks, bypass_rls,
-                                                how_to_fill, summarizes)
+                                                how_to_fill, summarizes, inputs, blind_create)
 NLOHMANN_JSON_SERIALIZE_ENUM(SqlPiece::Kind, {{SqlPiece::Kind::Text, "text"},
                                               {SqlPiece::Kind::Parameter, "parameter"},
                                               {SqlPiece::Kind::UserValue, "user"},
@@ -76,6 +78,21 @@ Result<T> decodeStored(const std::string& text, T (*decode)(const Json&)) {
 }
 
 }  // namespace
+
+const Json& Policy::fieldRule(const std::string& field, const std::string& operation) const {
+  static const Json none;
+  const auto found = field_rules.find(field);
+  return found != field_rules.end() && found->second.contains(operation)
+             ? found->second.at(operation)
+             : none;
+}
+
+bool Exposure::letsSet(const std::string& role, const Field& shown,
+                       const std::string& operation) const {
+  const bool is_stamped = inputs.contains(shown.name) && inputs.at(shown.name).isStamped();
+  return (!shown.masked || shown.ruled) && !is_stamped &&
+         policyFor(role).fieldRule(shown.name, operation) != false;
+}
 
 const Policy& Exposure::policyFor(const std::string& role) const {
   const auto found = roles.find(role);

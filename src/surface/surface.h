@@ -18,7 +18,11 @@ struct Policy {
   Strings operations;                        ///< Of "read", "create", "update", "delete", in order.
   std::map<std::string, Visibility> fields;  ///< Never lists a hidden one.
   std::map<std::string, Json> rows;          ///< Rules by operation.
+  /// By field, then by "read", "create" or "update": the rows in which it may be read or set.
+  std::map<std::string, std::map<std::string, Json>> field_rules;
 
+  /// Null if there is none.
+  const Json& fieldRule(const std::string& field, const std::string& operation) const;
   bool reads() const { return contains(operations, "read"); }
   bool writes() const { return operations.size() > (reads() ? 1U : 0U); }
   bool operator==(const Policy&) const = default;
@@ -36,6 +40,19 @@ struct Check {
   bool operator==(const Check&) const = default;
 };
 
+/// How writes fill a field, and what they accept in it.
+struct FieldInput {
+  Json fallback;  ///< For a create that leaves it out.
+  /// "{{now}}" or "{{user.PATH}}". Postern sets a field that has either, and nobody else can.
+  std::string on_create;
+  std::string on_update;
+  bool required = false;
+  Json schema;
+
+  bool isStamped() const { return !on_create.empty() || !on_update.empty(); }
+  bool operator==(const FieldInput&) const = default;
+};
+
 /// An entity that some role can use.
 struct Exposure {
   std::string slug;  ///< Its part of a tool's name.
@@ -47,6 +64,8 @@ struct Exposure {
   int64_t daily_ceiling = 0;                  ///< 0: none.
   std::vector<Check> checks;
   bool bypass_rls = false;  ///< The owner accepts that no policy of the database governs it.
+  std::map<std::string, FieldInput> inputs;
+  bool blind_create = false;  ///< A new row need not be one that its maker can read.
   std::string how_to_fill;
   std::map<std::string, Strings>
       summarizes;  ///< The fields that its rows are made from, by entity.
@@ -59,6 +78,9 @@ struct Exposure {
   bool allows(std::string_view operation) const;
 
   bool isDirect(const std::string& operation) const { return writes.contains(operation); }
+
+  /// Whether that role could set the field in some row, by "create" or "update".
+  bool letsSet(const std::string& role, const Field& shown, const std::string& operation) const;
 
   /// Every policy by its role; `everyone` has the empty name.
   std::vector<std::pair<std::string, const Policy*>> policies() const;

@@ -14,12 +14,13 @@ Json heading(const Surface& surface, const Entity& entity) {
 }
 
 Json describeField(const Field& field) {
+  const bool is_masked = field.masked && !field.ruled;
   Json json{{"name", field.name},
-            {"type", typeName(field.masked ? Type::Text : field.type)},
+            {"type", typeName(is_masked ? Type::Text : field.type)},
             {"nullable", field.nullable}};
-  if (field.masked) json["masked"] = true;
-  if (!field.masked && field.scale != Field::kNoScale) json["scale"] = field.scale;
-  if (!field.masked && !field.choices.empty()) json["values"] = field.choices;
+  if (field.masked) json[is_masked ? "masked" : "only_in_some_rows"] = true;
+  if (!is_masked && field.scale != Field::kNoScale) json["scale"] = field.scale;
+  if (!is_masked && !field.choices.empty()) json["values"] = field.choices;
   if (!field.description.empty()) json["description"] = field.description;
   return json;
 }

@@ -24,7 +24,7 @@ RowWriter::RowWriter(const std::vector<Field>& fields, size_t budget, std::strin
 }
 
 void RowWriter::addCell(Shape& shape, const Field& field) {
-  std::string lead = shape.cells.empty() ? "{" : ",";
+  std::string lead;
   appendJsonString(lead, field.name);
   shape.cells.emplace_back(lead + ':', &field);
 }
@@ -59,9 +59,14 @@ Result<bool> RowWriter::append(Rows& rows) {
 
 Result<bool> RowWriter::writeRow(const Shape& shape, Rows& rows) {
   ++progress_.rows;
+  out_ += '{';
   for (size_t i = 0; i < shape.cells.size(); ++i) {
-    out_ += shape.cells[i].first;
-    if (!writeCell(rows.cell(i), *shape.cells[i].second)) return false;
+    const auto& [lead, field] = shape.cells[i];
+    const Cell cell = rows.cell(i);
+    if (field->ruled && std::holds_alternative<Null>(cell)) continue;
+    if (out_.back() != '{') out_ += ',';
+    out_ += lead;
+    if (!writeCell(cell, *field)) return false;
   }
   Strings unfinished;
   for (size_t i = 0; i < shape.includes.size(); ++i) {
@@ -77,7 +82,7 @@ Result<bool> RowWriter::writeRow(const Shape& shape, Rows& rows) {
 }
 
 Result<bool> RowWriter::writeRelated(const Shape& shape, Rows& rows, Strings& unfinished) {
-  out_ += ',';
+  if (out_.back() != '{') out_ += ',';
   appendJsonString(out_, shape.relation->name);
   if (!shape.relation->many) {
     ASSIGN_OR_RETURN(const bool found, rows.next());

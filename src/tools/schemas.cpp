@@ -43,7 +43,9 @@ std::string fieldSummary(const Entity& entity, const Field& field) {
   std::string type(typeName(field.type));
   if (!field.choices.empty() && field.choices.size() <= kMostValuesListed)
     type += ": " + join(field.choices, " | ");
-  return fmt::format("{} ({}{}{}{})", field.name, field.masked ? "masked: no filter or sort" : type,
+  if (field.masked)
+    type = (field.ruled ? type + ", only in some rows" : "masked") + ": no filter or sort";
+  return fmt::format("{} ({}{}{}{})", field.name, type,
                      contains(entity.key, field.name) ? ", key" : "",
                      field.description.empty() ? "" : "; ", field.description);
 }

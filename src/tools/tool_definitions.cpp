@@ -10,6 +10,7 @@ namespace {
 constexpr std::string_view kWhereHelp =
     R"(Filter; all keys must hold. {"field": value}, or {"field": {"$gte": 1, "$lt": 9}} with $eq $ne $gt )"
     R"($gte $lt $lte $in $nin $contains (any case) $exists. $and, $or, $nor take lists of filters. )"
+    R"(Lists and JSON: a value matches any item; $all $size $elemMatch; "field.key" looks inside. )"
     R"({"Relation": {filter}} holds if some related row matches. Dates are ISO 8601, and a day alone )"
     R"(means its midnight, so end a range with $lt the next day.)";
 

@@ -52,11 +52,17 @@ std::string consequence(const Exposure& exposure, const std::string& operation) 
   return text;
 }
 
-std::string writableFields(const Entity& entity, const std::string& operation) {
+std::string writableFields(const Entity& entity, const Exposure& exposure, const std::string& role,
+                           const std::string& operation) {
   Strings fields;
   for (const Field& field : entity.fields) {
-    if (!field.masked && (operation == "create" || !contains(entity.key, field.name)))
-      fields.push_back(fieldSummary(entity, field));
+    if (!exposure.letsSet(role, field, operation) ||
+        (operation != "create" && contains(entity.key, field.name)))
+      continue;
+    const auto input = exposure.inputs.find(field.name);
+    const bool is_required = operation == "create" && input != exposure.inputs.end() &&
+                             input->second.required && input->second.fallback.is_null();
+    fields.push_back(fieldSummary(entity, field) + (is_required ? " required" : ""));
   }
   return fmt::format(
       "\nFields: {}.{}", bounded(fields, ", "),
@@ -102,9 +108,10 @@ void addWriteTools(const Surface& surface, const RoleView& view, const std::stri
     tool.name = surface.toolName(operation, name);
     tool.entity = name;
     tool.destructive = is_destructive;
-    tool.description += " " + consequence(exposure, operation) +
-                        (entity.description.empty() ? "" : "\n" + entity.description) +
-                        (operation == "delete" ? "" : writableFields(entity, operation));
+    tool.description +=
+        " " + consequence(exposure, operation) +
+        (entity.description.empty() ? "" : "\n" + entity.description) +
+        (operation == "delete" ? "" : writableFields(entity, exposure, view.role, operation));
   }
   if (surface.tool_style != ToolStyle::Compact || entities.empty()) return;
   compact.name = operation;

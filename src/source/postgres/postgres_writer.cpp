@@ -114,7 +114,6 @@ std::string PostgresWriter::comparison(const Table& table, const Filter& filter)
   std::string value =
       typedParameter(is_list ? pgArray(operands.texts) : operands.texts[0], type, is_list);
   if (field.type == Type::Array) subject = fmt::format("{}::{}[]", column(table, field), type);
-  if (field.type == Type::Document) subject = fmt::format("({} #>> '{{}}')", subject);
   // citext's own operators are found only where its schema is in the search path.
   if (pgTypeOf(field).name == "citext") {
     subject =
@@ -152,7 +151,7 @@ std::string PostgresWriter::shownCell(const Table& table, const Column& shown) {
 
 Strings PostgresWriter::shownCells(const Table& table, const Selection& selection) {
   Strings cells;
-  for (const Column& shown : selection.columns) cells.push_back(shownCell(table, shown));
+  for (const Column& shown : selection.columns) cells.push_back(cellSql(table, shown));
   return cells;
 }
 

@@ -26,6 +26,9 @@ class PostgresWriter final : public SqlWriter {
   std::string versionSql(const Strings& columns) const override;
   std::string_view conflictClause() const override { return ""; }
   std::string_view restoringClause() const override { return " OVERRIDING SYSTEM VALUE"; }
+  std::string jsonValuesSql(const std::string& start, const Filter& within,
+                            const std::string& alias) override;
+  std::string jsonComparison(const std::string& value, const Filter& filter) override;
   std::string standIn(const Entity& entity, const Column& shown) const override;
   std::string argumentSql(const Value& value, const Field& field) override;
   std::string declaredCell(const std::string& sql, const Field& field) const override;

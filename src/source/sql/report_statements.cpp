@@ -19,8 +19,9 @@ std::string SqlWriter::viewSql(const Report::View& view, Filling filling) {
   for (const Column& shown : view.columns) {
     cells.push_back(fmt::format("{} AS {}",
                                 filling == Filling::StandIns ? standIn(*view.entity, shown)
-                                : shown.mask == Mask::None   ? column(rows, *shown.field)
-                                                             : shownCell(rows, shown),
+                                : shown.mask == Mask::None
+                                    ? onlyIfShown(rows, shown, column(rows, *shown.field))
+                                    : cellSql(rows, shown),
                                 quoteIdentifier(shown.field->name)));
   }
   if (filling == Filling::StandIns) return fmt::format("(SELECT {})", join(cells, ", "));

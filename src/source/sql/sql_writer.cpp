@@ -1,5 +1,7 @@
 #include "source/sql/sql_writer.h"
 
+#include "catalog/decimal.h"
+
 namespace postern {
 namespace {
 
@@ -28,6 +30,12 @@ std::string onlyWhere(const std::string& admitted, const std::string& test) {
 }
 
 }  // namespace
+
+bool spellsJsonNumber(const std::string& text) {
+  constexpr size_t kLongestNumber = 100;
+  return text.size() <= kLongestNumber && isNumberText(text) &&
+         text.find_first_of("eE") == std::string::npos;
+}
 
 std::string_view orderingSign(Filter::Op op) {
   switch (op) {
@@ -74,7 +82,10 @@ std::string SqlWriter::parameter(Value value) {
 std::string SqlWriter::condition(const Table& table, const Filter& filter) {
   switch (filter.kind) {
     case Filter::Kind::Compare:
-      return comparison(table, filter);
+      return table.entity == nullptr ? jsonComparison(table.alias + ".value", filter)
+                                     : comparison(table, filter);
+    case Filter::Kind::Within:
+      return within(table, filter);
     case Filter::Kind::Related:
       return related({filter.owner, table.alias}, filter);
     case Filter::Kind::Guarded:
@@ -131,6 +142,24 @@ std::string SqlWriter::link(const Table& origin, const Relation& relation, const
   // The left side's collation decides.
   for (size_t i = 0; i < parents.size(); ++i) parents[i] += " = " + children[i];
   return join(parents, " AND ");
+}
+
+std::string SqlWriter::within(const Table& origin, const Filter& filter) {
+  const Table values{nullptr, fmt::format("t{}", tables_++)};
+  const std::string start =
+      filter.field != nullptr ? normalized(origin, *filter.field) : origin.alias + ".value";
+  const std::string from = jsonValuesSql(start, filter, values.alias);
+  return fmt::format("EXISTS (SELECT 1 FROM {} WHERE {})", from,
+                     condition(values, filter.children[0]));
+}
+
+std::string SqlWriter::onlyIfShown(const Table& table, const Column& shown, std::string sql) {
+  if (shown.shown_if.isConstant(true)) return sql;
+  return onlyWhere(condition(table, shown.shown_if), sql);
+}
+
+std::string SqlWriter::cellSql(const Table& table, const Column& shown) {
+  return onlyIfShown(table, shown, shownCell(table, shown));
 }
 
 // A parent is found by its key. Children may have no index, so they are gathered once.

@@ -68,7 +68,7 @@ class SqlWriter {
  protected:
   /// An entity under an alias of its own.
   struct Table {
-    const Entity* entity;
+    const Entity* entity;  ///< Null for the values of a Within.
     std::string alias;
   };
 
@@ -88,6 +88,9 @@ class SqlWriter {
   /// "FROM ... WHERE ... ORDER BY ... LIMIT", for the selection's rows that pass `link`, if given.
   std::string selectionTail(const Table& table, const Selection& selection, const std::string& link,
                             std::span<const SortKey> keys, int64_t limit);
+  /// The dialect's shownCell, where the column's rule holds.
+  std::string cellSql(const Table& table, const Column& shown);
+
   std::vector<SortKey> sortKeys(const Table& table, const Selection& selection);
   /// True where `target`'s row is related to `origin`'s.
   std::string link(const Table& origin, const Relation& relation, const Table& target);
@@ -118,6 +121,11 @@ class SqlWriter {
   virtual std::string_view conflictClause() const = 0;
   virtual std::string_view restoringClause() const = 0;
 
+  /// A FROM item that gives each JSON value at a Within's path in `start`, as `alias`.value.
+  virtual std::string jsonValuesSql(const std::string& start, const Filter& within,
+                                    const std::string& alias) = 0;
+  virtual std::string jsonComparison(const std::string& value, const Filter& filter) = 0;
+
   /// A null of the column's type.
   virtual std::string standIn(const Entity& entity, const Column& shown) const = 0;
   virtual std::string argumentSql(const Value& value, const Field& field) = 0;
@@ -131,6 +139,8 @@ class SqlWriter {
   std::string condition(const Table& table, const Filter& filter);
   Strings equalities(const Table& table, const Cells& cells);
   std::string guarded(const Table& table, const Filter& rule, const Filter& request);
+  std::string within(const Table& origin, const Filter& filter);
+  std::string onlyIfShown(const Table& table, const Column& shown, std::string sql);
   std::string related(const Table& origin, const Filter& filter);
   std::pair<Strings, Strings> joinOperands(const Table& origin, const Relation& relation,
                                            const Table& target);
@@ -145,6 +155,9 @@ class SqlWriter {
   SqlStatement statement_;
   int tables_ = 0;
 };
+
+/// Whether text that is compared with JSON also stands for a number. "7e0" might be someone's id.
+bool spellsJsonNumber(const std::string& text);
 
 /// ">", ">=", "<" or "<=".
 std::string_view orderingSign(Filter::Op op);

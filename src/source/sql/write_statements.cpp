@@ -25,7 +25,7 @@ SqlStatement SqlWriter::statementFor(const RowSearch& search) {
   const Table source = table(search.table);
   Strings cells = quotedColumns(search.stored, source.alias + ".");
   cells.insert(cells.begin(), cells.empty() ? "1" : versionSql(cells));
-  for (const Column& shown : search.shown) cells.push_back(shownCell(source, shown));
+  for (const Column& shown : search.shown) cells.push_back(cellSql(source, shown));
   for (const Filter& test : search.tests)
     cells.push_back(fmt::format("CASE WHEN {} THEN 1 ELSE 0 END", condition(source, test)));
   Strings tests = equalities(source, search.cells);

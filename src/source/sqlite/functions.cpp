@@ -7,6 +7,7 @@
 #include <sqlite3.h>
 
 #include "base/crypto.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "catalog/decimal.h"
 #include "catalog/instant.h"
@@ -101,8 +102,34 @@ void sqlContains(sqlite3_context* context, int /*count*/, sqlite3_value** argume
 
 void sqlFold(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
   if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
-  const std::string folded = foldCase(argumentText(arguments[0]));
-  sqlite3_result_text64(context, folded.data(), folded.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+  resultText(context, foldCase(argumentText(arguments[0])));
+}
+
+std::vector<const Json*> spreadLists(const std::vector<const Json*>& values) {
+  std::vector<const Json*> items;
+  for (const Json* value : values) {
+    if (!value->is_array()) items.push_back(value);
+    for (size_t i = 0; value->is_array() && i < value->size(); ++i) items.push_back(&(*value)[i]);
+  }
+  return items;
+}
+
+void sqlJsonAt(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
+  if (sqlite3_value_type(arguments[0]) == SQLITE_NULL) return;
+  // What is no JSON is shown as a string, and so it is tested as one.
+  const std::string_view text = argumentText(arguments[0]);
+  const Json document = parseJson(text).value_or(Json(text));
+  std::vector<const Json*> values{&document};
+  for (const Json& key : Json::parse(argumentText(arguments[1]))) {
+    for (const Json* holder : spreadLists(std::exchange(values, {}))) {
+      const auto found = holder->find(key.get_ref<const std::string&>());
+      if (found != holder->end()) values.push_back(&*found);
+    }
+  }
+  Strings texts;
+  for (const Json* value : sqlite3_value_int(arguments[2]) != 0 ? spreadLists(values) : values)
+    texts.push_back(toJson(*value));
+  resultText(context, toJson(texts));
 }
 
 void sqlMaskEmail(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
@@ -204,6 +231,7 @@ void defineSqlFunctions(SqliteConnection& connection) {
   define("postern_instant", 1, sqlInstant);
   define("postern_bucket", 2, sqlBucket);
   define("postern_contains", 2, sqlContains);
+  define("postern_json_at", 3, sqlJsonAt);
   define("postern_fold", 1, sqlFold);
   define("postern_mask_email", 1, sqlMaskEmail);
   define("postern_scramble", 2, sqlScramble);

@@ -13,6 +13,7 @@ namespace postern {
 ///   postern_bucket(x, bucket)    see bucketOf; or null
 ///   postern_contains(x, folded)  whether x, case-folded, holds the text
 ///   postern_fold(x)              x, case-folded; for named tools
+///   postern_json_at(x, path, spreads)   a list of the JSON texts of a Within's values
 ///   postern_mask_email(x)        see Mask::Email
 ///   postern_scramble(x, key)     a hash to order by
 ///   postern_min_instant(x), postern_max_instant(x)        the earliest or latest, as stored

@@ -72,7 +72,7 @@ void noteWhatIsRead(SqliteConnection& connection, Entity& view) {
 // The tests for integers, text and blobs follow SQLite's rules of affinity, in their order.
 Type declaredType(const std::string& declared) {
   const auto has = [&](std::string_view part) { return declared.find(part) != std::string::npos; };
-  if (declared == "json text") return Type::Document;
+  if (declared == "json" || declared == "json text") return Type::Document;
   if (has("int")) return has("point") || has("interval") ? Type::Any : Type::Integer;
   if (has("char") || has("clob") || has("text")) return Type::Text;
   if (has("blob")) return Type::Blob;

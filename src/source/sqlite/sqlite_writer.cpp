@@ -162,7 +162,7 @@ std::string SqliteWriter::shownCell(const Table& table, const Column& shown) {
 std::string SqliteWriter::select(const Table& table, const Selection& selection,
                                  const std::string& link, int64_t limit) {
   Strings cells;
-  for (const Column& shown : selection.columns) cells.push_back(shownCell(table, shown));
+  for (const Column& shown : selection.columns) cells.push_back(cellSql(table, shown));
   const std::vector<SortKey> keys = sortKeys(table, selection);
   for (const SortKey& key : keys) cells.push_back(key.sql);
   for (const Selection& include : selection.includes) {

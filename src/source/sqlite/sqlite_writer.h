@@ -31,6 +31,9 @@ class SqliteWriter final : public SqlWriter {
   // A table's own ON CONFLICT REPLACE would delete the row in the way, whoever's it is.
   std::string_view conflictClause() const override { return " OR ABORT"; }
   std::string_view restoringClause() const override { return ""; }
+  std::string jsonValuesSql(const std::string& start, const Filter& within,
+                            const std::string& alias) override;
+  std::string jsonComparison(const std::string& value, const Filter& filter) override;
   std::string standIn(const Entity& entity, const Column& shown) const override;
   std::string argumentSql(const Value& value, const Field& field) override;
   std::string declaredCell(const std::string& sql, const Field& field) const override;
