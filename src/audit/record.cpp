@@ -53,6 +53,8 @@ std::string encodeRecord(const AuditRecord& record) {
   number("surface", record.surface);
   if (record.count) number("count", record.count);
   if (!record.change.empty()) text("change", record.change);
+  if (!record.by.empty()) text("by", record.by);
+  if (!record.reason.empty()) text("reason", record.reason);
   return line + '}';
 }
 

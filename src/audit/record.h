@@ -28,6 +28,8 @@ struct AuditRecord {
   std::optional<int64_t> surface;
   std::optional<int64_t> count;  ///< Set where one record stands for many refusals.
   std::string change;            ///< The id of a proposal or a direct write.
+  std::string by;                ///< The admin who acted at /admin: "TENANT/ID", or "link".
+  std::string reason;            ///< As an admin typed it.
 
   void setCaller(const Caller& caller);
   void setCounts(int64_t rows_read, Deadline started);

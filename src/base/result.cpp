@@ -52,6 +52,8 @@ std::string_view codeName(Code code) {
       return "STALE";
     case Code::Paused:
       return "PAUSED";
+    case Code::Disabled:
+      return "DISABLED";
     case Code::OutcomeUnknown:
       return "OUTCOME_UNKNOWN";
   }

@@ -35,6 +35,7 @@ enum class Code {
   Constraint,
   Stale,
   Paused,
+  Disabled,
   OutcomeUnknown,
 };
 

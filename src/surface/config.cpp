@@ -22,8 +22,8 @@ void readMcpPath(const ConfigNode& node, std::string& path) {
   node.read(path);
   const Strings parts = split(path, '/');
   const bool is_plain = !parts.empty() && path == "/" + join(parts, "/") && isMadeOf(path, "/_-");
-  const Strings taken{"sse",       "messages", "oauth",  "connect",
-                      "approvals", "admin",    "health", "assets"};
+  const Strings taken{"sse",   "messages", "oauth",  "connect", "approvals",
+                      "admin", "health",   "assets", "invite"};
   if (!is_plain) {
     node.complain(
         R"("mcp_path" must be a path of letters, digits, "-" and "_", such as "/api/mcp".)");
@@ -157,6 +157,7 @@ Result<Config> readConfig(const Path& folder) {
                   "postgres",
                   "approvals",
                   "auth",
+                  "admin",
                   "audit",
                   "alerts",
                   "airtable",
@@ -179,6 +180,9 @@ Result<Config> readConfig(const Path& folder) {
   if (settings.approvals.require_aal2 && !settings.auth.provider.issuesTokens())
     root["approvals"]["require_aal2"].complain(
         R"(Only tokens of "supabase" or an "issuer" tell of a second factor.)");
+  root["admin"].allowKeys({"roles", "reserved_roles"});
+  root["admin"]["roles"].read(settings.admin.roles);
+  root["admin"]["reserved_roles"].read(settings.admin.reserved_roles);
   root["audit"].allowKeys({"retention_days", "counts"});
   root["audit"]["retention_days"].read(settings.audit.retention_days, 1, 36'500);
   root["audit"]["counts"].read(settings.audit.counts);

@@ -46,6 +46,12 @@ struct ApprovalSettings {
   std::string webhook_secret;  ///< "${NAME}", unexpanded.
 };
 
+/// Whom a role makes an admin. See auth/admins.h.
+struct AdminSettings {
+  Strings roles;           ///< Their holders are admins of their own tenant.
+  Strings reserved_roles;  ///< A tenant's admin can neither give these nor manage their holders.
+};
+
 struct AuditSettings {
   int64_t retention_days = 30;
   bool counts = true;  ///< Whether records hold `rows` and `duration_ms`.
@@ -63,6 +69,7 @@ struct Settings {
   PostgresSettings postgres;
   ApprovalSettings approvals;
   AuthSettings auth;
+  AdminSettings admin;
   AuditSettings audit;
   AlertSettings alerts;
   AirtableSettings airtable;

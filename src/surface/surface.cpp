@@ -60,10 +60,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ApprovalSettings, roles, first_p
                                                 require_aal2, expire_hours, undo_days, review_url,
                                                 webhook_url, webhook_secret)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, direct)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AdminSettings, roles, reserved_roles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, allowed_origins,
                                                 allowed_hosts, shared_sources, limits, postgres,
-                                                approvals, audit, alerts, airtable)
+                                                approvals, admin, audit, alerts, airtable)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 namespace {
