@@ -26,6 +26,23 @@ Result<PublicationPtr> requirePublication(Store& store, const PublicationPtr& kn
   return live;
 }
 
+Result<std::vector<HistoryEntry>> listPublications(Transaction& reading) {
+  ASSIGN_OR_RETURN(const auto rows,
+                   reading.query("SELECT number, published_at, epoch, author, reason, approver, "
+                                 "request, restores FROM publications ORDER BY number",
+                                 {}));
+  std::vector<HistoryEntry> entries;
+  entries.reserve(rows.size());
+  for (const StateRow& row : rows) {
+    const int64_t number = row.integer(0);
+    entries.push_back({number,
+                       row.time(1),
+                       number > 1 && row.integer(2) == number,
+                       {row.text(3), row.text(4), row.text(5), row.integer(6), row.integer(7)}});
+  }
+  return entries;
+}
+
 bool hasSameSignIn(const Settings& before, const Settings& after) {
   const auto essence = [](const IdentityProvider& provider) {
     return std::tuple(provider.kind, provider.issuer, provider.match_by_id,
@@ -34,7 +51,8 @@ bool hasSameSignIn(const Settings& before, const Settings& after) {
   return essence(before.auth.provider) == essence(after.auth.provider);
 }
 
-Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now) {
+Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now,
+                                    const Attribution& by) {
   ASSIGN_OR_RETURN(PublicationPtr live, livePublication(writing));
   const bool same_sign_in = !live || hasSameSignIn(live->settings(), draft.settings);
   const bool same_surface = live && live->surface() == draft.surface && same_sign_in;
@@ -45,9 +63,12 @@ Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Ti
   const Json settings = encodeSettings(draft.settings);
   if (!same_surface || encodeSettings(live->settings()) != settings) {
     const int64_t number = live ? live->number() + 1 : 1;
-    RETURN_IF_ERROR(writing.execute("INSERT INTO publications VALUES ($1, $2, $3, $4, $5)",
-                                    {number, same_surface ? live->epoch() : number, now,
-                                     toJson(settings), toJson(encodeSurface(draft.surface))}));
+    RETURN_IF_ERROR(writing.execute(
+        "INSERT INTO publications (number, epoch, published_at, settings, surface, author, reason, "
+        "approver, request, restores) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+        {number, same_surface ? live->epoch() : number, now, toJson(settings),
+         toJson(encodeSurface(draft.surface)), by.author, by.reason, by.approver, by.request,
+         by.restores}));
     // Read back, so that what cannot be served is never committed.
     ASSIGN_OR_RETURN(live, livePublication(writing));
   }

@@ -13,11 +13,31 @@ Result<PublicationPtr> livePublication(Transaction& reading, const PublicationPt
 /// As livePublication, but refuses before the first publish.
 Result<PublicationPtr> requirePublication(Store& store, const PublicationPtr& known = nullptr);
 
+/// Who published, and why.
+struct Attribution {
+  std::string author;
+  std::string reason;
+  std::string approver;  ///< The second admin, if there was a change request...
+  int64_t request = 0;   ///< ...of this number.
+  int64_t restores = 0;  ///< For a rollback: the publish that it brought back.
+};
+
+struct HistoryEntry {
+  int64_t number = 0;
+  Time time;
+  bool ended_tokens = false;
+  Attribution by;
+};
+
+/// Every publish, oldest first. The last is live.
+Result<std::vector<HistoryEntry>> listPublications(Transaction& reading);
+
 /// Whether the same people get in. If not, a publish ends every token and page session.
 bool hasSameSignIn(const Settings& before, const Settings& after);
 
 /// Makes the draft live and records that in the trail. A draft that changes nothing keeps the
 /// number, and one that changes only settings keeps the epoch.
-Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now);
+Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now,
+                                    const Attribution& by = {});
 
 }  // namespace postern
