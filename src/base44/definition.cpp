@@ -100,6 +100,11 @@ Result<Draft> compileBase44(Config& config) {
   for (const std::string& name : undecided) {
     if (draft.surface.exposures.contains(name)) draft.undecided.push_back(name);
   }
+  for (const Agent& agent : draft.surface.agents) {
+    if (app.agents.contains(agent.name) &&
+        !member(config.file.root["agents"], agent.name).contains("expose"))
+      draft.undecided_agents.push_back(agent.name);
+  }
   draft.warnings.insert(draft.warnings.begin(), warnings.begin(), warnings.end());
   return draft;
 }

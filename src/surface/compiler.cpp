@@ -6,6 +6,7 @@
 #include "catalog/sensitivity.h"
 #include "filter/parser.h"
 #include "surface/advice.h"
+#include "surface/app_tool_config.h"
 #include "surface/entity_config.h"
 #include "surface/tool_config.h"
 
@@ -199,6 +200,7 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   draft.surface.tools = toolNames(draft.surface);
   draft.surface.catalog = CatalogPruner(source).prune(draft.surface.exposures);
   readNamedTools(root, config.folder, draft.surface);
+  readAppTools(root, config.folder, draft);
   RETURN_IF_ERROR(problems.status());
   for (std::string& warning : adviseOn(draft.surface, source))
     draft.warnings.push_back(std::move(warning));

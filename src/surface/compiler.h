@@ -11,6 +11,8 @@ struct Draft {
   Surface surface;
   Strings undecided;  ///< Entities that only a default exposes.
   Strings warnings;
+  Strings undecided_agents;  ///< Those that only a Base44 folder's opt-out exposes.
+  Strings excluded_agents;
 };
 
 /// The warning for an entity that no default opens.

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include "http/url.h"
+#include "surface/app_tool_config.h"
 #include "surface/job_config.h"
 #include "surface/webhook_config.h"
 
@@ -168,6 +169,10 @@ Result<Config> readConfig(const Path& folder) {
                   "definitions",
                   "corpora",
                   "jobs",
+                  "functions",
+                  "handlers",
+                  "agents",
+                  "chat",
                   "base44"});
   Settings& settings = config.settings;
   root["name"].read(settings.name);
@@ -187,6 +192,8 @@ Result<Config> readConfig(const Path& folder) {
   root["audit"]["retention_days"].read(settings.audit.retention_days, 1, 36'500);
   root["audit"]["counts"].read(settings.audit.counts);
   settings.alerts = readAlertSettings(root["alerts"]);
+  readHandlerSettings(root["handlers"], settings.handlers);
+  readChatSettings(root["chat"], settings.chat);
   readSurfaceOptions(root, config.surface);
   readAirtableConfig(root["airtable"], folder, settings.airtable, config.surface.airtable);
   config.default_operations = readOperations(root["default_operations"]);

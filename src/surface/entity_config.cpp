@@ -2,6 +2,7 @@
 
 #include "filter/parser.h"
 #include "filter/rule.h"
+#include "surface/app_tool_config.h"
 #include "surface/config.h"
 #include "surface/field_input_config.h"
 
@@ -209,7 +210,7 @@ void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) 
 void applyNotesAndKey(const ConfigNode& node, Entity& entity) {
   node.allowKeys({"description", "class", "operations", "fields", "rows", "roles", "tenant", "key",
                   "relations", "writes", "daily_ceiling", "checks", "bypass_rls", "how_to_fill",
-                  "summarizes", "blind_create"});
+                  "summarizes", "blind_create", "handlers"});
   node["description"].read(entity.description);
   for (Field& field : entity.fields)
     node["fields"][field.name]["description"].read(field.description);
@@ -287,6 +288,9 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
   for (const ConfigNode& write : node["writes"].members()) {
     if (write.choice({"direct", "propose"}) == "direct") exposure.writes[write.key()] = "direct";
   }
+  node["handlers"].allowKeys({"create", "update", "delete"});
+  for (const ConfigNode& handler : node["handlers"].members())
+    exposure.handlers[handler.key()] = readHandler(handler);
   for (const ConfigNode& item : node["checks"].items())
     exposure.checks.push_back(readCheck(item, entity, catalog));
   node["how_to_fill"].read(exposure.how_to_fill);

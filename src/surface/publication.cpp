@@ -35,6 +35,7 @@ Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings
   made->settings_ = std::move(settings);
   made->surface_ = std::move(surface);
   made->views_[""];
+  made->is_writable_ = made->surface_.hasWritingFunction();
   for (const auto& [name, exposure] : made->surface_.exposures) {
     made->is_writable_ |= exposure.isWritable();
     bool is_fit = true;
@@ -49,6 +50,12 @@ Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings
   }
   for (const NamedTool& tool : made->surface_.named_tools) {
     for (const std::string& role : tool.roles) made->views_[role];
+  }
+  for (const AppFunction& function : made->surface_.functions) {
+    for (const std::string& role : function.roles) made->views_[role];
+  }
+  for (const Agent& agent : made->surface_.agents) {
+    for (const std::string& role : agent.roles) made->views_[role];
   }
   for (auto& [role, views] : made->views_) {
     ASSIGN_OR_RETURN(views.alone, made->makeView(role, false));

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "surface/airtable_config.h"
 #include "surface/alert_settings.h"
+#include "surface/app_tools.h"
 #include "surface/auth_settings.h"
 
 namespace postern {
@@ -73,6 +74,8 @@ struct Settings {
   AuditSettings audit;
   AlertSettings alerts;
   AirtableSettings airtable;
+  HandlerSettings handlers;
+  ChatSettings chat;
 };
 
 }  // namespace postern

@@ -33,7 +33,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, code, message, rule, oper
                                                 after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Exposure, slug, data_class, tenant, everyone, roles,
                                                 writes, daily_ceiling, checks, bypass_rls,
-                                                how_to_fill, summarizes, inputs, blind_create)
+                                                how_to_fill, summarizes, inputs, blind_create,
+                                                handlers)
 NLOHMANN_JSON_SERIALIZE_ENUM(SqlPiece::Kind, {{SqlPiece::Kind::Text, "text"},
                                               {SqlPiece::Kind::Parameter, "parameter"},
                                               {SqlPiece::Kind::UserValue, "user"},
@@ -50,9 +51,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedTool, name, title, descript
                                                 roles, withheld_from, parameters, results, wants,
                                                 not_found, method, search, entity, limit, panels,
                                                 example)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AppFunction, name, title, description, input_schema,
+                                                handler, read_only, destructive, idempotent,
+                                                approval, roles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Agent, name, tool, description, file, handler,
+                                                roles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Surface, source, description, tool_style,
                                                 scope_prefix, tools, catalog, exposures,
-                                                generated_tools, named_tools, corpora, airtable)
+                                                generated_tools, named_tools, corpora, airtable,
+                                                functions, agents)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Limits, calls_per_minute, rows_per_day, reply_bytes,
                                                 query_ms, proposals_per_day, proposals_waiting)
@@ -62,9 +69,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ApprovalSettings, roles, first_p
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, direct)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AdminSettings, roles, reserved_roles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HandlerSettings, url, timeout_ms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ChatSettings, url, key, model, timeout_ms, steps,
+                                                history_bytes, conversations, expire_days)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, allowed_origins,
                                                 allowed_hosts, shared_sources, limits, postgres,
-                                                approvals, admin, audit, alerts, airtable)
+                                                approvals, admin, audit, alerts, airtable, handlers,
+                                                chat)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 namespace {
@@ -122,6 +133,17 @@ std::vector<std::pair<std::string, const Policy*>> Exposure::policies() const {
 std::string Surface::toolName(const std::string& operation, const std::string& entity) const {
   const std::string verb = operation == "read" ? "query" : operation;
   return tool_style == ToolStyle::Compact ? verb : verb + "_" + exposures.at(entity).slug;
+}
+
+const AppFunction* Surface::function(std::string_view name) const {
+  const auto found = std::find_if(functions.begin(), functions.end(),
+                                  [&](const AppFunction& one) { return one.name == name; });
+  return found == functions.end() ? nullptr : &*found;
+}
+
+bool Surface::hasWritingFunction() const {
+  return std::any_of(functions.begin(), functions.end(),
+                     [](const AppFunction& one) { return !one.read_only; });
 }
 
 Json encodeSurface(const Surface& surface) { return surface; }

@@ -69,6 +69,7 @@ struct Exposure {
   std::string how_to_fill;
   std::map<std::string, Strings>
       summarizes;  ///< The fields that its rows are made from, by entity.
+  std::map<std::string, std::string> handlers;  ///< By operation: what writes in place of SQL.
 
   const Policy& policyFor(const std::string& role) const;
 
@@ -101,6 +102,11 @@ struct Surface {
   std::vector<NamedTool> named_tools;
   std::map<std::string, Corpus> corpora;
   AirtableMapping airtable;
+  std::vector<AppFunction> functions;
+  std::vector<Agent> agents;  ///< Only those that are exposed.
+
+  const AppFunction* function(std::string_view name) const;
+  bool hasWritingFunction() const;
 
   /// The tool for one of allOperations() on an exposed entity.
   std::string toolName(const std::string& operation, const std::string& entity) const;
