@@ -44,7 +44,7 @@ class Binder {
       const Item* named = withName(items, wanted.name);
       const Item* pinned = pins_.contains(pin) ? withId(items, pins_[pin]) : nullptr;
       if (named != nullptr) found = named;
-      if (pinned != nullptr && (by_ == BindBy::Pins || named == nullptr)) found = pinned;
+      if (pinned != nullptr && (by_ == BindBy::Pinned || named == nullptr)) found = pinned;
     }
     wanted.id = found != nullptr ? found->id : "";
     if (found != nullptr) {

@@ -75,9 +75,9 @@ struct Mismatch {
 };
 
 enum class BindBy {
-  Ids,    ///< Those in the layout alone: it is the base that was published from.
-  Pins,   ///< Then names, then the layout's ids, which a duplicate of a base may share.
-  Names,  ///< Then pins, then the layout's ids.
+  Ids,     ///< Those in the layout alone: it is the base that was published from.
+  Pinned,  ///< Then names, then the layout's ids, which a duplicate of a base may share.
+  Names,   ///< Then pins, then the layout's ids.
 };
 
 /// Gives the layout the ids of this base, and notes them in `pins`. `schema` must outlive it.

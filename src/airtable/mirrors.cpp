@@ -76,8 +76,7 @@ Json mirrorMember(const MirrorKeeper::Standing& standing, const MirrorStamp& sta
   if (const auto trouble = troubleIn(standing)) {
     told["problem"] = trouble->name;
     notes.push_back(fmt::format(
-        "{} This answer is from a copy, which may be used until {}.",
-        trouble->words,
+        "{} This answer is from a copy, which may be used until {}.", trouble->words,
         formatTime(stamp.as_of + std::chrono::hours(standing.spec->settings.max_age_hours))));
   }
   if (stamp.misfits > 0) {

@@ -93,7 +93,7 @@ class Refresher {
   Status copy(AirtableClient& client) {
     ASSIGN_OR_RETURN(const BaseSchema schema,
                      fetchBaseSchema(store_, turns_, spec_.url, spec_.settings));
-    ASSIGN_OR_RETURN(const Layout layout, bindToBase(store_, spec_, schema, BindBy::Pins));
+    ASSIGN_OR_RETURN(const Layout layout, bindToBase(store_, spec_, schema, BindBy::Pinned));
     MirrorStamp stamp{spec_.url.base, started_, started_, shapeOf(layout)};
     std::optional<Time> since;
     if (last_ && !isFullPassDue() && extent_ != Extent::Full && !layout.hasComputedFieldInRule() &&
