@@ -21,14 +21,18 @@ struct AccessToken {
   std::string audience;
   int64_t epoch = 0;
   Time expires_at;  ///< A whole second.
+  Time issued_at;   ///< Read only from client credentials, which no grant can end.
 };
 
 Result<std::string> signAccessToken(const AuthContext& context, const AccessToken& token,
                                     const Site& site, Time now);
 
 /// The token, if this site signed it for itself and it has not expired. It may have been revoked.
-std::optional<AccessToken> readAccessToken(const AuthContext& context, std::string_view text,
-                                           const Site& site);
+Result<std::optional<AccessToken>> readAccessToken(const AuthContext& context,
+                                                   std::string_view text, const Site& site);
+
+/// Ends every token that the client has been given for itself until `now`.
+Status revokeClientTokens(Transaction& writing, const std::string& client, Time now);
 
 /// Who acts with the token, unless it or anything that it rests on has ended.
 Result<std::optional<Caller>> standingToken(Transaction& reading, const AccessToken& token,

@@ -30,7 +30,7 @@ Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view be
     ASSIGN_OR_RETURN(Caller caller, admitOutsideToken(context, bearer, site, patience));
     return caller;
   }
-  const auto token = readAccessToken(context, bearer, site);
+  ASSIGN_OR_RETURN(const auto token, readAccessToken(context, bearer, site));
   if (!token) return std::nullopt;
   return context.store.read([&](Transaction& reading) {
     return standingToken(reading, *token, site, context.clock.now());
@@ -57,13 +57,10 @@ Response serveOpenly(const Request& request, const std::string& method,
 }  // namespace
 
 Result<std::unique_ptr<Authority>> Authority::open(Store& store, const Clock& clock) {
-  ASSIGN_OR_RETURN(auto signing_key, store.write([](Transaction& writing) -> Result<JsonWebKey> {
-    ASSIGN_OR_RETURN(const auto jwk, storedSecret(writing, "token signing", JsonWebKey::generate));
-    return JsonWebKey::fromPrivate(jwk);
-  }));
   ASSIGN_OR_RETURN(auto sealing_key, secretKey(store, "oauth sealing"));
-  return std::make_unique<Authority>(
-      std::make_unique<AuthContext>(store, clock, std::move(signing_key), std::move(sealing_key)));
+  auto context = std::make_unique<AuthContext>(store, clock, std::move(sealing_key));
+  RETURN_IF_ERROR(context->signing_key.current());
+  return std::make_unique<Authority>(std::move(context));
 }
 
 Authority::Authority(std::unique_ptr<AuthContext> context) : context_(std::move(context)) {}
@@ -111,7 +108,7 @@ std::optional<Response> Authority::handle(const Request& request, const Site& si
   }
   if (!path.starts_with("/.well-known/")) return {};
   return serveOpenly(request, "GET", [&]() -> Result<Response> {
-    const auto document = discoveryDocument(context, request.path, site);
+    ASSIGN_OR_RETURN(const auto document, discoveryDocument(context, request.path, site));
     if (document) return jsonResponse(200, *document);
     return errorResponse(404, "not_found", "Start at /.well-known/oauth-protected-resource.");
   });
@@ -122,8 +119,8 @@ Status Authority::prune() {
   const Time before = context_->clock.now() - std::chrono::minutes(1);
   return context_->store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
     RETURN_IF_ERROR(writing.takeTurn());
-    for (const std::string_view table :
-         {"grants", "clients", "sessions", "outside_sessions", "spent_values", "revoked_tokens"}) {
+    for (const std::string_view table : {"grants", "clients", "sessions", "outside_sessions",
+                                         "spent_values", "revoked_tokens", "admin_passes"}) {
       RETURN_IF_ERROR(
           writing.execute(fmt::format("DELETE FROM {} WHERE expires_at <= $1", table), {before}));
     }

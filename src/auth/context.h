@@ -3,8 +3,8 @@
 #include <string>
 
 #include "auth/document_cache.h"
-#include "auth/jose.h"
 #include "auth/provider_cache.h"
+#include "auth/signing_key.h"
 #include "limits/rate_limiter.h"
 #include "state/store.h"
 
@@ -12,15 +12,12 @@ namespace postern {
 
 /// What the OAuth server's endpoints work with. Thread-safe.
 struct AuthContext {
-  AuthContext(Store& state, const Clock& time, JsonWebKey signing, std::string sealing)
-      : store(state),
-        clock(time),
-        signing_key(std::move(signing)),
-        sealing_key(std::move(sealing)) {}
+  AuthContext(Store& state, const Clock& time, std::string sealing)
+      : store(state), clock(time), sealing_key(std::move(sealing)) {}
 
   Store& store;
   const Clock& clock;
-  const JsonWebKey signing_key;
+  const RotatingKey signing_key{store, "token signing"};
   const std::string sealing_key;
   DocumentCache documents{clock};
   ProviderCache provider{clock};

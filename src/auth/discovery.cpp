@@ -48,27 +48,28 @@ Json serverMetadata(const Site& site) {
 
 }  // namespace
 
-std::optional<Json> discoveryDocument(const AuthContext& context, std::string_view path,
-                                      const Site& site) {
+Result<std::optional<Json>> discoveryDocument(const AuthContext& context, std::string_view path,
+                                              const Site& site) {
   if (path.ends_with('/')) path.remove_suffix(1);
   if (path.starts_with(kResourceMetadataPath)) {
     const std::string_view rest = path.substr(kResourceMetadataPath.size());
     if (rest.empty() || rest == site.settings.mcp_path) {
-      return resourceMetadata(site, site.audience());
+      return std::make_optional(resourceMetadata(site, site.audience()));
     }
-    if (rest == "/sse") return resourceMetadata(site, site.origin + "/sse");
+    if (rest == "/sse") return std::make_optional(resourceMetadata(site, site.origin + "/sse"));
   }
-  if (site.provider().issuesTokens()) return {};
+  if (site.provider().issuesTokens()) return std::optional<Json>();
   // Some clients look only at the second. It offers no openid scope, so none expects an ID token.
   if (path == "/.well-known/oauth-authorization-server" ||
       path == "/.well-known/openid-configuration") {
-    return serverMetadata(site);
+    return std::make_optional(serverMetadata(site));
   }
-  if (path != kKeySetPath) return {};
-  Json key = context.signing_key.publicJwk();
+  if (path != kKeySetPath) return std::optional<Json>();
+  ASSIGN_OR_RETURN(const JsonWebKey signing_key, context.signing_key.current());
+  Json key = signing_key.publicJwk();
   key["use"] = "sig";
   key["alg"] = "RS256";
-  return Json{{"keys", Json::array({key})}};
+  return std::make_optional(Json{{"keys", Json::array({key})}});
 }
 
 }  // namespace postern

@@ -9,7 +9,7 @@
 namespace postern {
 
 /// The metadata document or key set at `path`, if there is one.
-std::optional<Json> discoveryDocument(const AuthContext& context, std::string_view path,
-                                      const Site& site);
+Result<std::optional<Json>> discoveryDocument(const AuthContext& context, std::string_view path,
+                                              const Site& site);
 
 }  // namespace postern

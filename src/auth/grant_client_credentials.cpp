@@ -2,6 +2,7 @@
 
 #include "auth/protocol.h"
 #include "auth/standing.h"
+#include "auth/switch_board.h"
 #include "auth/tenant_hosts.h"
 #include "auth/token_endpoint.h"
 
@@ -19,8 +20,10 @@ Result<Issue> exchangeClientCredentials(const ClientRequest& asking) {
     return standingClient(reading, asking.client.id);
   }));
   if (!caller) return fail(kInvalidClient, "This client's access is suspended.");
-  RETURN_IF_ERROR(asking.context.store.read(
-      [&](Transaction& reading) { return checkServiceHosts(reading, *caller, asking.site); }));
+  RETURN_IF_ERROR(asking.context.store.read([&](Transaction& reading) -> Status {
+    RETURN_IF_ERROR(checkSwitches(reading, *caller));
+    return checkServiceHosts(reading, *caller, asking.site);
+  }));
   return Issue{.subject = asking.client.id, .scope = asking.site.readScope()};
 }
 

@@ -5,6 +5,7 @@
 
 #include "auth/keys.h"
 #include "auth/protocol.h"
+#include "auth/switch_board.h"
 #include "auth/token_endpoint.h"
 
 namespace postern {
@@ -41,6 +42,7 @@ Result<Issue> renewGrant(Transaction& writing, const ClientRequest& asking, cons
   ASSIGN_OR_RETURN(const auto caller,
                    standingGrant(writing, grant, asking.site, asking.now, kInvalidGrant));
   if (!caller || !caller->user) return connectionEnded();
+  RETURN_IF_ERROR(checkSwitches(writing, *caller));
   const Time expires_at = std::min(asking.now + kRefreshLifetime, grant.ends_at);
   const std::string token = std::string(kRefreshTokenPrefix) +
                             sealText(asking.context.sealing_key, grant.id, kRefreshPurpose);

@@ -69,14 +69,10 @@ Status storeOutsideConnection(Transaction& writing, const std::string& account,
 
 void actThrough(const OutsideConnection& connection, bool writes, const Site& site,
                 Caller& caller) {
-  // A client with a metadata document is known by that document's address.
-  const bool by_document =
-      connection.redirect_uri.empty() && connection.client.starts_with("https://");
-  const std::string& place = by_document ? connection.client : connection.redirect_uri;
   caller.auth = "oauth";
   caller.client = connection.client;
   caller.client_name = connection.client_name;
-  caller.host = parseUrl(place) ? hostLabel(place, connection.client) : "";
+  caller.host = hostOfConnection(connection.client, connection.redirect_uri);
   caller.scope = writes ? site.allScopes() : site.readScope();
   caller.audience = site.provider().audience.empty() ? site.audience() : site.provider().audience;
 }
@@ -94,9 +90,11 @@ Result<Time> lastGeneralEnd(Transaction& reading, const std::string& account, co
   ASSIGN_OR_RETURN(
       const auto row,
       reading.queryOne("SELECT (SELECT removed_at FROM outside_people WHERE account = $1), "
-                       "(SELECT published_at FROM publications WHERE number = $2 AND number > 1)",
+                       "(SELECT published_at FROM publications WHERE number = $2 AND number > 1), "
+                       "(SELECT revoked_at FROM tenants WHERE id = "
+                       "(SELECT tenant FROM outside_people WHERE account = $1))",
                        {account, site.epoch}));
-  return std::max(row.value().time(0), row->time(1));
+  return std::max({row.value().time(0), row->time(1), row->time(2)});
 }
 
 // Supabase takes an assistant's own token for consent, so with one an assistant can approve itself

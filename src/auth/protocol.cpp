@@ -44,6 +44,9 @@ std::string_view oauthErrorName(Code code) {
 
 Response oauthErrorResponse(const Error& error) {
   const std::string_view name = oauthErrorName(error.code);
+  // Not invalid_grant, on which a client throws away tokens that will work again.
+  if (error.code == Code::Disabled)
+    return errorResponse(503, "temporarily_unavailable", error.message).add("Retry-After", "60");
   if (name.empty()) {
     if (error.code != kBusy) logFault("answering an OAuth request", error);
     return errorResponse(503, "temporarily_unavailable", "The server cannot answer. Try again.")

@@ -102,4 +102,10 @@ std::string hostLabel(std::string_view redirect_uri, std::string_view client_id)
   return passes_for_label ? "https://" + host : host;
 }
 
+std::string hostOfConnection(const std::string& client, const std::string& redirect_uri) {
+  const bool by_document = redirect_uri.empty() && client.starts_with("https://");
+  const std::string& place = by_document ? client : redirect_uri;
+  return parseUrl(place) ? hostLabel(place, client) : "";
+}
+
 }  // namespace postern

@@ -38,4 +38,8 @@ std::string redirectHost(std::string_view uri);
 /// For any other it is the redirect's host, in a form that no known label has.
 std::string hostLabel(std::string_view redirect_uri, std::string_view client_id);
 
+/// hostLabel, where the redirect may be unknown. A client with a metadata document is then known by
+/// that document's address, and any other has no host.
+std::string hostOfConnection(const std::string& client, const std::string& redirect_uri);
+
 }  // namespace postern

@@ -47,7 +47,7 @@ Result<Response> answerRevocation(AuthContext& context, const Request& request, 
   ASSIGN_OR_RETURN(const auto asking,
                    authenticateClient(context, request, std::move(parameters), site));
   ASSIGN_OR_RETURN(const auto text, asking.required("token"));
-  const auto access = readAccessToken(context, text, site);
+  ASSIGN_OR_RETURN(const auto access, readAccessToken(context, text, site));
   const std::string grant =
       access ? access->grant : grantOfRefreshToken(context, text).value_or("");
   if (access || !grant.empty()) {

@@ -60,6 +60,7 @@ Status endAccess(Transaction& writing, const std::string& account) {
   RETURN_IF_ERROR(writing.execute("DELETE FROM grants WHERE account = $1", {account}));
   RETURN_IF_ERROR(writing.execute("DELETE FROM sessions WHERE account = $1", {account}));
   RETURN_IF_ERROR(writing.execute("DELETE FROM linked_identities WHERE account = $1", {account}));
+  RETURN_IF_ERROR(writing.execute("DELETE FROM invitations WHERE account = $1", {account}));
   return {};
 }
 
@@ -155,6 +156,9 @@ Result<std::string> rotateUserKey(Transaction& writing, const User& user) {
 Status removeUser(Transaction& writing, const User& user) {
   ASSIGN_OR_RETURN(const auto account, accountOf(writing, user));
   RETURN_IF_ERROR(endAccess(writing, account));
+  RETURN_IF_ERROR(writing.execute("DELETE FROM admins WHERE account = $1", {account}));
+  RETURN_IF_ERROR(
+      writing.execute("DELETE FROM switches WHERE kind = 'user' AND target = $1", {account}));
   RETURN_IF_ERROR(writing.execute("DELETE FROM users WHERE account = $1", {account}));
   return {};
 }

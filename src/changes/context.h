@@ -1,6 +1,7 @@
 #pragma once
 
 #include "audit/trail.h"
+#include "auth/switch_board.h"
 #include "changes/webhook.h"
 #include "source/source.h"
 
@@ -13,6 +14,7 @@ struct ChangeContext {
   Trail& trail;
   Source& source;
   Webhook webhook;
+  SwitchBoard switches;
 
   /// One transaction on the caller's source, with its books there and tidy.
   Status withBooks(const Publication& publication, const Caller& caller, const EditWork& work);

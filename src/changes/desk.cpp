@@ -1,5 +1,6 @@
 #include "changes/desk.h"
 
+#include "auth/incidents.h"
 #include "auth/person_lookup.h"
 #include "changes/apply.h"
 #include "changes/ceilings.h"
@@ -22,6 +23,7 @@ Failure staleProposal() {
 
 Status Desk::checkPerson() const {
   if (!person_.user) return fail(Code::NotAllowed, "Only a person can decide.");
+  RETURN_IF_ERROR(context_.switches.checkPerson(person_));
   if (settings_.require_aal2 && person_.auth != "cli" &&
       textMember(parseJson(person_.claims).value_or(Json()), "aal") != "aal2")
     return fail(Code::NotAllowed,
@@ -137,6 +139,26 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
   return Json{{"proposals", std::move(proposals)}, {"more", has_more}};
 }
 
+// What could not be asked for now cannot be approved now. It goes on waiting.
+Status Desk::checkSwitchesOf(const ChangeRecord& record) const {
+  ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
+  ASSIGN_OR_RETURN(Caller asker, proposerOf(record));
+  const Surface& surface = publication_.surface();
+  const std::string tool = surface.exposures.contains(request.entity)
+                               ? surface.toolName(request.operation, request.entity)
+                               : request.entity;
+  asker.client = record.party.client;
+  return context_.store.read([&](Transaction& reading) -> Status {
+    ASSIGN_OR_RETURN(const Switches switches, Switches::read(reading));
+    ASSIGN_OR_RETURN(const Strings hosts, hostsOfClient(reading, asker.client));
+    for (const std::string& host : hosts) {
+      asker.host = host;
+      RETURN_IF_ERROR(switches.checkPerson(asker));
+    }
+    return switches.checkAssistant(asker, tool);
+  });
+}
+
 Status Desk::approve(Editor& editor, ChangeRecord& record,
                      const std::optional<std::string>& hash) const {
   RETURN_IF_ERROR(deriveDetails(editor, record));
@@ -189,6 +211,7 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id,
       audited.change = record.id;
       if (record.status != (action == "undo" ? "applied" : "pending"))
         return fail(Code::Conflict, "It is {}, so there is nothing to {}.", record.status, action);
+      if (action == "approve") RETURN_IF_ERROR(checkSwitchesOf(record));
       ChangeRecord decided = record;
       const std::string& by = person_.user.value().id;
       Status verdict = editor.attempt([&]() -> Result<bool> {

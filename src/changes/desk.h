@@ -28,6 +28,7 @@ class Desk {
   Result<ChangeRecord> find(Editor& editor, const std::string& id) const;
   Result<Caller> proposerOf(const ChangeRecord& record) const;
   Status deriveDetails(Editor& editor, ChangeRecord& record) const;
+  Status checkSwitchesOf(const ChangeRecord& record) const;
   Status approve(Editor& editor, ChangeRecord& record,
                  const std::optional<std::string>& hash) const;
   Status undo(Editor& editor, ChangeRecord& record) const;

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include "audit/chain.h"
+#include "audit/csv.h"
 #include "cli/deployment.h"
+#include "cli/people.h"
 #include "cli/terminal.h"
 
 namespace postern {
@@ -19,13 +21,16 @@ std::string auditLine(const AuditEntry& entry) {
                                    [&](const char* one) { return !member(record, one).is_null(); });
     return cellText(member(record, *key));
   };
-  std::string line =
-      fmt::format("{}  {:<10} {:<16} {:<12} {:<26} {}", first({"time"}), first({"tenant"}),
-                  first({"user", "client"}), first({"host", "auth"}),
-                  first({"tool", "method", "event"}), first({"code", "status"}));
+  std::string what = first({"tool", "method", "event"});
+  if (record.contains("by") && what != first({"event"})) what = first({"event"}) + " " + what;
+  std::string line = fmt::format("{}  {:<10} {:<16} {:<12} {:<26} {}", first({"time"}),
+                                 first({"tenant"}), first({"user", "client"}),
+                                 first({"host", "auth"}), what, first({"code", "status"}));
   if (member(record, "rows") > 0)
     line += ", " + first({"rows"}) + (record["rows"] == 1 ? " row" : " rows");
   if (record.contains("count")) line += ", " + first({"count"}) + " times";
+  if (record.contains("by")) line += ", by " + first({"by"});
+  if (record.contains("reason")) line += ": " + first({"reason"});
   return line;
 }
 
@@ -65,6 +70,15 @@ Status verifyDrained(Store& store, const Path& path) {
 Status auditCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   ASSIGN_OR_RETURN(AuditPlace place, placeAfter(options.after, *store));
+  ASSIGN_OR_RETURN(const AuditFilter filter,
+                   store->read([&](Transaction& reading) -> Result<AuditFilter> {
+                     Settings settings;
+                     if (!options.question.user.empty()) {
+                       ASSIGN_OR_RETURN(settings, liveSettings(reading));
+                     }
+                     return filterFor(reading, settings, options.question, systemClock().now());
+                   }));
+  if (options.csv) RETURN_IF_ERROR(printResult(auditCsvHeader()));
   while (true) {
     ASSIGN_OR_RETURN(const auto entries, store->read([&](Transaction& reading) {
       return readAudit(reading, place, kRecordsAtOnce);
@@ -75,9 +89,13 @@ Status auditCommand(const Options& options) {
       continue;
     }
     Strings lines;
-    for (const AuditEntry& entry : entries)
-      lines.push_back(options.json ? entry.line() : auditLine(entry));
-    RETURN_IF_ERROR(printResult(join(lines, "\n")));
+    for (const AuditEntry& entry : entries) {
+      if (!filter.admits(entry.record)) continue;
+      lines.push_back(options.json  ? entry.line()
+                      : options.csv ? auditCsvLine(entry)
+                                    : auditLine(entry));
+    }
+    if (!lines.empty()) RETURN_IF_ERROR(printResult(join(lines, "\n")));
   }
 }
 

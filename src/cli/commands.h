@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "auth/trail_question.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -50,6 +51,14 @@ struct Options {
   bool follow = false;
   Strings after;
   Path drained;
+  TrailQuestion question;
+  bool csv = false;
+
+  std::string kind;  ///< Of what an incident command acts on.
+  std::string why;
+  std::string acting;  ///< Who is at the terminal.
+  bool revoke = false;
+  bool all_tenants = false;
 };
 
 // Results go to standard output. BadRequest is a wrong call, which exits with 2.
@@ -99,6 +108,17 @@ Status stateMoveCommand(const Options& options);
 Status mirrorRefreshCommand(const Options& options);
 Status mirrorStatusCommand(const Options& options);
 Status mirrorProposeCommand(const Options& options);
+
+Status disableCommand(const Options& options);
+Status enableCommand(const Options& options);
+Status disabledCommand(const Options& options);
+Status revokeCommand(const Options& options);
+Status rotateKeysCommand(const Options& options);
+
+Status adminLinkCommand(const Options& options);
+Status adminAddCommand(const Options& options);
+Status adminRemoveCommand(const Options& options);
+Status adminListCommand(const Options& options);
 
 Status auditCommand(const Options& options);
 Status auditVerifyCommand(const Options& options);

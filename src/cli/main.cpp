@@ -33,6 +33,8 @@ class CommandLine {
     defineUserCommands();
     defineServiceCommands();
     defineLoadingCommands();
+    defineIncidentCommands();
+    defineAdminCommands();
     defineAuditCommands();
     define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
            "Move it from SQLite to PostgreSQL, so that several nodes can share it",
@@ -188,8 +190,9 @@ class CommandLine {
     data->add_flag("--shared")->description("Its rows are in the config's source");
     data->require_option(1);
     defineListing(tenant, tenantListCommand);
-    define(tenant, "disable", "ID", "Stop all of a tenant's access", tenantDisableCommand);
-    define(tenant, "enable", "ID", "Let a tenant in again", tenantEnableCommand);
+    takeRevoke(
+        define(tenant, "disable", "ID", "Stop all of a tenant's access", tenantDisableCommand));
+    takeRevoke(define(tenant, "enable", "ID", "Let a tenant in again", tenantEnableCommand));
     define(tenant, "hosts", "ID", "Show or set the assistants that a tenant admits",
            tenantHostsCommand)
         ->add_option("HOST", options_.ids, "Such as claude, chatgpt or example.com; any lifts it");
@@ -284,9 +287,65 @@ class CommandLine {
       app->add_option("--role", options_.role, "The PostgreSQL role to write as");
   }
 
+  CLI::App* takeWhoAndWhy(CLI::App* app) {
+    app->add_option("--reason", options_.why, "Why, for the trail")->type_name("TEXT");
+    app->add_option("--by", options_.acting, "Who, for the trail (default: your login)")
+        ->type_name("NAME");
+    return app;
+  }
+  void takeRevoke(CLI::App* app) {
+    takeWhoAndWhy(app)->add_flag("--revoke", options_.revoke, "Also end the tokens for good");
+  }
+
+  CLI::App* takeTarget(CLI::App* app, const Strings& kinds) {
+    app->add_option("KIND", options_.kind)->required()->check(CLI::IsMember(kinds));
+    app->add_option("NAME", options_.name, "Which one. A client goes by its id or its host");
+    return takeTenant(app, kTenantOfName);
+  }
+
+  void defineIncidentCommands() {
+    Strings kinds{"tool", "client", "user", "tenant", "everything", "all"};
+    takeRevoke(
+        takeTarget(define(app_, "disable", "Turn off a tool, client, user or tenant, or everything",
+                          disableCommand),
+                   kinds));
+    takeRevoke(takeTarget(define(app_, "enable", "Turn it on again", enableCommand), kinds));
+    takeJson(define(app_, "disabled", "List what is turned off", disabledCommand));
+    std::erase(kinds, "tool");
+    takeWhoAndWhy(takeTarget(
+        define(app_, "revoke", "End all tokens, or a client's, user's or tenant's", revokeCommand),
+        kinds));
+    takeRevoke(define(app_, "rotate-keys", "Replace the signing keys", rotateKeysCommand));
+  }
+
+  void defineAdminCommands() {
+    CLI::App& admin = *app_.add_subcommand("admin", "Manage who can open /admin");
+    takeWhoAndWhy(takeTenant(define(admin, "link", "Print a one-time link to it", adminLinkCommand),
+                             "Only for this tenant (default: for all)"))
+        ->add_option("--url", options_.url, "The server's address, if the config does not give it")
+        ->type_name("PUBLIC");
+    takeWhoAndWhy(takeTenant(define(admin, "add", "NAME", "Make a person an admin of their tenant",
+                                    adminAddCommand),
+                             kTenantOfName))
+        ->add_flag("--all-tenants", options_.all_tenants, "Of every tenant");
+    takeWhoAndWhy(takeTenant(define(admin, "remove", "NAME", "Take that back", adminRemoveCommand),
+                             kTenantOfName));
+    defineListing(admin, adminListCommand);
+  }
+
   void defineAuditCommands() {
     CLI::App* audit = define(app_, "audit", "Print the trail, oldest first", auditCommand);
     takeJson(audit);
+    audit->add_flag("--csv", options_.csv, "CSV that is safe in a spreadsheet")->excludes("--json");
+    TrailQuestion& only = options_.question;
+    audit->add_option("--tool", only.tool, "Only this tool's records");
+    audit->add_option("--client", only.client, "Only this client's, by its id or its host");
+    audit->add_option("--user", only.user, "Only this person's, by their id or name");
+    audit->add_option("--tenant", only.tenant, "Only this tenant's");
+    audit->add_option("--event", only.event, "Only those of this event");
+    audit->add_option("--status", only.status)->check(CLI::IsMember({"ok", "error"}));
+    audit->add_option("--since", only.since, "From a date, a time, or an age such as 2h or 7d");
+    audit->add_option("--until", only.until, "Up to a time or an age, or to the end of a date");
     audit->add_flag("-f,--follow", options_.follow,
                     "Keep printing new records, as for a log drain");
     audit

@@ -1,9 +1,33 @@
 #include "cli/people.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include "auth/accounts.h"
+#include "auth/standing.h"
 #include "surface/history.h"
 
 namespace postern {
+
+Result<Settings> liveSettings(Transaction& reading) {
+  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
+  return live ? live->settings() : Settings();
+}
+
+Result<RosterEntry> personMeant(Transaction& reading, const Options& options) {
+  ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
+  return findInRoster(reading, settings, options.name, options.tenant);
+}
+
+Result<AdminAct> actAtTerminal(const Options& options) {
+  std::string who(trim(options.acting));
+  if (who.empty()) {
+    const passwd* login = getpwuid(geteuid());
+    who = login != nullptr ? login->pw_name : std::to_string(geteuid());
+  }
+  RETURN_IF_ERROR(checkLabel("A name", who));
+  return AdminAct{"cli:" + who, std::string(trim(options.why)), systemClock().now()};
+}
 
 Result<IdentityProvider> liveProvider(Transaction& reading) {
   ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));

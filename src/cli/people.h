@@ -1,9 +1,20 @@
 #pragma once
 
 #include "auth/outside_people.h"
+#include "auth/roster.h"
+#include "cli/commands.h"
 
 // Commands name a person alike, whether the account is Postern's own or an outside issuer's.
 namespace postern {
+
+/// The settings that are published, or else the defaults.
+Result<Settings> liveSettings(Transaction& reading);
+
+/// The person whom the command's NAME and --tenant mean, even if they or their tenant are off.
+Result<RosterEntry> personMeant(Transaction& reading, const Options& options);
+
+/// What is done now by whoever is at the terminal, with their --by and --reason.
+Result<AdminAct> actAtTerminal(const Options& options);
 
 /// The provider that is published; of kind None if there is none.
 Result<IdentityProvider> liveProvider(Transaction& reading);

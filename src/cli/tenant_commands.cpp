@@ -52,15 +52,6 @@ Status checkOwnSource(const Options& options, std::vector<Tenant> tenants,
 
 std::string hostsText(const Strings& hosts) { return hosts.empty() ? "any" : join(hosts, " "); }
 
-Status switchTenant(const Options& options, bool enabled) {
-  RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
-    RETURN_IF_ERROR(setTenantEnabled(writing, options.name, enabled));
-    return auditChange(writing, enabled ? "tenant-enable" : "tenant-disable", options.name);
-  }));
-  printNotice(fmt::format("Tenant {} is {}.", options.name, enabled ? "enabled" : "disabled"));
-  return dropUnwantedMirrors(options.folder);
-}
-
 }  // namespace
 
 Status tenantAddCommand(const Options& options) {
@@ -139,24 +130,6 @@ Status tenantHostsCommand(const Options& options) {
         "An outside issuer's tokens prove no host either, so only document:NAME and client:ID "
         "admit them.");
   return {};
-}
-
-Status tenantDisableCommand(const Options& options) { return switchTenant(options, false); }
-
-Status tenantEnableCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  ASSIGN_OR_RETURN(const Tenant tenant, store->read([&](Transaction& reading) {
-    return findTenant(reading, options.name);
-  }));
-  ASSIGN_OR_RETURN(const PublicationPtr live,
-                   store->read([](Transaction& reading) { return livePublication(reading); }));
-  // Publish passes over a disabled tenant's database.
-  if (live && !tenant.source.empty()) {
-    Status prepared = prepareSource(options.folder, *live, tenant);
-    if (!prepared && prepared.error().code == Code::NotAllowed) return prepared;
-    if (!prepared) printNotice("Warning: " + printable(prepared.error().message));
-  }
-  return switchTenant(options, true);
 }
 
 }  // namespace postern

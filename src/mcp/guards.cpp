@@ -102,6 +102,13 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
   visit.caller = std::move(*caller);
   visit.bearer = *bearer;
 
+  if (const Status on = switches_.checkAssistant(*visit.caller); !on) {
+    AuditRecord record = recordOf(visit, Code::Disabled);
+    std::string origin = "off " + visit.caller->subject;
+    Response response = errorResponse(403, "disabled", on.error().message);
+    co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
+  }
+
   std::optional<Response> over = co_await charge(visit, 1);
   if (over) co_return std::move(*over);
   co_return visit;

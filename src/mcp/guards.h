@@ -22,12 +22,17 @@ struct Visit {
   const PublicationPtr& publication() const { return snapshot->publication(); }
 };
 
-/// Origin, credential and rate limit, in that order. Each refusal is in the trail before it is
-/// given back, and whatever cannot be checked or recorded is refused.
+/// Origin, credential, switches and rate limit, in that order. Each refusal is in the trail before
+/// it is given back, and whatever cannot be checked or recorded is refused.
 class Guards {
  public:
-  Guards(CredentialCache& credentials, CallLimiter& calls, Trail& trail, Watch& watch)
-      : credentials_(credentials), calls_(calls), trail_(trail), watch_(watch) {}
+  Guards(CredentialCache& credentials, const SwitchBoard& switches, CallLimiter& calls,
+         Trail& trail, Watch& watch)
+      : credentials_(credentials),
+        switches_(switches),
+        calls_(calls),
+        trail_(trail),
+        watch_(watch) {}
 
   /// `resource_path` is the path whose metadata a challenge points to.
   Async<std::variant<Visit, Response>> admit(const Request& request, SnapshotPtr snapshot,
@@ -45,6 +50,7 @@ class Guards {
   Async<Response> refuse(AuditRecord record, std::string origin, Response response);
 
   CredentialCache& credentials_;
+  const SwitchBoard& switches_;
   CallLimiter& calls_;
   Trail& trail_;
   Watch& watch_;

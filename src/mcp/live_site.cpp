@@ -102,6 +102,7 @@ Result<SnapshotPtr> LiveSite::load() {
   ASSIGN_OR_RETURN(const int64_t revision, store_.revision());
   const SnapshotPtr known = latest();
   if (known && known->revision() == revision) return known;
+  RETURN_IF_ERROR(switches_.reload(store_));
   ASSIGN_OR_RETURN(PublicationPtr publication,
                    requirePublication(store_, known ? known->publication() : nullptr));
   ASSIGN_OR_RETURN(SnapshotPtr snapshot,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "auth/site.h"
+#include "auth/switch_board.h"
 #include "base/worker_pool.h"
 #include "state/store.h"
 #include "surface/publication.h"
@@ -50,10 +51,13 @@ using SnapshotPtr = std::shared_ptr<const Snapshot>;
 /// Follows the store, so that a publish is served from the next request on. Thread-safe.
 class LiveSite {
  public:
-  LiveSite(Store& store, WorkerPool& workers, Address address)
-      : store_(store), workers_(workers), address_(std::move(address)) {}
+  LiveSite(Store& store, WorkerPool& workers, SwitchBoard& switches, Address address)
+      : store_(store), workers_(workers), switches_(switches), address_(std::move(address)) {}
 
   Async<Result<SnapshotPtr>> current();
+
+  /// At least as new as the last snapshot given.
+  const SwitchBoard& switches() const { return switches_; }
 
  private:
   Result<SnapshotPtr> load();
@@ -61,6 +65,7 @@ class LiveSite {
 
   Store& store_;
   WorkerPool& workers_;
+  SwitchBoard& switches_;
   const Address address_;
   std::mutex loading_mutex_;
   std::mutex latest_mutex_;

@@ -22,7 +22,7 @@ Async<bool> CallerStream::review() {
   const int64_t epoch = (*snapshot)->publication()->epoch();
   if (std::exchange(epoch_, epoch) != epoch && !change_notice_.empty())
     push("message", change_notice_);
-  co_return caller.has_value();
+  co_return caller&& live_.switches().checkAssistant(**caller);
 }
 
 std::shared_ptr<CallerStream> Streams::open(const Visit& visit, const Request& request) {

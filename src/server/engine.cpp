@@ -12,7 +12,9 @@ constexpr size_t kWorkersForOneCaller = 4;
 
 Result<std::unique_ptr<Engine>> Engine::open(const Path& folder, Store& store, const Clock& clock) {
   ASSIGN_OR_RETURN(std::string cursor_key, secretKey(store, "cursor"));
-  return std::make_unique<Engine>(folder, store, clock, std::move(cursor_key));
+  auto engine = std::make_unique<Engine>(folder, store, clock, std::move(cursor_key));
+  RETURN_IF_ERROR(engine->changes().switches.reload(store));
+  return engine;
 }
 
 Engine::Engine(const Path& folder, Store& store, const Clock& clock, std::string cursor_key)

@@ -12,6 +12,7 @@ constexpr size_t kDoormenForOneLane = 8;
 std::string laneOf(const Request& request, const Site& site) {
   if (mayAskProvider(request, site)) return "provider";
   if (request.path.starts_with("/approvals")) return "/approvals";
+  if (request.path.starts_with("/admin")) return "/admin";
   const bool has_own =
       request.path == "/" || request.path == "/oauth/authorize" || request.path == "/oauth/token";
   return has_own ? request.path : "pages";
@@ -24,7 +25,7 @@ Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& e
     : authority_(authority),
       calls_(store, clock),
       doormen_(std::make_unique<WorkerPool>(kMostDoormen, kDoormenForOneLane)),
-      live_(store, *doormen_, std::move(address)),
+      live_(store, *doormen_, engine.changes().switches, std::move(address)),
       credentials_(authority, clock, *doormen_),
       mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()),
       pages_{authority.context(), engine.tools(), calls_, engine.trail(), engine.changes()} {}

@@ -156,7 +156,8 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
   const auto toolbox = toolsFor(publication, caller);
   const Tool* tool = toolbox->find(name);
   if (tool != nullptr) record.tool = tool->name;
-  const Status unpaused = co_await pauses_.check(*publication, caller);
+  Status unpaused = context_.switches.checkAssistant(caller, record.tool);
+  if (unpaused) unpaused = co_await pauses_.check(*publication, caller);
   if (unpaused && tool != nullptr && !tool->read_only)
     co_return co_await write(*publication, caller, *tool, arguments, origin, record);
 

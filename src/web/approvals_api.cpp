@@ -74,6 +74,7 @@ int statusFor(Code code) {
     case Code::BadRequest:
       return 400;
     case Code::NotAllowed:
+    case Code::Disabled:
       return 403;
     case Code::NotFound:
       return 404;

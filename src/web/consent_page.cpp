@@ -56,6 +56,15 @@ Result<Decision> decisionOf(const ConsentRequest& request, const PageVisit& visi
              : Decision::AllowReading;
 }
 
+Status checkSwitchesAtConsent(const ConsentRequest& request, const PageVisit& visit) {
+  Caller caller = visit.session->caller;
+  caller.client = request.client_id;
+  caller.host = hostOfConnection(request.client_id, request.redirect_uri);
+  Status on = visit.services.changes.switches.checkAssistant(caller);
+  if (!on) RETURN_IF_ERROR(visit.recordRefusal("denial", &caller, Code::Disabled));
+  return on;
+}
+
 }  // namespace
 
 Result<Response> authorizePage(const PageVisit& visit) {
@@ -76,6 +85,7 @@ Result<Response> consentPage(const PageVisit& visit) {
   if (!visit.session) {
     return visit.page(200, "sign_in", {{"title", "Sign in"}, {"client", request->client_name}});
   }
+  RETURN_IF_ERROR(checkSwitchesAtConsent(*request, visit));
   RETURN_IF_ERROR(checkHostsAtConsent(auth, visit.session->caller,
                                       {request->client_id, request->redirect_uri}, visit.site));
   if (!visit.isPost()) return visit.page(200, "consent", consentValues(*request, visit));
@@ -101,6 +111,7 @@ Result<Response> supabaseConsentPage(const PageVisit& visit) {
   ASSIGN_OR_RETURN(SupabaseAuthorization asked,
                    openSupabaseConsent(auth, id, *visit.session, visit.site));
   if (!asked.request) return seeOther(std::move(asked.redirect));
+  RETURN_IF_ERROR(checkSwitchesAtConsent(*asked.request, visit));
   // If the tools have changed since the page was shown, it is shown again.
   if (!visit.isPost() || parseInteger(fieldValue(visit.form, "epoch")) != visit.site.epoch) {
     return visit.page(200, "consent", consentValues(*asked.request, visit));

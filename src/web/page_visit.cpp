@@ -75,7 +75,27 @@ std::string PageVisit::cookieHeader(std::string_view suffix, std::string_view va
                      site.origin.starts_with("https") ? "; Secure" : "");
 }
 
+// Browsers name the origin of every POST. That also guards sign-in, which has no session yet.
+// A server with a public address can still be used on loopback, by its operator.
+bool PageVisit::comesFromElsewhere() const {
+  const std::string_view origin = request.header("Origin");
+  if (origin.empty() || origin == site.origin) return false;
+  const auto url = parseUrl(origin);
+  return !url || !url->isLoopback() || url->authority() != request.header("Host");
+}
+
+Status PageVisit::recordRefusal(std::string event, const Caller* caller, Code code) const {
+  const std::string origin =
+      fmt::format("{} {} {}", event, codeName(code), caller == nullptr ? "" : caller->subject);
+  AuditRecord record{
+      .event = std::move(event), .auth = std::string(codeName(code)), .surface = site.surface};
+  if (caller != nullptr) record.setCaller(*caller);
+  record.setRefusal(code);
+  return blockOn(services.trail.writeRefusal(std::move(record), origin));
+}
+
 Response PageVisit::page(int status, std::string_view name, Json values) const {
+  values.update(layout);
   values["site_name"] = site.settings.name;
   if (!values.contains("address")) values["address"] = address();
   values["ways"] = waysIn(site.provider());

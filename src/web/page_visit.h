@@ -31,6 +31,7 @@ struct PageVisit {
   Fields query;
   Fields form;
   std::optional<Session> session;
+  Json layout = Json::object();  ///< Further values for the layout, whatever the page.
 
   bool isPost() const { return request.method == "POST"; }
   /// The path and query, as a form's action or a redirect.
@@ -46,6 +47,11 @@ struct PageVisit {
   /// The same for another cookie, whose name is the session's followed by `suffix`.
   std::string cookieHeader(std::string_view suffix, std::string_view value,
                            std::chrono::seconds age) const;
+
+  /// Whether the browser says that a form comes from another site.
+  bool comesFromElsewhere() const;
+  /// Adds a refusal to the trail. `caller` is null for someone unknown.
+  Status recordRefusal(std::string event, const Caller* caller, Code code) const;
 
   /// The template, with what the layout needs added to `values`.
   Response page(int status, std::string_view name, Json values) const;

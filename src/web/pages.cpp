@@ -38,17 +38,8 @@ Result<std::optional<Session>> sessionOf(const PageVisit& visit) {
       [&](Transaction& reading) { return findSession(reading, cookie, auth.clock.now()); });
 }
 
-// Browsers name the origin of every POST. That also guards sign-in, which has no session yet.
-// A server with a public address can still be used on loopback, by its operator.
-bool comesFromElsewhere(const PageVisit& visit) {
-  const std::string_view origin = visit.request.header("Origin");
-  if (origin.empty() || origin == visit.site.origin) return false;
-  const auto url = parseUrl(origin);
-  return !url || !url->isLoopback() || url->authority() != visit.request.header("Host");
-}
-
 Result<Response> acceptForm(PageVisit& visit, PageHandler handler) {
-  if (comesFromElsewhere(visit)) {
+  if (visit.comesFromElsewhere()) {
     return fail(Code::NotAllowed, "This form was sent from another site. Use {} itself.",
                 visit.site.origin);
   }
@@ -63,8 +54,20 @@ Result<Response> acceptForm(PageVisit& visit, PageHandler handler) {
   return hasField(visit.form, "sign_out") ? signOut(visit) : handler(visit);
 }
 
+Result<Response> turnAway(PageVisit& visit, const Error& why) {
+  const Session session = std::exchange(visit.session, {}).value();
+  RETURN_IF_ERROR(visit.recordRefusal("sign-in", &session.caller, why.code));
+  RETURN_IF_ERROR(visit.services.auth.store.write(
+      [&](Transaction& writing) { return endSession(writing, session.cookie); }));
+  return visit.signInAgain(403, why.message).add("Set-Cookie", visit.cookieHeader(""));
+}
+
 Result<Response> answerVisit(PageVisit& visit) {
   ASSIGN_OR_RETURN(visit.session, sessionOf(visit));
+  if (visit.session) {
+    const Status on = visit.services.changes.switches.checkPerson(visit.session->caller);
+    if (!on) return turnAway(visit, on.error());
+  }
   const PageHandler handler = handlerAt(visit.request.path, visit.site.provider());
   if (handler == nullptr) {
     return visit.message(404, "Nothing is here",
@@ -91,8 +94,8 @@ Response refusalPage(PageVisit& visit, const Error& error) {
                                       : "The server cannot answer now. Try again shortly.";
     return visit.message(503, "Not available", text).add("Retry-After", "5");
   }
-  return visit.message(error.code == Code::NotAllowed ? 403 : 400, "That did not work",
-                       error.message);
+  const bool is_forbidden = error.code == Code::NotAllowed || error.code == Code::Disabled;
+  return visit.message(is_forbidden ? 403 : 400, "That did not work", error.message);
 }
 
 }  // namespace

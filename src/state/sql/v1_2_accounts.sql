@@ -88,7 +88,8 @@ CREATE INDEX refresh_tokens_by_grant ON refresh_tokens (grant_id, sequence);
 -- Consent handles and client assertions that were used, until they would expire anyway.
 CREATE TABLE spent_values (value_hash TEXT PRIMARY KEY, expires_at INTEGER NOT NULL) STRICT;
 
--- Revoked client-credential tokens, which have no grant to delete.
+-- Revoked client-credential tokens, which have no grant to delete. An id of "client ID" stands for
+-- all that the client was given until one token's lifetime before expires_at.
 CREATE TABLE revoked_tokens (id TEXT PRIMARY KEY, expires_at INTEGER NOT NULL) STRICT;
 
 CREATE TRIGGER tenant_added AFTER INSERT ON tenants

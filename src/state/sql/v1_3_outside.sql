@@ -18,7 +18,7 @@ CREATE TABLE outside_people (
   name TEXT NOT NULL,
   claims TEXT NOT NULL, -- JSON, without what differs from token to token
   listed INTEGER NOT NULL,    -- 0 from "user remove" until they are seen again
-  removed_at INTEGER NOT NULL -- 0 if never
+  removed_at INTEGER NOT NULL -- or when their tokens were last revoked; 0 if never
 ) STRICT;
 CREATE INDEX outside_people_ignoring_case ON outside_people (tenant, lower(id));
 

@@ -12,7 +12,7 @@ CREATE TABLE switches (
   user_id TEXT NOT NULL,
   since INTEGER NOT NULL,
   reason TEXT NOT NULL,
-  turned_by TEXT NOT NULL, -- as "by" in the trail; empty for the command line
+  turned_by TEXT NOT NULL, -- as "by" in the trail
   by_tenant_admin INTEGER NOT NULL,
   PRIMARY KEY (kind, target)
 ) STRICT;

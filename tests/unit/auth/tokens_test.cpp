@@ -29,7 +29,8 @@ TEST_F(Tokens, RefusesOtherAlgorithmsTypesKeysIssuersAndAudiences) {
     return base64Url(toJson({{"alg", algorithm}, {"typ", "at+jwt"}})) + "." +
            base64Url(toJson(claims));
   };
-  const std::string public_key = toJson(authority->context().signing_key.publicJwk());
+  const std::string public_key =
+      toJson(must(authority->context().signing_key.current()).publicJwk());
   EXPECT_FALSE(accepts(unsigned_as("none") + "."));
   EXPECT_FALSE(accepts(unsigned_as("HS256") + "." +
                        base64Url(hmacSha256(public_key, unsigned_as("HS256")))));
