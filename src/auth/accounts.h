@@ -31,6 +31,9 @@ Result<std::optional<User>> findUserByKey(Transaction& reading, std::string_view
 Result<std::string> rotateUserKey(Transaction& writing, const User& user);
 Status removeUser(Transaction& writing, const User& user);
 
+/// Ends the user's connections, which were approved for the tools of another role.
+Status setUserRole(Transaction& writing, const User& user, const std::string& role);
+
 /// The user as a caller, with tenant and subject set. Refused if the tenant is disabled.
 Result<Caller> callerOf(Transaction& reading, const User& user);
 
@@ -41,6 +44,9 @@ struct ServiceCredential {
   std::string name;
   Time created_at;
 };
+
+/// The public id that a key holds; empty if it is no API key.
+std::string apiKeyId(std::string_view key);
 
 /// Returns the key.
 Result<std::string> addApiKey(Transaction& writing, const std::string& tenant,

@@ -12,12 +12,6 @@ namespace {
 
 constexpr size_t kPublicIdBytes = 6;
 
-// An API key is its prefix, the digits of its public id, "_" and a secret.
-std::string apiKeyId(std::string_view key) {
-  if (!key.starts_with(kApiKeyPrefix)) return {};
-  return "key_" + std::string(key.substr(kApiKeyPrefix.size(), 2 * kPublicIdBytes));
-}
-
 Result<std::optional<Caller>> serviceCaller(Transaction& reading, const std::string& tenant_id,
                                             std::string_view kind, const std::string& id) {
   ASSIGN_OR_RETURN(auto tenant, standingTenant(reading, tenant_id));
@@ -27,6 +21,12 @@ Result<std::optional<Caller>> serviceCaller(Transaction& reading, const std::str
 }
 
 }  // namespace
+
+// An API key is its prefix, the digits of its public id, "_" and a secret.
+std::string apiKeyId(std::string_view key) {
+  if (!key.starts_with(kApiKeyPrefix)) return {};
+  return "key_" + std::string(key.substr(kApiKeyPrefix.size(), 2 * kPublicIdBytes));
+}
 
 Result<std::string> addApiKey(Transaction& writing, const std::string& tenant,
                               const std::string& name, Time now) {

@@ -8,8 +8,6 @@
 namespace postern {
 namespace {
 
-constexpr size_t kLongestLabel = 256;
-
 Result<std::vector<User>> selectUsers(Transaction& reading, const std::string& clause,
                                       Parameters parameters) {
   ASSIGN_OR_RETURN(
@@ -151,6 +149,13 @@ Result<std::string> rotateUserKey(Transaction& writing, const User& user) {
   RETURN_IF_ERROR(writing.execute("UPDATE users SET key_hash = $2 WHERE account = $1",
                                   {account, secretHash(key)}));
   return key;
+}
+
+Status setUserRole(Transaction& writing, const User& user, const std::string& role) {
+  RETURN_IF_ERROR(checkLabel("A role", role));
+  ASSIGN_OR_RETURN(const auto account, accountOf(writing, user));
+  RETURN_IF_ERROR(writing.execute("DELETE FROM grants WHERE account = $1", {account}));
+  return writing.enqueue("UPDATE users SET role = $2 WHERE account = $1", {account, role});
 }
 
 Status removeUser(Transaction& writing, const User& user) {

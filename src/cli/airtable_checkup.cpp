@@ -71,7 +71,7 @@ void checkAirtableSource(const Path& folder, const Publication& live, const Tena
     checkMirrorFile(spec, ledger, findings);
     checkMonthsCalls(spec, ledger, findings);
     RETURN_IF_ERROR(schema);
-    RETURN_IF_ERROR(bindToBase(*store, spec, *schema, BindBy::Pins));
+    RETURN_IF_ERROR(bindToBase(*store, spec, *schema, BindBy::Pinned));
     return {};
   }();
   if (checked) {

@@ -77,11 +77,18 @@ std::string PageVisit::cookieHeader(std::string_view suffix, std::string_view va
 
 // Browsers name the origin of every POST. That also guards sign-in, which has no session yet.
 // A server with a public address can still be used on loopback, by its operator.
-bool PageVisit::comesFromElsewhere() const {
+Status PageVisit::readForm() {
   const std::string_view origin = request.header("Origin");
-  if (origin.empty() || origin == site.origin) return false;
   const auto url = parseUrl(origin);
-  return !url || !url->isLoopback() || url->authority() != request.header("Host");
+  const bool is_local = url && url->isLoopback() && url->authority() == request.header("Host");
+  if (!origin.empty() && origin != site.origin && !is_local) {
+    return fail(Code::NotAllowed, "This form was sent from another site. Use {} itself.",
+                site.origin);
+  }
+  auto fields = parseForm(request.body);
+  if (!fields) return fail(Code::BadRequest, "The form is malformed.");
+  form = std::move(*fields);
+  return {};
 }
 
 Status PageVisit::recordRefusal(std::string event, const Caller* caller, Code code) const {

@@ -48,8 +48,8 @@ struct PageVisit {
   std::string cookieHeader(std::string_view suffix, std::string_view value,
                            std::chrono::seconds age) const;
 
-  /// Whether the browser says that a form comes from another site.
-  bool comesFromElsewhere() const;
+  /// Fills `form` from a POST, unless the browser says that it comes from another site.
+  Status readForm();
   /// Adds a refusal to the trail. `caller` is null for someone unknown.
   Status recordRefusal(std::string event, const Caller* caller, Code code) const;
 
@@ -67,6 +67,7 @@ struct PageVisit {
 Result<Response> tryPage(const PageVisit& visit);
 Result<Response> connectPage(const PageVisit& visit);
 Result<Response> approvalsPage(const PageVisit& visit);
+Result<Response> invitationPage(PageVisit& visit);  ///< Its form needs no sign-in.
 Result<Response> authorizePage(const PageVisit& visit);
 Result<Response> consentPage(const PageVisit& visit);
 Result<Response> supabaseConsentPage(const PageVisit& visit);

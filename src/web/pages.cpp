@@ -7,6 +7,7 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "http/url.h"
+#include "web/admin_visit.h"
 #include "web/render.h"
 #include "web/sign_in.h"
 
@@ -39,13 +40,7 @@ Result<std::optional<Session>> sessionOf(const PageVisit& visit) {
 }
 
 Result<Response> acceptForm(PageVisit& visit, PageHandler handler) {
-  if (visit.comesFromElsewhere()) {
-    return fail(Code::NotAllowed, "This form was sent from another site. Use {} itself.",
-                visit.site.origin);
-  }
-  auto form = parseForm(visit.request.body);
-  if (!form) return fail(Code::BadRequest, "The form is malformed.");
-  visit.form = std::move(*form);
+  RETURN_IF_ERROR(visit.readForm());
   if (isSignInForm(visit.form)) return signIn(visit);
   if (!visit.session) return visit.signInAgain(401, "You are signed out. Sign in again.");
   if (!constantTimeEquals(fieldValue(visit.form, "form_token"), visit.formToken())) {
@@ -67,7 +62,14 @@ Result<Response> answerVisit(PageVisit& visit) {
   if (visit.session) {
     const Status on = visit.services.changes.switches.checkPerson(visit.session->caller);
     if (!on) return turnAway(visit, on.error());
+    ASSIGN_OR_RETURN(const auto reach, visit.services.auth.store.read([&](Transaction& reading) {
+      return adminReach(reading, visit.site.settings, visit.session->caller);
+    }));
+    visit.layout["is_admin"] = reach.has_value();
   }
+  const std::string& path = visit.request.path;
+  if (path == "/admin" || path.starts_with("/admin/")) return serveAdmin(visit);
+  if (path == "/invite") return invitationPage(visit);
   const PageHandler handler = handlerAt(visit.request.path, visit.site.provider());
   if (handler == nullptr) {
     return visit.message(404, "Nothing is here",

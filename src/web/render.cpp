@@ -59,7 +59,10 @@ Response viewResponse() {
 Response renderPage(int status, std::string_view name, const Json& values) {
   mustache::data data = templateData(values);
   data.set("content", mustache::partial([name] { return templateText(name); }));
-  for (const char* part : {"sign_in_form", "try_form"})
+  data.set("inner", mustache::partial(
+                        [&values] { return templateText(textMember(values, "inner_template")); }));
+  for (const char* part : {"sign_in_form", "try_form", "welcome", "admin_connection_rows",
+                           "admin_trail_rows", "admin_tenant_filter"})
     data.set(part, mustache::partial([part] { return templateText(part); }));
   return {status,
           {{"Content-Type", "text/html; charset=utf-8"},

@@ -7,6 +7,7 @@ namespace postern {
 
 /// The template web/templates/NAME.html inside the layout, with the headers that every page needs.
 /// All text in `values` is escaped. Null, false, empty text and an empty list skip a section.
+/// {{>inner}} stands for the template that "inner_template" names.
 Response renderPage(int status, std::string_view name, const Json& values);
 
 /// Lets a rendered page run the scripts under /assets/ and frame the view.

@@ -4,6 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { after, describe, it } from 'node:test';
+import { Admin, PAGES } from './support/admin.mjs';
 import { column, eventually } from './support/answers.mjs';
 import { MemoryProvider, connectClient, v2 } from './support/clients.mjs';
 import { Deployment, program } from './support/deployment.mjs';
@@ -54,6 +55,36 @@ describe('two nodes', () => {
     assert.match(deployment.run('doctor'), /ok +state +It is in PostgreSQL.* 3 nodes: .*a/);
     state.sql("DELETE FROM audit WHERE node = 'b'; DELETE FROM audit_checkpoints WHERE node = 'b'");
     assert.match(deployment.refused('audit', 'verify'), /node b was removed/);
+  });
+
+  it('both obey an incident command at once, and /admin searches both chains', async t => {
+    const { deployment, front, a, b, key } = await twoNodes(t);
+    const ann = await connect(front, key);
+    const pings = (token = ann.access_token) => Promise.all([a, b].map(node => ping(node, token)));
+    assert.deepEqual(await pings(), [200, 200]);
+    for (const target of [['user', 'ann'], ['client', ann.client_id], ['everything']]) {
+      deployment.run('disable', ...target);
+      assert.deepEqual(await pings(), [403, 403]);
+      deployment.run('enable', ...target);
+    }
+    const admin = await Admin.byLink(deployment, front);
+    await admin.act({ action: 'disable', kind: 'tool', id: 'describe' });
+    for (let i = 0; i < 60; i++) assert.match(await ask([a, b][i % 2].url, ann.access_token, 'describe'), /^DISABLED/);
+
+    const account = await admin.accountOf('ann');
+    for (const route of [...PAGES, `/person?account=${account}`, `/sight?account=${account}`, '/audit.csv']) assert.equal((await admin.page(route)).status, 200, route);
+    const first = await admin.page('/audit?tool=describe&user=ann&since=1h');
+    const second = await admin.page(first.text.match(/href="\/admin([^"]*)">Older/)[1].replaceAll('&amp;', '&'));
+    assert.deepEqual([first, second].map(page => page.text.match(/DISABLED/g).length), [50, 10]);
+    assert.match((await admin.page()).text, /0 answered, [1-9]\d* refused/);
+    assert.equal((await send((await admin.act({ action: 'invite', name: 'ivy' })).secret, formPost({}))).status, 200);
+
+    deployment.run('rotate-keys');
+    assert.deepEqual(await pings(), [401, 401]);
+    const { access_token } = (await ann.refresh()).json;
+    assert.deepEqual(await pings(access_token), [200, 200]);
+    deployment.run('revoke', 'all');
+    assert.deepEqual(await pings(access_token), [401, 401]);
   });
 
   it('share one flow, and a consent handle or a code raced on both works once', async t => {

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { after, it } from 'node:test';
 import { column } from './support/answers.mjs';
 import { NEW_GIFT, guardedOn, startGuardedCluster } from './support/enforcement.mjs';
-import { ask, send } from './support/http.mjs';
+import { ask, rpc, send } from './support/http.mjs';
 import { claimsOf, nextSecond } from './support/jwt.mjs';
 import { NOTES_SQL, deploymentsOn } from './support/postgres.mjs';
 import { Supabase, startApp } from './support/supabase.mjs';
@@ -86,6 +86,19 @@ it("what the person chooses on Postern's pages holds on the project's own API", 
   assert.deepEqual([token, again].map(abilities), ['', 'read']);
   assert.deepEqual(deployment.attempt('user', 'remove', 'ann@example.com').stderr.match(/Warning|Removed/g), ['Removed']);
   assert.equal(abilities(again), '');
+});
+
+it('a revocation holds at the database too, until the person consents again', async t => {
+  const { supabase, deployment, server, connect, abilities } = await project(t);
+  const client = await supabase.client();
+  const token = await connect(client);
+  assert.deepEqual([abilities(token), (await rpc(server.url, token, 'ping')).status], ['read propose create', 200]);
+  deployment.run('revoke', 'all');
+  assert.equal(abilities(token), '');
+  await refusal(server, token);
+  await nextSecond();
+  const again = await connect(client);
+  assert.deepEqual([abilities(again), (await rpc(server.url, again, 'ping')).status], ['read propose create', 200]);
 });
 
 it('with approved_only, the database refuses a client that did not come through consent', async t => {
