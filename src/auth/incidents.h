@@ -13,7 +13,7 @@ namespace postern {
 
 /// Who makes a change, and why.
 struct AdminAct {
-  std::string by;  ///< "TENANT/ID" or "link" at /admin, and "cli:LOGIN" in a terminal.
+  std::string by;  ///< "cli:LOGIN" in a terminal; "TENANT/ID" or "link:LOGIN" at /admin.
   std::string reason;
   Time now;
   std::string auth = "cli";

@@ -7,24 +7,28 @@
 
 namespace postern {
 
-Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach, Time now) {
+Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach,
+                                 const AdminAct& act) {
   if (!reach.isWhole()) RETURN_IF_ERROR(findTenant(writing, reach.tenant));
   std::string secret = newSecret("pst_admin_");
-  RETURN_IF_ERROR(writing.execute("INSERT INTO admin_passes VALUES ($1, 0, $2, $3)",
-                                  {secretHash(secret), reach.tenant, now + kAdminLinkLifetime}));
+  RETURN_IF_ERROR(
+      writing.execute("INSERT INTO admin_passes VALUES ($1, 0, $2, $3, $4)",
+                      {secretHash(secret), reach.tenant, act.by, act.now + kAdminLinkLifetime}));
   return secret;
 }
 
-Result<std::optional<AdminReach>> findAdminPass(Transaction& reading, std::string_view secret,
-                                                bool is_session, Time now) {
+Result<std::optional<AdminPass>> findAdminPass(Transaction& reading, std::string_view secret,
+                                               bool is_session, Time now) {
   ASSIGN_OR_RETURN(
       const auto row,
-      reading.queryOne("SELECT tenant FROM admin_passes WHERE secret_hash = $1 AND is_session = $2 "
-                       "AND expires_at > $3 AND (tenant = '' OR tenant IN "
-                       "(SELECT id FROM tenants WHERE enabled = 1))",
-                       {secretHash(secret), is_session, now}));
+      reading.queryOne(
+          "SELECT tenant, made_by FROM admin_passes WHERE secret_hash = $1 AND is_session = $2 "
+          "AND expires_at > $3 AND (tenant = '' OR tenant IN "
+          "(SELECT id FROM tenants WHERE enabled = 1))",
+          {secretHash(secret), is_session, now}));
   if (!row) return std::nullopt;
-  return AdminReach{row->text(0)};
+  const std::string maker = row->text(1);
+  return AdminPass{{row->text(0)}, "link:" + maker.substr(maker.find(':') + 1)};
 }
 
 Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secret, Time now) {
@@ -46,6 +50,10 @@ Result<std::string> invitePerson(Transaction& writing, const RosterEntry& person
   RETURN_IF_ERROR(writing.execute("INSERT INTO invitations VALUES ($1, $2, $3)",
                                   {person.account, secretHash(secret), now + kInvitationLifetime}));
   return secret;
+}
+
+Status withdrawInvitation(Transaction& writing, const std::string& account) {
+  return writing.enqueue("DELETE FROM invitations WHERE account = $1", {account});
 }
 
 Result<std::optional<RosterEntry>> findInvitation(Transaction& reading, const Settings& settings,

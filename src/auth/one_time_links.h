@@ -12,13 +12,19 @@ namespace postern {
 constexpr std::chrono::minutes kAdminLinkLifetime{15};
 constexpr std::chrono::days kInvitationLifetime{7};
 
+struct AdminPass {
+  AdminReach reach;
+  std::string by;  ///< For the trail: "link:", and who made it.
+};
+
 /// Gives the link's secret.
-Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach, Time now);
+Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach,
+                                 const AdminAct& act);
 
 /// What an unused link opens, or with `is_session` the cookie that one became; unless it has
 /// expired or its tenant is off.
-Result<std::optional<AdminReach>> findAdminPass(Transaction& reading, std::string_view secret,
-                                                bool is_session, Time now);
+Result<std::optional<AdminPass>> findAdminPass(Transaction& reading, std::string_view secret,
+                                               bool is_session, Time now);
 
 /// Uses up a link that findAdminPass has found, and gives the cookie.
 Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secret, Time now);
@@ -26,6 +32,8 @@ Status endAdminPass(Transaction& writing, std::string_view secret);
 
 /// Ends the person's key, connections and earlier invitation, and gives the new link's secret.
 Result<std::string> invitePerson(Transaction& writing, const RosterEntry& person, Time now);
+
+Status withdrawInvitation(Transaction& writing, const std::string& account);
 
 /// Whom an unused invitation is for, unless it has expired or they or their tenant are off.
 Result<std::optional<RosterEntry>> findInvitation(Transaction& reading, const Settings& settings,

@@ -16,7 +16,7 @@ Status adminLinkCommand(const Options& options) {
     ASSIGN_OR_RETURN(const Settings settings, liveSettings(writing));
     ASSIGN_OR_RETURN(const AdminAct act, actAtTerminal(options));
     if (origin.empty()) origin = settings.url;
-    ASSIGN_OR_RETURN(secret, addAdminLink(writing, {options.tenant}, act.now));
+    ASSIGN_OR_RETURN(secret, addAdminLink(writing, {options.tenant}, act));
     return act.audit(writing, {.event = "admin-link", .tenant = options.tenant});
   }));
   printNotice(fmt::format("This opens /admin for {}, once, within {} minutes.{}",

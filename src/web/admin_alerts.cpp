@@ -12,9 +12,10 @@ Result<Json> settleAlert(const AdminVisit& visit, bool accepts) {
     const auto alert = std::ranges::find(alerts, visit.sent("id"), &Alert::id);
     if (alert == alerts.end() || !visit.reach.covers(alert->tenant))
       return fail(Code::NotFound, "There is no such alert.");
-    if (const auto person =
-            visit.findPerson(writing, accountOfCaller({.user = User(), .subject = alert->subject})))
-      RETURN_IF_ERROR(visit.checkManages(*person));
+    const Result<RosterEntry> person =
+        visit.findPerson(writing, accountOfCaller({.user = User(), .subject = alert->subject}));
+    if (person) RETURN_IF_ERROR(visit.checkManages(*person));
+    if (!person && person.error().code != Code::NotFound) return fail(person.error());
     RETURN_IF_ERROR((accepts ? acceptAlert : resumeSubject)(writing, *alert, visit.now()));
     RETURN_IF_ERROR(visit.act().audit(writing, {.event = accepts ? "alert-accept" : "alert-resume",
                                                 .tenant = alert->tenant,

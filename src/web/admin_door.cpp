@@ -90,7 +90,7 @@ Result<int> noteAdminRefusal(const AdminVisit& visit, const Error& error) {
                      .method = adminActionNamed(action) != nullptr ? action : "",
                      .tenant = visit.reach.tenant,
                      .auth = "page",
-                     .by = visit.act().by};
+                     .by = visit.by};
   record.setRefusal(error);
   const std::string origin = fmt::format("admin {} {}", record.by, record.tenant);
   RETURN_IF_ERROR(blockOn(visit.page.services.trail.writeRefusal(record, origin)));
@@ -167,24 +167,24 @@ Result<Response> enterByLink(const PageVisit& visit) {
   const auto find = [&](Transaction& reading) {
     return findAdminPass(reading, link, false, auth.clock.now());
   };
-  ASSIGN_OR_RETURN(auto reach, auth.store.read(find));
+  ASSIGN_OR_RETURN(auto pass, auth.store.read(find));
   std::string cookie;
-  if (reach && visit.isPost()) {
+  if (pass && visit.isPost()) {
     RETURN_IF_ERROR(auth.store.write([&](Transaction& writing) -> Status {
-      ASSIGN_OR_RETURN(reach, find(writing));
-      if (!reach) return {};
-      const AdminAct act{.by = "link", .now = auth.clock.now(), .auth = "page"};
+      ASSIGN_OR_RETURN(pass, find(writing));
+      if (!pass) return {};
+      const AdminAct act{.by = pass->by, .now = auth.clock.now(), .auth = "page"};
       ASSIGN_OR_RETURN(cookie, redeemAdminLink(writing, link, act.now));
-      return act.audit(writing, {.event = "admin-enter", .tenant = reach->tenant});
+      return act.audit(writing, {.event = "admin-enter", .tenant = pass->reach.tenant});
     }));
   }
-  if (!reach) {
+  if (!pass) {
     RETURN_IF_ERROR(visit.recordRefusal("admin-enter", nullptr, Code::AuthInvalid));
     return visit.message(410, "This link does not work",
                          "It was used or has expired. \"postern admin link\" prints another.");
   }
   if (!visit.isPost())
-    return visit.page(200, "admin_enter", {{"title", "Admin"}, {"own_tenant", reach->tenant}});
+    return visit.page(200, "admin_enter", {{"title", "Admin"}, {"own_tenant", pass->reach.tenant}});
   return seeOther("/admin").add("Set-Cookie",
                                 visit.cookieHeader(kPassCookie, cookie, kSessionLifetime));
 }
@@ -223,11 +223,17 @@ Result<Response> serveAdmin(PageVisit& visit) {
 
   AuthContext& auth = visit.services.auth;
   AdminVisit admin{visit, {}, visit.request.cookie(visit.cookieName() + std::string(kPassCookie))};
-  ASSIGN_OR_RETURN(auto reach, auth.store.read([&](Transaction& reading) {
+  ASSIGN_OR_RETURN(const auto pass, auth.store.read([&](Transaction& reading) {
     return findAdminPass(reading, admin.cookie, true, auth.clock.now());
   }));
-  if (!reach && visit.session) {
+  std::optional<AdminReach> reach;
+  if (pass) {
+    reach = pass->reach;
+    admin.by = pass->by;
+  } else if (visit.session) {
     admin.person = &*visit.session;
+    const User& user = admin.person->caller.user.value();
+    admin.by = user.tenant + "/" + user.id;
     admin.cookie = admin.person->cookie;
     ASSIGN_OR_RETURN(reach, auth.store.read([&](Transaction& reading) {
       return adminReach(reading, visit.site.settings, admin.person->caller);

@@ -88,7 +88,7 @@ Result<Json> incidentsView(const AdminVisit& visit) {
     const bool is_for_all = target.kind == "everything" || target.kind == "tool";
     if (!is_for_all && !visit.reach.covers(target.tenant)) continue;
     if (target.kind == "everything") values["all_off"] = true;
-    const bool is_theirs = is_whole || off.by_tenant_admin;
+    const bool is_theirs = is_whole || !is_for_all;
     values["switches"].push_back({{"kind", target.kind},
                                   {"id", target.id},
                                   {"name", target.name},

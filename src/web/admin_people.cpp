@@ -100,10 +100,9 @@ Result<Json> personView(const AdminVisit& visit) {
     for (const auto& [key, value] : entry.user.data)
       values["data"].push_back({{"key", key}, {"value", value}});
     if (entry.suspension) {
-      const bool is_shown = visit.reach.isWhole() || entry.suspension->by_tenant_admin;
       values["suspension"] = {{"since", shownMoment(entry.suspension->since)},
                               {"by", entry.suspension->by},
-                              {"reason", is_shown ? entry.suspension->reason : ""}};
+                              {"reason", entry.suspension->reason}};
     }
     const bool is_self = visit.person != nullptr && visit.person->account == entry.account;
     const IdentityProvider& provider = visit.settings().auth.provider;

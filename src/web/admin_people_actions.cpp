@@ -139,6 +139,9 @@ Result<Json> changeRoleAction(const AdminVisit& visit) {
     RETURN_IF_ERROR(checkMayGiveRole(visit, role));
     if (role == person.user.role) return fail(Code::Conflict, "That is their role already.");
     RETURN_IF_ERROR(setUserRole(writing, person.user, role));
+    // A tenant's admin may hold the link, which would now open more than they can give.
+    if (contains(visit.settings().admin.reserved_roles, role))
+      RETURN_IF_ERROR(withdrawInvitation(writing, person.account));
     AdminAct act = visit.act();
     act.reason = trim(
         utf8Prefix(fmt::format("{} to {}. {}", person.user.role, role, act.reason), kLongestLabel));

@@ -15,12 +15,7 @@ std::string AdminVisit::sent(std::string_view name) const {
 }
 
 AdminAct AdminVisit::act() const {
-  AdminAct deed{"link", sent("reason"), now(), "page", !reach.isWhole(), cookie};
-  if (person != nullptr) {
-    const User& user = person->caller.user.value();
-    deed.by = user.tenant + "/" + user.id;
-  }
-  return deed;
+  return {by, sent("reason"), now(), "page", !reach.isWhole(), cookie};
 }
 
 Status AdminVisit::requireWhole() const {

@@ -11,6 +11,7 @@ struct AdminVisit {
   const PageVisit& page;
   AdminReach reach;
   std::string cookie;
+  std::string by;                   ///< As the trail names them.
   const Session* person = nullptr;  ///< Null for someone who came by a link.
   Json outcome;                     ///< What the request's action gave.
 

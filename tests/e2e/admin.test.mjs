@@ -125,13 +125,16 @@ describe('the door', async () => {
     const { secret: link } = await north.act({ action: 'invite', name: 'heir' });
     deployment.run('admin', 'add', 'heir', '--all-tenants');
     assert.equal((await send(link, formPost({}))).status, 410);
-    deployment.run('user', 'add', 'boss', '--tenant', 'north', '--role', 'owner');
-    deployment.run('disable', 'user', 'nina', '--reason', 'Of the operator alone');
+    const { secret: another } = await north.act({ action: 'invite', name: 'boss' });
+    await root.act({ action: 'role', account: await root.accountOf('boss'), role: 'owner' });
+    assert.equal((await send(another, formPost({}))).status, 410);
+    deployment.run('disable', 'user', 'nina');
     for (const name of ['heir', 'boss', 'nina']) {
       for (const action of ['new-key', 'invite-again', 'role', 'set-admin', 'suspend', 'reinstate', 'remove']) {
         await refused({ action, account: await north.accountOf(name), role: 'clerk', level: 'none', sure: 'on' });
       }
     }
+    await refused({ action: 'resume', id: deployment.list('alerts', 'list')[0].id });
     assert.deepEqual(deployment.list('admin', 'list').map(one => [one.name, one.all_tenants, one.through]), [['heir', true, 'name'], ['nora', false, 'role'], ['sue', false, 'role']]);
   });
 
@@ -246,6 +249,7 @@ describe('an admin', async () => {
       assert.ok((await sam.ask('describe')).entities);
     }
     await root.act({ action: 'rotate-keys' });
+    assert.equal(last('keys-rotate').by, 'link:dana');
     assert.equal(await ping(server, sam.access_token), 401);
     const { json: renewed } = await sam.refresh();
     await root.act({ action: 'revoke', kind: 'everything', sure: 'on' });
@@ -258,6 +262,33 @@ describe('an admin', async () => {
     assert.match(text, /Publish 2 is live.*query_sale.*ended all connections/s);
     assert.doesNotMatch(text, /Customer|data\.db/);
   });
+});
+
+it('a tenant with its own database that missed a publish is turned on only by the command', async t => {
+  const deployment = Deployment.published(t);
+  deployment.sql('.restore ' + deployment.path('data.db'), 'north');
+  deployment.run('tenant', 'add', 'north', '--source', deployment.source('north'));
+  const root = await Admin.byLink(deployment, await deployment.serve());
+  const turn = async action => (await root.act({ action, kind: 'tenant', id: 'north' })).status;
+  assert.deepEqual([await turn('disable'), await turn('enable'), await turn('disable')], [200, 200, 200]);
+  deployment.publish({ entities: { Sale: { operations: ['read'] } } });
+  assert.equal(await turn('enable'), 409);
+  assert.equal((await root.act({ action: 'tenant-add', id: 'west' })).status, 403);
+});
+
+it('where people sign in through a provider, an invitation needs their address and gives no key', async t => {
+  const issuer = await Issuer.start(t);
+  issuer.people = { ivy: { email: 'ivy@example.com', email_verified: true } };
+  const deployment = Deployment.published(t, { auth: { oidc: issuer.config } });
+  const server = await deployment.serve(['serve'], { PAGES_SECRET: CLIENT_SECRET });
+  issuer.admit(server);
+  const root = await Admin.byLink(deployment, server);
+  assert.equal((await root.act({ action: 'invite', name: 'Ivy' })).status, 400);
+  const { secret: link } = await root.act({ action: 'invite', name: 'Ivy', email: 'ivy@example.com' });
+  const ivy = issuer.browser('ivy');
+  const welcome = await ivy.submit(await ivy.visit(link), 'Accept');
+  assert.doesNotMatch(welcome.text, /pst_user_/);
+  assert.match((await ivy.submit(welcome, 'name="provider"')).text, /No assistant is connected as you/);
 });
 
 it("an outside issuer's admin manages its people, but not their accounts", async t => {

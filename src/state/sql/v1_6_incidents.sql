@@ -37,6 +37,7 @@ CREATE TABLE admin_passes (
   secret_hash TEXT PRIMARY KEY,
   is_session INTEGER NOT NULL,
   tenant TEXT NOT NULL, -- empty for every tenant
+  made_by TEXT NOT NULL, -- as "by" in the trail
   expires_at INTEGER NOT NULL
 ) STRICT;
 

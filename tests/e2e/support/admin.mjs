@@ -70,6 +70,6 @@ export async function openShops(context, config = {}) {
   deployment.run('key', 'add', '--tenant', 'north', '--name', 'Stock count');
   deployment.run('user', 'add', 'sue', '--tenant', 'south', '--role', 'admin');
   const north = await Admin.byKey(server, deployment.run('user', 'add', 'nora', '--tenant', 'north', '--role', 'admin'));
-  const root = await Admin.byLink(deployment, server);
+  const root = await Admin.byLink(deployment, server, '--by', 'dana');
   return { deployment, server, root, north, nina, sam, accounts: { nina: await root.accountOf('nina'), nora: await root.accountOf('nora') } };
 }
