@@ -31,7 +31,7 @@ CREATE TABLE Donation (
   campaign_id TEXT,
   method TEXT
 );
-CREATE INDEX donation_by_supporter ON Donation (supporter_id, date, amount, status, recurring);
+CREATE INDEX donation_by_supporter ON Donation (supporter_id, date, amount, recurring, status);
 CREATE INDEX donation_by_date ON Donation (date);
 CREATE INDEX donation_by_campaign ON Donation (campaign_id, date) WHERE campaign_id IS NOT NULL;
 
@@ -183,109 +183,118 @@ CREATE TABLE CampaignGiving (
   PRIMARY KEY (campaign_id, day)
 ) WITHOUT ROWID;
 
--- Giving. sql/parts/counts.sql gives tools the same list of statuses.
+-- Giving. SQLite has no procedures, so each is a view that is called by inserting into it. The list
+-- of statuses that do not count stands twice here, and once in sql/parts/counts.sql.
 
-CREATE VIEW counted_donation AS
-SELECT rowid AS number, supporter_id, campaign_id, date, amount, recurring,
-  CAST(julianday(substr(date, 1, 10)) + 0.5 AS INTEGER) AS day,
-  CAST(round(amount * 100) AS INTEGER) AS cents,
-  coalesce(amount > 0, 1) AS is_gift
+CREATE VIEW counted_gift AS
+SELECT supporter_id, date, amount, recurring, CAST(round(amount * 100) AS INTEGER) AS cents,
+  CAST(julianday(substr(date, 1, 10)) + 0.5 AS INTEGER) AS day
 FROM Donation
-WHERE date IS NOT NULL AND (status IS NULL OR lower(trim(status)) NOT IN (
-  'refunded', 'reversed', 'returned', 'failed', 'declined', 'cancelled', 'canceled', 'void', 'voided',
-  'pledged', 'pledge', 'pending', 'unpaid', 'written off', 'closed lost'));
+WHERE date IS NOT NULL AND coalesce(amount > 0, 1) AND (status IS NULL OR NOT instr(
+  '|refunded|reversed|returned|failed|declined|cancelled|canceled|void|voided|pledged|pledge|pending|unpaid|written off|closed lost|',
+  '|' || lower(trim(status)) || '|'));
 
--- Inserting into this view adds a donation to the totals, or with negative numbers takes it out.
-CREATE VIEW tally (number, supporter_id, campaign_id, day, month, gifts, amounts, cents) AS
-SELECT number, supporter_id, campaign_id, day, 12 * substr(date, 1, 4) + substr(date, 6, 2), is_gift,
-  cents IS NOT NULL, coalesce(cents, 0)
-FROM counted_donation WHERE day IS NOT NULL;
+-- Adds a donation to the totals, or with a sign of -1 takes it out.
+CREATE VIEW tally (supporter_id, campaign_id, date, amount, status, recurring, sign) AS
+SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE 0;
 
-CREATE TRIGGER tally_totals INSTEAD OF INSERT ON tally BEGIN
-  INSERT INTO DailyGiving VALUES (new.day, new.gifts, new.amounts, new.cents)
+CREATE TRIGGER tally_if_counted INSTEAD OF INSERT ON tally
+WHEN julianday(substr(new.date, 1, 10)) IS NOT NULL AND (new.status IS NULL OR NOT instr(
+  '|refunded|reversed|returned|failed|declined|cancelled|canceled|void|voided|pledged|pledge|pending|unpaid|written off|closed lost|',
+  '|' || lower(trim(new.status)) || '|')) BEGIN
+  INSERT INTO add_up VALUES (new.supporter_id, new.campaign_id,
+    CAST(julianday(substr(new.date, 1, 10)) + 0.5 AS INTEGER), 12 * substr(new.date, 1, 4) + substr(new.date, 6, 2),
+    new.sign * coalesce(new.amount > 0, 1), new.sign * (new.amount IS NOT NULL),
+    new.sign * CAST(round(new.amount * 100) AS INTEGER), new.recurring);
+END;
+
+CREATE VIEW add_up (supporter_id, campaign_id, day, month, gifts, amounts, cents, recurring) AS
+SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE 0;
+
+CREATE TRIGGER add_up_totals INSTEAD OF INSERT ON add_up BEGIN
+  INSERT INTO DailyGiving VALUES (new.day, new.gifts, new.amounts, coalesce(new.cents, 0))
   ON CONFLICT DO UPDATE
-  SET gifts = gifts + new.gifts, amounts = amounts + new.amounts, cents = cents + new.cents;
+  SET gifts = gifts + new.gifts, amounts = amounts + new.amounts, cents = cents + excluded.cents;
 
   INSERT INTO CampaignGiving
-  SELECT new.campaign_id, new.day, new.gifts, new.amounts, new.cents WHERE new.campaign_id IS NOT NULL
+  SELECT new.campaign_id, new.day, new.gifts, new.amounts, coalesce(new.cents, 0) WHERE new.campaign_id IS NOT NULL
   ON CONFLICT DO UPDATE
-  SET gifts = gifts + new.gifts, amounts = amounts + new.amounts, cents = cents + new.cents;
+  SET gifts = gifts + new.gifts, amounts = amounts + new.amounts, cents = cents + excluded.cents;
 
-  INSERT INTO SupporterSummary (supporter_id) SELECT new.supporter_id WHERE new.supporter_id IS NOT NULL
-  ON CONFLICT DO NOTHING;
-
-  UPDATE SupporterSummary SET
-    gifts = gifts + new.gifts,
+  -- A new gift. Of two on one day, the larger counts as the later.
+  INSERT INTO SupporterSummary (supporter_id, gifts, amounts, cents, first_day, last_day, last_cents, last_recurring,
+    months_from, months)
+  SELECT new.supporter_id, 1, new.amounts, new.cents, new.day, new.day, new.cents, new.recurring, new.month, 'x'
+  WHERE new.supporter_id IS NOT NULL AND new.gifts = 1
+  ON CONFLICT DO UPDATE SET
+    gifts = gifts + 1,
     amounts = amounts + new.amounts,
-    cents = iif(amounts + new.amounts > 0, coalesce(cents, 0) + new.cents, NULL),
-    refund_day = iif(new.gifts = 0, max(coalesce(refund_day, 0), new.day), refund_day),
-    first_day = iif(new.gifts = 1, min(coalesce(first_day, new.day), new.day), first_day),
-    months_from = iif(new.gifts = 1, min(coalesce(months_from, new.month), new.month), months_from),
+    cents = coalesce(cents + new.cents, cents, new.cents),
+    first_day = iif(first_day < new.day, first_day, new.day),
+    last_day = iif(last_day > new.day, last_day, new.day),
+    last_cents = iif(last_day > new.day OR last_day = new.day AND coalesce(last_cents, 0) > coalesce(new.cents, 0),
+      last_cents, new.cents),
+    last_recurring = iif(last_day > new.day OR last_day = new.day
+      AND (coalesce(last_cents, 0), coalesce(last_recurring, -1)) > (coalesce(new.cents, 0), coalesce(new.recurring, -1)),
+      last_recurring, new.recurring),
+    previous_day = iif(previous_day > new.day, previous_day, min(last_day, new.day)),
+    previous_cents = CASE
+      WHEN previous_day > new.day OR previous_day = new.day AND coalesce(previous_cents, 0) > coalesce(new.cents, 0)
+        THEN previous_cents
+      WHEN last_day > new.day OR last_day = new.day AND coalesce(last_cents, 0) > coalesce(new.cents, 0) THEN new.cents
+      ELSE last_cents END,
+    months_from = iif(months_from < new.month, months_from, new.month),
     months = CASE
-      WHEN new.gifts <> 1 THEN months
       WHEN months IS NULL THEN 'x'
       WHEN new.month < months_from THEN printf('%-*s%s', months_from - new.month, 'x', months)
       ELSE printf('%-*sx%s', new.month - months_from, substr(months, 1, new.month - months_from),
-                  substr(months, new.month - months_from + 2)) END
-  WHERE supporter_id = new.supporter_id;
+                  substr(months, new.month - months_from + 2)) END;
 
-  UPDATE SupporterSummary SET
-    (last_day, last_cents, last_recurring) = (
-      SELECT day, cents, recurring FROM counted_donation
-      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1),
-    (previous_day, previous_cents) = (
-      SELECT day, cents FROM counted_donation
-      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1 OFFSET 1)
-  WHERE supporter_id = new.supporter_id AND new.gifts = 1 AND new.day >= coalesce(previous_day, 0);
+  -- A refund, or a donation that has gone.
+  INSERT INTO SupporterSummary (supporter_id, amounts, cents, refund_day)
+  SELECT new.supporter_id, new.amounts, new.cents, iif(new.gifts = 0, new.day, NULL)
+  WHERE new.supporter_id IS NOT NULL AND new.gifts < 1
+  ON CONFLICT DO UPDATE SET
+    gifts = gifts + new.gifts,
+    amounts = amounts + new.amounts,
+    cents = iif(amounts + new.amounts > 0, coalesce(cents + new.cents, cents, new.cents), NULL),
+    refund_day = coalesce(max(refund_day, excluded.refund_day), refund_day, excluded.refund_day);
 END;
 
--- Inserting into this view mends a supporter's dates after the gift of that date has gone.
+-- Finds a supporter's first and last gifts again, after the one of that date has gone.
 CREATE VIEW mend (supporter_id, date, month) AS SELECT NULL, NULL, NULL WHERE 0;
 
 CREATE TRIGGER mend_dates INSTEAD OF INSERT ON mend BEGIN
   UPDATE SupporterSummary SET
-    first_day = (
-      SELECT day FROM counted_donation
-      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date LIMIT 1),
+    first_day = (SELECT day FROM counted_gift WHERE supporter_id = new.supporter_id ORDER BY date LIMIT 1),
     (last_day, last_cents, last_recurring) = (
-      SELECT day, cents, recurring FROM counted_donation
-      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1),
+      SELECT day, cents, recurring FROM counted_gift WHERE supporter_id = new.supporter_id
+      ORDER BY date DESC, amount DESC, recurring DESC LIMIT 1),
     (previous_day, previous_cents) = (
-      SELECT day, cents FROM counted_donation
-      WHERE supporter_id = new.supporter_id AND is_gift ORDER BY date DESC, amount DESC LIMIT 1 OFFSET 1),
+      SELECT day, cents FROM counted_gift WHERE supporter_id = new.supporter_id
+      ORDER BY date DESC, amount DESC LIMIT 1 OFFSET 1),
     months = iif(new.month >= months_from AND NOT EXISTS (
-        SELECT 1 FROM counted_donation
-        WHERE supporter_id = new.supporter_id AND is_gift
-          AND date BETWEEN substr(new.date, 1, 8) AND substr(new.date, 1, 8) || '99'),
+        SELECT 1 FROM counted_gift
+        WHERE supporter_id = new.supporter_id AND date BETWEEN substr(new.date, 1, 8) AND substr(new.date, 1, 8) || '99'),
       substr(months, 1, new.month - months_from) || ' ' || substr(months, new.month - months_from + 2),
       months)
   WHERE supporter_id = new.supporter_id;
 END;
 
 CREATE TRIGGER donation_added AFTER INSERT ON Donation BEGIN
-  INSERT INTO tally SELECT * FROM tally WHERE number = new.rowid;
-END;
-
-CREATE TRIGGER donation_changing BEFORE UPDATE ON Donation
-WHEN (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.recurring)
-  IS NOT (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring) BEGIN
-  INSERT INTO tally SELECT number, supporter_id, campaign_id, day, month, -gifts, -amounts, -cents
-  FROM tally WHERE number = old.rowid;
+  INSERT INTO tally VALUES (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring, 1);
 END;
 
 CREATE TRIGGER donation_changed AFTER UPDATE ON Donation
 WHEN (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.recurring)
   IS NOT (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring) BEGIN
-  INSERT INTO tally SELECT * FROM tally WHERE number = new.rowid;
+  INSERT INTO tally VALUES (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.recurring, -1);
+  INSERT INTO tally VALUES (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring, 1);
   INSERT INTO mend VALUES (old.supporter_id, old.date, 12 * substr(old.date, 1, 4) + substr(old.date, 6, 2));
 END;
 
-CREATE TRIGGER donation_leaving BEFORE DELETE ON Donation BEGIN
-  INSERT INTO tally SELECT number, supporter_id, campaign_id, day, month, -gifts, -amounts, -cents
-  FROM tally WHERE number = old.rowid;
-END;
-
 CREATE TRIGGER donation_left AFTER DELETE ON Donation BEGIN
+  INSERT INTO tally VALUES (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.recurring, -1);
   INSERT INTO mend VALUES (old.supporter_id, old.date, 12 * substr(old.date, 1, 4) + substr(old.date, 6, 2));
 END;
 
@@ -297,7 +306,7 @@ WITH worded AS (
   SELECT *, replace(lower(trim(restrictions)), 'e-mail', 'email') AS words FROM Supporter
 ), named AS (
   SELECT *,
-    do_not_contact OR lower(trim(status)) IN ('deceased', 'dead', 'do not contact', 'opted out', 'unsubscribed')
+    do_not_contact OR instr('|deceased|dead|do not contact|opted out|unsubscribed|', '|' || lower(trim(status)) || '|')
       OR words GLOB '*contact*' OR words GLOB '*solicit*' OR words IN ('all', 'dnc') AS bars_all,
     words GLOB '*email*' AS bars_email,
     words GLOB '*phone*' OR words GLOB '*call*' AS bars_call,

@@ -133,7 +133,7 @@ const RIGHT = {
   list_team: answer => assert.deepEqual(answer.rows, [{ id: 't2', name: 'Raj Iqbal', role: 'Coordinator', region: null }, { id: 't1', name: 'Uma Hart', role: 'Director', region: null }]),
   daily_overview(answer) {
     assert.deepEqual(answer.giving, { gifts_today: 0, today: '0.00', last_7_days: '0.00', last_30_days: '189.95', year_to_date: '6315.05', prior_year_to_date: '9700.00' });
-    assert.deepEqual(cells(answer.queues, 'segment supporters'), [['at_risk', 4], ['alerts', 3], ['recognition', 4], ['conversion', 2], ['resurrection', 3]]);
+    assert.deepEqual(cells(answer.queues, 'segment supporters'), [['at_risk', 4], ['alerts', 3], ['recognition', 4]]);
     assert.deepEqual(cells(answer.upcoming_events, 'name participants'), [['July gala', 1]]);
   },
   get_summary_stats(answer) {
@@ -170,8 +170,9 @@ const RIGHT = {
   },
   at_risk_brief: answer => RIGHT.get_at_risk_brief(answer),
   recognition_brief(answer) {
-    RIGHT.get_recognition_queue(answer);
-    assert.deepEqual(cells(answer.groups, 'name supporters'), [['Anniversary', 1], ['First gift', 1], ['Giving milestone', 1], ['Hours milestone', 1]]);
+    const { first_gifts, anniversaries, giving_milestones, hours_milestones, ...summary } = answer.summary;
+    RIGHT.get_recognition_queue({ ...answer, summary });
+    assert.deepEqual([first_gifts, anniversaries, giving_milestones, hours_milestones], [1, 1, 1, 1]);
   },
   resurrection_brief: answer => RIGHT.get_resurrection_brief(answer),
   conversion_brief: answer => RIGHT.get_conversion_brief(answer),

@@ -1,5 +1,8 @@
-{{> get_recognition_queue.sql}}
--- result: groups
-SELECT upper(substr(type, 1, 1)) || replace(substr(type, 2), '_', ' ') AS name, 0 AS place,
-  count(*) AS supporters, sum(cents) / 100.0 AS value
-FROM occasion GROUP BY type
+WITH {{> parts/standing.sql}}, {{> parts/recognition.sql}}
+-- result: summary
+SELECT {{> parts/size.sql}}, count(*) FILTER (WHERE is_first) AS first_gifts,
+  count(*) FILTER (WHERE is_anniversary) AS anniversaries, count(giving_mark) AS giving_milestones,
+  iif((SELECT hours FROM no_hours) IS NULL, NULL, count(hours_mark)) AS hours_milestones
+FROM recognition
+-- result: rows
+SELECT * FROM recognition_list

@@ -3,7 +3,9 @@ recent_donor AS NOT MATERIALIZED (
     first_day < previous_day AS has_three
   FROM standing
   WHERE ever_last_day >= today - {{constants.alert_days}} AND first_day <= today AND channel IS NOT 'none'
-    AND (ever_last_day <= today OR gave_in_month OR earlier_month >= month - 1 - {{constants.alert_days}} / 28)
+    AND iif(ever_last_day > today, gave_in_month OR earlier_month >= month - 1 - {{constants.alert_days}} / 28,
+      100 * last_cents <= {{constants.halved_percent}} * previous_cents
+        OR last_day < today - 26 AND coalesce(last_recurring, last_cents = previous_cents))
   LIMIT -1 OFFSET 0
 ),
 -- Where no record says whether a gift recurs, two equal ones a month or a quarter apart do, after a third.

@@ -10,6 +10,10 @@ months_ago AS (
 clock AS MATERIALIZED (
   SELECT CAST(julianday(:as_of) + 0.5 AS INTEGER) AS today, :as_of || '~' AS until,
     12 * substr(:as_of, 1, 4) + substr(:as_of, 6, 2) AS month,
+    CAST(julianday(:as_of) + 0.5 AS INTEGER) - {{constants.recognition_days}} AS recent_from,
+    date(:as_of, -{{constants.recognition_days}} || ' days') AS recent_date,
+    12 * strftime('%Y', :as_of, -{{constants.recognition_days}} || ' days')
+      + strftime('%m', :as_of, -{{constants.recognition_days}} || ' days') AS recent_month,
     max(iif(name = 'at_risk', day, 0)) AS at_risk_from,
     max(iif(name = 'lapsed', day, 0)) AS lapsed_before,
     max(iif(name = 'active', day, 0)) AS active_since,

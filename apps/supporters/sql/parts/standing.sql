@@ -4,7 +4,8 @@
 -- rows by the ever_ columns, which ignore :as_of, and then fixes its columns with LIMIT -1 OFFSET 0.
 standing AS NOT MATERIALIZED (
   SELECT clock.*, supporter_id AS id, channel, first_day, refund_day,
-    last_day AS ever_last_day, volunteered_day AS ever_volunteered_day, attended_day AS ever_attended_day,
+    last_day AS ever_last_day, cents AS ever_cents,
+    volunteered_day AS ever_volunteered_day, attended_day AS ever_attended_day,
     -- The latest month with a gift, before the month of :as_of.
     months_from - 1 + length(rtrim(substr(months, 1, month - months_from))) AS earlier_month,
     substr(months, month - months_from + 1, 1) = 'x' AS gave_in_month,
@@ -22,7 +23,7 @@ standing AS NOT MATERIALIZED (
       ORDER BY date DESC, amount DESC LIMIT 1), last_cents) AS last_cents,
     iif(last_day > today, (
       SELECT recurring FROM donation AS d WHERE d.supporter_id = s.supporter_id AND is_gift AND date < until
-      ORDER BY date DESC, amount DESC LIMIT 1), last_recurring) AS last_recurring,
+      ORDER BY date DESC, amount DESC, recurring DESC LIMIT 1), last_recurring) AS last_recurring,
     iif(last_day > today, (
       SELECT day FROM donation AS d WHERE d.supporter_id = s.supporter_id AND is_gift AND date < until
       ORDER BY date DESC, amount DESC LIMIT 1 OFFSET 1), previous_day) AS previous_day,
