@@ -30,6 +30,12 @@ if (!fs.existsSync(database)) {
   fs.renameSync(`${database}.new`, database);
 }
 
+/** The milliseconds for which a process's threads have run. @param {number} pid */
+function processorTime(pid) {
+  const threads = fs.readdirSync(`/proc/${pid}/task`);
+  return threads.reduce((total, thread) => total + parseInt(fs.readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1e6, 0);
+}
+
 const deployment = new Deployment({ after() {} });
 try {
   deployment.run('init', '--app', 'supporters');
@@ -41,10 +47,11 @@ try {
   const real = { id, name, supporter_id: id, as_of: options['as-of'], year: new Date().getFullYear() - 1, query: 'gift' };
 
   console.log(`${os.cpus()[0].model}, ${os.availableParallelism()} cores; as of ${options['as-of'] ?? 'today'}\n`);
-  console.log('| Tool | Least ms | Median | Most |\n|---|---|---|---|');
+  console.log('| Tool | Least ms | Median | Most | Processor time, mean |\n|---|---|---|---|---|');
   for (const [tool, sample] of CALLS.filter(([one]) => one.match(options.only))) {
     const args = Object.fromEntries(Object.entries(sample).map(([key, value]) => [key, key in real ? real[key] : value]));
     const times = [];
+    const before = processorTime(server.pid);
     for (let run = 0; run < Number(options.runs); ++run) {
       const start = performance.now();
       const answer = await ask(server.url, key, tool, args);
@@ -54,7 +61,7 @@ try {
     times.sort((a, b) => a - b);
     const median = times[times.length >> 1];
     if (median > BUDGET_MS) process.exitCode = 1;
-    console.log(`| ${tool} | ${[times[0], median, times.at(-1)].map(Math.round).join(' | ')} |`);
+    console.log(`| ${tool} | ${[times[0], median, times.at(-1), (processorTime(server.pid) - before) / times.length].map(Math.round).join(' | ')} |`);
   }
 } finally {
   await deployment.dispose();

@@ -108,12 +108,13 @@ export class Deployment {
     return this.refused('call', tool, JSON.stringify(args), '--as', user);
   }
 
-  /** Starts `serve`, or the command given, on a free port. Gives { origin, url, output, stop }. */
+  /** Starts `serve`, or the command given, on a free port. Gives { origin, url, pid, output, stop }. */
   async serve(words = ['serve'], variables = {}) {
     const listen = words.includes('--listen') ? [] : ['--listen', '127.0.0.1:0'];
     const child = spawn(program, ['-C', this.folder, ...words, ...listen], { env: { ...process.env, ...variables } });
     const closed = once(child, 'close');
     const server = {
+      pid: child.pid,
       output: '',
       errors: '',
       stop: async (signal = 'SIGTERM') => (child.kill(signal), (await closed)[0]),

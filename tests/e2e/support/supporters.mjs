@@ -119,7 +119,7 @@ export const CALLS = [
   ...dated('morning_brief at_risk_brief recognition_brief resurrection_brief conversion_brief foundation_stats campaigns_brief'),
 ];
 
-const literal = value => (typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : String(value ?? null));
+export const literal = value => (typeof value === 'string' ? `'${value.replaceAll("'", "''")}'` : String(value ?? null));
 
 /** SQL that inserts records given as in ROWS. */
 export function insertions(rows) {
