@@ -1,6 +1,7 @@
 // Times each tool of the supporters app through a running server, on the data of supporters.sql.
 // Usage: node bench/supporters.mjs [--as-of DATE] [--runs N] [--only REGEX] [--folder DIR]
-// The data stays in the folder for the next run. Exits with 1 if a median is over the budget.
+// The data stays in the folder for the next run; remove it when the schema changes.
+// Exits with 1 if a median is over the budget.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
@@ -48,8 +49,15 @@ try {
 
   console.log(`${os.cpus()[0].model}, ${os.availableParallelism()} cores; as of ${options['as-of'] ?? 'today'}\n`);
   console.log('| Tool | Least ms | Median | Most | Processor time, mean |\n|---|---|---|---|---|');
-  for (const [tool, sample] of CALLS.filter(([one]) => one.match(options.only))) {
-    const args = Object.fromEntries(Object.entries(sample).map(([key, value]) => [key, key in real ? real[key] : value]));
+  const calls = [
+    ...CALLS.map(([tool, sample]) => [tool, Object.fromEntries(Object.entries(sample).map(([key, value]) => [key, key in real ? real[key] : value]))]),
+    ['list_supporters', { query: 'Zoë' }, ' by name'],
+    ['get_donations', { year: real.year }, ' of a year'],
+    ['get_donations', { campaign_id: 'C9' }, ' of a campaign'],
+    ['get_donations', { supporter_id: id }, ' of a supporter'],
+    ['list_volunteers', { from: `${real.year}-01-01` }, ' since a date'],
+  ];
+  for (const [tool, args, variant = ''] of calls.filter(([one]) => one.match(options.only))) {
     const times = [];
     const before = processorTime(server.pid);
     for (let run = 0; run < Number(options.runs); ++run) {
@@ -61,7 +69,7 @@ try {
     times.sort((a, b) => a - b);
     const median = times[times.length >> 1];
     if (median > BUDGET_MS) process.exitCode = 1;
-    console.log(`| ${tool} | ${[times[0], median, times.at(-1), (processorTime(server.pid) - before) / times.length].map(Math.round).join(' | ')} |`);
+    console.log(`| ${tool}${variant} | ${[times[0], median, times.at(-1), (processorTime(server.pid) - before) / times.length].map(Math.round).join(' | ')} |`);
   }
 } finally {
   await deployment.dispose();

@@ -166,6 +166,8 @@ CREATE TABLE SupporterSummary (
   months TEXT
 ) WITHOUT ROWID;
 CREATE INDEX summary_with_channel ON SupporterSummary (channel) WHERE channel IS NOT NULL;
+CREATE INDEX summary_by_total ON SupporterSummary (cents);
+CREATE INDEX summary_by_refund ON SupporterSummary (refund_day) WHERE refund_day IS NOT NULL;
 
 CREATE TABLE DailyGiving (
   day INTEGER NOT NULL PRIMARY KEY,

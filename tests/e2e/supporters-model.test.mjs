@@ -17,7 +17,7 @@ const someone = () => `s${random.below(PEOPLE)}`;
 const MAKERS = {
   Supporter: () => ({ do_not_contact: random.below(15) === 0, do_not_email: flag(), do_not_call: flag(), do_not_mail: flag() }),
   Donation: () => ({
-    supporter_id: someone(), date: random.below(30) ? someDate() : null, amount: random.pick([10, 25.25, 50, 100, 250, 499.99, 1000, -20]),
+    supporter_id: someone(), date: random.below(30) ? someDate() : null, amount: random.pick([10, 25.25, 50, 100, 250, 499.99, 1000, -20, -900]),
     status: random.pick([null, null, null, 'received', 'received', 'received', 'failed', 'pledged']), recurring: random.pick([null, null, false, true]),
   }),
   Volunteering: () => ({ supporter_id: `s${3 * random.below(PEOPLE / 3)}`, date: someDate(), hours: random.pick([2.5, 8, 20]) }),
@@ -63,13 +63,13 @@ const SEGMENTS = {
 
 test(`segments and fiscal years agree with a plain model (SEED=${Random.SEED})`, async t => {
   const rows = randomRows();
-  const app = supportersApp(t, {}, { '"fiscal_year_start_month": 1': '"fiscal_year_start_month": 7' });
+  const app = supportersApp(t, {}, { '"fiscal_year_start_month": 1': '"fiscal_year_start_month": 7', '"top_donors": 100': '"top_donors": 8' });
   app.sql(insertions(rows), 'supporters');
   const [key, server] = [app.run('key', 'add'), await app.serve()];
   const met = new Set();
 
   async function compare(as_of) {
-    const model = new Donors(rows, as_of);
+    const model = new Donors(rows, as_of, 8);
     const sizes = (await ask(server.url, key, 'get_campaign_recommendations', { as_of })).rows;
     for (const [segment, [tool, method]] of Object.entries(SEGMENTS)) {
       const [expected, answer] = [model[method](), await ask(server.url, key, tool, { as_of, limit: 500 })];

@@ -25,6 +25,10 @@ FROM (
   WHERE :supporter_id IS NULL AND is_open AND date IS NULL AND (:campaign_id IS NULL OR campaign_id = :campaign_id)
     AND {{> parts/counts.sql}}
 )
+-- A filter on a field that no donation has gives an unknown total, and not 0.
+HAVING ((SELECT is_open FROM period) OR EXISTS (SELECT 1 FROM {{Donation}} AS d WHERE date IS NOT NULL))
+  AND (:campaign_id IS NULL OR EXISTS (SELECT 1 FROM {{Donation}} AS d WHERE campaign_id IS NOT NULL))
+  AND (:supporter_id IS NULL OR EXISTS (SELECT 1 FROM {{Donation}} AS d WHERE supporter_id IS NOT NULL))
 -- result: rows
 -- Each part has an index of its own, and SQLite merges them in order.
 SELECT id, supporter_id, substr(date, 1, 10) AS date, date AS moment, amount, status, recurring, campaign_id, method,

@@ -28,8 +28,8 @@ function milestone(records, value, marks, since) {
 }
 
 export class Donors {
-  constructor(rows, asOf) {
-    this.asOf = asOf;
+  constructor(rows, asOf, topDonors) {
+    Object.assign(this, { asOf, topDonors });
     const eventDate = id => rows.Event.find(event => event.id === id)?.date;
     const seats = rows.Participation.filter(seat => seat.status === 'attended').map(seat => ({ ...seat, date: seat.date ?? eventDate(seat.event_id) }));
     const donations = rows.Donation.filter(counts);
@@ -94,7 +94,7 @@ export class Donors {
 
   alerts() {
     const donors = this.everyone.filter(one => one.last).sort((a, b) => b.total - a.total);
-    const top = donors.slice(0, Math.ceil(donors.length / 10));
+    const top = donors.slice(0, Math.min(this.topDonors, Math.ceil(donors.length / 10)));
     return this.reachable.filter(one => one.last).flatMap(one => {
       const [latest, before] = one.gifts.toReversed();
       const gap = before ? dayOf(latest.date) - dayOf(before.date) : 0;

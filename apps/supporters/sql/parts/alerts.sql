@@ -16,9 +16,19 @@ changed_donor AS MATERIALIZED (
       last_day + iif(gap >= 26, gap, 31), NULL) AS due_day, today - {{constants.grace_days}} AS late_before
   FROM recent_donor WHERE last_day >= today - {{constants.alert_days}} AND (is_halved OR due_day < late_before)
 ),
+-- A top donor had given at least as much as the last of the best donors who have no later record.
+-- Only a later refund can have taken their total below that.
+least_top AS MATERIALIZED (
+  SELECT coalesce((
+    SELECT cents FROM {{SupporterSummary}} AS s WHERE max(last_day, coalesce(refund_day, 0)) <= (SELECT today FROM clock)
+    ORDER BY cents DESC LIMIT 1 OFFSET {{constants.top_donors}}), 0) AS cents
+),
 top_donor AS MATERIALIZED (
   SELECT id, channel, cents, contact_day, contact_since FROM standing
-  WHERE first_day <= today AND EXISTS (SELECT 1 FROM {{Engagement}} AS e WHERE date IS NOT NULL AND supporter_id IS NOT NULL)
+  WHERE id IN (
+      SELECT supporter_id FROM {{SupporterSummary}} AS s WHERE cents >= (SELECT cents FROM least_top)
+      UNION ALL SELECT supporter_id FROM {{SupporterSummary}} AS s WHERE refund_day > (SELECT today FROM clock))
+    AND first_day <= today AND EXISTS (SELECT 1 FROM {{Engagement}} AS e WHERE date IS NOT NULL AND supporter_id IS NOT NULL)
   ORDER BY cents DESC, id
   LIMIT (SELECT min({{constants.top_donors}}, (count(*) * {{constants.top_percent}} + 99) / 100) FROM (
     SELECT 1 FROM standing WHERE first_day <= today LIMIT 100 * {{constants.top_donors}} / {{constants.top_percent}} + 1))

@@ -4,7 +4,8 @@ quiet_donor AS NOT MATERIALIZED (
     AND iif(ever_last_day > today,
       earlier_month BETWEEN month - {{constants.lapsed_months}}
         AND month - min({{constants.at_risk_months}}, {{constants.overdue_days}} / 31),
-      ever_last_day <= max(at_risk_from, today - {{constants.overdue_days}}))
+      ever_last_day <= at_risk_from OR ever_last_day <= today - {{constants.overdue_days}}
+        AND (today - ever_last_day) * (gifts - 1) > {{constants.overdue_factor}} * (ever_last_day - first_day))
   LIMIT -1 OFFSET 0
 ),
 at_risk AS NOT MATERIALIZED (

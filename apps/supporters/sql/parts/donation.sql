@@ -6,4 +6,6 @@ donation AS NOT MATERIALIZED (
   FROM {{Donation}} AS d WHERE {{> counts.sql}}
 ),
 -- What a total of no donations is: 0 if any amount is recorded, and otherwise unknown.
-no_giving AS (SELECT (SELECT 0 FROM donation WHERE amount IS NOT NULL) AS cents)
+no_giving AS (SELECT (SELECT 0 FROM donation WHERE amount IS NOT NULL) AS cents),
+-- The same for one supporter, which also takes donations that name theirs.
+no_own_giving AS (SELECT (SELECT 0 FROM donation WHERE amount IS NOT NULL AND supporter_id IS NOT NULL) AS cents)

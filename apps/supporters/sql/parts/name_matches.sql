@@ -1,2 +1,2 @@
 -- Whether `name` holds the text `wanted`, in any case. LIKE is quicker, but folds only ASCII.
-iif(is_ascii, name LIKE pattern ESCAPE '\', instr(postern_fold(name), postern_fold(wanted)) > 0)
+iif(is_ascii, name LIKE pattern ESCAPE '\', instr(postern_fold(name), folded) > 0)

@@ -40,7 +40,8 @@ candidate AS NOT MATERIALIZED (
   LIMIT -1 OFFSET 0
 ),
 marked AS NOT MATERIALIZED (
-  SELECT id, channel, first_day, only_day, coalesce(cents, 0) AS value, cents, is_first, is_anniversary,
+  SELECT id, channel, first_day, only_day, cents, is_first, is_anniversary,
+    coalesce(cents, (SELECT cents FROM no_giving)) AS value,
     iif(recent_cents > 0,
       (SELECT mark FROM giving_milestone WHERE mark <= cents AND mark > cents - recent_cents), NULL) AS giving_mark,
     iif(recent_hours > 0, (SELECT mark FROM hours_milestone
