@@ -296,3 +296,68 @@ test('an export cannot reach a hidden field or filter on a masked one', async ()
   assert.match(await staff.ask('export_supporters', { where: { email: { $contains: 'quill' } } }), /^[A-Z_]+:/);
   assert.doesNotMatch(JSON.stringify(await staff.ask('export_supporters', {})), /private note|ada\.quill|555-0100/);
 });
+
+test("help lists only the tools that the caller's role has", async t => {
+  const own = supportersApp(t, {}, { '"sql": "sql/list_team.sql",': '"sql": "sql/list_team.sql", "roles": ["director"],' });
+  const helpFor = role => {
+    own.run('user', 'add', role, '--role', role);
+    return own.call(role, 'help').groups.flatMap(group => group.tools.map(tool => tool.name));
+  };
+  const [all, fewer] = [helpFor('director'), helpFor('intern')];
+  assert.deepEqual([all.length, all.filter(name => !fewer.includes(name))], [40, ['list_team']]);
+});
+
+test('a channel is offered only where the record permits it', async t => {
+  const CASES = [
+    [{}, 'unknown', 'unknown'],
+    [{ do_not_contact: false }, 'unknown', 'unknown'],
+    [{ do_not_email: true }, 'unknown', 'no email, phone unknown, mail unknown'],
+    [{ do_not_mail: false, preferred_channel: 'phone' }, 'mail', 'email unknown, phone unknown'],
+    [{ do_not_email: true, do_not_call: true, do_not_mail: true }, 'none', 'do not contact'],
+    [{ restrictions: 'None', preferred_channel: 'Post' }, 'mail', 'none'],
+    [{ restrictions: 'none', do_not_email: true, preferred_channel: 'email' }, 'phone', 'no email'],
+    [{ restrictions: 'No mail' }, 'email', 'no mail'],
+    [{ restrictions: 'Do not call; no e-mail', do_not_email: false }, 'mail', 'no email, no phone'],
+    [{ restrictions: 'Email only', do_not_call: false }, 'unknown', 'unknown'],
+    [{ restrictions: 'Ask Uma first', do_not_email: false }, 'unknown', 'unknown'],
+    [{ restrictions: 'Do not solicit', do_not_email: false }, 'none', 'do not contact'],
+    [{ restrictions: 'none', status: 'Opted out' }, 'none', 'do not contact'],
+  ];
+  const own = supportersApp(t, {
+    Supporter: CASES.map(([fields], i) => ({ id: `s${i}`, ...fields })),
+    Donation: CASES.map((_, i) => ({ id: `d${i}`, supporter_id: `s${i}`, date: '2024-01-01', amount: 100 - i })),
+  });
+  const { ask } = await own.assistant(await own.serve(), 'ann');
+  for (const [i, [fields, ...expected]] of CASES.entries()) {
+    const { supporter } = await ask('get_supporter_by_id', { id: `s${i}` });
+    assert.deepEqual([supporter.channel, supporter.channel_restrictions], expected, JSON.stringify(fields));
+  }
+  const atRisk = async () => cells((await ask('get_at_risk_supporters', { as_of: AS_OF })).rows, 'id channel');
+  const reachable = CASES.map(([, channel], i) => [`s${i}`, channel]).filter(([, channel]) => channel !== 'none');
+  assert.deepEqual(await atRisk(), reachable);
+  own.sql("UPDATE Supporter SET do_not_contact = 1 WHERE id = 's0'", 'supporters');
+  assert.deepEqual(await atRisk(), reachable.slice(1));
+});
+
+test('the insights job runs while MCP is disabled, and replaces only its own records', async t => {
+  const own = supportersApp(t);
+  const site = await own.serve();
+  const { ask, access_token } = await own.assistant(site, 'ann');
+  own.run('tenant', 'disable', 'default');
+  assert.notEqual((await rpc(site.url, access_token, 'tools/list')).status, 200);
+  own.run('job', 'insights', '--as-of', '2025-06-29');
+  own.sql("UPDATE GeneratedCampaign SET status = 'approved' WHERE id = '2025-06-29:conversion'", 'supporters');
+  own.run('job', 'insights', '--as-of', AS_OF);
+  own.run('job', 'insights', '--as-of', AS_OF);
+  own.run('tenant', 'enable', 'default');
+
+  const { rows } = await ask('get_insights', { as_of: AS_OF });
+  const about = type => rows.filter(row => row.type === type).map(row => row.supporter_id).sort().join(' ');
+  assert.deepEqual(['at_risk', 'alerts', 'recognition', 'conversion', 'resurrection', 'capacity'].map(about),
+    ['s01 s03 s05 s07', 's05 s12 s13', 's03 s09 s11 s12', 's09 s10', 's04 s14 s15', 's13']);
+  assert.deepEqual(cells(rows.slice(0, 1), 'name date detail value'), [['Jo Cruz', AS_OF, 'A top donor, with no contact since 2024-12-29.', '11000.00']]);
+  const { campaign, others } = await ask('get_generated_campaign', { segment: 'at_risk' });
+  assert.deepEqual(cells([campaign], 'date audience_size value channel'), [[AS_OF, 4, '1024.59', 'phone']]);
+  assert.deepEqual(cells(others, 'id').flat(), ['g1']);
+  assert.deepEqual(cells((await ask('get_generated_campaign', { segment: 'conversion' })).others, 'date status'), [['2025-06-29', 'approved']]);
+});
