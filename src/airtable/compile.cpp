@@ -65,6 +65,9 @@ void addSearchIndexes(const Catalog& made, Surface& surface) {
 }
 
 void refuseWrites(const ConfigNode& root, const Surface& surface) {
+  if (surface.hasWritingFunction())
+    root["functions"].complain(
+        "Airtable has no place for the record of a change, so functions must be read-only.");
   for (const auto& [name, exposure] : surface.exposures) {
     if (!exposure.isWritable()) continue;
     const ConfigNode entity = root["entities"][name];

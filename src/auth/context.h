@@ -18,6 +18,7 @@ struct AuthContext {
   Store& store;
   const Clock& clock;
   const RotatingKey signing_key{store, "token signing"};
+  const RotatingKey handler_key{store, kHandlerKeyName};
   const std::string sealing_key;
   DocumentCache documents{clock};
   ProviderCache provider{clock};

@@ -7,6 +7,8 @@ namespace {
 
 constexpr std::string_view kResourceMetadataPath = "/.well-known/oauth-protected-resource";
 constexpr const char* kKeySetPath = "/.well-known/jwks.json";
+// For the application's handlers, whoever issues the tokens.
+constexpr const char* kHandlerKeysPath = "/.well-known/postern-keys.json";
 
 // RFC 9728 section 2.
 Json resourceMetadata(const Site& site, const std::string& resource) {
@@ -58,14 +60,15 @@ Result<std::optional<Json>> discoveryDocument(const AuthContext& context, std::s
     }
     if (rest == "/sse") return std::make_optional(resourceMetadata(site, site.origin + "/sse"));
   }
-  if (site.provider().issuesTokens()) return std::optional<Json>();
+  if (site.provider().issuesTokens() && path != kHandlerKeysPath) return std::optional<Json>();
   // Some clients look only at the second. It offers no openid scope, so none expects an ID token.
   if (path == "/.well-known/oauth-authorization-server" ||
       path == "/.well-known/openid-configuration") {
     return std::make_optional(serverMetadata(site));
   }
-  if (path != kKeySetPath) return std::optional<Json>();
-  ASSIGN_OR_RETURN(const JsonWebKey signing_key, context.signing_key.current());
+  if (path != kKeySetPath && path != kHandlerKeysPath) return std::optional<Json>();
+  const RotatingKey& asked = path == kKeySetPath ? context.signing_key : context.handler_key;
+  ASSIGN_OR_RETURN(const JsonWebKey signing_key, asked.current());
   Json key = signing_key.publicJwk();
   key["use"] = "sig";
   key["alg"] = "RS256";

@@ -8,6 +8,9 @@
 
 namespace postern {
 
+/// The key of statements to the application's handlers.
+constexpr const char* kHandlerKeyName = "handler signing";
+
 /// A private key in the state's secrets, which follows a rotation. Thread-safe; calls block, and
 /// must be made outside a transaction.
 class RotatingKey {

@@ -43,6 +43,13 @@ Status chargeCreates(Transaction& books, const Party& party, const ChangePlan& p
                 std::ssize(plan.steps()), plan.permit().exposure->daily_ceiling, now);
 }
 
+Status refundCreates(Transaction& books, const Party& party, const ChangePlan& plan, Time then) {
+  if (plan.operation() != "create") return {};
+  RETURN_IF_ERROR(addUsage(books, party, createKind(plan.permit().target.table->name),
+                           -std::ssize(plan.steps()), then));
+  return {};
+}
+
 Status chargeProposal(Transaction& books, const Party& party, const Limits& limits, Time now) {
   RETURN_IF_ERROR(
       charge(books, party, kProposalsKind, "proposals", 1, limits.proposals_per_day, now));

@@ -17,6 +17,9 @@ Status lockPerson(Transaction& books, const Party& party, Time now);
 Status chargeCreates(Transaction& books, const Party& party, const ChangePlan& plan, Time now);
 Status chargeProposal(Transaction& books, const Party& party, const Limits& limits, Time now);
 
+/// Takes back what chargeCreates counted at that time.
+Status refundCreates(Transaction& books, const Party& party, const ChangePlan& plan, Time then);
+
 /// By kind: kProposalsKind, or createKind of an entity.
 Result<std::map<std::string, int64_t>> usageToday(Transaction& books, const Party& party, Time now);
 Result<int64_t> proposalsWaiting(Transaction& books, const Party& party, Time now);

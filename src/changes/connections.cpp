@@ -52,7 +52,7 @@ Activity activityOn(const ChangeRecord& record, std::string action, Time now) {
           record.party.client,
           std::move(action),
           std::move(entity),
-          std::ssize(request.items),
+          request.isCall() ? 0 : std::ssize(request.items),
           record.id};
 }
 

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <stop_token>
+
 #include "audit/trail.h"
+#include "auth/signing_key.h"
 #include "auth/switch_board.h"
 #include "changes/webhook.h"
 #include "source/source.h"
@@ -15,6 +18,8 @@ struct ChangeContext {
   Source& source;
   Webhook webhook;
   SwitchBoard switches;
+  RotatingKey signing_key{store, kHandlerKeyName};
+  std::stop_source stopping;  ///< Gives up requests to handlers and models.
 
   /// One transaction on the caller's source, with its books there and tidy.
   Status withBooks(const Publication& publication, const Caller& caller, const EditWork& work);

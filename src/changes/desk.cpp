@@ -2,7 +2,6 @@
 
 #include "auth/incidents.h"
 #include "auth/person_lookup.h"
-#include "changes/apply.h"
 #include "changes/ceilings.h"
 #include "changes/revert.h"
 
@@ -64,10 +63,8 @@ Status Desk::deriveDetails(Editor& editor, ChangeRecord& record) const {
   ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(Caller proposer, proposerOf(record));
   proposer.client_name.clear();
-  const ChangePlanner planner(publication_, proposer);
-  ASSIGN_OR_RETURN(const ChangePlan plan, planner.plan(request));
-  editor.actAs(proposer, false);
-  ASSIGN_OR_RETURN(const Outcome outcome, tryChange(editor, planner, plan));
+  ASSIGN_OR_RETURN(const auto undertaking, Undertaking::check(publication_, proposer, request));
+  ASSIGN_OR_RETURN(const Outcome outcome, undertaking->rehearse(editor));
   // Unless it has been decided meanwhile. This also keeps that from happening until the commit.
   ASSIGN_OR_RETURN(
       const auto is_pending,
@@ -95,6 +92,7 @@ Json Desk::describe(const ChangeRecord& record) const {
           {"entity", request.entity},
           {"operation", request.operation},
           {"records", request.items.size()},
+          {"arguments", request.isCall() ? request.items.front().values : Json()},
           {"reason", textOrNull(record.reason)},
           {"created_at", formatTime(record.created_at)},
           {"expires_at", record.isDirect() ? Json() : Json(formatTime(record.expires_at))},
@@ -144,7 +142,7 @@ Status Desk::checkSwitchesOf(const ChangeRecord& record) const {
   ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(Caller asker, proposerOf(record));
   const Surface& surface = publication_.surface();
-  const std::string tool = surface.exposures.contains(request.entity)
+  const std::string tool = !request.isCall() && surface.exposures.contains(request.entity)
                                ? surface.toolName(request.operation, request.entity)
                                : request.entity;
   asker.client = record.party.client;
@@ -159,25 +157,31 @@ Status Desk::checkSwitchesOf(const ChangeRecord& record) const {
   });
 }
 
-Status Desk::approve(Editor& editor, ChangeRecord& record,
-                     const std::optional<std::string>& hash) const {
+Status Desk::approve(Editor& editor, ChangeRecord& record, const std::optional<std::string>& hash,
+                     std::unique_ptr<Undertaking>& unsent) const {
   RETURN_IF_ERROR(deriveDetails(editor, record));
   if (hash && *hash != record.hash())
     return fail(Code::Conflict, "This is not the proposal that you were shown. Look at it again.");
   ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
-  const ChangePlanner planner(publication_, proposer);
-  ASSIGN_OR_RETURN(const ChangePlan plan, planner.plan(request));
-  if (publication_.viewFor(person_).catalog.find(request.entity) == nullptr)
+  ASSIGN_OR_RETURN(auto undertaking, Undertaking::check(publication_, proposer, request));
+  if (!request.isCall() && publication_.viewFor(person_).catalog.find(request.entity) == nullptr)
     return fail(Code::NotAllowed, "You cannot see what this changes, so you cannot approve it.");
-  RETURN_IF_ERROR(decideRecord(editor.books(), record, "applied", person_.user.value().id, now_));
-  RETURN_IF_ERROR(chargeCreates(editor.books(), record.party, plan, now_));
-  editor.actAs(proposer, false);
-  auto outcome = applyChange(editor, planner, plan);
+  RETURN_IF_ERROR(decideRecord(editor.books(), record,
+                               undertaking->isHandled() ? kUnconfirmed : "applied",
+                               person_.user.value().id, now_));
+  RETURN_IF_ERROR(undertaking->charge(editor.books(), record.party, now_));
+  auto outcome = undertaking->apply(editor, false);
   if (!outcome)
     return outcome.error().code == Code::NotFound ? staleProposal() : fail(outcome.error());
   const ChangeDetails shown = record.details.value();
   if (basisOf(outcome->effects) != shown.basis) return staleProposal();
+  if (undertaking->isHandled()) {
+    // The entity has been given a handler since the desk said that this could be undone.
+    if (shown.lasting.empty()) return staleProposal();
+    unsent = std::move(undertaking);
+    return {};
+  }
   if (outcome->lasting.empty()) outcome->lasting = shown.lasting;
   record.details =
       ChangeDetails::of(proposer, *outcome, false, now_ + std::chrono::days(settings_.undo_days));
@@ -204,6 +208,8 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id,
     RETURN_IF_ERROR(checkPerson());
     if (!publication_.isWritable()) return noSuchProposal();
     Result<Json> answer;
+    ChangeRecord decided;
+    std::unique_ptr<Undertaking> unsent;
     RETURN_IF_ERROR(context_.withBooks(publication_, person_, [&](Editor& editor) -> Status {
       ASSIGN_OR_RETURN(ChangeRecord record, find(editor, id));
       RETURN_IF_ERROR(lockPerson(editor.books(), record.party, now_));
@@ -212,10 +218,10 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id,
       if (record.status != (action == "undo" ? "applied" : "pending"))
         return fail(Code::Conflict, "It is {}, so there is nothing to {}.", record.status, action);
       if (action == "approve") RETURN_IF_ERROR(checkSwitchesOf(record));
-      ChangeRecord decided = record;
+      decided = record;
       const std::string& by = person_.user.value().id;
       Status verdict = editor.attempt([&]() -> Result<bool> {
-        RETURN_IF_ERROR(action == "approve" ? approve(editor, decided, hash)
+        RETURN_IF_ERROR(action == "approve" ? approve(editor, decided, hash, unsent)
                         : action == "undo"
                             ? undo(editor, decided)
                             : decideRecord(editor.books(), decided, "rejected", by, now_));
@@ -224,6 +230,8 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id,
       if (!verdict &&
           (verdict.error().code == Code::Unavailable || verdict.error().code == Code::Timeout))
         return verdict;
+      if (!verdict) unsent.reset();
+      if (unsent) return {};  // Logged with its outcome.
       Activity activity = activityOn(record, action, now_);
       if (verdict) {
         answer = describe(decided);
@@ -238,6 +246,10 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id,
       Status logged = logActivity(editor.books(), record.party, activity);
       return logged || verdict ? logged : verdict;
     }));
+    if (!unsent) return answer;
+    RETURN_IF_ERROR(unsent->dispatch(context_, decided, action));
+    answer = describe(decided);
+    audited.rows = std::ssize(answer->at("changes"));
     return answer;
   });
 }

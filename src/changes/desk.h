@@ -1,7 +1,7 @@
 #pragma once
 
 #include "changes/connections.h"
-#include "changes/context.h"
+#include "changes/undertaking.h"
 
 namespace postern {
 
@@ -29,8 +29,9 @@ class Desk {
   Result<Caller> proposerOf(const ChangeRecord& record) const;
   Status deriveDetails(Editor& editor, ChangeRecord& record) const;
   Status checkSwitchesOf(const ChangeRecord& record) const;
-  Status approve(Editor& editor, ChangeRecord& record,
-                 const std::optional<std::string>& hash) const;
+  /// Leaves in `unsent` what a handler has still to carry out.
+  Status approve(Editor& editor, ChangeRecord& record, const std::optional<std::string>& hash,
+                 std::unique_ptr<Undertaking>& unsent) const;
   Status undo(Editor& editor, ChangeRecord& record) const;
   Json describe(const ChangeRecord& record) const;
 

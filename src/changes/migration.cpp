@@ -65,7 +65,9 @@ std::string entityRows(const Surface& surface) {
     for (const char* operation : {"create", "update", "delete"}) {
       if (!exposure.allows(operation)) continue;
       writes.emplace_back(operation);
-      if (exposure.isDirect(operation)) direct.emplace_back(operation);
+      // Straight at the database, a write would go round its handler.
+      if (exposure.isDirect(operation) && !exposure.handlers.contains(operation))
+        direct.emplace_back(operation);
     }
     rows.push_back(fmt::format("INSERT INTO postern.ai_surface VALUES ({}, {}, {}, {}, {}, {});",
                                sqlText(name), sqlText(entity.schema), sqlText(entity.table),

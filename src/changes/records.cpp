@@ -127,6 +127,29 @@ Status decideRecord(Transaction& books, ChangeRecord& record, const std::string&
   return {};
 }
 
+Status settleRecord(Transaction& books, ChangeRecord& record, const std::string& status) {
+  record.status = status;
+  if (record.isDirect() && status == "failed")
+    RETURN_IF_ERROR(books.enqueue(
+        "UPDATE ai_change_details SET idempotency_key = NULL WHERE id = $1", {record.id}));
+  return books.enqueue(
+      fmt::format("UPDATE {} SET status = $2{} WHERE id = $1 AND status = $3", tableOf(record),
+                  status == "pending" ? ", decided_by = NULL, decided_at = NULL" : ""),
+      {record.id, status, kUnconfirmed});
+}
+
+// A call has no effects to undo, so its result takes their place.
+Status saveResult(Transaction& books, const std::string& id, const Json& result) {
+  return books.enqueue("UPDATE ai_change_details SET effects = $2 WHERE id = $1",
+                       {id, toJson(result)});
+}
+
+Result<Json> loadResult(Transaction& books, const std::string& id) {
+  ASSIGN_OR_RETURN(const auto row,
+                   books.queryOne("SELECT effects FROM ai_change_details WHERE id = $1", {id}));
+  return parseJson(row ? row->text(0) : "").value_or(Json());
+}
+
 Status tidyBooks(Transaction& books, Time now) {
   // Rows that someone else holds are left for next time, so that tidiers never wait for each other.
   const auto some = [&](std::string_view table, std::string_view test) {

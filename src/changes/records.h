@@ -29,6 +29,9 @@ struct ChangeDetails {
                           Time purge_at);
 };
 
+/// The status of what is being sent to a handler, or was sent and got no verdict.
+constexpr const char* kUnconfirmed = "unconfirmed";
+
 struct ChangeRecord {
   std::string id;  ///< Starts "p_" for a proposal and "w_" for a direct write.
   Party party;
@@ -76,6 +79,14 @@ Result<std::vector<Effect>> loadEffects(Transaction& books, const std::string& i
 /// Moves it on from the status that it was read with. Conflict if someone else has done so first.
 Status decideRecord(Transaction& books, ChangeRecord& record, const std::string& status,
                     const std::string& by, Time now);
+
+/// Moves it on from kUnconfirmed, to "applied", "failed" or back to "pending". A direct write that
+/// failed gives up its idempotency key, as one that is refused never takes it.
+Status settleRecord(Transaction& books, ChangeRecord& record, const std::string& status);
+
+/// A function's result, which lasts as long as the details. Null if there is none.
+Status saveResult(Transaction& books, const std::string& id, const Json& result);
+Result<Json> loadResult(Transaction& books, const std::string& id);
 
 /// Expires proposals, and deletes what is too old, a little at a time.
 Status tidyBooks(Transaction& books, Time now);

@@ -1,9 +1,9 @@
 #include "changes/writes.h"
 
 #include "base/crypto.h"
-#include "changes/apply.h"
 #include "changes/ceilings.h"
 #include "changes/connections.h"
+#include "changes/undertaking.h"
 #include "source/books.h"
 
 namespace postern {
@@ -30,85 +30,84 @@ Result<ChangeRecord> ownProposal(Transaction& books, const Party& party, const s
 
 class WriteAttempt {
  public:
-  WriteAttempt(const Publication& publication, const Caller& caller, const WriteCall& call,
+  WriteAttempt(const Publication& publication, Undertaking& undertaking, const WriteCall& call,
                Time now)
-      : record{.party = Party::of(caller),
+      : record{.party = Party::of(undertaking.caller()),
                .request = toJson(call.request.encode()),
                .reason = call.reason,
                .created_at = now},
-        planner(publication, caller),
         settings_(publication.settings()),
-        caller_(caller),
+        undertaking_(undertaking),
         call_(call),
         now_(now) {}
 
   // A refusal is part of what commits, as a line of activity.
-  Status run(Editor& editor, const ChangePlan& plan) {
+  Status run(Editor& editor) {
     ASSIGN_OR_RETURN(const std::string mode, modeUnlessPaused(editor.books(), record.party, now_));
     if (!call_.idempotency_key.empty()) {
       ASSIGN_OR_RETURN(
           auto earlier,
           listRecords(editor.books(),
                       {.party = record.party, .idempotency_key = call_.idempotency_key}, now_));
-      if (!earlier.empty()) return repeat(std::move(earlier[0]));
+      if (!earlier.empty()) return repeat(editor, std::move(earlier[0]));
     }
     verdict = editor.attempt([&]() -> Result<bool> {
       if (mode == "read_only")
         return fail(Code::NotAllowed, "The person has set this connection to read-only.");
-      if (plan.permit().is_direct && mode != "propose_only")
-        RETURN_IF_ERROR(applyDirectly(editor, plan));
-      if (record.id.empty()) RETURN_IF_ERROR(propose(editor, plan));
+      if (undertaking_.isDirect() && mode != "propose_only") RETURN_IF_ERROR(applyDirectly(editor));
+      if (record.id.empty()) RETURN_IF_ERROR(propose(editor));
       return true;
     });
-    Status logged =
-        logActivity(editor.books(), record.party,
-                    {.time = now_,
-                     .action = verdict && !record.isDirect() ? "propose" : plan.operation(),
-                     .entity = call_.request.entity,
-                     .records = std::ssize(plan.steps()),
-                     .change = verdict ? record.id : "",
-                     .code = std::string(verdict ? "" : verdict.error().label())});
+    if (verdict && record.status == kUnconfirmed) return {};  // Logged with its outcome.
+    Activity activity = activityOn(
+        record, verdict && !record.isDirect() ? "propose" : call_.request.operation, now_);
+    if (!verdict) {
+      activity.change.clear();
+      activity.code = verdict.error().label();
+    }
+    Status logged = logActivity(editor.books(), record.party, activity);
     return logged || verdict ? logged : verdict;
   }
 
   ChangeRecord record;
-  const ChangePlanner planner;
+  Json result;  // Of a function.
   Status verdict;
   bool is_repeat = false;
 
  private:
-  Status repeat(ChangeRecord earlier) {
+  Status repeat(Editor& editor, ChangeRecord earlier) {
     if (earlier.request != record.request)
       return fail(Code::Conflict,
                   "That idempotency_key was used for another change. Use a new one.");
     record = std::move(earlier);
     is_repeat = true;
+    if (call_.request.isCall()) {
+      ASSIGN_OR_RETURN(result, loadResult(editor.books(), record.id));
+    }
     return {};
   }
 
   // Leaves the record without an id if the change turns out to need approval.
-  Status applyDirectly(Editor& editor, const ChangePlan& plan) {
-    editor.actAs(caller_, true);
+  Status applyDirectly(Editor& editor) {
     return editor.attempt([&]() -> Result<bool> {
-      RETURN_IF_ERROR(chargeCreates(editor.books(), record.party, plan, now_));
-      ASSIGN_OR_RETURN(const Outcome outcome, applyChange(editor, planner, plan));
+      RETURN_IF_ERROR(undertaking_.charge(editor.books(), record.party, now_));
+      ASSIGN_OR_RETURN(const Outcome outcome, undertaking_.apply(editor, true));
       if (outcome.needs_approval) return false;
-      record.status = "applied";
+      record.status = undertaking_.isHandled() ? kUnconfirmed : "applied";
       record.decided_at = record.expires_at = now_;
       RETURN_IF_ERROR(keep(editor, "w_", outcome));
       return true;
     });
   }
 
-  Status propose(Editor& editor, const ChangePlan& plan) {
+  Status propose(Editor& editor) {
     RETURN_IF_ERROR(chargeProposal(editor.books(), record.party, settings_.limits, now_));
     // New records are charged when they are approved, and only tried now.
     RETURN_IF_ERROR(editor.attempt([&]() -> Result<bool> {
-      RETURN_IF_ERROR(chargeCreates(editor.books(), record.party, plan, now_));
+      RETURN_IF_ERROR(undertaking_.charge(editor.books(), record.party, now_));
       return false;
     }));
-    editor.actAs(caller_, false);
-    ASSIGN_OR_RETURN(const Outcome outcome, tryChange(editor, planner, plan));
+    ASSIGN_OR_RETURN(const Outcome outcome, undertaking_.rehearse(editor));
     record.status = "pending";
     record.expires_at = now_ + std::chrono::hours(settings_.approvals.expire_hours);
     return keep(editor, "p_", outcome);
@@ -116,9 +115,9 @@ class WriteAttempt {
 
   Status keep(Editor& editor, std::string_view prefix, const Outcome& outcome) {
     record.id = std::string(prefix) + hex(randomBytes(8));
-    const bool is_trial = !record.isDirect();
+    const bool is_trial = record.status != "applied";
     record.details =
-        ChangeDetails::of(caller_, outcome, is_trial,
+        ChangeDetails::of(undertaking_.caller(), outcome, is_trial,
                           record.expires_at + std::chrono::days(settings_.approvals.undo_days));
     RETURN_IF_ERROR(addRecord(editor.books(), record));
     return saveDetails(editor.books(), record, call_.idempotency_key,
@@ -126,7 +125,7 @@ class WriteAttempt {
   }
 
   const Settings& settings_;
-  const Caller& caller_;
+  Undertaking& undertaking_;
   const WriteCall& call_;
   const Time now_;
 };
@@ -169,19 +168,30 @@ Json proposalSummary(const ChangeRecord& record, const Settings& settings,
 }  // namespace
 
 Result<Json> writeOrPropose(ChangeContext& context, const Publication& publication,
-                            const Caller& caller, const WriteCall& call, std::string_view origin) {
-  WriteAttempt attempt(publication, caller, call, context.clock.now());
-  ASSIGN_OR_RETURN(const ChangePlan plan, attempt.planner.plan(call.request));
-  RETURN_IF_ERROR(context.withBooks(publication, caller,
-                                    [&](Editor& editor) { return attempt.run(editor, plan); }));
+                            const Caller& caller, const WriteCall& call, std::string_view origin,
+                            std::string& change) {
+  ASSIGN_OR_RETURN(const auto undertaking, Undertaking::check(publication, caller, call.request));
+  WriteAttempt attempt(publication, *undertaking, call, context.clock.now());
+  RETURN_IF_ERROR(
+      context.withBooks(publication, caller, [&](Editor& editor) { return attempt.run(editor); }));
   RETURN_IF_ERROR(attempt.verdict);
 
-  const ChangeRecord& record = attempt.record;
+  ChangeRecord& record = attempt.record;
+  change = record.id;
+  if (record.status == kUnconfirmed && attempt.is_repeat)
+    return fail(Code::OutcomeUnknown,
+                "This was sent before, and the application has not said what came of it. It was "
+                "not sent again. Ask the person to check in the application.");
+  if (record.status == kUnconfirmed) {
+    ASSIGN_OR_RETURN(attempt.result,
+                     undertaking->dispatch(context, record, call.request.operation));
+  }
   Json answer{{"status", record.status == "pending" ? "proposed" : record.status}};
   if (attempt.is_repeat) answer["repeated"] = true;
+  if (call.request.isCall() && record.status == "applied") answer["result"] = attempt.result;
   if (record.isDirect()) {
     answer["change_id"] = record.id;
-    addRows(answer, record, publication, caller);
+    if (!call.request.isCall()) addRows(answer, record, publication, caller);
     return answer;
   }
   Json summary = proposalSummary(record, publication.settings(), origin);
@@ -199,11 +209,25 @@ Result<Json> writeOrPropose(ChangeContext& context, const Publication& publicati
   return answer;
 }
 
+Result<std::string> connectionMode(ChangeContext& context, const Publication& publication,
+                                   const Caller& caller) {
+  std::string mode;
+  if (publication.isWritable() && caller.user) {
+    RETURN_IF_ERROR(context.withBooks(publication, caller, [&](Editor& editor) -> Status {
+      ASSIGN_OR_RETURN(mode,
+                       modeUnlessPaused(editor.books(), Party::of(caller), context.clock.now()));
+      return {};
+    }));
+  }
+  return mode.empty() ? std::string("full") : mode;
+}
+
 Result<Json> ownProposals(ChangeContext& context, const Publication& publication,
                           const Caller& caller, const std::string& id, std::string_view origin) {
   const Party party = Party::of(caller);
   const Time now = context.clock.now();
   std::vector<ChangeRecord> records;
+  Json result;
   RETURN_IF_ERROR(context.withBooks(publication, caller, [&](Editor& editor) -> Status {
     RETURN_IF_ERROR(modeUnlessPaused(editor.books(), party, now));
     if (id.empty()) {
@@ -213,6 +237,11 @@ Result<Json> ownProposals(ChangeContext& context, const Publication& publication
                       {.party = party, .proposals_only = true, .most = kProposalsListed + 1}, now));
     } else {
       ASSIGN_OR_RETURN(records.emplace_back(), ownProposal(editor.books(), party, id, now));
+      const ChangeRequest request = records[0].decodedRequest().value_or(ChangeRequest());
+      if (request.isCall() && records[0].details &&
+          functionFor(publication, caller, request.entity) != nullptr) {
+        ASSIGN_OR_RETURN(result, loadResult(editor.books(), id));
+      }
     }
     return {};
   }));
@@ -223,6 +252,7 @@ Result<Json> ownProposals(ChangeContext& context, const Publication& publication
   }
   for (const ChangeRecord& record : records)
     answer["proposals"].push_back(proposalSummary(record, publication.settings(), origin));
+  if (!result.is_null()) answer["proposals"][0]["result"] = std::move(result);
   return answer;
 }
 

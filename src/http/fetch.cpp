@@ -84,6 +84,11 @@ int isFetchStopped(void* data, curl_off_t /*due*/, curl_off_t /*got*/, curl_off_
   return int(static_cast<Transfer*>(data)->options.stop.stop_requested());
 }
 
+int noteFetchSent(void* data, char* /*peer*/, char* /*own*/, int /*peer_port*/, int /*own_port*/) {
+  static_cast<FetchProgress*>(data)->is_sent = true;
+  return CURL_PREREQFUNC_OK;
+}
+
 using HeaderList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
 HeaderList headerList(Fields headers) {
@@ -122,6 +127,7 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
   // Rebuilt from its parts, so that libcurl cannot read another host in it than the caller did.
   const std::string target = url.origin() + url.path + (url.query ? "?" + *url.query : "");
   Transfer transfer{options};
+  FetchProgress progress;
   const auto set = [&](CURLoption option, auto value) {
     return curl_easy_setopt(curl.get(), option, value) == CURLE_OK;
   };
@@ -138,11 +144,16 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
       set(CURLOPT_OPENSOCKETDATA, &transfer) && set(CURLOPT_WRITEFUNCTION, keepFetchedBytes) &&
       set(CURLOPT_WRITEDATA, &transfer) && set(CURLOPT_XFERINFOFUNCTION, isFetchStopped) &&
       set(CURLOPT_XFERINFODATA, &transfer) && set(CURLOPT_NOPROGRESS, 0L) &&
+      set(CURLOPT_PREREQFUNCTION, noteFetchSent) && set(CURLOPT_PREREQDATA, &progress) &&
       (options.ca_file.empty() || (set(CURLOPT_CAINFO, options.ca_file.c_str()) &&
                                    set(CURLOPT_CAPATH, static_cast<const char*>(nullptr))));
   if (!ready) return unreachable("libcurl lacks an option");
 
   const CURLcode outcome = curl_easy_perform(curl.get());
+  long status = 0;
+  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
+  if (options.progress != nullptr)
+    *options.progress = {progress.is_sent, outcome == CURLE_OPERATION_TIMEDOUT, int(status)};
   if (transfer.too_long) {
     return fail(Code::OverLimit, "It is longer than {} bytes.", options.most_bytes);
   }
@@ -151,8 +162,6 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
                            ? curl_easy_strerror(outcome)
                            : transfer.refused_address + " is not a public address");
   }
-  long status = 0;
-  curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
   transfer.fetched.status = int(status);
   curl_header* header = nullptr;
   while ((header = curl_easy_nextheader(curl.get(), CURLH_HEADER, -1, header)) != nullptr) {

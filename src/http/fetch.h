@@ -13,6 +13,13 @@ namespace postern {
 /// private, special or carry another address inside, and for text that is no address.
 bool isPublicAddress(const std::string& address);
 
+/// How far a request got, whether or not it succeeded.
+struct FetchProgress {
+  bool is_sent = false;  ///< If not, no byte of it has left.
+  bool timed_out = false;
+  int status = 0;
+};
+
 struct FetchOptions {
   size_t most_bytes = 32'768;
   std::chrono::milliseconds timeout{5'000};
@@ -23,6 +30,7 @@ struct FetchOptions {
   Fields headers;
   std::string body;
   std::stop_token stop;  ///< Gives the request up, within about a second.
+  FetchProgress* progress = nullptr;
 };
 
 struct Fetched {

@@ -9,7 +9,7 @@ class McpEndpoint {
  public:
   McpEndpoint(LiveSite& live, CredentialCache& credentials, CallLimiter& calls, Trail& trail,
               ToolRunner& tools)
-      : guards_(credentials, live.switches(), calls, trail, tools.watch()),
+      : guards_(credentials, live, calls, trail, tools.watch()),
         streams_(live, credentials),
         methods_(guards_, tools, streams_) {}
 

@@ -101,8 +101,9 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
   visit.origin = site.origin;
   visit.caller = std::move(*caller);
   visit.bearer = *bearer;
+  visit.host = request.header("Host");
 
-  if (const Status on = switches_.checkAssistant(*visit.caller); !on) {
+  if (const Status on = live_.switches().checkAssistant(*visit.caller); !on) {
     AuditRecord record = recordOf(visit, Code::Disabled);
     std::string origin = "off " + visit.caller->subject;
     Response response = errorResponse(403, "disabled", on.error().message);
@@ -132,6 +133,29 @@ Async<std::optional<Response>> Guards::charge(const Visit& visit, int64_t calls)
   AuditRecord record = recordOf(visit, Code::RateLimited);
   std::string origin = "rate " + visit.caller->subject;
   co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
+}
+
+Status Guards::readmit(const Visit& visit, int64_t calls) {
+  ASSIGN_OR_RETURN(const SnapshotPtr snapshot, blockOn(live_.current()));
+  ASSIGN_OR_RETURN(
+      const CallerPtr caller,
+      blockOn(credentials_.callerFor(visit.bearer, *snapshot, snapshot->siteFor(visit.host))));
+  const auto rights = [](const Caller& one) {
+    const User user = one.user.value_or(User());
+    return std::tuple(one.tenant.source, one.tenant.shares_source, user.role, user.email,
+                      user.data);
+  };
+  const Publication& now = *snapshot->publication();
+  const Publication& then = *visit.publication();
+  if (rights(*caller) != rights(*visit.caller) ||
+      (now.number() != then.number() && now.surface() != then.surface()))
+    return fail(Code::Conflict, "What this connection may do has just changed. Ask again.");
+  RETURN_IF_ERROR(live_.switches().checkAssistant(*caller));
+  const std::optional<Response> over = calls == 0 ? std::nullopt : blockOn(charge(visit, calls));
+  if (!over) return {};
+  if (over->status != 429) return fail(Code::Unavailable, "The server cannot count calls now.");
+  return fail(Code::RateLimited, "The limit is {} a minute, and an agent's calls count. Try later.",
+              counted(then.settings().limits.calls_per_minute, "call"));
 }
 
 Async<Response> Guards::record(const Visit& visit, std::string_view method,

@@ -18,6 +18,7 @@ struct Visit {
   std::string_view bearer;  ///< Points into the request.
   Deadline started;
   std::string_view origin;  ///< This server's. Points into the snapshot.
+  std::string_view host;    ///< Points into the request.
 
   const PublicationPtr& publication() const { return snapshot->publication(); }
 };
@@ -26,13 +27,9 @@ struct Visit {
 /// it is given back, and whatever cannot be checked or recorded is refused.
 class Guards {
  public:
-  Guards(CredentialCache& credentials, const SwitchBoard& switches, CallLimiter& calls,
-         Trail& trail, Watch& watch)
-      : credentials_(credentials),
-        switches_(switches),
-        calls_(calls),
-        trail_(trail),
-        watch_(watch) {}
+  Guards(CredentialCache& credentials, LiveSite& live, CallLimiter& calls, Trail& trail,
+         Watch& watch)
+      : credentials_(credentials), live_(live), calls_(calls), trail_(trail), watch_(watch) {}
 
   /// `resource_path` is the path whose metadata a challenge points to.
   Async<std::variant<Visit, Response>> admit(const Request& request, SnapshotPtr snapshot,
@@ -40,6 +37,10 @@ class Guards {
 
   /// Counts further calls, as of a batch. Gives the refusal if they are over the limit.
   Async<std::optional<Response>> charge(const Visit& visit, int64_t calls);
+
+  /// For a call that takes long: whether the credential, the person's rights and the surface are
+  /// still what they were, and so many further calls are within the limit. Blocks.
+  Status readmit(const Visit& visit, int64_t calls);
 
   /// Records a request that no tool answered, and then gives `response`. `method` is one that
   /// Postern serves, or empty.
@@ -50,7 +51,7 @@ class Guards {
   Async<Response> refuse(AuditRecord record, std::string origin, Response response);
 
   CredentialCache& credentials_;
-  const SwitchBoard& switches_;
+  LiveSite& live_;
   CallLimiter& calls_;
   Trail& trail_;
   Watch& watch_;

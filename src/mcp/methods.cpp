@@ -139,8 +139,10 @@ Methods::Members Methods::membersFor(const RpcCall& call, const Visit& visit) {
 
 Async<Response> Methods::callTool(const RpcCall& call, const Visit& visit) {
   const std::string name = textMember(call.params, "name");
-  const Result<std::string> answer = co_await tools_.run(
-      visit.publication(), *visit.caller, name, member(call.params, "arguments"), visit.origin);
+  const Door door{[&](int64_t calls) { return guards_.readmit(visit, calls); }};
+  const Result<std::string> answer =
+      co_await tools_.run(visit.publication(), *visit.caller, name,
+                          member(call.params, "arguments"), visit.origin, &door);
   if (!answer && answer.error().code == Code::NotRecorded)
     co_return unavailableResponse(answer.error());
   if (!answer && answer.error().code == Code::UnknownTool) {

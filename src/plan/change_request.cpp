@@ -5,7 +5,7 @@ namespace postern {
 Json ChangeRequest::encode() const {
   Json records = Json::array();
   for (const Item& item : items) {
-    records.push_back(operation == "create" ? item.values : Json{{"id", item.id}});
+    records.push_back(operation == "create" || isCall() ? item.values : Json{{"id", item.id}});
     if (operation == "update") records.back()["set"] = item.values;
   }
   return {{"entity", entity}, {"operation", operation}, {"records", std::move(records)}};
@@ -13,7 +13,8 @@ Json ChangeRequest::encode() const {
 
 Result<ChangeRequest> ChangeRequest::decode(const Json& json) {
   ChangeRequest request{textMember(json, "entity"), textMember(json, "operation")};
-  const bool creates = request.operation == "create";
+  const bool creates =
+      request.operation == "create" || (request.isCall() && member(json, "records").size() == 1);
   const bool updates = request.operation == "update";
   if (!creates && !updates && request.operation != "delete")
     return fail(Code::InvalidArgument, "The operation is create, update or delete.");

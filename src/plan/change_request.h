@@ -17,8 +17,11 @@ struct ChangeRequest {
   };
 
   std::string entity;
-  std::string operation;  ///< "create", "update" or "delete".
+  std::string operation;  ///< "create", "update", "delete" or "call".
   std::vector<Item> items;
+
+  /// Then `entity` names a function, and the values of the one item are its arguments.
+  bool isCall() const { return operation == "call"; }
 
   /// The form in which a proposal holds it: {"entity", "operation", "records"}. A record is its
   /// values for a create, {"id", "set"} for an update, and {"id"} for a delete.

@@ -23,6 +23,6 @@ Engine::Engine(const Path& folder, Store& store, const Clock& clock, std::string
       mirrors_(folder, store, clock, *workers_),
       source_(folder, *workers_, &mirrors_),
       changes_{store, clock, trail_, source_},
-      tools_(changes_, *workers_, CursorCodec(std::move(cursor_key))) {}
+      tools_(changes_, *workers_, CursorCodec(std::move(cursor_key)), folder) {}
 
 }  // namespace postern

@@ -30,7 +30,11 @@ Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& e
       mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()),
       pages_{authority.context(), engine.tools(), calls_, engine.trail(), engine.changes()} {}
 
-Router::~Router() { doormen_.reset(); }  // Their jobs use the other members.
+// Their jobs use the other members.
+Router::~Router() {
+  pages_.tools.stop();
+  doormen_.reset();
+}
 
 Async<Response> Router::handle(const Request& request) {
   if (request.path == "/health") co_return jsonTextResponse(200, R"({"status":"ok"})");

@@ -8,6 +8,7 @@
 #include "limits/call_limiter.h"
 #include "limits/row_quota.h"
 #include "surface/history.h"
+#include "tools/conversations.h"
 
 namespace postern {
 namespace {
@@ -36,7 +37,7 @@ Upkeep::Upkeep(Store& store, const Clock& clock, Authority& authority)
           for (const Status& step :
                {authority.prune(), pruneRowUsage(store, clock.now()),
                 pruneCallUsage(store, clock.now()), pruneAlerts(store, clock.now()),
-                pruneTrail(store, clock.now(), stop)}) {
+                pruneConversations(store, clock.now()), pruneTrail(store, clock.now(), stop)}) {
             if (!step) logFault("deleting expired state", step.error());
           }
           sleeper.wait_for(lock, stop, kUpkeepInterval, [] { return false; });

@@ -34,34 +34,63 @@ Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings
   made->epoch_ = epoch;
   made->settings_ = std::move(settings);
   made->surface_ = std::move(surface);
-  made->views_[""];
-  made->is_writable_ = made->surface_.hasWritingFunction();
-  for (const auto& [name, exposure] : made->surface_.exposures) {
-    made->is_writable_ |= exposure.isWritable();
+  RETURN_IF_ERROR(made->prepare());
+  return PublicationPtr(made);
+}
+
+Result<PublicationPtr> Publication::excerpt(
+    const Caller& caller,
+    const std::function<bool(const std::string&, const std::string&)>& keeps) const {
+  const std::shared_ptr<Publication> made(
+      new Publication());  // NOLINT(modernize-make-shared): private
+  made->number_ = number_;
+  made->epoch_ = epoch_;
+  made->settings_ = settings_;
+  made->surface_ = surface_;
+  made->is_writable_ = is_writable_;  // Reads must still look for the person's pause.
+  const RoleView& view = viewFor(caller);
+  for (auto& entry : made->surface_.exposures) {
+    const auto narrow = [&](Policy& policy) {
+      std::erase_if(policy.operations, [&](const std::string& operation) {
+        return view.catalog.find(entry.first) == nullptr || !keeps(entry.first, operation);
+      });
+    };
+    narrow(entry.second.everyone);
+    for (auto& role : entry.second.roles) narrow(role.second);
+  }
+  RETURN_IF_ERROR(made->prepare());
+  return PublicationPtr(made);
+}
+
+Status Publication::prepare() {
+  views_[""];
+  is_writable_ |= surface_.hasWritingFunction();
+  for (const auto& [name, exposure] : surface_.exposures) {
+    is_writable_ |= exposure.isWritable();
     bool is_fit = true;
     for (const auto& [role, policy] : exposure.policies()) {
-      made->views_[role];
+      views_[role];
       if (policy->operations.empty() || exposure.tenant.is_string()) continue;
       ASSIGN_OR_RETURN(const Filter rule,
-                       made->readRule(*made->surface_.catalog.find(name), exposure, *policy));
+                       readRule(*surface_.catalog.find(name), exposure, *policy));
       is_fit &= confinesToTenant(rule);
     }
-    if (!is_fit) made->unfit_for_sharing_.push_back(name);
+    if (!is_fit) unfit_for_sharing_.push_back(name);
   }
-  for (const NamedTool& tool : made->surface_.named_tools) {
-    for (const std::string& role : tool.roles) made->views_[role];
+  for (const NamedTool& tool : surface_.named_tools) {
+    for (const std::string& role : tool.roles) views_[role];
   }
-  for (const AppFunction& function : made->surface_.functions) {
-    for (const std::string& role : function.roles) made->views_[role];
+  for (const AppFunction& function : surface_.functions) {
+    for (const std::string& role : function.roles) views_[role];
   }
-  for (const Agent& agent : made->surface_.agents) {
-    for (const std::string& role : agent.roles) made->views_[role];
+  for (const Agent& agent : surface_.agents) {
+    for (const std::string& role : agent.roles) views_[role];
   }
-  for (auto& [role, views] : made->views_) {
-    ASSIGN_OR_RETURN(views.alone, made->makeView(role, false));
-    ASSIGN_OR_RETURN(views.sharing, made->makeView(role, true));
+  for (auto& [role, views] : views_) {
+    ASSIGN_OR_RETURN(views.alone, makeView(role, false));
+    ASSIGN_OR_RETURN(views.sharing, makeView(role, true));
   }
-  return PublicationPtr(made);
+  return {};
 }
 
 Result<Filter> Publication::readRule(const Entity& entity, const Exposure& exposure,
@@ -118,6 +147,12 @@ Result<RoleView> Publication::makeView(const std::string& role, bool sharing) co
     if ((tool.roles.empty() || contains(tool.roles, role)) && !contains(tool.withheld_from, role) &&
         tool.fits(view.catalog))
       view.tools.push_back(&tool);
+  }
+  for (const AppFunction& function : surface_.functions) {
+    if (function.isFor(role)) view.functions.push_back(&function);
+  }
+  for (const Agent& agent : surface_.agents) {
+    if (agent.isFor(role)) view.agents.push_back(&agent);
   }
   // Following a relation reveals the fields that it joins, so it needs them shown on both sides.
   for (auto& entry : view.catalog.entities) {

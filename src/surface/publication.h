@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -20,6 +21,8 @@ struct RoleView {
   std::vector<const NamedTool*> tools;
   /// By entity and field: the rows in which it may be read.
   std::map<std::pair<std::string, std::string>, Filter> field_rules;
+  std::vector<const AppFunction*> functions;
+  std::vector<const Agent*> agents;
 };
 
 /// One numbered publish, ready to serve. Immutable.
@@ -48,6 +51,11 @@ class Publication {
 
   const RoleView& viewFor(const Caller& caller) const;
 
+  /// A copy for this caller alone, with those of their operations that `keeps` passes by entity.
+  Result<std::shared_ptr<const Publication>> excerpt(
+      const Caller& caller,
+      const std::function<bool(const std::string&, const std::string&)>& keeps) const;
+
   /// The roles that the surface treats apart.
   Strings roles() const;
 
@@ -62,6 +70,7 @@ class Publication {
   };
 
   Publication() = default;
+  Status prepare();
   Result<RoleView> makeView(const std::string& role, bool sharing) const;
   bool hidesWhatItSums(const Exposure& summary, const RoleView& view) const;
   Result<Filter> readRule(const Entity& entity, const Exposure& exposure,

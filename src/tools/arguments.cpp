@@ -4,6 +4,8 @@ namespace postern {
 namespace {
 
 constexpr size_t kLongestList = 2000;
+constexpr size_t kLongestReason = 2000;
+constexpr size_t kLongestKey = 200;
 
 Status checkNames(const Json& object, const Strings& names, std::string_view owner) {
   for (const auto& item : object.items()) {
@@ -146,8 +148,6 @@ Result<Json> writtenRecords(const Tool& tool, const Json& arguments) {
 }  // namespace
 
 Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments) {
-  constexpr size_t kLongestReason = 2000;
-  constexpr size_t kLongestKey = 200;
   RETURN_IF_ERROR(checkArguments(tool, arguments));
   ASSIGN_OR_RETURN(const std::string entity, tool.entity.empty()
                                                  ? textArgument(arguments, "entity")
@@ -162,6 +162,33 @@ Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments) {
   ASSIGN_OR_RETURN(call.reason, shortText(arguments, "reason", kLongestReason));
   ASSIGN_OR_RETURN(call.idempotency_key, shortText(arguments, "idempotency_key", kLongestKey));
   return call;
+}
+
+Result<WriteCall> readFunctionArguments(const Tool& tool, const Json& arguments) {
+  if (!arguments.is_object() && !arguments.is_null())
+    return fail(Code::InvalidArgument, "The arguments must be a JSON object.");
+  Json own = arguments.is_null() ? Json::object() : arguments;
+  WriteCall call;
+  if (!tool.read_only) {
+    ASSIGN_OR_RETURN(call.idempotency_key, shortText(own, "idempotency_key", kLongestKey));
+    own.erase("idempotency_key");
+  }
+  if (!tool.read_only && !member(tool.function->input_schema, "properties").contains("reason")) {
+    ASSIGN_OR_RETURN(call.reason, shortText(own, "reason", kLongestReason));
+    own.erase("reason");
+  }
+  call.request = {tool.name, "call", {{Json(), std::move(own)}}};
+  return call;
+}
+
+Result<MessageArguments> readMessageArguments(const Tool& tool, const Json& arguments) {
+  constexpr size_t kLongestMessage = 32'000;
+  RETURN_IF_ERROR(checkArguments(tool, arguments));
+  MessageArguments read;
+  ASSIGN_OR_RETURN(read.message, shortText(arguments, "message", kLongestMessage));
+  if (trim(read.message).empty()) return fail(Code::InvalidArgument, "message is required.");
+  ASSIGN_OR_RETURN(read.conversation, shortText(arguments, "conversation_id", 100));
+  return read;
 }
 
 Result<std::string> readProposalArguments(const Tool& tool, const Json& arguments) {

@@ -19,11 +19,20 @@ struct DescribeArguments {
   std::string cursor;
 };
 
+struct MessageArguments {
+  std::string message;
+  std::string conversation;
+};
+
 Result<QueryArguments> readQueryArguments(const Tool& tool, const Json& arguments);
 Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& arguments);
 Result<ReportRequest> readReportArguments(const Tool& tool, const Json& arguments);
 Result<DescribeArguments> readDescribeArguments(const Tool& tool, const Json& arguments);
 Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments);
+Result<MessageArguments> readMessageArguments(const Tool& tool, const Json& arguments);
+
+/// The function's own arguments are those of the request, and are not yet checked by its schema.
+Result<WriteCall> readFunctionArguments(const Tool& tool, const Json& arguments);
 
 /// The proposal's id; empty if none is given.
 Result<std::string> readProposalArguments(const Tool& tool, const Json& arguments);

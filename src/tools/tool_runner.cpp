@@ -1,8 +1,10 @@
 #include "tools/tool_runner.h"
 
 #include "base/log.h"
+#include "changes/undertaking.h"
 #include "limits/row_quota.h"
 #include "plan/planner.h"
+#include "tools/agent_message.h"
 #include "tools/arguments.h"
 #include "tools/describe.h"
 #include "tools/report_page.h"
@@ -36,6 +38,23 @@ void withholdRows(Json& answer, const Error& why) {
   answer["rows"] = Json::array();
   answer["truncated"] = true;
   answer["note"] = "All were written, but cannot be shown. " + why.message;
+}
+
+bool goesToHandler(const Surface& surface, const Tool& tool, const Json& arguments) {
+  const auto found =
+      surface.exposures.find(tool.entity.empty() ? textMember(arguments, "entity") : tool.entity);
+  return tool.function != nullptr ||
+         (found != surface.exposures.end() && found->second.handlers.contains(tool.operation));
+}
+
+// A list counts as its items, as does the longest that an object holds. Anything else is one row.
+int64_t rowsInResult(const Json& result) {
+  if (result.is_array()) return std::ssize(result);
+  int64_t rows = 1;
+  for (const Json& part : result) {
+    if (part.is_array()) rows = std::max<int64_t>(rows, std::ssize(part));
+  }
+  return rows;
 }
 
 Failure unknownTool(const Toolbox& toolbox, std::string_view name) {
@@ -99,6 +118,45 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
   co_return page;
 }
 
+Result<Page> ToolRunner::askFunction(const Publication& publication, const Caller& caller,
+                                     const Tool& tool, const Json& arguments) {
+  ASSIGN_OR_RETURN(const WriteCall asked, readFunctionArguments(tool, arguments));
+  const HandlerCall call{tool.function->handler, tool.name, asked.request.items.front().values};
+  RETURN_IF_ERROR(checkFunctionArguments(*tool.function, call.body));
+  RETURN_IF_ERROR(connectionMode(context_, publication, caller));
+  ASSIGN_OR_RETURN(const Json result, callHandler(context_, publication.settings(), caller, call));
+  Page page{toJson({{"result", result}})};
+  page.rows = rowsInResult(result);
+  if (const int64_t per_day = publication.settings().limits.rows_per_day; per_day > 0)
+    RETURN_IF_ERROR(
+        chargeRows(context_.store, caller.subject, page.rows, per_day, context_.clock.now()));
+  return page;
+}
+
+Async<Result<std::string>> ToolRunner::message(const Publication& publication, const Caller& caller,
+                                               const Tool& tool, const Json& arguments,
+                                               std::string_view origin, const AuditRecord& record,
+                                               const Door* door) {
+  const Deadline deadline = std::chrono::steady_clock::now() +
+                            std::chrono::milliseconds(publication.settings().chat.timeout_ms);
+  const AgentMessage sent{*this, context_, folder_, publication, caller,
+                          tool,  origin,   door,    deadline};
+  const auto job = [&] {
+    return context_.recorded(publication, record,
+                             [&](AuditRecord& /*outcome*/) { return sent.answer(arguments); });
+  };
+  const Result<Json> answer = co_await agents_.run(caller.subject, job);
+  if (answer) co_return toJson(*answer);
+  co_await watch_.countRefusal(publication, caller, answer.error().code);
+  co_return fail(answer.error());
+}
+
+void ToolRunner::stop() {
+  context_.stopping.request_stop();
+  agents_.finish();
+  handlers_.finish();
+}
+
 Result<Json> ToolRunner::change(const Publication& publication, const Caller& caller,
                                 const Tool& tool, const Json& arguments, std::string_view origin,
                                 AuditRecord& record) {
@@ -108,7 +166,9 @@ Result<Json> ToolRunner::change(const Publication& publication, const Caller& ca
     record.change = id;
     return answer;
   }
-  ASSIGN_OR_RETURN(const WriteCall call, readWriteArguments(tool, arguments));
+  ASSIGN_OR_RETURN(const WriteCall call, tool.function != nullptr
+                                             ? readFunctionArguments(tool, arguments)
+                                             : readWriteArguments(tool, arguments));
   const auto charge = [&](int64_t rows) -> Status {
     const int64_t per_day = publication.settings().limits.rows_per_day;
     if (per_day == 0) return {};
@@ -117,12 +177,12 @@ Result<Json> ToolRunner::change(const Publication& publication, const Caller& ca
   const bool creates = tool.operation == "create";
   // An update or a delete shows its rows, so it would be a way to read past the day's limit.
   if (!creates) RETURN_IF_ERROR(charge(std::ssize(call.request.items)));
-  ASSIGN_OR_RETURN(Json answer, writeOrPropose(context_, publication, caller, call, origin));
+  ASSIGN_OR_RETURN(Json answer,
+                   writeOrPropose(context_, publication, caller, call, origin, record.change));
   // New rows hold what defaults and triggers put there, which may come from other rows.
   if (const int64_t shown = std::ssize(member(answer, "rows")); creates && shown > 0) {
     if (const Status charged = charge(shown); !charged) withholdRows(answer, charged.error());
   }
-  record.change = textMember(answer, answer.contains("change_id") ? "change_id" : "proposal_id");
   record.rows = answer.value("count", 0) + answer.value("cascaded", 0);
   return answer;
 }
@@ -135,7 +195,12 @@ Async<Result<std::string>> ToolRunner::write(const Publication& publication, con
       return change(publication, caller, tool, arguments, origin, outcome);
     });
   };
-  Result<Json> answer = co_await offload(writers_, caller.subject, job);
+  Result<Json> answer;
+  if (goesToHandler(publication.surface(), tool, arguments)) {
+    answer = co_await handlers_.run(caller.subject, job);
+  } else {
+    answer = co_await offload(writers_, caller.subject, job);
+  }
   if (!answer) {
     co_await watch_.countRefusal(publication, caller, answer.error().code);
     co_return fail(answer.error());
@@ -148,23 +213,28 @@ Async<Result<std::string>> ToolRunner::write(const Publication& publication, con
 
 Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, const Caller& caller,
                                            std::string_view name, const Json& arguments,
-                                           std::string_view origin) {
+                                           std::string_view origin, const Door* door) {
   const auto started = std::chrono::steady_clock::now();
   AuditRecord record{.event = "request", .method = "tools/call", .surface = publication->number()};
   record.setCaller(caller);
 
-  const auto toolbox = toolsFor(publication, caller);
+  const bool is_inner = door != nullptr && door->toolbox != nullptr;
+  if (is_inner) record.method = door->agent;
+  const auto toolbox = is_inner ? door->toolbox : toolsFor(publication, caller);
   const Tool* tool = toolbox->find(name);
   if (tool != nullptr) record.tool = tool->name;
   Status unpaused = context_.switches.checkAssistant(caller, record.tool);
   if (unpaused) unpaused = co_await pauses_.check(*publication, caller);
+  if (unpaused && tool != nullptr && tool->agent != nullptr)
+    co_return co_await message(*publication, caller, *tool, arguments, origin, record, door);
   if (unpaused && tool != nullptr && !tool->read_only)
     co_return co_await write(*publication, caller, *tool, arguments, origin, record);
 
   Result<Page> page;
   if (!unpaused) {
     page = fail(unpaused.error());
-  } else if (tool == nullptr && toolsFor(publication, caller, true)->find(name) != nullptr) {
+  } else if (tool == nullptr && !is_inner &&
+             toolsFor(publication, caller, true)->find(name) != nullptr) {
     record.tool = name;
     page = fail(Code::NotAllowed,
                 "This connection is read-only. The person can connect again and allow changes.");
@@ -177,6 +247,9 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
       return Page{toJson(answer)};
     };
     page = co_await offload(writers_, caller.subject, job);
+  } else if (tool->kind == Tool::Kind::Function) {
+    const auto job = [&] { return askFunction(*publication, caller, *tool, arguments); };
+    page = co_await handlers_.run(caller.subject, job);
   } else if (tool->kind == Tool::Kind::Self) {
     page = readReportArguments(*tool, arguments).map([&](const ReportRequest& /*none*/) {
       return Page{toJson(answerAboutSelf(*tool->named, *publication, caller, *toolbox))};

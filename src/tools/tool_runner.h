@@ -9,17 +9,31 @@
 #include "base/worker_pool.h"
 #include "changes/context.h"
 #include "plan/cursor.h"
+#include "tools/outside_work.h"
 #include "tools/page.h"
 #include "tools/toolbox.h"
 
 namespace postern {
 
+/// What a call came through.
+struct Door {
+  /// For an agent, which outlasts the guards: whether the credential still stands, with room for so
+  /// many more calls. Blocks.
+  std::function<Status(int64_t calls)> readmit;
+  /// Set where the door is an agent's loop: its tool's name, and all that it may call.
+  std::string_view agent;
+  std::shared_ptr<const Toolbox> toolbox;
+};
+
 /// Runs tools for every door: MCP, the pages and the command line. So each call meets the planner,
 /// the row limit, alerts and the trail. The rate limit is the door's job. Thread-safe.
 class ToolRunner {
  public:
-  ToolRunner(ChangeContext& context, WorkerPool& workers, CursorCodec cursors)
-      : context_(context), workers_(workers), cursors_(std::move(cursors)) {}
+  ToolRunner(ChangeContext& context, WorkerPool& workers, CursorCodec cursors, Path folder)
+      : context_(context),
+        workers_(workers),
+        cursors_(std::move(cursors)),
+        folder_(std::move(folder)) {}
 
   Watch& watch() { return watch_; }
 
@@ -34,7 +48,10 @@ class ToolRunner {
   /// outlive the coroutine. `origin` is the address at which this server was reached.
   Async<Result<std::string>> run(const PublicationPtr& publication, const Caller& caller,
                                  std::string_view name, const Json& arguments,
-                                 std::string_view origin);
+                                 std::string_view origin, const Door* door = nullptr);
+
+  /// Gives up on handlers and models, and waits for the calls that needed them.
+  void stop();
 
  private:
   static constexpr size_t kMostWriters = 16;
@@ -45,12 +62,19 @@ class ToolRunner {
   Async<Result<std::string>> write(const Publication& publication, const Caller& caller,
                                    const Tool& tool, const Json& arguments, std::string_view origin,
                                    const AuditRecord& record);
+  Async<Result<std::string>> message(const Publication& publication, const Caller& caller,
+                                     const Tool& tool, const Json& arguments,
+                                     std::string_view origin, const AuditRecord& record,
+                                     const Door* door);
+  Result<Page> askFunction(const Publication& publication, const Caller& caller, const Tool& tool,
+                           const Json& arguments);
   Result<Json> change(const Publication& publication, const Caller& caller, const Tool& tool,
                       const Json& arguments, std::string_view origin, AuditRecord& record);
 
   ChangeContext& context_;
   WorkerPool& workers_;
   const CursorCodec cursors_;
+  const Path folder_;
   PauseList pauses_{context_.store, workers_};
   Watch watch_{context_.store, context_.clock, workers_, context_.webhook};
   std::mutex mutex_;
@@ -58,6 +82,8 @@ class ToolRunner {
   std::map<std::pair<const RoleView*, bool>, std::shared_ptr<const Toolbox>> toolboxes_;
   // Apart from the workers, which readers need to connect while writers wait for a connection.
   WorkerPool writers_{kMostWriters, 1};
+  OutsideWork handlers_{context_.stopping.get_token()};
+  OutsideWork agents_{context_.stopping.get_token()};  // They wait for all the others.
 };
 
 /// A refusal as an assistant reads it: "CODE: what to do instead".

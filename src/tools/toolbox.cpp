@@ -1,6 +1,7 @@
 #include "tools/toolbox.h"
 
 #include "surface/panels.h"
+#include "tools/app_definitions.h"
 #include "tools/named_definitions.h"
 #include "tools/tool_definitions.h"
 #include "tools/write_definitions.h"
@@ -9,19 +10,22 @@ namespace postern {
 namespace {
 
 Json listed(const Tool& tool) {
-  Json entry{{"name", tool.name},
-             {"title", tool.title},
-             {"description", tool.description},
-             {"inputSchema", tool.input_schema},
-             {"outputSchema", !tool.output_schema.is_null()   ? tool.output_schema
-                              : tool.kind < Tool::Kind::Write ? outputSchema(tool.kind)
-                                                              : changeOutputSchema(tool.kind)},
-             {"annotations",
-              {{"title", tool.title},
-               {"readOnlyHint", tool.read_only},
-               {"destructiveHint", tool.destructive},
-               {"idempotentHint", tool.kind != Tool::Kind::Write},
-               {"openWorldHint", false}}}};
+  const bool runs_app = tool.function != nullptr || tool.agent != nullptr;
+  Json entry{
+      {"name", tool.name},
+      {"title", tool.title},
+      {"description", tool.description},
+      {"inputSchema", tool.input_schema},
+      {"outputSchema", !tool.output_schema.is_null()   ? tool.output_schema
+                       : tool.kind < Tool::Kind::Write ? outputSchema(tool.kind)
+                                                       : changeOutputSchema(tool.kind)},
+      {"annotations",
+       {{"title", tool.title},
+        {"readOnlyHint", tool.read_only},
+        {"destructiveHint", tool.destructive},
+        {"idempotentHint", tool.function != nullptr ? tool.function->idempotent
+                                                    : !runs_app && tool.kind != Tool::Kind::Write},
+        {"openWorldHint", runs_app}}}};
   // The second spelling is for hosts from before the extension was settled.
   if (tool.named != nullptr && !tool.named->panels.is_null())
     entry["_meta"] = {{"ui", {{"resourceUri", kViewUri}}}, {"ui/resourceUri", kViewUri}};
@@ -66,13 +70,18 @@ std::string instructionsFor(const Publication& publication, bool writes) {
 }  // namespace
 
 Toolbox::Toolbox(const Publication& publication, const RoleView& view, bool writes)
-    : instructions_(instructionsFor(publication, writes && !view.writable.empty())) {
+    : instructions_(instructionsFor(publication, writes && canChange(view))) {
   const Surface& surface = publication.surface();
   if (surface.generated_tools) tools_ = generatedTools(surface, view.catalog);
   for (const NamedTool* named : view.tools) tools_.push_back(namedTool(*named, view.catalog));
+  for (const AppFunction* function : view.functions) {
+    if (writes || function->read_only) tools_.push_back(functionTool(*function));
+  }
   if (writes) {
     for (Tool& tool : writeTools(surface, view)) tools_.push_back(std::move(tool));
   }
+  for (const Agent* agent : view.agents)
+    tools_.push_back(agentTool(*agent, tools_, writes && publication.isWritable()));
 
   Strings entries;
   for (const Tool& tool : tools_) {
@@ -80,6 +89,10 @@ Toolbox::Toolbox(const Publication& publication, const RoleView& view, bool writ
     entries.push_back(toJson(listed(tool)));
   }
   listing_ = "[" + join(entries, ",") + "]";
+}
+
+Toolbox::Toolbox(std::vector<Tool> tools) : tools_(std::move(tools)) {
+  for (size_t i = 0; i < tools_.size(); ++i) by_name_[tools_[i].name] = i;
 }
 
 const Tool* Toolbox::find(std::string_view name) const {

@@ -10,7 +10,18 @@
 namespace postern {
 
 struct Tool {
-  enum class Kind { Describe, Query, Aggregate, Report, Self, Write, ListProposals, Withdraw };
+  enum class Kind {
+    Describe,
+    Query,
+    Aggregate,
+    Report,
+    Self,
+    Write,
+    ListProposals,
+    Withdraw,
+    Function,
+    Message
+  };
 
   Kind kind;
   std::string entity;  ///< Empty where `entity` is an argument.
@@ -24,6 +35,8 @@ struct Tool {
   bool destructive = false;          ///< It can change or remove records without anyone's approval.
   const NamedTool* named = nullptr;  ///< Null for a generated tool.
   Json output_schema;                ///< Null for the usual one of its kind.
+  const AppFunction* function = nullptr;
+  const Agent* agent = nullptr;
 };
 
 /// The tools of one role, with or without those that need the write scope, in a fixed order.
@@ -31,6 +44,9 @@ struct Tool {
 class Toolbox {
  public:
   Toolbox(const Publication& publication, const RoleView& view, bool writes);
+
+  /// For an agent. It has no listing and no instructions.
+  explicit Toolbox(std::vector<Tool> tools);
 
   const std::vector<Tool>& tools() const { return tools_; }
   const Tool* find(std::string_view name) const;

@@ -21,11 +21,7 @@ Json listOf(Json item, std::string_view description) {
 }
 
 Json writeProperties(const std::string& operation, const Json& id) {
-  Json properties{
-      {"reason", property("string", "Why, in a sentence, for the person who reviews it.")},
-      {"idempotency_key",
-       property("string",
-                "Any text of your own. A retry with the same one is not carried out twice.")}};
+  Json properties = changeProperties();
   if (operation == "create") {
     properties["records"] =
         listOf(openObject(""),
@@ -47,6 +43,7 @@ std::string consequence(const Exposure& exposure, const std::string& operation) 
       exposure.isDirect(operation)
           ? "It normally takes effect at once (status applied)."
           : "It makes a proposal: nothing changes until the person approves it at review_url.";
+  if (exposure.handlers.contains(operation)) text += " It cannot be undone.";
   if (operation == "create" && exposure.daily_ceiling > 0)
     text += fmt::format(" At most {} a day.", exposure.daily_ceiling);
   return text;
@@ -128,16 +125,30 @@ void addWriteTools(const Surface& surface, const RoleView& view, const std::stri
 
 }  // namespace
 
+bool canChange(const RoleView& view) {
+  return !view.writable.empty() ||
+         std::any_of(view.functions.begin(), view.functions.end(),
+                     [](const AppFunction* function) { return !function->read_only; });
+}
+
+Json changeProperties() {
+  return {{"reason", property("string", "Why, in a sentence, for the person who reviews it.")},
+          {"idempotency_key",
+           property("string",
+                    "Any text of your own. A retry with the same one is not carried out twice.")}};
+}
+
 std::vector<Tool> writeTools(const Surface& surface, const RoleView& view) {
   std::vector<Tool> tools;
   for (const char* operation : {"create", "update", "delete"})
     addWriteTools(surface, view, operation, tools);
-  if (tools.empty()) return tools;
+  if (!canChange(view)) return tools;
   const Json id = property("string", "As the proposing call gave it.");
   tools.push_back(
       {Tool::Kind::ListProposals, "", "list_proposals", "Check proposals",
        "See what has become of your own proposals: pending, applied, rejected, withdrawn, expired, "
-       "stale (the records changed first) or undone. Only the person can approve one.",
+       "stale (the records changed first), undone, failed or unconfirmed (the application gave no "
+       "verdict). Only the person can approve one.",
        objectSchema({{"proposal_id", id}}), Json::object()});
   tools.push_back({Tool::Kind::Withdraw,
                    "",

@@ -48,10 +48,22 @@ std::string activityText(const Activity& activity) {
                            {"approve", "Approved: a change to"},
                            {"reject", "Rejected: a change to"},
                            {"undo", "Undone: a change to"}};
-  return fmt::format(
-      "{} {} in {}",
-      activity.code.empty() ? fieldValue(done, activity.action) : "Refused: " + activity.action,
-      counted(activity.records, "record"), activity.entity);
+  if (activity.records == 0) {
+    static const Fields called{{"call", "Ran"},
+                               {"propose", "Proposed to run"},
+                               {"withdraw", "Withdrew a call of"},
+                               {"approve", "Approved: a call of"},
+                               {"reject", "Rejected: a call of"}};
+    return fmt::format("{} {}",
+                       activity.code.empty() ? fieldValue(called, activity.action) : "Tried to run",
+                       activity.entity);
+  }
+  return fmt::format("{} {} in {}",
+                     activity.code.empty() ? fieldValue(done, activity.action)
+                     : activity.code == codeName(Code::OutcomeUnknown)
+                         ? "Unconfirmed: " + activity.action
+                         : "Refused: " + activity.action,
+                     counted(activity.records, "record"), activity.entity);
 }
 
 Json activityValues(const std::vector<Activity>& activities, const std::string& client) {

@@ -10,17 +10,37 @@
 namespace postern {
 namespace {
 
+// The functions and agents that can change things by the application's own code.
+Strings actingTools(const RoleView& view, bool only_unapproved) {
+  Strings names;
+  for (const AppFunction* function : view.functions) {
+    if (!function->read_only && !(only_unapproved && function->approval))
+      names.push_back(function->name);
+  }
+  for (const Agent* agent : view.agents) {
+    if (!agent->handler.empty()) names.push_back(agent->tool);
+  }
+  return names;
+}
+
 // What this connection could change: nothing, unless the client asked and the person's role can.
 Strings changeableThrough(const ConsentRequest& request, const PageVisit& visit) {
-  return request.asks_to_write ? visit.publication->viewFor(visit.session->caller).writable
-                               : Strings();
+  if (!request.asks_to_write) return {};
+  const RoleView& view = visit.publication->viewFor(visit.session->caller);
+  Strings names = view.writable;
+  if (const Strings tools = actingTools(view, false); !tools.empty())
+    names.push_back("what it reaches with " + join(tools, ", "));
+  return names;
 }
 
 // Those of them that need no approval, such as "create guests".
 Strings directWrites(const ConsentRequest& request, const PageVisit& visit) {
   const std::string& role = visit.session->caller.user->role;
+  if (!request.asks_to_write) return {};
+  const RoleView& view = visit.publication->viewFor(visit.session->caller);
   Strings writes;
-  for (const std::string& name : changeableThrough(request, visit)) {
+  for (const std::string& name : actingTools(view, true)) writes.push_back("run " + name);
+  for (const std::string& name : view.writable) {
     const Exposure& exposure = visit.publication->surface().exposures.at(name);
     for (const std::string& operation : exposure.policyFor(role).operations) {
       if (exposure.isDirect(operation)) writes.push_back(fmt::format("{} {}", operation, name));

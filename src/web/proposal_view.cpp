@@ -110,6 +110,15 @@ Json groupValues(const std::vector<const Json*>& changes, const Catalog& view) {
   return group;
 }
 
+Json argumentsGroup(const Json& arguments) {
+  Json rows = Json::array();
+  for (const auto& item : arguments.items())
+    rows.push_back({{"cells", Json::array({shownValue(item.key()), shownValue(item.value())})}});
+  return {{"heading", "What it is given"},
+          {"open", true},
+          {"listing", {{"columns", Strings{"Argument", "Value"}}, {"rows", std::move(rows)}}}};
+}
+
 }  // namespace
 
 std::string shownTime(const std::string& time) {
@@ -119,6 +128,7 @@ std::string shownTime(const std::string& time) {
 std::string proposalTitle(const Json& proposal) {
   std::string verb = textMember(proposal, "operation");
   if (verb.empty()) return "A malformed request";
+  if (verb == "call") return "Run " + textMember(proposal, "entity");
   verb[0] = char(std::toupper(verb[0]));
   return fmt::format("{} {} in {}", verb, counted(proposal["records"].get<int64_t>(), "record"),
                      textMember(proposal, "entity"));
@@ -139,6 +149,10 @@ Json proposalCard(const Json& proposal, const Catalog& view) {
   for (const char* time : {"created_at", "expires_at", "decided_at", "undo_until"})
     card[time] = shownTime(textMember(proposal, time));
   card["groups"] = Json::array();
+  card["unconfirmed"] = proposal["status"] == "unconfirmed";
+  card.erase("arguments");
+  if (!member(proposal, "arguments").empty())
+    card["groups"].push_back(argumentsGroup(proposal["arguments"]));
   for (const auto& [kind, changes] : groups) card["groups"].push_back(groupValues(changes, view));
   return card;
 }

@@ -111,9 +111,12 @@ Result<Json> runFromPage(const PageVisit& visit, const std::string& tool, std::s
     return fail(Code::InvalidArgument, "The arguments are not valid JSON. {}",
                 arguments.error().message);
   }
+  const Door door{[&](int64_t calls) {
+    return calls == 0 ? Status() : admitCall(visit.services, visit.site, caller);
+  }};
   ASSIGN_OR_RETURN(const std::string answer,
                    blockOn(visit.services.tools.run(visit.publication, caller, tool, *arguments,
-                                                    visit.site.origin)));
+                                                    visit.site.origin, &door)));
   return answerValues(answer, *arguments);
 }
 

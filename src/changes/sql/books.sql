@@ -11,7 +11,7 @@ CREATE TABLE public.ai_proposals (
   client_id TEXT NOT NULL,
   request TEXT NOT NULL, -- JSON: entity, operation, records
   reason TEXT NOT NULL DEFAULT '',
-  status TEXT NOT NULL,  -- pending, applied, rejected, withdrawn, expired, stale or undone
+  status TEXT NOT NULL,  -- pending, applied, rejected, withdrawn, expired, stale, undone, unconfirmed or failed
   created_at BIGINT NOT NULL,
   expires_at BIGINT NOT NULL,
   decided_at BIGINT,
@@ -50,7 +50,7 @@ CREATE TABLE postern.ai_change_details (
   basis TEXT NOT NULL,   -- a hash of the rows as they were found
   diff TEXT NOT NULL,    -- JSON, with the fields that the proposer may see
   lasting TEXT NOT NULL, -- why it cannot be undone; empty if it can
-  effects TEXT NOT NULL, -- JSON, for undo; empty until it is applied
+  effects TEXT NOT NULL, -- JSON, for undo, or a function's result; empty until it is applied
   purge_at BIGINT NOT NULL,
   UNIQUE (tenant, user_id, client_id, idempotency_key)
 );
@@ -72,7 +72,7 @@ CREATE TABLE public.ai_activity_log (
   tenant TEXT NOT NULL,
   user_id TEXT NOT NULL,
   client_id TEXT NOT NULL,
-  action TEXT NOT NULL, -- create, update, delete, propose, withdraw, approve, reject or undo
+  action TEXT NOT NULL, -- create, update, delete, call, propose, withdraw, approve, reject or undo
   entity TEXT NOT NULL,
   records BIGINT NOT NULL,
   change_id TEXT,
