@@ -177,7 +177,7 @@ for (const kind of ['SQLite', 'PostgreSQL']) it(`conversations in ${kind} are pr
   const heard = () => model.requests.at(-1).messages.slice(1).map(message => message.content.slice(0, 5));
 
   const { conversation_id: id } = await say(undefined, 'First');
-  await say(id, 'Next.'.repeat(170));
+  await say(id, 'Next.'.repeat(180));
   assert.deepEqual(heard(), ['First', 'Done.', 'Next.']);
   await say(id, 'Third');
   assert.deepEqual(heard(), ['Next.', 'Done.', 'Third']);
