@@ -6,6 +6,7 @@ namespace postern {
 namespace {
 
 constexpr size_t kTimeStart = std::string_view(R"({"time":")").size();
+constexpr size_t kTimeLength = std::string_view("2026-07-21T14:32:01.250Z").size();
 
 std::string_view timeOfRecord(std::string_view record) {
   record.remove_prefix(std::min(kTimeStart, record.size()));
@@ -17,13 +18,15 @@ class FilterSql {
  public:
   explicit FilterSql(const AuditFilter& filter) {
     for (const Strings& pieces : filter.demands) {
+      narrowByEvent(pieces);
       Strings tests{"1 = 0"};
       // The one exact test for a substring that both databases have.
       for (const std::string& piece : pieces)
         tests.push_back(fmt::format("replace(record, {}, '') <> record", bind(piece)));
       condition_ += " AND (" + join(tests, " OR ") + ")";
     }
-    const std::string time = fmt::format(" AND substr(record, {}, 24)", kTimeStart + 1);
+    const std::string time =
+        fmt::format(" AND substr(record, {}, {})", kTimeStart + 1, kTimeLength);
     if (filter.since) condition_ += time + " >= " + bind(formatTime(*filter.since));
     if (filter.before) condition_ += time + " < " + bind(formatTime(*filter.before));
   }
@@ -37,6 +40,18 @@ class FilterSql {
   }
 
  private:
+  // The event follows the time, so one look at that place spares most records a search for each.
+  void narrowByEvent(const Strings& pieces) {
+    const auto is_event = [](const std::string& one) { return one.starts_with(R"(,"event":)"); };
+    if (pieces.size() < 2 || !std::ranges::all_of(pieces, is_event)) return;
+    const size_t length =
+        std::ranges::min(pieces, {}, [](const auto& one) { return one.size(); }).size();
+    Strings starts;
+    for (const std::string& piece : pieces) starts.push_back(bind(piece.substr(0, length)));
+    condition_ += fmt::format(" AND substr(record, {}, {}) IN ({})", kTimeStart + kTimeLength + 2,
+                              length, join(starts, ", "));
+  }
+
   std::string bind(std::string value) {
     values_.push_back(std::move(value));
     return fmt::format("${}", values_.size() + 2);
