@@ -31,7 +31,7 @@ CellKind BaseField::kind() const {
     return CellKind::Number;
   if (value == "checkbox") return CellKind::Flag;
   if (value == "date") return CellKind::Date;
-  if (isOneOf(value, {"dateTime", "createdTime", "lastModifiedTime"})) return CellKind::Time;
+  if (isOneOf(value, {"dateTime", "createdTime", "lastModifiedTime"})) return CellKind::DateTime;
   const bool is_text =
       isComputed() ||
       isOneOf(value, {"singleLineText", "multilineText", "richText", "email", "url", "phoneNumber",

@@ -9,7 +9,7 @@
 // The tables and fields of a base, as Airtable describes them.
 namespace postern {
 
-enum class CellKind { Text, Number, Flag, Date, Time, Link, Unknown };
+enum class CellKind { Text, Number, Flag, Date, DateTime, Link, Unknown };
 
 struct BaseField {
   std::string id;

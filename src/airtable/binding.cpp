@@ -142,7 +142,7 @@ bool canFill(const BaseField& field, const ColumnLayout& column) {
       return kind == CellKind::Flag;
     case Type::Date:
     case Type::DateTime:
-      return kind == CellKind::Date || kind == CellKind::Time;
+      return kind == CellKind::Date || kind == CellKind::DateTime;
     default:
       return column.type != Type::Blob;
   }
