@@ -11,6 +11,7 @@ import { DIRECT, listEntities, openLists } from './support/lists.mjs';
 import { Person } from './support/oauth.mjs';
 import { deploymentsOn, startCluster } from './support/postgres.mjs';
 
+const cluster = await startCluster({ after });
 const KEY = (process.env.TEST_CHAT_KEY = 'sk-not-for-any-log');
 const may = (entity_name, ...allowed_operations) => ({ entity_name, allowed_operations });
 const HELPER = { description: 'Keeps lists.', instructions: 'Be brief.', tool_configs: [may('item', 'read', 'create', 'update'), { function_name: 'invite' }] };
@@ -154,8 +155,6 @@ describe('an agent with a handler', () => {
     assert.match(await tell(), /^OUTCOME_UNKNOWN/);
   });
 });
-
-const cluster = await startCluster({ after });
 
 for (const kind of ['SQLite', 'PostgreSQL']) it(`conversations in ${kind} are private, bounded and expire`, async t => {
   const model = await startModel(t);
