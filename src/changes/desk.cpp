@@ -82,27 +82,29 @@ Json Desk::describe(const ChangeRecord& record) const {
   const ChangeRequest request = record.decodedRequest().value_or(ChangeRequest());
   const ChangeDetails details = record.details.value_or(ChangeDetails{.diff = "[]"});
   const bool is_undoable = record.status == "applied" && record.details && details.lasting.empty();
-  return {{"id", record.id},
-          {"status", record.status},
-          {"direct", record.isDirect()},
-          {"user", record.party.user},
-          {"user_name", details.user_name.empty() ? record.party.user : details.user_name},
-          {"client", record.party.client},
-          {"client_name", details.client_name.empty() ? record.party.client : details.client_name},
-          {"entity", request.entity},
-          {"operation", request.operation},
-          {"records", request.items.size()},
-          {"arguments", request.isCall() ? request.items.front().values : Json()},
-          {"reason", textOrNull(record.reason)},
-          {"created_at", formatTime(record.created_at)},
-          {"expires_at", record.isDirect() ? Json() : Json(formatTime(record.expires_at))},
-          {"decided_at", record.decided_at ? Json(formatTime(*record.decided_at)) : Json()},
-          {"decided_by", textOrNull(record.decided_by)},
-          {"hash", record.status == "pending" && record.details ? Json(record.hash()) : Json()},
-          {"changes",
-           diffSeenThrough(Json::parse(details.diff), publication_.viewFor(person_).catalog)},
-          {"cannot_undo", textOrNull(details.lasting)},
-          {"undo_until", is_undoable ? Json(formatTime(details.purge_at)) : Json()}};
+  Json shown{
+      {"id", record.id},
+      {"status", record.status},
+      {"direct", record.isDirect()},
+      {"user", record.party.user},
+      {"user_name", details.user_name.empty() ? record.party.user : details.user_name},
+      {"client", record.party.client},
+      {"client_name", details.client_name.empty() ? record.party.client : details.client_name},
+      {"entity", request.entity},
+      {"operation", request.operation},
+      {"records", request.items.size()},
+      {"reason", textOrNull(record.reason)},
+      {"created_at", formatTime(record.created_at)},
+      {"expires_at", record.isDirect() ? Json() : Json(formatTime(record.expires_at))},
+      {"decided_at", record.decided_at ? Json(formatTime(*record.decided_at)) : Json()},
+      {"decided_by", textOrNull(record.decided_by)},
+      {"hash", record.status == "pending" && record.details ? Json(record.hash()) : Json()},
+      {"changes",
+       diffSeenThrough(Json::parse(details.diff), publication_.viewFor(person_).catalog)},
+      {"cannot_undo", textOrNull(details.lasting)},
+      {"undo_until", is_undoable ? Json(formatTime(details.purge_at)) : Json()}};
+  if (request.isCall()) shown["arguments"] = request.items.front().values;
+  return shown;
 }
 
 Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t page) {

@@ -54,7 +54,7 @@ std::string proposalText(const Json& proposal) {
     if (!member(proposal, name).is_null())
       lines.push_back(fmt::format("  {}: {}", label, text(name.c_str())));
   }
-  if (!proposal["arguments"].is_null())
+  if (proposal.contains("arguments"))
     lines.push_back(printable("  Arguments: " + toJson(proposal["arguments"])));
   for (const Json& change : proposal["changes"]) lines.push_back(changeLine(change));
   return join(lines, "\n");
