@@ -73,18 +73,20 @@ Result<Draft> compileBase44(Config& config) {
   RETURN_IF_ERROR(problems.status());
 
   Json merged = config.file.root;
-  Strings undecided;
+  std::map<std::string, Inventory::Item> items;
   Strings warnings = app.notices;
   Strings mistakes;
   for (const auto& [name, entity] : app.entities) {
     const ConfigNode own = root["entities"][name];
     Strings operations = own["operations"] ? readOperations(own["operations"])
                                            : entity.operations.value_or(allOperations());
-    if (!own["operations"] && !entity.operations) {
-      const bool needs_decision = !reasonToDecideByName(entity.table).empty();
-      if (needs_decision) operations.clear();
-      needs_decision ? warnings.push_back(closedUntilDecided(entity.table))
-                     : undecided.push_back(name);
+    Inventory::Item& item =
+        items[name] = {entity.table.fieldNames(), own ? fieldsNamedIn(own.json()) : Strings()};
+    item.decided = own["operations"] || entity.operations;
+    item.held = !item.decided && !reasonToDecideByName(entity.table).empty();
+    if (item.held) {
+      operations.clear();
+      warnings.push_back(closedUntilDecided(entity.table));
     }
     auto translated = translateEntity(entity, operations, own ? own.json() : Json::object());
     translated ? void(merged["entities"][name] = std::move(*translated))
@@ -97,13 +99,11 @@ Result<Draft> compileBase44(Config& config) {
   config.file.root = std::move(merged);
   ASSIGN_OR_RETURN(Catalog catalog, catalogWithTables(app, config.surface.source, config.folder));
   ASSIGN_OR_RETURN(Draft draft, compileSurface(config, std::move(catalog)));
-  for (const std::string& name : undecided) {
-    if (draft.surface.exposures.contains(name)) draft.undecided.push_back(name);
-  }
+  draft.inventory.entities = std::move(items);
   for (const Agent& agent : draft.surface.agents) {
     if (app.agents.contains(agent.name) &&
         !member(config.file.root["agents"], agent.name).contains("expose"))
-      draft.undecided_agents.push_back(agent.name);
+      draft.inventory.undecided_agents.push_back(agent.name);
   }
   draft.warnings.insert(draft.warnings.begin(), warnings.begin(), warnings.end());
   return draft;

@@ -88,6 +88,15 @@ bool looksLikeContact(const Field& field) {
                                 "_street", "_ip_"}));
 }
 
+bool looksPersonal(const Field& field) {
+  return looksLikeContact(field) ||
+         mentions(field.name,
+                  {"birth",      "_dob_",   "_first_name",  "_last_name", "_full_name", "firstname",
+                   "lastname",   "surname", "_salary",      "_wage",      "_gender",    "_sex_",
+                   "_religion",  "_ethnic", "_nationality", "_health_",   "_medical",   "_diagnos",
+                   "_disabilit", "_allerg", "_postal_code", "_postcode",  "_zip_"});
+}
+
 bool looksLikeCredentialStore(const Entity& entity) {
   return mentions(entity.name, {"password", "credential", "_secret_", "_secrets_", "token_",
                                 "tokens_", "_api_key", "apikey", "_oauth", "_user_session",

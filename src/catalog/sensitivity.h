@@ -14,6 +14,9 @@ bool looksLikeCredential(const Field& field);
 bool looksLikeContact(const Field& field);
 bool looksLikeEmail(const Field& field);
 
+/// Those, a person's own names, and what is private about a person, such as birth, pay or health.
+bool looksPersonal(const Field& field);
+
 /// A table of sessions, tokens, keys or secrets.
 bool looksLikeCredentialStore(const Entity& entity);
 

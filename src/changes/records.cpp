@@ -5,7 +5,6 @@
 namespace postern {
 namespace {
 
-constexpr std::chrono::days kHistoryLength{90};
 constexpr std::chrono::days kActivityLength{30};
 constexpr size_t kLargestEffects = 32 << 20;
 

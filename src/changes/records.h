@@ -5,6 +5,9 @@
 // Proposals and direct writes, as the books hold them.
 namespace postern {
 
+/// How long a proposal is kept after its expiry, and a direct write after it was made.
+constexpr std::chrono::days kHistoryLength{90};
+
 /// Whose something is: one person's, through one client.
 struct Party {
   std::string tenant;

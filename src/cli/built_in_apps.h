@@ -7,7 +7,8 @@
 #include "cli/commands.h"
 
 // The apps embedded from apps/NAME: postern.jsonc, schema.sql, sample.sql and demo.json;
-// postgres.sql, if it also runs there; its tools' and jobs' sql/; and corpora/NAME.sql.
+// postgres.sql, if it also runs there; its tools' and jobs' sql/; and corpora/NAME.sql. One that is
+// a Base44 folder has base44/ in place of a schema, and one sample.sql for both databases.
 namespace postern {
 
 /// Writes the app's config and SQL, and makes its databases. Overwrites nothing. With a `source`,
@@ -24,6 +25,7 @@ bool holdsSampleOf(const std::string& name, const Path& folder);
 struct DemoUser {
   User user;
   std::string about;
+  bool is_admin = false;  ///< Of every tenant.
 };
 
 struct DemoScript {

@@ -25,6 +25,14 @@ struct Options {
   std::string listen = "127.0.0.1:8080";
   std::string url;
 
+  bool markdown = false;
+  Path against;
+  std::string fail_on;
+  int64_t publication = 0;
+  bool sign_off = false;
+  bool strict = false;
+  std::string report;
+
   std::string arguments = "{}";
   std::string as_user;
   std::string role;
@@ -67,6 +75,13 @@ Status demoCommand(const Options& options);
 Status diffCommand(const Options& options);
 Status reviewCommand(const Options& options);
 Status publishCommand(const Options& options);
+Status historyCommand(const Options& options);
+Status rollbackCommand(const Options& options);
+Status changeRequestCommand(const Options& options);
+Status changeListCommand(const Options& options);
+Status changeShowCommand(const Options& options);
+Status changeApproveCommand(const Options& options);
+Status changeRejectCommand(const Options& options);
 Status serveCommand(const Options& options);
 Status callCommand(const Options& options);
 Status doctorCommand(const Options& options);

@@ -25,6 +25,8 @@ class CommandLine {
     app_.fallthrough();
     app_.footer("New here? Try \"postern -C demo demo shop\".");
     defineSurfaceCommands();
+    definePublishingCommands();
+    defineChangeCommands();
     defineServingCommands();
     defineMirrorCommands();
     defineProposalCommands();
@@ -102,12 +104,72 @@ class CommandLine {
         ->needs(source);
     auto* built_in = init->add_option("--app", options_.name, "Start from a built-in app");
     init->add_flag("--sample", options_.sample, "With the app's sample data")->needs(built_in);
+  }
 
-    takeJson(define(app_, "diff", "Show what a publish would change", diffCommand));
-    takeJson(
-        define(app_, "review", "List what is exposed without an explicit decision", reviewCommand));
-    define(app_, "publish", "Show the changes and make them live", publishCommand)
-        ->add_flag("-y,--yes", options_.yes, "Ask nothing, and accept undecided defaults");
+  CLI::App* takeAuthor(CLI::App* app, const char* help) {
+    app->add_option("--as", options_.as_user, help)->type_name("NAME");
+    return takeTenant(app, kTenantOfName);
+  }
+  CLI::App* takeReason(CLI::App* app) {
+    app->add_option("--reason", options_.why, "Why, for the history")->type_name("TEXT");
+    return app;
+  }
+  CLI::App* takeDiffForms(CLI::App* app) {
+    takeJson(app);
+    app->add_flag("--markdown", options_.markdown, "For a pull request")->excludes("--json");
+    return app;
+  }
+
+  void definePublishingCommands() {
+    CLI::App* diff =
+        takeDiffForms(define(app_, "diff", "Show what a publish would change", diffCommand));
+    diff->add_option("--against", options_.against,
+                     "Another deployment folder's config, in place of what is live")
+        ->type_name("DIR");
+    diff->add_option("--fail-on", options_.fail_on, "Exit 1 if there is such a change")
+        ->check(CLI::IsMember({"widening", "change"}));
+
+    CLI::App* review =
+        define(app_, "review", "List what lacks a decision, or deserves a look", reviewCommand);
+    takeJson(takeReason(takeAuthor(review, "Who signs off (default: your login)")));
+    review->add_flag("--strict", options_.strict, "Exit 1 for advice too");
+    review->add_flag("--sign-off", options_.sign_off, "Record that what is live was reviewed");
+    review
+        ->add_option("--report", options_.report,
+                     "Write the governance report there, or with - print it")
+        ->type_name("FILE");
+
+    CLI::App* rollback =
+        define(app_, "rollback", "Make an earlier publish live again", rollbackCommand);
+    rollback->add_option("NUMBER", options_.publication)->required()->check(CLI::PositiveNumber);
+    for (CLI::App* app :
+         {define(app_, "publish", "Show the changes and make them live", publishCommand),
+          rollback}) {
+      takeReason(takeAuthor(app, "The author (default: your login)"))
+          ->add_flag("-y,--yes", options_.yes, "Ask nothing, and accept undecided defaults");
+    }
+    CLI::App* history =
+        takeDiffForms(define(app_, "history", "List the publishes", historyCommand));
+    history->add_option("NUMBER", options_.publication, "Show what this one changed")
+        ->check(CLI::PositiveNumber);
+  }
+
+  void defineChangeCommands() {
+    CLI::App& change = *app_.add_subcommand("change", "Change requests, for governed mode");
+    CLI::App* request = takeReason(
+        define(change, "request", "Ask to publish what the diff shows", changeRequestCommand));
+    request->get_option("--reason")->required();
+    request->add_option("--rollback", options_.publication, "Ask for this earlier publish instead")
+        ->type_name("NUMBER")
+        ->check(CLI::PositiveNumber);
+    defineListing(change, changeListCommand);
+    takeJson(define(change, "show", "NUMBER", "Show what one asks for", changeShowCommand));
+    for (CLI::App* app :
+         {request,
+          define(change, "approve", "NUMBER", "Approve one, as a second admin",
+                 changeApproveCommand),
+          define(change, "reject", "NUMBER", "Turn one down, or withdraw it", changeRejectCommand)})
+      takeAuthor(app, "An admin of every tenant")->get_option("--as")->required();
   }
 
   void defineServingCommands() {

@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
+#include "auth/admins.h"
 #include "base/crypto.h"
 #include "cli/built_in_apps.h"
+#include "cli/candidate.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
+#include "governance/publishing.h"
 #include "http/url.h"
 #include "server/serve.h"
 #include "state/secrets.h"
@@ -40,17 +43,47 @@ Status serveAndSay(const Options& options, Store& store, const Address& address,
 }
 
 // Keys are stored only as hashes, so a demo's are derived, and it can print them again.
-Result<std::string> demoKey(Transaction& writing, const User& user) {
+Result<std::string> demoKey(Transaction& writing, const DemoUser& person) {
+  const User& user = person.user;
   ASSIGN_OR_RETURN(const std::string secret, secretKey(writing, "demo"));
   const std::string seed = hmacSha256(secret, user.tenant + "\n" + user.name);
   if (!findUser(writing, user.name, user.tenant)) {
     ASSIGN_OR_RETURN(std::string key, addUser(writing, user, systemClock().now(), seed));
     ASSIGN_OR_RETURN(const User added, findUser(writing, user.name, user.tenant));
     RETURN_IF_ERROR(auditChange(writing, "user-add", added.tenant, added.id));
+    if (person.is_admin) {
+      ASSIGN_OR_RETURN(const Caller caller, callerOf(writing, added));
+      RETURN_IF_ERROR(grantAdmin(writing, accountOfCaller(caller), {}));
+      RETURN_IF_ERROR(auditChange(writing, "admin-add-all", added.tenant, added.id));
+    }
     return key;
   }
   ASSIGN_OR_RETURN(const auto holder, findUserByKey(writing, accessKeyFromSeed(seed)));
   return holder ? accessKeyFromSeed(seed) : "(replaced by \"user rotate\")";
+}
+
+// A governed demo whose files were edited goes on with what is live, as "serve" would.
+Status publishDemo(Store& store, const Path& folder) {
+  ASSIGN_OR_RETURN(const Draft draft, compileDraft(folder));
+  Attribution by;
+  PublicationPtr live;
+  const Status admitted = store.read([&](Transaction& reading) -> Status {
+    ASSIGN_OR_RETURN(live, livePublication(reading));
+    ASSIGN_OR_RETURN(by, attributionOf(reading, {.why = "postern demo"}));
+    RETURN_IF_ERROR(admitDraft(reading, live.get(), draft, by));
+    return {};
+  });
+  if (!admitted && live && admitted.error().code == Code::NotAllowed) {
+    printNotice(printable(admitted.error().message) + "\nGoing on with what was last published.");
+    return {};
+  }
+  RETURN_IF_ERROR(admitted);
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
+  RETURN_IF_ERROR(prepareSource(folder, *publication, {}));
+  RETURN_IF_ERROR(store.write([&](Transaction& writing) {
+    return publishIfAdmitted(writing, draft, by, systemClock().now());
+  }));
+  return {};
 }
 
 // Not for Airtable, where asking would cost a call and could hold up the start.
@@ -94,16 +127,14 @@ Status demoCommand(const Options& options) {
     init.sample = true;
     RETURN_IF_ERROR(initCommand(init));
   }
-  ASSIGN_OR_RETURN(const Draft draft, compileDraft(options.folder));
-  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
-  RETURN_IF_ERROR(prepareSource(options.folder, *publication, {}));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  RETURN_IF_ERROR(publishDemo(*store, options.folder));
   Strings people;
   RETURN_IF_ERROR(store->write([&](Transaction& writing) -> Status {
-    RETURN_IF_ERROR(publishDraft(writing, draft, systemClock().now()));
-    for (const auto& [user, about] : script.users) {
-      ASSIGN_OR_RETURN(const std::string key, demoKey(writing, user));
-      people.push_back(fmt::format("  {:<8} {}\n  {:<8} {}", user.name, key, "", about));
+    for (const DemoUser& person : script.users) {
+      ASSIGN_OR_RETURN(const std::string key, demoKey(writing, person));
+      people.push_back(
+          fmt::format("  {:<8} {}\n  {:<8} {}", person.user.name, key, "", person.about));
     }
     return {};
   }));

@@ -30,6 +30,10 @@ Status editSource(const Path& folder, const Publication& publication, const Tena
 
 Status prepareSource(const Path& folder, const Publication& publication, const Tenant& tenant) {
   RETURN_IF_ERROR(keepBase44Tables(folder, tenant.source));
+  return fitSource(folder, publication, tenant);
+}
+
+Status fitSource(const Path& folder, const Publication& publication, const Tenant& tenant) {
   if (publication.surface().catalog.dialect != Dialect::Postgres) return {};
   Status prepared = editSource(folder, publication, tenant, [&](Editor& editor) -> Status {
     RETURN_IF_ERROR(checkMigration(editor, publication));

@@ -13,6 +13,9 @@ Status editSource(const Path& folder, const Publication& publication, const Tena
 
 /// Refuses unless the tenant's PostgreSQL source fits the publication, and makes the books there if
 /// it needs them. SQLite gets them at the first write.
+Status fitSource(const Path& folder, const Publication& publication, const Tenant& tenant);
+
+/// The same, after giving it the tables of the config's Base44 folder, if that has one.
 Status prepareSource(const Path& folder, const Publication& publication, const Tenant& tenant);
 
 /// Has the migration, if the tenant's source has one, refuse the tokens that this person's

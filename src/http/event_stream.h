@@ -17,6 +17,9 @@ class EventStream {
   /// Whether the stream may go on. Asked each second, and before anything is sent.
   virtual Async<bool> review() = 0;
 
+  /// Once `review` has ended it, what is queued is dropped and only this message is sent, if any.
+  virtual std::string lastMessage() const { return {}; }
+
   /// Queues an event whose data is one line. False if the client has fallen too far behind.
   /// Thread-safe, as are the two below.
   bool push(std::string_view event, std::string_view data);

@@ -206,7 +206,13 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       pause_.expires_after(1s);
       std::string text = stream.take();
       const bool may_continue = co_await stream.review();
-      if (!may_continue) break;
+      if (!may_continue) {
+        text = stream.lastMessage();
+        if (text.empty()) break;
+        text = "event: message\ndata: " + text + "\n\n";
+        co_await send(text);
+        break;
+      }
       if (text.empty() && SteadyClock::now() - quiet_since > 15s) text = ": still here\n\n";
       if (!text.empty()) {
         co_await send(text);

@@ -6,7 +6,6 @@ namespace postern {
 namespace {
 
 constexpr std::string_view kStreamPath = "/sse";
-constexpr std::string_view kMessagesPath = "/messages";
 
 }  // namespace
 
@@ -46,6 +45,7 @@ Async<Response> McpEndpoint::route(const Request& request, const Visit& visit) {
 Async<Response> McpEndpoint::openStream(const Request& request, const Visit& visit) {
   const auto stream = streams_.open(visit, request);
   if (!stream) return guards_.record(visit, "sse", Code::OverLimit, tooManyStreams());
+  stream->announceChanges(R"({"jsonrpc":"2.0","method":"notifications/tools/list_changed"})");
   stream->push("endpoint", fmt::format("{}?sessionId={}", kMessagesPath, stream->id()));
   return guards_.record(visit, "sse", std::nullopt, {.stream = stream});
 }

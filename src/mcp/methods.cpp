@@ -46,14 +46,14 @@ Json capabilities(const Toolbox& toolbox, bool announces_changes) {
 }
 
 std::string initializeMembers(const RpcCall& call, const Publication& publication,
-                              const Toolbox& toolbox) {
+                              const Toolbox& toolbox, bool has_stream) {
   const std::string asked = textMember(call.params, "protocolVersion");
   Json info = serverInfo();
   info["title"] = publication.settings().name;
   return inside({{"protocolVersion", asked != kModernRevision && contains(kRevisions, asked)
                                          ? std::string_view(asked)
                                          : kRevisions[1]},
-                 {"capabilities", capabilities(toolbox, false)},
+                 {"capabilities", capabilities(toolbox, has_stream)},
                  {"serverInfo", std::move(info)},
                  {"instructions", toolbox.instructions()}});
 }
@@ -93,21 +93,22 @@ Async<Response> Methods::answer(const Json& message, const Request& request, con
   if (method == "subscriptions/listen" && call->is_modern)
     co_return co_await subscribe(*call, request, visit);
 
-  const Members members = membersFor(*call, visit);
+  const Members members = membersFor(*call, request, visit);
   if (!members)
     co_return co_await refuse(visit, call->id, method, members.error(), Code::BadRequest);
   Response response = jsonTextResponse(200, resultText(*call, *members));
   co_return co_await guards_.record(visit, method, std::nullopt, std::move(response));
 }
 
-Methods::Members Methods::membersFor(const RpcCall& call, const Visit& visit) {
+Methods::Members Methods::membersFor(const RpcCall& call, const Request& request,
+                                     const Visit& visit) {
   const auto fault = [](int status, RpcFault::Number number, std::string message, Json data = {}) {
     return tl::make_unexpected(RpcFault{status, number, std::move(message), std::move(data)});
   };
   const std::string& method = call.method;
   const auto toolbox = tools_.toolsFor(visit.publication(), *visit.caller);
   if (!call.is_modern && method == "initialize")
-    return initializeMembers(call, *visit.publication(), *toolbox);
+    return initializeMembers(call, *visit.publication(), *toolbox, request.path == kMessagesPath);
   if (!call.is_modern && method == "ping") return "";
   if (call.is_modern && method == "server/discover") {
     return cacheable(call, inside({{"supportedVersions", kRevisions},

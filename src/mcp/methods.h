@@ -25,7 +25,7 @@ class Methods {
 
   Async<Response> callTool(const RpcCall& call, const Visit& visit);
   Async<Response> subscribe(const RpcCall& call, const Request& request, const Visit& visit);
-  Members membersFor(const RpcCall& call, const Visit& visit);
+  Members membersFor(const RpcCall& call, const Request& request, const Visit& visit);
 
   Guards& guards_;
   ToolRunner& tools_;

@@ -12,17 +12,18 @@ CallerStream::CallerStream(LiveSite& live, CredentialCache& credentials, const V
       caller_(visit.caller),
       bearer_(visit.bearer),
       host_(host),
-      epoch_(visit.publication()->epoch()) {}
+      edition_(visit.publication()->edition()) {}
 
 Async<bool> CallerStream::review() {
   const Result<SnapshotPtr> snapshot = co_await live_.current();
   if (!snapshot) co_return false;
   const Result<CallerPtr> caller =
       co_await credentials_.callerFor(bearer_, **snapshot, (*snapshot)->siteFor(host_));
-  const int64_t epoch = (*snapshot)->publication()->epoch();
-  if (std::exchange(epoch_, epoch) != epoch && !change_notice_.empty())
-    push("message", change_notice_);
-  co_return caller&& live_.switches().checkAssistant(**caller);
+  const int64_t edition = (*snapshot)->publication()->edition();
+  const bool stands = caller.has_value() && live_.switches().checkAssistant(**caller).has_value();
+  has_just_changed_ = std::exchange(edition_, edition) != edition;
+  if (stands && has_just_changed_ && !change_notice_.empty()) push("message", change_notice_);
+  co_return stands;
 }
 
 std::shared_ptr<CallerStream> Streams::open(const Visit& visit, const Request& request) {

@@ -9,6 +9,9 @@
 
 namespace postern {
 
+/// Where a client of the old transport posts. Its replies come by its stream.
+constexpr std::string_view kMessagesPath = "/messages";
+
 /// An event stream that lasts as long as the credential that opened it. It grants nothing: it only
 /// says where one caller's messages go.
 class CallerStream final : public EventStream {
@@ -26,6 +29,9 @@ class CallerStream final : public EventStream {
 
   Async<bool> review() override;
 
+  /// A change that ends the credential is still announced.
+  std::string lastMessage() const override { return has_just_changed_ ? change_notice_ : ""; }
+
  private:
   LiveSite& live_;
   CredentialCache& credentials_;
@@ -33,7 +39,8 @@ class CallerStream final : public EventStream {
   const CallerPtr caller_;
   const std::string bearer_;
   const std::string host_;
-  int64_t epoch_;
+  int64_t edition_;
+  bool has_just_changed_ = false;
   std::string change_notice_;
 };
 

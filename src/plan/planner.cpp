@@ -52,7 +52,7 @@ Result<Filter> matchId(const Entity& entity, Json id) {
 }
 
 std::string Planner::cursorContext(const Json& subject) const {
-  return fmt::format("{}\n{}\n{}\n{}", publication_->epoch(), caller_.tenant.id, toJson(subject),
+  return fmt::format("{}\n{}\n{}\n{}", publication_->edition(), caller_.tenant.id, toJson(subject),
                      caller_.subject);
 }
 

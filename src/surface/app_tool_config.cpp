@@ -193,7 +193,7 @@ void readAppTools(const ConfigNode& root, const Path& folder, Draft& draft) {
     bool is_exposed = true;
     node["expose"].read(is_exposed);
     if (!is_exposed) {
-      draft.excluded_agents.push_back(node.key());
+      draft.inventory.excluded_agents.push_back(node.key());
       continue;
     }
     surface.agents.push_back(readAgent(node, folder));

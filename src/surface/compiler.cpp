@@ -68,6 +68,17 @@ bool isObstructed(const ConfigNode& node, const Entity& entity, const Exposure& 
   return true;
 }
 
+// A class that forbids exposure is a decision, and so are roles that no default adds to.
+Inventory::Item inventoryItem(const ConfigNode& node, const Entity& entity,
+                              const Exposure& exposure, bool is_held) {
+  Inventory::Item item{entity.fieldNames(), node ? fieldsNamedIn(node.json()) : Strings()};
+  item.decided = node["operations"] || exposure.data_class == "credential" ||
+                 exposure.data_class == "internal" ||
+                 (node["roles"] && exposure.everyone.operations.empty());
+  item.held = is_held && !item.decided;
+  return item;
+}
+
 // Keeps what is shown and what keys and rules need, so that other schema changes end no tokens.
 class CatalogPruner {
  public:
@@ -177,6 +188,7 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   }
 
   Draft draft{config.settings, config.surface};
+  auto& classes = draft.settings.governance.closed_classes;
   for (const auto& [name, entity] : source.entities) {
     const ConfigNode node = listed[name];
     const bool needs_decision = !node["operations"] && !config.default_operations.empty() &&
@@ -184,10 +196,11 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
     if (needs_decision) draft.warnings.push_back(closedUntilDecided(entity));
     Exposure exposure =
         readExposure(node, entity, source, needs_decision ? Strings() : config.default_operations);
+    draft.inventory.entities[name] = inventoryItem(node, entity, exposure, needs_decision);
+    if (!exposure.data_class.empty()) classes[name] = exposure.data_class;
     if (isObstructed(node, entity, exposure, draft.warnings)) continue;
-    if (!node["operations"] && !exposure.everyone.operations.empty())
-      draft.undecided.push_back(name);
     if (exposure.isReadable() || exposure.isWritable()) {
+      classes.erase(name);
       draft.surface.exposures[name] = std::move(exposure);
     } else if (!node["operations"] && (node["fields"] || node["rows"])) {
       draft.warnings.push_back(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "surface/config.h"
+#include "surface/inventory.h"
 #include "surface/surface.h"
 
 namespace postern {
@@ -9,10 +10,8 @@ namespace postern {
 struct Draft {
   Settings settings;
   Surface surface;
-  Strings undecided;  ///< Entities that only a default exposes.
+  Inventory inventory;
   Strings warnings;
-  Strings undecided_agents;  ///< Those that only a Base44 folder's opt-out exposes.
-  Strings excluded_agents;
 };
 
 /// The warning for an entity that no default opens.

@@ -24,7 +24,7 @@ void readMcpPath(const ConfigNode& node, std::string& path) {
   const Strings parts = split(path, '/');
   const bool is_plain = !parts.empty() && path == "/" + join(parts, "/") && isMadeOf(path, "/_-");
   const Strings taken{"sse",   "messages", "oauth",  "connect", "approvals",
-                      "admin", "health",   "assets", "invite"};
+                      "admin", "health",   "assets", "invite",  "changes"};
   if (!is_plain) {
     node.complain(
         R"("mcp_path" must be a path of letters, digits, "-" and "_", such as "/api/mcp".)");
@@ -83,6 +83,16 @@ void readApprovals(const ConfigNode& node, ApprovalSettings& approvals) {
   node["undo_days"].read(approvals.undo_days, 1, 80);
   readProtectedUrl(node["review_url"], approvals.review_url);
   readWebhook(node["webhook"], approvals.webhook_url, approvals.webhook_secret);
+}
+
+void readGovernance(const ConfigNode& node, GovernanceSettings& governance) {
+  node.allowKeys({"governed", "keep_tokens_on_narrowing", "review_days"});
+  node["governed"].read(governance.governed);
+  node["keep_tokens_on_narrowing"].read(governance.keep_tokens_on_narrowing);
+  node["review_days"].read(governance.review_days, 1, 3650);
+  if (governance.governed && governance.keep_tokens_on_narrowing)
+    node["keep_tokens_on_narrowing"].complain(
+        "In governed mode every change to the surface ends all tokens. Take this out.");
 }
 
 void readPostgresOptions(const ConfigNode& node, Config& config) {
@@ -173,6 +183,7 @@ Result<Config> readConfig(const Path& folder) {
                   "handlers",
                   "agents",
                   "chat",
+                  "governance",
                   "base44"});
   Settings& settings = config.settings;
   root["name"].read(settings.name);
@@ -194,6 +205,7 @@ Result<Config> readConfig(const Path& folder) {
   settings.alerts = readAlertSettings(root["alerts"]);
   readHandlerSettings(root["handlers"], settings.handlers);
   readChatSettings(root["chat"], settings.chat);
+  readGovernance(root["governance"], settings.governance);
   readSurfaceOptions(root, config.surface);
   readAirtableConfig(root["airtable"], folder, settings.airtable, config.surface.airtable);
   config.default_operations = readOperations(root["default_operations"]);

@@ -3,223 +3,217 @@
 #include <set>
 
 #include "postgres/url.h"
+#include "surface/facts.h"
 #include "surface/tool_facts.h"
 
 namespace postern {
 namespace {
 
-// Statements about a surface, by subject. A diff is the subjects whose statements differ.
-using Facts = std::map<std::string, std::string>;
-
-Facts policyFacts(const Entity& entity, const Policy& policy) {
-  Facts facts{{"operations", policy.operations.empty() ? "none" : join(policy.operations, ", ")}};
-  for (const Field& field : entity.fields) {
-    const auto visibility = policy.fields.find(field.name);
-    if (visibility == policy.fields.end()) continue;
-    facts["field " + field.name] = visibility->second == Visibility::Show ? "show" : "mask";
-  }
-  for (const auto& [operation, rule] : policy.rows) facts["rows to " + operation] = toJson(rule);
-  for (const auto& [field, rules] : policy.field_rules) {
-    for (const auto& [operation, rule] : rules)
-      facts[fmt::format("rows to {} {} in", operation, field)] = toJson(rule);
-  }
-  return facts;
-}
-
-// A role is described by how it departs from everyone else.
-void addRoleFacts(Facts& facts, const std::string& role, Facts own, const Facts& everyone) {
-  if (own.at("operations") != "none") {
-    for (const auto& [subject, statement] : everyone) {
-      if (subject.starts_with("field ")) own.emplace(subject, "hide");
-      if (subject.starts_with("rows to ")) own.emplace(subject, "true");
-    }
-  }
-  if (own == everyone) facts["role " + role] = "as everyone else";
-  for (const auto& [subject, statement] : own) {
-    if (everyone.contains(subject) && everyone.at(subject) == statement) continue;
-    facts[fmt::format("role {}: {}", role, subject)] = statement;
-  }
-}
-
-Facts accessFacts(const Surface& surface, const std::string& name) {
-  if (!surface.exposures.contains(name)) return {};
-  const Entity& entity = *surface.catalog.find(name);
-  const Exposure& exposure = surface.exposures.at(name);
-  const Facts everyone = policyFacts(entity, exposure.everyone);
-  Facts facts = everyone;
-  for (const auto& [role, policy] : exposure.roles)
-    addRoleFacts(facts, role, policyFacts(entity, policy), everyone);
-  if (!exposure.data_class.empty()) facts["class"] = exposure.data_class;
-  if (!exposure.tenant.is_null()) facts["tenant"] = toJson(exposure.tenant);
-  for (size_t i = 0; i < exposure.checks.size(); ++i) {
-    const Check& check = exposure.checks[i];
-    facts[fmt::format("check {}", i + 1)] = fmt::format(
-        "{} {} on {}{}{}: {}", check.code, toJson(check.rule), join(check.operations, ", "),
-        check.after ? "" : ", before", check.before ? "" : ", after", toJson(check.message));
-  }
-  if (exposure.blind_create) facts["blind_create"] = "allowed";
-  for (const auto& [field, input] : exposure.inputs) {
-    Strings words;
-    if (input.required) words.emplace_back("required");
-    if (!input.fallback.is_null()) words.push_back("default " + toJson(input.fallback));
-    if (!input.on_create.empty()) words.push_back(input.on_create + " on create");
-    if (!input.on_update.empty()) words.push_back(input.on_update + " on update");
-    if (!input.schema.is_null()) words.push_back(toJson(input.schema));
-    facts["input to " + field] = join(words, ", ");
-  }
-  if (!exposure.how_to_fill.empty()) facts["how to fill"] = toJson(exposure.how_to_fill);
-  for (const auto& [summed, fields] : exposure.summarizes)
-    facts["summarizes " + summed] = toJson(fields);
-  if (exposure.bypass_rls) facts["bypass_rls"] = "accepted";
-  if (exposure.daily_ceiling > 0) facts["daily ceiling"] = std::to_string(exposure.daily_ceiling);
-  for (const auto& [operation, mode] : exposure.writes) facts["way to " + operation] = mode;
-  return facts;
-}
-
-Facts schemaFacts(const Entity& entity) {
-  Facts facts{{"kind", entity.is_view          ? "view"
-                       : entity.row_id.empty() ? "table without row numbers"
-                                               : "table"},
-              {"key", join(entity.key, ", ") + (entity.key_is_certain ? "" : " (not enforced)")},
-              {"order of fields", join(entity.fieldNames(), ", ")}};
-  for (const Safeguard& safeguard : entity.safeguards)
-    facts["row-level security of " + safeguard.name] =
-        safeguard.state + (safeguard.inputs.empty() ? "" : ", " + safeguard.inputs);
-  if (!entity.description.empty()) facts["note"] = toJson(entity.description);
-  for (const Field& field : entity.fields) {
-    facts["type of " + field.name] = fmt::format(
-        "{}{}{}{}", typeName(field.type), field.choices.empty() ? "" : " " + toJson(field.choices),
-        field.scale < 0 ? "" : fmt::format(", {} places", field.scale),
-        field.nullable ? "" : ", required");
-    if (!field.description.empty()) facts["note on " + field.name] = toJson(field.description);
-  }
-  for (const Relation& relation : entity.relations) {
-    facts["relation " + relation.name] =
-        fmt::format("{} {} on {} = {}", relation.many ? "many" : "one", relation.target,
-                    join(relation.local, ", "), join(relation.remote, ", "));
-  }
-  return facts;
-}
-
-Facts generalFacts(const Surface& surface, const Settings& settings) {
+Facts generalFacts(const Surface& surface) {
   Facts facts{{"source", withoutPassword(surface.source)},
               {"database role", surface.catalog.role},
               {"description", toJson(surface.description)},
               {"scope_prefix", surface.scope_prefix},
+              {"generated_tools", toJson(surface.generated_tools)},
               {"tool_style", surface.tool_style == ToolStyle::Compact ? "compact" : "per_entity"}};
-  facts["generated_tools"] = toJson(surface.generated_tools);
   for (const auto& [name, corpus] : surface.corpora)
     facts["corpus " + name] = withoutPassword(corpus.source);
   facts.merge(airtableFacts(surface.airtable));
-  const Json encoded = encodeSettings(settings);
-  for (const auto& [key, value] : encoded.items()) {
-    if (!value.is_object()) {
-      facts[key] = toJson(value);
-      continue;
-    }
-    for (const auto& inner : value.items()) facts[key + "." + inner.key()] = toJson(inner.value());
-  }
   return facts;
 }
 
-void compareFacts(const std::string& entity, const Facts& before, const Facts& after,
-                  std::vector<Change>& changes) {
-  std::map<std::string, Change> paired;
-  for (const auto& [subject, statement] : before) paired[subject].before = statement;
-  for (const auto& [subject, statement] : after) paired[subject].after = statement;
-  for (auto& [subject, change] : paired) {
-    if (change.before != change.after)
-      changes.push_back({entity, subject, change.before, change.after});
+std::string rolesFact(const Strings& roles) { return roles.empty() ? "everyone" : toJson(roles); }
+
+Facts factsOfTool(const NamedTool& tool, bool is_new) { return toolFacts(tool, is_new); }
+
+Facts factsOfTool(const AppFunction& function, bool /*is_new*/) {
+  return {{"words", toJson(Strings{function.title, function.description})},
+          {"input", toJson(function.input_schema)},
+          {"handler", function.handler},
+          {"annotations",
+           fmt::format("{}read-only, {}destructive, {}idempotent", function.read_only ? "" : "not ",
+                       function.destructive ? "" : "not ", function.idempotent ? "" : "not ")},
+          {"approval", function.approval ? "needed" : "none"},
+          {"roles", rolesFact(function.roles)}};
+}
+
+Facts factsOfTool(const Agent& agent, bool /*is_new*/) {
+  return {{"description", toJson(agent.description)},
+          {"file", agent.file},
+          {"handler", agent.handler},
+          {"roles", rolesFact(agent.roles)}};
+}
+
+template <typename Tool>
+bool toolNarrows(const Tool& before, const Tool& after, const std::string& subject) {
+  if constexpr (std::is_same_v<Tool, NamedTool>) {
+    if (subject == "withheld from") return isSubset(before.withheld_from, after.withheld_from);
+  } else if constexpr (std::is_same_v<Tool, AppFunction>) {
+    if (subject == "approval") return after.approval;
+  }
+  return subject == "roles" && !after.roles.empty() &&
+         (before.roles.empty() || isSubset(after.roles, before.roles));
+}
+
+template <typename Tool>
+auto findByName(const std::vector<Tool>& tools, const std::string& name) {
+  return std::find_if(tools.begin(), tools.end(),
+                      [&](const Tool& tool) { return tool.name == name; });
+}
+
+// One that goes is only named, among the tools.
+template <typename Tool>
+void compareTools(const std::string& label, const std::vector<Tool>& before,
+                  const std::vector<Tool>& after, Changes& changes) {
+  for (const Tool& is : after) {
+    const auto was = findByName(before, is.name);
+    const bool is_new = was == before.end();
+    const size_t first = changes.size();
+    compareFacts(
+        label + " " + is.name, "tool", is_new ? Facts() : factsOfTool(*was, false),
+        factsOfTool(is, is_new),
+        [&](const Change& change) { return !is_new && toolNarrows(*was, is, change.subject); },
+        changes);
+    for (Change& change : std::span(changes).subspan(first))
+      keepDifference(change.before, change.after);
   }
 }
 
-// A whole entity that comes or goes gets one line for its fields.
-Facts summarized(Facts facts, const Surface& surface, const std::string& name) {
-  if (facts.empty()) return facts;
-  Strings fields;
-  for (const Field& field : surface.catalog.find(name)->fields) {
-    if (const auto fact = facts.extract("field " + field.name)) {
-      fields.push_back(fact.mapped() == "mask" ? field.name + " (masked)" : field.name);
-    }
-  }
-  std::erase_if(facts, [](const auto& fact) { return fact.first.starts_with("input to "); });
-  if (!fields.empty()) facts["fields"] = join(fields, ", ");
-  return facts;
-}
-
-void compareEntity(const Surface& before, const Surface& after, const std::string& name,
-                   std::vector<Change>& changes) {
-  const Facts old_access = accessFacts(before, name);
-  const Facts new_access = accessFacts(after, name);
-  if (old_access.empty() != new_access.empty()) {
-    return compareFacts(name, summarized(old_access, before, name),
-                        summarized(new_access, after, name), changes);
-  }
-  compareFacts(name, old_access, new_access, changes);
-  const Entity* old_entity = before.catalog.find(name);
-  const Entity* new_entity = after.catalog.find(name);
-  if (old_entity == nullptr || new_entity == nullptr) return;
-  Facts old_schema = schemaFacts(*old_entity);
-  Facts new_schema = schemaFacts(*new_entity);
-  // A field that comes or goes has been reported already; leave out what merely follows from that.
-  if (old_entity->fieldNames() != new_entity->fieldNames() && old_access != new_access) {
-    const auto follows = [](const Facts& other) {
-      return [&other](const auto& fact) {
-        return fact.first == "order of fields" ||
-               (fact.first.starts_with("type of ") && !other.contains(fact.first));
-      };
-    };
-    std::erase_if(old_schema, follows(new_schema));
-    std::erase_if(new_schema, follows(old_schema));
-  }
-  compareFacts(name, old_schema, new_schema, changes);
-}
-
-void compareNamedTools(const Surface& before, const Surface& after, std::vector<Change>& changes) {
-  std::map<std::string, std::pair<const NamedTool*, const NamedTool*>> paired;
-  for (const NamedTool& tool : before.named_tools) paired[tool.name].first = &tool;
-  for (const NamedTool& tool : after.named_tools) paired[tool.name].second = &tool;
-  const size_t first = changes.size();
-  for (const auto& [name, pair] : paired) {
-    const auto [was, is] = pair;
-    if (is == nullptr) continue;
-    compareFacts("tool " + name, was == nullptr ? Facts() : toolFacts(*was, false),
-                 toolFacts(*is, was == nullptr), changes);
-  }
-  for (Change& change : std::span(changes).subspan(first))
-    keepDifference(change.before, change.after);
-}
-
-Strings missingFrom(const Strings& others, Strings names) {
+std::string missingFrom(const Strings& others, Strings names) {
   const std::set<std::string> known(others.begin(), others.end());
   std::erase_if(names, [&](const std::string& name) { return known.contains(name); });
-  return names;
+  return join(names, ", ");
 }
 
-}  // namespace
+template <typename Tool>
+void keepUnjudged(std::vector<Tool>& tools, const std::vector<Tool>& others) {
+  std::erase_if(tools,
+                [&](const Tool& tool) { return findByName(others, tool.name) == others.end(); });
+  for (Tool& tool : tools) tool.roles.clear();
+}
 
-std::vector<Change> diffSurface(const Publication* live, const Draft& draft) {
-  const Surface nothing;
-  const Surface& before = live != nullptr ? live->surface() : nothing;
-  const Surface& after = draft.surface;
-  std::vector<Change> changes;
-  compareFacts("", generalFacts(before, live != nullptr ? live->settings() : Settings()),
-               generalFacts(after, draft.settings), changes);
-  compareFacts("", {{"tools", join(missingFrom(after.tools, before.tools), ", ")}}, {}, changes);
-  compareFacts("", {}, {{"tools", join(missingFrom(before.tools, after.tools), ", ")}}, changes);
+// The surface without whatever some line may call narrowing. All the rest must stand still, so a
+// member that the diff does not know of is never passed over.
+Surface unjudgedPart(Surface surface, const Surface& other) {
+  surface.tools.clear();
+  surface.generated_tools = false;
+  std::erase_if(surface.corpora,
+                [&](const auto& entry) { return !other.corpora.contains(entry.first); });
+  std::erase_if(surface.exposures,
+                [&](const auto& entry) { return !other.exposures.contains(entry.first); });
+  for (auto& [name, exposure] : surface.exposures) {
+    exposure.everyone = {};
+    exposure.roles.clear();
+    exposure.data_class.clear();
+    exposure.tenant = nullptr;
+    exposure.writes.clear();
+    exposure.handlers.clear();
+    exposure.checks.clear();
+    exposure.daily_ceiling = 0;
+    exposure.blind_create = exposure.bypass_rls = false;
+  }
+  auto& entities = surface.catalog.entities;
+  std::erase_if(entities,
+                [&](const auto& entry) { return other.catalog.find(entry.first) == nullptr; });
+  for (auto& [name, entity] : entities) {
+    const Entity& theirs = *other.catalog.find(name);
+    std::erase_if(entity.fields,
+                  [&](const Field& field) { return theirs.field(field.name) == nullptr; });
+    std::erase_if(entity.relations, [&](const Relation& relation) {
+      return theirs.relation(relation.name) == nullptr;
+    });
+    if (!surface.exposures.contains(name)) entity.key.clear();
+  }
+  keepUnjudged(surface.named_tools, other.named_tools);
+  keepUnjudged(surface.functions, other.functions);
+  keepUnjudged(surface.agents, other.agents);
+  for (NamedTool& tool : surface.named_tools) tool.withheld_from.clear();
+  for (AppFunction& function : surface.functions) function.approval = false;
+  return surface;
+}
+
+bool allNarrow(const Changes& changes) {
+  return std::all_of(changes.begin(), changes.end(), [](const Change& one) { return one.narrows; });
+}
+
+Changes compareSurfaces(const Surface& before, const Surface& after) {
+  Changes changes;
+  const Judge general = [](const Change& change) {
+    return change.subject == "generated_tools"
+               ? change.after == "false"
+               : change.subject.starts_with("corpus ") && change.after.empty();
+  };
+  compareFacts("", "access", generalFacts(before), generalFacts(after), general, changes);
+  if (before.source != after.source &&
+      withoutPassword(before.source) == withoutPassword(after.source))
+    changes.push_back({"", "source", "its password", "another", false, "access"});
+  if (std::string gone = missingFrom(after.tools, before.tools); !gone.empty())
+    changes.push_back({"", "tools", std::move(gone), "", true, "tool"});
+  if (std::string added = missingFrom(before.tools, after.tools); !added.empty())
+    changes.push_back({"", "tools", "", std::move(added), false, "tool"});
 
   std::set<std::string> names;
   for (const Surface* surface : {&before, &after}) {
     for (const auto& [name, entity] : surface->catalog.entities) names.insert(name);
   }
   for (const std::string& name : names) compareEntity(before, after, name, changes);
-  compareNamedTools(before, after, changes);
-  if (before.source != after.source &&
-      withoutPassword(before.source) == withoutPassword(after.source))
-    changes.push_back({"", "source", "its password", "another"});
-  if (changes.empty() && before != after)
-    changes.push_back({"", "schema", "as published", "changed in detail"});
+  compareTools("tool", before.named_tools, after.named_tools, changes);
+  compareTools("function", before.functions, after.functions, changes);
+  compareTools("agent", before.agents, after.agents, changes);
+  if (before != after && allNarrow(changes) &&
+      (changes.empty() || unjudgedPart(before, after) != unjudgedPart(after, before)))
+    changes.push_back({"", "schema", "as published", "changed in detail", false, "schema"});
   return changes;
+}
+
+// An entity that closes has its class among its other lines.
+void compareClosedClasses(const Settings& before, const Surface& was_live, const Draft& draft,
+                          Changes& changes) {
+  std::map<std::string, std::pair<Facts, Facts>> paired;
+  for (const auto& [name, label] : before.governance.closed_classes)
+    paired[name].first["class while closed"] = label;
+  for (const auto& [name, label] : draft.settings.governance.closed_classes)
+    paired[name].second["class while closed"] = label;
+  for (const auto& [name, sides] : paired) {
+    if (was_live.exposures.contains(name)) continue;
+    compareFacts(
+        name, "setting", sides.first, sides.second,
+        [](const Change& change) { return change.before.empty(); }, changes);
+  }
+}
+
+}  // namespace
+
+void compareFacts(const std::string& entity, std::string_view kind, const Facts& before,
+                  const Facts& after, const Judge& judge, Changes& changes) {
+  std::map<std::string, Change> paired;
+  for (const auto& [subject, statement] : before) paired[subject].before = statement;
+  for (const auto& [subject, statement] : after) paired[subject].after = statement;
+  for (auto& [subject, change] : paired) {
+    if (change.before == change.after) continue;
+    change.entity = entity;
+    change.subject = subject;
+    change.kind = kind;
+    change.narrows = judge(change);
+    changes.push_back(std::move(change));
+  }
+}
+
+Changes diffSurface(const Publication* live, const Draft& draft) {
+  const Surface nothing;
+  const Settings defaults;
+  const Surface& surface = live != nullptr ? live->surface() : nothing;
+  const Settings& settings = live != nullptr ? live->settings() : defaults;
+  Changes changes;
+  compareSettings(settings, draft.settings, changes);
+  for (Change& change : compareSurfaces(surface, draft.surface))
+    changes.push_back(std::move(change));
+  compareClosedClasses(settings, surface, draft, changes);
+  return changes;
+}
+
+bool onlyNarrows(const Surface& before, const Surface& after) {
+  return allNarrow(compareSurfaces(before, after));
 }
 
 }  // namespace postern

@@ -1,6 +1,7 @@
 #include "surface/history.h"
 
 #include "audit/chain.h"
+#include "surface/diff.h"
 
 namespace postern {
 
@@ -11,11 +12,13 @@ Result<PublicationPtr> livePublication(Transaction& reading, const PublicationPt
   if (known && known->number() == number) return known;
   ASSIGN_OR_RETURN(
       const auto row,
-      reading.queryOne("SELECT epoch, settings, surface FROM publications WHERE number = $1",
-                       {number}));
+      reading.queryOne(
+          "SELECT epoch, settings, surface, edition FROM publications WHERE number = $1",
+          {number}));
   ASSIGN_OR_RETURN(Settings settings, decodeSettings(row.value().text(1)));
   ASSIGN_OR_RETURN(Surface surface, decodeSurface(row->text(2)));
-  return Publication::make(number, row->integer(0), std::move(settings), std::move(surface));
+  return Publication::make(number, row->integer(0), std::move(settings), std::move(surface),
+                           row->integer(3));
 }
 
 Result<PublicationPtr> requirePublication(Store& store, const PublicationPtr& known) {
@@ -43,6 +46,27 @@ Result<std::vector<HistoryEntry>> listPublications(Transaction& reading) {
   return entries;
 }
 
+Result<Draft> storedDraft(Transaction& reading, int64_t number) {
+  ASSIGN_OR_RETURN(
+      const auto row,
+      reading.queryOne("SELECT settings, surface, inventory FROM publications WHERE number = $1",
+                       {number}));
+  if (!row)
+    return fail(Code::NotFound, "There is no publish {}. \"postern history\" lists them.", number);
+  Draft draft;
+  ASSIGN_OR_RETURN(draft.settings, decodeSettings(row->text(0)));
+  ASSIGN_OR_RETURN(draft.surface, decodeSurface(row->text(1)));
+  ASSIGN_OR_RETURN(draft.inventory, decodeInventory(row->text(2)));
+  return draft;
+}
+
+Result<int64_t> publicationAt(Transaction& reading, Time time) {
+  ASSIGN_OR_RETURN(
+      const auto row,
+      reading.queryOne("SELECT max(number) FROM publications WHERE published_at <= $1", {time}));
+  return row.value().integer(0);
+}
+
 bool hasSameSignIn(const Settings& before, const Settings& after) {
   const auto essence = [](const IdentityProvider& provider) {
     return std::tuple(provider.kind, provider.issuer, provider.match_by_id,
@@ -51,29 +75,50 @@ bool hasSameSignIn(const Settings& before, const Settings& after) {
   return essence(before.auth.provider) == essence(after.auth.provider);
 }
 
+bool endsTokens(const Publication& live, const Draft& draft) {
+  if (!hasSameSignIn(live.settings(), draft.settings)) return true;
+  if (live.surface() == draft.surface) return false;
+  return live.settings().governance.governed ||
+         !draft.settings.governance.keep_tokens_on_narrowing ||
+         !onlyNarrows(live.surface(), draft.surface);
+}
+
+bool isLive(const Publication& live, const Draft& draft) {
+  return live.surface() == draft.surface &&
+         encodeSettings(live.settings()) == encodeSettings(draft.settings);
+}
+
 Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now,
                                     const Attribution& by) {
   ASSIGN_OR_RETURN(PublicationPtr live, livePublication(writing));
-  const bool same_sign_in = !live || hasSameSignIn(live->settings(), draft.settings);
-  const bool same_surface = live && live->surface() == draft.surface && same_sign_in;
-  if (!same_sign_in) {
+  if (live && !hasSameSignIn(live->settings(), draft.settings)) {
     RETURN_IF_ERROR(writing.execute("DELETE FROM sessions", {}));
     RETURN_IF_ERROR(writing.execute("DELETE FROM outside_sessions", {}));
   }
-  const Json settings = encodeSettings(draft.settings);
-  if (!same_surface || encodeSettings(live->settings()) != settings) {
+  const std::string inventory = encodeInventory(draft.inventory);
+  if (live && isLive(*live, draft)) {
+    RETURN_IF_ERROR(writing.execute("UPDATE publications SET inventory = $1 WHERE number = $2",
+                                    {inventory, live->number()}));
+  } else {
     const int64_t number = live ? live->number() + 1 : 1;
+    const int64_t epoch = live && !endsTokens(*live, draft) ? live->epoch() : number;
+    const int64_t edition = live && live->surface() == draft.surface ? live->edition() : number;
     RETURN_IF_ERROR(writing.execute(
         "INSERT INTO publications (number, epoch, published_at, settings, surface, author, reason, "
-        "approver, request, restores) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-        {number, same_surface ? live->epoch() : number, now, toJson(settings),
+        "approver, request, restores, edition, inventory) "
+        "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+        {number, epoch, now, toJson(encodeSettings(draft.settings)),
          toJson(encodeSurface(draft.surface)), by.author, by.reason, by.approver, by.request,
-         by.restores}));
+         by.restores, edition, inventory}));
     // Read back, so that what cannot be served is never committed.
     ASSIGN_OR_RETURN(live, livePublication(writing));
   }
-  RETURN_IF_ERROR(appendAudit(
-      writing, {.event = "publish", .time = now, .auth = "cli", .surface = live->number()}));
+  RETURN_IF_ERROR(appendAudit(writing, {.event = by.restores == 0 ? "publish" : "rollback",
+                                        .time = now,
+                                        .auth = "cli",
+                                        .surface = live->number(),
+                                        .by = by.author,
+                                        .reason = by.reason}));
   return live;
 }
 

@@ -32,11 +32,23 @@ struct HistoryEntry {
 /// Every publish, oldest first. The last is live.
 Result<std::vector<HistoryEntry>> listPublications(Transaction& reading);
 
+/// That publish, to be compared with or made live again. NotFound if there was none.
+Result<Draft> storedDraft(Transaction& reading, int64_t number);
+
+/// The number of the publish that was live at that time; 0 if none was.
+Result<int64_t> publicationAt(Transaction& reading, Time time);
+
 /// Whether the same people get in. If not, a publish ends every token and page session.
 bool hasSameSignIn(const Settings& before, const Settings& after);
 
-/// Makes the draft live and records that in the trail. A draft that changes nothing keeps the
-/// number, and one that changes only settings keeps the epoch.
+/// Whether publishing the draft would start a new epoch.
+bool endsTokens(const Publication& live, const Draft& draft);
+
+/// Whether publishing it would change nothing, and so keep the number.
+bool isLive(const Publication& live, const Draft& draft);
+
+/// Makes the draft live and records that in the trail. It asks nobody's approval: commands publish
+/// through governance/publishing.h.
 Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Time now,
                                     const Attribution& by = {});
 

@@ -27,11 +27,12 @@ Entity visiblePart(Entity entity, const Policy& policy) {
 }  // namespace
 
 Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings settings,
-                                         Surface surface) {
+                                         Surface surface, int64_t edition) {
   const std::shared_ptr<Publication> made(
       new Publication());  // NOLINT(modernize-make-shared): private
   made->number_ = number;
   made->epoch_ = epoch;
+  made->edition_ = std::max(epoch, edition);
   made->settings_ = std::move(settings);
   made->surface_ = std::move(surface);
   RETURN_IF_ERROR(made->prepare());

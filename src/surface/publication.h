@@ -29,11 +29,14 @@ struct RoleView {
 class Publication {
  public:
   static Result<std::shared_ptr<const Publication>> make(int64_t number, int64_t epoch,
-                                                         Settings settings, Surface surface);
+                                                         Settings settings, Surface surface,
+                                                         int64_t edition = 0);
   Publication(const Publication&) = delete;
 
   int64_t number() const { return number_; }
-  int64_t epoch() const { return epoch_; }  ///< The last publish that changed the surface.
+  int64_t epoch() const { return epoch_; }  ///< The last publish that ended all tokens.
+  /// The last that changed the surface or the sign-in: the epoch, or a later one that kept tokens.
+  int64_t edition() const { return edition_; }
   const Settings& settings() const { return settings_; }
   const Surface& surface() const { return surface_; }
   bool isWritable() const { return is_writable_; }
@@ -78,6 +81,7 @@ class Publication {
 
   int64_t number_ = 0;
   int64_t epoch_ = 0;
+  int64_t edition_ = 0;
   Settings settings_;
   Surface surface_;
   bool is_writable_ = false;

@@ -58,6 +58,15 @@ struct AuditSettings {
   bool counts = true;  ///< Whether records hold `rows` and `duration_ms`.
 };
 
+/// How a change goes live. See docs/governance.md.
+struct GovernanceSettings {
+  bool governed = false;
+  bool keep_tokens_on_narrowing = false;
+  int64_t review_days = 90;
+  /// The classes of closed entities, which the surface does not hold. The compiler fills it.
+  std::map<std::string, std::string> closed_classes;
+};
+
 /// The part of a publication that can change without ending anyone's token.
 struct Settings {
   std::string name = "Postern";
@@ -76,6 +85,7 @@ struct Settings {
   AirtableSettings airtable;
   HandlerSettings handlers;
   ChatSettings chat;
+  GovernanceSettings governance;
 };
 
 }  // namespace postern

@@ -72,10 +72,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, c
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HandlerSettings, url, timeout_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ChatSettings, url, key, model, timeout_ms, steps,
                                                 history_bytes, conversations, expire_days)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GovernanceSettings, governed,
+                                                keep_tokens_on_narrowing, review_days,
+                                                closed_classes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, allowed_origins,
                                                 allowed_hosts, shared_sources, limits, postgres,
                                                 approvals, admin, audit, alerts, airtable, handlers,
-                                                chat)
+                                                chat, governance)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
 namespace {

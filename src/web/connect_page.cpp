@@ -8,19 +8,24 @@
 #include "http/url.h"
 #include "web/connection_settings.h"
 #include "web/proposal_view.h"
+#include "web/recent_change.h"
 #include "web/render.h"
 
 namespace postern {
 namespace {
 
-// Cursor hides a tool whose name and server's name together pass 60 characters.
-constexpr size_t kLongestServerName = 11;
+// Cursor hides a tool whose name and server's name, with a separator, pass 60 characters.
+constexpr size_t kLongestQualifiedTool = 59;
 constexpr const char* kEndedByChange = "Ended by a change: reconnect";
 
 // The name under which a client files this server: safe in a shell and in JSON.
-std::string serverName(const Site& site) {
-  std::string name = snakeCase(site.settings.name).substr(0, kLongestServerName);
-  if (name.ends_with('_')) name.pop_back();
+std::string serverName(const Publication& publication) {
+  size_t longest_tool = 0;
+  for (const std::string& tool : publication.surface().tools)
+    longest_tool = std::max(longest_tool, tool.size());
+  const size_t room = kLongestQualifiedTool - std::min(longest_tool, kLongestQualifiedTool);
+  std::string name = snakeCase(publication.settings().name);
+  if (name.size() > room) name.resize(std::min(name.rfind('_', room), room));
   return name.empty() ? "postern" : name;
 }
 
@@ -157,10 +162,11 @@ Result<Response> connectPage(const PageVisit& visit) {
   Json values{{"title", "Connect an assistant"},
               {"url", site.audience()},
               {"origin", site.origin},
-              {"server", serverName(site)},
+              {"server", serverName(*visit.publication)},
               {"loopback", parseUrl(site.origin).value().isLoopback()},
               {"plain_http", site.origin.starts_with("http:")},
               {"own_issuer", site.provider().kind == IdentityProvider::Kind::Issuer},
+              {"keeps_tokens", site.settings.governance.keep_tokens_on_narrowing},
               {"connections", Json::array()}};
   if (visit.session) {
     const auto add = site.provider().issuesTokens() ? addOutsideValues : addGrantValues;
@@ -173,6 +179,7 @@ Result<Response> connectPage(const PageVisit& visit) {
     if (const Status added = addConnectionSettings(visit, visit.session->caller, values); !added)
       logFault("reading connections' settings", added.error());
   }
+  ASSIGN_OR_RETURN(values["recent_change"], recentChangeValues(visit));
   return visit.page(200, "connect", values);
 }
 

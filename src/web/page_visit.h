@@ -68,6 +68,7 @@ Result<Response> tryPage(const PageVisit& visit);
 Result<Response> connectPage(const PageVisit& visit);
 Result<Response> approvalsPage(const PageVisit& visit);
 Result<Response> invitationPage(PageVisit& visit);  ///< Its form needs no sign-in.
+Result<Response> changesPage(const PageVisit& visit);
 Result<Response> authorizePage(const PageVisit& visit);
 Result<Response> consentPage(const PageVisit& visit);
 Result<Response> supabaseConsentPage(const PageVisit& visit);

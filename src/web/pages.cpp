@@ -22,6 +22,7 @@ PageHandler handlerAt(std::string_view path, const IdentityProvider& provider) {
   if (path == "/") return tryPage;
   if (path == "/connect") return connectPage;
   if (path == "/approvals") return approvalsPage;
+  if (path == "/changes") return changesPage;
   if (path == kCallbackPath && provider.kind != IdentityProvider::Kind::None) return callbackPage;
   if (path == "/oauth/consent" && provider.isSupabase()) return supabaseConsentPage;
   if (provider.issuesTokens()) return nullptr;

@@ -54,10 +54,10 @@ describe('init', () => {
 describe('publish', () => {
   it('needs --yes for what only a default exposes', t => {
     const deployment = unconfigured(t);
-    deployment.configure({ default_operations: ['read'], entities: SHOP_ENTITIES });
-    assert.match(deployment.attempt('review').stdout, /api_tokens/);
+    deployment.configure({ default_operations: ['read'], entities: { Customer: SHOP_ENTITIES.Customer } });
+    assert.match(deployment.attempt('review').stdout, /default +Sale.*closed +api_tokens/s);
     deployment.refused('review');
-    assert.match(deployment.refused('publish'), /api_tokens/);
+    assert.match(deployment.refused('publish'), /only a default exposes Sale\./);
     assert.match(deployment.refused('serve', '--listen', '127.0.0.1:0'), /Nothing is published/);
     deployment.run('publish', '--yes');
   });
@@ -66,7 +66,7 @@ describe('publish', () => {
     const deployment = Deployment.published(t);
     assert.deepEqual(deployment.list('diff'), []);
     deployment.configure({ entities: { ...SHOP_ENTITIES, Customer: { ...SHOP_ENTITIES.Customer, fields: { '*': 'show', password: 'hide' } } } });
-    for (let i = 0; i < 2; i++) assert.deepEqual(deployment.list('diff'), [{ entity: 'Customer', subject: 'field email', before: 'mask', after: 'show' }]);
+    for (let i = 0; i < 2; i++) assert.deepEqual(deployment.list('diff'), [{ entity: 'Customer', subject: 'field email', before: 'mask', after: 'show', effect: 'widening', kind: 'field' }]);
   });
 
   it('names the position and the fix of a mistake, and leaves the live surface alone', t => {

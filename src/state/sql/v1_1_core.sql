@@ -10,7 +10,7 @@ CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 -- Every publish. The highest number is live.
 CREATE TABLE publications (
   number INTEGER PRIMARY KEY,
-  epoch INTEGER NOT NULL, -- the number of the last publish that changed the surface
+  epoch INTEGER NOT NULL, -- the number of the last publish that ended all tokens
   published_at INTEGER NOT NULL,
   settings TEXT NOT NULL, -- JSON
   surface TEXT NOT NULL   -- JSON

@@ -8,8 +8,10 @@ ALTER TABLE publications ADD COLUMN approver TEXT NOT NULL DEFAULT '';
 ALTER TABLE publications ADD COLUMN request INTEGER NOT NULL DEFAULT 0;
 -- The publish that this one brought back; 0 if it is no rollback.
 ALTER TABLE publications ADD COLUMN restores INTEGER NOT NULL DEFAULT 0;
--- JSON: what only a default exposed.
-ALTER TABLE publications ADD COLUMN undecided TEXT NOT NULL DEFAULT '{}';
+-- The last publish that changed the surface, if that one kept tokens and so is not the epoch.
+ALTER TABLE publications ADD COLUMN edition INTEGER NOT NULL DEFAULT 0;
+-- JSON: all that the source held, and what of it was decided by name.
+ALTER TABLE publications ADD COLUMN inventory TEXT NOT NULL DEFAULT '{}';
 
 -- Each asks to go from one publish to exactly one set of settings and surface.
 CREATE TABLE change_requests (
@@ -17,6 +19,7 @@ CREATE TABLE change_requests (
   base INTEGER NOT NULL, -- the publish that was live
   digest TEXT NOT NULL,  -- of the settings and surface asked for
   changes TEXT NOT NULL, -- JSON: the diff
+  restores INTEGER NOT NULL,
   reason TEXT NOT NULL,
   author TEXT NOT NULL,
   author_account TEXT NOT NULL,
@@ -24,6 +27,8 @@ CREATE TABLE change_requests (
   verdict TEXT NOT NULL, -- "open", "approved" or "rejected"
   decider TEXT NOT NULL,
   decider_account TEXT NOT NULL,
+  decider_tenant TEXT NOT NULL,
+  decider_id TEXT NOT NULL,
   decided_at INTEGER NOT NULL
 ) STRICT;
 

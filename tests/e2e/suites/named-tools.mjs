@@ -189,7 +189,7 @@ export function namedToolSuite(Deployment, escapes) {
       assert.deepEqual(deployment.list('diff'), []);
       fs.writeFileSync(deployment.path('names.sql'), 'SELECT id, name FROM {{Customer}} c WHERE id < 4');
       assert.deepEqual(column(deployment.call('ann', 'names')), [1]);
-      assert.match(deployment.run('diff'), /^~ tool names SQL of rows: .*id < 3 -> .*id < 4$/);
+      assert.match(deployment.run('diff'), /^~ tool names SQL of rows: .*id < 3 -> .*id < 4 {2}\[widening\]$/);
       deployment.publish();
       assert.deepEqual(column(deployment.call('ann', 'names')), [1, 3]);
     });

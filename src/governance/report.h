@@ -1,0 +1,11 @@
+#pragma once
+
+#include "state/store.h"
+
+namespace postern {
+
+/// The governance report, in Markdown. It is made from the live publication and the state, and
+/// never from the config, so it says only what is enforced. It holds no secret and no record.
+Result<std::string> governanceReport(Transaction& reading, Time now);
+
+}  // namespace postern

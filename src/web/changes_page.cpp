@@ -1,0 +1,71 @@
+#include "governance/change_requests.h"
+#include "governance/stewards.h"
+#include "web/page_visit.h"
+#include "web/proposal_view.h"
+#include "web/render.h"
+
+namespace postern {
+namespace {
+
+constexpr size_t kMostRequestsShown = 20;
+
+Json requestCard(const SurfaceRequest& request, const Session& session) {
+  Json lines = Json::array();
+  for (const Change& change : request.changes) {
+    Json& line = lines.emplace_back(changeAsJson(change));
+    line["widens"] = !change.narrows;
+  }
+  std::stable_partition(lines.begin(), lines.end(),
+                        [](const Json& line) { return line["widens"] == true; });
+  const bool is_own = request.author_account == session.account;
+  return {{"number", request.number},
+          {"status", request.status},
+          {"pending", request.isPending()},
+          {"own", is_own},
+          {"approvable", request.isPending() && !is_own},
+          {"author", request.author},
+          {"reason", request.reason},
+          {"time", shownTime(formatTime(request.made_at))},
+          {"decider", request.decider},
+          {"restores", request.restores == 0 ? Json() : Json(request.restores)},
+          {"count", counted(std::ssize(lines), "change")},
+          {"widenings", Impact{request.changes}.widenings()},
+          {"lines", lines}};
+}
+
+Status decideOnPage(const PageVisit& visit, const Caller& person) {
+  const std::string decision = fieldValue(visit.form, "decision");
+  if (decision != "approve" && decision != "reject")
+    return fail(Code::BadRequest, "Choose Approve or Reject.");
+  AuthContext& auth = visit.services.auth;
+  return auth.store.write([&](Transaction& writing) {
+    return decideChange(writing, fieldValue(visit.form, "request"), decision == "approve", person,
+                        auth.clock.now());
+  });
+}
+
+}  // namespace
+
+Result<Response> changesPage(const PageVisit& visit) {
+  if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
+  const Session& session = *visit.session;
+  if (visit.isPost()) {
+    RETURN_IF_ERROR(decideOnPage(visit, session.caller));
+    return seeOther("/changes");
+  }
+  ASSIGN_OR_RETURN(
+      const auto requests,
+      visit.services.auth.store.read(
+          [&](Transaction& reading) -> Result<std::vector<SurfaceRequest>> {
+            RETURN_IF_ERROR(checkSteward(reading, visit.site.settings, session.caller));
+            return listChangeRequests(reading);
+          }));
+  Json cards = Json::array();
+  for (const SurfaceRequest& request : requests) {
+    if (request.isPending() || cards.size() < kMostRequestsShown)
+      cards.push_back(requestCard(request, session));
+  }
+  return visit.page(200, "changes", {{"title", "Change requests"}, {"cards", cards}});
+}
+
+}  // namespace postern
