@@ -3,12 +3,14 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/assets.h"
+#include "base44/tables.h"
 #include "catalog/instant.h"
 #include "changes/installation.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
 #include "loading/jobs.h"
+#include "loading/owner_database.h"
 #include "postgres/connection.h"
 #include "postgres/url.h"
 #include "source/search_index.h"
@@ -61,9 +63,14 @@ class NewFiles {
     return writeFile(file, content);
   }
 
-  Status addDatabase(const std::string& url, const std::string& sql) {
-    ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder_));
+  Result<Path> claimDatabase(const std::string& url) {
+    ASSIGN_OR_RETURN(Path file, sqlitePath(url, folder_));
     RETURN_IF_ERROR(claim(file));
+    return file;
+  }
+
+  Status addDatabase(const std::string& url, const std::string& sql) {
+    ASSIGN_OR_RETURN(const Path file, claimDatabase(url));
     ASSIGN_OR_RETURN(const auto database,
                      SqliteConnection::open(file, SqliteConnection::Mode::Create));
     return database->executeScript(fmt::format("BEGIN;\n{}\nCOMMIT;", sql));
@@ -94,7 +101,7 @@ Result<std::string> databaseSql(const std::string& app, std::string_view sample_
 Status addSqlAndCorpora(const std::string& app, const Json& config, NewFiles& files) {
   const std::string root = fmt::format("apps/{}/", app);
   for (const auto& [path, content] : assets()) {
-    if (path.starts_with(root + "sql/"))
+    if (path.starts_with(root + "sql/") || path.starts_with(root + "base44/"))
       RETURN_IF_ERROR(files.addText(path.substr(root.size()), content));
   }
   for (const auto& corpus : member(config, "corpora").items()) {
@@ -153,6 +160,24 @@ Status fillPostgres(const std::string& app, const std::string& url, bool with_sa
                made.error().detail});
 }
 
+bool isBase44App(const std::string& app) {
+  return assets().contains(fmt::format("apps/{}/base44/mcp/config.json", app));
+}
+
+Status fillBase44Tables(const std::string& app, const std::string& url, const Path& folder,
+                        bool with_sample) {
+  ASSIGN_OR_RETURN(const Base44App definition, readBase44App(folder / "base44"));
+  RETURN_IF_ERROR(extendTables(definition, url, folder));
+  if (!with_sample) return {};
+  ASSIGN_OR_RETURN(const std::string_view sample, appFile(app, "sample.sql"));
+  ASSIGN_OR_RETURN(const auto database, OwnerDatabase::open(url, folder, ""));
+  RETURN_IF_ERROR(database->runScript(
+      database->isPostgres()
+          ? fmt::format("DO $app$ BEGIN SET LOCAL search_path = public;\n{}\nEND $app$", sample)
+          : std::string(sample)));
+  return database->commit();
+}
+
 Status enforceInPostgres(const Path& folder) {
   ASSIGN_OR_RETURN(const Draft draft, compileDraft(folder));
   ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
@@ -172,7 +197,10 @@ Status installApp(const std::string& name, const Path& folder, const std::string
   NewFiles files(folder);
   RETURN_IF_ERROR(addSqlAndCorpora(name, config.root, files));
   std::vector<Tenant> others;
-  if (isPostgresUrl(url)) {
+  if (isBase44App(name)) {
+    if (!isPostgresUrl(url)) RETURN_IF_ERROR(files.claimDatabase(url));
+    RETURN_IF_ERROR(fillBase44Tables(name, url, folder, with_sample));
+  } else if (isPostgresUrl(url)) {
     RETURN_IF_ERROR(fillPostgres(name, url, with_sample));
   } else if (!isAirtableUrl(url)) {
     ASSIGN_OR_RETURN(const std::string sql, databaseSql(name, with_sample ? kDefaultTenant : ""));
@@ -182,6 +210,7 @@ Status installApp(const std::string& name, const Path& folder, const std::string
     ASSIGN_OR_RETURN(const Json demo, demoJson(name));
     for (const auto& item : member(demo, "tenants").items()) {
       others.push_back({item.key(), item.value().get<std::string>()});
+      if (others.back().source.empty()) continue;  // Its rows are in the app's own sample.
       ASSIGN_OR_RETURN(const std::string sql, databaseSql(name, item.key()));
       RETURN_IF_ERROR(files.addDatabase(others.back().source, sql));
     }
@@ -193,12 +222,16 @@ Status installApp(const std::string& name, const Path& folder, const std::string
                 boost::replace_first_copy(std::string(text), toJson(own), toJson(url))));
   files.keep();
   warnOfPassword(url);
-  if (isPostgresUrl(url)) RETURN_IF_ERROR(enforceInPostgres(folder));
+  if (isPostgresUrl(url) && !isBase44App(name)) RETURN_IF_ERROR(enforceInPostgres(folder));
   RETURN_IF_ERROR(addSampleTenants(others, folder));
   return with_sample && config.root.contains("jobs") ? runSampleJobs(others, folder) : Status();
 }
 
 Status addTenantOfApp(Options options) {
+  if (isBase44App(options.app)) {
+    options.app.clear();  // Any new tenant is given the folder's tables.
+    return tenantAddCommand(options);
+  }
   if (!options.source.starts_with("sqlite:"))
     return fail(Code::BadRequest, "--app makes an SQLite file. Name it with --source sqlite:PATH.");
   ASSIGN_OR_RETURN(const std::string sql, databaseSql(std::exchange(options.app, {}), ""));
@@ -225,7 +258,8 @@ Result<DemoScript> demoScript(const std::string& name) {
               .tenant = entry.value("tenant", std::string(kDefaultTenant)),
               .role = textMember(entry, "role")};
     for (const auto& item : member(entry, "data").items()) user.data[item.key()] = item.value();
-    script.users.push_back({std::move(user), textMember(entry, "about")});
+    script.users.push_back(
+        {std::move(user), textMember(entry, "about"), entry.value("admin", false)});
   }
   return script;
 }
