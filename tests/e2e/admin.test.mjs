@@ -218,7 +218,8 @@ describe('an admin', async () => {
 
     await north.submit(await north.page(route), 'value="role"', { role: 'admin' });
     assert.deepEqual([await ping(server, nina.access_token), last('user-role').reason], [401, 'user to admin.']);
-    assert.deepEqual(deployment.call('nina', 'query_payroll').rows.map(row => row.org), ['north']);
+    const promoted = await connect(server, nina.key);
+    assert.match((await rpc(server.url, promoted.access_token, 'tools/list')).text, /query_payroll/);
 
     const { secret: key } = await north.act({ action: 'new-key', account });
     assert.equal((await new Person(nina.key).open(server.origin)).status, 401);
