@@ -113,7 +113,7 @@ struct EntitySide {
     return facts;
   }
 
-  // A whole entity that comes or goes gets one line for its fields.
+  // A whole entity that comes or goes gets one line for its fields, and none for idle rules.
   Facts summarized(Facts facts) const {
     if (!is_exposed) return facts;
     Strings fields;
@@ -123,6 +123,11 @@ struct EntitySide {
         fields.push_back(field.name + (fact.mapped() == "mask" ? " (masked)" : ""));
     }
     if (!fields.empty()) facts["fields"] = join(fields, ", ");
+    for (const std::string& operation : allOperations()) {
+      if (facts.contains("operations") &&
+          facts.at("operations").find(operation) == std::string::npos)
+        facts.erase(std::string(kRuleSubject) + operation);
+    }
     std::erase_if(facts, [](const auto& fact) {
       // Most say only that Postern sets the field.
       return fact.first.starts_with("input to ") ||

@@ -84,6 +84,7 @@ describe('access ends at the very next request', () => {
       end(server.deployment);
       assert.equal((await rpc(server.url, ann.access_token, 'ping')).status, 401);
       assert.equal((await ann.refresh()).json.error, 'invalid_grant');
+      if (server.deployment.list('history').length > 1) assert.match((await stream.next()).data, /tools\/list_changed/);
       assert.equal(await stream.next(), undefined);
     });
   }
