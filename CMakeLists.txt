@@ -80,6 +80,9 @@ add_executable(postern src/cli/main.cpp)
 target_compile_options(postern PRIVATE -O1) # Only the grammar of the command line is here.
 target_link_libraries(postern PRIVATE postern_cli)
 
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
+
 if(POSTERN_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -7,7 +7,7 @@ JOBS ?= $(shell awk -v cores=$$(nproc) '/MemTotal/ { n = int($$2 / 1500000); \
   print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
 
-.PHONY: all run bench-supporters test lint format clean test-setup
+.PHONY: all run package bench-supporters test lint format clean test-setup
 .NOTPARALLEL:
 
 all:
@@ -18,6 +18,11 @@ all:
 # For another port: make run ARGS="--listen 127.0.0.1:9000"
 run: all
 	@$(BUILD)/postern -C $(BUILD)/supporters demo supporters $(ARGS)
+
+package: all
+	@scripts/install-packages package
+	@rm -f $(BUILD)/postern_*.deb
+	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 bench-supporters: all
 	@scripts/install-packages node test

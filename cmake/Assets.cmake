@@ -1,6 +1,6 @@
 # Embeds pages, styles, SQL and built-in apps in the program. See src/base/assets.h.
 file(GLOB_RECURSE asset_files CONFIGURE_DEPENDS
-  src/*.sql src/*.html src/*.css src/*.js src/*.svg apps/*)
+  src/*.sql src/*.html src/*.css src/*.js src/*.svg src/*.schema.json src/cli/assets/* apps/*)
 
 set(asset_data "")
 set(asset_rows "")

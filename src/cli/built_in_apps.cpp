@@ -23,13 +23,8 @@ namespace {
 Result<std::string_view> appFile(const std::string& app, std::string_view file) {
   const auto found = assets().find(fmt::format("apps/{}/{}", app, file));
   if (found != assets().end()) return found->second;
-  Strings names;
-  for (const auto& [path, content] : assets()) {
-    if (path.starts_with("apps/") && path.ends_with(kConfigName))
-      names.push_back(split(path, '/').at(1));
-  }
   return fail(Code::NotFound, "There is no built-in app {}. {}", inQuotes(app),
-              suggestion(app, names));
+              suggestion(app, builtInAppNames()));
 }
 
 Path sampleMark(const std::string& app, const Path& folder) {
@@ -186,6 +181,15 @@ Status enforceInPostgres(const Path& folder) {
 }
 
 }  // namespace
+
+Strings builtInAppNames() {
+  Strings names;
+  for (const auto& [path, content] : assets()) {
+    if (path.starts_with("apps/") && path.ends_with(kConfigName))
+      names.push_back(split(path, '/').at(1));
+  }
+  return names;
+}
 
 Status installApp(const std::string& name, const Path& folder, const std::string& source,
                   bool with_sample) {

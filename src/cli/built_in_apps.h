@@ -11,6 +11,8 @@
 // a Base44 folder has base44/ in place of a schema, and one sample.sql for both databases.
 namespace postern {
 
+Strings builtInAppNames();
+
 /// Writes the app's config and SQL, and makes its databases. Overwrites nothing. With a `source`,
 /// it fills that PostgreSQL database, and installs the migration of "postern sql".
 Status installApp(const std::string& name, const Path& folder, const std::string& source,

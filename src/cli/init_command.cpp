@@ -3,6 +3,7 @@
 #include "cli/airtable_setup.h"
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
+#include "cli/editor_schema.h"
 #include "cli/init_base44.h"
 #include "cli/terminal.h"
 #include "postgres/url.h"
@@ -38,6 +39,17 @@ Status initFromSource(const Options& options) {
   return {};
 }
 
+Status writeStarter(const Options& options, const Path& config) {
+  if (options.source.starts_with(kBase44Scheme)) return initFromBase44(options);
+  if (!options.records.empty())
+    return fail(Code::BadRequest, "--records goes with --source base44:FOLDER.");
+  if (isAirtableUrl(options.source)) return initFromAirtable(options);
+  if (options.name.empty()) return initFromSource(options);
+  RETURN_IF_ERROR(installApp(options.name, options.folder, options.source, options.sample));
+  printNotice(fmt::format("Wrote {} and its database.", config.string()));
+  return {};
+}
+
 }  // namespace
 
 void reportStarter(const Options& options, const Catalog& catalog) {
@@ -63,14 +75,8 @@ Status initCommand(const Options& options) {
   if (error)
     return fail(Code::Unavailable, "Cannot create {}: {}.", options.folder.string(),
                 error.message());
-  if (options.source.starts_with(kBase44Scheme)) return initFromBase44(options);
-  if (!options.records.empty())
-    return fail(Code::BadRequest, "--records goes with --source base44:FOLDER.");
-  if (isAirtableUrl(options.source)) return initFromAirtable(options);
-  if (options.name.empty()) return initFromSource(options);
-  RETURN_IF_ERROR(installApp(options.name, options.folder, options.source, options.sample));
-  printNotice(fmt::format("Wrote {} and its database.", config.string()));
-  return {};
+  RETURN_IF_ERROR(writeStarter(options, config));
+  return attachEditorSchema(options.folder);
 }
 
 }  // namespace postern

@@ -1,10 +1,15 @@
 #include <csignal>
 #include <cstdio>
+#include <functional>
 #include <map>
 
 #include <CLI/CLI.hpp>
 
+#include "base/assets.h"
 #include "cli/commands.h"
+#include "cli/editor_schema.h"
+#include "cli/grammar_reader.h"
+#include "cli/terminal.h"
 
 namespace postern {
 namespace {
@@ -38,12 +43,18 @@ class CommandLine {
     defineIncidentCommands();
     defineAdminCommands();
     defineAuditCommands();
+    defineSetupCommands();
     define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
            "Move it from SQLite to PostgreSQL, so that several nodes can share it",
            stateMoveCommand);
   }
 
   int run(int count, char** words) {
+    // What the shells' scripts ask. It is not parsed, since the line is unfinished.
+    if (count > 1 && std::string_view(words[1]) == "__complete") {
+      const Strings lines = completions(grammar(), {words + 2, words + count});
+      return lines.empty() || printResult(join(lines, "\n")) ? 0 : kRefused;
+    }
     try {
       app_.parse(count, words);
     } catch (const CLI::ParseError& error) {
@@ -102,7 +113,8 @@ class CommandLine {
                      "With base44:FOLDER, the database that holds the records")
         ->type_name("URL")
         ->needs(source);
-    auto* built_in = init->add_option("--app", options_.name, "Start from a built-in app");
+    auto* built_in =
+        init->add_option("--app", options_.name, "Start from a built-in app")->type_name(kAppValue);
     init->add_flag("--sample", options_.sample, "With the app's sample data")->needs(built_in);
   }
 
@@ -183,6 +195,7 @@ class CommandLine {
       app->add_option("--url", options_.url, "The public address, if it differs")
           ->type_name("PUBLIC");
     }
+    app_.get_subcommand("demo")->get_option("NAME")->type_name(kAppValue);
     app_.get_subcommand("demo")
         ->add_option("--source", options_.source,
                      "An empty PostgreSQL database, in place of SQLite")
@@ -244,7 +257,8 @@ class CommandLine {
   void defineTenantCommands() {
     CLI::App& tenant = *app_.add_subcommand("tenant", "Manage tenants");
     CLI::App* add = define(tenant, "add", "ID", "Add a tenant", tenantAddCommand);
-    add->add_option("--app", options_.app, "First make its database, empty, for this built-in app");
+    add->add_option("--app", options_.app, "First make its database, empty, for this built-in app")
+        ->type_name(kAppValue);
     auto* data = add->add_option_group("Data");
     data->add_option("--source", options_.source, "Its own database")
         ->type_name("URL")
@@ -405,7 +419,8 @@ class CommandLine {
     audit->add_option("--user", only.user, "Only this person's, by their id or name");
     audit->add_option("--tenant", only.tenant, "Only this tenant's");
     audit->add_option("--event", only.event, "Only those of this event");
-    audit->add_option("--status", only.status)->check(CLI::IsMember({"ok", "error"}));
+    audit->add_option("--status", only.status, "Only those that ended so")
+        ->check(CLI::IsMember({"ok", "error"}));
     audit->add_option("--since", only.since, "From a date, a time, or an age such as 2h or 7d");
     audit->add_option("--until", only.until, "Up to a time or an age, or to the end of a date");
     audit->add_flag("-f,--follow", options_.follow,
@@ -421,12 +436,29 @@ class CommandLine {
         ->type_name("FILE");
   }
 
+  void defineSetupCommands() {
+    define(app_, "schema", "Print the JSON Schema of postern.jsonc, for editors",
+           [](const Options&) { return printResult(trim(editorSchema())); });
+    define(app_, "completion", "SHELL", "Print a shell's completion script",
+           [](const Options& options) {
+             return printResult(trim(asset("cli/assets/completion." + options.name)));
+           })
+        ->get_option("SHELL")
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+    CLI::App* man = app_.add_subcommand("man", "Print the man page, in roff");
+    commands_[man] = [this](const Options&) { return printResult(trim(manPage(grammar()))); };
+  }
+
+  Grammar grammar() const {
+    return grammarOf(app_, [this](const CLI::App* app) { return commands_.contains(app); });
+  }
+
   static constexpr const char* kTenantOfName = "The user's tenant, if the name is in several";
 
   CLI::App app_{"Lets AI assistants work with an application's data as the signed-in person.",
                 "postern"};
   Options options_;
-  std::map<const CLI::App*, Command> commands_;
+  std::map<const CLI::App*, std::function<Status(const Options&)>> commands_;
 };
 
 }  // namespace

@@ -40,8 +40,12 @@ bool ConfigNode::expect(bool holds, std::string_view what) const {
 void ConfigNode::allowKeys(const Strings& keys) const {
   for (const ConfigNode& node : members()) {
     if (contains(keys, node.key())) continue;
-    node.complain(fmt::format("Unknown key {}. The nearest valid key is {}.", inQuotes(node.key()),
-                              inQuotes(nearest(node.key(), keys))));
+    const std::string best = nearest(node.key(), keys);
+    // A misspelling seldom starts with another letter, so then the nearest is little help.
+    const bool is_far = !best.starts_with(lowerAscii(node.key().substr(0, 1)));
+    node.complain(fmt::format("Unknown key {}. The nearest valid key is {}.{}",
+                              inQuotes(node.key()), inQuotes(best),
+                              is_far ? " All are: " + join(keys, ", ") + "." : ""));
   }
 }
 

@@ -89,8 +89,9 @@ void readRules(const ConfigNode& node, const Entity& entity, const Catalog& cata
   for (const ConfigNode& item : node.members()) {
     if (!contains(allOperations(), item.key())) {
       item.complain(fmt::format(
-          R"(Unknown key {}. The nearest valid key is {}: rules go under an operation, as in "rows": {{"read": {{...}}}}.)",
-          inQuotes(item.key()), inQuotes(nearest(item.key(), allOperations()))));
+          R"(Unknown key {}. The nearest valid key is {}: rules go under an operation, as in "rows": {{"read": {{...}}}}. All are: {}.)",
+          inQuotes(item.key()), inQuotes(nearest(item.key(), allOperations())),
+          join(allOperations(), ", ")));
     } else if (checkRule(item, entity, catalog)) {
       policy.rows[item.key()] = item.json();
     }

@@ -39,6 +39,9 @@ export function shared(name) {
 export class Deployment {
   folder = fs.mkdtempSync(path.join(os.tmpdir(), 'postern-e2e-'));
   servers = [];
+  /** What `serve` starts, and from where. */
+  program = program;
+  cwd = undefined;
 
   /** Removed, with its servers, when `context` (a test, or `{ after }`) ends. */
   constructor(context) {
@@ -111,7 +114,7 @@ export class Deployment {
   /** Starts `serve`, or the command given, on a free port. Gives { origin, url, pid, output, stop }. */
   async serve(words = ['serve'], variables = {}) {
     const listen = words.includes('--listen') ? [] : ['--listen', '127.0.0.1:0'];
-    const child = spawn(program, ['-C', this.folder, ...words, ...listen], { env: { ...process.env, ...variables } });
+    const child = spawn(this.program, ['-C', this.folder, ...words, ...listen], { cwd: this.cwd, env: { ...process.env, ...variables } });
     const closed = once(child, 'close');
     const server = {
       pid: child.pid,
