@@ -18,10 +18,10 @@ Status initFromSource(const Options& options) {
                    readSourceCatalog(options.source, options.folder, {options.role}));
   if (catalog.entities.empty())
     return fail(Code::NotFound, "{} has no tables yet.", withoutPassword(options.source));
-  const std::string name =
-      catalog.dialect == Dialect::Postgres
-          ? postgresDatabaseName(options.source)
-          : Path(options.source.substr(options.source.find(':') + 1)).stem().string();
+  ASSIGN_OR_RETURN(const std::string url, expandEnvironment(options.source));
+  const std::string name = catalog.dialect == Dialect::Postgres
+                               ? postgresDatabaseName(options.source)
+                               : Path(url.substr(url.find(':') + 1)).stem().string();
   const bool exposes = !options.expose.empty();
   RETURN_IF_ERROR(writeFile(options.folder / kConfigName,
                             starterConfig(name, options.source, catalog, exposes)));

@@ -41,6 +41,13 @@ describe('init', () => {
     assert.deepEqual(deployment.call('ann', 'describe').entities.map(entity => entity.name), ['Customer', 'Sale', 'plain']);
   });
 
+  it('names the deployment after its file, also where a variable holds the URL', t => {
+    const deployment = unconfigured(t);
+    process.env.POSTERN_TEST_SOURCE = 'sqlite:data.db';
+    deployment.run('init', '--source', '${POSTERN_TEST_SOURCE}');
+    assert.match(fs.readFileSync(deployment.path('postern.jsonc'), 'utf8'), /"name": "data",\s+"source": "\$\{POSTERN_TEST_SOURCE\}"/);
+  });
+
   it('names the fault in a source', t => {
     const deployment = new Deployment(t);
     fs.writeFileSync(deployment.path('notes.txt'), 'This is not a database, however long it goes on.'.repeat(9));
