@@ -69,7 +69,7 @@ describe('values', () => {
       assert.deepEqual(await listing('aggregate', { group_by: [field], sort: [`-${field}`] }), [high, low, null], type);
       const measures = ['min', 'max', 'count', 'count_distinct'].map(op => ({ op, field, as: op }));
       assert.deepEqual((await ask('aggregate', { entity: 't', measures })).rows, [{ min: low, max: high, count: 2, count_distinct: 2 }], type);
-      assert.deepEqual(await ids({ [field]: null }), [3], type);
+      assert.deepEqual(await ids({ [field]: null }), low.$json === null ? [2, 3] : [3], type);
       if (/json|\[/.test(type)) continue;
       assert.deepEqual([await ids({ [field]: high }), await ids({ [field]: { $in: [low, high] } }), await ids({ [field]: { $gt: low } })], [[1], [1, 2], [1]], type);
     }
