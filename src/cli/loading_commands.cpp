@@ -11,13 +11,6 @@
 namespace postern {
 namespace {
 
-// The words may quote a file, which may hold anything.
-std::string printableLines(const std::string& text) {
-  Strings lines = split(text, '\n');
-  for (std::string& line : lines) line = printable(line);
-  return join(lines, "\n");
-}
-
 // What the commands that write into a source share.
 class Errands {
  public:
@@ -36,6 +29,16 @@ class Errands {
               printNotice(printable(words));
             },
             [this](std::string_view stage, double fraction) { bar_.show(stage, fraction); }};
+  }
+
+  // Comes before the write, so that one whose process is killed is still in the trail.
+  Status announce(const std::string& event, const Tenant& tenant) {
+    const AuditRecord intent{.event = "intent",
+                             .time = systemClock().now(),
+                             .method = event,
+                             .tenant = tenant.id,
+                             .auth = "cli"};
+    return store_.write([&](Transaction& writing) { return appendAudit(writing, intent); });
   }
 
   // Adds the outcome to the trail. What was committed is never reported as refused.
@@ -97,6 +100,7 @@ Result<std::string> jobDate(const std::string& given) {
 }
 
 Status runJobFor(Errands& errands, const Errand& errand, const Job& job, const std::string& as_of) {
+  RETURN_IF_ERROR(errands.announce("job", errand.tenant));
   const auto steps = runJob(errand, job, as_of);
   int64_t changed = 0;
   Strings words;
@@ -119,6 +123,7 @@ Status importCommand(const Options& options) {
   Errands errands(options, config, *store);
   ASSIGN_OR_RETURN(const Tenant tenant, errands.namedTenant());
   RETURN_IF_ERROR(keepBase44Tables(options.folder, tenant.source));
+  RETURN_IF_ERROR(errands.announce("import", tenant));
   const auto tally =
       importCsv(errands.errandFor(tenant), {.entity = options.name,
                                             .file = options.input,
@@ -137,6 +142,7 @@ Status documentsLoadCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   Errands errands(options, config, *store);
   ASSIGN_OR_RETURN(const Tenant tenant, errands.namedTenant());
+  RETURN_IF_ERROR(errands.announce("documents-load", tenant));
   const auto tally =
       loadDocuments(errands.errandFor(tenant), {.name = options.name,
                                                 .folder = options.input,

@@ -23,17 +23,6 @@ Status printSecret(std::string_view what, std::string_view secret) {
 
 void printNotice(std::string_view line) { std::cerr << line << '\n'; }
 
-std::string printable(std::string_view text) {
-  std::string safe;
-  for (const char c : repairUtf8(text)) {
-    const bool is_c1 = uint8_t(c) >= 0x80 && uint8_t(c) < 0xA0 && safe.ends_with('\xC2');
-    if (is_c1) safe.pop_back();
-    safe += is_c1 || uint8_t(c) < 0x20 || c == 0x7F ? fmt::format("\\x{:02x}", uint8_t(c))
-                                                    : std::string(1, c);
-  }
-  return safe;
-}
-
 std::string cellText(const Json& value) {
   if (value.is_null() || (value.is_object() && value.empty())) return "-";
   return printable(value.is_string() ? value.get<std::string>() : toJson(value));

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/printable.h"
 #include "base/text.h"
 
 namespace postern {
@@ -16,9 +17,6 @@ Status printSecret(std::string_view what, std::string_view secret);
 
 /// A line for the person, on standard error.
 void printNotice(std::string_view line);
-
-/// Text without control characters, which a terminal would obey.
-std::string printable(std::string_view text);
 
 /// A JSON value as a cell of a table.
 std::string cellText(const Json& value);

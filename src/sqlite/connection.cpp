@@ -21,9 +21,22 @@ Failure lastError(sqlite3* handle) {
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
       return fail({Code::Unavailable, "The database is locked. Try again shortly.", detail});
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+      return fail(
+          {Code::Unavailable, "The database's disk is full or failing. Try again later.", detail});
     default:
       return fail({Code::Unavailable, "The database cannot answer. Try again later.", detail});
   }
+}
+
+// A writer that was killed leaves a journal, and nothing can be read until a connection that may
+// write has rolled it back. Says whether that was the fault, and is mended.
+bool rollBackDeadWriter(sqlite3* reader) {
+  if (sqlite3_extended_errcode(reader) != SQLITE_READONLY_ROLLBACK) return false;
+  const auto writer = SqliteConnection::open(sqlite3_db_filename(reader, "main"),
+                                             SqliteConnection::Mode::ReadWrite);
+  return writer && (*writer)->executeScript("PRAGMA schema_version");
 }
 
 const char* startOf(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
@@ -62,7 +75,11 @@ std::string_view SqliteStatement::parameterName(int index) const {
 }
 
 Result<bool> SqliteStatement::step() {
-  const int outcome = sqlite3_step(handle_.get());
+  int outcome = sqlite3_step(handle_.get());
+  if (outcome == SQLITE_READONLY && rollBackDeadWriter(sqlite3_db_handle(handle_.get()))) {
+    rewind();
+    outcome = sqlite3_step(handle_.get());
+  }
   if (outcome == SQLITE_ROW || outcome == SQLITE_DONE) return outcome == SQLITE_ROW;
   return lastError(sqlite3_db_handle(handle_.get()));
 }
@@ -132,10 +149,11 @@ Result<SqliteStatement> SqliteConnection::prepare(const std::string& sql) {
     return SqliteStatement(cached->second);
   }
   sqlite3_stmt* prepared = nullptr;
-  if (sqlite3_prepare_v3(handle_, sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &prepared, nullptr) !=
-      SQLITE_OK) {
-    return lastError(handle_);
-  }
+  const auto compile = [&] {
+    return sqlite3_prepare_v3(handle_, sql.c_str(), -1, SQLITE_PREPARE_PERSISTENT, &prepared,
+                              nullptr) == SQLITE_OK;
+  };
+  if (!compile() && !(rollBackDeadWriter(handle_) && compile())) return lastError(handle_);
   std::shared_ptr<sqlite3_stmt> statement(prepared, sqlite3_finalize);
   if (statements_.size() == kMostCachedStatements) statements_.clear();
   statements_.emplace(sql, statement);

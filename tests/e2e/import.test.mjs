@@ -149,7 +149,7 @@ function importSuite(Kind, numbered) {
     assert.deepEqual(deployment.rows('SELECT * FROM donor ORDER BY id'), ['a|Ada||new', 'b|Bo||gold', 'c|Cy|North|new']);
     assert.match(refusal(deployment, 'donor', 'id,name\nd,Di\ne,Ed\nd,Dee'), /line 4, column "id": the key "d" is also on line 2/);
     assert.match(refusal(deployment, 'donor', 'id,region\na,East\nz,East'), /line 3: .*name.* No column fills name/);
-    const trail = deployment.list('audit');
+    const trail = deployment.list('audit', '--event', 'import');
     assert.deepEqual(trail.map(line => [line.event, line.status, line.rows]), [['import', 'ok', 2], ['import', 'ok', 2], ['import', 'error', null], ['import', 'error', null]]);
     assert.doesNotMatch(JSON.stringify(trail), /Ada|West|Dee/);
   });

@@ -32,7 +32,7 @@ function jobSuite(Kind) {
     const before = today();
     deployment.run('job', 'nightly');
     assert.ok([before, today()].includes(deployment.sql('SELECT * FROM finding')));
-    assert.deepEqual(deployment.list('audit').map(line => [line.event, line.tool, line.rows]), Array(2).fill(['job', 'nightly', 2]));
+    assert.deepEqual(deployment.list('audit').map(line => [line.event, line.method ?? line.tool, line.rows]), Array(2).fill([['intent', 'job', null], ['job', 'nightly', 2]]).flat());
   });
 
   it('runs once on each source, for disabled tenants too, and goes on past a failure', t => {
