@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include <fmt/format.h>
 
 #include "auth/admins.h"
@@ -34,6 +36,7 @@ Result<Address> addressOf(const Options& options) {
 
 Status serveAndSay(const Options& options, Store& store, const Address& address,
                    const std::function<std::string(const Site&)>& next_steps) {
+  std::signal(SIGPIPE, SIG_IGN);  // Whatever reads the log may go away.
   return serveDeployment(options.folder, store, address, [&](const Site& site, uint16_t port) {
     printNotice(fmt::format("Listening on {}:{}. Ctrl+C stops.",
                             options.listen.substr(0, options.listen.rfind(':')), port));
