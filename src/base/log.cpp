@@ -3,6 +3,8 @@
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include "base/printable.h"
+
 namespace postern {
 namespace {
 
@@ -13,12 +15,12 @@ spdlog::logger& logger() {
 
 }  // namespace
 
-void logWarning(std::string_view message) { logger().log(spdlog::level::warn, message); }
+void logWarning(std::string_view message) { logger().log(spdlog::level::warn, printable(message)); }
 
 void logFault(std::string_view doing, const Error& error) {
   const std::string line =
       fmt::format("{}: {}", doing, error.detail.empty() ? error.message : error.detail);
-  logger().log(spdlog::level::err, std::string_view(line));
+  logger().log(spdlog::level::err, printable(line));
 }
 
 }  // namespace postern

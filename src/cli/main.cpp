@@ -6,6 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/assets.h"
+#include "base/printable.h"
 #include "cli/commands.h"
 #include "cli/editor_schema.h"
 #include "cli/grammar_reader.h"
@@ -69,8 +70,8 @@ class CommandLine {
     const Status outcome = commands_.at(chosen)(options_);
     if (outcome) return 0;
     const Error& error = outcome.error();
-    fmt::print(stderr, "{}{}\n", error.message,
-               error.detail.empty() ? "" : " (" + error.detail + ")");
+    fmt::print(stderr, "{}{}\n", printableLines(error.message),
+               error.detail.empty() ? "" : " (" + printable(error.detail) + ")");
     return error.code == Code::BadRequest ? kWrongCall : kRefused;
   }
 
