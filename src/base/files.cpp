@@ -51,4 +51,11 @@ Status makePrivateFolder(const Path& path) {
   return {};
 }
 
+void closeToOthers(const Path& path) {
+  using std::filesystem::perms;
+  std::error_code ignored;
+  std::filesystem::permissions(path, perms::group_all | perms::others_all,
+                               std::filesystem::perm_options::remove, ignored);
+}
+
 }  // namespace postern

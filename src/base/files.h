@@ -19,4 +19,8 @@ Status writeFile(const Path& path, std::string_view content);
 /// Makes the folder, and any above it. Only its owner can enter a new one.
 Status makePrivateFolder(const Path& path);
 
+/// Leaves rights to its owner alone, as a copy put back by hand may not have. It does nothing to a
+/// path that is absent or someone else's.
+void closeToOthers(const Path& path);
+
 }  // namespace postern

@@ -50,9 +50,11 @@ Result<std::unique_ptr<Store>> openState(const Path& folder) {
   const std::string& url = configured ? *configured : *last;
 
   RETURN_IF_ERROR(makePrivateFolder(private_folder));
+  closeToOthers(private_folder);
   ASSIGN_OR_RETURN(auto store, openStore(url, folder));
   if (!last) RETURN_IF_ERROR(writeFile(private_folder / ".gitignore", "*\n"));
   if (!last || *last != url) RETURN_IF_ERROR(writeFile(memo, url));
+  closeToOthers(memo);  // The URL may hold a password.
   return store;
 }
 

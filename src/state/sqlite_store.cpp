@@ -158,6 +158,8 @@ Result<std::unique_ptr<Store>> openSqliteStore(const Path& file) {
   ASSIGN_OR_RETURN(auto writer, SqliteConnection::open(file, SqliteConnection::Mode::Create));
   RETURN_IF_ERROR(migrate(*writer, file));
   RETURN_IF_ERROR(revisionIn(*writer));
+  for (const char* suffix : {"", "-wal", "-shm"})
+    closeToOthers(sqlite3_db_filename(writer->handle(), "main") + std::string(suffix));
   return std::unique_ptr<Store>(std::make_unique<SqliteStore>(file, std::move(writer)));
 }
 
