@@ -136,7 +136,8 @@ Result<Json> writtenRecords(const Tool& tool, const Json& arguments) {
   if ((has_id && has_others) || (!records.empty() && (!ids.empty() || !set.is_null())))
     return fail(Code::InvalidArgument, "Give the rows in one way alone: id, ids or records.");
   if (ids.size() * toJson(set).size() > kLargestRequest)
-    return fail(Code::OverLimit, "That is too much to write at once. Send fewer ids.");
+    return fail(Code::OverLimit,
+                "set, times the number of ids, has at most 4 MiB. Send fewer ids.");
   if (has_id) ids.push_back(id);
   for (const Json& one : ids) {
     records.push_back({{"id", one}});
