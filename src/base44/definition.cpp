@@ -30,6 +30,9 @@ void checkOverlay(const ConfigNode& own, const Base44Entity& entity) {
   for (const char* key : {"rows", "writes"}) own[key].allowKeys(allOperations());
   for (const ConfigNode& field : own["fields"].members()) {
     if (field.json().is_object()) field.allowKeys({"access", "description"});
+    // Its column may still be there, without the rls that it had.
+    if (field.key() != "*" && entity.table.field(field.key()) == nullptr)
+      field.complain(unknownField(entity.table, field.key()).value().message);
   }
   for (const std::string& operation : readOperations(own["operations"])) {
     if (entity.operations && !contains(*entity.operations, operation))
@@ -69,6 +72,11 @@ Result<Draft> compileBase44(Config& config) {
   ConfigProblems problems(config.file);
   const ConfigNode root(config.file, problems);
   for (const auto& [name, entity] : app.entities) checkOverlay(root["entities"][name], entity);
+  for (const ConfigNode& own : root["entities"].members()) {
+    if (!app.entities.contains(own.key()))  // Its table may still be there, and has no rls.
+      own.complain(fmt::format("The folder defines no {}. Rename this, or take it out.",
+                               inQuotes(own.key())));
+  }
   for (const char* key : {"agents", "functions", "entities"}) root[key].members();
   RETURN_IF_ERROR(problems.status());
 

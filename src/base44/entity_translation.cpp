@@ -86,10 +86,6 @@ class EntityTranslation {
           textMember(member(member(own_, "fields"), field.name), "description");
       entry["description"] = own_note.empty() ? noteOn(entity_, field) : own_note;
     }
-    // Left for the compiler to refuse.
-    for (const auto& item : member(own_, "fields").items()) {
-      if (item.key() != "*") config["fields"].emplace(item.key(), item.value());
-    }
     config.emplace("description", entity_.note.empty() ? table_.description : entity_.note);
     for (const std::string& role : rules_.roles) {
       if (Json policy = policyFor(role); policy != policyFor(""))

@@ -33,12 +33,18 @@ std::optional<bool> settle(const Filter& rule, const std::string& role, bool is_
   return truth;
 }
 
+// Whether any schema inside this one has rules.
 bool holdsRls(const Json& schema) {
-  const Json& inner = member(schema, "properties");
-  return (member(schema, "items").is_object() &&
-          (schema["items"].contains("rls") || holdsRls(schema["items"]))) ||
-         std::any_of(inner.begin(), inner.end(),
-                     [](const Json& one) { return one.contains("rls") || holdsRls(one); });
+  const auto is_ruled = [](const Json& part) { return part.contains("rls") || holdsRls(part); };
+  if (!schema.is_structured()) return false;
+  for (const auto& item : schema.items()) {
+    const Json& inner = item.value();
+    if (contains(Strings{"rls", "default", "const", "enum", "examples"}, item.key())) continue;
+    if (item.key() == "properties" ? std::any_of(inner.begin(), inner.end(), is_ruled)
+                                   : is_ruled(inner))
+      return true;
+  }
+  return false;
 }
 
 class RlsReader {

@@ -166,8 +166,22 @@ describe('Base44 definitions', () => {
       assert.match(message, /note-file\.jsonc:\d+:\d+: /);
       assert.match(message, words);
     }
-    define(deployment, 'Note', { body: { type: 'object', properties: { pin: { ...text, rls: { read: false } } } } });
-    assert.match(deployment.refused('publish', '--yes'), /rule on a part of a field/);
+    const pin = { ...text, rls: { read: false } };
+    for (const body of [{ properties: { pin } }, { items: [pin] }, { additionalProperties: pin }, { anyOf: [{ properties: { default: pin } }] }]) {
+      define(deployment, 'Note', { body });
+      assert.match(deployment.refused('publish', '--yes'), /rule on a part of a field/);
+    }
+    define(deployment, 'Note', { body: { properties: { rls: text }, default: { rls: 'x' } }, api_key: text });
+    deployment.run('publish', '--yes');
+  });
+
+  it('do not let the overlay serve a table or a column that has left the folder, and so lost its rls', t => {
+    const deployment = start(notes(t, {}));
+    deployment.publish({ entities: { Note: { operations: ['read'], fields: { '*': 'show', api_key: 'mask' } } } });
+    define(deployment, 'Note', { body: text });
+    assert.match(deployment.refused('publish', '--yes'), /Note has no field "api_key"/);
+    fs.rmSync(deployment.path('app/entities/note-file.jsonc'));
+    assert.match(deployment.refused('publish', '--yes'), /defines no "Note"/);
   });
 
   it('refuse a misspelling that would expose something', t => {
