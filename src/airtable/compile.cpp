@@ -13,30 +13,51 @@ namespace {
 
 using FieldSet = std::set<std::pair<std::string, std::string>>;
 
-FieldSet fieldsInRules(const Surface& surface) {
+struct RuleFields {
   FieldSet named;
+  FieldSet negated;
+};
+
+void noteNegated(const Filter& rule, const std::string& entity, bool is_negated,
+                 FieldSet& negated) {
+  if (rule.field != nullptr) {
+    if (is_negated) negated.emplace(entity, rule.field->name);
+  } else if (rule.relation != nullptr && is_negated) {
+    for (const std::string& name : rule.relation->local) negated.emplace(entity, name);
+  } else {
+    for (const Filter& part : rule.children)
+      noteNegated(part, rule.relation != nullptr ? rule.relation->target : entity,
+                  is_negated != (rule.kind == Filter::Kind::Not), negated);
+  }
+}
+
+RuleFields fieldsInRules(const Surface& surface) {
+  RuleFields fields;
   const NameObserver note = [&](const Entity& owner, const Field* field, const Relation* relation) {
-    if (field != nullptr) named.emplace(owner.name, field->name);
+    if (field != nullptr) fields.named.emplace(owner.name, field->name);
     if (relation == nullptr) return;
-    for (const std::string& name : relation->local) named.emplace(owner.name, name);
-    for (const std::string& name : relation->remote) named.emplace(relation->target, name);
+    for (const std::string& name : relation->local) fields.named.emplace(owner.name, name);
+    for (const std::string& name : relation->remote) fields.named.emplace(relation->target, name);
   };
   for (const auto& [name, exposure] : surface.exposures) {
     std::vector<Json> rules{exposure.tenant};
     for (const auto& [role, policy] : exposure.policies()) {
       if (policy->rows.contains("read")) rules.push_back(policy->rows.at("read"));
+      for (const auto& entry : policy->field_rules)
+        rules.push_back(policy->fieldRule(entry.first, "read"));
     }
     for (const Json& rule : rules) {
-      if (rule.is_object())
-        (void)parseRule(rule, *surface.catalog.find(name), surface.catalog, note);
+      if (!rule.is_object()) continue;
+      if (const auto parsed = parseRule(rule, *surface.catalog.find(name), surface.catalog, note))
+        noteNegated(*parsed, name, false, fields.negated);
     }
   }
-  return named;
+  return fields;
 }
 
 // Ids stay, since they tell which rows a record has.
 void keepPublished(Layout& layout, const Surface& surface) {
-  const FieldSet in_rules = fieldsInRules(surface);
+  const RuleFields in_rules = fieldsInRules(surface);
   std::erase_if(layout.tables, [&](const TableLayout& table) {
     return surface.catalog.find(table.entity) == nullptr;
   });
@@ -47,8 +68,10 @@ void keepPublished(Layout& layout, const Surface& surface) {
              (column.from == ColumnLayout::From::Cells ||
               column.from == ColumnLayout::From::Created);
     });
-    for (ColumnLayout& column : table.columns)
-      column.is_in_rule = in_rules.contains({table.entity, column.name});
+    for (ColumnLayout& column : table.columns) {
+      column.is_in_rule = in_rules.named.contains({table.entity, column.name});
+      column.is_negated = in_rules.negated.contains({table.entity, column.name});
+    }
   }
 }
 
@@ -79,7 +102,7 @@ void refuseWrites(const ConfigNode& root, const Surface& surface) {
 void freezeBound(Layout& layout, const std::string& base, Draft& draft) {
   if (layout.hasComputedFieldInRule()) {
     draft.warnings.emplace_back(
-        "A row rule relies on a field that Airtable computes, so every refresh is a full pass.");
+        "A rule relies on a field that Airtable computes, so every refresh is a full pass.");
   }
   layout.base = base;
   draft.surface.airtable.layouts[""] = encodeLayout(layout);
@@ -116,6 +139,15 @@ Layout publishedMapping(const ConfigNode& node, const MirrorBlueprint& blueprint
       draft.warnings.push_back(table.entity + " is mapped but closed, so it is not copied.");
   }
   keepPublished(layout, draft.surface);
+  for (const auto& negated : fieldsInRules(draft.surface).negated) {
+    const TableLayout* table = layout.tableOf(negated.first);
+    const auto is_it = [&](const ColumnLayout& column) { return column.name == negated.second; };
+    if (table != nullptr && contains(blueprint.writable.at(table->entity), negated.second) &&
+        std::none_of(table->columns.begin(), table->columns.end(), is_it))
+      node["tables"][table->entity].complain(fmt::format(
+          R"(A rule would admit every row while {} is unknown. Map it, if only to a "value".)",
+          negated.second));
+  }
   return layout;
 }
 

@@ -35,7 +35,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(From, {{From::Cells, "fields"},
                                     {From::Constant, "constant"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BaseName, name, id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnLayout, name, type, scale, from, fields, part,
-                                                links_to, values, divide_by, constant, is_in_rule)
+                                                links_to, values, divide_by, constant, is_in_rule,
+                                                is_negated)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TableLayout, entity, table, each, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Layout, base, tables, jobs)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)

@@ -38,6 +38,7 @@ struct ColumnLayout {
   int64_t divide_by = 1;
   Json constant;
   bool is_in_rule = false;
+  bool is_negated = false;  ///< A rule tests that it is not something, which a null would pass.
 };
 
 struct TableLayout {

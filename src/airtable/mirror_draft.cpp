@@ -138,6 +138,7 @@ Status MirrorDraft::noteMisfit(const TableLayout& table, const std::string& reco
   return {};
 }
 
+// Empty if a value does not fit whose absence would open a rule.
 Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Json& record,
                                               const std::string& linked) {
   const std::string id = textMember(record, "id");
@@ -166,6 +167,7 @@ Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Js
         break;
     }
     if (!cell.fits) RETURN_IF_ERROR(noteMisfit(table, id, column.name));
+    if (!cell.fits && column.is_negated) return std::vector<Value>();
     row.push_back(std::move(cell.value));
   }
   return row;
@@ -174,14 +176,14 @@ Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Js
 // A value that the schema refuses becomes null. Gives false if the row is refused even so.
 Result<bool> MirrorDraft::writeRow(const TableLayout& table, const std::string& record,
                                    const std::string& sql, std::vector<Value> row) {
-  for (bool has_changed = true; has_changed;) {
+  for (bool has_changed = !row.empty(); has_changed;) {
     Result<bool> written = run(sql, row);
     if (written) return true;
     if (written.error().code != Code::Constraint) return written;
     has_changed = false;
     for (size_t i = 0; i < row.size(); ++i) {
       const ColumnLayout& column = table.columns[i];
-      if (column.from != ColumnLayout::From::Cells || row[i] == Value() ||
+      if (column.from != ColumnLayout::From::Cells || column.is_negated || row[i] == Value() ||
           !namesColumn(written.error().detail, column.name))
         continue;
       row[i] = {};

@@ -177,6 +177,20 @@ describe('a mapping', () => {
     assert.match(await deployment.refused('mirror', 'refresh'), /Member\.quiet: "Wishes" has no option "Silence"/);
   });
 
+  it('lets no unknown value pass a negated rule, on rows or on a field', async t => {
+    for (const [Member, ids] of [
+      [{ rows: { read: { seats: { $ne: 2 } } } }, ['rec3']],
+      [{ fields: { '*': 'show', name: { read: { tier: { $ne: 'gold' } } } } }, ['rec1', 'rec3']],
+    ]) {
+      const deployment = club(t, FIELDS, { entities: { Member } });
+      await deployment.publish();
+      await deployment.run('user', 'add', 'ann');
+      assert.deepEqual((await deployment.call('ann', 'query_member')).rows.map(row => row.id), ids);
+    }
+    const unmapped = club(t, FIELDS, { entities: { Member: { rows: { read: { active: { $ne: false } } } } } });
+    assert.match(await unmapped.refused('publish', '--yes'), /admit every row while active is unknown/);
+  });
+
   it('is refused, at the place of the mistake, if it cannot work', async t => {
     const deployment = club(t);
     const member = changes => ({ Member: { table: 'Folk', fields: { ...FIELDS, ...changes } } });

@@ -155,6 +155,13 @@ describe('links', () => {
     base.tables[0].fill([{ id: 'rec1', Owner: 'bo' }]);
     deployment.age(1);
     assert.deepEqual((await deployment.call('ann', 'query_notes')).rows, []);
+
+    await deployment.publish({ entities: { Notes: { operations: ['read'], fields: { Text: { access: 'show', read: { Owner: '{{user.id}}' } } } } } });
+    for (const [Owner, rows] of [['ann', [{ Text: 'mine' }]], ['bo', [{}]]]) {
+      base.tables[0].fill([{ id: 'rec1', Owner }]);
+      assert.equal((await deployment.attempt('mirror', 'refresh')).status, 0);
+      assert.deepEqual((await deployment.call('ann', 'query_notes')).rows, rows);
+    }
   });
 });
 
