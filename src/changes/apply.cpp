@@ -82,8 +82,23 @@ class Writing {
     // Now with the parts of a key that were left to their defaults.
     if (!effect.before)
       RETURN_IF_ERROR(checks_.checkParents(permit_.target, effect.after->cells, chosen));
+    if (!effect.before && permit_.exposure->blind_create)
+      RETURN_IF_ERROR(withholdIfUnreadable(effect));
     RETURN_IF_ERROR(account(effect, written[0]));
     outcome_.effects.push_back(std::move(effect));
+    return {};
+  }
+
+  // What the database adds to a new row is for those who can read it.
+  Status withholdIfUnreadable(Effect& effect) {
+    RowImage& row = effect.after.value();
+    ASSIGN_OR_RETURN(const bool is_readable, editor_.exists(table_, cellsOf(row.cells, table_.key),
+                                                            permit_.target.readable));
+    if (is_readable) return {};
+    for (const Field& field : permit_.target.shown->fields) {
+      if (!contains(effect.given, field.name) && !contains(table_.key, field.name))
+        row.shown.erase(field.name);
+    }
     return {};
   }
 
@@ -124,7 +139,7 @@ Result<Outcome> tryChange(Editor& editor, const ChangePlanner& planner, const Ch
   Outcome outcome;
   RETURN_IF_ERROR(editor.attempt([&]() -> Result<bool> {
     ASSIGN_OR_RETURN(outcome, applyChange(editor, planner, plan));
-    if (outcome.lasting.empty() && !revertChange(editor, planner, outcome.effects))
+    if (outcome.lasting.empty() && !revertChange(editor, planner, plan, outcome.effects))
       outcome.lasting = "The database would not let this person put the rows back.";
     return false;
   }));

@@ -10,6 +10,18 @@ namespace {
 
 constexpr size_t kMostReachedRows = 5000;
 
+// Whether a search for the key's value finds all that the key itself does. On PostgreSQL a policy
+// or another writer can come between. SQLite matches by the parent's affinity and collation.
+bool isFoundExactly(const ForeignKey& key, const Entity& parent, const Entity& child) {
+  if (!child.schema.empty()) return false;
+  for (size_t i = 0; i < key.columns.size(); ++i) {
+    const Field* own = child.field(key.columns[i]);
+    const Field* other = parent.field(key.parent_columns[i]);
+    if (own == nullptr || other == nullptr || own->native != other->native) return false;
+  }
+  return true;
+}
+
 class Deletion {
  public:
   Deletion(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan)
@@ -58,7 +70,8 @@ class Deletion {
       ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
       if (!shape->is_whole)
         outcome_.lasting = "Postern may not read every column of what is deleted.";
-      for (const ForeignKey& key : shape->dependents) RETURN_IF_ERROR(follow(key, next, waiting));
+      for (const ForeignKey& key : shape->dependents)
+        RETURN_IF_ERROR(follow(key, table, next, waiting));
     }
     return {};
   }
@@ -71,14 +84,16 @@ class Deletion {
     return permit ? &*permit : nullptr;
   }
 
-  Status follow(const ForeignKey& key, const RowImage& parent, std::deque<Reached>& waiting) {
+  Status follow(const ForeignKey& key, const Entity& holder, const RowImage& parent,
+                std::deque<Reached>& waiting) {
     if (key.on_delete == ForeignKey::Action::None) return {};
     const bool deletes = key.on_delete == ForeignKey::Action::Delete;
     const Cells cells = renamedCells(parent.cells, key.parent_columns, key.columns);
     const Permit* permit = permitFor(key);
     // Rows that cannot be looked for are found by their count afterwards.
     const bool can_look = permit != nullptr && !hasNull(cells);
-    if (!can_look || deletes || permit->target.table->meetsRls()) side_effects_.watch(key, true);
+    if (!can_look || deletes || !isFoundExactly(key, holder, *permit->target.table))
+      side_effects_.watch(key, true);
     if (!can_look) return {};
     const Entity& table = *permit->target.table;
     if (!permit->target.readable.isConstant(true)) {
@@ -100,6 +115,7 @@ class Deletion {
     ASSIGN_OR_RETURN(const bool is_permitted,
                      editor_.wouldPermit(table, cells, key.on_delete, children->size()));
     if (!is_permitted) return uncheckedCascade();
+    if (!deletes) RETURN_IF_ERROR(watchBeyondReset(key, table));
     outcome_.needs_approval |= !permit->is_direct;
     for (RowImage& child : *children) {
       if (deletes) {
@@ -110,6 +126,19 @@ class Deletion {
       side_effects_.tolerateUpdate(table.name);
       const std::string name = nameOf(*permit, child);
       orphans_.try_emplace(name, permit, std::move(child));
+    }
+    return {};
+  }
+
+  // Other keys may follow the columns that this one resets.
+  Status watchBeyondReset(const ForeignKey& key, const Entity& child) {
+    ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(child));
+    for (const ForeignKey& onward : shape->dependents) {
+      const auto is_reset = [&](const std::string& name) {
+        return contains(key.columns, name) || contains(shape->generated, name);
+      };
+      if (std::any_of(onward.parent_columns.begin(), onward.parent_columns.end(), is_reset))
+        side_effects_.watch(onward, false);
     }
     return {};
   }

@@ -18,6 +18,14 @@ Failure staleProposal() {
       "The records have changed since this was proposed, so it was not applied. Ask for it again.");
 }
 
+// Those of its cascades too.
+bool seesEveryEntity(const ChangeRecord& record, const Catalog& view) {
+  const Json diff = Json::parse(record.details.value().diff);
+  return std::all_of(diff.begin(), diff.end(), [&](const Json& change) {
+    return view.find(textMember(change, "entity")) != nullptr;
+  });
+}
+
 }  // namespace
 
 Status Desk::checkPerson() const {
@@ -99,8 +107,8 @@ Json Desk::describe(const ChangeRecord& record) const {
       {"decided_at", record.decided_at ? Json(formatTime(*record.decided_at)) : Json()},
       {"decided_by", textOrNull(record.decided_by)},
       {"hash", record.status == "pending" && record.details ? Json(record.hash()) : Json()},
-      {"changes",
-       diffSeenThrough(Json::parse(details.diff), publication_.viewFor(person_).catalog)},
+      {"changes", diffSeenThrough(Json::parse(details.diff), publication_.viewFor(person_).catalog,
+                                  record.party.user == person_.user.value().id)},
       {"cannot_undo", textOrNull(details.lasting)},
       {"undo_until", is_undoable ? Json(formatTime(details.purge_at)) : Json()}};
   if (request.isCall()) shown["arguments"] = request.items.front().values;
@@ -167,7 +175,7 @@ Status Desk::approve(Editor& editor, ChangeRecord& record, const std::optional<s
   ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
   ASSIGN_OR_RETURN(auto undertaking, Undertaking::check(publication_, proposer, request));
-  if (!request.isCall() && publication_.viewFor(person_).catalog.find(request.entity) == nullptr)
+  if (!request.isCall() && !seesEveryEntity(record, publication_.viewFor(person_).catalog))
     return fail(Code::NotAllowed, "You cannot see what this changes, so you cannot approve it.");
   RETURN_IF_ERROR(decideRecord(editor.books(), record,
                                undertaking->isHandled() ? kUnconfirmed : "applied",
@@ -196,10 +204,18 @@ Status Desk::undo(Editor& editor, ChangeRecord& record) const {
   if (!record.details->lasting.empty())
     return fail(Code::NotAllowed, "This cannot be undone. {}", record.details->lasting);
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
+  ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
+  const ChangePlanner planner(publication_, proposer);
+  const auto plan = planner.plan(request);
+  if (!plan)
+    return fail(Code::NotAllowed,
+                "The person may no longer change these records. Nothing was undone.");
+  if (!seesEveryEntity(record, publication_.viewFor(person_).catalog))
+    return fail(Code::NotAllowed, "You cannot see what this changed, so you cannot undo it.");
   RETURN_IF_ERROR(decideRecord(editor.books(), record, "undone", person_.user.value().id, now_));
   ASSIGN_OR_RETURN(auto effects, loadEffects(editor.books(), record.id));
   editor.actAs(proposer, false);
-  return revertChange(editor, ChangePlanner(publication_, proposer), std::move(effects));
+  return revertChange(editor, planner, *plan, std::move(effects));
 }
 
 Result<Json> Desk::decide(const std::string& action, const std::string& id,

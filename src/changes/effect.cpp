@@ -96,20 +96,30 @@ Json diffOf(const std::vector<Effect>& effects, bool is_trial) {
   return diff;
 }
 
-Json diffSeenThrough(Json diff, const Catalog& view) {
-  const auto is_masked_email = [](const Json& value) {
-    return value.is_string() && value.get<std::string>().find("***@") <= 1;
+Json diffSeenThrough(Json diff, const Catalog& view, bool is_writers) {
+  const auto may_see = [&](const Field* field, const Json& value) {
+    if (field == nullptr) return false;
+    if (field->ruled) return is_writers;
+    return !field->masked || value.is_null() ||
+           (value.is_string() && value.get<std::string>().find("***@") <= 1);
   };
   for (Json& change : diff) {
     const Entity* entity = view.find(textMember(change, "entity"));
+    Strings changed;
+    for (const auto& item : change["after"].items()) {
+      if (change["before"].is_object() && member(change["before"], item.key()) != item.value())
+        changed.push_back(item.key());
+    }
     for (const char* side : {"before", "after"}) {
       for (auto&& item : change[side].items()) {
-        const Field* field = entity == nullptr ? nullptr : entity->field(item.key());
-        if (field == nullptr ||
-            (field->masked && !item.value().is_null() && !is_masked_email(item.value())))
+        if (!may_see(entity == nullptr ? nullptr : entity->field(item.key()), item.value()))
           item.value() = "***";
       }
     }
+    std::erase_if(changed, [&](const std::string& name) {
+      return member(change["before"], name) != member(change["after"], name);
+    });
+    if (!changed.empty()) change["unseen"] = changed;
   }
   return diff;
 }

@@ -35,7 +35,9 @@ std::string basisOf(const std::vector<Effect>& effects);
 /// Of a trial's new rows it has only what was given, since ids and defaults will differ.
 Json diffOf(const std::vector<Effect>& effects, bool is_trial);
 
-/// The same with "***" for each value that this view does not show.
-Json diffSeenThrough(Json diff, const Catalog& view);
+/// The same with "***" for each value that this view does not show. A field's rule was judged
+/// for the writer, so it shows nothing to anyone else. Where that hides a change, the row's
+/// "unseen" names the field.
+Json diffSeenThrough(Json diff, const Catalog& view, bool is_writers);
 
 }  // namespace postern

@@ -19,11 +19,11 @@ Failure outOfReach() {
 
 class Reversal {
  public:
-  Reversal(Editor& editor, const ChangePlanner& planner, std::vector<Effect> effects)
-      : editor_(editor),
-        planner_(planner),
-        checks_(editor, planner),
-        effects_(std::move(effects)) {}
+  Reversal(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
+           std::vector<Effect> effects)
+      : editor_(editor), planner_(planner), checks_(editor, planner), effects_(std::move(effects)) {
+    permits_.emplace(std::pair(plan.permit().target.table->name, plan.operation()), plan.permit());
+  }
 
   Status run() {
     for (Effect& effect : effects_) RETURN_IF_ERROR(checkUntouched(effect));
@@ -201,8 +201,9 @@ class Reversal {
 
 }  // namespace
 
-Status revertChange(Editor& editor, const ChangePlanner& planner, std::vector<Effect> effects) {
-  Status reverted = Reversal(editor, planner, std::move(effects)).run();
+Status revertChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
+                    std::vector<Effect> effects) {
+  Status reverted = Reversal(editor, planner, plan, std::move(effects)).run();
   if (!reverted && reverted.error().code == Code::Constraint) return changedSince();
   return reverted;
 }

@@ -134,7 +134,7 @@ class WriteAttempt {
 void addRows(Json& answer, const ChangeRecord& record, const Publication& publication,
              const Caller& caller) {
   const Json diff = diffSeenThrough(Json::parse(record.details ? record.details->diff : "[]"),
-                                    publication.viewFor(caller).catalog);
+                                    publication.viewFor(caller).catalog, true);
   int64_t room = publication.settings().limits.reply_bytes;
   int64_t named = 0;
   answer["rows"] = Json::array();

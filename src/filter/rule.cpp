@@ -57,6 +57,24 @@ bool passesUserTest(Filter test, const Caller& caller, bool negated) {
   return contains(test.values, Value(std::string(value)));
 }
 
+// A document that could not be parsed, or that was encoded twice, is tested as one string, in which
+// no test finds anything. This holds for a string that starts as a list or an object does.
+Filter holdsUnreadJson(const Field& field) {
+  const auto starts_with = [](char mark) {
+    const auto bound = [](Filter::Op op, int letter) {
+      return Filter{.kind = Filter::Kind::Compare,
+                    .field = &Filter::jsonValue(),
+                    .op = op,
+                    .values = {std::string(1, char(letter))}};
+    };
+    return Filter::all(
+        {bound(Filter::Op::GreaterOrEqual, mark), bound(Filter::Op::Less, mark + 1)});
+  };
+  return {.kind = Filter::Kind::Within,
+          .children = {Filter::any({starts_with('['), starts_with('{')})},
+          .field = &field};
+}
+
 Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
   std::vector<Filter> children;
   children.reserve(rule.children.size());
@@ -73,12 +91,15 @@ Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
       return Filter::negation(std::move(children[0]));
     case Filter::Kind::Related:
       return {rule.kind, std::move(children), rule.relation, rule.target, rule.owner};
-    case Filter::Kind::Within:
-      return {.kind = rule.kind,
-              .children = std::move(children),
-              .field = rule.field,
-              .path = rule.path,
-              .spreads = rule.spreads};
+    case Filter::Kind::Within: {
+      Filter place{.kind = rule.kind,
+                   .children = std::move(children),
+                   .field = rule.field,
+                   .path = rule.path,
+                   .spreads = rule.spreads};
+      if (!negated || rule.field == nullptr || rule.field->type != Type::Document) return place;
+      return Filter::any({std::move(place), holdsUnreadJson(*rule.field)});
+    }
     case Filter::Kind::User:
       return Filter::constant(passesUserTest(rule, caller, negated));
     case Filter::Kind::Compare:

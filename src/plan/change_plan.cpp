@@ -38,6 +38,14 @@ Status checkDecimal(const std::string& digits, const Field& field, Dialect diale
   return {};
 }
 
+// Bytes, or text that goes on after a NUL, would pass a rule or a schema as one value and reach
+// the application as another. PostgreSQL refuses a NUL itself.
+bool isPlainText(const Value& value, Dialect dialect) {
+  const auto* text = std::get_if<std::string>(&value);
+  if (text == nullptr) return value == Value();
+  return isUtf8(*text) && (dialect != Dialect::Sqlite || !contains(*text, '\0'));
+}
+
 Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_new,
                             Dialect dialect) {
   Cells cells;
@@ -52,6 +60,9 @@ Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_ne
                   "{} identifies the row, so it cannot be changed. Leave it out of set.",
                   field->name);
     ASSIGN_OR_RETURN(cells[field->name], valueToStore(item.value(), *field, dialect));
+    if (field->type == Type::Text && !isPlainText(cells[field->name], dialect))
+      return fail(Code::InvalidArgument, "{} takes plain text, without bytes or a NUL.",
+                  field->name);
     // AUTOINCREMENT goes on from the largest key that there has ever been, and stops at the end.
     const auto* number = std::get_if<int64_t>(&cells[field->name]);
     if (dialect == Dialect::Sqlite && target.table->key == Strings{field->name} &&
@@ -199,7 +210,12 @@ Result<ChangePlan> ChangePlanner::plan(const ChangeRequest& request) const {
       if (request.operation == "delete") return {};
       RETURN_IF_ERROR(inputs.checkAndStamp(item.values, is_new, step.values));
       RETURN_IF_ERROR(applyPins(rules.filter, rules.refusal, is_new, step));
-      return inputs.complete(is_new, step.values);
+      RETURN_IF_ERROR(inputs.complete(is_new, step.values));
+      for (const auto& [name, value] : step.values) {
+        if (!item.values.contains(name) && !contains(step.pinned, name))
+          step.pinned.push_back(name);
+      }
+      return {};
     }();
     if (!planned)
       return inRecord(std::move(planned.error()), plan.steps_.size() - 1, request.items.size());

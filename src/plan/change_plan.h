@@ -37,7 +37,7 @@ class ChangePlan {
   struct Step {
     Filter id;       ///< Not for a create.
     Cells values;    ///< Of the fields' types; JSON as its text.
-    Strings pinned;  ///< The fields whose one value the rules dictate.
+    Strings pinned;  ///< The fields whose value a rule, a stamp or a default dictates.
   };
 
   const std::string& operation() const { return operation_; }

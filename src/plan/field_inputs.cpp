@@ -12,10 +12,13 @@ namespace {
 // Clients may send a number or a flag as text, so a schema judges the value that was understood.
 Json understood(const Value& value, const Field& field) {
   const auto* text = std::get_if<std::string>(&value);
-  const bool is_digits = text != nullptr && field.isNumeric();
+  if (field.isNumeric()) {  // Not as it is shown: no bound holds for "Infinity", which is text.
+    const Value number = text != nullptr ? numberFromText(*text) : value;
+    const auto* whole = std::get_if<int64_t>(&number);
+    return whole != nullptr ? Json(*whole) : Json(std::get<double>(number));
+  }
   std::string json;
-  appendCellJson(json, viewOf(is_digits ? numberFromText(*text) : value),
-                 field.isNumeric() ? Field() : field);
+  appendCellJson(json, viewOf(value), field);
   return parseJson(json).value_or(Json());
 }
 

@@ -5,6 +5,7 @@
 #include "base/crypto.h"
 #include "catalog/sensitivity.h"
 #include "filter/parser.h"
+#include "filter/rule.h"
 #include "surface/advice.h"
 #include "surface/app_tool_config.h"
 #include "surface/entity_config.h"
@@ -77,6 +78,29 @@ Inventory::Item inventoryItem(const ConfigNode& node, const Entity& entity,
                  (node["roles"] && exposure.everyone.operations.empty());
   item.held = is_held && !item.decided;
   return item;
+}
+
+// The desk applies an approver's field rules, and no row rule.
+void warnOfApprovers(Draft& draft) {
+  const Catalog& catalog = draft.surface.catalog;
+  for (const std::string& role : draft.settings.approvals.roles) {
+    const Caller approver{.user = User{.role = role}};
+    Strings limited;
+    for (const auto& [name, exposure] : draft.surface.exposures) {
+      const Policy& policy = exposure.policyFor(role);
+      if (!exposure.isWritable() || !policy.reads()) continue;
+      const Entity& entity = *catalog.find(name);
+      const auto rule = parseRule(
+          policy.rows.contains("read") ? policy.rows.at("read") : Json(true), entity, catalog);
+      if (entity.meetsRls() || !rule || !bindRule(*rule, approver).isConstant(true))
+        limited.push_back(name);
+    }
+    if (limited.empty()) continue;
+    draft.warnings.push_back(
+        fmt::format("Role {} approves for everyone, so at the desk it sees changed rows that it "
+                    "may not be able to read in: {}.",
+                    role, join(limited, ", ")));
+  }
 }
 
 // Keeps what is shown and what keys and rules need, so that other schema changes end no tokens.
@@ -217,6 +241,7 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   RETURN_IF_ERROR(problems.status());
   for (std::string& warning : adviseOn(draft.surface, source))
     draft.warnings.push_back(std::move(warning));
+  warnOfApprovers(draft);
   return draft;
 }
 

@@ -77,6 +77,7 @@ void readApprovals(const ConfigNode& node, ApprovalSettings& approvals) {
   node.allowKeys({"roles", "first_party_clients", "require_aal2", "expire_hours", "undo_days",
                   "review_url", "webhook"});
   node["roles"].read(approvals.roles);
+  if (contains(approvals.roles, "")) node["roles"].complain("A role needs a name.");
   node["first_party_clients"].read(approvals.first_party_clients);
   node["require_aal2"].read(approvals.require_aal2);
   node["expire_hours"].read(approvals.expire_hours, 1, 2000);

@@ -75,6 +75,14 @@ Status Publication::prepare() {
       ASSIGN_OR_RETURN(const Filter rule,
                        readRule(*surface_.catalog.find(name), exposure, *policy));
       is_fit &= confinesToTenant(rule);
+      // The rule for reading does not hold for such a row, so it cannot keep it in its tenant.
+      if (exposure.blind_create && exposure.tenant.is_null() &&
+          contains(policy->operations, "create") && policy->rows.contains("create")) {
+        ASSIGN_OR_RETURN(const Filter creates,
+                         parseRule(policy->rows.at("create"), *made->surface_.catalog.find(name),
+                                   made->surface_.catalog));
+        is_fit &= confinesToTenant(creates);
+      }
     }
     if (!is_fit) unfit_for_sharing_.push_back(name);
   }

@@ -68,10 +68,12 @@ Json editsOf(const std::vector<const Json*>& changes, const Entity* entity) {
     const Json& after = (*change)["after"];
     Json fields = Json::array();
     for (const std::string& name : names) {
-      if (member(before, name) == member(after, name)) continue;
-      fields.push_back({{"field", name},
-                        {"before", shownValue(member(before, name))},
-                        {"after", shownValue(member(after, name))}});
+      const bool is_unseen = contains(member(*change, "unseen"), name);
+      if (!is_unseen && member(before, name) == member(after, name)) continue;
+      fields.push_back(
+          {{"field", name},
+           {"before", shownValue(member(before, name))},
+           {"after", shownValue(is_unseen ? Json("*** (changed)") : member(after, name))}});
     }
     edits.push_back({{"record", rowLabel(before, entity)}, {"fields", std::move(fields)}});
   }

@@ -161,14 +161,14 @@ describe('Base44 definitions', () => {
       [{ read: 'admin' }, /true, false or an object/],
       [{ reed: false }, /reed/],
     ]) {
-      define(deployment, 'Note', { body: text }, rls);
+      define(deployment, 'Note', { body: text, api_key: text }, rls);
       const message = deployment.refused('publish', '--yes');
       assert.match(message, /note-file\.jsonc:\d+:\d+: /);
       assert.match(message, words);
     }
     const pin = { ...text, rls: { read: false } };
     for (const body of [{ properties: { pin } }, { items: [pin] }, { additionalProperties: pin }, { anyOf: [{ properties: { default: pin } }] }]) {
-      define(deployment, 'Note', { body });
+      define(deployment, 'Note', { body, api_key: text });
       assert.match(deployment.refused('publish', '--yes'), /rule on a part of a field/);
     }
     define(deployment, 'Note', { body: { properties: { rls: text }, default: { rls: 'x' } }, api_key: text });

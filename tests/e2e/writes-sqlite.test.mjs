@@ -26,6 +26,16 @@ describe('writing to SQLite', () => {
     assert.equal(deployment.sql('SELECT * FROM handle'), '1|ann|a\n2|bo|b');
   });
 
+  it("does not reset another owner's key that matches only by its parent's collation", async t => {
+    const sql = `CREATE TABLE tag (name TEXT COLLATE NOCASE PRIMARY KEY);
+      CREATE TABLE mark (id INTEGER PRIMARY KEY, owner TEXT, tag TEXT REFERENCES tag ON DELETE SET NULL);
+      INSERT INTO tag VALUES ('red'); INSERT INTO mark VALUES (1, 'ann', 'red'), (2, 'bo', 'RED');`;
+    const { deployment, ann } = await direct(t, sql, { tag: { operations: ALL }, mark: { operations: ALL, rows: { read: { owner: '{{user.id}}' } } } });
+    assert.match(await ann.ask('delete_tag', { id: 'red' }), /^NOT_ALLOWED: That would also change/);
+    deployment.sql('DELETE FROM mark WHERE id = 2');
+    assert.equal((await ann.ask('delete_tag', { id: 'red' })).cascaded, 1);
+  });
+
   it('refuses a key after which the table could take no more rows', async t => {
     const { ann } = await direct(t);
     assert.match(await ann.ask('create_list', { records: [{ id: '9223372036854775807', title: 'Last' }] }), /^INVALID_ARGUMENT/);

@@ -230,6 +230,23 @@ export function deskSuite(Deployment) {
       assert.match(await boss.approve(item), /^NOT_ALLOWED.*no account/);
     });
 
+    it('sees that a field changes which is not theirs to see, and decides nothing that reaches a closed entity', async t => {
+      const entities = listEntities({ item: { fields: { '*': 'show', price: { read: { 'list.owner': '{{user.id}}' } } } }, pin: { roles: { boss: { operations: [] } } } });
+      const { deployment, ann, join } = await open(t, { entities, approvals: { roles: ['boss'] } });
+      const { person: boss } = await join('cy', '--role', 'boss');
+      const id = await ann.propose('update_item', { id: 1, set: { price: '7.25' } });
+      assert.match((await ann.person.desk()).text, /<td>price<\/td><td class="was">1\.10<\/td><td class="now">7\.25</);
+      assert.match((await boss.desk()).text, /<td>price<\/td><td class="was">\*{3}<\/td><td class="now">\*{3} \(changed\)</);
+      assert.match(await boss.approve(id), /^Approved/);
+      const unpins = await ann.propose('delete_item', { id: 2 });
+      assert.match(await boss.approve(unpins), /^NOT_ALLOWED: You cannot see/);
+      assert.match(await ann.person.approve(unpins), /^Approved/);
+      assert.match(await boss.undo(unpins), /^NOT_ALLOWED: You cannot see/);
+      assert.match(deployment.attempt('publish', '--yes').stderr, /Role boss approves for everyone.*: item, list\./);
+      deployment.configure({ approvals: { roles: [''] } });
+      assert.match(deployment.refused('diff'), /A role needs a name/);
+    });
+
     it("is never an assistant's token, an access key or an API key, by any route", async t => {
       const { deployment, server, ann } = await open(t);
       firstParty(deployment, server);
@@ -285,6 +302,19 @@ export function deskSuite(Deployment) {
         assert.match(await ann.person.undo(id), /^Undone/);
         assert.equal(dump(), before);
       }
+    });
+
+    it('does not set a field that the person may no longer set', async t => {
+      const { deployment, ann } = await direct(t);
+      const { change_id: id } = await ann.ask(...RENAME);
+      const publish = name => deployment.publish({ entities: listEntities({ item: { fields: { '*': 'show', name } } }, { writes: DIRECT }) });
+      for (const name of ['hide', 'mask', { update: false }, { update: { amount: 9 } }]) {
+        publish(name);
+        assert.match(deployment.refused('undo', id, '--as', 'ann'), /NOT_ALLOWED/);
+      }
+      publish({ update: { amount: 2 } });
+      deployment.run('undo', id, '--as', 'ann');
+      assert.equal(deployment.sql('SELECT name FROM item WHERE id = 1'), 'Milk');
     });
 
     it("refuses rather than overwrite or take along someone's later work", async t => {

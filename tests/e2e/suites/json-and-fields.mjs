@@ -59,6 +59,22 @@ export function jsonAndFieldSuite(Deployment, json) {
       assert.deepEqual(column(deployment.call('ann', 'query_t')), []);
       assert.match(deployment.refusedCall('bo', 'query_t', { where: { 'doc.tags': 'b' } }), /^NOT_ALLOWED/);
     });
+
+    it('passes no negated test in a rule where it cannot be read', t => {
+      const docs = [JSON.stringify('{"shut": true}'), '{"shut": false, "shut": true}', `{"shut": true, "deep": ${'['.repeat(200)}${']'.repeat(200)}}`];
+      const sql = `${DOCS_SQL} INSERT INTO t VALUES ${docs.map((doc, i) => `(${i + 6}, '${doc}')`)}, (9, '"plain"');`;
+      const deployment = open(t, sql, { entities: { t: { operations: ['read'], rows: { read: { 'doc.shut': { $ne: true } } } } } });
+      assert.deepEqual(column(deployment.call('ann', 'query_t', { fields: ['id'] })), [1, 2, 3, 4, 5, 9]);
+    });
+
+    it('is refused quickly if a list that must be unique is long', t => {
+      const entity = { operations: ['read', 'update'], writes: { update: 'direct' }, fields: { '*': 'show', doc: { schema: { uniqueItems: true } } } };
+      const deployment = open(t, DOCS_SQL, { entities: { t: entity } });
+      const set = doc => ['ann', 'update_t', { id: 1, set: { doc } }];
+      assert.match(deployment.refusedCall(...set([1, 1])), /^INVALID_ARGUMENT: doc: .*uniqueness/);
+      for (const doc of [Array(1000).fill(0), [...Array(1001).keys()]]) assert.match(deployment.refusedCall(...set(doc)), /^INVALID_ARGUMENT: doc does not fit/);
+      assert.equal(deployment.call(...set([...Array(1000).keys()])).status, 'applied');
+    });
   });
 
   describe('rules on fields', () => {
@@ -107,14 +123,40 @@ export function jsonAndFieldSuite(Deployment, json) {
       assert.match(deployment.call('ann', 'update_staff', { id: 3, set: { grade: 'A' } }).rows[0].seen, /^\d{4}-.*Z$/);
     });
 
+    it('lets no other form of a value round a rule or a schema', t => {
+      const fields = { '*': 'show', note: { schema: { maxLength: 3 } }, rate: { schema: { maximum: 9 } }, big: { schema: { maximum: 9 } } };
+      const sql = `${STAFF_SQL} ALTER TABLE staff ADD rate REAL; ALTER TABLE staff ADD big BIGINT;`;
+      const deployment = open(t, sql, { entities: { staff: { ...writes, fields, rows: { update: { grade: { $ne: 'A' } } } } } });
+      for (const set of [{ rate: 'Infinity' }, { big: '9007199254740999' }, { note: { base64: btoa('longer') } }, { note: { base64: '/w==', text: '' } }, { grade: { base64: btoa('A') } }, { grade: 'A\0' }])
+        assert.match(deployment.refusedCall('ann', 'update_staff', { id: 1, set }), /^(INVALID_ARGUMENT|CONSTRAINT)/, JSON.stringify(set));
+      assert.equal(deployment.call('ann', 'update_staff', { id: 1, set: { rate: 8.5, big: '9' } }).status, 'applied');
+    });
+
+    it('stamps a hidden key into a closed table', t => {
+      const desk = { ...writes, fields: { id: 'show', staff_id: { access: 'hide', on_create: '{{user.data.staff}}' } } };
+      const deployment = open(t, STAFF_SQL, { entities: { desk } });
+      deployment.run('user', 'add', 'bo', '--data', 'staff=2');
+      assert.deepEqual(deployment.call('bo', 'create_desk', { records: [{ id: 3 }] }).rows, [{ id: 3 }]);
+      assert.deepEqual(deployment.rows('SELECT staff_id FROM desk WHERE id = 3'), ['2']);
+    });
+
     it('lets a row be made that its maker cannot read only where the config says so, and in their tenant', t => {
       const staff = { ...writes, tenant: { grade: '{{user.tenant}}' }, rows: { read: false, create: own } };
       const deployment = open(t, STAFF_SQL, { entities: { staff } });
       assert.match(deployment.refusedCall('ann', 'create_staff', { records: [{ id: 3 }] }), /^NOT_ALLOWED/);
       deployment.publish({ entities: { staff: { ...staff, blind_create: true } } });
       for (const record of [{ login: 'bo' }, { grade: 'north' }]) assert.match(deployment.refusedCall('ann', 'create_staff', { records: [{ id: 3, ...record }] }), /^NOT_ALLOWED/);
-      deployment.call('ann', 'create_staff', { records: [{ id: 3 }] });
+      assert.deepEqual(deployment.call('ann', 'create_staff', { records: [{ id: 3 }] }).rows, [{ id: 3, login: 'ann', grade: 'default' }]);
       assert.deepEqual([deployment.rows('SELECT login, grade FROM staff WHERE id = 3'), deployment.call('ann', 'query_staff').rows], [['ann|default'], []]);
+    });
+
+    it('does not take a rule for reading to keep such a row in its tenant', t => {
+      const tenant = { grade: '{{user.tenant}}' };
+      const staff = create => ({ entities: { staff: { ...writes, blind_create: true, rows: { read: tenant, create } } } });
+      const deployment = open(t, STAFF_SQL, staff(own));
+      assert.match(deployment.refused('tenant', 'add', 'north', '--shared'), /each other's rows in: staff/);
+      deployment.publish(staff({ ...own, ...tenant }));
+      deployment.run('tenant', 'add', 'north', '--shared');
     });
   });
 

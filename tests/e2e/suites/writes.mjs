@@ -174,6 +174,14 @@ export function writeSuite(Deployment) {
       await refused('delete_list', 1); // An item that may not be deleted.
     });
 
+    it('are refused if a key that is reset would carry into a closed table', async t => {
+      const sql = `CREATE UNIQUE INDEX one_pin ON pin (item_id);
+        CREATE TABLE label (id INTEGER PRIMARY KEY, item_id INTEGER REFERENCES pin (item_id) ON UPDATE CASCADE); INSERT INTO label VALUES (1, 2);`;
+      const { deployment, ann } = await direct(t, {}, { sql });
+      assert.match(await ann.ask('delete_item', { id: 2 }), /^NOT_ALLOWED: That would also change/);
+      assert.equal(deployment.sql('SELECT item_id FROM label'), '2');
+    });
+
     it('are refused if an update would carry into a closed table', async t => {
       const sql = "CREATE TABLE label (id INTEGER PRIMARY KEY, code TEXT REFERENCES list (code) ON UPDATE CASCADE); INSERT INTO label VALUES (1, 'g');";
       const { ann } = await direct(t, {}, { sql });
