@@ -171,7 +171,7 @@ describe('Base44 definitions', () => {
       define(deployment, 'Note', { body, api_key: text });
       assert.match(deployment.refused('publish', '--yes'), /rule on a part of a field/);
     }
-    define(deployment, 'Note', { body: { properties: { rls: text }, default: { rls: 'x' } }, api_key: text });
+    define(deployment, 'Note', { body: text, extra: { properties: { rls: text }, default: { rls: 'x' } }, api_key: text });
     deployment.run('publish', '--yes');
   });
 
