@@ -65,7 +65,7 @@ void keepPublished(Layout& layout, const Surface& surface) {
     const Entity& published = *surface.catalog.find(table.entity);
     std::erase_if(table.columns, [&](const ColumnLayout& column) {
       return published.field(column.name) == nullptr &&
-             (column.from == ColumnLayout::From::Cells ||
+             (column.from == ColumnLayout::From::Stored ||
               column.from == ColumnLayout::From::Created);
     });
     for (ColumnLayout& column : table.columns) {

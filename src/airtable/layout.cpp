@@ -27,7 +27,7 @@ std::string summaryOf(const ColumnLayout& column) {
 // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the library's macros.
 void to_json(Json& json, Type type);  // With the surface's stored form.
 void from_json(const Json& json, Type& type);
-NLOHMANN_JSON_SERIALIZE_ENUM(From, {{From::Cells, "fields"},
+NLOHMANN_JSON_SERIALIZE_ENUM(From, {{From::Stored, "fields"},
                                     {From::Record, "record"},
                                     {From::Created, "created"},
                                     {From::Linked, "linked"},

@@ -19,7 +19,7 @@ struct BaseName {
 
 struct ColumnLayout {
   enum class From {
-    Cells,
+    Stored,
     Record,   ///< The record's id.
     Created,  ///< When the record was made.
     Linked,   ///< The id of the record that this row stands for, under TableLayout::each.
@@ -30,7 +30,7 @@ struct ColumnLayout {
   std::string name;
   Type type = Type::Text;
   int scale = Field::kNoScale;
-  From from = From::Cells;
+  From from = From::Stored;
   std::vector<BaseName> fields;
   std::string part;      ///< Which member of a cell that is an object, such as "email".
   std::string links_to;  ///< The entity whose key it holds, if any.

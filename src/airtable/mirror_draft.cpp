@@ -146,7 +146,7 @@ Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Js
   for (const ColumnLayout& column : table.columns) {
     MirroredCell cell;
     switch (column.from) {
-      case ColumnLayout::From::Cells:
+      case ColumnLayout::From::Stored:
         cell = mirrorCell(column, member(record, "fields"));
         break;
       case ColumnLayout::From::Record:
@@ -183,7 +183,7 @@ Result<bool> MirrorDraft::writeRow(const TableLayout& table, const std::string& 
     has_changed = false;
     for (size_t i = 0; i < row.size(); ++i) {
       const ColumnLayout& column = table.columns[i];
-      if (column.from != ColumnLayout::From::Cells || column.is_negated || row[i] == Value() ||
+      if (column.from != ColumnLayout::From::Stored || column.is_negated || row[i] == Value() ||
           !namesColumn(written.error().detail, column.name))
         continue;
       row[i] = {};

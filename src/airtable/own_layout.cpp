@@ -200,7 +200,7 @@ std::string ownSchemaSql(const Layout& layout) {
     for (const ColumnLayout& column : table.columns) {
       const std::string quoted = quoteIdentifier(column.name);
       std::string line = quoted + " " + declarationOf(column);
-      if (column.from != ColumnLayout::From::Cells) {
+      if (column.from != ColumnLayout::From::Stored) {
         key.push_back(quoted);
         line += " NOT NULL";
       }

@@ -78,9 +78,9 @@ Status Publication::prepare() {
       // The rule for reading does not hold for such a row, so it cannot keep it in its tenant.
       if (exposure.blind_create && exposure.tenant.is_null() &&
           contains(policy->operations, "create") && policy->rows.contains("create")) {
-        ASSIGN_OR_RETURN(const Filter creates,
-                         parseRule(policy->rows.at("create"), *made->surface_.catalog.find(name),
-                                   made->surface_.catalog));
+        ASSIGN_OR_RETURN(
+            const Filter creates,
+            parseRule(policy->rows.at("create"), *surface_.catalog.find(name), surface_.catalog));
         is_fit &= confinesToTenant(creates);
       }
     }
