@@ -39,6 +39,7 @@ PgPool::LeasePtr PgPool::leaseBlocking(const std::string& holder) {
 void PgPool::resize(size_t size) {
   const std::lock_guard lock(mutex_);
   size_ = size;
+  while (spares_.size() > size_) spares_.pop_front();
 }
 
 void PgPool::closeIdle(Deadline since) {
@@ -77,7 +78,8 @@ void PgPool::release(const std::string& holder, std::unique_ptr<PgConnection> co
   const std::lock_guard lock(mutex_);
   --leased_;
   if (--by_holder_[holder] == 0) by_holder_.erase(holder);
-  if (connection && leased_ + spares_.size() < size_)
+  // Spares are not counted against the size here, as those just admitted are about to take them.
+  if (connection && leased_ < size_)
     spares_.push_back({std::move(connection), std::chrono::steady_clock::now()});
   for (auto waiter = waiters_.begin(); waiter != waiters_.end() && leased_ < size_;) {
     if (admit(waiter->holder)) {

@@ -79,6 +79,15 @@ describe('identity', () => {
     for (const run of await Promise.all(runs)) await run();
   });
 
+  it('keeps its connections while calls queue for them', async t => {
+    const view = 'CREATE VIEW process WITH (security_invoker) AS SELECT pg_backend_pid() AS id;';
+    const deployment = Deployment.published(t, { entities: { process: READ }, postgres: { pool: 4 } }, view);
+    const server = await deployment.serve();
+    const keys = Array.from({ length: 4 }, () => deployment.run('key', 'add'));
+    const answers = await Promise.all(Array.from({ length: 400 }, (_, i) => ask(server.url, keys[i % 4], 'query_process')));
+    assert.ok(new Set(answers.flatMap(answer => column(answer))).size <= 4);
+  });
+
   it("neither takes from a pooler's other clients nor leaves them anything", t => {
     const sticky = "CREATE VIEW sticky AS SELECT set_config('request.jwt.claims', auth.jwt()::text, false) AS claims;";
     const deployment = notes(t, sticky, { entities: { note: READ, sticky: READ } }, Pooled);
