@@ -102,12 +102,8 @@ Failure noUsableMirror(const MirrorKeeper::Standing& standing) {
 
 }  // namespace
 
-Mirrors::Mirrors(Path folder, Store& store, const Clock& clock, WorkerPool& workers)
-    : folder_(std::move(folder)),
-      store_(store),
-      clock_(clock),
-      workers_(workers),
-      files_(folder_, workers) {}
+Mirrors::Mirrors(Path folder, Store& store, const Clock& clock)
+    : folder_(std::move(folder)), store_(store), clock_(clock), files_(folder_) {}
 
 Mirrors::~Mirrors() {
   const std::lock_guard lock(mutex_);
@@ -129,10 +125,13 @@ Async<Status> Mirrors::read(const Plan& plan, const RowReader& reader) {
   while (true) {
     const Deadline deadline = plan.deadlineFromNow();
     const bool may_wait = watcher_.joinable() && std::chrono::steady_clock::now() < patience;
-    const auto job = [&] { return tryToRead(plan, deadline, may_wait, reader); };
-    const Result<Progress> progress = co_await offload(workers_, plan.caller().subject, job);
-    if (!progress) co_return fail(progress.error());
-    if (*progress == Progress::Answered) co_return Status();
+    Progress progress{};
+    const std::function<Status()> job = [&]() -> Status {
+      ASSIGN_OR_RETURN(progress, tryToRead(plan, deadline, may_wait, reader));
+      return {};
+    };
+    const Status tried = co_await threads_.run(plan.caller(), job);
+    if (!tried || progress == Progress::Answered) co_return tried;
     const auto loop = co_await boost::asio::this_coro::executor;
     boost::asio::steady_timer timer(loop, kLookForMirrorEvery);
     co_await timer.async_wait(boost::asio::use_awaitable);

@@ -16,7 +16,7 @@ class MirrorKeeper;
 /// are in use.
 class Mirrors final : public Source {
  public:
-  Mirrors(Path folder, Store& store, const Clock& clock, WorkerPool& workers);
+  Mirrors(Path folder, Store& store, const Clock& clock);
   ~Mirrors() override;
 
   /// For a server, before its first read. Until then a read waits for any refresh that is due. From
@@ -39,11 +39,11 @@ class Mirrors final : public Source {
   const Path folder_;
   Store& store_;
   const Clock& clock_;
-  WorkerPool& workers_;
   SqliteSource files_;
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<MirrorKeeper>> keepers_;  // By tenant; never erased.
   std::jthread watcher_;
+  ReadThreads threads_;
 };
 
 }  // namespace postern

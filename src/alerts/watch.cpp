@@ -1,8 +1,7 @@
 #include "alerts/watch.h"
 
-#include <condition_variable>
-
 #include "base/log.h"
+#include "base/periodic.h"
 
 namespace postern {
 namespace {
@@ -32,16 +31,8 @@ Watch::Watch(Store& store, const Clock& clock, WorkerPool& workers, Webhook& web
       clock_(clock),
       workers_(workers),
       webhook_(webhook),
-      timer_([this](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any sleeper;
-        for (bool is_last = false; !is_last;) {
-          is_last = sleeper.wait_for(lock, stop, kSettlingInterval,
-                                     [&] { return stop.stop_requested(); });
-          std::ignore = settleAll();  // It is logged, and tried again.
-        }
-      }) {}
+      // A failure is logged, and tried again.
+      timer_(runPeriodically(kSettlingInterval, [this] { std::ignore = settleAll(); })) {}
 
 Async<void> Watch::countRefusal(const Publication& publication, const Caller& caller,
                                 Code refusal) {

@@ -80,11 +80,12 @@ Result<int64_t> pruneChain(Transaction& writing, const std::string& node,
 
 Status appendAudit(Transaction& writing, std::span<const AuditRecord> records) {
   ASSIGN_OR_RETURN(Chain chain, ownChain(writing));
+  const std::string insert = "INSERT INTO audit VALUES ($1, $2, $3, $4)";
   for (const auto& record : records) {
     const std::string text = encodeRecord(record);
     chain.last = chain.after(chain.last, text);
-    RETURN_IF_ERROR(writing.enqueue("INSERT INTO audit VALUES ($1, $2, $3, $4)",
-                                    {chain.node, chain.last.sequence, text, chain.last.mac}));
+    RETURN_IF_ERROR(
+        writing.enqueue(insert, {chain.node, chain.last.sequence, text, chain.last.mac}));
   }
   return saveChain(writing, chain);
 }

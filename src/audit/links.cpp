@@ -1,5 +1,6 @@
 #include "audit/links.h"
 
+#include "base/concat.h"
 #include "base/crypto.h"
 #include "state/secrets.h"
 
@@ -43,8 +44,8 @@ Result<std::optional<Chain>> findChain(Transaction& transaction, std::string_vie
 
 Link Chain::after(const Link& previous, std::string_view record) const {
   const int64_t sequence = previous.sequence + 1;
-  return {sequence, hex(hmacSha256(key, fmt::format("record\n{}\n{}\n{}\n{}", node, sequence,
-                                                    previous.mac, record)))};
+  return {sequence, hex(hmacSha256(key, concat("record\n", node, "\n", std::to_string(sequence),
+                                               "\n", previous.mac, "\n", record)))};
 }
 
 // The key, the roster and the first checkpoint are made together.

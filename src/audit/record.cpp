@@ -1,5 +1,7 @@
 #include "audit/record.h"
 
+#include <fmt/compile.h>
+
 #include "base/json.h"
 #include "base/text.h"
 
@@ -22,19 +24,22 @@ void AuditRecord::setCounts(int64_t rows_read, Deadline started) {
 }
 
 std::string encodeRecord(const AuditRecord& record) {
-  std::string line = R"({"time":")" + formatTime(record.time) + '"';
+  constexpr size_t kUsualLine = 512;
+  std::string line;
+  line.reserve(kUsualLine);
+  line.append(R"({"time":")").append(formatTime(record.time)) += '"';
   const auto key = [&](std::string_view name) { line.append(",\"").append(name).append("\":"); };
   const auto text = [&](std::string_view name, std::string_view value) {
     key(name);
     if (value.empty()) {
       line += "null";
     } else {
-      appendJsonString(line, isUtf8(value) ? std::string(value) : repairUtf8(value));
+      isUtf8(value) ? appendJsonString(line, value) : appendJsonString(line, repairUtf8(value));
     }
   };
   const auto number = [&](std::string_view name, const auto& value) {
     key(name);
-    line += value ? fmt::format("{}", *value) : "null";
+    line += value ? fmt::format(FMT_COMPILE("{}"), *value) : "null";
   };
   text("event", record.event);
   text("method", record.method);
@@ -55,7 +60,8 @@ std::string encodeRecord(const AuditRecord& record) {
   if (!record.change.empty()) text("change", record.change);
   if (!record.by.empty()) text("by", record.by);
   if (!record.reason.empty()) text("reason", record.reason);
-  return line + '}';
+  line += '}';
+  return line;
 }
 
 }  // namespace postern

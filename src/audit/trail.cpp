@@ -1,5 +1,8 @@
 #include "audit/trail.h"
 
+#include <boost/asio/post.hpp>
+#include <boost/asio/this_coro.hpp>
+
 #include "audit/chain.h"
 #include "base/log.h"
 
@@ -19,17 +22,25 @@ Trail::~Trail() {
 
 Async<Status> Trail::write(AuditRecord record) {
   Status outcome;
+  const auto loop = co_await boost::asio::this_coro::executor;
   const std::function<void(Resume)> enqueue = [&](Resume resume) {
-    {
-      const std::lock_guard lock(mutex_);
-      record.time = clock_.now();
-      records_.push_back(std::move(record));
-      waiters_.push_back({&outcome, std::move(resume)});
-    }
-    wake_.notify_one();
+    const std::lock_guard lock(mutex_);
+    record.time = clock_.now();
+    records_.push_back(std::move(record));
+    waiters_.push_back({&outcome, std::move(resume)});
+    // Behind the requests that the loop has in hand, so that their records join the group.
+    if (waiters_.size() == 1) boost::asio::post(loop, [this] { closeGroup(); });
   };
   co_await suspend(enqueue);
   co_return outcome;
+}
+
+void Trail::closeGroup() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_due_ = true;
+  }
+  wake_.notify_one();
 }
 
 Async<Status> Trail::writeRefusal(AuditRecord record, std::string origin) {
@@ -67,7 +78,8 @@ void Trail::run() {
   bool unsynced = false;
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
-    wake_.wait_until(lock, next_tick, [this] { return stopping_ || !records_.empty(); });
+    wake_.wait_until(lock, next_tick, [this] { return stopping_ || is_due_; });
+    is_due_ = false;
     last = stopping_;
     const bool tick = last || std::chrono::steady_clock::now() >= next_tick;
     if (tick) {

@@ -39,6 +39,7 @@ class Trail {
     AuditRecord summary;
   };
 
+  void closeGroup();
   void run();
   void closeTallies(Time started_before);
 
@@ -49,6 +50,7 @@ class Trail {
   std::vector<AuditRecord> records_;
   std::vector<Waiter> waiters_;
   std::map<std::string, Tally> tallies_;
+  bool is_due_ = false;
   bool stopping_ = false;
   std::thread writer_;
 };

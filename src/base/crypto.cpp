@@ -1,13 +1,13 @@
 #include "base/crypto.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <memory>
 
 #include <boost/algorithm/hex.hpp>
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <openssl/rand.h>
 
 namespace postern {
@@ -33,14 +33,15 @@ void require(bool succeeded) {
 std::optional<std::string> runGcm(bool encrypt, std::string_view key, std::string_view salt,
                                   std::string_view input, std::string_view context,
                                   std::string& tag) {
+  static const EVP_CIPHER* const algorithm = EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr);
   const std::string message_key = hmacSha256(key, salt);
   const std::string nonce(12, '\0');
   const std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> cipher(EVP_CIPHER_CTX_new(),
                                                                                EVP_CIPHER_CTX_free);
   std::string output(input.size(), '\0');
   int size = 0;
-  require(EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, bytesOf(message_key),
-                            bytesOf(nonce), int(encrypt)) == 1);
+  require(EVP_CipherInit_ex(cipher.get(), algorithm, nullptr, bytesOf(message_key), bytesOf(nonce),
+                            int(encrypt)) == 1);
   require(EVP_CipherUpdate(cipher.get(), nullptr, &size, bytesOf(context), int(context.size())) ==
           1);
   require(EVP_CipherUpdate(cipher.get(), writableBytes(output), &size, bytesOf(input),
@@ -69,10 +70,23 @@ std::string sha256(std::string_view data) {
   return digest;
 }
 
+// HMAC() would look both algorithms up for each call, which costs more than the hashing.
 std::string hmacSha256(std::string_view key, std::string_view data) {
+  static EVP_MAC* const algorithm = EVP_MAC_fetch(nullptr, "HMAC", nullptr);
+  thread_local const auto mac = [] {
+    std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> made(EVP_MAC_CTX_new(algorithm),
+                                                                   EVP_MAC_CTX_free);
+    std::string hash = "SHA256";
+    const std::array settings{OSSL_PARAM_construct_utf8_string("digest", hash.data(), 0),
+                              OSSL_PARAM_construct_end()};
+    require(made && EVP_MAC_CTX_set_params(made.get(), settings.data()) == 1);
+    return made;
+  }();
   std::string digest(kDigestSize, '\0');
-  require(HMAC(EVP_sha256(), bytesOf(key), int(key.size()), bytesOf(data), data.size(),
-               writableBytes(digest), nullptr) != nullptr);
+  size_t size = 0;
+  require(EVP_MAC_init(mac.get(), bytesOf(key), key.size(), nullptr) == 1 &&
+          EVP_MAC_update(mac.get(), bytesOf(data), data.size()) == 1 &&
+          EVP_MAC_final(mac.get(), writableBytes(digest), &size, digest.size()) == 1);
   return digest;
 }
 
@@ -97,8 +111,8 @@ std::optional<std::string> unseal(std::string_view key, std::string_view sealed,
 }
 
 std::string hex(std::string_view bytes) {
-  std::string text;
-  boost::algorithm::hex_lower(bytes.begin(), bytes.end(), std::back_inserter(text));
+  std::string text(bytes.size() * 2, '\0');
+  boost::algorithm::hex_lower(bytes.begin(), bytes.end(), text.data());
   return text;
 }
 

@@ -34,7 +34,9 @@ Json exactNumber(std::string_view digits) {
 class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeBuilder> {
  public:
   TreeBuilder(const rapidjson::MemoryStream& input, std::map<std::string, size_t>* offsets)
-      : input_(input), offsets_(offsets) {}
+      : input_(input), offsets_(offsets) {
+    open_.reserve(kUsualDepth);
+  }
 
   bool Null() { return add(nullptr) != nullptr; }
   bool Bool(bool value) { return add(value) != nullptr; }
@@ -61,6 +63,8 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   std::optional<Error> refusal;
 
  private:
+  static constexpr size_t kUsualDepth = 6;
+
   struct Container {
     Json* value;
     std::string pointer;
@@ -109,6 +113,15 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   std::string pointer_;
   size_t key_offset_ = 0;
 };
+
+// What follows the backslash, for each byte that JSON does not let stand for itself.
+constexpr auto kEscapeLetters = [] {
+  std::array<char, 256> letters{};
+  std::string_view("uuuuuuuubtnufruuuuuuuuuuuuuuuuuu").copy(letters.data(), ' ');
+  letters['"'] = '"';
+  letters['\\'] = '\\';
+  return letters;
+}();
 
 struct StringOutput {
   using Ch = char;
@@ -217,13 +230,35 @@ std::string childPointer(std::string_view pointer, std::string_view key) {
 }
 
 std::string toJson(const Json& value, int indent) {
+  if (value.is_null()) return "null";
+  if (value.type() == Json::value_t::number_integer) return std::to_string(value.get<int64_t>());
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+// Every byte of a reply passes here twice, and RapidJSON's writer takes several times as long.
 void appendJsonString(std::string& out, std::string_view text) {
-  StringOutput output{out};
-  rapidjson::Writer<StringOutput>(output).String(text.empty() ? "" : text.data(),
-                                                 rapidjson::SizeType(text.size()));
+  constexpr size_t kPiece = 512;
+  std::array<char, kPiece * 6 + 2> escaped;
+  char* end = escaped.data();
+  *end++ = '"';
+  for (;; end = escaped.data()) {
+    for (const char c : text.substr(0, kPiece)) {
+      const char letter = kEscapeLetters[uint8_t(c)];
+      if (letter == 0) {
+        *end++ = c;
+      } else if (letter == 'u') {
+        end = fmt::format_to(end, "\\u{:04X}", int(c));
+      } else {
+        *end++ = '\\';
+        *end++ = letter;
+      }
+    }
+    if (text.size() <= kPiece) break;
+    out.append(escaped.data(), size_t(end - escaped.data()));
+    text.remove_prefix(kPiece);
+  }
+  *end++ = '"';
+  out.append(escaped.data(), size_t(end - escaped.data()));
 }
 
 bool appendExactJson(std::string& out, std::string_view document) {

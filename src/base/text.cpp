@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <numeric>
 #include <set>
@@ -22,7 +23,13 @@ constexpr size_t kLongestQuote = 80;
 char lowerChar(char c) { return c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c; }
 
 bool isAscii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x80; });
+  uint64_t bits = 0;
+  for (uint64_t eight = 0; text.size() >= sizeof eight; text.remove_prefix(sizeof eight)) {
+    std::memcpy(&eight, text.data(), sizeof eight);
+    bits |= eight;
+  }
+  for (const char c : text) bits |= uint8_t(c);
+  return (bits & 0x8080808080808080) == 0;
 }
 
 // The size of the character that starts `text`, or 0 if it is malformed.
@@ -87,13 +94,22 @@ Strings split(std::string_view text, char separator) {
 }
 
 std::string join(const Strings& pieces, std::string_view separator) {
-  return fmt::to_string(fmt::join(pieces, separator));
+  size_t size = 0;
+  for (const std::string& piece : pieces) size += piece.size() + separator.size();
+  std::string whole;
+  whole.reserve(size);
+  for (const std::string& piece : pieces) {
+    if (&piece != pieces.data()) whole += separator;
+    whole += piece;
+  }
+  return whole;
 }
 
 std::optional<int64_t> parseInteger(std::string_view text) {
   int64_t value = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (parsed.ec != std::errc() || std::to_string(value) != text) return {};
+  if (parsed.ec != std::errc() || std::string_view(fmt::format_int(value).c_str()) != text)
+    return {};
   return value;
 }
 

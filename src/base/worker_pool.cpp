@@ -13,42 +13,54 @@ WorkerPool::~WorkerPool() {
   for (auto& thread : threads_) thread.join();
 }
 
-Async<void> WorkerPool::run(std::string lane, std::function<void()> job) {
+Async<void> WorkerPool::run(std::string lane, std::function<void()> job, std::string group) {
   std::exception_ptr thrown;
   const std::function<void(Resume)> start = [&](Resume resume) {
-    submit({std::move(lane), [&, resume = std::move(resume)] {
-              try {
-                job();
-              } catch (...) {
-                thrown = std::current_exception();
-              }
-              resume();
-            }});
+    const auto work = [&, resume = std::move(resume)] {
+      try {
+        job();
+      } catch (...) {
+        thrown = std::current_exception();
+      }
+      resume();
+    };
+    const std::lock_guard lock(mutex_);
+    enter({{std::move(lane), std::move(group)}, work}, 0);
   };
   co_await suspend(start);
   if (thrown) std::rethrow_exception(thrown);
 }
 
-void WorkerPool::submit(Job job) {
-  std::unique_lock lock(mutex_);
-  Lane& lane = lanes_[job.lane];
-  if (lane.admitted == lane_width_) {
-    lane.waiting.push_back(std::move(job));
-    return;
+void WorkerPool::enter(Job job, size_t first_gate) {
+  for (size_t gate = first_gate; gate < gates_.size(); ++gate) {
+    Queue& queue = gates_[gate].queues[job.queues[gate]];
+    if (queue.admitted == gates_[gate].width) return queue.waiting.push_back(std::move(job));
+    ++queue.admitted;
   }
-  ++lane.admitted;
   ready_.push_back(std::move(job));
-  if (ready_.size() > idle_ && threads_.size() < most_threads_) {
+  if (ready_.size() > idle_ && threads_.size() < most_threads_ && !stopping_)
     threads_.emplace_back([this] { work(); });
-  }
-  lock.unlock();
   wake_.notify_one();
+}
+
+// Its place at each gate goes to the first job that waits there.
+void WorkerPool::leave(const Job& job) {
+  for (size_t gate = gates_.size(); gate-- > 0;) {
+    Queue& queue = gates_[gate].queues.at(job.queues[gate]);
+    if (!queue.waiting.empty()) {
+      Job next = std::move(queue.waiting.front());
+      queue.waiting.pop_front();
+      enter(std::move(next), gate + 1);
+    } else if (--queue.admitted == 0) {
+      gates_[gate].queues.erase(job.queues[gate]);
+    }
+  }
 }
 
 void WorkerPool::work() {
   std::unique_lock lock(mutex_);
+  ++idle_;
   while (true) {
-    ++idle_;
     wake_.wait(lock, [this] { return stopping_ || !ready_.empty(); });
     --idle_;
     if (ready_.empty()) return;
@@ -57,14 +69,8 @@ void WorkerPool::work() {
     lock.unlock();
     std::exchange(job.work, nullptr)();
     lock.lock();
-
-    Lane& lane = lanes_.at(job.lane);
-    if (!lane.waiting.empty()) {
-      ready_.push_back(std::move(lane.waiting.front()));
-      lane.waiting.pop_front();
-    } else if (--lane.admitted == 0) {
-      lanes_.erase(job.lane);
-    }
+    ++idle_;
+    leave(job);
   }
 }
 

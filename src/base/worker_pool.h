@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -15,34 +16,40 @@ namespace postern {
 
 /// Threads for blocking work, started as they are needed. Each job belongs to a lane, and a lane
 /// gets only so many threads at once, so one caller's slow work leaves threads for everyone else.
+/// Lanes may belong to a group, which is limited likewise.
 class WorkerPool {
  public:
-  WorkerPool(size_t most_threads, size_t lane_width)
-      : most_threads_(most_threads), lane_width_(lane_width) {}
+  WorkerPool(size_t most_threads, size_t lane_width, size_t group_width = SIZE_MAX)
+      : most_threads_(most_threads), gates_{{{lane_width}, {group_width}}} {}
   ~WorkerPool();  ///< Finishes the jobs that are waiting.
 
   /// Runs `job` on a thread and resumes when it is done. What it throws is thrown here.
-  Async<void> run(std::string lane, std::function<void()> job);
+  Async<void> run(std::string lane, std::function<void()> job, std::string group = "");
 
  private:
   struct Job {
-    std::string lane;
+    std::array<std::string, 2> queues;  // At each gate: its lane, then its group.
     std::function<void()> work;
   };
-  struct Lane {
+  struct Queue {
     size_t admitted = 0;
     std::deque<Job> waiting;
   };
+  struct Gate {
+    size_t width;
+    std::unordered_map<std::string, Queue> queues;
+  };
 
-  void submit(Job job);
+  // These two need the lock.
+  void enter(Job job, size_t first_gate);
+  void leave(const Job& job);
   void work();
 
   const size_t most_threads_;
-  const size_t lane_width_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Job> ready_;
-  std::unordered_map<std::string, Lane> lanes_;
+  std::array<Gate, 2> gates_;
   std::vector<std::thread> threads_;
   size_t idle_ = 0;
   bool stopping_ = false;

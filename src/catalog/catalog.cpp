@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <boost/algorithm/string/replace.hpp>
+#include "base/concat.h"
 
 namespace postern {
 namespace {
@@ -121,7 +121,10 @@ void Catalog::link(const std::string& child, const Strings& columns, const std::
 }
 
 std::string quoteIdentifier(std::string_view name) {
-  return '"' + boost::replace_all_copy(std::string(name), "\"", "\"\"") + '"';
+  if (name.find('"') == std::string_view::npos) return concat("\"", name, "\"");
+  std::string quoted(1, '"');
+  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted += '"';
 }
 
 Strings driftFrom(const Catalog& published, const Catalog& actual) {

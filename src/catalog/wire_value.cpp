@@ -109,7 +109,8 @@ void appendNumber(std::string& out, const Cell& cell, const Field& field) {
   } else if (integer > kLargestExactInteger || integer < -kLargestExactInteger) {
     appendQuoted(out, fmt::format_int(integer).c_str());
   } else {
-    out += fmt::format_int(integer).c_str();
+    const fmt::format_int digits(integer);
+    out.append(digits.data(), digits.size());
   }
 }
 

@@ -6,7 +6,7 @@ namespace postern {
 
 std::string_view Request::header(std::string_view name) const {
   for (const auto& [key, value] : headers) {
-    if (equalsIgnoringCase(key, name)) return value;
+    if (key.size() == name.size() && equalsIgnoringCase(key, name)) return value;
   }
   return {};
 }
@@ -28,9 +28,12 @@ Response& Response::add(std::string name, std::string value) {
 }
 
 Response jsonTextResponse(int status, std::string body) {
-  return {status,
-          {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}},
-          std::move(body)};
+  constexpr size_t kUsualHeaders = 4;
+  Response response{.status = status, .body = std::move(body)};
+  response.headers.reserve(kUsualHeaders);
+  response.headers.emplace_back("Content-Type", "application/json");
+  response.headers.emplace_back("Cache-Control", "no-store");
+  return response;
 }
 
 Response jsonResponse(int status, const Json& body) {

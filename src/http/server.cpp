@@ -13,13 +13,13 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/read.hpp>
-#include <boost/beast/http/string_body.hpp>
+#include <boost/beast/http/status.hpp>
 #include <sys/resource.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "http/event_stream.h"
+#include "http/request_parser.h"
 
 namespace postern {
 namespace {
@@ -35,6 +35,9 @@ constexpr uint32_t kLargestHead = 32 << 10;
 constexpr size_t kLargestBuffer = 48 << 10;
 // A body of one-byte chunks takes six times its size.
 constexpr size_t kLargestTransfer = 8 * kLargestBody;
+constexpr size_t kUsualHead = 512;
+constexpr size_t kHeadRead = 2 << 10;
+constexpr size_t kBodyRead = 16 << 10;
 constexpr auto kIdleTime = 75s;
 constexpr auto kTransferTime = 30s;
 constexpr auto kDrainTime = 5s;
@@ -61,18 +64,20 @@ class Counted {
 };
 
 std::string headOf(const Response& response, bool keep_alive) {
-  std::string head =
-      fmt::format("HTTP/1.1 {} {}\r\n", response.status,
-                  std::string(wire::obsolete_reason(wire::int_to_status(response.status))));
+  std::string head;
+  head.reserve(kUsualHead);
+  head.append("HTTP/1.1 ").append(std::to_string(response.status)).append(" ");
+  head.append(wire::obsolete_reason(wire::int_to_status(response.status))).append("\r\n");
   for (const auto& [name, value] : response.headers)
     head.append(name).append(": ").append(value).append("\r\n");
   if (response.stream) {
     head +=
         "Content-Type: text/event-stream\r\nCache-Control: no-store\r\nX-Accel-Buffering: no\r\n";
   } else if (response.status != 204 && response.status != 304) {
-    head += fmt::format("Content-Length: {}\r\n", response.body.size());
+    head.append("Content-Length: ").append(std::to_string(response.body.size())).append("\r\n");
   }
-  return head.append(keep_alive ? "Connection: keep-alive\r\n\r\n" : "Connection: close\r\n\r\n");
+  head.append(keep_alive ? "Connection: keep-alive\r\n\r\n" : "Connection: close\r\n\r\n");
+  return head;
 }
 
 // One client, on one loop.
@@ -83,6 +88,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   static Async<void> serve(std::shared_ptr<HttpConnection> self) {
     self->socket_.set_option(tcp::no_delay(true), self->error_);
+    self->socket_.non_blocking(true, self->error_);
     self->peer_ = self->socket_.remote_endpoint(self->error_).address().to_string();
     self->watchDeadline();
     for (bool again = true; again;) again = co_await self->exchange();
@@ -90,8 +96,6 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
  private:
-  using Parser = wire::request_parser<wire::string_body>;
-
   // One slow timer for the connection's life costs less than arming one for each transfer.
   void watchDeadline() {
     watchdog_.expires_after(2s);
@@ -105,49 +109,48 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   Async<void> send(std::string_view head, std::string_view body = {}) {
     deadline_ = SteadyClock::now() + kTransferTime;
-    const std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(body)};
+    std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(body)};
+    const size_t sent = socket_.write_some(parts, error_);  // Most replies need no waiting.
+    if (sent == head.size() + body.size()) co_return;
+    if (error_ && error_ != asio::error::would_block) co_return;
+    parts[0] += sent;
+    parts[1] += sent - std::min(sent, head.size());
     co_await asio::async_write(socket_, parts, into(error_));
   }
 
   // Leaves error_ as body_limit, with the head whole, for a body that is too large.
-  Async<void> receive(Parser& parser, Fields& headers) {
+  Async<void> receive(RequestParser& parser) {
     parser.header_limit(kLargestHead);
     parser.body_limit(UINT64_MAX);
     deadline_ = SteadyClock::now() + kIdleTime;
-    do {
-      co_await wire::async_read_some(socket_, buffer_, parser, into(error_));
-    } while (!error_ && !parser.is_header_done());
-    if (error_) co_return;
-    // Taken now, since the parser would add trailers to them.
-    for (const auto& field : parser.get()) headers.emplace_back(field.name_string(), field.value());
-    if (parser.content_length().value_or(0) > kLargestBody) error_ = wire::error::body_limit;
-    parser.body_limit(kLargestBody);
-    parser.eager(true);
-    if (!error_ && boost::beast::iequals(parser.get()[wire::field::expect], "100-continue")) {
-      co_await send("HTTP/1.1 100 Continue\r\n\r\n");
-    }
-    deadline_ = SteadyClock::now() + kTransferTime;
     for (size_t total = 0; !error_ && !parser.is_done();) {
-      total += co_await wire::async_read_some(socket_, buffer_, parser, into(error_));
-      if (total > kLargestTransfer || error_ == wire::error::buffer_overflow)
-        error_ = wire::error::body_limit;
+      const bool had_head = parser.is_header_done();
+      const size_t parsed = buffer_.size() == 0 ? 0 : parser.put(buffer_.data(), error_);
+      buffer_.consume(parsed);
+      total += parsed;
+      if (error_ == wire::error::need_more) error_ = {};
+      if (error_) break;
+      if (!had_head && parser.is_header_done()) {
+        const bool must_invite = startBody(parser);
+        if (must_invite) co_await send("HTTP/1.1 100 Continue\r\n\r\n");
+      } else if (total > kLargestTransfer || buffer_.size() == kLargestBuffer) {
+        error_ = had_head ? wire::error::body_limit : wire::error::header_limit;
+      } else if (parsed == 0) {
+        const auto room = buffer_.prepare(
+            std::min(had_head ? kBodyRead : kHeadRead, kLargestBuffer - buffer_.size()));
+        buffer_.commit(co_await socket_.async_read_some(room, into(error_)));
+        if (error_ == asio::error::eof && parser.got_some()) error_ = wire::error::partial_message;
+      }
     }
   }
 
-  Request requestFrom(Parser& parser, Fields headers) const {
-    auto& message = parser.get();
-    const std::string_view target = message.target();
-    const size_t mark = std::min(target.find('?'), target.size());
-    Request request{.method = message.method() == wire::verb::head
-                                  ? "GET"
-                                  : std::string(message.method_string()),
-                    .path = std::string(target.substr(0, mark)),
-                    .query = std::string(target.substr(std::min(mark + 1, target.size()))),
-                    .headers = std::move(headers),
-                    .peer = peer_,
-                    .body_too_large = error_ == wire::error::body_limit};
-    if (!request.body_too_large) request.body = std::move(message.body());
-    return request;
+  // Says whether the client waits to be asked for it.
+  bool startBody(RequestParser& parser) {
+    if (parser.content_length().value_or(0) > kLargestBody) error_ = wire::error::body_limit;
+    parser.body_limit(kLargestBody);
+    parser.eager(true);
+    deadline_ = SteadyClock::now() + kTransferTime;
+    return !error_ && equalsIgnoringCase(parser.request.header("Expect"), "100-continue");
   }
 
   Async<Response> respondTo(const Request& request) {
@@ -162,9 +165,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   // Says whether the connection can take another request.
   Async<bool> exchange() {
-    Parser parser;
-    Fields headers;
-    co_await receive(parser, headers);
+    RequestParser parser;
+    co_await receive(parser);
     if (error_ && error_ != wire::error::body_limit) {
       if (!parser.got_some() ||
           error_.category() != make_error_code(wire::error::bad_method).category())
@@ -178,8 +180,11 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       co_return false;
     }
     std::optional<Counted> under_way(shared_.requests);
-    const Request request = requestFrom(parser, std::move(headers));
-    const bool wants_body = parser.get().method() != wire::verb::head;
+    Request& request = parser.request;
+    request.peer = peer_;
+    request.body_too_large = error_ == wire::error::body_limit;
+    if (request.body_too_large) request.body.clear();
+    const bool wants_body = !parser.is_head;
     const Response response = co_await respondTo(request);
     const bool keep_alive = !request.body_too_large && !response.stream && parser.keep_alive();
     const std::string head = headOf(response, keep_alive);
@@ -305,8 +310,9 @@ class BeastServer final : public HttpServer {
 
  private:
   static std::vector<std::unique_ptr<asio::io_context>> makeLoops() {
+    // Half the cores: the trail, the database and the network need the rest.
     std::vector<std::unique_ptr<asio::io_context>> loops(
-        std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
+        std::clamp(std::thread::hardware_concurrency() / 2, 1U, 16U));
     for (auto& loop : loops) loop = std::make_unique<asio::io_context>(1);
     return loops;
   }

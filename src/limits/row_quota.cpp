@@ -1,33 +1,116 @@
 #include "limits/row_quota.h"
 
-#include <algorithm>
-
+#include "base/log.h"
+#include "base/periodic.h"
 #include "base/text.h"
 
 namespace postern {
 namespace {
 
+constexpr int64_t kReserveDivisor = 100;
+constexpr std::chrono::seconds kBusyWithin{1};
+constexpr std::chrono::seconds kReserveKeptFor{5};
+
 std::chrono::sys_days dayOf(Time time) { return std::chrono::floor<std::chrono::days>(time); }
+
+// Gives the new count.
+Result<int64_t> addRowUsage(Transaction& writing, const std::string& subject, Time time,
+                            int64_t rows) {
+  ASSIGN_OR_RETURN(const auto row,
+                   writing.queryOne("INSERT INTO row_usage VALUES ($1, $2, $3) ON CONFLICT (day, "
+                                    "subject) DO UPDATE SET row_count = row_usage.row_count + $3 "
+                                    "RETURNING row_count",
+                                    {dayOf(time).time_since_epoch().count(), subject, rows}));
+  return row.value().integer(0);
+}
 
 }  // namespace
 
-Status chargeRows(Store& store, const std::string& subject, int64_t rows, int64_t per_day,
-                  Time now) {
-  const int64_t day = dayOf(now).time_since_epoch().count();
-  return store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
-    ASSIGN_OR_RETURN(const auto row,
-                     writing.queryOne("INSERT INTO row_usage VALUES ($1, $2, $3) ON CONFLICT (day, "
-                                      "subject) DO UPDATE SET row_count = row_usage.row_count + $3 "
-                                      "RETURNING row_count",
-                                      {day, subject, rows}));
-    const int64_t left = std::max<int64_t>(per_day - (row.value().integer(0) - rows), 0);
+RowQuota::RowQuota(Store& store, const Clock& clock)
+    : store_(store), clock_(clock), timer_(runPeriodically(kReserveKeptFor, [this] {
+        giveBack(clock_.now() - kReserveKeptFor);
+      })) {}
+
+RowQuota::~RowQuota() { giveBack(Time::max()); }
+
+bool RowQuota::chargeAtOnce(const std::string& subject, int64_t rows, int64_t per_day) {
+  const Time now = clock_.now();
+  const std::lock_guard lock(mutex_);
+  const auto found = reserves_.find(subject);
+  if (found == reserves_.end()) return false;
+  Reserve& reserve = found->second;
+  if (reserve.per_day != per_day || dayOf(reserve.charged_at) != dayOf(now) ||
+      reserve.rows < std::max<int64_t>(rows, 1))
+    return false;
+  reserve.rows -= rows;
+  reserve.charged_at = now;
+  return true;
+}
+
+Status RowQuota::charge(const std::string& subject, int64_t rows, int64_t per_day) {
+  const Time now = clock_.now();
+  const Reserve held = take(subject, now);
+  int64_t ahead = 0;
+  Status outcome = store_.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
+    ASSIGN_OR_RETURN(const int64_t count, addRowUsage(writing, subject, now, rows - held.rows));
+    const int64_t left = std::max<int64_t>(per_day - (count - rows), 0);
     // Once nothing is left, an empty answer is refused too: it would still say that nothing
     // matches.
-    if (left > 0 && rows <= left) return {};
-    return fail(Code::OverLimit, "The limit is {} a day, with {} left. It resets at {}.{}",
-                counted(per_day, "row"), left, formatTime(dayOf(now) + std::chrono::days(1)),
-                left > 0 ? " Ask for fewer rows, such as with limit." : "");
+    if (left == 0 || rows > left) {
+      return fail(Code::OverLimit, "The limit is {} a day, with {} left. It resets at {}.{}",
+                  counted(per_day, "row"), left, formatTime(dayOf(now) + std::chrono::days(1)),
+                  left > 0 ? " Ask for fewer rows, such as with limit." : "");
+    }
+    if (now - held.charged_at < kBusyWithin) ahead = (left - rows) / kReserveDivisor;
+    if (ahead > 0) RETURN_IF_ERROR(addRowUsage(writing, subject, now, ahead));
+    return {};
   });
+  // After any other failure the store may have taken the reserve back, so it is not used again.
+  if (outcome) {
+    keep(subject, {ahead, per_day, now});
+  } else if (outcome.error().code == Code::OverLimit && held.rows > 0) {
+    keep(subject, held);
+  }
+  return outcome;
+}
+
+RowQuota::Reserve RowQuota::take(const std::string& subject, Time now) {
+  const std::lock_guard lock(mutex_);
+  const auto found = reserves_.find(subject);
+  if (found == reserves_.end() || dayOf(found->second.charged_at) != dayOf(now)) return {};
+  const Reserve whole = found->second;
+  found->second.rows = 0;
+  return whole;
+}
+
+void RowQuota::keep(const std::string& subject, const Reserve& reserve) {
+  const std::lock_guard lock(mutex_);
+  Reserve& kept = reserves_[subject];
+  const bool is_alike =
+      kept.per_day == reserve.per_day && dayOf(kept.charged_at) == dayOf(reserve.charged_at);
+  kept = {reserve.rows + (is_alike ? kept.rows : 0), reserve.per_day, reserve.charged_at};
+}
+
+void RowQuota::giveBack(Time quiet_since) {
+  std::map<std::string, Reserve> unused;  // In order, so that two nodes cannot deadlock.
+  {
+    const std::lock_guard lock(mutex_);
+    std::erase_if(reserves_, [&](const auto& entry) {
+      const bool is_quiet = entry.second.charged_at < quiet_since;
+      if (is_quiet && entry.second.rows > 0) unused.insert(entry);
+      return is_quiet;
+    });
+  }
+  if (unused.empty()) return;
+  const Status given = store_.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
+    for (const auto& [subject, reserve] : unused) {
+      RETURN_IF_ERROR(writing.enqueue(
+          "UPDATE row_usage SET row_count = row_count - $3 WHERE day = $1 AND subject = $2",
+          {dayOf(reserve.charged_at).time_since_epoch().count(), subject, reserve.rows}));
+    }
+    return {};
+  });
+  if (!given) logFault("giving back rows that were counted ahead", given.error());
 }
 
 Status pruneRowUsage(Store& store, Time now) {

@@ -1,15 +1,49 @@
 #pragma once
 
+#include <mutex>
 #include <string>
+#include <thread>
+#include <unordered_map>
 
 #include "state/store.h"
 
 namespace postern {
 
-/// Counts `rows` against what `subject` may read in the UTC day of `now`. If they do not all fit,
-/// it counts none and refuses with OverLimit, saying what is left and when the day ends. Blocks.
-Status chargeRows(Store& store, const std::string& subject, int64_t rows, int64_t per_day,
-                  Time now);
+/// Counts rows against what each subject may read in a UTC day. Rows are in the store's count
+/// before they are shown, so no crash and no other node lets anyone past the limit. For a busy
+/// subject it counts ahead a *reserve*, a hundredth of what is left, and gives back what goes
+/// unused. Thread-safe.
+class RowQuota {
+ public:
+  RowQuota(Store& store, const Clock& clock);
+  ~RowQuota();
+
+  /// Whether the reserve paid for them. If not, call `charge`.
+  bool chargeAtOnce(const std::string& subject, int64_t rows, int64_t per_day);
+
+  /// If the rows do not all fit, it counts none and refuses with OverLimit, saying what is left and
+  /// when the day ends. Blocks.
+  Status charge(const std::string& subject, int64_t rows, int64_t per_day);
+
+  /// Gives back the reserves of those who have not been charged since then. Blocks.
+  void giveBack(Time quiet_since);
+
+ private:
+  struct Reserve {
+    int64_t rows = 0;
+    int64_t per_day = 0;  // The limit under which it was counted.
+    Time charged_at;      // It is part of this day's count.
+  };
+
+  Reserve take(const std::string& subject, Time now);
+  void keep(const std::string& subject, const Reserve& reserve);
+
+  Store& store_;
+  const Clock& clock_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, Reserve> reserves_;
+  std::jthread timer_;
+};
 
 /// Forgets the days before that of `now`.
 Status pruneRowUsage(Store& store, Time now);

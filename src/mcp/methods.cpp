@@ -60,17 +60,20 @@ std::string initializeMembers(const RpcCall& call, const Publication& publicatio
 
 // An error has no structuredContent: some clients check it against the output schema even then.
 std::string toolMembers(const Result<std::string>& answer, const Tool* tool) {
+  constexpr size_t kRoomAroundAnswer = 64;
   std::string members = R"("content":[{"type":"text","text":)";
   if (!answer) {
     members += toJson(refusalText(answer.error()));
     return members.append(R"(}],"isError":true)");
   }
+  members.reserve(answer->size() * 5 / 2 + kRoomAroundAnswer);
   if (tool != nullptr && hasView(*tool)) {
     appendJsonString(members, readableAnswer(*tool->named, *answer));
   } else {
     appendJsonString(members, *answer);
   }
-  return members.append(R"(}],"structuredContent":)").append(*answer);
+  members.append(R"(}],"structuredContent":)").append(*answer);
+  return members;
 }
 
 std::string subscriptionNotice(const RpcCall& call, std::string_view method, Json params) {

@@ -1,5 +1,6 @@
 #include "mcp/rpc.h"
 
+#include "base/concat.h"
 #include "base/crypto.h"
 #include "base/text.h"
 
@@ -57,15 +58,13 @@ bool isModern(const Json& message, const Request& request) {
 
 }  // namespace
 
-std::string metaKey(std::string_view name) {
-  return fmt::format("io.modelcontextprotocol/{}", name);
-}
+std::string metaKey(std::string_view name) { return concat("io.modelcontextprotocol/", name); }
 
 Json serverInfo() { return {{"name", "postern"}, {"version", POSTERN_VERSION}}; }
 
 tl::expected<RpcCall, RpcFault> readCall(const Json& message, const Request& request) {
   static const Json nothing;
-  if (member(message, "jsonrpc") != "2.0") {
+  if (textMember(message, "jsonrpc") != "2.0") {
     return tl::make_unexpected(invalidRequest(R"(A message is an object with "jsonrpc": "2.0".)"));
   }
   if (!message.contains("method") && (message.contains("result") || message.contains("error"))) {
@@ -107,8 +106,8 @@ std::optional<RpcFault> checkBatch(const Json& batch, const Request& request) {
 std::string resultText(const RpcCall& call, std::string_view members) {
   static const std::string modern = fmt::format(R"("resultType":"complete","_meta":{},)",
                                                 toJson({{metaKey("serverInfo"), serverInfo()}}));
-  return fmt::format(R"({{"jsonrpc":"2.0","id":{},"result":{{{}{}}}}})", toJson(call.id),
-                     call.is_modern ? std::string_view(modern) : "", members);
+  return concat(R"({"jsonrpc":"2.0","id":)", toJson(call.id), R"(,"result":{)",
+                call.is_modern ? std::string_view(modern) : "", members, "}}");
 }
 
 std::string faultText(const Json& id, const RpcFault& fault) {

@@ -1,11 +1,21 @@
 #include "plan/planner.h"
 
+#include "base/concat.h"
 #include "catalog/sensitivity.h"
 #include "catalog/wire_value.h"
 #include "filter/parser.h"
 #include "filter/rule.h"
 
 namespace postern {
+namespace {
+
+Result<Filter> matchKeyPart(const Entity& entity, const std::string& name, const Json& value) {
+  Filter test{.kind = Filter::Kind::Compare, .field = entity.field(name)};
+  ASSIGN_OR_RETURN(test.values.emplace_back(), valueFromJson(value, *test.field));
+  return test;
+}
+
+}  // namespace
 
 std::pair<std::string_view, bool> splitSortTerm(
     std::string_view term, const std::function<bool(std::string_view)>& is_name) {
@@ -36,7 +46,8 @@ Result<Filter> matchId(const Entity& entity, Json id) {
     return fail(Code::InvalidArgument, "{} has no key to look up. Use where instead of id.",
                 entity.name);
   }
-  if (entity.key.size() == 1 && !id.contains(entity.key[0])) id = {{entity.key[0], std::move(id)}};
+  if (entity.key.size() == 1 && !id.contains(entity.key[0]))
+    return matchKeyPart(entity, entity.key[0], id);
   if (id.is_string()) id = parseJson(id.get<std::string>()).value_or(Json());
   std::vector<Filter> parts;
   for (const std::string& name : entity.key) {
@@ -44,16 +55,18 @@ Result<Filter> matchId(const Entity& entity, Json id) {
       return fail(Code::InvalidArgument, "The id of {} is an object with {}.", entity.name,
                   join(entity.key, " and "));
     }
-    parts.push_back({.kind = Filter::Kind::Compare, .field = entity.field(name)});
-    ASSIGN_OR_RETURN(parts.back().values.emplace_back(),
-                     valueFromJson(id[name], *entity.field(name)));
+    ASSIGN_OR_RETURN(parts.emplace_back(), matchKeyPart(entity, name, id[name]));
   }
   return Filter::all(std::move(parts));
 }
 
 std::string Planner::cursorContext(const Json& subject) const {
-  return fmt::format("{}\n{}\n{}\n{}", publication_->edition(), caller_.tenant.id, toJson(subject),
-                     caller_.subject);
+  return boundToCaller(toJson(subject));
+}
+
+std::string Planner::boundToCaller(std::string_view subject) const {
+  return concat(std::to_string(publication_->edition()), "\n", caller_.tenant.id, "\n", subject,
+                "\n", caller_.subject);
 }
 
 Result<const Entity*> Planner::entityOf(const ReadRequest& request) const {

@@ -27,6 +27,7 @@ class Planner {
   std::string cursorContext(const Json& subject) const;
 
  private:
+  std::string boundToCaller(std::string_view subject) const;
   Result<const Entity*> entityOf(const ReadRequest& request) const;
   Filter ruleFor(const Entity& entity) const;
   void addRulesToRelations(Filter& filter) const;

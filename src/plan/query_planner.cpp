@@ -1,3 +1,4 @@
+#include "base/concat.h"
 #include "plan/planner.h"
 
 namespace postern {
@@ -16,6 +17,7 @@ Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names
     }
   };
   if (names.empty() || (names == Strings{"*"} && entity.field("*") == nullptr)) {
+    columns.reserve(entity.fields.size());
     for (const Field& field : entity.fields)
       columns.push_back(columnOf(entity, field, view, caller));
     return columns;
@@ -49,10 +51,19 @@ void breakTies(const Entity& table, bool key_is_held_back, const CursorCodec& cu
   if ((is_secret || !table.key_is_certain) && !table.row_id.empty()) order.push_back({nullptr});
 }
 
+// As JSON, without the cost of building a tree.
+std::string subjectOf(const Entity& entity, const QueryRequest& request) {
+  std::string name;
+  appendJsonString(name, entity.name);
+  return concat(R"(["query",)", name, ",", toJson(request.id), ",", toJson(request.where), ",",
+                request.sort.empty() ? "[]" : toJson(request.sort), "]");
+}
+
 // Some clients send a null as text, which is unmistakable unless the key is text.
 bool isAbsentId(const Entity& entity, const Json& id) {
   const bool is_numbered = entity.key.size() == 1 && entity.field(entity.key[0])->isNumeric();
-  const bool spells_null = id == Json("null") || id == Json("");
+  const auto* text = id.get_ptr<const std::string*>();
+  const bool spells_null = text != nullptr && (*text == "null" || text->empty());
   return id.is_null() || ((is_numbered || entity.key.size() > 1) && spells_null);
 }
 
@@ -115,8 +126,7 @@ Result<Plan> Planner::query(const QueryRequest& request) const {
   }
   for (const std::string& path : request.include) RETURN_IF_ERROR(include(selection, path, 0));
 
-  std::string context =
-      cursorContext({"query", entity->name, request.id, request.where, request.sort});
+  std::string context = boundToCaller(subjectOf(*entity, request));
   if (!request.cursor.empty()) {
     ASSIGN_OR_RETURN(selection.after, cursors_.decode(request.cursor, context));
   }

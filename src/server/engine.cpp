@@ -20,7 +20,7 @@ Result<std::unique_ptr<Engine>> Engine::open(const Path& folder, Store& store, c
 Engine::Engine(const Path& folder, Store& store, const Clock& clock, std::string cursor_key)
     : trail_(store, clock),
       workers_(std::make_unique<WorkerPool>(kMostWorkers, kWorkersForOneCaller)),
-      mirrors_(folder, store, clock, *workers_),
+      mirrors_(folder, store, clock),
       source_(folder, *workers_, &mirrors_),
       changes_{store, clock, trail_, source_},
       tools_(changes_, *workers_, CursorCodec(std::move(cursor_key)), folder) {}

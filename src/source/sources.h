@@ -11,7 +11,7 @@ class Sources final : public Source {
  public:
   /// `mirrors` reads Airtable, for whoever needs that.
   Sources(Path folder, WorkerPool& workers, Source* mirrors = nullptr)
-      : sqlite_(std::move(folder), workers), postgres_(workers), mirrors_(mirrors) {}
+      : sqlite_(std::move(folder)), postgres_(workers), mirrors_(mirrors) {}
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;

@@ -99,26 +99,27 @@ void SqliteStatement::rewind() { sqlite3_reset(handle_.get()); }
 int SqliteStatement::columnCount() const { return sqlite3_column_count(handle_.get()); }
 
 Cell SqliteStatement::cell(int column) const {
-  sqlite3_stmt* statement = handle_.get();
+  sqlite3_value* value = sqlite3_column_value(handle_.get(), column);  // No other thread is here.
   const auto bytes = [&](const void* start) {
-    return std::string_view(static_cast<const char*>(start),
-                            size_t(sqlite3_column_bytes(statement, column)));
+    return std::string_view(static_cast<const char*>(start), size_t(sqlite3_value_bytes(value)));
   };
-  switch (sqlite3_column_type(statement, column)) {
+  switch (sqlite3_value_type(value)) {
     case SQLITE_INTEGER:
-      return int64_t{sqlite3_column_int64(statement, column)};
+      return int64_t{sqlite3_value_int64(value)};
     case SQLITE_FLOAT:
-      return sqlite3_column_double(statement, column);
+      return sqlite3_value_double(value);
     case SQLITE_TEXT:
-      return bytes(sqlite3_column_text(statement, column));
+      return bytes(sqlite3_value_text(value));
     case SQLITE_BLOB:
-      return BlobView{bytes(sqlite3_column_blob(statement, column))};
+      return BlobView{bytes(sqlite3_value_blob(value))};
     default:
       return Null{};
   }
 }
 
 Result<std::unique_ptr<SqliteConnection>> SqliteConnection::open(const Path& path, Mode mode) {
+  // Counting memory would take one lock, for all threads, at each allocation.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   const int access = (mode == Mode::ReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE) |
                      (mode == Mode::Create ? SQLITE_OPEN_CREATE : 0);
   sqlite3* handle = nullptr;

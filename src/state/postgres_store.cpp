@@ -1,7 +1,6 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
-#include <thread>
 
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include "postgres/url.h"
 #include "state/migrations.h"
 #include "state/postgres_transaction.h"
+#include "state/revision_lease.h"
 
 namespace postern {
 namespace {
@@ -16,9 +16,7 @@ namespace {
 constexpr size_t kStateConnections = 10;
 constexpr size_t kLongestNodeName = 255;
 
-// A node trusts a revision for this long after it asked for it. A writer that changes the revision
-// waits as long before it returns, so by then no node trusts the old one.
-constexpr std::chrono::milliseconds kRevisionLease{200};
+constexpr std::chrono::milliseconds kSharedLease{200};
 
 Result<std::string> nodeName() {
   std::array<char, HOST_NAME_MAX + 1> host{};
@@ -94,26 +92,12 @@ class PostgresStore final : public Store {
       is_revised = before != after;
       return {};
     });
-    if (is_revised) std::this_thread::sleep_for(kRevisionLease);
+    if (is_revised) lease_.outlast();
     return outcome;
   }
 
-  Result<int64_t> revision() override {
-    const std::lock_guard asking(asking_mutex_);
-    if (auto known = revisionAtHand()) return std::move(*known);
-    const Deadline asked = std::chrono::steady_clock::now();
-    Result<int64_t> number = read(revisionSeenBy);
-    const std::lock_guard lock(revision_mutex_);
-    // A failure is kept too, so that those who waited behind it do not each wait again.
-    trusted_until_ = (number ? asked : std::chrono::steady_clock::now()) + kRevisionLease;
-    return revision_ = std::move(number);
-  }
-
-  std::optional<Result<int64_t>> revisionAtHand() override {
-    const std::lock_guard lock(revision_mutex_);
-    if (std::chrono::steady_clock::now() >= trusted_until_) return {};
-    return revision_;
-  }
+  Result<int64_t> revision() override { return lease_.revision(); }
+  std::optional<Result<int64_t>> revisionAtHand() override { return lease_.atHand(); }
 
   bool isShared() const override { return true; }
   Status flush() override { return {}; }  // The server does so by itself, within a second.
@@ -134,10 +118,7 @@ class PostgresStore final : public Store {
   const std::string url_;
   const std::string node_;
   const std::shared_ptr<PgPool> pool_ = std::make_shared<PgPool>(kStateConnections);
-  std::mutex asking_mutex_;
-  std::mutex revision_mutex_;
-  Result<int64_t> revision_;
-  Deadline trusted_until_;
+  RevisionLease lease_{kSharedLease, [this] { return read(revisionSeenBy); }};
 };
 
 }  // namespace

@@ -9,12 +9,14 @@
 #include "base/text.h"
 #include "sqlite/connection.h"
 #include "state/migrations.h"
+#include "state/revision_lease.h"
 #include "state/sqlite_transaction.h"
 
 namespace postern {
 namespace {
 
 constexpr size_t kMostIdleReaders = 4;
+constexpr std::chrono::milliseconds kLocalLease{2};
 
 Status runTransaction(SqliteConnection& connection, const std::string& begin,
                       const std::function<Status(Transaction&)>& work) {
@@ -88,25 +90,26 @@ class SqliteStore final : public Store {
       keepReader(std::move(reader));
       return outcome;
     }
-    const std::lock_guard lock(writer_mutex_);
+    std::unique_lock lock(writer_mutex_);
     if (access != writer_access_) {
       RETURN_IF_ERROR(writer_->executeScript(
           access == Access::Write ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
       writer_access_ = access;
     }
-    return runTransaction(*writer_, "BEGIN IMMEDIATE", [&](Transaction& writing) -> Status {
-      RETURN_IF_ERROR(revisionIn(*writer_));
-      return work(writing);
-    });
+    bool is_revised = false;
+    Status outcome =
+        runTransaction(*writer_, "BEGIN IMMEDIATE", [&](Transaction& writing) -> Status {
+          ASSIGN_OR_RETURN(const int64_t before, revisionIn(*writer_));
+          RETURN_IF_ERROR(work(writing));
+          is_revised = access == Access::Write && revisionIn(*writer_).value_or(0) != before;
+          return {};
+        });
+    lock.unlock();
+    if (is_revised) lease_.outlast();
+    return outcome;
   }
 
-  Result<int64_t> revision() override {
-    ASSIGN_OR_RETURN(auto reader, takeReader());
-    auto number = revisionIn(*reader);
-    keepReader(std::move(reader));
-    return number;
-  }
-
+  Result<int64_t> revision() override { return lease_.revision(); }
   std::optional<Result<int64_t>> revisionAtHand() override { return revision(); }
   bool isShared() const override { return false; }
 
@@ -121,6 +124,13 @@ class SqliteStore final : public Store {
   }
 
  private:
+  Result<int64_t> readRevision() {
+    ASSIGN_OR_RETURN(auto reader, takeReader());
+    auto number = revisionIn(*reader);
+    keepReader(std::move(reader));
+    return number;
+  }
+
   Result<std::unique_ptr<SqliteConnection>> takeReader() {
     {
       const std::lock_guard lock(readers_mutex_);
@@ -144,6 +154,7 @@ class SqliteStore final : public Store {
   std::optional<Access> writer_access_;
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<SqliteConnection>> readers_;
+  RevisionLease lease_{kLocalLease, [this] { return readRevision(); }};
 };
 
 }  // namespace

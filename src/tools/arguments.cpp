@@ -20,9 +20,13 @@ Status checkArguments(const Tool& tool, const Json& arguments) {
   if (!arguments.is_object() && !arguments.is_null()) {
     return fail(Code::InvalidArgument, "The arguments must be a JSON object.");
   }
+  const Json& known = member(tool.input_schema, "properties");
+  const auto* given = arguments.get_ptr<const Json::object_t*>();
+  if (given == nullptr || std::all_of(given->begin(), given->end(),
+                                      [&](const auto& one) { return known.contains(one.first); }))
+    return {};
   Strings names;
-  for (const auto& item : member(tool.input_schema, "properties").items())
-    names.push_back(item.key());
+  for (const auto& item : known.items()) names.push_back(item.key());
   return checkNames(arguments, names, tool.name);
 }
 
@@ -48,6 +52,7 @@ Result<Json> listArgument(const Json& arguments, std::string_view name) {
 }
 
 Result<Strings> namesArgument(const Json& arguments, std::string_view name) {
+  if (!arguments.contains(name)) return Strings();
   ASSIGN_OR_RETURN(const Json list, listArgument(arguments, name));
   Strings names;
   for (const Json& item : list) {

@@ -5,10 +5,10 @@
 namespace postern {
 namespace {
 
-std::vector<Value> placeOf(const Rows& rows, size_t first_cell, size_t cells) {
-  std::vector<Value> place(cells);
-  for (size_t i = 0; i < cells; ++i) place[i] = copyOf(rows.cell(first_cell + i));
-  return place;
+constexpr size_t kUsualPage = 1000;
+
+void copyPlace(const Rows& rows, size_t first_cell, std::vector<Value>& place) {
+  for (size_t i = 0; i < place.size(); ++i) place[i] = copyOf(rows.cell(first_cell + i));
 }
 
 // The cursor to the rows that are left; otherwise why there can be none.
@@ -33,15 +33,19 @@ Result<Listed> listRows(Rows& rows, RowWriter& writer, int64_t limit, size_t fir
     if (!listed.has_more || listed.count == limit || rows.endsEarly()) break;
     ASSIGN_OR_RETURN(const bool fits, writer.append(rows));
     if (!fits) break;
-    listed.last_place = placeOf(rows, first_order_cell, order_cells);
+    listed.last_place.resize(order_cells);
+    copyPlace(rows, first_order_cell, listed.last_place);
   }
-  listed.is_tied =
-      listed.has_more && listed.last_place == placeOf(rows, first_order_cell, order_cells);
+  if (!listed.has_more) return listed;
+  std::vector<Value> next_place(order_cells);
+  copyPlace(rows, first_order_cell, next_place);
+  listed.is_tied = listed.last_place == next_place;
   return listed;
 }
 
 Result<Page> readPage(const Plan& plan, Rows& rows, const CursorCodec& cursors, size_t from_byte) {
   Page page{R"({"rows":[)"};
+  page.json.reserve(kUsualPage);
   RowWriter writer(plan, from_byte, page.json);
   const Selection* selection = plan.selection();
   ASSIGN_OR_RETURN(

@@ -24,13 +24,14 @@ RowWriter::RowWriter(const std::vector<Field>& fields, size_t budget, std::strin
 }
 
 void RowWriter::addCell(Shape& shape, const Field& field) {
-  std::string lead;
+  std::string& lead = shape.cells.emplace_back(std::string(), &field).first;
   appendJsonString(lead, field.name);
-  shape.cells.emplace_back(lead + ':', &field);
+  lead += ':';
 }
 
 RowWriter::Shape RowWriter::shapeOf(const Selection& selection) {
   Shape shape{.relation = selection.relation};
+  shape.cells.reserve(selection.columns.size());
   for (const Column& column : selection.columns) addCell(shape, *column.field);
   for (const Selection& include : selection.includes) shape.includes.push_back(shapeOf(include));
   return shape;

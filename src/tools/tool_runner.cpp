@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "changes/undertaking.h"
-#include "limits/row_quota.h"
 #include "plan/planner.h"
 #include "tools/agent_message.h"
 #include "tools/arguments.h"
@@ -100,12 +99,11 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
   };
   Status outcome = co_await context_.source.read(*plan, reader);
   // A refusal that came of the rows, such as that none matches, tells as much as an empty answer.
-  if (const int64_t per_day = plan->limits().rows_per_day;
-      per_day > 0 && (outcome || tellsOfRows(outcome.error()))) {
-    const auto charge = [&] {
-      return chargeRows(context_.store, caller.subject, outcome ? page.rows : 0, per_day,
-                        context_.clock.now());
-    };
+  const int64_t per_day = plan->limits().rows_per_day;
+  const int64_t shown = outcome ? page.rows : 0;
+  if (per_day > 0 && (outcome || tellsOfRows(outcome.error())) &&
+      !rows_.chargeAtOnce(caller.subject, shown, per_day)) {
+    const auto charge = [&] { return rows_.charge(caller.subject, shown, per_day); };
     const Status charged = co_await offload(workers_, caller.subject, charge);
     if (!charged) co_return fail(charged.error());
   }
@@ -128,8 +126,7 @@ Result<Page> ToolRunner::askFunction(const Publication& publication, const Calle
   Page page{toJson({{"result", result}})};
   page.rows = rowsInResult(result);
   if (const int64_t per_day = publication.settings().limits.rows_per_day; per_day > 0)
-    RETURN_IF_ERROR(
-        chargeRows(context_.store, caller.subject, page.rows, per_day, context_.clock.now()));
+    RETURN_IF_ERROR(rows_.charge(caller.subject, page.rows, per_day));
   return page;
 }
 
@@ -172,7 +169,7 @@ Result<Json> ToolRunner::change(const Publication& publication, const Caller& ca
   const auto charge = [&](int64_t rows) -> Status {
     const int64_t per_day = publication.settings().limits.rows_per_day;
     if (per_day == 0) return {};
-    return chargeRows(context_.store, caller.subject, rows, per_day, context_.clock.now());
+    return rows_.charge(caller.subject, rows, per_day);
   };
   const bool creates = tool.operation == "create";
   // An update or a delete shows its rows, so it would be a way to read past the day's limit.

@@ -8,6 +8,7 @@
 #include "alerts/watch.h"
 #include "base/worker_pool.h"
 #include "changes/context.h"
+#include "limits/row_quota.h"
 #include "plan/cursor.h"
 #include "tools/outside_work.h"
 #include "tools/page.h"
@@ -75,6 +76,7 @@ class ToolRunner {
   WorkerPool& workers_;
   const CursorCodec cursors_;
   const Path folder_;
+  RowQuota rows_{context_.store, context_.clock};
   PauseList pauses_{context_.store, workers_};
   Watch watch_{context_.store, context_.clock, workers_, context_.webhook};
   std::mutex mutex_;

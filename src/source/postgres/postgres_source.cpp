@@ -21,9 +21,10 @@ constexpr size_t kLargestKeptBuffer = 4 << 20;
 // An IMMUTABLE function is evaluated once for a kept plan, PL/pgSQL's own plans too. One that reads
 // the claims, as policies' helpers do, would go on giving its first caller's answer. So plans are
 // discarded for each call, unless that same call finds no such function that could.
+// Languages 12 and 13 are "internal" and "c".
 constexpr const char* kFindImmutableFunction = R"(
 SELECT 1 FROM pg_catalog.pg_proc p WHERE oid >= 16384 AND provolatile = 'i' AND prokind = 'f'
-  AND prolang NOT IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('c', 'internal'))
+  AND prolang NOT IN (12, 13)
   AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_proc'::regclass
     AND objid = p.oid AND deptype = 'e') LIMIT 1)";
 

@@ -1,5 +1,6 @@
 #include "source/postgres/postgres_writer.h"
 
+#include "base/concat.h"
 #include "postgres/statement.h"
 #include "source/postgres/types.h"
 
@@ -57,25 +58,28 @@ std::string PostgresWriter::versionSql(const Strings& columns) const {
 }
 
 std::string PostgresWriter::tableName(const Entity& entity) const {
-  return quoteIdentifier(entity.schema) + "." + quoteIdentifier(entity.table);
+  return concat(quoteIdentifier(entity.schema), ".", quoteIdentifier(entity.table));
 }
 
 std::string PostgresWriter::parameterMark(size_t number) const {
-  return fmt::format("${}", number);
+  return concat("$", std::to_string(number));
 }
 
 // Not a parameter, so that a kept plan knows how few rows it needs.
-std::string PostgresWriter::limitClause(int64_t rows) { return fmt::format(" LIMIT {}", rows); }
+std::string PostgresWriter::limitClause(int64_t rows) {
+  return concat(" LIMIT ", std::to_string(rows));
+}
 
 // With the published type, so that a column of another type is an error and not a looser test.
 std::string PostgresWriter::typedParameter(std::string text, std::string_view type, bool is_array) {
   const std::string mark = parameter(std::move(text));
-  return type.empty() ? mark : fmt::format("{}::{}{}", mark, type, is_array ? "[]" : "");
+  return type.empty() ? mark : concat(mark, "::", type, is_array ? "[]" : "");
 }
 
 std::string PostgresWriter::normalized(const Table& table, const Field& field) {
-  const std::string sql = column(table, field);
+  std::string sql = column(table, field);
   const PgType& type = pgTypeOf(field);
+  if (field.type != Type::Array && type.reading == "{}") return sql;
   if (field.type != Type::Array) return fmt::format(fmt::runtime(type.reading), sql);
   if (type.name == "money") return fmt::format("to_jsonb({}::numeric[]::text[])", sql);
   return fmt::format("to_jsonb({}{})", sql, type.type == Type::Decimal ? "::text[]" : "");
@@ -122,8 +126,8 @@ std::string PostgresWriter::comparison(const Table& table, const Filter& filter)
   }
   if (field.type == Type::Array) return fmt::format("{} && {}", subject, value);
   if (is_list) return fmt::format("{} = ANY({})", subject, value);
-  return fmt::format("{} {} {}", subject,
-                     filter.op == Filter::Op::In ? "=" : orderingSign(filter.op), value);
+  return concat(subject, " ", filter.op == Filter::Op::In ? "=" : orderingSign(filter.op), " ",
+                value);
 }
 
 SqlWriter::SortKey PostgresWriter::sortKey(const Table& table, const OrderTerm& term) {
@@ -151,6 +155,7 @@ std::string PostgresWriter::shownCell(const Table& table, const Column& shown) {
 
 Strings PostgresWriter::shownCells(const Table& table, const Selection& selection) {
   Strings cells;
+  cells.reserve(selection.columns.size() + selection.order.size());
   for (const Column& shown : selection.columns) cells.push_back(cellSql(table, shown));
   return cells;
 }
@@ -171,8 +176,8 @@ std::string PostgresWriter::selectionSql(const Selection& selection, int64_t lim
   const std::vector<SortKey> keys = sortKeys(source, selection);
   for (const SortKey& key : keys) cells.push_back(key.sql);
   for (const Selection& include : selection.includes) cells.push_back(includeCell(source, include));
-  return fmt::format("SELECT {} {}", join(cells, ", "),
-                     selectionTail(source, selection, "", keys, limit));
+  return concat("SELECT ", join(cells, ", "), " ",
+                selectionTail(source, selection, "", keys, limit));
 }
 
 std::string PostgresWriter::bucketSql(const Table& table, const Field& field, Bucket bucket) {

@@ -3,6 +3,8 @@
 #include <array>
 #include <set>
 
+#include "base/concat.h"
+
 namespace postern {
 
 namespace {
@@ -135,22 +137,25 @@ void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
 }
 
 PgStatement safeguardStatement(const SqlStatement& reading) {
-  constexpr std::string_view kForm =
-      "SELECT {} FROM pg_catalog.pg_class c WHERE c.relname = ANY($1::name[])";
+  constexpr std::string_view kForm = "SELECT {} FROM pg_catalog.pg_class c WHERE c.relname IN (";
   static const std::string in_full = fmt::format(kForm, safeguardColumns());
   // Far quicker to plan, for plain tables.
   static const std::string in_short = fmt::format(
       kForm,
       stateColumns() + ", CASE WHEN c.relhassubclass OR c.relispartition THEN 'kin' ELSE '' END");
-  Strings names;
+  // A parameter for each name, since with an array the server would plan it again for each call.
+  std::vector<Value> names;
+  Strings marks;
   bool has_inputs = false;
   for (const Entity* entity : entitiesIn(reading)) {
     for (const Safeguard& safeguard : entity->safeguards) {
-      names.push_back(safeguard.name);
+      names.emplace_back(safeguard.name);
+      marks.push_back("$" + std::to_string(names.size()));
       has_inputs |= !safeguard.inputs.empty();
     }
   }
-  return {has_inputs ? in_full : in_short, {pgArray(names)}};
+  return {concat(has_inputs ? in_full : in_short, marks.empty() ? "NULL" : join(marks, ", "), ")"),
+          std::move(names)};
 }
 
 Status checkSafeguards(const SqlStatement& reading, const PgResult& answer) {

@@ -1,5 +1,6 @@
 #include "source/sql/sql_writer.h"
 
+#include "base/concat.h"
 #include "catalog/decimal.h"
 
 namespace postern {
@@ -9,6 +10,7 @@ namespace {
 constexpr const char* kAlways = "1 = 1";
 constexpr const char* kNever = "1 = 0";
 constexpr size_t kMostEarlyTests = 4;
+constexpr size_t kUsualUses = 32;
 
 // Whether a test may run before the rule, where an index can use it: it is cheap, and cannot fail.
 bool isHarmless(const Filter& test, const Entity& entity) {
@@ -51,6 +53,7 @@ std::string_view orderingSign(Filter::Op op) {
 }
 
 SqlStatement SqlWriter::statementFor(const Plan& plan) {
+  statement_.uses.reserve(kUsualUses);
   return finish(plan.selection() != nullptr ? selectionSql(*plan.selection(), plan.limit())
                                             : aggregationSql(*plan.aggregation(), plan.limit()));
 }
@@ -62,16 +65,16 @@ SqlStatement SqlWriter::finish(std::string text) {
 
 SqlWriter::Table SqlWriter::table(const Entity& entity) {
   statement_.uses.push_back({&entity, nullptr});
-  return {&entity, fmt::format("t{}", tables_++)};
+  return {&entity, concat("t", std::to_string(tables_++))};
 }
 
 std::string SqlWriter::from(const Table& table) const {
-  return fmt::format("{} AS {}", tableName(*table.entity), table.alias);
+  return concat(tableName(*table.entity), " AS ", table.alias);
 }
 
 std::string SqlWriter::column(const Table& table, const Field& field) {
   statement_.uses.push_back({table.entity, &field});
-  return table.alias + "." + quoteIdentifier(field.name);
+  return concat(table.alias, ".", quoteIdentifier(field.name));
 }
 
 std::string SqlWriter::parameter(Value value) {
@@ -102,7 +105,7 @@ std::string SqlWriter::condition(const Table& table, const Filter& filter) {
   if (filter.children.empty()) return all ? kAlways : kNever;
   Strings parts;
   for (const Filter& child : filter.children) parts.push_back(condition(table, child));
-  return "(" + join(parts, all ? " AND " : " OR ") + ")";
+  return concat("(", join(parts, all ? " AND " : " OR "), ")");
 }
 
 // A database orders the terms of an AND as it likes. A term that failed or dawdled on a row that
@@ -120,7 +123,7 @@ std::string SqlWriter::guarded(const Table& table, const Filter& rule, const Fil
   if (!late.empty()) {
     early.push_back(onlyWhere(admitted, join(late, " AND ")));
   }
-  return "(" + join(early, " AND ") + ")";
+  return concat("(", join(early, " AND "), ")");
 }
 
 std::pair<Strings, Strings> SqlWriter::joinOperands(const Table& origin, const Relation& relation,
@@ -228,8 +231,7 @@ std::string SqlWriter::selectionTail(const Table& table, const Selection& select
                             ? onlyWhere(admitted, rest)
                             : rest);
   }
-  return fmt::format("FROM {} WHERE {}{}{}", from(table), tests, orderClause(keys),
-                     limitClause(limit + 1));
+  return concat("FROM ", from(table), " WHERE ", tests, orderClause(keys), limitClause(limit + 1));
 }
 
 std::string SqlWriter::groupSql(const Table& table, const Group& group, std::span<const Hop> path) {

@@ -11,7 +11,6 @@ namespace postern {
 namespace {
 
 constexpr int kStepsBetweenClockChecks = 200;
-constexpr int kLargestValue = 64 << 20;
 
 bool hasPassed(void* deadline) {
   return std::chrono::steady_clock::now() >= *static_cast<Deadline*>(deadline);
@@ -28,19 +27,26 @@ GuardedConnection::GuardedConnection(std::unique_ptr<SqliteConnection> connectio
   sqlite3* handle = connection_->handle();
   defineSqlFunctions(*connection_);
   sqlite3_limit(handle, SQLITE_LIMIT_ATTACHED, 0);
-  sqlite3_limit(handle, SQLITE_LIMIT_LENGTH, kLargestValue);
+  limitValues(kLargestValue);
   sqlite3_progress_handler(
       handle, kStepsBetweenClockChecks, [](void* deadline) { return int(hasPassed(deadline)); },
       &deadline_);
   const auto wait_for_lock = [](void* deadline, int /*attempts*/) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    return int(!hasPassed(deadline));
+    const Deadline retry = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    if (retry >= *static_cast<Deadline*>(deadline)) return 0;
+    std::this_thread::sleep_until(retry);
+    return 1;
   };
   sqlite3_busy_handler(handle, wait_for_lock, &deadline_);
 }
 
+void GuardedConnection::limitValues(int bytes) {
+  sqlite3_limit(connection_->handle(), SQLITE_LIMIT_LENGTH, bytes);
+}
+
 Status GuardedConnection::noticeSchemaChanges() {
-  ASSIGN_OR_RETURN(auto version, connection_->prepare("PRAGMA schema_version"));
+  static const std::string sql = "PRAGMA schema_version";
+  ASSIGN_OR_RETURN(auto version, connection_->prepare(sql));
   RETURN_IF_ERROR(version.step());
   if (std::exchange(schema_version_, copyOf(version.cell(0))) != copyOf(version.cell(0)))
     tables_.clear();

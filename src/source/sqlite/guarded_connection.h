@@ -13,11 +13,16 @@ namespace postern {
 /// is as published.
 class GuardedConnection {
  public:
+  static constexpr int kLargestValue = 64 << 20;
+
   explicit GuardedConnection(std::unique_ptr<SqliteConnection> connection);
   GuardedConnection(const GuardedConnection&) = delete;
 
   SqliteConnection& plain() const { return *connection_; }
   void setDeadline(Deadline deadline) { deadline_ = deadline; }
+
+  /// Reading a longer value fails. Lower it only after `start`: a longer parameter binds as null.
+  void limitValues(int bytes);
 
   /// Call it in each transaction before `start`.
   Status noticeSchemaChanges();

@@ -4,6 +4,21 @@
 #include "source/sqlite/sqlite_writer.h"
 
 namespace postern {
+namespace {
+
+constexpr std::chrono::milliseconds kQuickTime{1};
+constexpr int kLargestQuickValue = 32 << 10;
+constexpr size_t kMostQuickStatements = 64;
+
+// SQLite looks at the clock between steps, and one step of a view or a total can take any time.
+bool hasOnlyShortSteps(const Plan& plan, const SqlStatement& sql) {
+  return plan.selection() != nullptr && plan.selection()->includes.empty() &&
+         std::none_of(sql.uses.begin(), sql.uses.end(), [](const SqlStatement::Use& use) {
+           return use.entity->is_view || use.entity->computes;
+         });
+}
+
+}  // namespace
 
 class SqliteReader::StatementRows final : public Rows {
  public:
@@ -41,22 +56,47 @@ SqliteReader::SqliteReader(Path file, std::unique_ptr<SqliteConnection> connecti
     : file_(std::move(file)), connection_(std::move(connection)) {}
 
 Status SqliteReader::read(const Plan& plan, Deadline deadline, const RowReader& reader) {
+  const Deadline started = std::chrono::steady_clock::now();
+  SqlStatement sql = plan.report() != nullptr ? SqlStatement() : SqliteWriter().statementFor(plan);
+  RETURN_IF_ERROR(run(plan, sql, deadline, reader));
+  if (std::chrono::steady_clock::now() - started < kQuickTime && hasOnlyShortSteps(plan, sql)) {
+    if (quick_statements_.size() == kMostQuickStatements) quick_statements_.clear();
+    quick_statements_.insert(std::move(sql.text));
+  }
+  return {};
+}
+
+bool SqliteReader::readAtOnce(const Plan& plan, const RowReader& reader) {
+  if (plan.selection() == nullptr) return false;
+  const SqlStatement sql = SqliteWriter().statementFor(plan);
+  if (!quick_statements_.contains(sql.text) || !hasOnlyShortSteps(plan, sql)) return false;
+  const Deadline deadline = std::chrono::steady_clock::now() + kQuickTime;
+  const Status outcome = run(plan, sql, deadline, [&](Rows& rows) {
+    connection_.limitValues(kLargestQuickValue);
+    return reader(rows);
+  });
+  connection_.limitValues(GuardedConnection::kLargestValue);
+  if (!outcome || std::chrono::steady_clock::now() > deadline) quick_statements_.erase(sql.text);
+  return outcome.has_value();
+}
+
+Status SqliteReader::run(const Plan& plan, const SqlStatement& sql, Deadline deadline,
+                         const RowReader& reader) {
   SqliteConnection& plain = connection_.plain();
   connection_.setDeadline(deadline);
-  Status outcome = readInTransaction(plan, reader);
+  Status outcome = readInTransaction(plan, sql, reader);
   connection_.setDeadline(Deadline::max());
   if (plain.inTransaction()) (void)plain.execute("ROLLBACK");  // See isReusable.
   return outcome;
 }
 
-Status SqliteReader::readInTransaction(const Plan& plan, const RowReader& reader) {
+Status SqliteReader::readInTransaction(const Plan& plan, const SqlStatement& sql,
+                                       const RowReader& reader) {
   RETURN_IF_ERROR(connection_.plain().execute("BEGIN"));
   RETURN_IF_ERROR(connection_.noticeSchemaChanges());
   if (plan.mayBePaused()) RETURN_IF_ERROR(checkNotPaused(plan.caller()));
   ASSIGN_OR_RETURN(const auto rows,
-                   plan.report() != nullptr
-                       ? start(*plan.report())
-                       : start(SqliteWriter().statementFor(plan), plan.selection()));
+                   plan.report() != nullptr ? start(*plan.report()) : start(sql, plan.selection()));
   return reader(*rows);
 }
 

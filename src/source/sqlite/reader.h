@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_set>
 
 #include "source/source.h"
 #include "source/sqlite/guarded_connection.h"
@@ -15,6 +16,11 @@ class SqliteReader {
 
   Status read(const Plan& plan, Deadline deadline, const RowReader& reader);
 
+  /// For an event loop, which handing over to a thread costs more than a quick read does. It tries
+  /// only a statement that was quick last time, waits for no lock, and stops after a millisecond or
+  /// at a long value. If it gives false, for whatever reason, call `read`.
+  bool readAtOnce(const Plan& plan, const RowReader& reader);
+
   const Path& file() const { return file_; }
 
   /// False once the file has been replaced, or if a transaction could not be ended.
@@ -25,13 +31,16 @@ class SqliteReader {
  private:
   class StatementRows;
 
-  Status readInTransaction(const Plan& plan, const RowReader& reader);
+  // `sql` is empty for a report.
+  Status run(const Plan& plan, const SqlStatement& sql, Deadline deadline, const RowReader& reader);
+  Status readInTransaction(const Plan& plan, const SqlStatement& sql, const RowReader& reader);
   Result<std::unique_ptr<StatementRows>> start(const SqlStatement& sql, const Selection* selection);
   Result<std::unique_ptr<StatementRows>> start(const Report& report);
   Status checkNotPaused(const Caller& caller);
 
   const Path file_;
   GuardedConnection connection_;
+  std::unordered_set<std::string> quick_statements_;
 };
 
 }  // namespace postern

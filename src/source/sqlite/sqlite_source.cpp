@@ -10,24 +10,30 @@ constexpr size_t kMostIdleConnections = 48;
 
 }  // namespace
 
-SqliteSource::SqliteSource(Path folder, WorkerPool& workers)
-    : folder_(std::move(folder)), workers_(workers) {}
+SqliteSource::SqliteSource(Path folder) : folder_(std::move(folder)) {}
 
 SqliteSource::~SqliteSource() = default;
 
 Async<Status> SqliteSource::read(const Plan& plan, const RowReader& reader) {
+  const Result<const Path*> file = fileOf(plan.source());
+  if (!file) co_return fail(file.error());
+  if (auto connection = takeIdle(**file)) {
+    const bool is_read = connection->readAtOnce(plan, reader);
+    keep(std::move(connection));
+    if (is_read) co_return Status();
+  }
   const Deadline deadline = plan.deadlineFromNow();
-  const auto job = [&]() -> Status {
-    ASSIGN_OR_RETURN(const Path file, fileOf(plan.source()));
-    return readNow(file, plan, deadline, reader);
-  };
-  co_return co_await offload(workers_, plan.caller().subject, job);
+  const std::function<Status()> job = [&] { return readNow(**file, plan, deadline, reader); };
+  co_return co_await threads_.run(plan.caller(), job);
 }
 
 Status SqliteSource::readNow(const Path& file, const Plan& plan, Deadline deadline,
                              const RowReader& reader) {
   if (std::chrono::steady_clock::now() >= deadline) return fail(Error{Code::Timeout});
-  ASSIGN_OR_RETURN(auto connection, take(file));
+  std::unique_ptr<SqliteReader> connection = takeIdle(file);
+  if (!connection) {
+    ASSIGN_OR_RETURN(connection, SqliteReader::open(file));
+  }
   Status outcome = connection->read(plan, deadline, reader);
   // A writer that was killed leaves a journal, which only another writer can roll back.
   if (std::error_code error; !outcome && outcome.error().code == Code::Unavailable &&
@@ -44,8 +50,8 @@ Status SqliteSource::readNow(const Path& file, const Plan& plan, Deadline deadli
 
 Status SqliteSource::edit(const Publication& publication, const Caller& caller,
                           const EditWork& work) {
-  ASSIGN_OR_RETURN(const Path file, fileOf(publication.sourceOf(caller.tenant)));
-  return editSqliteFile(file, std::chrono::milliseconds(publication.settings().limits.query_ms),
+  ASSIGN_OR_RETURN(const Path* file, fileOf(publication.sourceOf(caller.tenant)));
+  return editSqliteFile(*file, std::chrono::milliseconds(publication.settings().limits.query_ms),
                         work);
 }
 
@@ -54,26 +60,27 @@ void SqliteSource::closeReplaced() {
   idle_.remove_if([](const auto& connection) { return !connection->isReusable(); });
 }
 
-Result<Path> SqliteSource::fileOf(const std::string& url) const {
+Result<const Path*> SqliteSource::fileOf(const std::string& url) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = files_.find(url); known != files_.end()) return &known->second;
   auto file = sqlitePath(url, folder_);
-  if (file) return file;
+  if (file) return &(files_[url] = std::move(*file));
   return fail(
       {Code::Unavailable, "The database cannot be opened. Tell its owner.", file.error().message});
 }
 
-Result<std::unique_ptr<SqliteReader>> SqliteSource::take(const Path& file) {
+std::unique_ptr<SqliteReader> SqliteSource::takeIdle(const Path& file) {
   while (true) {
     std::unique_lock lock(mutex_);
     const auto found = std::find_if(idle_.begin(), idle_.end(), [&](const auto& one) {
       return one->file().native() == file.native();
     });
-    if (found == idle_.end()) break;
+    if (found == idle_.end()) return nullptr;
     auto connection = std::move(*found);
     idle_.erase(found);
     lock.unlock();
     if (connection->isReusable()) return connection;
   }
-  return SqliteReader::open(file);
 }
 
 void SqliteSource::keep(std::unique_ptr<SqliteReader> connection) {

@@ -3,10 +3,11 @@
 #include <list>
 #include <memory>
 #include <mutex>
+#include <unordered_map>
 
 #include "base/files.h"
-#include "base/worker_pool.h"
 #include "source/source.h"
+#include "source/sqlite/read_threads.h"
 
 namespace postern {
 
@@ -15,7 +16,7 @@ class SqliteReader;
 /// Runs plans on every "sqlite:" source of a deployment, with a bounded number of open files.
 class SqliteSource final : public Source {
  public:
-  SqliteSource(Path folder, WorkerPool& workers);
+  explicit SqliteSource(Path folder);
   ~SqliteSource() override;
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
@@ -28,14 +29,15 @@ class SqliteSource final : public Source {
   void closeReplaced();
 
  private:
-  Result<Path> fileOf(const std::string& url) const;
-  Result<std::unique_ptr<SqliteReader>> take(const Path& file);
+  Result<const Path*> fileOf(const std::string& url);
+  std::unique_ptr<SqliteReader> takeIdle(const Path& file);  // Null if there is none.
   void keep(std::unique_ptr<SqliteReader> connection);
 
   const Path folder_;
-  WorkerPool& workers_;
   std::mutex mutex_;
+  std::unordered_map<std::string, Path> files_;    // By URL. None is ever removed.
   std::list<std::unique_ptr<SqliteReader>> idle_;  // The latest used comes first.
+  ReadThreads threads_;
 };
 
 }  // namespace postern

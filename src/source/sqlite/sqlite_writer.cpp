@@ -1,5 +1,6 @@
 #include "source/sqlite/sqlite_writer.h"
 
+#include "base/concat.h"
 #include "catalog/decimal.h"
 
 namespace postern {
@@ -35,7 +36,9 @@ std::string SqliteWriter::tableName(const Entity& entity) const {
   return "main." + quoteIdentifier(entity.name);
 }
 
-std::string SqliteWriter::parameterMark(size_t number) const { return fmt::format("?{}", number); }
+std::string SqliteWriter::parameterMark(size_t number) const {
+  return concat("?", std::to_string(number));
+}
 
 // Under a bare parameter, SQLite would prepare the statement again for each value.
 std::string SqliteWriter::limitClause(int64_t rows) { return " LIMIT +" + parameter(rows); }
@@ -57,7 +60,7 @@ std::string SqliteWriter::joinOperand(const Table& table, const Field& field, co
 std::string SqliteWriter::membership(const std::string& subject, std::vector<Value> values) {
   Strings marks;
   for (Value& value : values) marks.push_back(parameter(std::move(value)));
-  return fmt::format("{} IN ({})", subject, join(marks, ", "));
+  return concat(subject, " IN (", join(marks, ", "), ")");
 }
 
 std::string SqliteWriter::comparison(const Table& table, const Filter& filter) {
@@ -162,6 +165,7 @@ std::string SqliteWriter::shownCell(const Table& table, const Column& shown) {
 std::string SqliteWriter::select(const Table& table, const Selection& selection,
                                  const std::string& link, int64_t limit) {
   Strings cells;
+  cells.reserve(selection.columns.size() + selection.order.size());
   for (const Column& shown : selection.columns) cells.push_back(cellSql(table, shown));
   const std::vector<SortKey> keys = sortKeys(table, selection);
   for (const SortKey& key : keys) cells.push_back(key.sql);
@@ -170,8 +174,8 @@ std::string SqliteWriter::select(const Table& table, const Selection& selection,
       cells.push_back(column(table, *table.entity->field(name)));
     }
   }
-  return fmt::format("SELECT {} {}", join(cells, ", "),
-                     selectionTail(table, selection, link, keys, limit));
+  return concat("SELECT ", join(cells, ", "), " ",
+                selectionTail(table, selection, link, keys, limit));
 }
 
 std::string SqliteWriter::selectionSql(const Selection& selection, int64_t limit) {

@@ -1,5 +1,6 @@
 #include <future>
 
+#include "base/crypto.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "base/worker_pool.h"
@@ -102,6 +103,49 @@ TEST(WorkerPool, AFullLaneLeavesThreadsForOthers) {
   first.join();
   second.join();
   EXPECT_EQ(started, 2);
+}
+
+TEST(WorkerPool, AFullGroupLeavesThreadsForOthers) {
+  WorkerPool pool(3, 1, 2);
+  std::promise<void> release;
+  const auto released = release.get_future().share();
+  std::atomic<int> started = 0;
+  const std::function<void()> slow = [&] {
+    ++started;
+    released.wait();
+  };
+  std::vector<std::jthread> callers;
+  for (const char* lane : {"a", "a", "b", "c", "d"})
+    callers.emplace_back([&, lane] { runToEnd(pool.run(lane, slow, "busy")); });
+  while (started < 2) std::this_thread::yield();
+  const auto count = [&] { return started.load(); };
+  EXPECT_EQ(blockOn(offload(pool, "other", count)), 2);
+  release.set_value();
+  callers.clear();
+  EXPECT_EQ(started, 5);
+}
+
+TEST(Json, StringsOfAnyLengthReadBackAsTheyWere) {
+  std::string text;
+  for (int length = 0; length < 1600; ++length) {
+    std::string written;
+    appendJsonString(written, text);
+    ASSERT_EQ(Json::parse(written), text);
+    text += char(length < 520 ? 1 : length % 128);
+  }
+}
+
+TEST(Text, FindsAMalformedByteAnywhere) {
+  for (size_t at = 0; at < 20; ++at)
+    EXPECT_FALSE(isUtf8(std::string(20, 'a').replace(at, 1, "\xFF")));
+}
+
+// RFC 4231, case 2; then the empty key, which must not stand for the last one.
+TEST(Crypto, EachHmacHasItsOwnKey) {
+  EXPECT_EQ(hex(hmacSha256("Jefe", "what do ya want for nothing?")),
+            "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
+  EXPECT_EQ(hex(hmacSha256("", "")),
+            "b613679a0814d9ec772f95d778c35fc5ff1697c493715653c6c712144292c5ad");
 }
 
 }  // namespace

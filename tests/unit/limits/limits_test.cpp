@@ -51,8 +51,9 @@ TEST(RowQuota, ChargesWholeAnswersAndResetsAtMidnight) {
   const TempFolder folder;
   SteppedClock clock;
   const auto store = emptyStore(folder);
+  RowQuota quota(*store, clock);
   const auto charge = [&](const char* who, int rows) {
-    return refusal(chargeRows(*store, who, rows, 10, clock.now()));
+    return refusal(quota.charge(who, rows, 10));
   };
   EXPECT_EQ(charge("a", 7), "ok");
   EXPECT_THAT(charge("a", 4), HasSubstr("with 3 left. It resets at 2026-03-02T00:00:00.000Z"));
@@ -63,6 +64,52 @@ TEST(RowQuota, ChargesWholeAnswersAndResetsAtMidnight) {
   EXPECT_EQ(charge("a", 10), "ok");
   must(pruneRowUsage(*store, clock.now()));
   EXPECT_THAT(charge("a", 1), StartsWith("OVER_LIMIT"));
+}
+
+struct Reserves : testing::Test {
+  std::string charge(RowQuota& node, int64_t rows, int64_t per_day = 10'000) {
+    return node.chargeAtOnce("a", rows, per_day) ? "reserve"
+                                                 : refusal(node.charge("a", rows, per_day));
+  }
+
+  const TempFolder folder;
+  SteppedClock clock;
+  const std::unique_ptr<Store> store = emptyStore(folder);
+  RowQuota one{*store, clock};
+  RowQuota other{*store, clock};
+};
+
+TEST_F(Reserves, AreForTheBusyAndComeBack) {
+  EXPECT_EQ(charge(one, 50), "ok");
+  clock.advance(1s);
+  EXPECT_EQ(charge(one, 50), "ok");
+  EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9900 left"));
+  EXPECT_EQ(charge(one, 100), "ok");
+  EXPECT_EQ(charge(one, 8), "reserve");
+  EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9702 left"));
+  EXPECT_THAT(charge(one, 10'000), HasSubstr("with 9792 left"));
+  one.giveBack(Time::max());
+  EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9792 left"));
+}
+
+TEST_F(Reserves, OutliveNeitherTheLimitNorTheDay) {
+  EXPECT_EQ(charge(one, 50), "ok");
+  EXPECT_EQ(charge(one, 50), "ok");
+  EXPECT_THAT(charge(one, 1, 100), HasSubstr("with 0 left"));
+  EXPECT_EQ(charge(one, 1), "reserve");
+  clock.advance(24h);
+  EXPECT_EQ(charge(one, 1), "ok");
+  one.giveBack(Time::max());
+  EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9999 left"));
+}
+
+TEST_F(Reserves, LetTwoNodesShowExactlyTheLimit) {
+  int64_t shown = 0;
+  for (int64_t turn = 0; turn < 3000; ++turn) {
+    const int64_t rows = turn < 1500 ? turn * 7 % 23 : 1;
+    if (!charge(turn % 3 == 0 ? other : one, rows).starts_with("OVER_LIMIT")) shown += rows;
+  }
+  EXPECT_EQ(shown, 10'000);
 }
 
 }  // namespace

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <boost/beast/http/basic_parser.hpp>
+
+#include "http/message.h"
+
+namespace postern {
+
+/// Has Beast read one request straight into a Request. For this folder alone, as Beast is heavy.
+class RequestParser final : public boost::beast::http::basic_parser<true> {
+ public:
+  Request request;  ///< HEAD is given as GET, and trailers are dropped.
+  bool is_head = false;
+
+ private:
+  using Text = boost::beast::string_view;
+  using Fault = boost::beast::error_code;
+  using Verb = boost::beast::http::verb;
+
+  static constexpr size_t kUsualHeaders = 16;
+
+  void on_request_impl(Verb verb, Text method, Text target, int /*version*/,
+                       Fault& /*fault*/) override {
+    const size_t mark = std::min(target.find('?'), target.size());
+    is_head = verb == Verb::head;
+    request.method = is_head ? "GET" : method;
+    request.path = target.substr(0, mark);
+    request.query = target.substr(std::min(mark + 1, target.size()));
+    request.headers.reserve(kUsualHeaders);
+  }
+
+  void on_field_impl(boost::beast::http::field /*known*/, Text name, Text value,
+                     Fault& /*fault*/) override {
+    if (!has_head_) request.headers.emplace_back(name, value);
+  }
+
+  void on_header_impl(Fault& /*fault*/) override { has_head_ = true; }
+
+  size_t on_body_impl(Text part, Fault& /*fault*/) override {
+    request.body.append(part.data(), part.size());
+    return part.size();
+  }
+
+  size_t on_chunk_body_impl(uint64_t /*left*/, Text part, Fault& fault) override {
+    return on_body_impl(part, fault);
+  }
+
+  void on_response_impl(int /*status*/, Text /*reason*/, int /*version*/,
+                        Fault& /*fault*/) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>& /*length*/, Fault& /*fault*/) override {}
+  void on_chunk_header_impl(uint64_t /*size*/, Text /*extensions*/, Fault& /*fault*/) override {}
+  void on_finish_impl(Fault& /*fault*/) override {}
+
+  bool has_head_ = false;
+};
+
+}  // namespace postern

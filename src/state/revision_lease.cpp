@@ -1,0 +1,27 @@
+#include "state/revision_lease.h"
+
+#include <thread>
+
+namespace postern {
+
+Result<int64_t> RevisionLease::revision() {
+  if (auto known = atHand()) return std::move(*known);
+  const std::lock_guard asking(asking_mutex_);
+  if (auto known = atHand()) return std::move(*known);
+  const Deadline asked = std::chrono::steady_clock::now();
+  Result<int64_t> number = ask_();
+  const std::lock_guard lock(mutex_);
+  // A failure is kept too, so that those who waited behind it do not each wait again.
+  trusted_until_ = (number ? asked : std::chrono::steady_clock::now()) + length_;
+  return revision_ = std::move(number);
+}
+
+std::optional<Result<int64_t>> RevisionLease::atHand() {
+  const std::lock_guard lock(mutex_);
+  if (std::chrono::steady_clock::now() >= trusted_until_) return {};
+  return revision_;
+}
+
+void RevisionLease::outlast() const { std::this_thread::sleep_for(length_); }
+
+}  // namespace postern
