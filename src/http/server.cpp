@@ -310,9 +310,8 @@ class BeastServer final : public HttpServer {
 
  private:
   static std::vector<std::unique_ptr<asio::io_context>> makeLoops() {
-    // Half the cores: the trail, the database and the network need the rest.
     std::vector<std::unique_ptr<asio::io_context>> loops(
-        std::clamp(std::thread::hardware_concurrency() / 2, 1U, 16U));
+        std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
     for (auto& loop : loops) loop = std::make_unique<asio::io_context>(1);
     return loops;
   }
