@@ -169,7 +169,7 @@ describe('what would bypass row-level security', () => {
     deployment.sql(`${NOTES_SQL} CREATE VIEW "a\nb" AS SELECT * FROM note;`);
     assert.match(deployment.attempt('init', '--source', deployment.source(), '--expose', 'read').stderr, /1 entity cannot be opened/);
     assert.match(fs.readFileSync(deployment.path('postern.jsonc'), 'utf8'), /"role": "authenticated"[^]*Closed: View a b reads note/);
-    assert.match(deployment.run('publish'), /\+ tools: describe, aggregate, query_note$/m);
+    assert.match(deployment.run('publish'), /\+ tools: describe, aggregate, query_note {2}\[widening\]$/m);
   });
 
   it('stops calls when it comes about after the publish', async t => {
@@ -210,18 +210,18 @@ describe('what would bypass row-level security', () => {
 
 describe('a negated rule', () => {
   it('is refused where its test could miss: under row-level security, or by text', t => {
-    const deployment = notes(t, 'CREATE TABLE pin (id int PRIMARY KEY, note_id int REFERENCES note, doc jsonb, spot point);');
+    const deployment = notes(t, 'CREATE TABLE pin (id int PRIMARY KEY, note_id int REFERENCES note, spot point);');
     const refusal = read => (deployment.configure({ entities: { pin: { ...READ, rows: { read } } } }), deployment.refused('publish', '--yes'));
     assert.match(refusal({ $nor: [{ 'note.body': 'held' }] }), /row-level security may hide some note/);
-    for (const field of ['doc', 'spot']) assert.match(refusal({ [field]: { $ne: '{{user.email}}' } }), /compared by its text/);
+    assert.match(refusal({ spot: { $ne: '{{user.email}}' } }), /compared by its text/);
   });
 
   it('compares as the type does', t => {
     const deployment = notes(t, `CREATE SCHEMA ext; CREATE EXTENSION citext SCHEMA ext;
-      CREATE TABLE t (id int PRIMARY KEY, mail ext.citext, mails ext.citext[], hosts inet[], card macaddr);
-      INSERT INTO t VALUES (1, 'Cy@Example.com', '{Cy@Example.com}', '{10.0.0.1}', 'AA:BB:CC:00:11:22'), (2, NULL, NULL, NULL, NULL);`);
-    deployment.run('user', 'add', 'cy', ...['mail=cy@example.com', 'mails=cy@example.com', 'hosts=10.0.0.1', 'card=AA:BB:CC:00:11:22'].flatMap(pair => ['--data', pair]));
-    for (const field of ['mail', 'mails', 'hosts', 'card']) {
+      CREATE TABLE t (id int PRIMARY KEY, mail ext.citext, mails ext.citext[], hosts inet[], card macaddr, doc jsonb);
+      INSERT INTO t VALUES (1, 'Cy@Example.com', '{Cy@Example.com}', '{10.0.0.1}', 'AA:BB:CC:00:11:22', '"cy"'), (2, NULL, NULL, NULL, NULL, NULL);`);
+    deployment.run('user', 'add', 'cy', ...['mail=cy@example.com', 'mails=cy@example.com', 'hosts=10.0.0.1', 'card=AA:BB:CC:00:11:22', 'doc=cy'].flatMap(pair => ['--data', pair]));
+    for (const field of ['mail', 'mails', 'hosts', 'card', 'doc']) {
       deployment.publish({ entities: { t: { ...READ, rows: { read: { [field]: { $ne: `{{user.data.${field}}}` } } } } } });
       assert.deepEqual(noteIds(deployment, 'cy', 'query_t'), [2], field);
     }
