@@ -76,7 +76,10 @@ Status initCommand(const Options& options) {
     return fail(Code::Unavailable, "Cannot create {}: {}.", options.folder.string(),
                 error.message());
   RETURN_IF_ERROR(writeStarter(options, config));
-  return attachEditorSchema(options.folder);
+  // The deployment is whole without it, and a second init would be refused.
+  if (const Status attached = attachEditorSchema(options.folder); !attached)
+    printNotice("Warning: editors get no schema. " + printable(attached.error().message));
+  return {};
 }
 
 }  // namespace postern
