@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include <boost/beast/http/basic_parser.hpp>
 
 #include "http/message.h"
@@ -9,6 +11,13 @@ namespace postern {
 /// Has Beast read one request straight into a Request. For this folder alone, as Beast is heavy.
 class RequestParser final : public boost::beast::http::basic_parser<true> {
  public:
+  /// The fault of a body for which the process has no room just now.
+  static constexpr auto kNoRoom = boost::beast::http::error::bad_alloc;
+
+  ~RequestParser() override {
+    if (borrowed_ > 0) sharedBytes() -= borrowed_;
+  }
+
   Request request;  ///< HEAD is given as GET, and trailers are dropped.
   bool is_head = false;
 
@@ -18,6 +27,15 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   using Verb = boost::beast::http::verb;
 
   static constexpr size_t kUsualHeaders = 16;
+  static constexpr size_t kMostHeaders = 200;  // An empty one takes many times its size in memory.
+  // Past its own bytes a body draws on shared ones, so stalled uploads hold little between them.
+  static constexpr size_t kOwnBodyBytes = 16 << 10;
+  static constexpr size_t kSharedBodyBytes = 64 << 20;
+
+  static std::atomic<size_t>& sharedBytes() {
+    static std::atomic<size_t> in_use = 0;
+    return in_use;
+  }
 
   void on_request_impl(Verb verb, Text method, Text target, int /*version*/,
                        Fault& /*fault*/) override {
@@ -30,14 +48,19 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   }
 
   void on_field_impl(boost::beast::http::field /*known*/, Text name, Text value,
-                     Fault& /*fault*/) override {
+                     Fault& fault) override {
     if (!has_head_) request.headers.emplace_back(name, value);
+    if (request.headers.size() > kMostHeaders) fault = boost::beast::http::error::header_limit;
   }
 
   void on_header_impl(Fault& /*fault*/) override { has_head_ = true; }
 
-  size_t on_body_impl(Text part, Fault& /*fault*/) override {
+  size_t on_body_impl(Text part, Fault& fault) override {
     request.body.append(part.data(), part.size());
+    if (request.body.size() > kOwnBodyBytes) {
+      borrowed_ += part.size();
+      if ((sharedBytes() += part.size()) > kSharedBodyBytes) fault = kNoRoom;
+    }
     return part.size();
   }
 
@@ -52,6 +75,7 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   void on_finish_impl(Fault& /*fault*/) override {}
 
   bool has_head_ = false;
+  size_t borrowed_ = 0;
 };
 
 }  // namespace postern

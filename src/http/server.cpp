@@ -80,6 +80,16 @@ std::string headOf(const Response& response, bool keep_alive) {
   return head;
 }
 
+Response refusalOfUnread(const boost::system::error_code& fault) {
+  if (fault == wire::error::header_limit)
+    return errorResponse(431, "invalid_request", "Send at most 200 headers, within 32 KiB.");
+  if (fault != RequestParser::kNoRoom)
+    return errorResponse(400, "invalid_request", "This is not valid HTTP.");
+  return errorResponse(503, "temporarily_unavailable",
+                       "Too many large requests are under way. Try again shortly.")
+      .add("Retry-After", "5");
+}
+
 // One client, on one loop.
 class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
@@ -171,10 +181,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       if (!parser.got_some() ||
           error_.category() != make_error_code(wire::error::bad_method).category())
         co_return false;
-      const Response refusal =
-          error_ == wire::error::header_limit
-              ? errorResponse(431, "invalid_request", "The headers are larger than 32 KiB.")
-              : errorResponse(400, "invalid_request", "This is not valid HTTP.");
+      const Response refusal = refusalOfUnread(error_);
       const std::string head = headOf(refusal, false);
       co_await send(head, refusal.body);
       co_return false;

@@ -56,6 +56,9 @@ Result<std::string> publicOrigin(std::string_view url) {
 }
 
 std::optional<Fields> parseForm(std::string_view text) {
+  // An empty field takes many times its size in memory.
+  constexpr ptrdiff_t kMostFields = 1000;
+  if (std::ranges::count(text, '&') >= kMostFields) return {};
   boost::urls::encoding_opts options;
   options.space_as_plus = true;
   Fields fields;

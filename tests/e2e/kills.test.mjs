@@ -43,7 +43,7 @@ async function killServers(deployment, front, steps, chores) {
       }
     };
     if (server) await Promise.all(chores.map(repeat));
-    assert.equal(await deployment.servers.at(-1).stop(), null, deployment.servers.at(-1).errors);
+    assert.deepEqual(await deployment.servers.at(-1).closed, [null, 'SIGKILL'], deployment.servers.at(-1).errors);
   }
   Object.assign(front, await deployment.serve());
 }

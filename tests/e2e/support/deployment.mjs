@@ -120,6 +120,7 @@ export class Deployment {
       pid: child.pid,
       output: '',
       errors: '',
+      closed,
       closeLog: () => once(child.stderr.destroy(), 'close'),
       stop: async (signal = 'SIGTERM') => (child.kill(signal), (await closed)[0]),
     };
