@@ -35,15 +35,6 @@ Status SqliteSource::readNow(const Path& file, const Plan& plan, Deadline deadli
     ASSIGN_OR_RETURN(connection, SqliteReader::open(file));
   }
   Status outcome = connection->read(plan, deadline, reader);
-  // A writer that was killed leaves a journal, which only another writer can roll back.
-  if (std::error_code error; !outcome && outcome.error().code == Code::Unavailable &&
-                             plan.mayHaveWritten() &&
-                             std::filesystem::exists(file.string() + "-journal", error) &&
-                             std::chrono::steady_clock::now() < deadline &&
-                             editSqliteFile(file, std::chrono::milliseconds(plan.limits().query_ms),
-                                            [](Editor&) { return Status(); })) {
-    outcome = connection->read(plan, deadline, reader);
-  }
   keep(std::move(connection));
   return outcome;
 }
