@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "auth/trail_question.h"
@@ -24,6 +25,14 @@ struct Options {
   bool full = false;
   std::string listen = "127.0.0.1:8080";
   std::string url;
+  std::optional<Path> tls_cert;
+  Path tls_key;
+  Strings trusted_proxies;
+  std::string metrics;
+  std::string log_format = "text";
+  bool access_log = false;
+  int64_t drain = 5;
+  int64_t drain_delay = 0;
 
   bool markdown = false;
   Path against;
@@ -119,6 +128,8 @@ Status documentsLoadCommand(const Options& options);
 Status jobCommand(const Options& options);
 
 Status stateMoveCommand(const Options& options);
+Status backupCommand(const Options& options);
+Status restoreCommand(const Options& options);
 
 Status mirrorRefreshCommand(const Options& options);
 Status mirrorStatusCommand(const Options& options);

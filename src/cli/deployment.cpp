@@ -14,6 +14,7 @@ namespace postern {
 namespace {
 
 constexpr size_t kLongestUrl = 1 << 16;
+constexpr std::string_view kStateMemo = ".postern/state-url";
 
 Failure atKey(const Config& config, const std::string& pointer, const Error& error) {
   return fail(Code::InvalidConfig, "{}: {}", config.file.position(pointer), error.message);
@@ -39,15 +40,20 @@ Result<std::string> configuredState(const Path& folder) {
 
 }  // namespace
 
+Result<std::string> stateUrlOf(const Path& folder) {
+  Result<std::string> configured = configuredState(folder);
+  if (configured) return configured;
+  Result<std::string> last = readFile(folder / kStateMemo, kLongestUrl);
+  if (!last) return configured;
+  printNotice(configured.error().message + "\nGoing on with what was last published.");
+  return last;
+}
+
 Result<std::unique_ptr<Store>> openState(const Path& folder) {
-  const Path private_folder = folder / ".postern";
-  const Path memo = private_folder / "state-url";
+  const Path memo = folder / kStateMemo;
+  const Path private_folder = memo.parent_path();
   const Result<std::string> last = readFile(memo, kLongestUrl);
-  const Result<std::string> configured = configuredState(folder);
-  if (!configured && !last) return fail(configured.error());
-  if (!configured)
-    printNotice(configured.error().message + "\nGoing on with what was last published.");
-  const std::string& url = configured ? *configured : *last;
+  ASSIGN_OR_RETURN(const std::string url, stateUrlOf(folder));
 
   RETURN_IF_ERROR(makePrivateFolder(private_folder));
   closeToOthers(private_folder);

@@ -15,6 +15,9 @@ namespace postern {
 /// state last used, so that serving and revoking never wait for a fix.
 Result<std::unique_ptr<Store>> openState(const Path& folder);
 
+/// The URL of the state that `openState` would open.
+Result<std::string> stateUrlOf(const Path& folder);
+
 /// Opens the state and runs `work` in one transaction.
 template <typename Work>
 std::invoke_result_t<Work, Transaction&> withState(const Options& options, Access access,

@@ -1,4 +1,3 @@
-#include "changes/revoked_notice.h"
 #include "cli/airtable_setup.h"
 #include "cli/deployment.h"
 #include "cli/people.h"
@@ -65,14 +64,7 @@ Status respond(const Options& options, bool revokes,
   printNotice(fmt::format(
       "Revoked the tokens, and ended {}. Access keys, API keys and client secrets stay valid.",
       counted(revoked.connections, "connection")));
-  if (revoked.outsiders.empty()) return {};
-  ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
-  const Status told = tellSourcesOf(revoked, *store, *live, systemClock().now(),
-                                    [&](const Tenant& tenant, const EditWork& work) {
-                                      return editSource(options.folder, *live, tenant, work);
-                                    });
-  if (!told) printNotice("Warning: " + printable(told.error().message));
-  return {};
+  return tellSourcesOrWarn(options.folder, *store, revoked);
 }
 
 // Publish passes over a disabled tenant's database.

@@ -45,9 +45,7 @@ class CommandLine {
     defineAdminCommands();
     defineAuditCommands();
     defineSetupCommands();
-    define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
-           "Move it from SQLite to PostgreSQL, so that several nodes can share it",
-           stateMoveCommand);
+    defineStateCommands();
   }
 
   int run(int count, char** words) {
@@ -185,6 +183,39 @@ class CommandLine {
       takeAuthor(app, "An admin of every tenant")->get_option("--as")->required();
   }
 
+  void takeNodeFlags(CLI::App& app) {
+    auto* chain = app.add_option_function<std::string>(
+        "--tls-cert", [this](const std::string& file) { options_.tls_cert = file; },
+        "Serve HTTPS with this PEM chain");
+    auto* key = app.add_option("--tls-key", options_.tls_key, "Its private key");
+    chain->type_name("FILE")->needs(key);
+    key->type_name("FILE")->needs(chain);
+    app.add_option("--trusted-proxy", options_.trusted_proxies,
+                   "Believe X-Forwarded-For from this address or network; repeat for more")
+        ->type_name("CIDR")
+        ->allow_extra_args(false);
+    app.add_option("--metrics", options_.metrics, "A private address for Prometheus and probes")
+        ->type_name("HOST:PORT");
+    app.add_option("--log-format", options_.log_format, "The form of the log's lines")
+        ->check(CLI::IsMember({"text", "json"}));
+    app.add_flag("--access-log", options_.access_log, "Log each request");
+    for (CLI::Option* time :
+         {app.add_option("--drain", options_.drain, "How long requests may take after SIGTERM"),
+          app.add_option("--drain-delay", options_.drain_delay,
+                         "How long to go on serving before that, while /ready fails")})
+      time->type_name("SECONDS")->check(CLI::Range(0, 3600))->capture_default_str();
+  }
+
+  void defineStateCommands() {
+    define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
+           "Move it from SQLite to PostgreSQL, so that several nodes can share it",
+           stateMoveCommand);
+    for (CLI::App* app :
+         {define(app_, "backup", "Copy the state to a new file, even while serving", backupCommand),
+          define(app_, "restore", "Put a backup in the state's place", restoreCommand)})
+      takeWhoAndWhy(app)->add_option("FILE", options_.input)->required();
+  }
+
   void defineServingCommands() {
     for (CLI::App* app :
          {define(app_, "serve", "Serve the published surface", serveCommand),
@@ -195,6 +226,7 @@ class CommandLine {
           ->capture_default_str();
       app->add_option("--url", options_.url, "The public address, if it differs")
           ->type_name("PUBLIC");
+      takeNodeFlags(*app);
     }
     app_.get_subcommand("demo")->get_option("NAME")->type_name(kAppValue);
     app_.get_subcommand("demo")

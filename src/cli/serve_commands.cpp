@@ -4,6 +4,7 @@
 
 #include "auth/admins.h"
 #include "base/crypto.h"
+#include "base/log_lines.h"
 #include "cli/built_in_apps.h"
 #include "cli/candidate.h"
 #include "cli/deployment.h"
@@ -19,27 +20,58 @@
 namespace postern {
 namespace {
 
-Result<Address> addressOf(const Options& options) {
-  const size_t colon = options.listen.rfind(':');
-  const int64_t port = parseInteger(options.listen.substr(colon + 1)).value_or(-1);
+Result<Address> addressOf(std::string_view flag, const std::string& text) {
+  const size_t colon = text.rfind(':');
+  const int64_t port = parseInteger(text.substr(colon + 1)).value_or(-1);
   if (colon == std::string::npos || colon == 0 || port < 0 || port > UINT16_MAX ||
-      options.listen.find('/') != std::string::npos) {
-    return fail(Code::BadRequest, "--listen takes HOST:PORT, such as 127.0.0.1:8080.");
+      text.find('/') != std::string::npos) {
+    return fail(Code::BadRequest, "{} takes HOST:PORT, such as 127.0.0.1:8080.", flag);
   }
-  Address address{options.listen.substr(0, colon), uint16_t(port)};
+  Address address{text.substr(0, colon), uint16_t(port)};
   std::erase_if(address.host, [](char c) { return c == '[' || c == ']'; });
-  if (!options.url.empty()) {
-    ASSIGN_OR_RETURN(address.public_origin, publicOrigin(options.url));
-  }
   return address;
 }
 
-Status serveAndSay(const Options& options, Store& store, const Address& address,
+Result<NodeSettings> nodeSettingsOf(const Options& options) {
+  NodeSettings node{
+      .drain = {std::chrono::seconds(options.drain_delay), std::chrono::seconds(options.drain)},
+      .logs_json = options.log_format == "json",
+      .logs_access = options.access_log};
+  ASSIGN_OR_RETURN(node.address, addressOf("--listen", options.listen));
+  ASSIGN_OR_RETURN(node.proxies, TrustedProxies::parse(options.trusted_proxies));
+  if (!options.url.empty()) {
+    ASSIGN_OR_RETURN(node.address.public_origin, publicOrigin(options.url));
+  }
+  if (!options.metrics.empty()) {
+    ASSIGN_OR_RETURN(node.metrics, addressOf("--metrics", options.metrics));
+  }
+  if (options.tls_cert) {
+    if (node.address.public_origin.starts_with("http:"))
+      return fail(Code::BadRequest, "With --tls-cert, --url must start with https://.");
+    ASSIGN_OR_RETURN(node.certificate, Certificate::open(*options.tls_cert, options.tls_key));
+    node.address.has_tls = true;
+  }
+  if (node.logs_json) logAsJson();
+  return node;
+}
+
+void tellOperator(const NodeSettings& node, const std::string& notice) {
+  node.logs_json ? logInfo(notice) : printNotice(notice);
+}
+
+Status serveAndSay(const Options& options, Store& store, NodeSettings& node,
                    const std::function<std::string(const Site&)>& next_steps) {
   std::signal(SIGPIPE, SIG_IGN);  // Whatever reads the log may go away.
-  return serveDeployment(options.folder, store, address, [&](const Site& site, uint16_t port) {
-    printNotice(fmt::format("Listening on {}:{}. Ctrl+C stops.",
-                            options.listen.substr(0, options.listen.rfind(':')), port));
+  const auto host_of = [](const std::string& text) { return text.substr(0, text.rfind(':')); };
+  return serveDeployment(options.folder, store, node, [&](const Site& site) {
+    if (node.certificate && node.certificate->expiresAt() < systemClock().now())
+      tellOperator(node, "The certificate has expired, and clients will refuse it.");
+    if (node.metrics) {
+      tellOperator(node, fmt::format("Metrics are at http://{}:{}/metrics.",
+                                     host_of(options.metrics), node.metrics->port));
+    }
+    tellOperator(node, fmt::format("Listening on {}:{}. Ctrl+C stops.", host_of(options.listen),
+                                   node.address.port));
     (void)printResult(fmt::format("{} is served at {}\n\n{}", printable(site.settings.name),
                                   site.audience(), next_steps(site)));
   });
@@ -100,30 +132,31 @@ bool hasUnpublishedChanges(const Path& folder, const Publication& live) {
 }  // namespace
 
 Status serveCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Address address, addressOf(options));
+  ASSIGN_OR_RETURN(NodeSettings node, nodeSettingsOf(options));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
   if (hasUnpublishedChanges(options.folder, *live)) {
-    printNotice(
+    tellOperator(
+        node,
         "The config or the schema has changes that are not published. \"postern diff\" shows "
         "them.");
   }
   ASSIGN_OR_RETURN(const auto users, store->read(listUsers));
   const IdentityProvider& provider = live->settings().auth.provider;
   if (users.empty() && !provider.issuesTokens()) {
-    printNotice("Nobody can sign in yet. Run \"postern user add NAME\".");
+    tellOperator(node, "Nobody can sign in yet. Run \"postern user add NAME\".");
   }
   if (const auto set = expandEnvironment(provider.client_secret + provider.publishable_key); !set) {
-    printNotice("Nobody can sign in to the pages. " + set.error().message);
+    tellOperator(node, "Nobody can sign in to the pages. " + set.error().message);
   }
-  return serveAndSay(options, *store, address, [](const Site& site) {
+  return serveAndSay(options, *store, node, [](const Site& site) {
     return fmt::format("  Try it in a browser:  {0}/\n  Connect an assistant: {0}/connect",
                        site.origin);
   });
 }
 
 Status demoCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Address address, addressOf(options));
+  ASSIGN_OR_RETURN(NodeSettings node, nodeSettingsOf(options));
   ASSIGN_OR_RETURN(const DemoScript script, demoScript(options.name));
   if (!holdsSampleOf(options.name, options.folder)) {
     Options init = options;
@@ -141,7 +174,7 @@ Status demoCommand(const Options& options) {
     }
     return {};
   }));
-  return serveAndSay(options, *store, address, [&](const Site& site) {
+  return serveAndSay(options, *store, node, [&](const Site& site) {
     return fmt::format(
         "Open {0}/ and sign in with one of these keys:\n{1}\n\nOr connect an assistant "
         "({0}/connect has steps "

@@ -4,6 +4,7 @@
 #include "base44/definition.h"
 #include "changes/connections.h"
 #include "changes/installation.h"
+#include "changes/revoked_notice.h"
 #include "cli/deployment.h"
 #include "cli/terminal.h"
 #include "source/sources.h"
@@ -98,6 +99,17 @@ Status sqlCommand(const Options& options) {
     script += "\n--   " + printable(bypass);
   }
   return printResult(script);
+}
+
+Status tellSourcesOrWarn(const Path& folder, Store& store, const Revoked& revoked) {
+  if (revoked.outsiders.empty()) return {};
+  ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(store));
+  const Status told = tellSourcesOf(revoked, store, *live, systemClock().now(),
+                                    [&](const Tenant& tenant, const EditWork& work) {
+                                      return editSource(folder, *live, tenant, work);
+                                    });
+  if (!told) printNotice("Warning: " + printable(told.error().message));
+  return {};
 }
 
 }  // namespace postern

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "auth/incidents.h"
 #include "cli/commands.h"
 #include "source/source.h"
 #include "surface/compiler.h"
@@ -26,5 +27,8 @@ void disconnectInSource(const Options& options, const User& user);
 inline Result<PublicationPtr> publicationOf(const Draft& draft) {
   return Publication::make(0, 0, draft.settings, draft.surface);
 }
+
+/// Tells the databases that enforce the surface which outside tokens have ended.
+Status tellSourcesOrWarn(const Path& folder, Store& store, const Revoked& revoked);
 
 }  // namespace postern

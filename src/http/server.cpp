@@ -1,258 +1,29 @@
 #include "http/server.h"
 
-#include <atomic>
 #include <thread>
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
 #include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/redirect_error.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/core/flat_buffer.hpp>
-#include <boost/beast/http/status.hpp>
 #include <sys/resource.h>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "http/event_stream.h"
-#include "http/request_parser.h"
+#include "http/connection.h"
 
 namespace postern {
 namespace {
 
 namespace asio = boost::asio;
-namespace wire = boost::beast::http;
 using namespace std::chrono_literals;
 using asio::ip::tcp;
-using SteadyClock = std::chrono::steady_clock;
 
-constexpr uint32_t kLargestHead = 32 << 10;
-// What is read and not yet parsed: a head, a chunk's own line, or trailers.
-constexpr size_t kLargestBuffer = 48 << 10;
-// A body of one-byte chunks takes six times its size.
-constexpr size_t kLargestTransfer = 8 * kLargestBody;
-constexpr size_t kUsualHead = 512;
-constexpr size_t kHeadRead = 2 << 10;
-constexpr size_t kBodyRead = 16 << 10;
-constexpr auto kIdleTime = 75s;
-constexpr auto kTransferTime = 30s;
-constexpr auto kDrainTime = 5s;
 constexpr rlim_t kSpareFiles = 512;
-
-auto into(boost::system::error_code& error) {
-  return asio::redirect_error(asio::use_awaitable, error);
-}
-
-struct Shared {
-  Handler handler;
-  std::atomic<int64_t> connections = 0;
-  std::atomic<int64_t> requests = 0;
-};
-
-class Counted {
- public:
-  explicit Counted(std::atomic<int64_t>& count) : count_(count) { ++count_; }
-  Counted(const Counted&) = delete;
-  ~Counted() { --count_; }
-
- private:
-  std::atomic<int64_t>& count_;
-};
-
-std::string headOf(const Response& response, bool keep_alive) {
-  std::string head;
-  head.reserve(kUsualHead);
-  head.append("HTTP/1.1 ").append(std::to_string(response.status)).append(" ");
-  head.append(wire::obsolete_reason(wire::int_to_status(response.status))).append("\r\n");
-  for (const auto& [name, value] : response.headers)
-    head.append(name).append(": ").append(value).append("\r\n");
-  if (response.stream) {
-    head +=
-        "Content-Type: text/event-stream\r\nCache-Control: no-store\r\nX-Accel-Buffering: no\r\n";
-  } else if (response.status != 204 && response.status != 304) {
-    head.append("Content-Length: ").append(std::to_string(response.body.size())).append("\r\n");
-  }
-  head.append(keep_alive ? "Connection: keep-alive\r\n\r\n" : "Connection: close\r\n\r\n");
-  return head;
-}
-
-Response refusalOfUnread(const boost::system::error_code& fault) {
-  if (fault == wire::error::header_limit)
-    return errorResponse(431, "invalid_request", "Send at most 200 headers, within 32 KiB.");
-  if (fault != RequestParser::kNoRoom)
-    return errorResponse(400, "invalid_request", "This is not valid HTTP.");
-  return errorResponse(503, "temporarily_unavailable",
-                       "Too many large requests are under way. Try again shortly.")
-      .add("Retry-After", "5");
-}
-
-// One client, on one loop.
-class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
- public:
-  HttpConnection(tcp::socket socket, Shared& shared)
-      : socket_(std::move(socket)), shared_(shared), counted_(shared.connections) {}
-
-  static Async<void> serve(std::shared_ptr<HttpConnection> self) {
-    self->socket_.set_option(tcp::no_delay(true), self->error_);
-    self->socket_.non_blocking(true, self->error_);
-    self->peer_ = self->socket_.remote_endpoint(self->error_).address().to_string();
-    self->watchDeadline();
-    for (bool again = true; again;) again = co_await self->exchange();
-    co_await self->closeGently();
-  }
-
- private:
-  // One slow timer for the connection's life costs less than arming one for each transfer.
-  void watchDeadline() {
-    watchdog_.expires_after(2s);
-    watchdog_.async_wait([weak = weak_from_this()](boost::system::error_code error) {
-      const auto self = weak.lock();
-      if (error || !self) return;
-      if (SteadyClock::now() < self->deadline_) return self->watchDeadline();
-      self->socket_.close(error);
-    });
-  }
-
-  Async<void> send(std::string_view head, std::string_view body = {}) {
-    deadline_ = SteadyClock::now() + kTransferTime;
-    std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(body)};
-    const size_t sent = socket_.write_some(parts, error_);  // Most replies need no waiting.
-    if (sent == head.size() + body.size()) co_return;
-    if (error_ && error_ != asio::error::would_block) co_return;
-    parts[0] += sent;
-    parts[1] += sent - std::min(sent, head.size());
-    co_await asio::async_write(socket_, parts, into(error_));
-  }
-
-  // Leaves error_ as body_limit, with the head whole, for a body that is too large.
-  Async<void> receive(RequestParser& parser) {
-    parser.header_limit(kLargestHead);
-    parser.body_limit(UINT64_MAX);
-    deadline_ = SteadyClock::now() + kIdleTime;
-    for (size_t total = 0; !error_ && !parser.is_done();) {
-      const bool had_head = parser.is_header_done();
-      const size_t parsed = buffer_.size() == 0 ? 0 : parser.put(buffer_.data(), error_);
-      buffer_.consume(parsed);
-      total += parsed;
-      if (error_ == wire::error::need_more) error_ = {};
-      if (error_) break;
-      if (!had_head && parser.is_header_done()) {
-        const bool must_invite = startBody(parser);
-        if (must_invite) co_await send("HTTP/1.1 100 Continue\r\n\r\n");
-      } else if (total > kLargestTransfer || buffer_.size() == kLargestBuffer) {
-        error_ = had_head ? wire::error::body_limit : wire::error::header_limit;
-      } else if (parsed == 0) {
-        const auto room = buffer_.prepare(
-            std::min(had_head ? kBodyRead : kHeadRead, kLargestBuffer - buffer_.size()));
-        buffer_.commit(co_await socket_.async_read_some(room, into(error_)));
-        if (error_ == asio::error::eof && parser.got_some()) error_ = wire::error::partial_message;
-      }
-    }
-  }
-
-  // Says whether the client waits to be asked for it.
-  bool startBody(RequestParser& parser) {
-    if (parser.content_length().value_or(0) > kLargestBody) error_ = wire::error::body_limit;
-    parser.body_limit(kLargestBody);
-    parser.eager(true);
-    deadline_ = SteadyClock::now() + kTransferTime;
-    return !error_ && equalsIgnoringCase(parser.request.header("Expect"), "100-continue");
-  }
-
-  Async<Response> respondTo(const Request& request) {
-    deadline_ = SteadyClock::time_point::max();
-    try {
-      co_return co_await shared_.handler(request);
-    } catch (const std::exception& thrown) {
-      logFault("answering a request", {Code::Unavailable, thrown.what()});
-    }
-    co_return errorResponse(500, "server_error", "The server could not answer.");
-  }
-
-  // Says whether the connection can take another request.
-  Async<bool> exchange() {
-    RequestParser parser;
-    co_await receive(parser);
-    if (error_ && error_ != wire::error::body_limit) {
-      if (!parser.got_some() ||
-          error_.category() != make_error_code(wire::error::bad_method).category())
-        co_return false;
-      const Response refusal = refusalOfUnread(error_);
-      const std::string head = headOf(refusal, false);
-      co_await send(head, refusal.body);
-      co_return false;
-    }
-    std::optional<Counted> under_way(shared_.requests);
-    Request& request = parser.request;
-    request.peer = peer_;
-    request.body_too_large = error_ == wire::error::body_limit;
-    if (request.body_too_large) request.body.clear();
-    const bool wants_body = !parser.is_head;
-    const Response response = co_await respondTo(request);
-    const bool keep_alive = !request.body_too_large && !response.stream && parser.keep_alive();
-    const std::string head = headOf(response, keep_alive);
-    co_await send(head, wants_body ? response.body : std::string_view());
-    under_way.reset();
-    if (response.stream && wants_body) co_await relay(*response.stream);
-    co_return keep_alive && !error_;
-  }
-
-  bool clientHasLeft() {
-    char byte = 0;
-    const ssize_t got = ::recv(socket_.native_handle(), &byte, 1, MSG_DONTWAIT);
-    return got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
-  }
-
-  Async<void> relay(EventStream& stream) {
-    stream.onPush([weak = weak_from_this(), loop = socket_.get_executor()] {
-      asio::post(loop, [weak] {
-        if (const auto self = weak.lock()) self->pause_.expires_at(SteadyClock::time_point::min());
-      });
-    });
-    for (auto quiet_since = SteadyClock::now(); !error_ && !clientHasLeft();) {
-      deadline_ = SteadyClock::time_point::max();
-      pause_.expires_after(1s);
-      std::string text = stream.take();
-      const bool may_continue = co_await stream.review();
-      if (!may_continue) {
-        text = stream.lastMessage();
-        if (text.empty()) break;
-        text = "event: message\ndata: " + text + "\n\n";
-        co_await send(text);
-        break;
-      }
-      if (text.empty() && SteadyClock::now() - quiet_since > 15s) text = ": still here\n\n";
-      if (!text.empty()) {
-        co_await send(text);
-        quiet_since = SteadyClock::now();
-      }
-      boost::system::error_code woken;
-      co_await pause_.async_wait(into(woken));
-    }
-  }
-
-  // Closing over unread input would reset the connection, and the client could lose the reply.
-  Async<void> closeGently() {
-    socket_.shutdown(tcp::socket::shutdown_send, error_);
-    deadline_ = SteadyClock::now() + 2s;
-    buffer_.clear();
-    while (!error_) co_await socket_.async_read_some(buffer_.prepare(16 << 10), into(error_));
-  }
-
-  tcp::socket socket_;
-  Shared& shared_;
-  const Counted counted_;
-  asio::steady_timer watchdog_{socket_.get_executor()};
-  asio::steady_timer pause_{socket_.get_executor()};
-  SteadyClock::time_point deadline_ = SteadyClock::time_point::max();
-  boost::beast::flat_buffer buffer_{kLargestBuffer};
-  boost::system::error_code error_;
-  std::string peer_;
-};
+constexpr int64_t kMostPrivateConnections = 64;
+// A stream looks up once a second.
+constexpr auto kStreamEndingTime = 2s;
 
 // Raises the limit on open files, and leaves some for the databases.
 int64_t roomForConnections() {
@@ -266,39 +37,38 @@ int64_t roomForConnections() {
 
 class BeastServer final : public HttpServer {
  public:
-  BeastServer()
-      : loops_(makeLoops()),
-        acceptor_(std::in_place, *loops_[0]),
-        signals_(std::in_place, *loops_[0], SIGINT, SIGTERM) {}
+  BeastServer() : loops_(makeLoops()), signals_(std::in_place, *loops_[0], SIGINT, SIGTERM) {}
 
   // The first loop's pending accept holds a socket of another, so it goes first.
   ~BeastServer() override {
-    acceptor_.reset();
+    public_.acceptor.reset();
+    private_.acceptor.reset();
     signals_.reset();
     for (auto& loop : loops_) loop.reset();
   }
 
-  Status bind(const std::string& host, uint16_t port) {
+  Result<uint16_t> listen(Side side, const std::string& host, uint16_t port) override {
+    auto& acceptor = (side == Side::Public ? public_ : private_).acceptor.emplace(*loops_[0]);
     boost::system::error_code error;
     const auto found = tcp::resolver(*loops_[0])
                            .resolve(host, std::to_string(port), tcp::resolver::passive, error);
-    if (!error) acceptor_->open(found.begin()->endpoint().protocol(), error);
-    if (!error) acceptor_->set_option(tcp::acceptor::reuse_address(true), error);
-    if (!error) acceptor_->bind(found.begin()->endpoint(), error);
-    if (!error) acceptor_->listen(tcp::acceptor::max_listen_connections, error);
-    if (!error) return {};
-    return fail(Code::Unavailable,
-                "Cannot listen on {}:{}: {}. Choose another address with --listen.", host, port,
-                error.message());
+    if (!error) acceptor.open(found.begin()->endpoint().protocol(), error);
+    if (!error) acceptor.set_option(tcp::acceptor::reuse_address(true), error);
+    if (!error) acceptor.bind(found.begin()->endpoint(), error);
+    if (!error) acceptor.listen(tcp::acceptor::max_listen_connections, error);
+    if (!error) return acceptor.local_endpoint().port();
+    return fail(Code::Unavailable, "Cannot listen on {}:{}: {}. Choose another address with {}.",
+                host, port, error.message(), side == Side::Public ? "--listen" : "--metrics");
   }
 
-  uint16_t port() const override { return acceptor_->local_endpoint().port(); }
-
-  void run(Handler handler) override {
-    shared_.handler = std::move(handler);
-    signals_->async_wait(
-        [this](boost::system::error_code error, int /*signal*/) { acceptor_->close(error); });
-    asio::co_spawn(*loops_[0], acceptUntilClosed(), asio::detached);
+  void run(Service service, Handler private_handler, Drain drain) override {
+    public_.traffic.service = std::move(service);
+    private_.traffic.service.handler = std::move(private_handler);
+    asio::co_spawn(*loops_[0], acceptUntilClosed(public_, roomForConnections()), asio::detached);
+    if (private_.acceptor)
+      asio::co_spawn(*loops_[0], acceptUntilClosed(private_, kMostPrivateConnections),
+                     asio::detached);
+    asio::co_spawn(*loops_[0], drainOnSignal(drain), asio::detached);
     std::vector<std::jthread> threads;
     threads.reserve(loops_.size());
     for (const auto& loop : loops_) {
@@ -315,7 +85,19 @@ class BeastServer final : public HttpServer {
     }
   }
 
+  bool isDraining() const override { return public_.traffic.is_draining; }
+
+  Load load() const override {
+    const Traffic& traffic = public_.traffic;
+    return {traffic.connections, traffic.requests, traffic.streams};
+  }
+
  private:
+  struct Listener {
+    Traffic traffic;
+    std::optional<tcp::acceptor> acceptor;
+  };
+
   static std::vector<std::unique_ptr<asio::io_context>> makeLoops() {
     std::vector<std::unique_ptr<asio::io_context>> loops(
         std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
@@ -323,45 +105,60 @@ class BeastServer final : public HttpServer {
     return loops;
   }
 
-  Async<void> acceptUntilClosed() {
-    const int64_t room = roomForConnections();
+  Async<void> acceptUntilClosed(Listener& listener, int64_t room) {
+    tcp::acceptor& acceptor = listener.acceptor.value();
     asio::steady_timer pause(*loops_[0]);
     boost::system::error_code error;
-    for (size_t turn = 0; acceptor_->is_open(); ++turn) {
-      asio::io_context& loop = *loops_[turn % loops_.size()];
-      tcp::socket socket(loop);
-      co_await acceptor_->async_accept(socket, into(error));
-      if (!error) {
-        asio::co_spawn(
-            loop,
-            HttpConnection::serve(std::make_shared<HttpConnection>(std::move(socket), shared_)),
-            asio::detached);
-      }
-      while (acceptor_->is_open() && (error || shared_.connections >= room)) {
+    for (size_t turn = 0; acceptor.is_open(); ++turn) {
+      tcp::socket socket(*loops_[turn % loops_.size()]);
+      co_await acceptor.async_accept(socket, into(error));
+      if (!error) startConnection(std::move(socket), listener.traffic);
+      while (acceptor.is_open() && (error || listener.traffic.connections >= room)) {
         pause.expires_after(20ms);
         co_await pause.async_wait(into(error));
       }
     }
-    for (const auto end = SteadyClock::now() + kDrainTime;
-         shared_.requests > 0 && SteadyClock::now() < end;) {
+  }
+
+  // Ends early on a second signal, or once `count`, if given, is zero.
+  Async<void> linger(std::chrono::seconds limit, const std::atomic<int64_t>* count) {
+    asio::steady_timer pause(*loops_[0]);
+    boost::system::error_code error;
+    const Deadline end = std::chrono::steady_clock::now() + limit;
+    while (!is_hurried_ && std::chrono::steady_clock::now() < end) {
       pause.expires_after(10ms);
       co_await pause.async_wait(into(error));
+      if (count != nullptr && *count == 0) break;
     }
+  }
+
+  // Streams end last, since the old transport's replies travel on them.
+  Async<void> drainOnSignal(Drain drain) {
+    Traffic& traffic = public_.traffic;
+    boost::system::error_code error;
+    co_await signals_->async_wait(into(error));
+    signals_->async_wait(
+        [this](boost::system::error_code /*error*/, int /*signal*/) { is_hurried_ = true; });
+    traffic.is_draining = true;
+    co_await linger(drain.delay, nullptr);
+    public_.acceptor.value().close(error);
+    co_await linger(drain.limit, &traffic.requests);
+    traffic.ends_streams = true;
+    co_await linger(kStreamEndingTime, &traffic.streams);
+    if (const int64_t left = traffic.requests; left > 0)
+      logWarning(fmt::format("Stopping with {} unanswered.", counted(left, "request")));
     for (const auto& loop : loops_) loop->stop();
   }
 
-  Shared shared_;
+  Listener public_;
+  Listener private_;
   std::vector<std::unique_ptr<asio::io_context>> loops_;
-  std::optional<tcp::acceptor> acceptor_;
   std::optional<asio::signal_set> signals_;
+  bool is_hurried_ = false;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<HttpServer>> HttpServer::listen(const std::string& host, uint16_t port) {
-  auto server = std::make_unique<BeastServer>();
-  RETURN_IF_ERROR(server->bind(host, port));
-  return std::unique_ptr<HttpServer>(std::move(server));
-}
+std::unique_ptr<HttpServer> HttpServer::make() { return std::make_unique<BeastServer>(); }
 
 }  // namespace postern

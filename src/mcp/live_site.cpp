@@ -15,13 +15,12 @@ Result<Strings> originsOf(const Settings& settings, const Address& address) {
   if (listened != hosts.end()) {
     std::iter_swap(hosts.begin(), listened);
   } else if (address.host != "0.0.0.0" && address.host != "::") {
-    return fail(Code::InvalidConfig,
-                "Serving on {} needs a public address. Put HTTPS in front of Postern, and add "
-                "--url https://HOST.",
-                address.host);
+    return fail(Code::InvalidConfig, "Serving on {} needs a public address. {} --url https://HOST.",
+                address.host, address.has_tls ? "Add" : "Put HTTPS in front of Postern, and add");
   }
+  const std::string_view scheme = address.has_tls ? "https" : "http";
   for (std::string& host : hosts)
-    host = parseUrl(fmt::format("http://{}:{}", host, address.port)).value().origin();
+    host = parseUrl(fmt::format("{}://{}:{}", scheme, host, address.port)).value().origin();
   return hosts;
 }
 

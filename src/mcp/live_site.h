@@ -17,6 +17,7 @@ struct Address {
   std::string host;  ///< Listened on.
   uint16_t port = 0;
   std::string public_origin;  ///< If set, it overrides the config's "url".
+  bool has_tls = false;
 };
 
 /// What is being served, as of one revision of the store. Immutable.

@@ -21,8 +21,9 @@ std::string laneOf(const Request& request, const Site& site) {
 }  // namespace
 
 Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& engine,
-               Address address)
-    : authority_(authority),
+               const HttpServer& http, Address address)
+    : http_(http),
+      authority_(authority),
       calls_(store, clock),
       doormen_(std::make_unique<WorkerPool>(kMostDoormen, kDoormenForOneLane)),
       live_(store, *doormen_, engine.changes().switches, std::move(address)),
@@ -36,12 +37,18 @@ Router::~Router() {
   doormen_.reset();
 }
 
-Async<Response> Router::handle(const Request& request) {
+Async<Response> Router::handle(const Request& request, RequestNotes* notes) {
   if (request.path == "/health") co_return jsonTextResponse(200, R"({"status":"ok"})");
   const Result<SnapshotPtr> snapshot = co_await live_.current();
-  if (!snapshot) co_return unavailableResponse(snapshot.error());
-  if (McpEndpoint::serves(request.path, (*snapshot)->publication()->settings())) {
+  if (snapshot && McpEndpoint::serves(request.path, (*snapshot)->publication()->settings())) {
+    if (notes != nullptr) notes->is_mcp = true;
     co_return co_await mcp_.handle(request, *snapshot);
+  }
+  if (request.path == "/ready") co_return readiness(snapshot);
+  const LogFields* fields = notes == nullptr ? nullptr : &notes->fields;
+  if (!snapshot) {
+    const LogScope scope(fields);
+    co_return unavailableResponse(snapshot.error());
   }
   const Site& site = (*snapshot)->siteFor(request.header("Host"));
   if (auto onward = arrivalFromApp(request, site)) co_return std::move(*onward);
@@ -50,8 +57,17 @@ Async<Response> Router::handle(const Request& request) {
   }
   if (request.body_too_large)
     co_return errorResponse(413, "invalid_request", "The body is larger than 1 MiB.");
-  const auto job = [&] { return handleBlocking(request, **snapshot); };
+  const auto job = [&] {
+    const LogScope scope(fields);
+    return handleBlocking(request, **snapshot);
+  };
   co_return co_await offload(*doormen_, laneOf(request, site), job);
+}
+
+Response Router::readiness(const Result<SnapshotPtr>& snapshot) const {
+  if (http_.isDraining()) return jsonTextResponse(503, R"({"status":"draining"})");
+  if (!snapshot) return jsonTextResponse(503, R"({"status":"unavailable"})");
+  return jsonTextResponse(200, R"({"status":"ready"})");
 }
 
 Response Router::handleBlocking(const Request& request, const Snapshot& snapshot) {

@@ -1,23 +1,36 @@
 #pragma once
 
+#include "base/log_lines.h"
+#include "http/server.h"
 #include "mcp/endpoint.h"
 #include "server/engine.h"
 #include "web/pages.h"
 
 namespace postern {
 
+/// What the router and a monitor tell each other of a request.
+struct RequestNotes {
+  LogFields fields;  ///< For what is logged while it is answered.
+  bool is_mcp = false;
+};
+
 /// Sends each request to its door: MCP on the event loop, OAuth and pages on threads of their own.
 class Router {
  public:
-  Router(Store& store, const Clock& clock, Authority& authority, Engine& engine, Address address);
+  Router(Store& store, const Clock& clock, Authority& authority, Engine& engine,
+         const HttpServer& http, Address address);
   ~Router();
 
   LiveSite& live() { return live_; }
-  Async<Response> handle(const Request& request);
+  Async<Response> handle(const Request& request, RequestNotes* notes = nullptr);
+
+  /// The reply of /ready.
+  Response readiness(const Result<SnapshotPtr>& snapshot) const;
 
  private:
   Response handleBlocking(const Request& request, const Snapshot& snapshot);
 
+  const HttpServer& http_;
   Authority& authority_;
   CallLimiter calls_;
   // Apart from the engine's workers, so that slow queries never delay checking who is asking.

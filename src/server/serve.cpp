@@ -1,24 +1,44 @@
 #include "server/serve.h"
 
-#include "http/server.h"
-#include "server/router.h"
+#include "base/periodic.h"
+#include "server/monitor.h"
 #include "server/upkeep.h"
 
 namespace postern {
 
-Status serveDeployment(const Path& folder, Store& store, Address address,
-                       const std::function<void(const Site&, uint16_t port)>& on_ready) {
+Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
+                       const std::function<void(const Site&)>& on_ready) {
+  using Side = HttpServer::Side;
   const Clock& clock = systemClock();
-  ASSIGN_OR_RETURN(const auto http, HttpServer::listen(address.host, address.port));
-  address.port = http->port();
+  Certificate* certificate = node.certificate.get();
+  const auto http = HttpServer::make();
+  ASSIGN_OR_RETURN(node.address.port,
+                   http->listen(Side::Public, node.address.host, node.address.port));
+  std::unique_ptr<Metrics> metrics;
+  if (node.metrics) {
+    ASSIGN_OR_RETURN(node.metrics->port,
+                     http->listen(Side::Private, node.metrics->host, node.metrics->port));
+    ASSIGN_OR_RETURN(metrics, Metrics::open(store, *http, certificate, node.logs_access));
+  }
   ASSIGN_OR_RETURN(const auto authority, Authority::open(store, clock));
   ASSIGN_OR_RETURN(const auto engine, Engine::open(folder, store, clock));
   engine->mirrors().keepInBackground();
-  Router router(store, clock, *authority, *engine, std::move(address));
+  Router router(store, clock, *authority, *engine, *http, node.address);
   ASSIGN_OR_RETURN(const SnapshotPtr snapshot, blockOn(router.live().current()));
   const Upkeep upkeep(store, clock, *authority);
-  on_ready(snapshot->siteFor(""), http->port());
-  http->run([&router](const Request& request) { return router.handle(request); });
+  std::jthread renewals;
+  if (certificate != nullptr)
+    renewals = runPeriodically(std::chrono::seconds(1), [certificate] { certificate->refresh(); });
+
+  Monitor monitor(router, metrics.get(), node.logs_access);
+  Service service{[&router](const Request& request) { return router.handle(request); }, certificate,
+                  node.proxies};
+  if (metrics || node.logs_access || node.logs_json)
+    service.handler = [&monitor](const Request& request) { return monitor.handle(request); };
+  on_ready(snapshot->siteFor(""));
+  http->run(
+      std::move(service),
+      [&monitor](const Request& request) { return monitor.handlePrivate(request); }, node.drain);
   return {};
 }
 

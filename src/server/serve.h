@@ -1,14 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "base/files.h"
+#include "http/server.h"
 #include "mcp/live_site.h"
 
 namespace postern {
 
-/// Serves a published deployment until SIGINT or SIGTERM. Calls `on_ready` once it is listening.
-Status serveDeployment(const Path& folder, Store& store, Address address,
-                       const std::function<void(const Site&, uint16_t port)>& on_ready);
+/// How one node serves, as its command line says.
+struct NodeSettings {
+  Address address;
+  std::optional<Address> metrics;
+  std::unique_ptr<Certificate> certificate;  ///< Null for plain HTTP.
+  TrustedProxies proxies;
+  Drain drain;
+  bool logs_json = false;
+  bool logs_access = false;
+};
+
+/// Serves a published deployment until SIGINT or SIGTERM. Calls `on_ready` once it is listening,
+/// and `node` then has the ports that it got.
+Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
+                       const std::function<void(const Site&)>& on_ready);
 
 }  // namespace postern

@@ -1,12 +1,20 @@
-// Plain HTTP, with no header added or forbidden.
+// HTTP, with no header added or forbidden.
 import http from 'node:http';
+import https from 'node:https';
 
 export const META = 'io.modelcontextprotocol/';
 export const MODERN = '2026-07-28';
 
-function open(url, { method = 'GET', headers = {}, body } = {}) {
+/** For HTTPS: the certificates that tests have made, and every name on loopback. */
+export const overTls = {
+  ca: [],
+  lookup: (name, { all }, done) => (all ? done(null, [{ address: '127.0.0.1', family: 4 }]) : done(null, '127.0.0.1', 4)),
+};
+
+function open(url, { method = 'GET', headers = {}, body, localAddress } = {}) {
+  const [transport, more] = String(url).startsWith('https:') ? [https, overTls] : [http, {}];
   return new Promise((resolve, reject) => {
-    http.request(url, { method, headers, agent: false }, resolve).on('error', reject).end(body);
+    transport.request(url, { method, headers, localAddress, agent: false, ...more }, resolve).on('error', reject).end(body);
   });
 }
 

@@ -1,4 +1,4 @@
-// Real PostgreSQL, PgBouncer and HAProxy, each on a free loopback port and in a throwaway folder.
+// Real PostgreSQL, PgBouncer and proxies, each on a free loopback port and in a throwaway folder.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -106,5 +106,33 @@ export class HaProxy extends Service {
     this.port = port;
     this.write('haproxy.cfg', config);
     return this.launch('haproxy', ['-f', 'haproxy.cfg']);
+  }
+}
+
+/** Runs `site`, a part of the http block that must bind `port`, with chain.pem and key.pem at hand. */
+export class Nginx extends Service {
+  start(port, site, { chain, key }) {
+    this.port = port;
+    this.write('chain.pem', chain);
+    this.write('key.pem', key);
+    const folders = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(name => `${name}_temp_path ${name};`).join(' ');
+    this.write('nginx.conf', `daemon off; master_process off; pid pid; events {} http { access_log access.log; ${folders}\n${site} }`);
+    return this.launch('nginx', ['-p', this.folder, '-c', 'nginx.conf', '-e', 'stderr']);
+  }
+}
+
+/** The same for a Caddyfile. It has no admin endpoint, asks no authority, and installs no root. */
+export class Caddy extends Service {
+  get options() {
+    return { ...super.options, env: { ...env, HOME: this.folder } };
+  }
+
+  start(port, site, { chain, key }) {
+    this.port = port;
+    this.write('chain.pem', chain);
+    this.write('key.pem', key);
+    const settings = ['admin off', 'auto_https off', 'skip_install_trust', 'ocsp_stapling off', 'default_bind 127.0.0.1', 'servers {', 'protocols h1 h2', '}'];
+    this.write('Caddyfile', `{\n${settings.join('\n')}\n}\n${site}`);
+    return this.launch('caddy', ['run', '--config', 'Caddyfile', '--adapter', 'caddyfile']);
   }
 }

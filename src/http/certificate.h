@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "base/clock.h"
+#include "base/files.h"
+
+namespace boost::asio::ssl {
+class context;
+}
+
+namespace postern {
+
+/// A server's certificate chain and key, which follows their PEM files. Thread-safe.
+class Certificate {
+ public:
+  static Result<std::unique_ptr<Certificate>> open(Path chain_file, Path key_file);
+  Certificate(Path chain_file, Path key_file)
+      : chain_file_(std::move(chain_file)), key_file_(std::move(key_file)) {}
+
+  /// Takes up the files if they have changed. If they cannot be used, it logs why, once, and keeps
+  /// what it has. Call it from one thread.
+  void refresh();
+
+  /// For a new connection.
+  std::shared_ptr<boost::asio::ssl::context> context() const;
+  Time expiresAt() const;
+
+ private:
+  Status load();
+
+  const Path chain_file_;
+  const Path key_file_;
+  std::string digest_;  ///< Of the files in use.
+  std::string last_fault_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<boost::asio::ssl::context> context_;
+};
+
+}  // namespace postern

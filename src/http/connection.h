@@ -1,0 +1,32 @@
+#pragma once
+
+#include <atomic>
+
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include "http/server.h"
+
+// For this folder alone.
+namespace postern {
+
+/// What the connections of one listener share.
+struct Traffic {
+  Service service;
+  std::atomic<bool> is_draining = false;  ///< Each reply is its connection's last.
+  std::atomic<bool> ends_streams = false;
+  alignas(64) std::atomic<int64_t> connections = 0;  ///< Apart from what each request only reads.
+  std::atomic<int64_t> requests = 0;
+  std::atomic<int64_t> streams = 0;
+};
+
+/// Serves one client on the socket's loop. It is counted from this call on.
+void startConnection(boost::asio::ip::tcp::socket socket, Traffic& traffic);
+
+/// Has an operation leave its error there, and not throw.
+inline auto into(boost::system::error_code& error) {
+  return boost::asio::redirect_error(boost::asio::use_awaitable, error);
+}
+
+}  // namespace postern

@@ -1,0 +1,78 @@
+#include "server/monitor.h"
+
+#include "server/trace.h"
+
+namespace postern {
+namespace {
+
+// Neither a path nor a method is passed on as it was sent: either may hold anything.
+std::string_view routeOf(std::string_view path, bool is_mcp) {
+  constexpr std::string_view kRoutes[] = {
+      "/sse",         "/messages",       "/health",          "/ready",         "/connect",
+      "/changes",     "/invite",         "/oauth/authorize", "/oauth/consent", "/oauth/callback",
+      "/oauth/token", "/oauth/register", "/oauth/revoke",    "/approvals/api", "/approvals",
+      "/admin",       "/assets",         "/.well-known"};
+  if (is_mcp && path != "/sse" && path != "/messages") return "mcp";
+  for (const std::string_view route : kRoutes) {
+    if (path.starts_with(route) && (path.size() == route.size() || path[route.size()] == '/'))
+      return route;
+  }
+  return path == "/" ? "/" : "other";
+}
+
+std::string_view knownMethod(std::string_view method) {
+  constexpr std::string_view kMethods[] = {"GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"};
+  return contains(kMethods, method) ? method : "other";
+}
+
+}  // namespace
+
+Async<Response> Monitor::handle(const Request& request) {
+  const Deadline started = std::chrono::steady_clock::now();
+  const Trace trace = Trace::of(request);
+  RequestNotes notes;
+  notes.fields = trace.fields();
+  Response response;
+  try {
+    response = co_await router_.handle(request, &notes);
+  } catch (const std::exception& thrown) {
+    const LogScope scope(&notes.fields);
+    response = faultResponse(thrown);
+  }
+  response.add("X-Request-Id", trace.request_id);
+  report(request, std::move(notes), response, started);
+  co_return response;
+}
+
+void Monitor::report(const Request& request, RequestNotes notes, const Response& response,
+                     Deadline started) {
+  const auto took =
+      std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - started);
+  const std::string_view route = routeOf(request.path, notes.is_mcp);
+  if (metrics_ != nullptr)
+    metrics_->countRequest(route, response.status, double(took.count()) / 1e6);
+  if (!logs_access_) return;
+  LogFields& fields = notes.fields;
+  fields.emplace_back("method", knownMethod(request.method));
+  fields.emplace_back("route", route);
+  fields.emplace_back("status", response.status);
+  fields.emplace_back("bytes", response.body.size());
+  fields.emplace_back("duration_ms", double(took.count()) / 1e3);
+  fields.emplace_back("address", request.peer);
+  logAccess(fields);
+}
+
+Async<Response> Monitor::handlePrivate(const Request& request) {
+  if (request.path == "/health") co_return co_await router_.handle(request);
+  if (request.path != "/metrics" && request.path != "/ready")
+    co_return errorResponse(404, "not_found", "Here are /metrics, /ready and /health.");
+  const Result<SnapshotPtr> snapshot = co_await router_.live().current();
+  Response readiness = router_.readiness(snapshot);
+  if (request.path == "/ready") co_return readiness;
+  Response response;
+  response.body = metrics_->text(readiness.status == 200);
+  response.add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+  co_return response;
+}
+
+}  // namespace postern

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "base/log_lines.h"
+#include "http/message.h"
+
+namespace postern {
+
+/// A request's place in a trace, after W3C Trace Context. All of it is hexadecimal.
+struct Trace {
+  std::string request_id;  ///< New for each request, and fit to be the id of its span.
+  std::string trace_id;    ///< The caller's, or else a new one.
+  std::string parent_id;   ///< Empty if the caller named none.
+
+  /// Follows a valid traceparent, from the header or else from an MCP message's _meta.
+  static Trace of(const Request& request);
+
+  LogFields fields() const;
+};
+
+}  // namespace postern
