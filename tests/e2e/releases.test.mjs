@@ -1,0 +1,58 @@
+// Each folder of tests/releases is a deployment as that release left it. Never edit a released one.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { after, before, describe, it } from 'node:test';
+import { column } from './support/answers.mjs';
+import { Deployment, root } from './support/deployment.mjs';
+import { ask, send } from './support/http.mjs';
+import { connect, formPost, Person } from './support/oauth.mjs';
+
+const RELEASES = path.join(root, 'tests/releases');
+
+for (const version of fs.readdirSync(RELEASES)) {
+  describe(`a deployment of release ${version}`, () => {
+    const deployment = new Deployment({ after });
+    const read = name => fs.readFileSync(deployment.path(name), 'utf8');
+    before(() => {
+      fs.cpSync(path.join(RELEASES, version), deployment.folder, { recursive: true });
+      fs.mkdirSync(deployment.path('.postern'));
+      deployment.sql(read('state.sql'), '.postern/state');
+      deployment.sql(read('source.sql'));
+      deployment.sql(read('data.sql'), 'north');
+    });
+
+    it('keeps its trail, and its config still means what was published', () => {
+      deployment.run('audit', 'verify', '--drained', deployment.path('trail.jsonl'));
+      assert.equal(deployment.run('audit', '--json'), read('trail.jsonl').trim());
+      deployment.run('diff', '--fail-on', 'change');
+    });
+
+    it('is migrated to the tables of a new state', t => {
+      const schema = one => (one.run('user', 'list'), one.sql('SELECT sql FROM sqlite_schema ORDER BY name', '.postern/state').replace(/--.*|\s/g, ''));
+      assert.equal(schema(deployment), schema(Deployment.published(t)));
+    });
+
+    it('takes a proposal into the tables that it left in the source', () => {
+      const { proposal_id } = deployment.call('ann', 'update_note', { id: 2, set: { body: 'Ordered' } });
+      deployment.run('approve', proposal_id, '--as', 'ann');
+      assert.equal(deployment.sql('SELECT body FROM "Note" WHERE id = 2'), 'Ordered');
+    });
+
+    it('admits whom it did, under the same rules', async () => {
+      const { ann, removed, suspended, api_key, client } = JSON.parse(read('credentials.json'));
+      const server = await deployment.serve();
+      const url = `${server.origin}/assistant`;
+      const { access_token } = await connect(server, ann);
+      const [{ email, ...customer }, ...others] = (await ask(url, access_token, 'query_customer')).rows;
+      assert.deepEqual([customer, others], [{ id: 1, name: 'Ada', rep: 3 }, []]);
+      assert.match(email, /\*/);
+      assert.deepEqual((await ask(url, access_token, 'spending')).rows, [{ name: 'Ada', spent: '10.80' }]);
+      const { client_id, client_secret } = client;
+      const { json } = await send(`${server.origin}/oauth/token`, formPost({ grant_type: 'client_credentials', client_id, client_secret }));
+      for (const bearer of [api_key, json.access_token]) assert.deepEqual(column(await ask(url, bearer, 'query_note')), [1, 2]);
+      const opened = await Promise.all([ann, removed, suspended].map(key => new Person(key).open(`${server.origin}/admin`)));
+      assert.deepEqual(opened.map(page => page.status), [200, 401, 403]);
+    });
+  });
+}
