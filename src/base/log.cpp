@@ -33,16 +33,18 @@ AccessLog& accessLog() {
 }
 
 // What follows the time and the level.
-std::string logLine(std::string_view message, const LogFields* fields) {
+std::string logLine(std::string_view message, const LogFields* own = nullptr) {
   std::string line = printable(message);
   if (logs_json) line = toJson(line);
-  if (fields == nullptr) return line;
-  for (const auto& [name, value] : *fields) {
-    if (logs_json) {
-      line.append(",\"").append(name).append("\":").append(toJson(value));
-    } else {
-      line.append(" ").append(name).append("=");
-      line.append(value.is_string() ? printable(value.get<std::string>()) : toJson(value));
+  for (const LogFields* fields : {scoped_fields, own}) {
+    if (fields == nullptr) continue;
+    for (const auto& [name, value] : *fields) {
+      if (logs_json) {
+        line.append(",\"").append(name).append("\":").append(toJson(value));
+      } else {
+        line.append(" ").append(name).append("=");
+        line.append(value.is_string() ? printable(value.get<std::string>()) : toJson(value));
+      }
     }
   }
   return line;
@@ -56,18 +58,14 @@ void logAsJson() {
                        spdlog::pattern_time_type::utc);
 }
 
-void logInfo(std::string_view message) {
-  logger().log(spdlog::level::info, logLine(message, scoped_fields));
-}
+void logInfo(std::string_view message) { logger().log(spdlog::level::info, logLine(message)); }
 
-void logWarning(std::string_view message) {
-  logger().log(spdlog::level::warn, logLine(message, scoped_fields));
-}
+void logWarning(std::string_view message) { logger().log(spdlog::level::warn, logLine(message)); }
 
 void logFault(std::string_view doing, const Error& error) {
   const std::string message =
       fmt::format("{}: {}", doing, error.detail.empty() ? error.message : error.detail);
-  logger().log(spdlog::level::err, logLine(message, scoped_fields));
+  logger().log(spdlog::level::err, logLine(message));
 }
 
 void logAccess(const LogFields& fields) {
@@ -78,5 +76,6 @@ size_t droppedAccessLines() { return accessLog().writer->overrun_counter(); }
 
 LogScope::LogScope(const LogFields* fields) : outer_(std::exchange(scoped_fields, fields)) {}
 LogScope::~LogScope() { scoped_fields = outer_; }
+const LogFields* LogScope::current() { return scoped_fields; }
 
 }  // namespace postern

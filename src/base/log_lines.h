@@ -28,6 +28,9 @@ class LogScope {
   LogScope(const LogScope&) = delete;
   ~LogScope();
 
+  /// For work that goes on on another thread. Null outside any scope.
+  static const LogFields* current();
+
  private:
   const LogFields* outer_;
 };

@@ -2,6 +2,8 @@
 
 #include <exception>
 
+#include "base/log_lines.h"
+
 namespace postern {
 
 WorkerPool::~WorkerPool() {
@@ -15,9 +17,11 @@ WorkerPool::~WorkerPool() {
 
 Async<void> WorkerPool::run(std::string lane, std::function<void()> job, std::string group) {
   std::exception_ptr thrown;
+  const LogFields* fields = LogScope::current();
   const std::function<void(Resume)> start = [&](Resume resume) {
     const auto work = [&, resume = std::move(resume)] {
       try {
+        const LogScope scope(fields);
         job();
       } catch (...) {
         thrown = std::current_exception();

@@ -1,5 +1,9 @@
 #include "server/monitor.h"
 
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/use_awaitable.hpp>
+
+#include "server/scoped_executor.h"
 #include "server/trace.h"
 
 namespace postern {
@@ -28,31 +32,42 @@ std::string_view knownMethod(std::string_view method) {
 }  // namespace
 
 Async<Response> Monitor::handle(const Request& request) {
-  const Deadline started = std::chrono::steady_clock::now();
+  return options_.traces ? answerTraced(request) : answer(request);
+}
+
+Async<Response> Monitor::answerTraced(const Request& request) {
   const Trace trace = Trace::of(request);
-  RequestNotes notes;
-  notes.fields = trace.fields();
-  Response response;
-  try {
-    response = co_await router_.handle(request, &notes);
-  } catch (const std::exception& thrown) {
-    const LogScope scope(&notes.fields);
-    response = faultResponse(thrown);
-  }
+  ScopedExecutor scoped;
+  scoped.loop = co_await boost::asio::this_coro::executor;
+  scoped.fields = std::make_shared<const LogFields>(trace.fields());
+  const boost::asio::any_io_executor executor(std::move(scoped));
+  auto answering = boost::asio::co_spawn(executor, answer(request), boost::asio::use_awaitable);
+  Response response = co_await std::move(answering);
   response.add("X-Request-Id", trace.request_id);
-  report(request, std::move(notes), response, started);
   co_return response;
 }
 
-void Monitor::report(const Request& request, RequestNotes notes, const Response& response,
+Async<Response> Monitor::answer(const Request& request) {
+  const Deadline started = std::chrono::steady_clock::now();
+  bool is_mcp = false;
+  Response response;
+  try {
+    response = co_await router_.handle(request, &is_mcp);
+  } catch (const std::exception& thrown) {
+    response = faultResponse(thrown);
+  }
+  report(request, routeOf(request.path, is_mcp), response, started);
+  co_return response;
+}
+
+void Monitor::report(const Request& request, std::string_view route, const Response& response,
                      Deadline started) {
   const auto took =
       std::chrono::ceil<std::chrono::microseconds>(std::chrono::steady_clock::now() - started);
-  const std::string_view route = routeOf(request.path, notes.is_mcp);
-  if (metrics_ != nullptr)
-    metrics_->countRequest(route, response.status, double(took.count()) / 1e6);
-  if (!logs_access_) return;
-  LogFields& fields = notes.fields;
+  if (options_.metrics != nullptr)
+    options_.metrics->countRequest(route, response.status, double(took.count()) / 1e6);
+  if (!options_.logs_access) return;
+  LogFields fields;
   fields.emplace_back("method", knownMethod(request.method));
   fields.emplace_back("route", route);
   fields.emplace_back("status", response.status);
@@ -70,7 +85,7 @@ Async<Response> Monitor::handlePrivate(const Request& request) {
   Response readiness = router_.readiness(snapshot);
   if (request.path == "/ready") co_return readiness;
   Response response;
-  response.body = metrics_->text(readiness.status == 200);
+  response.body = options_.metrics->text(readiness.status == 200);
   response.add("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
   co_return response;
 }

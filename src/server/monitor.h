@@ -8,9 +8,13 @@ namespace postern {
 /// Stands before the router where requests are traced, logged or counted.
 class Monitor {
  public:
-  /// `metrics` may be null.
-  Monitor(Router& router, Metrics* metrics, bool logs_access)
-      : router_(router), metrics_(metrics), logs_access_(logs_access) {}
+  struct Options {
+    Metrics* metrics = nullptr;
+    bool traces = false;  ///< Each request has an id, which its reply and its log lines carry.
+    bool logs_access = false;
+  };
+
+  Monitor(Router& router, Options options) : router_(router), options_(options) {}
 
   Async<Response> handle(const Request& request);
 
@@ -18,12 +22,13 @@ class Monitor {
   Async<Response> handlePrivate(const Request& request);
 
  private:
-  void report(const Request& request, RequestNotes notes, const Response& response,
+  Async<Response> answerTraced(const Request& request);
+  Async<Response> answer(const Request& request);
+  void report(const Request& request, std::string_view route, const Response& response,
               Deadline started);
 
   Router& router_;
-  Metrics* const metrics_;
-  const bool logs_access_;
+  const Options options_;
 };
 
 }  // namespace postern

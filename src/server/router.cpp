@@ -37,19 +37,15 @@ Router::~Router() {
   doormen_.reset();
 }
 
-Async<Response> Router::handle(const Request& request, RequestNotes* notes) {
+Async<Response> Router::handle(const Request& request, bool* is_mcp) {
   if (request.path == "/health") co_return jsonTextResponse(200, R"({"status":"ok"})");
   const Result<SnapshotPtr> snapshot = co_await live_.current();
   if (snapshot && McpEndpoint::serves(request.path, (*snapshot)->publication()->settings())) {
-    if (notes != nullptr) notes->is_mcp = true;
+    if (is_mcp != nullptr) *is_mcp = true;
     co_return co_await mcp_.handle(request, *snapshot);
   }
   if (request.path == "/ready") co_return readiness(snapshot);
-  const LogFields* fields = notes == nullptr ? nullptr : &notes->fields;
-  if (!snapshot) {
-    const LogScope scope(fields);
-    co_return unavailableResponse(snapshot.error());
-  }
+  if (!snapshot) co_return unavailableResponse(snapshot.error());
   const Site& site = (*snapshot)->siteFor(request.header("Host"));
   if (auto onward = arrivalFromApp(request, site)) co_return std::move(*onward);
   if (const Status known = (*snapshot)->checkHost(request.header("Host")); !known) {
@@ -57,10 +53,7 @@ Async<Response> Router::handle(const Request& request, RequestNotes* notes) {
   }
   if (request.body_too_large)
     co_return errorResponse(413, "invalid_request", "The body is larger than 1 MiB.");
-  const auto job = [&] {
-    const LogScope scope(fields);
-    return handleBlocking(request, **snapshot);
-  };
+  const auto job = [&] { return handleBlocking(request, **snapshot); };
   co_return co_await offload(*doormen_, laneOf(request, site), job);
 }
 

@@ -1,18 +1,11 @@
 #pragma once
 
-#include "base/log_lines.h"
 #include "http/server.h"
 #include "mcp/endpoint.h"
 #include "server/engine.h"
 #include "web/pages.h"
 
 namespace postern {
-
-/// What the router and a monitor tell each other of a request.
-struct RequestNotes {
-  LogFields fields;  ///< For what is logged while it is answered.
-  bool is_mcp = false;
-};
 
 /// Sends each request to its door: MCP on the event loop, OAuth and pages on threads of their own.
 class Router {
@@ -22,7 +15,9 @@ class Router {
   ~Router();
 
   LiveSite& live() { return live_; }
-  Async<Response> handle(const Request& request, RequestNotes* notes = nullptr);
+
+  /// Sets `is_mcp`, if given, for a request that goes to that door.
+  Async<Response> handle(const Request& request, bool* is_mcp = nullptr);
 
   /// The reply of /ready.
   Response readiness(const Result<SnapshotPtr>& snapshot) const;

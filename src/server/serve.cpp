@@ -30,10 +30,11 @@ Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
   if (certificate != nullptr)
     renewals = runPeriodically(std::chrono::seconds(1), [certificate] { certificate->refresh(); });
 
-  Monitor monitor(router, metrics.get(), node.logs_access);
+  const bool traces = node.logs_access || node.logs_json;
+  Monitor monitor(router, {metrics.get(), traces, node.logs_access});
   Service service{[&router](const Request& request) { return router.handle(request); }, certificate,
                   node.proxies};
-  if (metrics || node.logs_access || node.logs_json)
+  if (metrics || traces)
     service.handler = [&monitor](const Request& request) { return monitor.handle(request); };
   on_ready(snapshot->siteFor(""));
   http->run(

@@ -6,6 +6,7 @@ import { eventually } from './support/answers.mjs';
 import { Deployment } from './support/deployment.mjs';
 import { mcpPost, rpc, send } from './support/http.mjs';
 import { JSON_LOG, lineFor, logOf, MANUAL, privateOrigin, scrape, workingStream } from './support/operations.mjs';
+import { deploymentsOn, startCluster } from './support/postgres.mjs';
 
 const METRICS = ['--metrics', '127.0.0.1:0'];
 const [TRACE, PARENT] = ['4bf92f3577b34da6a3ce929d0e0e4736', '00f067aa0ba902b7'];
@@ -76,6 +77,15 @@ describe('metrics and logs', () => {
     }
   });
 
+  it('gives the fault of each call its own request id, however they interleave', async () => {
+    deployment.sql('ALTER TABLE "Sale" RENAME TO gone');
+    const names = Array.from({ length: 12 }, (_, n) => (n % 2 ? 'query_sale' : 'query_customer'));
+    const replies = await Promise.all(names.map(name => rpc(server.url, ann.access_token, 'tools/call', { name })));
+    const ids = (await Promise.all(replies.map(reply => lineFor(server, reply)))).map(line => line.request_id);
+    const faults = logOf(server).filter(line => line.message.startsWith('query_sale:'));
+    assert.deepEqual(faults.map(line => line.request_id).sort(), ids.filter((_, n) => n % 2).sort());
+  });
+
   it('is up but not ready while the state cannot answer, and names the request in the fault', async () => {
     const probes = async () => (await Promise.all([server.origin, privateOrigin(server)].flatMap(origin => ['/health', '/ready'].map(name => send(origin + name)))))
       .map(({ status, json }) => `${status} ${json.status}`).join();
@@ -94,6 +104,21 @@ describe('metrics and logs', () => {
     assert.doesNotMatch(quiet.errors, /health/);
     assert.match(text.errors, /request request_id=\w{16} trace_id=\w{32} method=GET route=\/health status=200/);
   });
+});
+
+it('with PostgreSQL as source and state, each node traces and counts its own calls', async t => {
+  const cluster = await startCluster(t);
+  const deployment = deploymentsOn(cluster).published(t, { state: cluster.url('postgres') });
+  const key = deployment.run('key', 'add');
+  const nodes = [];
+  for (const name of ['a', 'b']) nodes.push(await deployment.serve(['serve', ...METRICS, ...JSON_LOG], { POSTERN_NODE: name }));
+  for (const node of [nodes[0], nodes[1], nodes[1]]) {
+    const reply = await rpc(node.url, key, 'tools/call', { name: 'query_sale' });
+    assert.equal(reply.json.result.structuredContent.rows.length, 3);
+    await lineFor(node, reply);
+  }
+  const rows = async node => (await scrape(node))['postern_rows_total{tool="query_sale"}'];
+  await eventually(async () => assert.deepEqual(await Promise.all(nodes.map(rows)), [3, 6]));
 });
 
 describe('stopping', () => {
