@@ -29,7 +29,7 @@ Async<Status> Trail::write(AuditRecord record) {
     records_.push_back(std::move(record));
     waiters_.push_back({&outcome, std::move(resume)});
     // Behind the requests that the loop has in hand, so that their records join the group.
-    if (waiters_.size() == 1) boost::asio::post(loop, [this] { closeGroup(); });
+    if (!std::exchange(is_closing_, true)) boost::asio::post(loop, [this] { closeGroup(); });
   };
   co_await suspend(enqueue);
   co_return outcome;
@@ -38,6 +38,8 @@ Async<Status> Trail::write(AuditRecord record) {
 void Trail::closeGroup() {
   {
     const std::lock_guard lock(mutex_);
+    is_closing_ = false;
+    if (waiters_.empty() || (is_busy_ && waiters_.size() < 2 * expected_)) return;
     is_due_ = true;
   }
   wake_.notify_one();
@@ -78,7 +80,8 @@ void Trail::run() {
   bool unsynced = false;
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
-    wake_.wait_until(lock, next_tick, [this] { return stopping_ || is_due_; });
+    wake_.wait_until(lock, is_busy_ ? std::chrono::steady_clock::now() + 1ms : next_tick,
+                     [this] { return stopping_ || is_due_; });
     is_due_ = false;
     last = stopping_;
     const bool tick = last || std::chrono::steady_clock::now() >= next_tick;
@@ -86,6 +89,7 @@ void Trail::run() {
       next_tick = std::chrono::steady_clock::now() + 1s;
       closeTallies(last ? Time::max() : clock_.now() - 1min);
     }
+    is_busy_ = !records_.empty();
     const auto records = std::exchange(records_, {});
     const auto waiters = std::exchange(waiters_, {});
     lock.unlock();

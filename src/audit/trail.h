@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <map>
 #include <mutex>
@@ -28,6 +29,18 @@ class Trail {
   /// minute's become one record with a count. Draw origins from a bounded set.
   Async<Status> writeRefusal(AuditRecord record, std::string origin);
 
+  /// Held by a call while it waits for its source. A busy trail gives such calls a millisecond to
+  /// join its next group, since a commit costs as much as ten records.
+  class Expected {
+   public:
+    explicit Expected(Trail& trail) : count_(trail.expected_) { ++count_; }
+    Expected(const Expected&) = delete;
+    ~Expected() { --count_; }
+
+   private:
+    std::atomic<size_t>& count_;
+  };
+
  private:
   struct Waiter {
     Status* outcome;
@@ -50,6 +63,9 @@ class Trail {
   std::vector<AuditRecord> records_;
   std::vector<Waiter> waiters_;
   std::map<std::string, Tally> tallies_;
+  std::atomic<size_t> expected_ = 0;
+  bool is_closing_ = false;  // A call of closeGroup is on its way.
+  bool is_busy_ = false;     // The writer has just committed, and will soon look again unasked.
   bool is_due_ = false;
   bool stopping_ = false;
   std::thread writer_;
