@@ -7,7 +7,7 @@ JOBS ?= $(shell awk -v cores=$$(nproc) '/MemTotal/ { n = int($$2 / 1500000); \
   print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
 
-.PHONY: all run package bench-supporters test lint format clean test-setup
+.PHONY: all run package bench bench-growth bench-supporters test lint format clean test-setup
 .NOTPARALLEL:
 
 all:
@@ -23,6 +23,14 @@ package: all
 	@scripts/install-packages package
 	@rm -f $(BUILD)/postern_*.deb
 	@cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
+
+bench: all bench/node_modules/.package-lock.json
+	@scripts/install-packages test bench
+	@node bench/peers.mjs $(ARGS)
+
+bench-growth: all
+	@scripts/install-packages node test bench
+	@node bench/growth.mjs $(ARGS)
 
 bench-supporters: all
 	@scripts/install-packages node test
@@ -45,8 +53,10 @@ format:
 	@find src tests \( -name '*.cpp' -o -name '*.h' \) -print0 | xargs -0 clang-format -i
 
 node_modules/.package-lock.json: package-lock.json
+bench/node_modules/.package-lock.json: bench/package-lock.json
+node_modules/.package-lock.json bench/node_modules/.package-lock.json:
 	@scripts/install-packages node
-	@npm ci --ignore-scripts --no-audit --no-fund
+	@cd $(<D) && npm ci --ignore-scripts --no-audit --no-fund
 
 clean:
-	rm -rf $(BUILD) node_modules
+	rm -rf $(BUILD) node_modules bench/node_modules

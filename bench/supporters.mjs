@@ -1,3 +1,4 @@
+// @ts-check
 // Times each tool of the supporters app through a running server, on the data of supporters.sql.
 // Usage: node bench/supporters.mjs [--as-of DATE] [--runs N] [--only REGEX] [--folder DIR]
 // The data stays in the folder for the next run; remove it when the schema changes.
@@ -45,6 +46,7 @@ try {
   const key = deployment.run('key', 'add');
   const server = await deployment.serve();
   const [{ id, name }] = (await ask(server.url, key, 'export_supporters', { limit: 1, sort: ['name'] })).rows;
+  /** @type {Record<string, unknown>} */
   const real = { id, name, supporter_id: id, as_of: options['as-of'], year: new Date().getFullYear() - 1, query: 'gift' };
 
   console.log(`${os.cpus()[0].model}, ${os.availableParallelism()} cores; as of ${options['as-of'] ?? 'today'}\n`);
@@ -69,7 +71,7 @@ try {
     times.sort((a, b) => a - b);
     const median = times[times.length >> 1];
     if (median > BUDGET_MS) process.exitCode = 1;
-    console.log(`| ${tool}${variant} | ${[times[0], median, times.at(-1), (processorTime(server.pid) - before) / times.length].map(Math.round).join(' | ')} |`);
+    console.log(`| ${tool}${variant} | ${[times[0], median, times.at(-1), (processorTime(server.pid) - before) / times.length].map(ms => Math.round(Number(ms))).join(' | ')} |`);
   }
 } finally {
   await deployment.dispose();

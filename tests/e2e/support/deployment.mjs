@@ -117,7 +117,9 @@ export class Deployment {
     const child = spawn(this.program, ['-C', this.folder, ...words, ...listen], { cwd: this.cwd, env: { ...process.env, ...variables } });
     const closed = once(child, 'close');
     const server = {
-      pid: child.pid,
+      pid: Number(child.pid),
+      origin: '',
+      url: '',
       output: '',
       errors: '',
       closed,
