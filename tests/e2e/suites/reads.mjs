@@ -10,7 +10,7 @@ const SQL = `
   CREATE TABLE "OrderLine" (sale INTEGER NOT NULL, item INTEGER NOT NULL REFERENCES "Item", amount INTEGER, PRIMARY KEY (sale, item));
   CREATE TABLE "transaction" (id BIGINT PRIMARY KEY, "select" TEXT, "a""b" TEXT);
   CREATE TABLE "Trip" (id INTEGER PRIMARY KEY, origin INTEGER REFERENCES "Maker", goal INTEGER REFERENCES "Maker");
-  CREATE TABLE "Log" (line TEXT);
+  CREATE TABLE "Jotting" (line TEXT);
   CREATE TABLE "Essay" (id INTEGER PRIMARY KEY, body TEXT);
   CREATE VIEW "Cheap" AS SELECT id, name FROM "Item" WHERE "Unit Price" < 1;
   INSERT INTO "Maker" VALUES (1, 'Acme', 'US'), (2, 'Müller', 'DE'), (3, 'Idle', NULL);
@@ -23,7 +23,7 @@ const SQL = `
   INSERT INTO "OrderLine" VALUES (1, 1, 2), (1, 3, 1), (2, 1, 5);
   INSERT INTO "transaction" VALUES (9007199254740993, '=1+1', '<b>'), (9007199254740992, '007', NULL);
   INSERT INTO "Trip" VALUES (1, 1, 2);
-  INSERT INTO "Log" VALUES ('a'), ('b'), ('c');
+  INSERT INTO "Jotting" VALUES ('a'), ('b'), ('c');
   INSERT INTO "Essay" VALUES (0, '${'é✓x'.repeat(20000)}'),
     ${Array.from({ length: 40 }, (_, i) => `(${i + 1}, '${'x'.repeat(3000)}')`).join(', ')};`;
 
@@ -127,7 +127,7 @@ export function readSuite(Deployment) {
     });
 
     it('says so when an entity without a key has more rows', async () => {
-      const answer = await query('Log', { limit: 2 });
+      const answer = await query('Jotting', { limit: 2 });
       assert.deepEqual([answer.rows.length, answer.truncated, answer.next_cursor], [2, true, undefined]);
       assert.match(answer.note, /no key/);
     });
@@ -176,7 +176,7 @@ export function readSuite(Deployment) {
     });
 
     it("describes entities with the owner's notes", async () => {
-      assert.deepEqual((await ask('describe')).entities.map(entity => entity.name), ['Cheap', 'Essay', 'Item', 'Log', 'Maker', 'OrderLine', 'Trip', 'transaction']);
+      assert.deepEqual((await ask('describe')).entities.map(entity => entity.name), ['Cheap', 'Essay', 'Item', 'Jotting', 'Maker', 'OrderLine', 'Trip', 'transaction']);
       const item = await ask('describe', { entity: 'Item' });
       assert.deepEqual([item.description, item.key], ['What we sell.', ['id']]);
       assert.deepEqual(item.fields.map(field => field.type), ['integer', 'integer', 'text', 'decimal', 'real', 'date', 'datetime', 'boolean']);
