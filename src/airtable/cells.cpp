@@ -17,7 +17,7 @@ void collectItems(const Json& cell, const std::string& part, Items& items) {
     for (const char* key : {"name", "text", "value", "filename", "url"}) {
       if (cell.contains(key)) return collectItems(cell[key], "", items);
     }
-  } else if (!cell.is_null() && cell != "" && cell != "\n") {  // Cleared rich text is a newline.
+  } else if (!cell.is_null() && cell != Json("") && cell != "\n") {  // Cleared rich text is "\n".
     items.push_back(cell);
   }
 }

@@ -60,7 +60,7 @@ class Extension {
   // No field of the app has a default here, which would be read into the rows that are there
   // already.
   std::string columnSql(const Field& field, const std::string& entity) const {
-    const std::string sql = quoteIdentifier(field.name) + " " + std::string(typeSql(field.type));
+    std::string sql = quoteIdentifier(field.name) + " " + std::string(typeSql(field.type));
     if (field.name == "id" && !field.nullable)
       return sql + " NOT NULL PRIMARY KEY DEFAULT " +
              (isPostgres() ? "left(md5(gen_random_uuid()::text), 24)"

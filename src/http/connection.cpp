@@ -231,7 +231,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       if (!may_continue) {
         text = stream.lastMessage();
         if (text.empty()) break;
-        text = "event: message\ndata: " + text + "\n\n";
+        text = fmt::format("event: message\ndata: {}\n\n", text);
         co_await send(text);
         break;
       }

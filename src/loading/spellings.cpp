@@ -59,14 +59,10 @@ std::string withPlainSigns(std::string_view text) {
 
 bool isCurrency(const std::string& word) {
   constexpr std::string_view kCurrencies =
-      " $ € £ ¥ ￥ ₹ ₩ ₪ ₦ ₱ ₽ ₺ ₴ ₫ ฿ 円 元 us$ ca$ c$ a$ au$ nz$ hk$ s$ mx$ r$ r "
-      "kr "
-      "kr. "
-      "fr. "
-      "rs "
-      "rs. "
-      "zł kč ft aed aud brl cad chf cny czk dkk eur gbp hkd huf ils inr jpy kes krw mxn ngn nok "
-      "nzd php pln ron sek sgd try usd zar ";
+      " $ € £ ¥ ￥ ₹ ₩ ₪ ₦ ₱ ₽ ₺ ₴ ₫ ฿ 円 元 "
+      "us$ ca$ c$ a$ au$ nz$ hk$ s$ mx$ r$ r kr kr. fr. rs rs. zł kč ft aed aud brl cad chf "
+      "cny czk dkk eur gbp hkd huf ils inr jpy kes krw mxn ngn nok nzd php pln ron sek sgd "
+      "try usd zar ";
   return isAmong(lowerAscii(word), kCurrencies);
 }
 

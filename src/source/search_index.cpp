@@ -18,7 +18,7 @@ std::string sqliteSearchIndex(const SearchTarget& target) {
       "INSERT INTO {0} (rowid, {1}, {2}) SELECT rowid, {1}, {2} FROM {3};\n",
       quoteIdentifier(index), title, body, quoteIdentifier(target.entity));
   for (const auto& [event, action] :
-       {std::pair("insert", add), {"update", drop + " " + add}, {"delete", drop}}) {
+       {std::pair("insert", add), {"update", join({drop, add}, " ")}, {"delete", drop}}) {
     sql += fmt::format("CREATE TRIGGER {} AFTER {} ON {} BEGIN {} END;\n",
                        quoteIdentifier(index + "_" + event), event, quoteIdentifier(target.entity),
                        action);

@@ -84,7 +84,7 @@ Status vetNamedTools(const Config& config, const Path& folder, Draft& draft) {
     NamedTool& tool = draft.surface.named_tools[i];
     const Strings& roles = tool.roles.empty() ? everyone : tool.roles;
     for (const std::string& role : roles) {
-      const Status sound = vetter.vet(publication->surface().named_tools[i], role);
+      Status sound = vetter.vet(publication->surface().named_tools[i], role);
       if (sound) continue;
       const Error& error = sound.error();
       if (error.code == Code::Unavailable) return sound;

@@ -83,7 +83,7 @@ AppFunction readFunction(const ConfigNode& node) {
 }
 
 std::string agentToolName(const std::string& name) {
-  const std::string tool = "message_" + snakeCase(name);
+  std::string tool = "message_" + snakeCase(name);
   if (!tool.ends_with('_') && tool.size() <= kLongestAppToolName) return tool;
   return (tool.ends_with('_') ? "message_agent" : tool.substr(0, kLongestAppToolName - 7)) + "_" +
          hex(sha256(name)).substr(0, 6);
