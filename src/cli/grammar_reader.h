@@ -28,7 +28,8 @@ inline Grammar::Parameter parameterOf(const CLI::Option& option) {
   if (const size_t brace = type.find(":{"); brace != std::string::npos)
     parameter.choices = split(type.substr(brace + 2, type.find('}') - brace - 2), ',');
   if (type == kAppValue) parameter.choices = builtInAppNames();
-  if (parameter.value.ends_with(":POSITIVE")) parameter.value.erase(parameter.value.rfind(':'));
+  for (const char* check : {":POSITIVE", ":INT in "})
+    parameter.value = parameter.value.substr(0, parameter.value.find(check));
   return parameter;
 }
 

@@ -63,6 +63,7 @@ describe('the man page', () => {
     };
     assert.equal(visit([]), entries.length - 1);
     assert.match(rendered.stdout, /--listen HOST:PORT\s+Where to listen \(default: 127\.0\.0\.1:8080\)/);
+    assert.match(rendered.stdout, /--drain SECONDS\n/);
   });
 });
 
