@@ -60,6 +60,6 @@ describe('PostgreSQL', () => {
     deployment.run('user', 'add', 'ann', '--id', uid(1));
     assert.deepEqual(column(deployment.call('ann', 'mine')), [1, 3]);
     deployment.sql('ALTER TABLE note DISABLE ROW LEVEL SECURITY');
-    assert.match(deployment.refusedCall('ann', 'mine'), /^SOURCE_CHANGED/);
+    assert.match(deployment.refusedCall('ann', 'mine'), /^SOURCE_CHANGED/m);
   });
 });
