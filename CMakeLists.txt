@@ -8,6 +8,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 option(POSTERN_TESTS "Define the test programs" OFF)
 option(POSTERN_WERROR "Treat warnings as errors" OFF)
+set(POSTERN_SANITIZE "" CACHE STRING "Build with clang under a sanitizer: address or thread")
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -37,6 +38,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     -Wno-subobject-linkage)
 endif()
 
+if(POSTERN_SANITIZE)
+  include(cmake/Sanitize.cmake)
+endif()
 include(cmake/Assets.cmake)
 
 # One library a folder, compiled as one unit so that heavy headers are read once.
@@ -47,6 +51,9 @@ function(postern_folder name)
   target_include_directories(postern_${name} PUBLIC src)
   target_link_libraries(postern_${name} PUBLIC ${ARGN})
   set_target_properties(postern_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  if(POSTERN_SANITIZE)
+    postern_sanitize_folder(${name})
+  endif()
 endfunction()
 
 postern_folder(base postern_assets fmt::fmt spdlog::spdlog nlohmann_json::nlohmann_json
@@ -78,7 +85,8 @@ target_compile_definitions(postern_base PUBLIC POSTERN_VERSION="${PROJECT_VERSIO
 target_compile_definitions(postern_source PRIVATE SQLITE_ENABLE_PREUPDATE_HOOK)
 
 add_executable(postern src/cli/main.cpp)
-target_compile_options(postern PRIVATE -O1) # Only the grammar of the command line is here.
+# Only the grammar of the command line is here.
+target_compile_options(postern PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(postern PRIVATE postern_cli)
 
 include(cmake/Install.cmake)

@@ -6,8 +6,11 @@ BUILD := build
 JOBS ?= $(shell awk -v cores=$$(nproc) '/MemTotal/ { n = int($$2 / 1500000); \
   print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
+TESTS := tests/e2e/*.test.mjs
+FUZZ_SECONDS := 600
 
-.PHONY: all run package bench bench-growth bench-supporters test lint format clean test-setup
+.PHONY: all run package bench bench-growth bench-supporters test lint format clean test-setup \
+  sanitize fuzz soak
 .NOTPARALLEL:
 
 all:
@@ -44,6 +47,26 @@ test: test-setup
 	@cmake --build $(BUILD) -j $(JOBS) --target postern unit_tests
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
 	@npm test
+
+sanitize: sanitize-address sanitize-thread
+
+sanitize-%: sanitizer-setup-% node_modules/.package-lock.json
+	@cmake --build $(BUILD)/$* -j $(JOBS) --target postern unit_tests
+	@scripts/sanitize $(BUILD)/$* ctest --test-dir $(BUILD)/$* -j $(JOBS) --output-on-failure
+	@scripts/sanitize $(BUILD)/$* node --test --test-reporter=spec $(TESTS)
+
+sanitizer-setup-%:
+	@scripts/install-packages build test sanitize
+	@cmake -S . -B $(BUILD)/$* -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++ \
+	  -DPOSTERN_TESTS=ON -DPOSTERN_SANITIZE=$* -DCCACHE=OFF -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld
+
+fuzz: sanitizer-setup-address
+	@cmake --build $(BUILD)/address -j $(JOBS) --target fuzzers
+	@scripts/fuzz $(BUILD)/address $(FUZZ_SECONDS)
+
+soak: all
+	@scripts/install-packages node test
+	@node bench/soak.mjs $(ARGS)
 
 lint: test-setup
 	@scripts/install-packages lint

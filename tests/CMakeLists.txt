@@ -16,3 +16,7 @@ foreach(name IN LISTS folders)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20261225")
   add_dependencies(unit_tests ${name}_test)
 endforeach()
+
+if(POSTERN_SANITIZE STREQUAL "address")
+  add_subdirectory(fuzz)
+endif()

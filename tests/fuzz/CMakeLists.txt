@@ -1,0 +1,13 @@
+add_library(fuzz_support OBJECT fuzzer.cpp shop.cpp)
+target_link_libraries(fuzz_support PUBLIC postern_source)
+target_compile_definitions(fuzz_support PUBLIC SHOP_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/shop")
+target_precompile_headers(fuzz_support REUSE_FROM common_headers)
+
+add_custom_target(fuzzers)
+foreach(name filters rules cursors templates)
+  add_executable(fuzz_${name} ${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  target_precompile_headers(fuzz_${name} REUSE_FROM common_headers)
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()

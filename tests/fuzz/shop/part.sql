@@ -1,0 +1,1 @@
+SELECT id FROM {{customer}} WHERE rep = {{user.data.rep}}
