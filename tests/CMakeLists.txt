@@ -19,4 +19,10 @@ endforeach()
 
 if(POSTERN_SANITIZE STREQUAL "address")
   add_subdirectory(fuzz)
+else()
+  # Never built. It gives the linter their flags.
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+  add_library(fuzzers_to_lint OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+  target_link_libraries(fuzzers_to_lint PRIVATE postern_source)
+  target_compile_definitions(fuzzers_to_lint PRIVATE SHOP_FOLDER="")
 endif()

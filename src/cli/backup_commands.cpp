@@ -47,7 +47,7 @@ Status restoreThrough(const Path& draft, const Path& file, const Options& option
   ASSIGN_OR_RETURN(AdminAct act, actAtTerminal(options));
   if (act.reason.empty()) act.reason = "Restored from a backup";
   RETURN_IF_ERROR(copyState(options.input, draft));
-  if (const Status sound = checkTrailOf(draft); !sound) {
+  if (Status sound = checkTrailOf(draft); !sound) {
     if (sound.error().code != Code::Tampered) return sound;
     printNotice("Warning: the backup's trail does not verify. " + printable(sound.error().message));
   }

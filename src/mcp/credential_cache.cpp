@@ -8,6 +8,7 @@ namespace postern {
 Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
                                                     const Snapshot& snapshot, const Site& site) {
   constexpr size_t kMostEntries = 20'000;
+  constexpr size_t kSweptEvery = 250;
   const std::string key = sha256(bearer) + site.origin;
   {
     const std::lock_guard lock(mutex_);
@@ -27,6 +28,11 @@ Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
   if (!verified) co_return fail(verified.error());
   CallerPtr caller = std::make_shared<const Caller>(std::move(*verified));
   const std::lock_guard lock(mutex_);
+  if (entries_.size() % kSweptEvery == 0) {
+    std::erase_if(entries_, [&, now = clock_.now()](const auto& entry) {
+      return entry.second.revision < snapshot.revision() || entry.second.caller->expires_at <= now;
+    });
+  }
   if (entries_.size() >= kMostEntries) entries_.clear();
   entries_[key] = Entry{snapshot.revision(), caller};
   co_return caller;

@@ -67,10 +67,10 @@ class PrometheusMetrics final : public Metrics {
   }
 
   void countRequest(std::string_view route, int status, double seconds) override {
-    static const prometheus::Histogram::BucketBoundaries kBuckets{
+    static const prometheus::Histogram::BucketBoundaries buckets{
         0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30};
     prometheus::Labels labels{{"route", std::string(route)}};
-    durations_.Add(labels, kBuckets).Observe(seconds);
+    durations_.Add(labels, buckets).Observe(seconds);
     labels["status"] = std::to_string(status);
     requests_.Add(labels).Increment();
   }

@@ -7,7 +7,7 @@ namespace postern {
 Async<Status> ReadThreads::run(const Caller& caller, const std::function<Status()>& read) {
   Status outcome;
   const std::function<void()> job = [&] {
-    constexpr int kNiceness = 5;
+    constexpr int kNiceness = 10;
     [[maybe_unused]] thread_local const int lowered = ::nice(kNiceness);  // This thread alone.
     outcome = read();
   };
