@@ -16,6 +16,7 @@
 // RapidJSON 1.1.0's own version adds to a null pointer while the stack is new, which is undefined.
 template <>
 template <typename T>
+// NOLINTNEXTLINE(readability-identifier-naming): RapidJSON names it.
 void rapidjson::internal::Stack<rapidjson::CrtAllocator>::Reserve(size_t count) {
   if (sizeof(T) * count > size_t(stackEnd_ - stackTop_)) Expand<T>(count);
 }
