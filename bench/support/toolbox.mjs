@@ -8,7 +8,7 @@ import { send } from '../../tests/e2e/support/http.mjs';
 import { freePort } from '../../tests/e2e/support/ports.mjs';
 import { COLUMNS } from './people.mjs';
 
-const PROGRAM = fileURLToPath(new URL(`../node_modules/@toolbox-sdk/server-linux-${process.arch}/bin/toolbox`, import.meta.url));
+const PROGRAM = fileURLToPath(new URL('../node_modules/@toolbox-sdk/server-linux-x64/bin/toolbox', import.meta.url));
 
 /**
  * Serves the tools "one" and "fifty", each of which takes `k`.
