@@ -59,19 +59,24 @@ try {
     ['get_donations', { supporter_id: id }, ' of a supporter'],
     ['list_volunteers', { from: `${real.year}-01-01` }, ' since a date'],
   ];
-  for (const [tool, args, variant = ''] of calls.filter(([one]) => one.match(options.only))) {
-    const times = [];
-    const before = processorTime(server.pid);
-    for (let run = 0; run < Number(options.runs); ++run) {
+  const timed = calls.filter(([one]) => one.match(options.only))
+    .map(([tool, args, variant = '']) => ({ tool, args, variant, times: /** @type {number[]} */ ([]), spent: 0 }));
+  // In rounds, so that a slow spell of the machine falls on every tool alike.
+  for (let run = 0; run < Number(options.runs); ++run) {
+    for (const call of timed) {
+      const before = processorTime(server.pid);
       const start = performance.now();
-      const answer = await ask(server.url, key, tool, args);
-      times.push(performance.now() - start);
-      if (typeof answer === 'string' || answer.missing) throw new Error(`${tool}: ${JSON.stringify(answer.missing ?? answer)}`);
+      const answer = await ask(server.url, key, call.tool, call.args);
+      call.times.push(performance.now() - start);
+      call.spent += processorTime(server.pid) - before;
+      if (typeof answer === 'string' || answer.missing) throw new Error(`${call.tool}: ${JSON.stringify(answer.missing ?? answer)}`);
     }
+  }
+  for (const { tool, variant, times, spent } of timed) {
     times.sort((a, b) => a - b);
     const median = times[times.length >> 1];
     if (median > BUDGET_MS) process.exitCode = 1;
-    console.log(`| ${tool}${variant} | ${[times[0], median, times.at(-1), (processorTime(server.pid) - before) / times.length].map(ms => Math.round(Number(ms))).join(' | ')} |`);
+    console.log(`| ${tool}${variant} | ${[times[0], median, times.at(-1), spent / times.length].map(ms => Math.round(Number(ms))).join(' | ')} |`);
   }
 } finally {
   await deployment.dispose();
