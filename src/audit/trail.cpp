@@ -39,7 +39,7 @@ void Trail::closeGroup() {
   {
     const std::lock_guard lock(mutex_);
     is_closing_ = false;
-    if (waiters_.empty() || (is_busy_ && waiters_.size() < 2 * expected_)) return;
+    if (waiters_.empty() || (is_busy_ && std::ssize(waiters_) < 2 * expected_)) return;
     is_due_ = true;
   }
   wake_.notify_one();

@@ -9,6 +9,7 @@
 
 #include "audit/record.h"
 #include "base/async.h"
+#include "base/counted.h"
 #include "state/store.h"
 
 namespace postern {
@@ -31,15 +32,7 @@ class Trail {
 
   /// Held by a call while it waits for its source. A busy trail gives such calls a millisecond to
   /// join its next group, since a commit costs as much as ten records.
-  class Expected {
-   public:
-    explicit Expected(Trail& trail) : count_(trail.expected_) { ++count_; }
-    Expected(const Expected&) = delete;
-    ~Expected() { --count_; }
-
-   private:
-    std::atomic<size_t>& count_;
-  };
+  [[nodiscard]] Counted expect() { return Counted(expected_); }
 
  private:
   struct Waiter {
@@ -63,7 +56,7 @@ class Trail {
   std::vector<AuditRecord> records_;
   std::vector<Waiter> waiters_;
   std::map<std::string, Tally> tallies_;
-  std::atomic<size_t> expected_ = 0;
+  std::atomic<int64_t> expected_ = 0;
   bool is_closing_ = false;  // A call of closeGroup is on its way.
   bool is_busy_ = false;     // The writer has just committed, and will soon look again unasked.
   bool is_due_ = false;

@@ -8,6 +8,7 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/status.hpp>
 
+#include "base/counted.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "http/event_stream.h"
@@ -33,16 +34,6 @@ constexpr size_t kBodyRead = 16 << 10;
 constexpr auto kIdleTime = 75s;
 constexpr auto kTransferTime = 30s;
 constexpr auto kHandshakeTime = 10s;
-
-class Counted {
- public:
-  explicit Counted(std::atomic<int64_t>& count) : count_(count) { ++count_; }
-  Counted(const Counted&) = delete;
-  ~Counted() { --count_; }
-
- private:
-  std::atomic<int64_t>& count_;
-};
 
 std::string headOf(const Response& response, bool keep_alive) {
   std::string head;

@@ -141,8 +141,9 @@ class Plan {
 
   /// Whether Postern writes to that source; and so keeps settings there that can pause a
   /// connection.
-  bool mayHaveWritten() const { return publication_->isWritable() && corpus() == nullptr; }
-  bool mayBePaused() const { return mayHaveWritten() && caller_.user; }
+  bool mayBePaused() const {
+    return publication_->isWritable() && corpus() == nullptr && caller_.user;
+  }
 
   /// Exactly one of these is not null.
   const Selection* selection() const { return std::get_if<Selection>(&work_); }

@@ -254,7 +254,7 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
   } else if (tool->kind == Tool::Kind::Describe) {
     page = describe(*tool, arguments, publication, caller, cursors_);
   } else {
-    const Trail::Expected expected(context_.trail);
+    const Counted expected = context_.trail.expect();
     page = co_await read(publication, caller, *tool, arguments);
   }
 
