@@ -5,6 +5,7 @@ import path from 'node:path';
 import { after, describe, it } from 'node:test';
 import { Airtable, AirtableDeployment, BAD_GATEWAY, defineTables, link, studio, studioBase } from './support/airtable.mjs';
 import { column } from './support/answers.mjs';
+import { appFunction } from './support/application.mjs';
 import { shared } from './support/deployment.mjs';
 
 const airtable = await new Airtable().start({ after });
@@ -210,6 +211,10 @@ describe('the copy', () => {
     assert.match(await deployment.refused('publish', '--yes'), /postern\.jsonc:\d+:\d+: Airtable is read-only here, so Jobs/);
     deployment.configure({ entities: {}, default_operations: ['read', 'create'] });
     assert.match(await deployment.refused('publish', '--yes'), /Airtable is read-only/);
+    deployment.configure({ default_operations: ['read'], functions: { invite: appFunction('write') } });
+    assert.match(await deployment.refused('publish', '--yes'), /functions must be read-only/);
+    deployment.configure({ functions: { quote: appFunction('read') } });
+    await deployment.run('publish', '--yes');
   });
 });
 

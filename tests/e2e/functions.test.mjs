@@ -5,7 +5,7 @@ import { eventually } from './support/answers.mjs';
 import { Raw, appFunction, hang, startApplication } from './support/application.mjs';
 import { MemoryProvider, connectClient, v1 } from './support/clients.mjs';
 import { Deployment } from './support/deployment.mjs';
-import { ask, rpc } from './support/http.mjs';
+import { ask, rpc, send } from './support/http.mjs';
 import { DIRECT, listEntities, openLists, writableOn } from './support/lists.mjs';
 import { Person, authorization, register } from './support/oauth.mjs';
 import { freePort } from './support/ports.mjs';
@@ -44,6 +44,19 @@ describe('a function', () => {
     deployment.publish({ functions: { quote: appFunction('read') } });
     deployment.run('user', 'add', 'ann');
     assert.match(deployment.refusedCall('ann', 'quote', BO), /UNAVAILABLE.*"handlers": \{"url"/);
+  });
+
+  it('is signed with another key after rotate-keys, and the old one is no longer published', async t => {
+    const { app, deployment, server } = await open(t, { quote: () => 1 });
+    const keyId = async name => {
+      assert.deepEqual(await (await deployment.assistant(server, name)).ask('quote', BO), { result: 1 });
+      return JSON.parse(Buffer.from(app.calls.at(-1).statement.split('.')[0], 'base64url')).kid;
+    };
+    const old = await keyId('cy');
+    deployment.run('rotate-keys');
+    const fresh = await keyId('di');
+    assert.notEqual(fresh, old);
+    assert.deepEqual((await send(`${server.origin}/.well-known/postern-keys.json`)).json.keys.map(key => key.kid), [fresh]);
   });
 
   it("is called by an official client, under a statement that is not the client's token", async t => {
