@@ -17,7 +17,7 @@ endif()
 
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS url)
 find_package(Threads REQUIRED)
-find_package(OpenSSL 3 REQUIRED)
+find_package(OpenSSL 3.0.3 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(SQLite3 3.38 REQUIRED)
 find_package(PostgreSQL 14 REQUIRED)
@@ -28,10 +28,13 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 find_library(CJOSE cjose REQUIRED)
 find_library(CSV csv REQUIRED)
+find_library(MIMALLOC mimalloc REQUIRED)
 find_library(PROMETHEUS prometheus-cpp-core REQUIRED)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
-  -fstack-protector-strong $<$<BOOL:${POSTERN_WERROR}>:-Werror>)
+  -fstack-protector-strong -fno-plt $<$<BOOL:${POSTERN_WERROR}>:-Werror>)
+# Plain operator new is quicker than Asio's own cache, which a call's many coroutines overflow.
+add_compile_definitions(BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these wrongly: in the standard library, in Asio's coroutines and in unity builds.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-mismatched-new-delete
@@ -88,6 +91,10 @@ add_executable(postern src/cli/main.cpp)
 # Only the grammar of the command line is here.
 target_compile_options(postern PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(postern PRIVATE postern_cli)
+if(NOT POSTERN_SANITIZE) # Sanitizers bring an allocator of their own.
+  target_link_libraries(postern_server PUBLIC ${MIMALLOC})
+  target_compile_definitions(postern_server PRIVATE POSTERN_MIMALLOC)
+endif()
 
 include(cmake/Install.cmake)
 include(cmake/Package.cmake)

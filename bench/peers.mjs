@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { parseArgs } from 'node:util';
 import { Deployment } from '../tests/e2e/support/deployment.mjs';
 import { deploymentsOn, startCluster } from '../tests/e2e/support/postgres.mjs';
-import { Postgres } from '../tests/e2e/support/services.mjs';
+import { PgBouncer, Postgres } from '../tests/e2e/support/services.mjs';
 import { benchmark, measure, median, medians, memoryOf, printHead, printMachine, printRow, run } from './support/measure.mjs';
 import { COLUMNS, FIFTY, LIMITS, ONE, OWN_ORGANISATION, addUsers, peopleSql, signIn } from './support/people.mjs';
 import { startToolbox } from './support/toolbox.mjs';
@@ -13,6 +13,7 @@ import { startToolbox } from './support/toolbox.mjs';
 /** @typedef {import('./support/measure.mjs').Context} Context */
 
 const SIZE = { people: 100000, organisations: 1000 };
+const POOL = 10;
 const { values: options } = parseArgs({
   options: {
     seconds: { type: 'string', default: '5' },
@@ -61,16 +62,17 @@ async function onSqlite(context) {
 /** @param {Context} context */
 async function onPostgres(context) {
   const cluster = await startCluster(context);
-  const deployment = new (deploymentsOn(cluster))(context);
+  const { port } = options.pooled ? await new PgBouncer(context).start(cluster, ['authenticator'], POOL) : cluster;
+  const deployment = new (deploymentsOn(cluster, { port }))(context);
   deployment.sql(`${peopleSql(SIZE.people, SIZE.organisations)} ${peopleSql(SIZE.people, SIZE.organisations, 'open_people')}
     ALTER TABLE people ENABLE ROW LEVEL SECURITY;
     CREATE POLICY own ON people USING (org_id = (SELECT (current_setting('request.jwt.claims')::json ->> 'org')::int));
     GRANT SELECT ON open_people TO owner;
     VACUUM ANALYZE;`);
-  deployment.publish({ limits: LIMITS, postgres: { direct: !options.pooled }, entities: { people: { operations: ['read'] } } });
+  deployment.publish({ limits: LIMITS, entities: { people: { operations: ['read'] } } });
   const toolbox = await startToolbox(context, deployment.path('toolbox.yaml'), {
     type: 'postgres', host: '127.0.0.1', port: cluster.port, database: deployment.database(), user: 'owner', password: Postgres.PASSWORD,
-    queryParams: { sslmode: 'disable', pool_max_conns: '10' },
+    queryParams: { sslmode: 'disable', pool_max_conns: String(POOL) },
   }, 'open_people');
   await compare('PostgreSQL', deployment, toolbox, async rows => {
     fs.writeFileSync(deployment.path('read.sql'), [
@@ -78,7 +80,7 @@ async function onPostgres(context) {
       `SELECT set_config('role', 'authenticated', true), set_config('request.jwt.claims', '{"org": ' || :org || '}', true);`,
       `SELECT ${COLUMNS} FROM people WHERE ${rows === 1 ? 'id = :key' : 'org_id = :org ORDER BY id LIMIT 50'};`, 'COMMIT;', '\\endpipeline', '',
     ].join('\n'));
-    const { stdout } = await run('pgbench', ['-n', '-M', 'prepared', '-c', '10', '-T', String(seconds), '-f', deployment.path('read.sql'), deployment.source()]);
+    const { stdout } = await run('pgbench', ['-n', '-M', 'prepared', '-c', String(POOL), '-T', String(seconds), '-f', deployment.path('read.sql'), cluster.url(deployment.database(), 'authenticator')]);
     return Number(stdout.match(/tps = ([\d.]+)/)?.[1]);
   });
 }

@@ -1,59 +1,13 @@
 #include "airtable/compile.h"
 
-#include <set>
-
 #include "airtable/mapping_config.h"
 #include "airtable/own_layout.h"
-#include "filter/parser.h"
+#include "airtable/rule_safety.h"
 #include "loading/jobs.h"
 #include "source/search_index.h"
 
 namespace postern {
 namespace {
-
-using FieldSet = std::set<std::pair<std::string, std::string>>;
-
-struct RuleFields {
-  FieldSet named;
-  FieldSet negated;
-};
-
-void noteNegated(const Filter& rule, const std::string& entity, bool is_negated,
-                 FieldSet& negated) {
-  if (rule.field != nullptr) {
-    if (is_negated) negated.emplace(entity, rule.field->name);
-  } else if (rule.relation != nullptr && is_negated) {
-    for (const std::string& name : rule.relation->local) negated.emplace(entity, name);
-  } else {
-    for (const Filter& part : rule.children)
-      noteNegated(part, rule.relation != nullptr ? rule.relation->target : entity,
-                  is_negated != (rule.kind == Filter::Kind::Not), negated);
-  }
-}
-
-RuleFields fieldsInRules(const Surface& surface) {
-  RuleFields fields;
-  const NameObserver note = [&](const Entity& owner, const Field* field, const Relation* relation) {
-    if (field != nullptr) fields.named.emplace(owner.name, field->name);
-    if (relation == nullptr) return;
-    for (const std::string& name : relation->local) fields.named.emplace(owner.name, name);
-    for (const std::string& name : relation->remote) fields.named.emplace(relation->target, name);
-  };
-  for (const auto& [name, exposure] : surface.exposures) {
-    std::vector<Json> rules{exposure.tenant};
-    for (const auto& [role, policy] : exposure.policies()) {
-      if (policy->rows.contains("read")) rules.push_back(policy->rows.at("read"));
-      for (const auto& entry : policy->field_rules)
-        rules.push_back(policy->fieldRule(entry.first, "read"));
-    }
-    for (const Json& rule : rules) {
-      if (!rule.is_object()) continue;
-      if (const auto parsed = parseRule(rule, *surface.catalog.find(name), surface.catalog, note))
-        noteNegated(*parsed, name, false, fields.negated);
-    }
-  }
-  return fields;
-}
 
 // Ids stay, since they tell which rows a record has.
 void keepPublished(Layout& layout, const Surface& surface) {
@@ -99,6 +53,11 @@ void refuseWrites(const ConfigNode& root, const Surface& surface) {
   }
 }
 
+void refuseNegatedRelations(const ConfigNode& root, const Surface& surface) {
+  for (const RuleFlaw& flaw : negatedRelations(surface))
+    root["entities"][flaw.entity].complain(flaw.text);
+}
+
 void freezeBound(Layout& layout, const std::string& base, Draft& draft) {
   if (layout.hasComputedFieldInRule()) {
     draft.warnings.emplace_back(
@@ -139,14 +98,9 @@ Layout publishedMapping(const ConfigNode& node, const MirrorBlueprint& blueprint
       draft.warnings.push_back(table.entity + " is mapped but closed, so it is not copied.");
   }
   keepPublished(layout, draft.surface);
-  for (const auto& negated : fieldsInRules(draft.surface).negated) {
-    const TableLayout* table = layout.tableOf(negated.first);
-    const auto is_it = [&](const ColumnLayout& column) { return column.name == negated.second; };
-    if (table != nullptr && contains(blueprint.writable.at(table->entity), negated.second) &&
-        std::none_of(table->columns.begin(), table->columns.end(), is_it))
-      node["tables"][table->entity].complain(fmt::format(
-          R"(A rule would admit every row while {} is unknown. Map it, if only to a "value".)",
-          negated.second));
+  for (const RuleFlaw& flaw : unsoundTests(draft.surface, layout)) {
+    const ConfigNode table = node["tables"][flaw.entity];
+    (table ? table : node).complain(flaw.text);
   }
   return layout;
 }
@@ -216,6 +170,7 @@ Result<Draft> compileForBase(const Config& config, const BaseSchema& schema) {
   ASSIGN_OR_RETURN(Draft draft, root["airtable"]["schema"] ? compileMapped(config, schema, url.base)
                                                            : compileOwn(config, schema, url.base));
   refuseWrites(root, draft.surface);
+  refuseNegatedRelations(root, draft.surface);
   RETURN_IF_ERROR(problems.status());
   return draft;
 }
@@ -239,6 +194,7 @@ Status addTenantMappings(const Config& config, Draft& draft) {
   readTenantMappings(node, blueprint, jobs, draft);
   addSearchIndexes(blueprint.catalog, draft.surface);
   refuseWrites(root, draft.surface);
+  refuseNegatedRelations(root, draft.surface);
   return problems.status();
 }
 

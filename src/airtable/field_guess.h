@@ -3,7 +3,7 @@
 #include "airtable/layout.h"
 
 // Which field of a table fills which field of an entity, judged by an app's hints. See
-// docs/airtable.md for their form.
+// docs/airtable-mapping.md for their form.
 namespace postern {
 
 struct FieldGuess {

@@ -236,18 +236,23 @@ Status MirrorDraft::finish(const MirrorStamp& stamp) {
   return {};
 }
 
-Result<MirrorBlueprint> MirrorBlueprint::of(const std::string& sql) {
+Result<std::unique_ptr<SqliteConnection>> emptyMirror(const std::string& sql) {
   sqlite3* handle = nullptr;
   sqlite3_open(":memory:", &handle);
-  SqliteConnection empty(handle);
+  auto empty = std::make_unique<SqliteConnection>(handle);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
-  defineSqlFunctions(empty);
-  if (const Status made = empty.executeScript(fmt::format("BEGIN;\n{}\n;COMMIT", sql)); !made)
+  defineSqlFunctions(*empty);
+  if (const Status made = empty->executeScript(fmt::format("BEGIN;\n{}\n;COMMIT", sql)); !made)
     return fail(Code::InvalidConfig, "This SQL fails on an empty mirror: {}.", made.error().detail);
+  return empty;
+}
+
+Result<MirrorBlueprint> MirrorBlueprint::of(const std::string& sql) {
+  ASSIGN_OR_RETURN(const auto empty, emptyMirror(sql));
   MirrorBlueprint blueprint;
-  ASSIGN_OR_RETURN(blueprint.catalog, readSqliteCatalog(empty));
+  ASSIGN_OR_RETURN(blueprint.catalog, readSqliteCatalog(*empty));
   for (const auto& [name, entity] : blueprint.catalog.entities) {
-    ASSIGN_OR_RETURN(const auto columns, declaredColumns(empty, name));
+    ASSIGN_OR_RETURN(const auto columns, declaredColumns(*empty, name));
     for (const DeclaredColumn& column : columns) {
       blueprint.writable[name].push_back(column.name);
       if (!column.is_nullable && !column.has_default)

@@ -49,6 +49,9 @@ class MirrorDraft {
   std::map<std::string, Statements> statements_;
 };
 
+/// A database in memory, made by a mirror's schema.
+Result<std::unique_ptr<SqliteConnection>> emptyMirror(const std::string& sql);
+
 /// What a mirror's schema makes.
 struct MirrorBlueprint {
   static Result<MirrorBlueprint> of(const std::string& sql);

@@ -1,5 +1,6 @@
 #include "airtable/mirror_files.h"
 
+#include "airtable/rule_safety.h"
 #include "auth/accounts.h"
 #include "base/crypto.h"
 #include "sqlite/connection.h"
@@ -67,12 +68,14 @@ Result<MirrorSpec> MirrorSpec::of(const Path& folder, const Publication& publica
   ASSIGN_OR_RETURN(AirtableUrl url, parseAirtableUrl(publication.sourceOf(tenant)));
   const Json* stored = storedLayout(publication, tenant);
   if (stored == nullptr) {
-    return fail(Code::InvalidConfig,
-                R"(Nothing published says how to read a base for tenant {}. Give the config's )"
-                R"("airtable" a "schema" and a mapping, and publish. See docs/airtable.md.)",
-                tenant.id);
+    return fail(
+        Code::InvalidConfig,
+        R"(Nothing published says how to read a base for tenant {}. Give the config's )"
+        R"("airtable" a "schema" and a mapping, and publish. See docs/airtable-mapping.md.)",
+        tenant.id);
   }
   ASSIGN_OR_RETURN(Layout layout, decodeLayout(*stored));
+  RETURN_IF_ERROR(checkRulesOnMirror(publication.surface(), layout));
   return MirrorSpec{mirrorOwner(tenant),
                     std::move(url),
                     publication.settings().airtable,

@@ -1,12 +1,11 @@
 #include "airtable/mirrors.h"
 
-#include <condition_variable>
-
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
 #include "airtable/keeper.h"
 #include "base/log.h"
+#include "base/periodic.h"
 #include "source/sources.h"
 
 namespace postern {
@@ -111,7 +110,7 @@ Mirrors::~Mirrors() {
 }
 
 void Mirrors::keepInBackground() {
-  watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
+  watcher_ = runPeriodically(kWatchEvery, [this] { watch(); });
 }
 
 Status Mirrors::edit(const Publication& /*publication*/, const Caller& /*caller*/,
@@ -177,22 +176,15 @@ Status Mirrors::dropUnwanted() {
 }
 
 // Disabling a tenant and publishing both raise the revision.
-void Mirrors::watch(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any sleeper;
-  int64_t swept = 0;
-  int64_t logged = 0;
-  for (; !stop.stop_requested(); sleeper.wait_for(lock, stop, kWatchEvery, [] { return false; })) {
-    if (std::error_code error; !std::filesystem::exists(mirrorFolder(folder_), error)) continue;
-    if (const auto revision = store_.revision(); revision && *revision != swept) {
-      const Status dropped = dropUnwanted();
-      if (dropped) swept = *revision;
-      if (!dropped && std::exchange(logged, *revision) != *revision)
-        logFault("deleting mirrors", dropped.error());
-    }
-    files_.closeReplaced();
+void Mirrors::watch() {
+  if (std::error_code error; !std::filesystem::exists(mirrorFolder(folder_), error)) return;
+  if (const auto revision = store_.revision(); revision && *revision != swept_revision_) {
+    const Status dropped = dropUnwanted();
+    if (dropped) swept_revision_ = *revision;
+    if (!dropped && std::exchange(logged_revision_, *revision) != *revision)
+      logFault("deleting mirrors", dropped.error());
   }
+  files_.closeReplaced();
 }
 
 }  // namespace postern

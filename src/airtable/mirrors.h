@@ -34,7 +34,7 @@ class Mirrors final : public Source {
                              const RowReader& reader);
   MirrorKeeper& keeperOf(const Tenant& tenant);
   Status dropUnwanted();
-  void watch(const std::stop_token& stop);
+  void watch();
 
   const Path folder_;
   Store& store_;
@@ -42,6 +42,8 @@ class Mirrors final : public Source {
   SqliteSource files_;
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<MirrorKeeper>> keepers_;  // By tenant; never erased.
+  int64_t swept_revision_ = 0;  // These two are the watcher's alone.
+  int64_t logged_revision_ = 0;
   std::jthread watcher_;
   ReadThreads threads_;
 };

@@ -1,8 +1,7 @@
 #include "airtable/turns.h"
 
-#include <condition_variable>
-
 #include "base/crypto.h"
+#include "base/periodic.h"
 
 namespace postern {
 namespace {
@@ -39,10 +38,7 @@ Time BaseTurns::leaseEnd(Time now) const {
 }
 
 Status BaseTurns::sleep(std::chrono::milliseconds time) const {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop_, time, [] { return false; });
-  if (stop_.stop_requested()) return fail(Code::Conflict, "The refresh was called off.");
+  if (!sleepUnlessStopped(stop_, time)) return fail(Code::Conflict, "The refresh was called off.");
   return {};
 }
 

@@ -66,9 +66,16 @@ Result<Strings> nodesWithRecords(Transaction& reading) {
 Result<int64_t> pruneChain(Transaction& writing, const std::string& node,
                            const std::string& cutoff) {
   ASSIGN_OR_RETURN(Chain chain, loadChain(writing, node, true));
-  ASSIGN_OR_RETURN(const auto entries, readChain(writing, node, chain.pruned.sequence, kBatch));
+  const auto is_kept = [&](const AuditEntry& entry) {
+    return textMember(parseJson(entry.record).value_or(Json()), "time") >= cutoff;
+  };
+  // Mostly even the oldest is, and a batch need not be read.
+  ASSIGN_OR_RETURN(auto entries, readChain(writing, node, chain.pruned.sequence, 1));
+  if (!std::ranges::all_of(entries, is_kept)) {
+    ASSIGN_OR_RETURN(entries, readChain(writing, node, chain.pruned.sequence, kBatch));
+  }
   for (const auto& entry : entries) {
-    if (textMember(parseJson(entry.record).value_or(Json()), "time") >= cutoff) break;
+    if (is_kept(entry)) break;
     RETURN_IF_ERROR(follow(chain, chain.pruned, entry));
   }
   RETURN_IF_ERROR(saveChain(writing, chain));
@@ -78,11 +85,10 @@ Result<int64_t> pruneChain(Transaction& writing, const std::string& node,
 
 }  // namespace
 
-Status appendAudit(Transaction& writing, std::span<const AuditRecord> records) {
+Status appendEncoded(Transaction& writing, std::span<const std::string> records) {
   ASSIGN_OR_RETURN(Chain chain, ownChain(writing));
   const std::string insert = "INSERT INTO audit VALUES ($1, $2, $3, $4)";
-  for (const auto& record : records) {
-    const std::string text = encodeRecord(record);
+  for (const std::string& text : records) {
     chain.last = chain.after(chain.last, text);
     RETURN_IF_ERROR(
         writing.enqueue(insert, {chain.node, chain.last.sequence, text, chain.last.mac}));
@@ -91,7 +97,8 @@ Status appendAudit(Transaction& writing, std::span<const AuditRecord> records) {
 }
 
 Status appendAudit(Transaction& writing, const AuditRecord& record) {
-  return appendAudit(writing, std::span(&record, 1));
+  const std::string text = encodeRecord(record);
+  return appendEncoded(writing, std::span(&text, 1));
 }
 
 std::string AuditEntry::line() const {

@@ -11,7 +11,7 @@
 namespace postern {
 
 /// Adds records to this node's chain. They commit with whatever else the transaction does.
-Status appendAudit(Transaction& writing, std::span<const AuditRecord> records);
+Status appendEncoded(Transaction& writing, std::span<const std::string> records);
 Status appendAudit(Transaction& writing, const AuditRecord& record);
 
 struct AuditEntry {

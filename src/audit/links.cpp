@@ -9,8 +9,9 @@ namespace {
 
 std::string checkpointSignature(const Chain& chain) {
   return hex(hmacSha256(
-      chain.key, fmt::format("checkpoint\n{}\n{}\n{}\n{}\n{}", chain.node, chain.pruned.sequence,
-                             chain.pruned.mac, chain.last.sequence, chain.last.mac)));
+      chain.key,
+      concat("checkpoint\n", chain.node, "\n", std::to_string(chain.pruned.sequence), "\n",
+             chain.pruned.mac, "\n", std::to_string(chain.last.sequence), "\n", chain.last.mac)));
 }
 
 // The names and then their signature, separated by spaces.
@@ -24,10 +25,10 @@ Result<std::optional<Chain>> findChain(Transaction& transaction, std::string_vie
   ASSIGN_OR_RETURN(
       const auto row,
       transaction.queryOne(
-          fmt::format("SELECT (SELECT value FROM secrets WHERE name = 'audit'), pruned_sequence, "
-                      "pruned_mac, last_sequence, last_mac, signature FROM audit_checkpoints "
-                      "WHERE node = $1{}",
-                      lock ? transaction.forUpdate() : ""),
+          concat("SELECT (SELECT value FROM secrets WHERE name = 'audit'), pruned_sequence, "
+                 "pruned_mac, last_sequence, last_mac, signature FROM audit_checkpoints "
+                 "WHERE node = $1",
+                 lock ? transaction.forUpdate() : ""),
           {node}));
   if (!row) return std::optional<Chain>();
   Chain chain{row->text(0),

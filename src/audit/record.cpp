@@ -28,38 +28,33 @@ std::string encodeRecord(const AuditRecord& record) {
   std::string line;
   line.reserve(kUsualLine);
   line.append(R"({"time":")").append(formatTime(record.time)) += '"';
-  const auto key = [&](std::string_view name) { line.append(",\"").append(name).append("\":"); };
-  const auto text = [&](std::string_view name, std::string_view value) {
-    key(name);
-    if (value.empty()) {
-      line += "null";
-    } else {
-      isUtf8(value) ? appendJsonString(line, value) : appendJsonString(line, repairUtf8(value));
-    }
+  const auto text = [&](std::string_view lead, std::string_view value) {
+    line += lead;
+    value.empty() ? void(line += "null") : appendRepairedJsonString(line, value);
   };
-  const auto number = [&](std::string_view name, const auto& value) {
-    key(name);
+  const auto number = [&](std::string_view lead, const auto& value) {
+    line += lead;
     line += value ? fmt::format(FMT_COMPILE("{}"), *value) : "null";
   };
-  text("event", record.event);
-  text("method", record.method);
-  text("tool", record.tool);
-  text("tenant", record.tenant);
-  text("user", record.user);
-  text("auth", record.auth);
-  text("client", record.client);
-  text("host", record.host);
-  text("scope", record.scope);
-  text("audience", record.audience);
-  text("status", record.code.empty() ? "ok" : "error");
-  text("code", record.code);
-  number("rows", record.rows);
-  number("duration_ms", record.duration_ms);
-  number("surface", record.surface);
-  if (record.count) number("count", record.count);
-  if (!record.change.empty()) text("change", record.change);
-  if (!record.by.empty()) text("by", record.by);
-  if (!record.reason.empty()) text("reason", record.reason);
+  text(R"(,"event":)", record.event);
+  text(R"(,"method":)", record.method);
+  text(R"(,"tool":)", record.tool);
+  text(R"(,"tenant":)", record.tenant);
+  text(R"(,"user":)", record.user);
+  text(R"(,"auth":)", record.auth);
+  text(R"(,"client":)", record.client);
+  text(R"(,"host":)", record.host);
+  text(R"(,"scope":)", record.scope);
+  text(R"(,"audience":)", record.audience);
+  text(record.code.empty() ? R"(,"status":"ok","code":)" : R"(,"status":"error","code":)",
+       record.code);
+  number(R"(,"rows":)", record.rows);
+  number(R"(,"duration_ms":)", record.duration_ms);
+  number(R"(,"surface":)", record.surface);
+  if (record.count) number(R"(,"count":)", record.count);
+  if (!record.change.empty()) text(R"(,"change":)", record.change);
+  if (!record.by.empty()) text(R"(,"by":)", record.by);
+  if (!record.reason.empty()) text(R"(,"reason":)", record.reason);
   line += '}';
   return line;
 }

@@ -1,12 +1,17 @@
 #include "audit/trail.h"
 
-#include <boost/asio/post.hpp>
 #include <boost/asio/this_coro.hpp>
 
 #include "audit/chain.h"
 #include "base/log.h"
 
 namespace postern {
+namespace {
+
+// A commit costs as much as ten records, so more would gain little.
+constexpr size_t kEnoughForACommit = 64;
+
+}  // namespace
 
 Trail::Trail(Store& store, const Clock& clock)
     : store_(store), clock_(clock), writer_([this] { run(); }) {}
@@ -20,29 +25,65 @@ Trail::~Trail() {
   writer_.join();
 }
 
-Async<Status> Trail::write(AuditRecord record) {
+Async<Status> Trail::write(AuditRecord& record) {
   Status outcome;
   const auto loop = co_await boost::asio::this_coro::executor;
   const std::function<void(Resume)> enqueue = [&](Resume resume) {
-    const std::lock_guard lock(mutex_);
-    record.time = clock_.now();
-    records_.push_back(std::move(record));
-    waiters_.push_back({&outcome, std::move(resume)});
-    // Behind the requests that the loop has in hand, so that their records join the group.
-    if (!std::exchange(is_closing_, true)) boost::asio::post(loop, [this] { closeGroup(); });
+    {
+      const std::lock_guard lock(mutex_);
+      record.time = clock_.now();
+      waiting_.records.push_back(encodeRecord(record));
+      waiting_.waiters.push_back({&outcome, std::move(resume)});
+      if (std::exchange(is_gathering_, true)) return;
+    }
+    whenGathered(
+        loop, [this] { return gathered(); }, kEnoughForACommit, [this] { closeGroup(); });
   };
   co_await suspend(enqueue);
   co_return outcome;
 }
 
+size_t Trail::gathered() {
+  const std::lock_guard lock(mutex_);
+  return waiting_.records.size();
+}
+
 void Trail::closeGroup() {
+  if (const std::unique_lock turn(committing_, std::try_to_lock); turn) {
+    Group group = takeGroup();
+    if (group.records.empty()) return;
+    const auto append = [&](Transaction& writing) { return appendEncoded(writing, group.records); };
+    if (store_.writeAtOnce(append)) return answer(group, {});
+    putBack(std::move(group));
+  }
   {
     const std::lock_guard lock(mutex_);
-    is_closing_ = false;
-    if (waiters_.empty() || (is_busy_ && std::ssize(waiters_) < 2 * expected_)) return;
+    is_gathering_ = false;
     is_due_ = true;
   }
   wake_.notify_one();
+}
+
+Trail::Group Trail::takeGroup() {
+  const std::lock_guard lock(mutex_);
+  is_gathering_ = false;
+  return std::exchange(waiting_, {});
+}
+
+void Trail::putBack(Group group) {
+  const std::lock_guard lock(mutex_);
+  std::ranges::move(waiting_.records, std::back_inserter(group.records));
+  std::ranges::move(waiting_.waiters, std::back_inserter(group.waiters));
+  waiting_ = std::move(group);
+}
+
+void Trail::answer(const Group& group, const Status& outcome) {
+  for (const Waiter& waiter : group.waiters) {
+    *waiter.outcome = outcome;
+    waiter.resume();
+  }
+  const std::lock_guard lock(mutex_);
+  is_unsynced_ = true;
 }
 
 Async<Status> Trail::writeRefusal(AuditRecord record, std::string origin) {
@@ -55,7 +96,7 @@ Async<Status> Trail::writeRefusal(AuditRecord record, std::string origin) {
       co_return Status();
     }
   }
-  co_return co_await write(std::move(record));
+  co_return co_await write(record);
 }
 
 void Trail::closeTallies(Time started_before) {
@@ -68,20 +109,32 @@ void Trail::closeTallies(Time started_before) {
     if (tally.seen > kRefusalsPerMinute) {
       tally.summary.time = clock_.now();
       tally.summary.count = tally.seen - kRefusalsPerMinute;
-      records_.push_back(std::move(tally.summary));
+      waiting_.records.push_back(encodeRecord(tally.summary));
     }
     entry = tallies_.erase(entry);
   }
 }
 
+void Trail::commitOnThread() {
+  const std::lock_guard turn(committing_);
+  const Group group = takeGroup();
+  if (group.records.empty()) return;
+  Status outcome = store_.transact(Access::WriteBuffered, [&](Transaction& writing) {
+    return appendEncoded(writing, group.records);
+  });
+  if (!outcome) {
+    logFault("writing the audit trail", outcome.error());
+    outcome = fail(Code::NotRecorded, "The audit trail cannot be written. Try again later.");
+  }
+  answer(group, outcome);
+}
+
 void Trail::run() {
   using namespace std::chrono_literals;
   Deadline next_tick = std::chrono::steady_clock::now() + 1s;
-  bool unsynced = false;
   for (bool last = false; !last;) {
     std::unique_lock lock(mutex_);
-    wake_.wait_until(lock, is_busy_ ? std::chrono::steady_clock::now() + 1ms : next_tick,
-                     [this] { return stopping_ || is_due_; });
+    wake_.wait_until(lock, next_tick, [this] { return stopping_ || is_due_; });
     is_due_ = false;
     last = stopping_;
     const bool tick = last || std::chrono::steady_clock::now() >= next_tick;
@@ -89,29 +142,13 @@ void Trail::run() {
       next_tick = std::chrono::steady_clock::now() + 1s;
       closeTallies(last ? Time::max() : clock_.now() - 1min);
     }
-    is_busy_ = !records_.empty();
-    const auto records = std::exchange(records_, {});
-    const auto waiters = std::exchange(waiters_, {});
     lock.unlock();
-
-    if (!records.empty()) {
-      Status outcome = store_.transact(Access::WriteBuffered, [&](Transaction& writing) {
-        return appendAudit(writing, records);
-      });
-      if (!outcome) {
-        logFault("writing the audit trail", outcome.error());
-        outcome = fail(Code::NotRecorded, "The audit trail cannot be written. Try again later.");
-      }
-      unsynced = true;
-      for (const auto& waiter : waiters) {
-        *waiter.outcome = outcome;
-        waiter.resume();
-      }
-    }
-    if (tick && std::exchange(unsynced, false)) {
-      if (const Status synced = store_.flush(); !synced)
-        logFault("syncing the trail", synced.error());
-    }
+    commitOnThread();
+    lock.lock();
+    if (!tick || !std::exchange(is_unsynced_, false)) continue;
+    lock.unlock();
+    if (const Status synced = store_.flush(); !synced)
+      logFault("syncing the trail", synced.error());
   }
 }
 

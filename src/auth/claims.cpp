@@ -1,6 +1,6 @@
 #include "auth/claims.h"
 
-#include "auth/standing.h"
+#include "auth/labels.h"
 
 namespace postern {
 namespace {

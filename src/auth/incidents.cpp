@@ -6,8 +6,8 @@
 #include "auth/access_tokens.h"
 #include "auth/accounts.h"
 #include "auth/keys.h"
+#include "auth/labels.h"
 #include "auth/redirects.h"
-#include "auth/standing.h"
 
 namespace postern {
 namespace {

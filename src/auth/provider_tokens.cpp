@@ -1,7 +1,7 @@
 #include "auth/provider_tokens.h"
 
+#include "auth/labels.h"
 #include "auth/protocol.h"
-#include "auth/standing.h"
 #include "base/crypto.h"
 
 namespace postern {

@@ -111,8 +111,7 @@ Result<std::vector<ConnectionEntry>> listStandingConnections(Transaction& readin
                                  {tenant, site.epoch, now}));
   std::vector<ConnectionEntry> connections;
   for (const StateRow& row : rows) {
-    const bool writes =
-        is_outside ? row.integer(9) != 0 : contains(split(row.text(9), ' '), site.writeScope());
+    const bool writes = is_outside ? row.integer(9) != 0 : site.hasWriteScope(row.text(9));
     connections.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.text(4),
                            row.text(5), row.text(6), hostOfConnection(row.text(5), row.text(7)),
                            writes && site.writable, row.time(8)});

@@ -3,6 +3,7 @@
 #include "auth/accounts.h"
 #include "auth/clients.h"
 #include "auth/keys.h"
+#include "auth/labels.h"
 #include "auth/redirects.h"
 #include "auth/standing.h"
 #include "base/crypto.h"

@@ -19,6 +19,9 @@ struct Site {
   std::string audience() const { return origin + settings.mcp_path; }
   std::string readScope() const { return scope_prefix + ":read"; }
   std::string writeScope() const { return scope_prefix + ":write"; }
+  bool hasWriteScope(std::string_view scope) const {
+    return contains(split(scope, ' '), writeScope());
+  }
   std::string allScopes() const {
     return writable ? readScope() + " " + writeScope() : readScope();
   }

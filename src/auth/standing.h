@@ -24,9 +24,4 @@ Result<std::optional<Caller>> standingApiKey(Transaction& reading, std::string_v
 /// The same for a pre-registered client that acts for itself.
 Result<std::optional<Caller>> standingClient(Transaction& reading, const std::string& id);
 
-constexpr size_t kLongestLabel = 256;
-
-/// Refuses a name or value that could not be listed on one line. `what` starts the sentence.
-Status checkLabel(std::string_view what, std::string_view text);
-
 }  // namespace postern

@@ -1,5 +1,6 @@
 #include "auth/accounts.h"
 #include "auth/keys.h"
+#include "auth/labels.h"
 #include "auth/standing.h"
 #include "base/crypto.h"
 #include "base/json.h"
@@ -63,18 +64,6 @@ Status endAccess(Transaction& writing, const std::string& account) {
 }
 
 }  // namespace
-
-Status checkLabel(std::string_view what, std::string_view text) {
-  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
-  if (text.size() <= kLongestLabel && isUtf8(text) && trim(text) == text &&
-      std::none_of(text.begin(), text.end(), is_control)) {
-    return {};
-  }
-  return fail(Code::InvalidArgument,
-              "{} cannot be {}. Use one line of UTF-8, of at most {} bytes, with no space at "
-              "either end.",
-              what, inQuotes(text), kLongestLabel);
-}
 
 std::string accessKeyFromSeed(std::string_view seed) {
   return std::string(kAccessKeyPrefix) +

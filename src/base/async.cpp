@@ -11,6 +11,31 @@
 #include <boost/asio/use_awaitable.hpp>
 
 namespace postern {
+namespace {
+
+struct Gathering {
+  // The first turn finds which sockets are ready, and the second runs their work.
+  static constexpr int kQuietTurns = 2;
+
+  static void takeTurn(std::unique_ptr<Gathering> gathering) {
+    const boost::asio::any_io_executor on = gathering->loop;
+    boost::asio::post(on, [self = std::move(gathering)]() mutable {
+      const size_t now = self->count();
+      self->quiet_turns = now == std::exchange(self->seen, now) ? self->quiet_turns + 1 : 0;
+      if (now >= self->enough || self->quiet_turns == kQuietTurns) return self->then();
+      takeTurn(std::move(self));
+    });
+  }
+
+  boost::asio::any_io_executor loop;
+  std::function<size_t()> count;
+  size_t enough;
+  std::function<void()> then;
+  size_t seen = count();
+  int quiet_turns = 0;
+};
+
+}  // namespace
 
 Async<void> suspend(const std::function<void(Resume)>& start) {
   namespace asio = boost::asio;
@@ -23,10 +48,17 @@ Async<void> suspend(const std::function<void(Resume)>& start) {
         auto waiting = std::make_shared<Waiting>(std::move(loop), std::move(handler));
         start([waiting] {
           const auto executor = std::move(waiting->first);
-          asio::post(executor, std::move(waiting->second));
+          // As a plain function, it is not sent to its executor a second time.
+          asio::post(executor, [resume = std::move(waiting->second)]() mutable { resume(); });
         });
       },
       asio::use_awaitable);
+}
+
+void whenGathered(const boost::asio::any_io_executor& loop, std::function<size_t()> count,
+                  size_t enough, std::function<void()> then) {
+  Gathering::takeTurn(
+      std::make_unique<Gathering>(Gathering{loop, std::move(count), enough, std::move(then)}));
 }
 
 Async<bool> waitForSocket(int descriptor, bool or_room, Deadline deadline) {
@@ -48,6 +80,15 @@ Async<bool> waitForSocket(int descriptor, bool or_room, Deadline deadline) {
   co_await socket->async_wait(Socket::wait_read,
                               asio::redirect_error(asio::use_awaitable, cancelled));
   co_return std::chrono::steady_clock::now() < deadline;
+}
+
+void startAside(const boost::asio::any_io_executor& loop, Async<void> work,
+                std::function<void()> then) {
+  boost::asio::co_spawn(loop, std::move(work),
+                        [then = std::move(then)](const std::exception_ptr& thrown) {
+                          then();
+                          if (thrown) std::rethrow_exception(thrown);
+                        });
 }
 
 void runToEnd(Async<void> work) {

@@ -20,9 +20,19 @@ using Resume = std::function<void()>;
 /// Calls `start`, then waits until the Resume that it was given is called.
 Async<void> suspend(const std::function<void(Resume)>& start);
 
+/// Calls `then` on `loop` once `count` has reached `enough`, or has stood still while the loop took
+/// in all that was ready. So work that arrives together can be done together, and no work waits for
+/// any that has not arrived.
+void whenGathered(const boost::asio::any_io_executor& loop, std::function<size_t()> count,
+                  size_t enough, std::function<void()> then);
+
 /// Waits until someone else's socket has input or, if `or_room`, takes output. It may also wake for
 /// no reason. False if the deadline came first.
 Async<bool> waitForSocket(int descriptor, bool or_room, Deadline deadline);
+
+/// Starts a coroutine that nobody awaits, and calls `then` when it has ended, even by throwing.
+void startAside(const boost::asio::any_io_executor& loop, Async<void> work,
+                std::function<void()> then);
 
 /// Runs a coroutine to its end on this thread, for commands and pages.
 void runToEnd(Async<void> work);

@@ -1,6 +1,10 @@
 #include "base/clock.h"
 
-#include <fmt/compile.h>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/concat.h"
 
 namespace postern {
 namespace {
@@ -19,13 +23,20 @@ const Clock& systemClock() {
   return clock;
 }
 
+// Times come in runs within one second, as the trail's do.
 std::string formatTime(Time time) {
-  const auto day = std::chrono::floor<std::chrono::days>(time);
-  const std::chrono::year_month_day date(day);
-  const std::chrono::hh_mm_ss clock(time - day);
-  return fmt::format(FMT_COMPILE("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:03}Z"), int(date.year()),
-                     unsigned(date.month()), unsigned(date.day()), clock.hours().count(),
-                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+  thread_local std::chrono::sys_seconds last_second = std::chrono::sys_seconds::min();
+  thread_local std::string last_text;
+  const auto second = std::chrono::floor<std::chrono::seconds>(time);
+  if (second != std::exchange(last_second, second)) {
+    const auto day = std::chrono::floor<std::chrono::days>(second);
+    const std::chrono::year_month_day date(day);
+    const std::chrono::hh_mm_ss clock(second - day);
+    last_text = fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.", int(date.year()),
+                            unsigned(date.month()), unsigned(date.day()), clock.hours().count(),
+                            clock.minutes().count(), clock.seconds().count());
+  }
+  return concat(last_text, fmt::format_int(1000 + (time - second).count()).c_str() + 1, "Z");
 }
 
 }  // namespace postern

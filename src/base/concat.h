@@ -1,21 +1,21 @@
 #pragma once
 
-#include <array>
 #include <string>
 #include <string_view>
 
 namespace postern {
 
 /// The pieces as one string, in one allocation. For what every call does: it takes a tenth of the
-/// time of fmt::format.
+/// time of fmt::format. Inlined, so that literals are copied without a call.
 template <typename... Pieces>
-std::string concat(const Pieces&... pieces) {
-  const std::array<std::string_view, sizeof...(Pieces)> views{pieces...};
-  size_t size = 0;
-  for (const std::string_view view : views) size += view.size();
-  std::string whole(size, '\0');
+[[gnu::always_inline]] inline std::string concat(const Pieces&... pieces) {
+  std::string whole((std::string_view(pieces).size() + ...), '\0');
   char* end = whole.data();
-  for (const std::string_view view : views) end += view.copy(end, view.size());
+  const auto copy = [&](std::string_view piece) __attribute__((always_inline)) {
+    std::char_traits<char>::copy(end, piece.data(), piece.size());
+    end += piece.size();
+  };
+  (copy(pieces), ...);
   return whole;
 }
 

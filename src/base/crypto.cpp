@@ -82,9 +82,13 @@ std::string hmacSha256(std::string_view key, std::string_view data) {
     require(made && EVP_MAC_CTX_set_params(made.get(), settings.data()) == 1);
     return made;
   }();
+  // Given no key, it keeps the work that it did on the last.
+  thread_local std::optional<std::string> last_key;
+  const bool is_new = !last_key || !constantTimeEquals(*last_key, key);
+  if (is_new) last_key = key;
   std::string digest(kDigestSize, '\0');
   size_t size = 0;
-  require(EVP_MAC_init(mac.get(), bytesOf(key), key.size(), nullptr) == 1 &&
+  require(EVP_MAC_init(mac.get(), is_new ? bytesOf(key) : nullptr, key.size(), nullptr) == 1 &&
           EVP_MAC_update(mac.get(), bytesOf(data), data.size()) == 1 &&
           EVP_MAC_final(mac.get(), writableBytes(digest), &size, digest.size()) == 1);
   return digest;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 #include <optional>
 #include <vector>
 
@@ -55,15 +56,16 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return isWhole({text, size}) && add(std::string(text, size), size + 2) != nullptr;
   }
   bool Key(const char* text, size_t size, bool /*copy*/) {
-    key_.assign(text, size);
-    key_offset_ = offsetBack(size + 2);
-    if (!open_.back().value->contains(key_)) return isWhole(key_);
-    refusal = {Code::BadRequest,
-               fmt::format("The key {} appears twice. Keep one.", inQuotes(key_))};
+    const std::string_view key(text, size);
+    const auto [place, is_new] = open_.back()->get_ref<Json::object_t&>().emplace(key, nullptr);
+    member_ = &place->second;
+    if (offsets_ != nullptr) notePlace(key, size + 2);
+    if (is_new) return isWhole(key);
+    refusal = {Code::BadRequest, fmt::format("The key {} appears twice. Keep one.", inQuotes(key))};
     return false;
   }
-  bool StartObject() { return open(Json::object()); }
-  bool StartArray() { return open(Json::array()); }
+  bool StartObject() { return open(Json::value_t::object); }
+  bool StartArray() { return open(Json::value_t::array); }
   bool EndObject(size_t /*count*/) { return close(); }
   bool EndArray(size_t /*count*/) { return close(); }
 
@@ -73,12 +75,11 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
  private:
   static constexpr size_t kUsualDepth = 6;
 
-  struct Container {
-    Json* value;
-    std::string pointer;
-  };
-
-  size_t offsetBack(size_t width) const { return input_.Tell() - std::min(width, input_.Tell()); }
+  // Of a member or an item whose first `width` bytes have just been read.
+  void notePlace(std::string_view key, size_t width) {
+    pointer_ = childPointer(pointers_.back(), key);
+    (*offsets_)[pointer_] = input_.Tell() - std::min(width, input_.Tell());
+  }
 
   bool isWhole(std::string_view text) {
     if (isUtf8(text)) return true;
@@ -86,40 +87,39 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
     return false;
   }
 
-  Json* add(Json value, size_t width = 1) {
-    if (open_.empty()) return &(root = std::move(value));
-    Json& parent = *open_.back().value;
-    if (offsets_ != nullptr) {
-      pointer_ = childPointer(open_.back().pointer,
-                              parent.is_array() ? std::to_string(parent.size()) : key_);
-      (*offsets_)[pointer_] = parent.is_array() ? offsetBack(width) : key_offset_;
+  Json* add(Json&& value, size_t width = 1) {
+    Json* place = member_;
+    if (!open_.empty() && open_.back()->is_array()) {
+      if (offsets_ != nullptr) notePlace(std::to_string(open_.back()->size()), width);
+      place = &open_.back()->emplace_back();
     }
-    return parent.is_array() ? &parent.emplace_back(std::move(value))
-                             : &(parent[key_] = std::move(value));
+    place->swap(value);
+    return place;
   }
 
-  bool open(Json container) {
+  bool open(Json::value_t kind) {
     if (open_.size() == kMaxJsonDepth) {
       refusal = {Code::OverLimit,
                  fmt::format("The JSON is nested deeper than {} levels.", kMaxJsonDepth)};
       return false;
     }
-    Json* value = add(std::move(container));
-    open_.push_back({value, pointer_});
+    open_.push_back(add(kind));
+    if (offsets_ != nullptr) pointers_.push_back(pointer_);
     return true;
   }
 
   bool close() {
     open_.pop_back();
+    if (offsets_ != nullptr) pointers_.pop_back();
     return true;
   }
 
   const rapidjson::MemoryStream& input_;
   std::map<std::string, size_t>* offsets_;
-  std::vector<Container> open_;
-  std::string key_;
+  std::vector<Json*> open_;
+  Json* member_ = &root;  // Where the next value goes, unless it is a list's.
+  Strings pointers_;      // Of what is open, if offsets are kept.
   std::string pointer_;
-  size_t key_offset_ = 0;
 };
 
 // What follows the backslash, for each byte that JSON does not let stand for itself.
@@ -130,6 +130,59 @@ constexpr auto kEscapeLetters = [] {
   letters['\\'] = '\\';
   return letters;
 }();
+
+// Whether it is ASCII that JSON lets stand for itself. It takes eight bytes at a time.
+bool isPlain(std::string_view text) {
+  constexpr uint64_t kEach = 0x0101010101010101;
+  uint64_t faults = 0;
+  const auto check = [&](const char* start) {
+    uint64_t eight = 0;
+    std::memcpy(&eight, start, sizeof eight);
+    // Each subtraction sets the top bit of a byte that is too small, or that the XOR made zero.
+    faults |= eight | (eight - kEach * ' ') | ((eight ^ kEach * '"') - kEach) |
+              ((eight ^ kEach * '\\') - kEach);
+  };
+  if (text.size() < sizeof faults)
+    return std::ranges::none_of(text,
+                                [](uint8_t c) { return c >= 0x80 || kEscapeLetters[c] != 0; });
+  for (size_t at = 0; at + sizeof faults < text.size() && (faults & kEach * 0x80) == 0;
+       at += sizeof faults)
+    check(text.data() + at);
+  check(text.data() + text.size() - sizeof faults);
+  return (faults & kEach * 0x80) == 0;
+}
+
+void appendPlain(std::string& out, std::string_view text) {
+  out += '"';
+  out += text;
+  out += '"';
+}
+
+// RapidJSON's writer takes several times as long.
+void appendEscaped(std::string& out, std::string_view text) {
+  constexpr size_t kPiece = 512;
+  std::array<char, kPiece * 6 + 2> escaped;
+  char* end = escaped.data();
+  *end++ = '"';
+  for (;; end = escaped.data()) {
+    for (const char c : text.substr(0, kPiece)) {
+      const char letter = kEscapeLetters[uint8_t(c)];
+      if (letter == 0) {
+        *end++ = c;
+      } else if (letter == 'u') {
+        end = fmt::format_to(end, "\\u{:04X}", int(c));
+      } else {
+        *end++ = '\\';
+        *end++ = letter;
+      }
+    }
+    if (text.size() <= kPiece) break;
+    out.append(escaped.data(), size_t(end - escaped.data()));
+    text.remove_prefix(kPiece);
+  }
+  *end++ = '"';
+  out.append(escaped.data(), size_t(end - escaped.data()));
+}
 
 struct StringOutput {
   using Ch = char;
@@ -243,30 +296,13 @@ std::string toJson(const Json& value, int indent) {
   return value.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-// Every byte of a reply passes here twice, and RapidJSON's writer takes several times as long.
 void appendJsonString(std::string& out, std::string_view text) {
-  constexpr size_t kPiece = 512;
-  std::array<char, kPiece * 6 + 2> escaped;
-  char* end = escaped.data();
-  *end++ = '"';
-  for (;; end = escaped.data()) {
-    for (const char c : text.substr(0, kPiece)) {
-      const char letter = kEscapeLetters[uint8_t(c)];
-      if (letter == 0) {
-        *end++ = c;
-      } else if (letter == 'u') {
-        end = fmt::format_to(end, "\\u{:04X}", int(c));
-      } else {
-        *end++ = '\\';
-        *end++ = letter;
-      }
-    }
-    if (text.size() <= kPiece) break;
-    out.append(escaped.data(), size_t(end - escaped.data()));
-    text.remove_prefix(kPiece);
-  }
-  *end++ = '"';
-  out.append(escaped.data(), size_t(end - escaped.data()));
+  isPlain(text) ? appendPlain(out, text) : appendEscaped(out, text);
+}
+
+void appendRepairedJsonString(std::string& out, std::string_view text) {
+  if (isPlain(text)) return appendPlain(out, text);
+  isUtf8(text) ? appendEscaped(out, text) : appendEscaped(out, repairUtf8(text));
 }
 
 bool appendExactJson(std::string& out, std::string_view document) {
@@ -286,13 +322,19 @@ bool appendExactJson(std::string& out, std::string_view document) {
 
 const Json& member(const Json& object, std::string_view key) {
   static const Json absent;
-  const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
+  const auto* members = object.get_ptr<const Json::object_t*>();
+  if (members == nullptr) return absent;
+  const auto found = members->find(key);
+  return found == members->end() ? absent : found->second;
+}
+
+std::string_view textMemberView(const Json& object, std::string_view key) {
+  const auto* text = member(object, key).get_ptr<const std::string*>();
+  return text != nullptr ? *text : std::string_view();
 }
 
 std::string textMember(const Json& object, std::string_view key) {
-  const Json& value = member(object, key);
-  return value.is_string() ? value.get<std::string>() : std::string();
+  return std::string(textMemberView(object, key));
 }
 
 Json textOrNull(std::string_view text) { return text.empty() ? Json() : Json(text); }

@@ -41,6 +41,9 @@ std::string toJson(const Json& value, int indent = -1);
 /// Appends `text`, which must be UTF-8, as a JSON string.
 void appendJsonString(std::string& out, std::string_view text);
 
+/// The same for any bytes. Malformed UTF-8 is replaced.
+void appendRepairedJsonString(std::string& out, std::string_view text);
+
 /// Appends a JSON document on one line, with each number that a double would round as a string.
 /// If it cannot be read, appends nothing and gives false.
 bool appendExactJson(std::string& out, std::string_view document);
@@ -50,6 +53,7 @@ const Json& member(const Json& object, std::string_view key);
 
 /// The member `key` if it is a string; otherwise empty.
 std::string textMember(const Json& object, std::string_view key);
+std::string_view textMemberView(const Json& object, std::string_view key);
 
 /// Empty text as null.
 Json textOrNull(std::string_view text);

@@ -5,13 +5,16 @@
 
 namespace postern {
 
+bool sleepUnlessStopped(const std::stop_token& stop, std::chrono::milliseconds time) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  return !std::condition_variable_any().wait_for(lock, stop, time,
+                                                 [&] { return stop.stop_requested(); });
+}
+
 std::jthread runPeriodically(std::chrono::milliseconds interval, std::function<void()> work) {
   return std::jthread([interval, work = std::move(work)](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any sleeper;
-    for (bool is_last = false; !is_last; work())
-      is_last = sleeper.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); });
+    for (bool is_last = false; !is_last; work()) is_last = !sleepUnlessStopped(stop, interval);
   });
 }
 

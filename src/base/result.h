@@ -9,7 +9,7 @@
 
 namespace postern {
 
-/// Why something was refused. The names are stable and listed in docs/tools.md.
+/// Why something was refused. The names are stable and listed in docs/errors.md.
 enum class Code {
   InvalidArgument,
   UnknownTool,

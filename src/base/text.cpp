@@ -67,9 +67,10 @@ size_t editDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const size_t start = text.find_first_not_of(" \t\r\n");
-  if (start == std::string_view::npos) return {};
-  return text.substr(start, text.find_last_not_of(" \t\r\n") - start + 1);
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string lowerAscii(std::string_view text) {
@@ -108,8 +109,8 @@ std::string join(const Strings& pieces, std::string_view separator) {
 std::optional<int64_t> parseInteger(std::string_view text) {
   int64_t value = 0;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (parsed.ec != std::errc() || std::string_view(fmt::format_int(value).c_str()) != text)
-    return {};
+  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return {};
+  if (text != "0" && (text.starts_with('0') || text.starts_with("-0"))) return {};
   return value;
 }
 

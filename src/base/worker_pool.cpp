@@ -5,6 +5,11 @@
 #include "base/log_lines.h"
 
 namespace postern {
+namespace {
+
+constexpr std::chrono::seconds kSpareThreadsKeptFor{5};
+
+}  // namespace
 
 WorkerPool::~WorkerPool() {
   {
@@ -13,6 +18,7 @@ WorkerPool::~WorkerPool() {
   }
   wake_.notify_all();
   for (auto& thread : threads_) thread.join();
+  if (retired_.joinable()) retired_.join();
 }
 
 Async<void> WorkerPool::run(std::string lane, std::function<void()> job, std::string group) {
@@ -42,6 +48,7 @@ void WorkerPool::enter(Job job, size_t first_gate) {
     ++queue.admitted;
   }
   ready_.push_back(std::move(job));
+  if (ready_.size() >= idle_) all_needed_at_ = std::chrono::steady_clock::now();
   if (ready_.size() > idle_ && threads_.size() < most_threads_ && !stopping_)
     threads_.emplace_back([this] { work(); });
   wake_.notify_one();
@@ -61,13 +68,25 @@ void WorkerPool::leave(const Job& job) {
   }
 }
 
+void WorkerPool::retire() {
+  const auto own = std::find_if(threads_.begin(), threads_.end(), [](const std::thread& thread) {
+    return thread.get_id() == std::this_thread::get_id();
+  });
+  if (retired_.joinable()) retired_.join();
+  retired_ = std::move(*own);
+  threads_.erase(own);
+}
+
 void WorkerPool::work() {
   std::unique_lock lock(mutex_);
   ++idle_;
   while (true) {
-    wake_.wait(lock, [this] { return stopping_ || !ready_.empty(); });
+    const Deadline spare_from = all_needed_at_ + kSpareThreadsKeptFor;
+    wake_.wait_until(lock, spare_from, [this] { return stopping_ || !ready_.empty(); });
+    if (ready_.empty() && !stopping_ && spare_from != all_needed_at_ + kSpareThreadsKeptFor)
+      continue;
     --idle_;
-    if (ready_.empty()) return;
+    if (ready_.empty()) return stopping_ ? void() : retire();
     Job job = std::move(ready_.front());
     ready_.pop_front();
     lock.unlock();

@@ -14,9 +14,9 @@
 
 namespace postern {
 
-/// Threads for blocking work, started as they are needed. Each job belongs to a lane, and a lane
-/// gets only so many threads at once, so one caller's slow work leaves threads for everyone else.
-/// Lanes may belong to a group, which is limited likewise.
+/// Threads for blocking work, started as they are needed and ended once they are not. Each job
+/// belongs to a lane, and a lane gets only so many threads at once, so one caller's slow work
+/// leaves threads for everyone else. Lanes may belong to a group, which is limited likewise.
 class WorkerPool {
  public:
   WorkerPool(size_t most_threads, size_t lane_width, size_t group_width = SIZE_MAX)
@@ -40,9 +40,10 @@ class WorkerPool {
     std::unordered_map<std::string, Queue> queues;
   };
 
-  // These two need the lock.
+  // These three need the lock.
   void enter(Job job, size_t first_gate);
   void leave(const Job& job);
+  void retire();
   void work();
 
   const size_t most_threads_;
@@ -51,6 +52,8 @@ class WorkerPool {
   std::deque<Job> ready_;
   std::array<Gate, 2> gates_;
   std::vector<std::thread> threads_;
+  std::thread retired_;  // The last to end. Each joins the one before it.
+  Deadline all_needed_at_;
   size_t idle_ = 0;
   bool stopping_ = false;
 };

@@ -105,8 +105,6 @@ void DecimalSum::add(std::string_view digits) {
   ++state_->count;
 }
 
-int64_t DecimalSum::count() const { return state_->count; }
-
 std::string DecimalSum::total() const {
   return placePoint(state_->units < 0, abs(state_->units).str(), state_->places);
 }

@@ -28,10 +28,9 @@ class DecimalSum {
   /// Takes what formatDecimal gives.
   void add(std::string_view digits);
 
-  int64_t count() const;
   std::string total() const;
 
-  /// The mean, with `extra_places` more places than the total. The count must not be zero.
+  /// The mean, with `extra_places` more places than the total. Needs at least one number.
   std::string mean(int extra_places) const;
 
  private:

@@ -36,6 +36,8 @@ bool isUuid(std::string text) {
 }
 
 std::optional<Value> convertScalar(const Json& json, Type type) {
+  if (type == Type::Integer && json.type() == Json::value_t::number_integer)
+    return jsonNumber(json);
   const std::string text = json.is_string() ? json.get<std::string>() : toJson(json);
   switch (type) {
     case Type::Integer:

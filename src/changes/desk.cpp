@@ -142,7 +142,7 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
   AuditRecord record{.event = "desk", .surface = publication_.number()};
   record.setCaller(person_);
   if (publication_.settings().audit.counts) record.setCounts(std::ssize(proposals), started);
-  RETURN_IF_ERROR(blockOn(context_.trail.write(std::move(record))));
+  RETURN_IF_ERROR(blockOn(context_.trail.write(record)));
   if (!id.empty() && proposals.empty()) return noSuchProposal();
   return Json{{"proposals", std::move(proposals)}, {"more", has_more}};
 }
@@ -207,9 +207,7 @@ Status Desk::undo(Editor& editor, ChangeRecord& record) const {
   ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
   const ChangePlanner planner(publication_, proposer);
   const auto plan = planner.plan(request);
-  if (!plan)
-    return fail(Code::NotAllowed,
-                "The person may no longer change these records. Nothing was undone.");
+  if (!plan) return outOfReach();
   if (!seesEveryEntity(record, publication_.viewFor(person_).catalog))
     return fail(Code::NotAllowed, "You cannot see what this changed, so you cannot undo it.");
   RETURN_IF_ERROR(decideRecord(editor.books(), record, "undone", person_.user.value().id, now_));

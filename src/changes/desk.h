@@ -14,7 +14,7 @@ class Desk {
   Desk(ChangeContext& context, const Publication& publication, const Caller& person)
       : context_(context), publication_(publication), person_(person) {}
 
-  /// {"proposals": [...], "more": bool}, as docs/approvals.md describes. With an `id`, that one.
+  /// {"proposals": [...], "more": bool}, as in docs/approvals-api.md. With an `id`, that one.
   Result<Json> list(RecordQuery::Stage stage, const std::string& id, int64_t page);
 
   /// `action` is "approve", "reject" or "undo". An approval is of the proposal that has this

@@ -1,6 +1,7 @@
 #include "changes/handler_call.h"
 
 #include "base/crypto.h"
+#include "base/log_lines.h"
 #include "http/fetch.h"
 
 namespace postern {
@@ -33,6 +34,20 @@ Result<std::string> signStatement(ChangeContext& context, const Caller& caller,
   if (!call.approved_by.empty()) claims["approved_by"] = call.approved_by;
   ASSIGN_OR_RETURN(const JsonWebKey key, context.signing_key.current());
   return key.sign("postern-call+jwt", claims);
+}
+
+// That of the request being answered; empty if it had none. Postern exports no span of its own, so
+// the parent stays the caller's.
+std::string callersTraceparent() {
+  const LogFields* fields = LogScope::current();
+  if (fields == nullptr) return {};
+  std::string header = "00";
+  for (const std::string_view name : {"trace_id", "parent_id", "trace_flags"}) {
+    const auto field = std::ranges::find(*fields, name, &LogFields::value_type::first);
+    if (field == fields->end()) return {};
+    header += "-" + field->second.get<std::string>();
+  }
+  return header;
 }
 
 Failure handlerRefusal(int status, const Json& reply) {
@@ -99,7 +114,7 @@ Result<Json> callHandler(ChangeContext& context, const Settings& settings, const
   const int64_t timeout_ms = call.timeout_ms > 0 ? call.timeout_ms : settings.handlers.timeout_ms;
   FetchProgress progress;
   // The owner chose the address, so it may be a private one.
-  const FetchOptions options{
+  FetchOptions options{
       .most_bytes = size_t(settings.limits.reply_bytes),
       .timeout = std::chrono::milliseconds(timeout_ms),
       .allow_private = true,
@@ -109,6 +124,8 @@ Result<Json> callHandler(ChangeContext& context, const Settings& settings, const
       .body = body,
       .stop = context.stopping.get_token(),
       .progress = &progress};
+  if (std::string parent = callersTraceparent(); !parent.empty())
+    options.headers.emplace_back("traceparent", std::move(parent));
   const Result<Fetched> fetched = fetch(url, options);
   if (!progress.is_sent)
     return fail({Code::Unavailable,

@@ -43,6 +43,11 @@ Status openBooks(Editor& editor, Dialect dialect) {
        made.error().detail});
 }
 
+Status ifBooksExist(Editor& editor, const std::function<Status(Transaction&)>& work) {
+  ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
+  return has_books ? work(editor.books()) : Status();
+}
+
 Result<std::string> migrationScript(Editor& editor, const Publication& publication) {
   ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
   return fmt::format("{}\n{}\n\n{};", asset("changes/sql/preface.sql"),

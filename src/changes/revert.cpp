@@ -12,11 +12,6 @@ Failure changedSince() {
       "These records, or others that depend on them, have changed since. Nothing was undone.");
 }
 
-Failure outOfReach() {
-  return fail(Code::NotAllowed,
-              "The person may no longer change these records. Nothing was undone.");
-}
-
 class Reversal {
  public:
   Reversal(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
@@ -200,6 +195,11 @@ class Reversal {
 };
 
 }  // namespace
+
+Failure outOfReach() {
+  return fail(Code::NotAllowed,
+              "The person may no longer change these records. Nothing was undone.");
+}
 
 Status revertChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
                     std::vector<Effect> effects) {

@@ -4,6 +4,9 @@
 
 namespace postern {
 
+/// The refusal of an undo for which the writer has lost the right.
+Failure outOfReach();
+
 /// Puts back what a change did. Stale if that would overwrite or take along anything written
 /// since. The writer must still have the right to make that change. Call it within
 /// Editor::attempt. `plan` is of the change itself, and has the rules of the fields that it set.

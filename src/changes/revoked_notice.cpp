@@ -2,6 +2,7 @@
 
 #include "auth/accounts.h"
 #include "changes/connections.h"
+#include "changes/installation.h"
 
 namespace postern {
 
@@ -15,13 +16,12 @@ Status tellSourcesOf(const Revoked& revoked, Store& store, const Publication& pu
   Status outcome;
   for (const Tenant& tenant : tenants) {
     if (!parties.contains(tenant.id)) continue;
-    const Status told = edit(tenant, [&](Editor& editor) -> Status {
-      ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
-      if (!has_books) return {};
+    const auto mark = [&](Transaction& books) -> Status {
       for (const Party& party : parties.at(tenant.id))
-        RETURN_IF_ERROR(markDisconnected(editor.books(), party, now));
+        RETURN_IF_ERROR(markDisconnected(books, party, now));
       return {};
-    });
+    };
+    const Status told = edit(tenant, [&](Editor& editor) { return ifBooksExist(editor, mark); });
     if (told) continue;
     outcome = fail(told.error().code,
                    "The database of tenant {} was not told, so its own API may take the tokens "

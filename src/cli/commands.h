@@ -33,6 +33,7 @@ struct Options {
   bool access_log = false;
   int64_t drain = 5;
   int64_t drain_delay = 0;
+  size_t loops = 0;
 
   bool markdown = false;
   Path against;

@@ -30,6 +30,12 @@ inline std::string tenantOf(const Options& options) {
   return options.tenant.empty() ? std::string(kDefaultTenant) : options.tenant;
 }
 
+/// Picks one tenant for each source in use: "default" for the config's own, and each enabled
+/// tenant that has another.
+inline bool standsForSource(const Tenant& tenant) {
+  return tenant.source.empty() ? tenant.id == kDefaultTenant : tenant.enabled;
+}
+
 /// Says so if a password is written in a URL that is about to be stored.
 void warnOfPassword(const std::string& url);
 

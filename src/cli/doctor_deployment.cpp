@@ -4,7 +4,9 @@
 #include "changes/installation.h"
 #include "cli/airtable_setup.h"
 #include "cli/deployment.h"
+#include "cli/doctor_grants.h"
 #include "cli/source_setup.h"
+#include "cli/terminal.h"
 #include "postgres/url.h"
 #include "source/postgres/checkup.h"
 #include "source/sources.h"
@@ -13,10 +15,6 @@
 
 namespace postern {
 namespace {
-
-std::string inFull(const Error& error) {
-  return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
-}
 
 // What the state holds that the checks need.
 struct Standing {
@@ -61,6 +59,7 @@ Result<Standing> checkState(const Path& folder, Findings& findings) {
 void checkEnforcement(const Publication& live, const Tenant& tenant, const Path& folder,
                       Findings& findings) {
   const Status checked = editSource(folder, live, tenant, [&](Editor& editor) -> Status {
+    RETURN_IF_ERROR(checkWriteGrants(editor.books(), live, findings));
     ASSIGN_OR_RETURN(const bool is_installed, checkMigration(editor, live));
     if (is_installed) {
       findings.sound("migration", "The database enforces the surface on assistants' tokens.");
@@ -121,7 +120,7 @@ void checkSource(const Standing& standing, const Tenant& tenant, const Path& fol
 void checkSources(const Standing& standing, const Path& folder, Findings& findings) {
   std::map<std::string, std::string> owners;  // By a database's identity.
   for (const Tenant& tenant : standing.tenants) {
-    if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
+    if (!standsForSource(tenant)) continue;
     checkSource(standing, tenant, folder, findings);
     const std::string& url = standing.live->sourceOf(tenant);
     if (const auto [owner, is_new] =

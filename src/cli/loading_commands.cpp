@@ -53,9 +53,8 @@ class Errands {
         store_.write([&](Transaction& writing) { return appendAudit(writing, record); });
     if (!recorded) printNotice("Warning: this is not in the trail. " + recorded.error().message);
     if (changed) return {};
-    Error& error = changed.error();
-    if (!error.detail.empty()) error.message += " (" + error.detail + ")";
-    return fail(error.code, "{}{}", printableLines(error.message),
+    const Error& error = changed.error();
+    return fail(error.code, "{}{}", printableLines(inFull(error)),
                 error.code == Code::OutcomeUnknown ? "" : " Nothing was changed.");
   }
 

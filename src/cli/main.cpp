@@ -100,9 +100,10 @@ class CommandLine {
 
   void defineSurfaceCommands() {
     CLI::App* init = define(app_, "init", "Write a commented postern.jsonc", initCommand);
-    auto* source = init->add_option("--source", options_.source,
-                                    "The data: sqlite:PATH, postgres://... or airtable:BASE_ID")
-                       ->type_name("URL");
+    auto* source =
+        init->add_option("--source", options_.source,
+                         "The data: sqlite:PATH, postgres://..., airtable:BASE_ID or base44:FOLDER")
+            ->type_name("URL");
     init->add_option("--expose", options_.expose, "Start with every entity open for reading")
         ->check(CLI::IsMember({"read"}))
         ->needs(source);
@@ -198,6 +199,9 @@ class CommandLine {
         ->type_name("HOST:PORT");
     app.add_option("--log-format", options_.log_format, "The form of the log's lines")
         ->check(CLI::IsMember({"text", "json"}));
+    app.add_option("--loops", options_.loops, "Event loops (default: one for every two cores)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 256));
     app.add_flag("--access-log", options_.access_log, "Log each request");
     for (CLI::Option* time :
          {app.add_option("--drain", options_.drain, "How long requests may take after SIGTERM"),

@@ -48,9 +48,7 @@ Status mirrorRefreshCommand(const Options& options) {
                       counted(report->records, "record"), counted(report->calls, "call"))));
       continue;
     }
-    const Error& error = report.error();
-    printNotice(fmt::format("Tenant {}: {}{}", spec.tenant, error.message,
-                            error.detail.empty() ? "" : " (" + error.detail + ")"));
+    printNotice(fmt::format("Tenant {}: {}", spec.tenant, inFull(report.error())));
     failed.push_back(spec.tenant);
   }
   if (failed.empty()) return {};

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "auth/accounts.h"
-#include "auth/standing.h"
+#include "auth/labels.h"
 #include "surface/history.h"
 
 namespace postern {
@@ -29,15 +29,10 @@ Result<AdminAct> actAtTerminal(const Options& options) {
   return AdminAct{"cli:" + who, std::string(trim(options.why)), systemClock().now()};
 }
 
-Result<IdentityProvider> liveProvider(Transaction& reading) {
-  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
-  return live ? live->settings().auth.provider : IdentityProvider();
-}
-
 Result<std::optional<OutsidePerson>> outsiderNamed(Transaction& reading, const std::string& name,
                                                    const std::string& tenant) {
-  ASSIGN_OR_RETURN(const IdentityProvider provider, liveProvider(reading));
-  return findOutsidePerson(reading, provider, name, tenant);
+  ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
+  return findOutsidePerson(reading, settings.auth.provider, name, tenant);
 }
 
 Result<Caller> callerNamed(Transaction& reading, const std::string& name,

@@ -16,9 +16,6 @@ Result<RosterEntry> personMeant(Transaction& reading, const Options& options);
 /// What is done now by whoever is at the terminal, with their --by and --reason.
 Result<AdminAct> actAtTerminal(const Options& options);
 
-/// The provider that is published; of kind None if there is none.
-Result<IdentityProvider> liveProvider(Transaction& reading);
-
 /// The outside person of that name or id, even if Postern has a user of its own by that name.
 Result<std::optional<OutsidePerson>> outsiderNamed(Transaction& reading, const std::string& name,
                                                    const std::string& tenant);

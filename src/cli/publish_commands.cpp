@@ -15,7 +15,7 @@ Status prepareSources(const Candidate& candidate, const Path& folder, bool is_ro
   ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(candidate.draft));
   const auto prepare = is_rollback ? fitSource : prepareSource;
   for (const Tenant& tenant : candidate.tenants) {
-    if (tenant.source.empty() ? tenant.id != kDefaultTenant : !tenant.enabled) continue;
+    if (!standsForSource(tenant)) continue;
     Status prepared = isAirtableUrl(publication->sourceOf(tenant))
                           ? checkTenantBase(folder, publication.get(), tenant)
                           : prepare(folder, *publication, tenant);

@@ -35,6 +35,7 @@ Result<Address> addressOf(std::string_view flag, const std::string& text) {
 Result<NodeSettings> nodeSettingsOf(const Options& options) {
   NodeSettings node{
       .drain = {std::chrono::seconds(options.drain_delay), std::chrono::seconds(options.drain)},
+      .loops = options.loops,
       .logs_json = options.log_format == "json",
       .logs_access = options.access_log};
   ASSIGN_OR_RETURN(node.address, addressOf("--listen", options.listen));

@@ -1,5 +1,3 @@
-#include <set>
-
 #include "cli/deployment.h"
 #include "cli/terminal.h"
 #include "surface/history.h"
@@ -19,22 +17,6 @@ Result<AuthSettings> authSettings(Transaction& reading, const Path& folder) {
   return config.settings.auth;
 }
 
-// Runs a change that adds or removes one credential, and records which in the trail.
-Status auditedChange(Transaction& writing, const std::string& event, ListCredentials list,
-                     const std::function<Status()>& change) {
-  ASSIGN_OR_RETURN(Credentials more, list(writing));
-  RETURN_IF_ERROR(change());
-  ASSIGN_OR_RETURN(Credentials fewer, list(writing));
-  if (more.size() < fewer.size()) more.swap(fewer);
-  std::set<std::string> unchanged;
-  for (const ServiceCredential& credential : fewer) unchanged.insert(credential.id);
-  for (const ServiceCredential& credential : more) {
-    if (!unchanged.contains(credential.id))
-      RETURN_IF_ERROR(auditChange(writing, event, credential.tenant, "", credential.id));
-  }
-  return {};
-}
-
 Status listCredentials(const Options& options, ListCredentials list) {
   ASSIGN_OR_RETURN(const Credentials credentials, withState(options, Access::Read, list));
   std::vector<Json> rows;
@@ -49,8 +31,16 @@ Status listCredentials(const Options& options, ListCredentials list) {
 
 Status removeCredential(const Options& options, const std::string& event, ListCredentials list,
                         RemoveCredential remove) {
-  RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) {
-    return auditedChange(writing, event, list, [&] { return remove(writing, options.name); });
+  RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
+    ASSIGN_OR_RETURN(const Credentials before, list(writing));
+    RETURN_IF_ERROR(remove(writing, options.name));
+    ASSIGN_OR_RETURN(const Credentials after, list(writing));
+    // A key may be named by its secret, so the one that went is found by comparing.
+    const auto gone =
+        std::ranges::mismatch(before, after, {}, &ServiceCredential::id, &ServiceCredential::id)
+            .in1;
+    return gone == before.end() ? Status()
+                                : auditChange(writing, event, gone->tenant, "", gone->id);
   }));
   printNotice("Removed.");
   return {};
@@ -64,11 +54,8 @@ Status keyAddCommand(const Options& options) {
     ASSIGN_OR_RETURN(const AuthSettings settings, authSettings(writing, options.folder));
     if (!settings.api_keys)
       return fail(Code::NotAllowed, R"(API keys are turned off by "auth": {{"api_keys": false}}.)");
-    return auditedChange(writing, "key-add", listApiKeys, [&]() -> Status {
-      ASSIGN_OR_RETURN(key,
-                       addApiKey(writing, tenantOf(options), options.name, systemClock().now()));
-      return {};
-    });
+    ASSIGN_OR_RETURN(key, addApiKey(writing, tenantOf(options), options.name, systemClock().now()));
+    return auditChange(writing, "key-add", tenantOf(options), "", apiKeyId(key));
   }));
   return printSecret("API key", key);
 }

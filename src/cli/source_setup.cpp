@@ -54,17 +54,15 @@ void disconnectInSource(const Options& options, const User& user) {
     ASSIGN_OR_RETURN(const Tenant tenant, store->read([&](Transaction& reading) {
       return findTenant(reading, user.tenant);
     }));
-    return editSource(options.folder, *live, tenant, [&](Editor& editor) -> Status {
-      ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
-      if (!has_books) return {};
-      Party party{user.tenant, user.id};
-      ASSIGN_OR_RETURN(const auto modes, modesOf(editor.books(), party));
-      for (const auto& [client, mode] : modes) {
-        party.client = client;
-        RETURN_IF_ERROR(markDisconnected(editor.books(), party, systemClock().now()));
-      }
+    const auto mark = [&](Transaction& books) -> Status {
+      ASSIGN_OR_RETURN(const auto modes, modesOf(books, {user.tenant, user.id}));
+      for (const auto& [client, mode] : modes)
+        RETURN_IF_ERROR(
+            markDisconnected(books, {user.tenant, user.id, client}, systemClock().now()));
       return {};
-    });
+    };
+    return editSource(options.folder, *live, tenant,
+                      [&](Editor& editor) { return ifBooksExist(editor, mark); });
   };
   if (const Status told = tell(); !told) {
     printNotice(
@@ -72,33 +70,6 @@ void disconnectInSource(const Options& options, const User& user) {
         "until those expire. " +
         printable(told.error().message));
   }
-}
-
-Status sqlCommand(const Options& options) {
-  if (options.down) return printResult(removalScript());
-  ASSIGN_OR_RETURN(const Draft draft, compileDraft(options.folder));
-  if (draft.surface.catalog.dialect != Dialect::Postgres)
-    return fail(Code::NotAllowed,
-                "This is for PostgreSQL. On SQLite, Postern makes its tables itself, and no token "
-                "can go round it.");
-  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
-  std::string script;
-  Strings bypasses;
-  RETURN_IF_ERROR(editSource(options.folder, *publication, {.source = options.source},
-                             [&](Editor& editor) -> Status {
-                               ASSIGN_OR_RETURN(script, migrationScript(editor, *publication));
-                               ASSIGN_OR_RETURN(bypasses, migrationBypasses(editor, *publication));
-                               return {};
-                             }));
-  if (!bypasses.empty()) {
-    printNotice("Warning: an assistant's token can read past the policies through these:");
-    script += "\n\n-- When this was printed, they were:";
-  }
-  for (const std::string& bypass : bypasses) {
-    printNotice("  " + printable(bypass));
-    script += "\n--   " + printable(bypass);
-  }
-  return printResult(script);
 }
 
 Status tellSourcesOrWarn(const Path& folder, Store& store, const Revoked& revoked) {

@@ -18,6 +18,9 @@ Status printSecret(std::string_view what, std::string_view secret);
 /// A line for the person, on standard error.
 void printNotice(std::string_view line);
 
+/// An error's message, with the detail that only the operator may see.
+std::string inFull(const Error& error);
+
 /// A JSON value as a cell of a table.
 std::string cellText(const Json& value);
 

@@ -95,7 +95,8 @@ Status userListCommand(const Options& options) {
   RETURN_IF_ERROR(withState(options, Access::Read, [&](Transaction& reading) -> Status {
     ASSIGN_OR_RETURN(const auto users, listUsers(reading));
     for (const User& user : users) rows.push_back(listedUser(user));
-    ASSIGN_OR_RETURN(const IdentityProvider provider, liveProvider(reading));
+    ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
+    const IdentityProvider& provider = settings.auth.provider;
     if (!provider.issuesTokens()) return {};
     columns.emplace_back("issuer");
     for (Json& row : rows) row["issuer"] = nullptr;

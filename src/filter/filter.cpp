@@ -5,6 +5,8 @@ namespace {
 
 // `neutral` is the constant that leaves the combination unchanged.
 Filter combine(bool neutral, std::vector<Filter> parts) {
+  std::erase_if(parts, [&](const Filter& part) { return part.isConstant(neutral); });
+  if (parts.size() == 1 && parts[0].children.size() != 1) return std::move(parts[0]);
   Filter combined = Filter::constant(neutral);
   for (Filter& part : parts) {
     if (part.isConstant(!neutral)) return std::move(part);
@@ -31,6 +33,7 @@ Filter Filter::guarded(Filter rule, Filter request) {
   if (rule.isConstant(true)) return request;
   if (rule.isConstant(false) || request.isConstant(true)) return rule;
   Filter both{Kind::Guarded};
+  both.children.reserve(2);
   both.children.push_back(std::move(rule));
   both.children.push_back(std::move(request));
   return both;

@@ -49,7 +49,9 @@ struct Filter {
   static const Field& jsonValue();
 
   static Filter constant(bool truth) { return {truth ? Kind::All : Kind::Any}; }
-  bool isConstant(bool truth) const { return kind == constant(truth).kind && children.empty(); }
+  bool isConstant(bool truth) const {
+    return kind == (truth ? Kind::All : Kind::Any) && children.empty();
+  }
 
   /// These fold constants away.
   static Filter all(std::vector<Filter> parts);

@@ -32,7 +32,7 @@ void reviewEntities(const Draft& draft, const Draft* published, ReviewItems& ite
       items.push_back(
           {"closed", name,
            fmt::format(
-               R"({}It looks like a log or like credentials. Confirm with "operations": [].)",
+               R"({}It looks like a log, like credentials, or like a way round other rules. Confirm with "operations": [].)",
                novelty),
            true, name});
     } else if (is_new || is_governed) {

@@ -110,19 +110,28 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     });
   }
 
-  Async<void> send(std::string_view head, std::string_view body = {}) {
-    deadline_ = SteadyClock::now() + kTransferTime;
-    std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(body)};
-    if (tls_) {
-      co_await asio::async_write(tls_->stream, parts, into(error_));
-      co_return;
-    }
-    const size_t sent = socket_.write_some(parts, error_);  // Most replies need no waiting.
-    if (sent == head.size() + body.size()) co_return;
-    if (error_ && error_ != asio::error::would_block) co_return;
+  using Parts = std::array<asio::const_buffer, 2>;
+
+  // Most replies need no waiting. Says whether that is all; otherwise leaves the rest in `parts`.
+  bool sendAtOnce(Parts& parts) {
+    if (tls_) return false;
+    const size_t sent = socket_.write_some(parts, error_);
+    if (sent == asio::buffer_size(parts) || (error_ && error_ != asio::error::would_block))
+      return true;
+    parts[1] += sent - std::min(sent, parts[0].size());
     parts[0] += sent;
-    parts[1] += sent - std::min(sent, head.size());
-    co_await asio::async_write(socket_, parts, into(error_));
+    return false;
+  }
+
+  Async<size_t> sendRest(const Parts& parts) {
+    deadline_ = SteadyClock::now() + kTransferTime;
+    if (tls_) return asio::async_write(tls_->stream, parts, into(error_));
+    return asio::async_write(socket_, parts, into(error_));
+  }
+
+  Async<void> send(std::string_view head, std::string_view body = {}) {
+    Parts parts{asio::buffer(head), asio::buffer(body)};
+    if (!sendAtOnce(parts)) co_await sendRest(parts);
   }
 
   // Leaves error_ as body_limit, with the head whole, for a body that is too large.
@@ -161,15 +170,6 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     return !error_ && equalsIgnoringCase(parser.request.header("Expect"), "100-continue");
   }
 
-  Async<Response> respondTo(const Request& request) {
-    deadline_ = SteadyClock::time_point::max();
-    try {
-      co_return co_await traffic_.service.handler(request);
-    } catch (const std::exception& thrown) {
-      co_return faultResponse(thrown);
-    }
-  }
-
   // Says whether the connection can take another request.
   Async<bool> exchange() {
     RequestParser parser;
@@ -190,11 +190,18 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     request.body_too_large = error_ == wire::error::body_limit;
     if (request.body_too_large) request.body.clear();
     const bool wants_body = !parser.is_head;
-    const Response response = co_await respondTo(request);
+    deadline_ = SteadyClock::time_point::max();
+    Response response;
+    try {
+      response = co_await traffic_.service.handler(request);
+    } catch (const std::exception& thrown) {
+      response = faultResponse(thrown);
+    }
     const bool keep_alive = !request.body_too_large && !response.stream && parser.keep_alive() &&
                             !traffic_.is_draining.load(std::memory_order_relaxed);
     const std::string head = headOf(response, keep_alive);
-    co_await send(head, wants_body ? response.body : std::string_view());
+    Parts parts{asio::buffer(head), asio::buffer(response.body, wants_body ? SIZE_MAX : 0)};
+    if (!sendAtOnce(parts)) co_await sendRest(parts);
     under_way_.reset();
     if (response.stream && wants_body) co_await relay(*response.stream);
     co_return keep_alive && !error_;

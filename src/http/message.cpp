@@ -45,8 +45,9 @@ Response errorResponse(int status, std::string_view error, std::string_view desc
 }
 
 void allowCrossOrigin(Response& response) {
-  response.add("Access-Control-Allow-Origin", "*")
-      .add("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After, MCP-Protocol-Version");
+  response.headers.emplace_back("Access-Control-Allow-Origin", "*");
+  response.headers.emplace_back("Access-Control-Expose-Headers",
+                                "WWW-Authenticate, Retry-After, MCP-Protocol-Version");
 }
 
 Response preflightResponse(const Request& request, std::string methods) {

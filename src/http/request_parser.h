@@ -26,7 +26,7 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   using Fault = boost::beast::error_code;
   using Verb = boost::beast::http::verb;
 
-  static constexpr size_t kUsualHeaders = 16;
+  static constexpr size_t kUsualHeaders = 12;
   static constexpr size_t kMostHeaders = 200;  // An empty one takes many times its size in memory.
   // Past its own bytes a body draws on shared ones, so stalled uploads hold little between them.
   static constexpr size_t kOwnBodyBytes = 16 << 10;

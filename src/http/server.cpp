@@ -35,15 +35,22 @@ int64_t roomForConnections() {
       std::min<rlim_t>(files.rlim_cur - std::min(kSpareFiles, files.rlim_cur / 2), 50'000));
 }
 
+struct Loop : asio::io_context {
+  Loop() : io_context(1) {}
+  using io_context::shutdown;
+};
+
 class BeastServer final : public HttpServer {
  public:
-  BeastServer() : loops_(makeLoops()), signals_(std::in_place, *loops_[0], SIGINT, SIGTERM) {}
+  explicit BeastServer(size_t loops)
+      : loops_(makeLoops(loops)), signals_(std::in_place, *loops_[0], SIGINT, SIGTERM) {}
 
-  // The first loop's pending accept holds a socket of another, so it goes first.
+  // Work that is dropped on one loop may hold a socket of another, or wake a coroutine there.
   ~BeastServer() override {
     public_.acceptor.reset();
     private_.acceptor.reset();
     signals_.reset();
+    for (const auto& loop : loops_) loop->shutdown();
     for (auto& loop : loops_) loop.reset();
   }
 
@@ -98,10 +105,10 @@ class BeastServer final : public HttpServer {
     std::optional<tcp::acceptor> acceptor;
   };
 
-  static std::vector<std::unique_ptr<asio::io_context>> makeLoops() {
-    std::vector<std::unique_ptr<asio::io_context>> loops(
-        std::clamp(std::thread::hardware_concurrency(), 1U, 16U));
-    for (auto& loop : loops) loop = std::make_unique<asio::io_context>(1);
+  static std::vector<std::unique_ptr<Loop>> makeLoops(size_t count) {
+    std::vector<std::unique_ptr<Loop>> loops(
+        count > 0 ? count : std::clamp((std::thread::hardware_concurrency() + 1) / 2, 1U, 16U));
+    for (auto& loop : loops) loop = std::make_unique<Loop>();
     return loops;
   }
 
@@ -152,13 +159,15 @@ class BeastServer final : public HttpServer {
 
   Listener public_;
   Listener private_;
-  std::vector<std::unique_ptr<asio::io_context>> loops_;
+  std::vector<std::unique_ptr<Loop>> loops_;
   std::optional<asio::signal_set> signals_;
   bool is_hurried_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<HttpServer> HttpServer::make() { return std::make_unique<BeastServer>(); }
+std::unique_ptr<HttpServer> HttpServer::make(size_t loops) {
+  return std::make_unique<BeastServer>(loops);
+}
 
 }  // namespace postern

@@ -32,7 +32,7 @@ struct Drain {
   std::chrono::seconds limit{5};  ///< Then requests under way have this long.
 };
 
-/// HTTP/1.1, with an event loop for each core. A HEAD request reaches the handler as GET.
+/// HTTP/1.1 on one or more event loops. A HEAD request reaches the handler as GET.
 /// Destroy it last: work that outlives `run` still points into its loops.
 class HttpServer {
  public:
@@ -46,7 +46,8 @@ class HttpServer {
     int64_t streams;
   };
 
-  static std::unique_ptr<HttpServer> make();
+  /// With 0, a loop for every two cores: the other is for threads, a database or a proxy.
+  static std::unique_ptr<HttpServer> make(size_t loops);
   virtual ~HttpServer() = default;
 
   /// Gives the port. Port 0 takes any free one.

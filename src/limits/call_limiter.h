@@ -17,6 +17,10 @@ class CallLimiter {
   /// As RateLimiter::admit. If it fails, refuse the call.
   Async<Result<std::chrono::seconds>> admit(const std::string& subject, int64_t limit,
                                             int64_t cost);
+  /// Whether one call was counted and is within the limit. If not, none was; ask `admit`.
+  bool admitAtOnce(const std::string& subject, int64_t limit) {
+    return !store_.isShared() && local_.admit(subject, limit).count() == 0;
+  }
 
  private:
   Result<std::chrono::seconds> admitShared(const std::string& subject, int64_t limit, int64_t cost);

@@ -6,6 +6,7 @@
 #include "catalog/decimal.h"
 #include "catalog/instant.h"
 #include "catalog/wire_value.h"
+#include "postgres/array_literal.h"
 #include "postgres/statement.h"
 
 namespace postern {
@@ -13,20 +14,6 @@ namespace {
 
 const std::string& spelled(const std::string& number) { return number; }
 const std::string& spelled(const WrittenDate& date) { return date.iso; }
-
-std::string arrayLiteral(const Json& list, bool holds_json) {
-  Strings items;
-  for (const Json& item : list) {
-    if (item.is_null() || (item.is_array() && !holds_json)) {
-      items.push_back(item.is_null() ? "NULL" : arrayLiteral(item, false));
-      continue;
-    }
-    const std::string one =
-        pgArray({item.is_string() && !holds_json ? item.get<std::string>() : toJson(item)});
-    items.push_back(one.substr(1, one.size() - 2));
-  }
-  return "{" + join(items, ",") + "}";
-}
 
 // PostgreSQL drops an offset on the way into a column without a time zone.
 std::string inUtc(Instant instant) {

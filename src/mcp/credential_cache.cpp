@@ -1,23 +1,35 @@
 #include "mcp/credential_cache.h"
 
 #include "auth/protocol.h"
+#include "base/concat.h"
 #include "base/crypto.h"
 
 namespace postern {
+namespace {
+
+std::string credentialKey(std::string_view bearer, const Site& site) {
+  return concat(sha256(bearer), site.origin);
+}
+
+}  // namespace
+
+CallerPtr CredentialCache::atHand(std::string_view bearer, const Snapshot& snapshot,
+                                  const Site& site) {
+  const std::string key = credentialKey(bearer, site);
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(key);
+  const bool stands = found != entries_.end() && found->second.revision == snapshot.revision() &&
+                      clock_.now() < found->second.kept_until;
+  return stands ? found->second.caller : nullptr;
+}
 
 Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
                                                     const Snapshot& snapshot, const Site& site) {
   constexpr size_t kMostEntries = 20'000;
   constexpr size_t kSweptEvery = 250;
-  const std::string key = sha256(bearer) + site.origin;
-  {
-    const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(key);
-    if (found != entries_.end() && found->second.revision == snapshot.revision() &&
-        clock_.now() < found->second.caller->expires_at) {
-      co_return found->second.caller;
-    }
-  }
+  // Or tokens that were refreshed, and are never sent again, would pile up until they expired.
+  constexpr std::chrono::minutes kKeptFor{2};
+  if (CallerPtr known = atHand(bearer, snapshot, site)) co_return known;
   const auto at_once = [&] { return authority_.verify(bearer, site, Patience::None); };
   Result<Caller> verified = co_await offload(workers_, "credentials", at_once);
   if (!verified && verified.error().code == kBusy) {
@@ -30,11 +42,12 @@ Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
   const std::lock_guard lock(mutex_);
   if (entries_.size() % kSweptEvery == 0) {
     std::erase_if(entries_, [&, now = clock_.now()](const auto& entry) {
-      return entry.second.revision < snapshot.revision() || entry.second.caller->expires_at <= now;
+      return entry.second.revision < snapshot.revision() || entry.second.kept_until <= now;
     });
   }
   if (entries_.size() >= kMostEntries) entries_.clear();
-  entries_[key] = Entry{snapshot.revision(), caller};
+  entries_[credentialKey(bearer, site)] = Entry{
+      snapshot.revision(), std::min<Time>(caller->expires_at, clock_.now() + kKeptFor), caller};
   co_return caller;
 }
 

@@ -13,8 +13,8 @@ namespace postern {
 
 using CallerPtr = std::shared_ptr<const Caller>;
 
-/// Verifies bearer credentials, and remembers the good ones for as long as the store's revision
-/// stands. Every revocation changes it, so none is ever missed. Thread-safe.
+/// Verifies bearer credentials, and remembers the good ones for two minutes, while the store's
+/// revision stands. Every revocation changes it, so none is ever missed. Thread-safe.
 class CredentialCache {
  public:
   CredentialCache(Authority& authority, const Clock& clock, WorkerPool& workers)
@@ -22,10 +22,13 @@ class CredentialCache {
 
   Async<Result<CallerPtr>> callerFor(std::string_view bearer, const Snapshot& snapshot,
                                      const Site& site);
+  /// The same, if it is remembered. Otherwise null.
+  CallerPtr atHand(std::string_view bearer, const Snapshot& snapshot, const Site& site);
 
  private:
   struct Entry {
     int64_t revision;
+    Time kept_until;
     CallerPtr caller;
   };
 

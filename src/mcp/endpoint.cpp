@@ -31,11 +31,11 @@ Async<Response> McpEndpoint::handle(const Request& request, SnapshotPtr snapshot
 }
 
 Async<Response> McpEndpoint::route(const Request& request, const Visit& visit) {
-  const std::string allowed = request.path == kStreamPath ? "GET" : "POST";
+  const std::string_view allowed = request.path == kStreamPath ? "GET" : "POST";
   if (request.method != allowed) {
-    Response response =
-        errorResponse(405, "method_not_allowed", "This address takes " + allowed + " alone.");
-    response.add("Allow", allowed);
+    Response response = errorResponse(405, "method_not_allowed",
+                                      fmt::format("This address takes {} alone.", allowed));
+    response.add("Allow", std::string(allowed));
     return guards_.record(visit, "", Code::BadRequest, std::move(response));
   }
   if (request.path == kStreamPath) return openStream(request, visit);

@@ -63,9 +63,10 @@ Response unavailableResponse(const Error& error) {
 Async<std::variant<Visit, Response>> Guards::admit(const Request& request, SnapshotPtr snapshot,
                                                    std::string_view resource_path) {
   Visit visit{.snapshot = std::move(snapshot), .started = std::chrono::steady_clock::now()};
-  const Site& site = visit.snapshot->siteFor(request.header("Host"));
+  visit.host = request.header("Host");
+  const Site& site = visit.snapshot->siteFor(visit.host);
 
-  Status welcome = visit.snapshot->checkHost(request.header("Host"));
+  Status welcome = visit.snapshot->checkHost(visit.host);
   if (welcome) welcome = visit.snapshot->checkOrigin(request.header("Origin"));
   const Result<std::string_view> bearer = bearerOf(request);
   if (!welcome) {
@@ -77,7 +78,9 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
 
   Result<CallerPtr> caller;
   if (bearer) {
-    caller = co_await credentials_.callerFor(*bearer, *visit.snapshot, site);
+    caller = credentials_.atHand(*bearer, *visit.snapshot, site);
+    if (*caller == nullptr)
+      caller = co_await credentials_.callerFor(*bearer, *visit.snapshot, site);
   } else {
     caller = fail(bearer.error());
   }
@@ -101,7 +104,6 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
   visit.origin = site.origin;
   visit.caller = std::move(*caller);
   visit.bearer = *bearer;
-  visit.host = request.header("Host");
 
   if (const Status on = live_.switches().checkAssistant(*visit.caller); !on) {
     AuditRecord record = recordOf(visit, Code::Disabled);
@@ -110,6 +112,8 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
     co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
   }
 
+  if (calls_.admitAtOnce(visit.caller->subject, site.settings.limits.calls_per_minute))
+    co_return visit;
   std::optional<Response> over = co_await charge(visit, 1);
   if (over) co_return std::move(*over);
   co_return visit;
@@ -162,7 +166,7 @@ Async<Response> Guards::record(const Visit& visit, std::string_view method,
                                std::optional<Code> refusal, Response response) {
   AuditRecord entry = recordOf(visit, refusal);
   entry.method = method;
-  const Status recorded = co_await trail_.write(std::move(entry));
+  const Status recorded = co_await trail_.write(entry);
   if (!recorded) co_return unavailableResponse(recorded.error());
   co_return response;
 }

@@ -86,11 +86,16 @@ Status Snapshot::checkOrigin(std::string_view origin_header) const {
       inQuotes(origin_header));
 }
 
+SnapshotPtr LiveSite::atHand() {
+  const auto revision = store_.revisionAtHand();
+  SnapshotPtr known = latest();
+  return known && revision && *revision && **revision == known->revision() ? known : nullptr;
+}
+
 Async<Result<SnapshotPtr>> LiveSite::current() {
-  if (const auto revision = store_.revisionAtHand()) {
-    if (!*revision) co_return fail(revision->error());
-    if (SnapshotPtr known = latest(); known && known->revision() == **revision) co_return known;
-  }
+  if (SnapshotPtr known = atHand()) co_return known;
+  if (const auto revision = store_.revisionAtHand(); revision && !*revision)
+    co_return fail(revision->error());
   const auto job = [&] { return load(); };
   co_return co_await offload(workers_, "snapshot", job);
 }

@@ -56,6 +56,8 @@ class LiveSite {
       : store_(store), workers_(workers), switches_(switches), address_(std::move(address)) {}
 
   Async<Result<SnapshotPtr>> current();
+  /// The same, if the last one still stands and that is known without waiting. Otherwise null.
+  SnapshotPtr atHand();
 
   /// At least as new as the last snapshot given.
   const SwitchBoard& switches() const { return switches_; }

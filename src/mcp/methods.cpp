@@ -24,7 +24,7 @@ constexpr std::array<std::string_view, 13> kKnownMethods{"initialize",
 
 std::string_view knownMethod(const Json& message) {
   const auto* found =
-      std::find(kKnownMethods.begin(), kKnownMethods.end(), textMember(message, "method"));
+      std::find(kKnownMethods.begin(), kKnownMethods.end(), textMemberView(message, "method"));
   return found == kKnownMethods.end() ? std::string_view() : *found;
 }
 
@@ -61,12 +61,13 @@ std::string initializeMembers(const RpcCall& call, const Publication& publicatio
 // An error has no structuredContent: some clients check it against the output schema even then.
 std::string toolMembers(const Result<std::string>& answer, const Tool* tool) {
   constexpr size_t kRoomAroundAnswer = 64;
-  std::string members = R"("content":[{"type":"text","text":)";
+  std::string members;
+  members.reserve((answer ? answer->size() * 5 / 2 : 0) + kRoomAroundAnswer);
+  members += R"("content":[{"type":"text","text":)";
   if (!answer) {
     members += toJson(refusalText(answer.error()));
     return members.append(R"(}],"isError":true)");
   }
-  members.reserve(answer->size() * 5 / 2 + kRoomAroundAnswer);
   if (tool != nullptr && hasView(*tool)) {
     appendJsonString(members, readableAnswer(*tool->named, *answer));
   } else {
@@ -108,7 +109,7 @@ Methods::Members Methods::membersFor(const RpcCall& call, const Request& request
   const auto fault = [](int status, RpcFault::Number number, std::string message, Json data = {}) {
     return tl::make_unexpected(RpcFault{status, number, std::move(message), std::move(data)});
   };
-  const std::string& method = call.method;
+  const std::string_view method = call.method;
   const auto toolbox = tools_.toolsFor(visit.publication(), *visit.caller);
   if (!call.is_modern && method == "initialize")
     return initializeMembers(call, *visit.publication(), *toolbox, request.path == kMessagesPath);
@@ -142,7 +143,7 @@ Methods::Members Methods::membersFor(const RpcCall& call, const Request& request
 }
 
 Async<Response> Methods::callTool(const RpcCall& call, const Visit& visit) {
-  const std::string name = textMember(call.params, "name");
+  const std::string_view name = textMemberView(call.params, "name");
   const Door door{[&](int64_t calls) { return guards_.readmit(visit, calls); }};
   const Result<std::string> answer =
       co_await tools_.run(visit.publication(), *visit.caller, name,

@@ -52,8 +52,9 @@ std::optional<RpcFault> checkModern(const RpcCall& call, const Request& request)
 }
 
 bool isModern(const Json& message, const Request& request) {
+  static const std::string key = metaKey("protocolVersion");
   return trim(request.header(kRevisionHeader)) == kModernRevision ||
-         member(member(message, "params"), "_meta").contains(metaKey("protocolVersion"));
+         member(member(message, "params"), "_meta").contains(key);
 }
 
 }  // namespace
@@ -64,16 +65,17 @@ Json serverInfo() { return {{"name", "postern"}, {"version", POSTERN_VERSION}}; 
 
 tl::expected<RpcCall, RpcFault> readCall(const Json& message, const Request& request) {
   static const Json nothing;
-  if (textMember(message, "jsonrpc") != "2.0") {
+  if (textMemberView(message, "jsonrpc") != "2.0") {
     return tl::make_unexpected(invalidRequest(R"(A message is an object with "jsonrpc": "2.0".)"));
   }
-  if (!message.contains("method") && (message.contains("result") || message.contains("error"))) {
+  RpcCall call{member(message, "id"), textMemberView(message, "method"), member(message, "params"),
+               isModern(message, request)};
+  if (call.method.empty() && !message.contains("method") &&
+      (message.contains("result") || message.contains("error"))) {
     return RpcCall{nothing, "", nothing};
   }
-  RpcCall call{member(message, "id"), textMember(message, "method"), member(message, "params"),
-               isModern(message, request)};
   if (call.method.empty() ||
-      (message.contains("id") && !call.id.is_string() && !call.id.is_number()) ||
+      (!call.id.is_string() && !call.id.is_number() && message.contains("id")) ||
       !(call.params.is_null() || call.params.is_object())) {
     return tl::make_unexpected(
         invalidRequest("method is text, id is text or a number, and params is an object."));

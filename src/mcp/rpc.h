@@ -38,7 +38,7 @@ struct RpcFault {
 /// One message, borrowed from its JSON.
 struct RpcCall {
   const Json& id;  ///< Null for a notification or a response: nothing is owed to either.
-  std::string method;
+  std::string_view method;
   const Json& params;
   bool is_modern = false;
 };

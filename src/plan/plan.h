@@ -19,7 +19,7 @@ enum class Mask { None, Whole, Email };
 struct Column {
   const Field* field;
   Mask mask;
-  Filter shown_if;  ///< In other rows the cell is null.
+  std::optional<Filter> shown_if;  ///< In other rows the cell is null.
 };
 
 /// Nulls come before every value.

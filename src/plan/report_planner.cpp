@@ -96,8 +96,9 @@ void Planner::addProbes(const std::vector<Need>& needs, Report& report) const {
         const Column column = columnOf(*view.entity, *view.entity->field(field), view_, caller_);
         const Filter is_set{
             .kind = Filter::Kind::Compare, .field = column.field, .op = Filter::Op::Exists};
-        view.filter =
-            Filter::guarded(std::move(view.filter), Filter::all({column.shown_if, is_set}));
+        view.filter = Filter::guarded(
+            std::move(view.filter),
+            Filter::all({column.shown_if.value_or(Filter::constant(true)), is_set}));
       }
       report.probes.push_back({need.entity, field, std::move(view)});
     }

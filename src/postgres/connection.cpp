@@ -1,12 +1,12 @@
 #include "postgres/connection.h"
 
 #include <array>
-#include <deque>
 
 #include <libpq-fe.h>
 #include <openssl/ssl.h>
 #include <poll.h>
 
+#include "base/crypto.h"
 #include "postgres/url.h"
 
 namespace postern {
@@ -34,6 +34,7 @@ class PgConnection::Exchange {
         statements_(statements),
         results_(statements.size()) {
     connection.fault_ = {};
+    connection.trusted_plans.reset();
     if (connection.is_lost_) {
       lose(unreachable(handle_));
     } else if (!std::all_of(statements.begin(), statements.end(), canBeSent)) {
@@ -69,8 +70,7 @@ class PgConnection::Exchange {
  private:
   struct Command {
     size_t statement;
-    std::string new_name;  // If it only prepares the statement.
-    std::string key;
+    bool prepares = false;  // And does not run it.
   };
 
   static bool canBeSent(const PgStatement& statement) {
@@ -102,40 +102,55 @@ class PgConnection::Exchange {
 
   bool send(size_t index) {
     const PgStatement& statement = statements_[index];
-    const size_t count = statement.parameters.size();
-    Strings texts(count);
-    std::vector<const char*> values(count);
-    std::vector<Oid> types(count);
-    for (size_t i = 0; i < count; ++i) {
-      const Value& value = statement.parameters[i];
-      if (!std::holds_alternative<Null>(value)) values[i] = (texts[i] = pgText(value)).c_str();
-      if (std::holds_alternative<int64_t>(value)) types[i] = kBigint;
-    }
+    const int count = int(statement.parameters.size());
+    const char* text = statement.text.c_str();
+    spell(statement.parameters);
     auto& names = connection_.names_;
-    std::string key = statement.text;
-    for (const Oid type : types) key += type == kBigint ? 'i' : '?';
-    const auto known = names.find(key);
-    std::string name = known == names.end() ? "" : known->second;
-    if (name.empty() && connection_.names_statements_ && names.size() < kMostNamedStatements) {
-      name = fmt::format("postern_{}", ++connection_.last_name_);
-      commands_.push_back({index, name, std::move(key)});
-      if (PQsendPrepare(handle_, name.c_str(), statement.text.c_str(), int(count), types.data()) ==
-          0)
+    auto named = names.find(keyOf(statement));
+    if (named == names.end() && connection_.names_statements_ &&
+        names.size() < kMostNamedStatements) {
+      // By its content, so that a name can never stand for another statement.
+      named = names.emplace(key_, "postern_" + base64Url(sha256(key_))).first;
+      commands_.push_back({index, true});
+      if (PQsendPrepare(handle_, named->second.c_str(), text, count, types_.data()) == 0)
         return false;
     }
     commands_.push_back({index});
-    return (name.empty() ? PQsendQueryParams(handle_, statement.text.c_str(), int(count),
-                                             types.data(), values.data(), nullptr, nullptr, 0)
-                         : PQsendQueryPrepared(handle_, name.c_str(), int(count), values.data(),
-                                               nullptr, nullptr, 0)) != 0;
+    if (named != names.end()) {
+      return PQsendQueryPrepared(handle_, named->second.c_str(), count, values_.data(), nullptr,
+                                 nullptr, 0) != 0;
+    }
+    return PQsendQueryParams(handle_, text, count, types_.data(), values_.data(), nullptr, nullptr,
+                             0) != 0;
+  }
+
+  void spell(const std::vector<Value>& parameters) {
+    texts_.resize(std::max(texts_.size(), parameters.size()));
+    values_.assign(parameters.size(), nullptr);
+    types_.assign(parameters.size(), 0);
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      const Value& value = parameters[i];
+      if (const auto* text = std::get_if<std::string>(&value)) {
+        values_[i] = text->c_str();
+      } else if (!std::holds_alternative<Null>(value)) {
+        values_[i] = (texts_[i] = pgText(value)).c_str();
+      }
+      if (std::holds_alternative<int64_t>(value)) types_[i] = kBigint;
+    }
+  }
+
+  const std::string& keyOf(const PgStatement& statement) {
+    key_.assign(statement.text) += '\0';
+    for (const Value& value : statement.parameters)
+      key_ += std::holds_alternative<int64_t>(value) ? 'i' : '?';
+    return key_;
   }
 
   // Row by row, libpq never holds what will be dropped.
   void startCommand() {
-    if (!commands_.empty() && commands_.front().new_name.empty() &&
-        statements_[commands_.front().statement].most_bytes > 0) {
-      PQsetSingleRowMode(handle_);
-    }
+    if (answered_ == commands_.size() || commands_[answered_].prepares) return;
+    const PgStatement& statement = statements_[commands_[answered_].statement];
+    if (statement.most_bytes > 0 && !statement.is_brief) PQsetSingleRowMode(handle_);
   }
 
   void take(PGresult* received) {
@@ -144,19 +159,22 @@ class PgConnection::Exchange {
     if (status == PGRES_PIPELINE_SYNC) {
       is_done_ = true;
       connection_.is_lost_ = has_stale_plan_;
-    } else if (commands_.empty()) {
+    } else if (answered_ == commands_.size()) {
       lose(received == nullptr ? unreachable(handle_) : pgError(received, {}));
     } else if (received == nullptr) {
-      commands_.pop_front();
+      ++answered_;
       startCommand();
-    } else if (status != PGRES_PIPELINE_ABORTED) {
-      takeResult(commands_.front(), received);
+    } else {
+      takeResult(commands_[answered_], received);
     }
   }
 
   void takeResult(const Command& command, PGresult* result) {
     const PgStatement& statement = statements_[command.statement];
-    if (PQresultStatus(result) == PGRES_FATAL_ERROR) {
+    const ExecStatusType status = PQresultStatus(result);
+    const bool has_run = status != PGRES_FATAL_ERROR && status != PGRES_PIPELINE_ABORTED;
+    if (command.prepares && !has_run) connection_.names_.erase(keyOf(statement));
+    if (status == PGRES_FATAL_ERROR) {
       if (!error_) {
         error_ = pgError(result, statement);
         connection_.fault_ = pgFault(result);
@@ -166,10 +184,8 @@ class PgConnection::Exchange {
       has_stale_plan_ |=
           connection_.names_statements_ && state != nullptr &&
           contains(std::array<std::string_view, 4>{"0A000", "26000", "42P05", "42883"}, state);
-    } else if (command.new_name.empty()) {
+    } else if (has_run && !command.prepares) {
       results_[command.statement].add(result, statement.most_bytes);
-    } else {
-      connection_.names_[command.key] = command.new_name;
     }
   }
 
@@ -177,7 +193,13 @@ class PgConnection::Exchange {
   PGconn* const handle_;
   const std::span<const PgStatement> statements_;
   PgResults results_;
-  std::deque<Command> commands_;
+  std::vector<Command> commands_;
+  size_t answered_ = 0;
+  // Of the statement that is being sent.
+  Strings texts_;
+  std::vector<const char*> values_;
+  std::vector<Oid> types_;
+  std::string key_;
   std::optional<Error> error_;
   bool is_new_ = true;
   bool is_done_ = false;
@@ -250,7 +272,12 @@ bool PgConnection::isIdle() const {
 
 bool PgConnection::inTransaction() const { return !is_lost_ && !isIdle(); }
 
-int PgConnection::announcedProcess() const { return PQbackendPID(handle_); }
+// A pooler makes up the process number that it announces.
+Result<bool> PgConnection::isDirect(Deadline deadline) {
+  const PgStatement ask{"SELECT pg_catalog.pg_backend_pid()"};
+  ASSIGN_OR_RETURN(const PgResults results, run(std::span(&ask, 1), deadline));
+  return results[0].cell(0, 0) == std::to_string(PQbackendPID(handle_));
+}
 
 bool PgConnection::wasClosed() const {
   pollfd socket{PQsocket(handle_), POLLIN};

@@ -32,6 +32,13 @@ class PgConnection {
   }
   bool namesStatements() const { return names_statements_; }
 
+  /// A user's word that the server's plans on this connection are sound. Any run takes it back.
+  struct TrustedPlans {
+    Strings roles;  ///< As they stood when the plans were made.
+    Deadline until;
+  };
+  std::optional<TrustedPlans> trusted_plans;
+
   /// A result for each statement, or the first error, after which none ran. Past the deadline it
   /// gives Timeout and the connection is lost.
   Result<PgResults> run(std::span<const PgStatement> statements, Deadline deadline);
@@ -52,8 +59,8 @@ class PgConnection {
   /// Whether the server has closed it while it was idle, as far as can be seen without asking.
   bool wasClosed() const;
 
-  /// The server's process, as it was named at the start. A pooler makes one up.
-  int announcedProcess() const;
+  /// Whether it reaches a process of the server's that is its own, and not a pooler. Blocks.
+  Result<bool> isDirect(Deadline deadline);
 
  private:
   class Exchange;
@@ -63,7 +70,6 @@ class PgConnection {
   bool is_lost_ = false;
   bool names_statements_ = false;
   std::unordered_map<std::string, std::string> names_;  // By text and parameter types.
-  size_t last_name_ = 0;
 };
 
 /// When to give up on a statement of set-up or upkeep.

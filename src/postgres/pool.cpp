@@ -6,13 +6,11 @@ namespace postern {
 
 PgPool::Lease::Lease(std::shared_ptr<PgPool> pool, std::string holder)
     : pool_(std::move(pool)), holder_(std::move(holder)) {
-  do {
-    connection = pool_->takeSpare();
-  } while (connection && connection->wasClosed());
+  connection = pool_->takeSpare();
 }
 
 PgPool::Lease::~Lease() {
-  if (connection && !connection->isIdle()) connection.reset();
+  if (connection && !(pool_->keeps_connections_ && connection->isIdle())) connection.reset();
   pool_->release(holder_, std::move(connection));
 }
 
@@ -33,13 +31,21 @@ PgPool::LeasePtr PgPool::leaseBlocking(const std::string& holder) {
     await({holder, [turn] { turn->set_value(); }});
     has_come.wait();
   }
-  return std::make_unique<Lease>(shared_from_this(), holder);
+  auto lease = std::make_unique<Lease>(shared_from_this(), holder);
+  while (lease->connection && lease->connection->wasClosed()) lease->connection = takeSpare();
+  return lease;
 }
 
 void PgPool::resize(size_t size) {
   const std::lock_guard lock(mutex_);
   size_ = size;
   while (spares_.size() > size_) spares_.pop_front();
+}
+
+void PgPool::dropWaiters() {
+  std::list<Waiter> dropped;  // Once the lock is released.
+  const std::lock_guard lock(mutex_);
+  dropped.swap(waiters_);
 }
 
 void PgPool::closeIdle(Deadline since) {

@@ -31,13 +31,18 @@ class PgPool : public std::enable_shared_from_this<PgPool> {
   };
   using LeasePtr = std::unique_ptr<Lease>;
 
-  explicit PgPool(size_t size) : size_(size) {}
+  explicit PgPool(size_t size, bool keeps_connections = true)
+      : keeps_connections_(keeps_connections), size_(size) {}
 
-  /// Each waits for its turn. Holders have deadlines, so that comes.
+  /// Each waits for its turn. Holders have deadlines, so that comes. The first is for reads, which
+  /// can be repeated, so it does not look whether the server has closed the connection.
   Async<LeasePtr> lease(std::string holder);
   LeasePtr leaseBlocking(const std::string& holder);
 
   void resize(size_t size);
+
+  /// For its owner's end. Coroutines that still wait hold the pool, and neither would be freed.
+  void dropWaiters();
 
   /// Closes the connections that have not been used since then.
   void closeIdle(Deadline since);
@@ -58,6 +63,7 @@ class PgPool : public std::enable_shared_from_this<PgPool> {
   std::unique_ptr<PgConnection> takeSpare();
   void release(const std::string& holder, std::unique_ptr<PgConnection> connection);
 
+  const bool keeps_connections_;
   std::mutex mutex_;
   size_t size_;
   size_t leased_ = 0;

@@ -12,6 +12,7 @@ namespace {
 
 // bigint, smallint, integer, and numeric, which a sum of them is.
 constexpr std::array<Oid, 4> kIntegerTypes{20, 21, 23, 1700};
+constexpr size_t kUsualCellBytes = 16;
 
 std::string_view errorField(const PGresult* failure, int field) {
   const char* text = PQresultErrorField(failure, field);
@@ -57,13 +58,18 @@ void PgResult::add(PGresult* part, size_t most_bytes) {
     is_integer_.push_back(contains(kIntegerTypes, PQftype(part, column)));
   if (PQresultStatus(part) != PGRES_SINGLE_TUPLE)
     changed_ = parseInteger(PQcmdTuples(part)).value_or(0);
+  if (cells_.empty() && most_bytes > 0) {
+    cells_.reserve(size_t(width) * size_t(PQntuples(part)));
+    bytes_.reserve(cells_.capacity() * kUsualCellBytes);
+  }
   for (int row = 0; row < PQntuples(part); ++row) {
     is_cut_ = is_full_;
     if (is_cut_) return;
     is_full_ = most_bytes > 0 && bytes_.size() > most_bytes;
     for (int column = 0; column < width; ++column) {
       const int length = PQgetlength(part, row, column);
-      cells_.push_back({bytes_.size(), PQgetisnull(part, row, column) != 0 ? -1 : length});
+      const bool is_null = length == 0 && PQgetisnull(part, row, column) != 0;
+      cells_.push_back({bytes_.size(), is_null ? -1 : length});
       bytes_.append(PQgetvalue(part, row, column), length);
     }
   }
@@ -73,7 +79,7 @@ std::string pgText(const Value& value) {
   return std::visit(
       Overloaded{[](Null) { return std::string(); }, [](const std::string& text) { return text; },
                  [](const Blob& blob) { return "\\x" + hex(blob.bytes); },
-                 [](auto number) { return fmt::format("{}", number); }},
+                 [](auto number) { return fmt::to_string(number); }},
       value);
 }
 

@@ -31,8 +31,10 @@ std::string_view knownMethod(std::string_view method) {
 
 }  // namespace
 
+// Not a coroutine, so a request that nothing watches costs only the search for a header.
 Async<Response> Monitor::handle(const Request& request) {
-  return options_.traces ? answerTraced(request) : answer(request);
+  if (options_.traces || !request.header("traceparent").empty()) return answerTraced(request);
+  return options_.metrics != nullptr ? answer(request) : router_.handle(request);
 }
 
 Async<Response> Monitor::answerTraced(const Request& request) {

@@ -5,12 +5,14 @@
 
 namespace postern {
 
-/// Stands before the router where requests are traced, logged or counted.
+/// Stands before the router, to trace, log and count requests.
 class Monitor {
  public:
   struct Options {
     Metrics* metrics = nullptr;
-    bool traces = false;  ///< Each request has an id, which its reply and its log lines carry.
+    /// Each request has an id, which its reply and its log lines carry. Otherwise only one with a
+    /// traceparent header has.
+    bool traces = false;
     bool logs_access = false;
   };
 

@@ -39,7 +39,8 @@ Router::~Router() {
 
 Async<Response> Router::handle(const Request& request, bool* is_mcp) {
   if (request.path == "/health") co_return jsonTextResponse(200, R"({"status":"ok"})");
-  const Result<SnapshotPtr> snapshot = co_await live_.current();
+  Result<SnapshotPtr> snapshot = live_.atHand();
+  if (*snapshot == nullptr) snapshot = co_await live_.current();
   if (snapshot && McpEndpoint::serves(request.path, (*snapshot)->publication()->settings())) {
     if (is_mcp != nullptr) *is_mcp = true;
     co_return co_await mcp_.handle(request, *snapshot);

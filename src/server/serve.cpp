@@ -1,6 +1,7 @@
 #include "server/serve.h"
 
 #include "base/periodic.h"
+#include "server/memory.h"
 #include "server/monitor.h"
 #include "server/upkeep.h"
 
@@ -11,7 +12,7 @@ Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
   using Side = HttpServer::Side;
   const Clock& clock = systemClock();
   Certificate* certificate = node.certificate.get();
-  const auto http = HttpServer::make();
+  const auto http = HttpServer::make(node.loops);
   ASSIGN_OR_RETURN(node.address.port,
                    http->listen(Side::Public, node.address.host, node.address.port));
   std::unique_ptr<Metrics> metrics;
@@ -30,12 +31,10 @@ Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
   if (certificate != nullptr)
     renewals = runPeriodically(std::chrono::seconds(1), [certificate] { certificate->refresh(); });
 
-  const bool traces = node.logs_access || node.logs_json;
-  Monitor monitor(router, {metrics.get(), traces, node.logs_access});
-  Service service{[&router](const Request& request) { return router.handle(request); }, certificate,
-                  node.proxies};
-  if (metrics || traces)
-    service.handler = [&monitor](const Request& request) { return monitor.handle(request); };
+  Monitor monitor(router, {metrics.get(), node.logs_access || node.logs_json, node.logs_access});
+  Service service{[&monitor](const Request& request) { return monitor.handle(request); },
+                  certificate, node.proxies};
+  releaseFreedMemory();
   on_ready(snapshot->siteFor(""));
   http->run(
       std::move(service),

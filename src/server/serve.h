@@ -16,6 +16,7 @@ struct NodeSettings {
   std::unique_ptr<Certificate> certificate;  ///< Null for plain HTTP.
   TrustedProxies proxies;
   Drain drain;
+  size_t loops = 0;  ///< See HttpServer::make.
   bool logs_json = false;
   bool logs_access = false;
 };

@@ -38,14 +38,16 @@ Trace Trace::of(const Request& request) {
   const std::string fresh = hex(randomBytes(24));
   const std::string parent = traceparentOf(request);
   if (!isTraceparent(parent)) return {fresh.substr(0, 16), fresh.substr(16)};
-  return {fresh.substr(0, 16), parent.substr(3, 32), parent.substr(36, 16)};
+  return {fresh.substr(0, 16), parent.substr(3, 32), parent.substr(36, 16), parent.substr(53, 2)};
 }
 
 LogFields Trace::fields() const {
   LogFields all;
   all.emplace_back("request_id", request_id);
   all.emplace_back("trace_id", trace_id);
-  if (!parent_id.empty()) all.emplace_back("parent_id", parent_id);
+  if (parent_id.empty()) return all;
+  all.emplace_back("parent_id", parent_id);
+  all.emplace_back("trace_flags", flags);
   return all;
 }
 

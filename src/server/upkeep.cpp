@@ -1,12 +1,12 @@
 #include "server/upkeep.h"
 
-#include <condition_variable>
-
 #include "alerts/alert_records.h"
 #include "audit/chain.h"
 #include "base/log.h"
+#include "base/periodic.h"
 #include "limits/call_limiter.h"
 #include "limits/row_quota.h"
+#include "server/memory.h"
 #include "surface/history.h"
 #include "tools/conversations.h"
 
@@ -14,14 +14,14 @@ namespace postern {
 namespace {
 
 constexpr std::chrono::minutes kUpkeepInterval{5};
+constexpr std::chrono::milliseconds kTurnOfRequests{10};  // To write, between two batches.
 
 Status pruneTrail(Store& store, Time now, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(store));
   const Time cutoff = now - std::chrono::days(live->settings().audit.retention_days);
   for (int64_t pruned = 1; pruned > 0 && !stop.stop_requested();) {
     ASSIGN_OR_RETURN(pruned, pruneAudit(store, cutoff));
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(10));  // Requests get their turn to write.
+    std::this_thread::sleep_for(kTurnOfRequests);
   }
   return {};
 }
@@ -30,9 +30,6 @@ Status pruneTrail(Store& store, Time now, const std::stop_token& stop) {
 
 Upkeep::Upkeep(Store& store, const Clock& clock, Authority& authority)
     : thread_([&store, &clock, &authority](const std::stop_token& stop) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any sleeper;
         while (!stop.stop_requested()) {
           for (const Status& step :
                {authority.prune(), pruneRowUsage(store, clock.now()),
@@ -40,7 +37,8 @@ Upkeep::Upkeep(Store& store, const Clock& clock, Authority& authority)
                 pruneConversations(store, clock.now()), pruneTrail(store, clock.now(), stop)}) {
             if (!step) logFault("deleting expired state", step.error());
           }
-          sleeper.wait_for(lock, stop, kUpkeepInterval, [] { return false; });
+          releaseFreedMemory();
+          sleepUnlessStopped(stop, kUpkeepInterval);
         }
       }) {}
 

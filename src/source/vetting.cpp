@@ -1,7 +1,6 @@
 #include "source/vetting.h"
 
 #include "plan/planner.h"
-#include "postgres/url.h"
 #include "source/postgres/postgres_vetting.h"
 #include "source/sources.h"
 #include "source/sqlite/sqlite_vetting.h"

@@ -135,7 +135,7 @@ Result<std::unique_ptr<SqliteConnection>> SqliteConnection::open(const Path& pat
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
-  sqlite3_busy_timeout(handle, kBusyMilliseconds);
+  connection->waitForLocks(true);
   return connection;
 }
 
@@ -172,6 +172,10 @@ Status SqliteConnection::executeScript(std::string_view sql) {
     return lastError(handle_);
   }
   return {};
+}
+
+void SqliteConnection::waitForLocks(bool waits) {
+  sqlite3_busy_timeout(handle_, waits ? kBusyMilliseconds : 0);
 }
 
 bool SqliteConnection::inTransaction() const { return sqlite3_get_autocommit(handle_) == 0; }

@@ -65,6 +65,9 @@ class SqliteConnection {
   /// Runs any number of statements, uncached.
   Status executeScript(std::string_view sql);
 
+  /// Whether statements wait a few seconds for another connection's lock, as at first, or fail.
+  void waitForLocks(bool waits);
+
   bool inTransaction() const;
 
   /// Whether the path now names another file, or none.

@@ -22,6 +22,12 @@ std::optional<Result<int64_t>> RevisionLease::atHand() {
   return revision_;
 }
 
+void RevisionLease::renew(int64_t revision, Deadline asked) {
+  const std::lock_guard lock(mutex_);
+  if (revision_ && *revision_ == revision)
+    trusted_until_ = std::max(trusted_until_, asked + length_);
+}
+
 void RevisionLease::outlast() const { std::this_thread::sleep_for(length_); }
 
 }  // namespace postern

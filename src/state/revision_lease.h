@@ -21,6 +21,9 @@ class RevisionLease {
   Result<int64_t> revision();
   std::optional<Result<int64_t>> atHand();
 
+  /// For whoever has read the revision anyway, in a transaction that began after `asked`.
+  void renew(int64_t revision, Deadline asked);
+
   /// For a writer that has committed a new revision.
   void outlast() const;
 
@@ -29,7 +32,7 @@ class RevisionLease {
   const std::function<Result<int64_t>()> ask_;
   std::mutex asking_mutex_;
   std::mutex mutex_;
-  Result<int64_t> revision_;
+  Result<int64_t> revision_ = 0;
   Deadline trusted_until_;
 };
 

@@ -6,8 +6,8 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "sqlite/connection.h"
+#include "state/checkpointer.h"
 #include "state/migrations.h"
 #include "state/revision_lease.h"
 #include "state/sqlite_transaction.h"
@@ -91,22 +91,21 @@ class SqliteStore final : public Store {
       return outcome;
     }
     std::unique_lock lock(writer_mutex_);
-    if (access != writer_access_) {
-      RETURN_IF_ERROR(writer_->executeScript(
-          access == Access::Write ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
-      writer_access_ = access;
-    }
     bool is_revised = false;
-    Status outcome =
-        runTransaction(*writer_, "BEGIN IMMEDIATE", [&](Transaction& writing) -> Status {
-          ASSIGN_OR_RETURN(const int64_t before, revisionIn(*writer_));
-          RETURN_IF_ERROR(work(writing));
-          is_revised = access == Access::Write && revisionIn(*writer_).value_or(0) != before;
-          return {};
-        });
+    Status outcome = writeInTurn(access, work, is_revised);
     lock.unlock();
     if (is_revised) lease_.outlast();
     return outcome;
+  }
+
+  bool writeAtOnce(const std::function<Status(Transaction&)>& work) override {
+    const std::unique_lock lock(writer_mutex_, std::try_to_lock);
+    if (!lock) return false;
+    bool is_revised = false;
+    writer_->waitForLocks(false);
+    const Status outcome = writeInTurn(Access::WriteBuffered, work, is_revised);
+    writer_->waitForLocks(true);
+    return outcome.has_value();
   }
 
   Result<int64_t> revision() override { return lease_.revision(); }
@@ -124,6 +123,24 @@ class SqliteStore final : public Store {
   }
 
  private:
+  // Needs the writer's lock.
+  Status writeInTurn(Access access, const std::function<Status(Transaction&)>& work,
+                     bool& is_revised) {
+    if (access != writer_access_) {
+      RETURN_IF_ERROR(writer_->executeScript(
+          access == Access::Write ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
+      writer_access_ = access;
+    }
+    const Deadline asked = std::chrono::steady_clock::now();
+    return runTransaction(*writer_, "BEGIN IMMEDIATE", [&](Transaction& writing) -> Status {
+      ASSIGN_OR_RETURN(const int64_t before, revisionIn(*writer_));
+      lease_.renew(before, asked);
+      RETURN_IF_ERROR(work(writing));
+      is_revised = access == Access::Write && revisionIn(*writer_).value_or(0) != before;
+      return {};
+    });
+  }
+
   Result<int64_t> readRevision() {
     ASSIGN_OR_RETURN(auto reader, takeReader());
     auto number = revisionIn(*reader);
@@ -152,6 +169,7 @@ class SqliteStore final : public Store {
   std::mutex writer_mutex_;
   const std::unique_ptr<SqliteConnection> writer_;  // Closes last, and so folds the log in.
   std::optional<Access> writer_access_;
+  Checkpointer checkpointer_{file_, *writer_, writer_mutex_};
   std::mutex readers_mutex_;
   std::vector<std::unique_ptr<SqliteConnection>> readers_;
   RevisionLease lease_{kLocalLease, [this] { return readRevision(); }};

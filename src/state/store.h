@@ -80,13 +80,17 @@ enum class Access {
 };
 
 /// Postern's own state: accounts, grants, surfaces, usage and the trail. Thread-safe, and safe to
-/// share between processes. Calls block, except `revisionAtHand`. Transactions do not nest.
+/// share between processes. Calls block, unless they say otherwise. Transactions do not nest.
 class Store {
  public:
   virtual ~Store() = default;
 
   /// Commits if `work` succeeds, and otherwise rolls back.
   virtual Status transact(Access access, const std::function<Status(Transaction&)>& work) = 0;
+
+  /// A WriteBuffered transaction for an event loop: it waits for no other writer and no network.
+  /// If it gives false, for whatever reason, nothing was written; call `transact`.
+  virtual bool writeAtOnce(const std::function<Status(Transaction&)>& /*work*/) { return false; }
 
   /// A number that changes whenever a credential may have ended or a surface was published.
   /// Anything verified at one revision stands for as long as that revision does.

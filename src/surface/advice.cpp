@@ -57,6 +57,17 @@ void adviseOnParents(const Surface& surface, const Entity& entity, Strings& advi
 
 }  // namespace
 
+bool getsRoundRules(const Entity& view, const Surface& surface, const Catalog& source) {
+  if (!view.reads.empty()) {
+    return std::any_of(view.reads.begin(), view.reads.end(), [&](const auto& read) {
+      return holdsBack(surface, read.first, read.second);
+    });
+  }
+  return std::any_of(source.entities.begin(), source.entities.end(), [&](const auto& entry) {
+    return !entry.second.is_view && holdsBack(surface, entry.first, entry.second.fieldNames());
+  });
+}
+
 Strings adviseOn(const Surface& surface, const Catalog& source) {
   Strings advice;
   if (surface.exposures.empty()) {

@@ -10,21 +10,6 @@ namespace {
 
 constexpr size_t kLargestMirrorSchema = 4 << 20;
 
-struct AirtableNumber {
-  const char* key;
-  int64_t AirtableSettings::*member;
-  int64_t least;
-  int64_t most;
-};
-
-constexpr AirtableNumber kAirtableNumbers[] = {
-    {"refresh_minutes", &AirtableSettings::refresh_minutes, 1, 100'000},
-    {"full_refresh_hours", &AirtableSettings::full_refresh_hours, 1, 10'000},
-    {"max_age_hours", &AirtableSettings::max_age_hours, 1, 10'000},
-    {"monthly_calls", &AirtableSettings::monthly_calls, 1, 1'000'000'000},
-    {"calls_per_second", &AirtableSettings::calls_per_second, 1, 1000},
-    {"timeout_ms", &AirtableSettings::timeout_ms, 100, 120'000}};
-
 bool isAirtableWord(std::string_view text) {
   return !text.empty() && std::all_of(text.begin(), text.end(),
                                       [](unsigned char c) { return std::isalnum(c) || c == '_'; });
@@ -63,12 +48,15 @@ Result<AirtableUrl> parseAirtableUrl(std::string_view url) {
 
 void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSettings& settings,
                         AirtableMapping& mapping) {
-  Strings keys{"api", "schema", "confirmed", "tables", "tenants", "jobs"};
-  for (const AirtableNumber& number : kAirtableNumbers) {
-    keys.emplace_back(number.key);
-    node[number.key].read(settings.*number.member, number.least, number.most);
-  }
-  node.allowKeys(keys);
+  node.allowKeys({"api", "schema", "confirmed", "tables", "tenants", "jobs", "refresh_minutes",
+                  "full_refresh_hours", "max_age_hours", "monthly_calls", "calls_per_second",
+                  "timeout_ms"});
+  node["refresh_minutes"].read(settings.refresh_minutes, 1, 100'000);
+  node["full_refresh_hours"].read(settings.full_refresh_hours, 1, 10'000);
+  node["max_age_hours"].read(settings.max_age_hours, 1, 10'000);
+  node["monthly_calls"].read(settings.monthly_calls, 1, 1'000'000'000);
+  node["calls_per_second"].read(settings.calls_per_second, 1, 1000);
+  node["timeout_ms"].read(settings.timeout_ms, 100, 120'000);
   if (settings.refresh_minutes >= settings.max_age_hours * 60)
     node["refresh_minutes"].complain(R"(This must be less time than "max_age_hours".)");
 
@@ -103,26 +91,6 @@ std::map<std::string, std::string> airtableFacts(const AirtableMapping& mapping)
     }
   }
   return facts;
-}
-
-void to_json(Json& json, const AirtableSettings& settings) {
-  json = {{"api", settings.api}};
-  for (const AirtableNumber& number : kAirtableNumbers) json[number.key] = settings.*number.member;
-}
-
-void from_json(const Json& json, AirtableSettings& settings) {
-  settings.api = textMember(json, "api");
-  for (const AirtableNumber& number : kAirtableNumbers)
-    settings.*number.member = json.value(number.key, settings.*number.member);
-}
-
-void to_json(Json& json, const AirtableMapping& mapping) {
-  json = {{"schema", mapping.schema}, {"layouts", mapping.layouts}};
-}
-
-void from_json(const Json& json, AirtableMapping& mapping) {
-  mapping.schema = textMember(json, "schema");
-  mapping.layouts = json.value("layouts", mapping.layouts);
 }
 
 }  // namespace postern

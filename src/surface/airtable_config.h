@@ -43,11 +43,4 @@ void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSett
 /// Statements about the mapping by subject, for a diff.
 std::map<std::string, std::string> airtableFacts(const AirtableMapping& mapping);
 
-// NOLINTBEGIN(readability-identifier-naming): the library's names.
-void to_json(Json& json, const AirtableSettings& settings);
-void from_json(const Json& json, AirtableSettings& settings);
-void to_json(Json& json, const AirtableMapping& mapping);
-void from_json(const Json& json, AirtableMapping& mapping);
-// NOLINTEND(readability-identifier-naming)
-
 }  // namespace postern

@@ -20,27 +20,4 @@ AlertSettings readAlertSettings(const ConfigNode& node) {
   return alerts;
 }
 
-void to_json(Json& json, const AlertSettings& settings) {
-  json = {{"enabled", settings.enabled},
-          {"times_norm", settings.times_norm},
-          {"rows_floor", settings.rows_floor},
-          {"rows_when_new", settings.rows_when_new},
-          {"refusals_per_hour", settings.refusals_per_hour},
-          {"pause", settings.pause},
-          {"webhook_url", settings.webhook_url},
-          {"webhook_secret", settings.webhook_secret}};
-}
-
-void from_json(const Json& json, AlertSettings& settings) {
-  const auto take = [&](const char* name, auto& target) { target = json.value(name, target); };
-  take("enabled", settings.enabled);
-  take("times_norm", settings.times_norm);
-  take("rows_floor", settings.rows_floor);
-  take("rows_when_new", settings.rows_when_new);
-  take("refusals_per_hour", settings.refusals_per_hour);
-  take("pause", settings.pause);
-  take("webhook_url", settings.webhook_url);
-  take("webhook_secret", settings.webhook_secret);
-}
-
 }  // namespace postern

@@ -7,6 +7,7 @@
 #include "http/url.h"
 #include "surface/agent_file.h"
 #include "surface/signature_config.h"
+#include "surface/tool_config.h"
 
 namespace postern {
 namespace {
@@ -23,14 +24,6 @@ void readServiceUrl(const ConfigNode& node, std::string& url) {
     node.complain(
         "Give an https:// address, or http:// on loopback, with no password or query in it. For "
         "one that holds a secret, write ${NAME}.");
-}
-
-Strings readToolRoles(const ConfigNode& node) {
-  Strings roles;
-  node.read(roles);
-  if (node && (roles.empty() || contains(roles, "")))
-    node.complain(R"(Name some roles, or leave "roles" out for everyone.)");
-  return roles;
 }
 
 void readInputSchema(const ConfigNode& node, AppFunction& function) {

@@ -80,6 +80,29 @@ Inventory::Item inventoryItem(const ConfigNode& node, const Entity& entity,
   return item;
 }
 
+// No default opens a view that gets round other entities' rules, nor a view of such a view.
+void withholdUndecidedViews(const ConfigNode& listed, const Catalog& source, Draft& draft) {
+  auto& exposures = draft.surface.exposures;
+  const auto must_wait = [&](const auto& entry) {
+    const Entity& entity = *source.find(entry.first);
+    return entity.is_view && !listed[entry.first]["operations"] &&
+           !entry.second.everyone.operations.empty() &&
+           getsRoundRules(entity, draft.surface, source);
+  };
+  while (true) {
+    const auto view = std::find_if(exposures.begin(), exposures.end(), must_wait);
+    if (view == exposures.end()) return;
+    const auto& [name, exposure] = *view;
+    draft.warnings.push_back(fmt::format(
+        R"({} stays closed until it has "operations" of its own. It may show rows or fields that the tables behind it hold back.)",
+        name));
+    draft.inventory.entities.at(name).held = true;
+    if (!exposure.data_class.empty())
+      draft.settings.governance.closed_classes[name] = exposure.data_class;
+    exposures.erase(view);
+  }
+}
+
 // The desk applies an approver's field rules, and no row rule.
 void warnOfApprovers(Draft& draft) {
   const Catalog& catalog = draft.surface.catalog;
@@ -233,6 +256,7 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   }
   RETURN_IF_ERROR(problems.status());
 
+  withholdUndecidedViews(listed, source, draft);
   assignSlugs(draft.surface.exposures);
   draft.surface.tools = toolNames(draft.surface);
   draft.surface.catalog = CatalogPruner(source).prune(draft.surface.exposures);

@@ -97,12 +97,13 @@ void readGovernance(const ConfigNode& node, GovernanceSettings& governance) {
 }
 
 void readPostgresOptions(const ConfigNode& node, Config& config) {
-  node.allowKeys({"role", "schemas", "pool", "direct"});
+  node.allowKeys({"role", "schemas", "pool", "direct", "fresh_connections"});
   node["role"].read(config.schema_choice.role);
   if (config.file.root.contains("base44")) config.schema_choice.role = kLoginRole;
   node["schemas"].read(config.schema_choice.schemas);
   node["pool"].read(config.settings.postgres.pool, 1, 1000);
   node["direct"].read(config.settings.postgres.direct);
+  node["fresh_connections"].read(config.settings.postgres.fresh_connections);
 }
 
 void readSurfaceOptions(const ConfigNode& root, Surface& surface) {

@@ -4,6 +4,18 @@
 #include "surface/diff.h"
 
 namespace postern {
+namespace {
+
+// Whether the same people get in. If not, a publish ends every token and page session.
+bool hasSameSignIn(const Settings& before, const Settings& after) {
+  const auto essence = [](const IdentityProvider& provider) {
+    return std::tuple(provider.kind, provider.issuer, provider.match_by_id,
+                      provider.takesAccessKeys(), provider.claims.id, provider.claims.tenant);
+  };
+  return essence(before.auth.provider) == essence(after.auth.provider);
+}
+
+}  // namespace
 
 Result<PublicationPtr> livePublication(Transaction& reading, const PublicationPtr& known) {
   ASSIGN_OR_RETURN(const auto latest, reading.queryOne("SELECT max(number) FROM publications", {}));
@@ -65,14 +77,6 @@ Result<int64_t> publicationAt(Transaction& reading, Time time) {
       const auto row,
       reading.queryOne("SELECT max(number) FROM publications WHERE published_at <= $1", {time}));
   return row.value().integer(0);
-}
-
-bool hasSameSignIn(const Settings& before, const Settings& after) {
-  const auto essence = [](const IdentityProvider& provider) {
-    return std::tuple(provider.kind, provider.issuer, provider.match_by_id,
-                      provider.takesAccessKeys(), provider.claims.id, provider.claims.tenant);
-  };
-  return essence(before.auth.provider) == essence(after.auth.provider);
 }
 
 bool endsTokens(const Publication& live, const Draft& draft) {

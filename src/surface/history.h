@@ -38,9 +38,6 @@ Result<Draft> storedDraft(Transaction& reading, int64_t number);
 /// The number of the publish that was live at that time; 0 if none was.
 Result<int64_t> publicationAt(Transaction& reading, Time time);
 
-/// Whether the same people get in. If not, a publish ends every token and page session.
-bool hasSameSignIn(const Settings& before, const Settings& after);
-
 /// Whether publishing the draft would start a new epoch.
 bool endsTokens(const Publication& live, const Draft& draft);
 

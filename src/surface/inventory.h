@@ -14,7 +14,7 @@ struct Inventory {
     Strings fields;
     Strings named_fields;  ///< Those that the config shows, masks or hides by name.
     bool decided = false;
-    bool held = false;  ///< A default would open it, but it looks like a log or like credentials.
+    bool held = false;  ///< A default would open it, but that is too risky to leave to one.
   };
 
   std::map<std::string, Item> entities;

@@ -23,7 +23,8 @@ struct Limits {
 /// How each PostgreSQL source is connected to.
 struct PostgresSettings {
   int64_t pool = 10;
-  bool direct = false;  ///< No pooler stands in between, so statements can be named.
+  bool direct = false;             ///< Statements are named without looking for a pooler first.
+  bool fresh_connections = false;  ///< None serves a second call.
 };
 
 /// PostgreSQL's word for "no role but the login's own".

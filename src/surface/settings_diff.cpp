@@ -28,9 +28,13 @@ bool settingNarrows(const std::string& key, const Json& before, const Json& afte
                                 "handlers.timeout_ms"};
   static const Strings permissions{"shared_sources", "auth.api_keys", "auth.client_credentials",
                                    "governance.keep_tokens_on_narrowing"};
-  static const Strings safeguards{
-      "approvals.require_aal2",      "alerts.enabled",     "alerts.pause", "audit.counts",
-      "auth.provider.approved_only", "governance.governed"};
+  static const Strings safeguards{"approvals.require_aal2",
+                                  "alerts.enabled",
+                                  "alerts.pause",
+                                  "audit.counts",
+                                  "auth.provider.approved_only",
+                                  "governance.governed",
+                                  "postgres.fresh_connections"};
   static const Strings allow_lists{"allowed_origins", "allowed_hosts", "approvals.roles",
                                    "admin.roles", "auth.trusted_document_hosts"};
   if (key.starts_with("limits."))

@@ -56,6 +56,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AppFunction, name, title, descri
                                                 approval, roles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Agent, name, tool, description, file, handler,
                                                 roles)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AirtableMapping, schema, layouts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Surface, source, description, tool_style,
                                                 scope_prefix, tools, catalog, exposures,
                                                 generated_tools, named_tools, corpora, airtable,
@@ -66,9 +67,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Limits, calls_per_minute, rows_p
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ApprovalSettings, roles, first_party_clients,
                                                 require_aal2, expire_hours, undo_days, review_url,
                                                 webhook_url, webhook_secret)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, direct)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, direct, fresh_connections)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AdminSettings, roles, reserved_roles)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AlertSettings, enabled, times_norm, rows_floor,
+                                                rows_when_new, refusals_per_hour, pause,
+                                                webhook_url, webhook_secret)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AirtableSettings, api, refresh_minutes,
+                                                full_refresh_hours, max_age_hours, monthly_calls,
+                                                calls_per_second, timeout_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HandlerSettings, url, timeout_ms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ChatSettings, url, key, model, timeout_ms, steps,
                                                 history_bytes, conversations, expire_days)

@@ -28,9 +28,7 @@ class ToolReader {
           R"(A generated tool has this name. Choose another, or set "generated_tools" to false.)");
     node["title"].read(tool.title);
     node["group"].read(tool.group);
-    node["roles"].read(tool.roles);
-    if (node["roles"] && (tool.roles.empty() || contains(tool.roles, "")))
-      node["roles"].complain(R"(Name some roles, or leave "roles" out for everyone.)");
+    tool.roles = readToolRoles(node["roles"]);
     tool.description = wordsOf(node["description"]);
     if (node["example"]) tool.example = node["example"].json();
     if (node["sql"]) {
@@ -176,6 +174,14 @@ class ToolReader {
 };
 
 }  // namespace
+
+Strings readToolRoles(const ConfigNode& node) {
+  Strings roles;
+  node.read(roles);
+  if (node && (roles.empty() || contains(roles, "")))
+    node.complain(R"(Name some roles, or leave "roles" out for everyone.)");
+  return roles;
+}
 
 void readNamedTools(const ConfigNode& root, const Path& folder, Surface& surface) {
   for (const ConfigNode& node : root["corpora"].members())

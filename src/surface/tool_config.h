@@ -9,4 +9,7 @@ namespace postern {
 /// found from `folder`. What only a database can check is left to source/vetting.h.
 void readNamedTools(const ConfigNode& root, const Path& folder, Surface& surface);
 
+/// The "roles" of a tool, function or agent. None stands for everyone.
+Strings readToolRoles(const ConfigNode& node);
+
 }  // namespace postern

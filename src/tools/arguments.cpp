@@ -52,7 +52,7 @@ Result<Json> listArgument(const Json& arguments, std::string_view name) {
 }
 
 Result<Strings> namesArgument(const Json& arguments, std::string_view name) {
-  if (!arguments.contains(name)) return Strings();
+  if (member(arguments, name).is_null()) return Strings();
   ASSIGN_OR_RETURN(const Json list, listArgument(arguments, name));
   Strings names;
   for (const Json& item : list) {
@@ -73,7 +73,7 @@ Result<std::string> textArgument(const Json& arguments, std::string_view name) {
   const Json& value = member(arguments, name);
   if (!value.is_string() && !value.is_null())
     return fail(Code::InvalidArgument, "{} must be text.", name);
-  return textMember(arguments, name);
+  return value.is_null() ? std::string() : value.get<std::string>();
 }
 
 Result<std::string> cursorArgument(const Json& arguments) {

@@ -44,8 +44,9 @@ Result<Listed> listRows(Rows& rows, RowWriter& writer, int64_t limit, size_t fir
 }
 
 Result<Page> readPage(const Plan& plan, Rows& rows, const CursorCodec& cursors, size_t from_byte) {
-  Page page{R"({"rows":[)"};
+  Page page;
   page.json.reserve(kUsualPage);
+  page.json += R"({"rows":[)";
   RowWriter writer(plan, from_byte, page.json);
   const Selection* selection = plan.selection();
   ASSIGN_OR_RETURN(

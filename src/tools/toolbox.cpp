@@ -4,6 +4,7 @@
 #include "tools/app_definitions.h"
 #include "tools/named_definitions.h"
 #include "tools/tool_definitions.h"
+#include "tools/view.h"
 #include "tools/write_definitions.h"
 
 namespace postern {
@@ -27,7 +28,7 @@ Json listed(const Tool& tool) {
                                                     : !runs_app && tool.kind != Tool::Kind::Write},
         {"openWorldHint", runs_app}}}};
   // The second spelling is for hosts from before the extension was settled.
-  if (tool.named != nullptr && !tool.named->panels.is_null())
+  if (hasView(tool))
     entry["_meta"] = {{"ui", {{"resourceUri", kViewUri}}}, {"ui/resourceUri", kViewUri}};
   return entry;
 }

@@ -1,5 +1,6 @@
 #include "alerts/alert_records.h"
 #include "web/admin_visit.h"
+#include "web/render.h"
 
 namespace postern {
 namespace {
@@ -41,7 +42,7 @@ Result<Json> alertsView(const AdminVisit& visit) {
       continue;
     const bool is_of_rows = alert.kind == kRowsAlert;
     Json& row = rows.emplace_back(alert.facts());
-    row["time"] = shownMoment(alert.raised_at);
+    row["time"] = shownTime(alert.raised_at);
     row["who"] = alert.user.empty() ? alert.client : alert.user;
     row["of_rows"] = is_of_rows;
     row["what"] = is_of_rows

@@ -4,6 +4,7 @@
 #include "surface/history.h"
 #include "tools/tool_names.h"
 #include "web/admin_visit.h"
+#include "web/render.h"
 
 namespace postern {
 namespace {
@@ -93,7 +94,7 @@ Result<Json> incidentsView(const AdminVisit& visit) {
                                   {"id", target.id},
                                   {"name", target.name},
                                   {"is_person", target.kind == "user"},
-                                  {"since", shownMoment(off.since)},
+                                  {"since", shownTime(off.since)},
                                   {"by", is_theirs ? off.by : ""},
                                   {"reason", is_theirs ? off.reason : ""}});
   }

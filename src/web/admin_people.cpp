@@ -3,6 +3,7 @@
 
 #include "auth/accounts.h"
 #include "web/admin_visit.h"
+#include "web/render.h"
 
 namespace postern {
 namespace {
@@ -49,7 +50,7 @@ Result<Json> apiKeyRows(const AdminVisit& visit, Transaction& reading) {
     rows.push_back({{"id", key.id},
                     {"name", key.name},
                     {"tenant", key.tenant},
-                    {"since", shownMoment(key.created_at)}});
+                    {"since", shownTime(key.created_at)}});
   }
   return rows;
 }
@@ -100,7 +101,7 @@ Result<Json> personView(const AdminVisit& visit) {
     for (const auto& [key, value] : entry.user.data)
       values["data"].push_back({{"key", key}, {"value", value}});
     if (entry.suspension) {
-      values["suspension"] = {{"since", shownMoment(entry.suspension->since)},
+      values["suspension"] = {{"since", shownTime(entry.suspension->since)},
                               {"by", entry.suspension->by},
                               {"reason", entry.suspension->reason}};
     }

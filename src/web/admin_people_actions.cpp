@@ -1,7 +1,7 @@
 // Changes to people and API keys.
 #include "auth/accounts.h"
+#include "auth/labels.h"
 #include "auth/one_time_links.h"
-#include "auth/standing.h"
 #include "web/admin_visit.h"
 
 namespace postern {

@@ -2,6 +2,7 @@
 #include "surface/history.h"
 #include "tools/tool_names.h"
 #include "web/admin_visit.h"
+#include "web/render.h"
 
 namespace postern {
 namespace {
@@ -34,7 +35,7 @@ Json exposureValues(const std::string& name, const Exposure& exposure) {
 Json historyValues(const AdminVisit& visit, const HistoryEntry& entry) {
   const Attribution by = visit.reach.isWhole() ? entry.by : Attribution();
   return {{"number", entry.number},
-          {"time", shownMoment(entry.time)},
+          {"time", shownTime(entry.time)},
           {"live", entry.number == visit.page.site.surface},
           {"ended_tokens", entry.ended_tokens && entry.number > 1},
           {"author", by.author},

@@ -1,4 +1,4 @@
-// Searching the trail, and the connections with their part of it.
+// Searching the trail, and downloading it.
 #include "audit/csv.h"
 #include "auth/trail_question.h"
 #include "web/admin_visit.h"
@@ -8,7 +8,6 @@ namespace {
 
 constexpr int64_t kRecordsOnAPage = 50;
 constexpr int64_t kMostRecordsDownloaded = 50'000;
-constexpr size_t kConnectionsShown = 200;
 
 Fields trailQuery(const AdminVisit& visit) {
   Fields query;
@@ -24,7 +23,8 @@ Result<AuditFilter> filterAskedFor(const AdminVisit& visit, Transaction& reading
   return filterFor(reading, visit.settings(), question, visit.now());
 }
 
-// For admin_trail_rows.html: a page of records, and the address of the next.
+}  // namespace
+
 Result<Json> trailRows(const AdminVisit& visit, Transaction& reading, const AuditFilter& filter,
                        std::string_view page, Fields query) {
   AuditPlace place;
@@ -55,8 +55,6 @@ Result<Json> trailRows(const AdminVisit& visit, Transaction& reading, const Audi
   values["older"] = adminAddress(page, std::move(query));
   return values;
 }
-
-}  // namespace
 
 Result<Json> auditView(const AdminVisit& visit) {
   return visit.store().read([&](Transaction& reading) -> Result<Json> {
@@ -102,51 +100,6 @@ Result<Response> auditDownload(const AdminVisit& visit) {
                    {"Cache-Control", "no-store"},
                    {"X-Content-Type-Options", "nosniff"}},
                   std::move(body)};
-}
-
-Result<Json> connectionRows(const AdminVisit& visit, Transaction& reading,
-                            const std::string& account) {
-  ASSIGN_OR_RETURN(auto connections, listStandingConnections(reading, visit.page.site,
-                                                             visit.shownTenant(), visit.now()));
-  if (!account.empty())
-    std::erase_if(connections, [&](const ConnectionEntry& one) { return one.account != account; });
-  Json values{{"any", !connections.empty()},
-              {"of_all", account.empty()},
-              {"total", counted(std::ssize(connections), "connection")},
-              {"cut", connections.size() > kConnectionsShown ? Json(kConnectionsShown) : Json()}};
-  connections.resize(std::min(connections.size(), kConnectionsShown));
-  for (const ConnectionEntry& one : connections) {
-    values["each"].push_back({{"id", one.id},
-                              {"account", one.account},
-                              {"name", one.user_name},
-                              {"tenant", one.tenant},
-                              {"client", one.client},
-                              {"client_name", one.client_name},
-                              {"host", one.host},
-                              {"writes", one.writes},
-                              {"since", shownMoment(one.created_at)},
-                              {"calls", adminAddress("audit", {{"tenant", one.tenant},
-                                                               {"user", one.user},
-                                                               {"client", one.client}})}});
-  }
-  return values;
-}
-
-Result<Json> connectionsView(const AdminVisit& visit) {
-  return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    const std::string tenant = visit.shownTenant();
-    AuditFilter log;
-    if (!tenant.empty()) log.demand("tenant", {tenant});
-    log.demand("event", {"consent", "denial", "connect", "disconnect", "settings", "revocation",
-                         "code_reuse", "refresh_reuse", "connection-revoke", "user-revoke",
-                         "client-revoke", "tenant-revoke", "everything-revoke"});
-    const Fields query{{"tenant", tenant}};
-    Json values;
-    ASSIGN_OR_RETURN(values["tenants"], visit.tenantChoices(reading, tenant));
-    ASSIGN_OR_RETURN(values["connections"], connectionRows(visit, reading, ""));
-    ASSIGN_OR_RETURN(values["trail"], trailRows(visit, reading, log, "connections", query));
-    return values;
-  });
 }
 
 }  // namespace postern

@@ -2,7 +2,6 @@
 
 #include "auth/accounts.h"
 #include "http/url.h"
-#include "web/proposal_view.h"
 
 namespace postern {
 
@@ -53,7 +52,5 @@ std::string adminAddress(std::string_view page, Fields query) {
   std::erase_if(query, [](const auto& field) { return field.second.empty(); });
   return fmt::format("/admin/{}{}{}", page, query.empty() ? "" : "?", encodeForm(query));
 }
-
-std::string shownMoment(Time time) { return shownTime(formatTime(time)); }
 
 }  // namespace postern

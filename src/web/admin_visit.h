@@ -1,5 +1,6 @@
 #pragma once
 
+#include "audit/search.h"
 #include "auth/roster.h"
 #include "web/page_visit.h"
 
@@ -43,7 +44,6 @@ struct AdminVisit {
 
 /// The address of a page under /admin. Empty values are left out.
 std::string adminAddress(std::string_view page, Fields query);
-std::string shownMoment(Time time);
 
 /// Serves /admin and all under it. Blocks.
 Result<Response> serveAdmin(PageVisit& visit);
@@ -61,6 +61,9 @@ Result<Json> surfaceView(const AdminVisit& visit);
 Result<Json> incidentsView(const AdminVisit& visit);
 Result<Response> auditDownload(const AdminVisit& visit);
 
+/// For admin_trail_rows.html: a page of records, and the address of the next.
+Result<Json> trailRows(const AdminVisit& visit, Transaction& reading, const AuditFilter& filter,
+                       std::string_view page, Fields query);
 /// For admin_connection_rows.html: the standing connections, of one account if that is given.
 Result<Json> connectionRows(const AdminVisit& visit, Transaction& reading,
                             const std::string& account);

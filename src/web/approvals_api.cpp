@@ -37,7 +37,7 @@ Result<Caller> firstPartyCaller(Authority& authority, const Request& request, co
     return fail(
         Code::NotAllowed,
         "Only the person decides, through the application itself. An assistant's token never can.");
-  if (request.method == "POST" && !contains(split(caller.scope, ' '), site.writeScope()))
+  if (request.method == "POST" && !site.hasWriteScope(caller.scope))
     return fail(Code::NotAllowed, "Deciding needs the scope {}.", site.writeScope());
   caller.auth = "first-party";
   return caller;

@@ -1,7 +1,6 @@
 #include "governance/change_requests.h"
 #include "governance/stewards.h"
 #include "web/page_visit.h"
-#include "web/proposal_view.h"
 #include "web/render.h"
 
 namespace postern {
@@ -25,7 +24,7 @@ Json requestCard(const SurfaceRequest& request, const Session& session) {
           {"approvable", request.isPending() && !is_own},
           {"author", request.author},
           {"reason", request.reason},
-          {"time", shownTime(formatTime(request.made_at))},
+          {"time", shownTime(request.made_at)},
           {"decider", request.decider},
           {"restores", request.restores == 0 ? Json() : Json(request.restores)},
           {"count", counted(std::ssize(lines), "change")},

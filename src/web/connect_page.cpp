@@ -7,7 +7,6 @@
 #include "base/log.h"
 #include "http/url.h"
 #include "web/connection_settings.h"
-#include "web/proposal_view.h"
 #include "web/recent_change.h"
 #include "web/render.h"
 
@@ -34,8 +33,8 @@ Json connectionValues(const Grant& grant, const Site& site) {
           {"client_id", grant.client},
           {"client", grant.client_name},
           {"host", redirectHost(grant.redirect_uri)},
-          {"writes", contains(split(grant.scope, ' '), site.writeScope())},
-          {"since", shownTime(formatTime(grant.created_at))},
+          {"writes", site.hasWriteScope(grant.scope)},
+          {"since", shownTime(grant.created_at)},
           {"ended", grant.fits(site) ? "" : kEndedByChange}};
 }
 
@@ -56,7 +55,7 @@ Json connectionValues(const OutsideConnection& connection, const Site& site) {
           {"client", connection.client_name},
           {"host", redirect.empty() ? "" : redirectHost(redirect)},
           {"writes", connection.writes && site.writable},
-          {"since", shownTime(formatTime(connection.created_at))},
+          {"since", shownTime(connection.created_at)},
           {"ended", whyEnded(connection, site)}};
 }
 

@@ -2,8 +2,9 @@
 
 #include "changes/ceilings.h"
 #include "changes/connections.h"
+#include "changes/installation.h"
 #include "http/url.h"
-#include "web/proposal_view.h"
+#include "web/render.h"
 
 namespace postern {
 namespace {
@@ -70,7 +71,7 @@ Json activityValues(const std::vector<Activity>& activities, const std::string& 
   Json lines = Json::array();
   for (const Activity& one : activities) {
     if (one.client != client || lines.size() == kActivitiesOfOneClient) continue;
-    lines.push_back({{"time", shownTime(formatTime(one.time))},
+    lines.push_back({{"time", shownTime(one.time)},
                      {"change", one.change},
                      {"refusal", one.code},
                      {"what", activityText(one)}});
@@ -82,10 +83,7 @@ Status ifPoliciesLook(const PageVisit& visit, const Caller& person,
                       const std::function<Status(Transaction&)>& work) {
   if (visit.publication->surface().catalog.dialect != Dialect::Postgres) return {};
   return visit.services.changes.source.edit(
-      *visit.publication, person, [&](Editor& editor) -> Status {
-        ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
-        return has_books ? work(editor.books()) : Status();
-      });
+      *visit.publication, person, [&](Editor& editor) { return ifBooksExist(editor, work); });
 }
 
 }  // namespace

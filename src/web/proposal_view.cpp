@@ -2,6 +2,8 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
+#include "web/render.h"
+
 namespace postern {
 namespace {
 
@@ -122,10 +124,6 @@ Json argumentsGroup(const Json& arguments) {
 }
 
 }  // namespace
-
-std::string shownTime(const std::string& time) {
-  return time.empty() ? "" : fmt::format("{} {} UTC", time.substr(0, 10), time.substr(11, 5));
-}
 
 std::string proposalTitle(const Json& proposal) {
   std::string verb = textMember(proposal, "operation");

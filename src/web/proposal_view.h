@@ -11,7 +11,4 @@ std::string proposalTitle(const Json& proposal);
 
 Json proposalCard(const Json& proposal, const Catalog& view);
 
-/// "2026-07-21 14:32 UTC", from what formatTime gives.
-std::string shownTime(const std::string& time);
-
 }  // namespace postern

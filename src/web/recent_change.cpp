@@ -3,7 +3,7 @@
 #include "auth/grants.h"
 #include "auth/outside_connections.h"
 #include "surface/history.h"
-#include "web/proposal_view.h"
+#include "web/render.h"
 
 namespace postern {
 namespace {
@@ -91,7 +91,7 @@ Result<Json> recentChangeValues(const PageVisit& visit) {
   return auth.store.read([&](Transaction& reading) -> Result<Json> {
     ASSIGN_OR_RETURN(const auto history, listPublications(reading));
     const Time time = history.at(size_t(live.edition() - 1)).time;
-    Json values{{"time", shownTime(formatTime(time))}, {"kept", live.edition() != live.epoch()}};
+    Json values{{"time", shownTime(time)}, {"kept", live.edition() != live.epoch()}};
     if (!visit.session) return values;
     ASSIGN_OR_RETURN(const auto connected,
                      lastConnectedBefore(reading, *visit.session, time, auth.clock.now()));

@@ -81,6 +81,10 @@ void allowView(Response& page) {
   }
 }
 
+std::string shownTime(const std::string& time) {
+  return time.empty() ? "" : fmt::format("{} {} UTC", time.substr(0, 10), time.substr(11, 5));
+}
+
 Response seeOther(std::string location) {
   Response response{303, {{"Cache-Control", "no-store"}}};
   response.add("Location", std::move(location));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "http/message.h"
 
@@ -12,6 +13,10 @@ Response renderPage(int status, std::string_view name, const Json& values);
 
 /// Lets a rendered page run the scripts under /assets/ and frame the view.
 void allowView(Response& page);
+
+/// "2026-07-21 14:32 UTC", from a time or from what formatTime gives.
+std::string shownTime(const std::string& time);
+inline std::string shownTime(Time time) { return shownTime(formatTime(time)); }
 
 /// A 303 to `location`.
 Response seeOther(std::string location);

@@ -62,6 +62,15 @@ describe("an agent in Postern's loop", () => {
       [...['query_item', 'create_item', 'update_item', 'invite'].map(tool => `message_helper ${tool} ann`), 'tools/call message_helper ann']);
   });
 
+  it('takes a message of 32,000 bytes, and no more', async t => {
+    const { model, say } = await open(t);
+    const message = 'é'.repeat(16_000);
+    model.play('Read.');
+    assert.equal((await say({ message })).reply, 'Read.');
+    assert.match(await say({ message: `${message}.` }), /^OVER_LIMIT: message has at most 32000 bytes/);
+    assert.deepEqual(model.requests.map(request => request.messages.at(-1).content), [message]);
+  });
+
   it('has only what both it and the connection have, by any route, as its file now says', async t => {
     const { model, app, deployment, server, ann, say, dump } = await open(t);
     const before = dump();

@@ -191,6 +191,84 @@ describe('a mapping', () => {
     assert.match(await unmapped.refused('publish', '--yes'), /admit every row while active is unknown/);
   });
 
+  it('takes no rule that negates what the schema computes, since its inputs may have been left out', async t => {
+    const deployment = club(t);
+    const derived = 'ALTER TABLE Member ADD places INTEGER AS (seats); CREATE VIEW Seating AS SELECT id, seats AS places FROM Member;';
+    fs.appendFileSync(deployment.path('schema.sql'), derived);
+    const airtable = { schema: 'schema.sql', tables: { Member: { table: 'Folk', fields: FIELDS } } };
+    for (const name of ['Member', 'Seating']) {
+      deployment.configure({ airtable, entities: { [name]: { operations: ['read'], rows: { read: { $nor: [{ places: { $gt: 1 } }] } } } } });
+      assert.match(await deployment.refused('publish', '--yes'), new RegExp(`A rule negates a test of ${name}.places`));
+    }
+  });
+
+  it('takes no rule that tests what a job, a trigger or a default put there', async t => {
+    const deployment = club(t, FIELDS, { jobs: { fill: { sql: 'fill.sql' } } });
+    const configure = ({ schema = '', job }, name, read) => {
+      fs.writeFileSync(deployment.path('schema.sql'), `${SCHEMA} CREATE TABLE Party (id TEXT PRIMARY KEY REFERENCES Member, size INTEGER, host TEXT); ${schema}`);
+      fs.writeFileSync(deployment.path('fill.sql'), job ?? 'DELETE FROM Visit');
+      deployment.configure({ airtable: { jobs: ['fill'] }, entities: { [name]: { rows: { read } } } });
+    };
+    // Each rule is meant to hide rec2, whose 2.5 seats no integer holds.
+    const job = 'INSERT INTO party SELECT id, seats, owner FROM {{Member}}';
+    const small = { $nor: [{ size: { $gt: 1 } }] };
+    for (const [sql, name, rule, message] of [
+      [{ job }, 'Party', small, /negates a test of Party.size/],
+      [{ job }, 'Member', { Party: small }, /negates a test of Party.size/],
+      [{ job: job.replace('seats', 'coalesce(seats, 0)') }, 'Party', { size: { $lte: 1 } }, /tests Party.size/],
+      [{ job: "UPDATE Member SET org = 'big' WHERE seats > 1" }, 'Member', { org: { $ne: 'big' } }, /negates a test of Member.org/],
+      [{ schema: 'CREATE TRIGGER a AFTER INSERT ON Member BEGIN INSERT INTO Party VALUES (new.id, new.seats, NULL); END;' }, 'Party', small, /Party.size/],
+      [{ schema: "CREATE TRIGGER a AFTER UPDATE OF seats ON Member BEGIN UPDATE Member SET org = 'big' WHERE seats > 1; END;" }, 'Member', { org: 'default' }, /tests Member.org/],
+      [{ schema: 'ALTER TABLE Member ADD big BOOLEAN AS (coalesce(seats, 0) > 1);' }, 'Member', { big: false }, /tests Member.big/],
+      [{ schema: 'ALTER TABLE Member ADD big BOOLEAN NOT NULL DEFAULT 0;' }, 'Member', { big: false }, /while big is unknown/],
+    ]) {
+      configure(sql, name, rule);
+      const refusal = await deployment.refused('publish', '--yes');
+      assert.match(refusal, /postern\.jsonc:\d+:\d+: /);
+      assert.match(refusal, message);
+    }
+    await deployment.run('user', 'add', 'host', '--email', 'ann@example.com');
+    for (const [rule, ids] of [[{ Member: { $nor: [{ seats: { $gt: 1 } }] } }, ['rec3']], [{ host: '{{user.email}}' }, ['rec1']]]) {
+      configure({ job }, 'Party', rule);
+      await deployment.publish();
+      assert.deepEqual((await deployment.call('host', 'query_party')).rows.map(row => row.id), ids);
+    }
+  });
+
+  it('is not read under such a rule that is already published', async t => {
+    const deployment = club(t, FIELDS, { entities: { Member: { rows: { read: { name: 'Cy' } } } } });
+    await deployment.run('user', 'add', 'ann');
+    for (const [rule, message] of [[{ shout: { $ne: 'BO' } }, /negates a test of Member.shout/], [{ $nor: [{ Visit: {} }] }, /have no such Visit/]]) {
+      await deployment.publish();
+      assert.deepEqual((await deployment.call('ann', 'query_member')).rows.map(row => row.id), ['rec3']);
+      deployment.sql(`UPDATE publications SET surface = replace(surface, '{"name":"Cy"}', '${JSON.stringify(rule)}')`, '.postern/state');
+      assert.match(await deployment.refused('call', 'query_member', '{}', '--as', 'ann'), /UNAVAILABLE/);
+      const { stdout, stderr } = await deployment.attempt('mirror', 'status');
+      assert.match(stdout + stderr, message);
+    }
+  });
+
+  it('takes no rule that admits a row for lack of a related one, which a mirror may have left out', async t => {
+    const deployment = club(t);
+    deployment.base.table('Calls').fill([{ id: 'recA', Who: ['rec2'] }, { id: 'recB', Who: ['rec3'] }]);
+    const tables = { Member: { table: 'Folk', fields: FIELDS }, Visit: { table: 'Calls', fields: { member: 'Who' } } };
+    const ruled = entities => deployment.configure({ airtable: { schema: 'schema.sql', tables }, entities });
+    const unlessSeated = { $nor: [{ 'Member.seats': { $gt: 1 } }] };
+    for (const entities of [
+      { Visit: { rows: { read: unlessSeated } } },
+      { Visit: { roles: { guest: { fields: { '*': 'show', day: { read: unlessSeated } } } } } },
+      { Member: { rows: { read: { $nor: [{ Visit: {} }] } } } },
+    ]) {
+      ruled(entities);
+      assert.match(await deployment.refused('publish', '--yes'), /postern\.jsonc:\d+:\d+: A rule of \w+ admits rows that have no such/);
+    }
+    // The member of recA has 2.5 seats, which no integer holds.
+    ruled({ Visit: { rows: { read: { Member: { $nor: [{ seats: { $gt: 1 } }] } } } } });
+    await deployment.publish();
+    await deployment.run('user', 'add', 'ann');
+    assert.deepEqual((await deployment.call('ann', 'query_visit')).rows.map(row => row.id), ['recB']);
+  });
+
   it('is refused, at the place of the mistake, if it cannot work', async t => {
     const deployment = club(t);
     const member = changes => ({ Member: { table: 'Folk', fields: { ...FIELDS, ...changes } } });

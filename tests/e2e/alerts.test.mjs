@@ -8,7 +8,7 @@ import { Deployment } from './support/deployment.mjs';
 import { ask, mcpPost, rpc, send } from './support/http.mjs';
 import { Person, connect } from './support/oauth.mjs';
 import { listen } from './support/ports.mjs';
-import { startCluster } from './support/postgres.mjs';
+import { startCluster, stateDatabase } from './support/postgres.mjs';
 
 const PAUSED = /PAUSED: .*owner to resume/;
 const alertRecords = deployment => deployment.list('audit').filter(record => record.event.startsWith('alert'));
@@ -97,8 +97,7 @@ it('the settings are checked, and can turn alerts off', t => {
 
 it('nodes count together, and a pause or a restriction of hosts holds on all at once', async t => {
   const cluster = await startCluster(t);
-  cluster.sql('CREATE DATABASE state OWNER owner TEMPLATE template0');
-  const deployment = Deployment.published(t, { state: cluster.url('state', 'owner'), url: 'https://shop.example', alerts: { rows_when_new: 5, pause: true } });
+  const deployment = Deployment.published(t, { state: stateDatabase(cluster).url, url: 'https://shop.example', alerts: { rows_when_new: 5, pause: true } });
   const nodes = [await deployment.serve(['serve'], { POSTERN_NODE: 'a' }), await deployment.serve(['serve'], { POSTERN_NODE: 'b' })];
   const key = deployment.run('key', 'add');
   const atBoth = () => Promise.all(nodes.map(node => ask(node.url, key, 'query_sale')));

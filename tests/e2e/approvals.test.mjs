@@ -103,6 +103,20 @@ describe('the webhook', () => {
     assert.deepEqual([type, data.proposal_id, data.review_url, data.user, data.entity], ['proposal.created', proposal_id, review_url, 'ann', 'item']);
   });
 
+  it('makes a third attempt at one event, and delivers others while it waits', async t => {
+    process.env.HOOK_SECRET = 'a key for the webhook';
+    const ids = [];
+    const url = await listen(t, (request, response) => {
+      ids.push(request.headers['webhook-id']);
+      response.writeHead(ids.at(-1) === ids[0] ? 503 : 204).end();
+    });
+    const { ann } = await openLists(Deployment, t, { approvals: { webhook: { url, secret: '${HOOK_SECRET}' } } });
+    const refused = await ann.propose('update_item', { id: 1, set: { name: 'Gin' } });
+    await eventually(() => assert.deepEqual(ids, [refused, refused]));
+    const taken = await ann.propose('delete_item', { id: 1 });
+    await eventually(() => assert.deepEqual(ids, [refused, refused, taken, refused]), 60);
+  });
+
   it('needs its secret in the environment', t => {
     const deployment = Deployment.published(t);
     deployment.configure({ approvals: { webhook: { url: 'https://app.example/hook', secret: 'plain' } } });

@@ -9,7 +9,7 @@ import { Deployment, program } from './support/deployment.mjs';
 import { attemptWithin } from './support/faults.mjs';
 import { rpc } from './support/http.mjs';
 import { Person } from './support/oauth.mjs';
-import { MANUAL } from './support/operations.mjs';
+import { examplesIn } from './support/manual.mjs';
 import { startCluster } from './support/postgres.mjs';
 
 const status = async (server, bearer) => (await rpc(server.url, bearer, 'ping')).status;
@@ -115,7 +115,7 @@ describe('backup and restore', () => {
     for (const command of ['backup', 'restore']) assert.match(deployment.refused(command, deployment.path('saved.db')), /pg_dump --schema=postern_state/);
     const first = await deployment.serve();
     const ann = await deployment.assistant(first, 'ann');
-    const [dump, restore] = MANUAL.match(/```sh\n(pg_dump.*?)```/s)[1].split(/^#.*$/m);
+    const [dump, restore] = examplesIn('backup.md', 'sh').find(script => script.startsWith('pg_dump')).split(/^#.*$/m);
     const env = { ...process.env, STATE_URL: state, PATH: `${path.dirname(program)}:${cluster.options.env.PATH}` };
     const shell = script => execFileSync('sh', ['-ec', script], { cwd: deployment.folder, env, stdio: 'pipe' });
     shell(dump);

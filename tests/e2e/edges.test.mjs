@@ -95,3 +95,32 @@ it('an import takes a row within 4 MiB, and nothing of a file with a longer one'
   write(2 ** 22 - 1);
   assert.match(deployment.run('import', 'wide', file), /2 added/);
 });
+
+it('a change keeps up to 32 MiB for undo, and one of a byte more is not made', t => {
+  const own = Deployment.published(t, {
+    limits: { query_ms: 60000 },
+    entities: { heavy: { operations: ['read', 'delete'], writes: { delete: 'direct' }, fields: { id: 'show' } } },
+  }, "CREATE TABLE heavy (id INTEGER PRIMARY KEY, body TEXT); INSERT INTO heavy VALUES (1, '');");
+  own.run('user', 'add', 'ann');
+  const kept = () => own.sql('SELECT max(length(diff) + length(effects)) FROM ai_change_details');
+  own.call('ann', 'delete_heavy', { id: 1 });
+  const room = 2 ** 25 - kept();
+  own.sql(`INSERT INTO heavy VALUES (2, printf('%.*c', ${room}, 'x')), (3, printf('%.*c', ${room + 1}, 'x'))`);
+  assert.match(own.refusedCall('ann', 'delete_heavy', { id: 3 }), /^OVER_LIMIT: .*too large to keep/);
+  assert.equal(own.call('ann', 'delete_heavy', { id: 2 }).status, 'applied');
+  assert.deepEqual([kept(), own.sql('SELECT id FROM heavy')], [`${2 ** 25}`, '3']);
+});
+
+it('a folder has up to 100,000 documents', () => {
+  const folder = deployment.path('many');
+  const page = n => `${folder}/${String(n).padStart(6, '0')}.md`;
+  fs.mkdirSync(folder);
+  // Links are quick to make. Reading starts only after the count, and the first file ends it.
+  for (let n = 0; n <= 100_000; n++) {
+    if (n % 1000 === 0) fs.writeFileSync(page(n), '\0');
+    else fs.linkSync(page(n - (n % 1000)), page(n));
+  }
+  assert.match(deployment.refused('documents', 'load', 'find', folder), /at most 100000 documents/);
+  fs.rmSync(page(100_000));
+  assert.match(deployment.refused('documents', 'load', 'find', folder), /000000\.md, line 1: this holds a NUL/);
+});

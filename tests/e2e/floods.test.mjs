@@ -46,9 +46,10 @@ function rowCounts() {
   return Object.fromEntries(tables.map((table, i) => [table, Number(counts[i])]));
 }
 
-// Begun now, so that its half minute passes while the other tests run.
+// Begun now, so that their time passes while the other tests run.
+const headless = await stall('GET /health HTTP/1.1\r\nSlow: ');
 const trickler = await stall(headOf('/oauth/register', 10000));
-const drip = setInterval(() => trickler.socket.write(' '), 500).unref();
+const drip = setInterval(() => [trickler, headless].forEach(({ socket }) => socket.write('x')), 500).unref();
 
 describe('strangers', () => {
   it('keep at most 1,000 registrations, and displace no client that a person approved', async () => {
@@ -148,8 +149,8 @@ describe('connections', () => {
     await eventually(async () => assert.equal((await rpc(cramped.url, key, 'tools/call', { name: 'query_sale' })).json.result.isError ?? false, false));
   });
 
-  it('that trickle a body are cut off, though bytes keep coming', { timeout: 300_000 }, async () => {
-    assert.equal(await trickler.reply, '');
+  it('that trickle a body or a head are cut off, though bytes keep coming', { timeout: 300_000 }, async () => {
+    assert.deepEqual([await trickler.reply, await headless.reply], ['', '']);
     clearInterval(drip);
     await stillServes();
   });

@@ -59,6 +59,39 @@ describe('a function', () => {
     assert.deepEqual((await send(`${server.origin}/.well-known/postern-keys.json`)).json.keys.map(key => key.kid), [fresh]);
   });
 
+  it("gets the caller's trace context where requests are traced, and none that is malformed", async t => {
+    const { app, deployment } = await open(t, { quote: () => 1, invite: () => 1 });
+    const server = await deployment.serve(['serve', '--access-log']);
+    const { access_token } = await deployment.assistant(server, 'cy');
+    const passedOn = async (name, headers, _meta) => {
+      assert.ok(!(await rpc(server.url, access_token, 'tools/call', { name, arguments: BO, _meta }, headers)).json.result.isError);
+      return app.calls.at(-1).headers.traceparent;
+    };
+    const ids = '4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7';
+    assert.equal(await passedOn('quote', { traceparent: `00-${ids}-01` }), `00-${ids}-01`);
+    assert.equal(await passedOn('quote'), undefined);
+    assert.equal(await passedOn('invite', {}, { traceparent: `00-${ids}-00` }), `00-${ids}-00`);
+    assert.equal(await passedOn('invite', { traceparent: `01-${ids}-01-more` }), `00-${ids}-01`);
+    assert.equal(await passedOn('quote', {}, { traceparent: `00-${ids}-01\r\nx-planted: 1` }), undefined);
+  });
+
+  it('gets a traceparent header without any log flag', async t => {
+    const { app, deployment, server } = await open(t, { quote: () => 1, invite: () => 1 });
+    const { access_token } = await deployment.assistant(server, 'cy');
+    const traceparent = '00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01';
+    for (const [name, headers] of [['quote', { traceparent }], ['quote', {}], ['invite', { traceparent }], ['quote', { traceparent: `${traceparent}0` }]])
+      await rpc(server.url, access_token, 'tools/call', { name, arguments: BO }, headers);
+    assert.deepEqual(app.calls.map(call => call.headers.traceparent), [traceparent, undefined, traceparent, undefined]);
+  });
+
+  it('takes 100,000 bytes of arguments, and no more', async t => {
+    const { app, ann } = await open(t, { quote: () => 1 }, { functions: { quote: appFunction('read', { input_schema: { type: 'object' } }) } });
+    const ofSize = bytes => ({ to: 'x'.repeat(bytes - '{"to":""}'.length) });
+    assert.deepEqual(await ann.ask('quote', ofSize(100_000)), { result: 1 });
+    assert.match(await ann.ask('quote', ofSize(100_001)), /^OVER_LIMIT: .*100000/);
+    assert.equal(app.calls.length, 1);
+  });
+
   it("is called by an official client, under a statement that is not the client's token", async t => {
     const { app, deployment, server } = await open(t, { quote: () => ({ price: '9.50' }), invite: () => 'sent' }, { entities: {} });
     const person = new Person(deployment.run('user', 'add', 'cy', '--role', 'clerk', '--email', 'cy@example.com', '--data', 'rep=3'));

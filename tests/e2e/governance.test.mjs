@@ -6,7 +6,7 @@ import { lookAt, openBrowser } from './support/browser.mjs';
 import { Deployment, SHOP_ENTITIES, SHOP_SQL } from './support/deployment.mjs';
 import { rpc } from './support/http.mjs';
 import { Person, findForm, formPost } from './support/oauth.mjs';
-import { startCluster } from './support/postgres.mjs';
+import { startCluster, stateDatabase } from './support/postgres.mjs';
 
 const NO_SALES = { entities: { ...SHOP_ENTITIES, Sale: { operations: [] } } };
 const entitiesOf = (deployment, name) => deployment.call(name, 'describe').entities.map(entity => entity.name);
@@ -56,8 +56,7 @@ describe('history', () => {
 describe('governed mode', () => {
   for (const state of ['SQLite', 'PostgreSQL']) it(`publishes only what a second admin approved, with state in ${state}`, async t => {
     const cluster = state === 'PostgreSQL' && await startCluster(t);
-    if (cluster) cluster.sql('CREATE DATABASE governed OWNER owner');
-    const deployment = governed(t, cluster ? { state: cluster.url('governed', 'owner') } : {});
+    const deployment = governed(t, cluster ? { state: stateDatabase(cluster).url } : {});
     deployment.configure({ entities: SHOP_ENTITIES });
     assert.match(deployment.refused('publish', '--yes'), /needs an approved change request/);
     assert.match(deployment.refused('change', 'request', '--as', 'cy', '--reason', 'Please'), /not an admin/);

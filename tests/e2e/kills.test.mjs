@@ -1,5 +1,6 @@
-// kill -9 at 200 seeded points: 40 in each of five kinds of work. SEED varies them.
-// Only Postern opens a database between kills, so no other program mends what a kill left.
+// kill -9 at seeded points, which SEED varies: 40 in each of five kinds of work on SQLite, and 10 in
+// each of three with source and state in PostgreSQL.
+// Only Postern opens a SQLite file between kills, so no other program mends what a kill left.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -7,32 +8,48 @@ import { after, describe, it } from 'node:test';
 import { Deployment, program } from './support/deployment.mjs';
 import { buildKiller } from './support/faults.mjs';
 import { ask, rpc } from './support/http.mjs';
-import { Decider } from './support/lists.mjs';
+import { Decider, serial, writableOn } from './support/lists.mjs';
 import { Person, authorization, connect, register } from './support/oauth.mjs';
+import { startCluster, stateDatabase } from './support/postgres.mjs';
 import { Random } from './support/random.mjs';
 
-const KILLS = 40;
 const killedAt = buildKiller({ after });
+const cluster = await startCluster({ after });
 
-const SQL = `CREATE TABLE entry (id INTEGER PRIMARY KEY, batch TEXT, filler TEXT);
+class OnSqlite extends Deployment {
+  kills = 40;
+  steps = 250;
+}
+
+class OnPostgres extends writableOn(cluster, {}) {
+  kills = 10;
+  // The same work takes more steps here.
+  steps = 750;
+  config = { state: stateDatabase(cluster).url };
+}
+
+const tables = Kind => `CREATE TABLE entry (id ${serial(Kind)}, batch TEXT, filler TEXT);
   CREATE TABLE number (id INTEGER PRIMARY KEY, version INTEGER, filler TEXT);
-  WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 500) INSERT INTO number SELECT id, 0, '' FROM n;`;
+  WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n WHERE id < 500) INSERT INTO number SELECT id, 0, '' FROM n;
+  ${Kind.postgres ? 'GRANT ALL ON number TO authenticator;' : ''}`;
 
 // The address is fixed, and never contacted, so that tokens hold whatever port a restart gets.
-function publish(t, entry) {
+function publish(t, entry, Kind = OnSqlite) {
   const limits = { calls_per_minute: 100000, proposals_per_day: 1000, proposals_waiting: 1000, query_ms: 60000 };
-  return Deployment.published(t, { url: 'https://db.example', limits, entities: { entry, number: { operations: ['read'] } } }, SQL);
+  return Kind.published(t, { url: 'https://db.example', limits, entities: { entry, number: { operations: ['read'] } } }, tables(Kind));
 }
+
+const onEither = (title, test) => [OnSqlite, OnPostgres].forEach(Kind => it(`${title} (${Kind.name})`, t => test(t, Kind)));
 
 /** Three records of a page each, so that half a write would show. */
 const batchOf = batch => ({ records: Array(3).fill({ batch, filler: 'x'.repeat(3000) }), idempotency_key: batch });
 const batches = deployment => deployment.sql('SELECT batch, count(*) FROM entry GROUP BY batch ORDER BY batch').split('\n');
 const whole = names => names.toSorted().map(name => `${name}|3`);
 
-/** Repeats each of `chores` against a server until that is killed, KILLS times. `front` follows it. */
+/** Repeats each of `chores` against a server until that is killed, `deployment.kills` times. `front` follows it. */
 async function killServers(deployment, front, steps, chores) {
   const random = new Random();
-  for (let kill = 0; kill < KILLS; kill++) {
+  for (let kill = 0; kill < deployment.kills; kill++) {
     const server = await deployment.serve(['serve'], killedAt(1 + random.below(steps))).catch(() => {});
     Object.assign(front, server);
     const repeat = async chore => {
@@ -48,10 +65,10 @@ async function killServers(deployment, front, steps, chores) {
   Object.assign(front, await deployment.serve());
 }
 
-/** Runs `next()`'s command until KILLS runs were killed, and `check`s after each, saying whether it finished. */
+/** Runs `next()`'s command until enough runs were killed, and `check`s after each, saying whether it finished. */
 async function killCommands(deployment, next, check) {
   const random = new Random();
-  for (let kills = 0, steps = 400; kills < KILLS; ) {
+  for (let kills = 0, steps = 400; kills < deployment.kills; ) {
     const point = 1 + random.below(steps);
     const { status, signal, stderr } = spawnSync(program, ['-C', deployment.folder, ...next()], { env: { ...process.env, ...killedAt(point) }, encoding: 'utf8' });
     assert.ok(status === 0 || signal === 'SIGKILL', stderr);
@@ -72,13 +89,14 @@ async function connected(deployment) {
 
 function soundTrail(deployment) {
   assert.match(deployment.run('audit', 'verify'), /intact/);
-  for (const database of ['data', '.postern/state']) assert.equal(deployment.sql('PRAGMA integrity_check; PRAGMA foreign_key_check', database), 'ok');
+  const files = deployment instanceof OnSqlite ? ['data', '.postern/state'] : [];
+  for (const database of files) assert.equal(deployment.sql('PRAGMA integrity_check; PRAGMA foreign_key_check', database), 'ok');
   return deployment.list('audit');
 }
 
 describe(`kill -9 (SEED=${Random.SEED})`, () => {
-  it('during calls loses no answered one from the trail, and a retried write lands once and whole', async t => {
-    const deployment = publish(t, { operations: ['read', 'create'], writes: { create: 'direct' } });
+  onEither('during calls loses no answered one from the trail, and a retried write lands once and whole', async (t, Kind) => {
+    const deployment = publish(t, { operations: ['read', 'create'], writes: { create: 'direct' } }, Kind);
     const { front, call } = await connected(deployment);
     const [reads, writes] = [[], []];
     let sent = 0;
@@ -92,7 +110,7 @@ describe(`kill -9 (SEED=${Random.SEED})`, () => {
       assert.equal(answer.status, 'applied', answer);
       writes.push(answer.change_id);
     };
-    await killServers(deployment, front, 250, [read, write]);
+    await killServers(deployment, front, deployment.steps, [read, write]);
     await write();
 
     const trail = soundTrail(deployment);
@@ -100,7 +118,7 @@ describe(`kill -9 (SEED=${Random.SEED})`, () => {
     for (const rows of reads) assert.equal(recorded.splice(recorded.indexOf(rows) >>> 0, 1).length, 1, `a read of ${rows} rows is missing`);
     assert.deepEqual(writes.filter(id => !trail.some(record => record.change === id)), []);
     assert.deepEqual(batches(deployment), whole(writes.map((_, i) => `b${i}`)));
-    assert.equal(deployment.sql('SELECT count(*) FROM ai_direct_writes'), `${writes.length}`);
+    assert.equal(deployment.sql(`SELECT count(*) FROM ${Kind.postgres ? 'postern.' : ''}ai_direct_writes`), `${writes.length}`);
     assert.ok(reads.length > 0 && writes.length > 1);
   });
 
@@ -139,8 +157,8 @@ describe(`kill -9 (SEED=${Random.SEED})`, () => {
     assert.ok(flows.some(flow => flow.tokens));
   });
 
-  it('during approval applies each proposal once and whole', async t => {
-    const deployment = publish(t, { operations: ['read', 'create'] });
+  onEither('during approval applies each proposal once and whole', async (t, Kind) => {
+    const deployment = publish(t, { operations: ['read', 'create'] }, Kind);
     const { key, front, call } = await connected(deployment);
     const person = new Decider(front, key);
     const [done, answered] = [[], []];
@@ -158,7 +176,7 @@ describe(`kill -9 (SEED=${Random.SEED})`, () => {
       done.push(`b${done.length}`);
       waiting = undefined;
     };
-    await killServers(deployment, front, 250, [proposeAndApprove]);
+    await killServers(deployment, front, deployment.steps, [proposeAndApprove]);
     await proposeAndApprove();
 
     const trail = soundTrail(deployment);
@@ -188,8 +206,8 @@ describe(`kill -9 (SEED=${Random.SEED})`, () => {
     assert.equal(soundTrail(deployment).filter(record => record.event === 'publish').length, 2 + live.length);
   });
 
-  it('during import loads all or nothing, and a read-only server goes on unaided', async t => {
-    const deployment = publish(t, {});
+  onEither('during import loads all or nothing, and a read-only server goes on unaided', async (t, Kind) => {
+    const deployment = publish(t, {}, Kind);
     const [key, server] = [deployment.run('key', 'add'), await deployment.serve()];
     const measures = ['min', 'max', 'count'].map(op => ({ op, field: 'version', as: op }));
     const loads = { finished: 0, loaded: 0 };

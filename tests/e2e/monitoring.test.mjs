@@ -5,7 +5,8 @@ import { after, before, describe, it } from 'node:test';
 import { eventually } from './support/answers.mjs';
 import { Deployment } from './support/deployment.mjs';
 import { mcpPost, rpc, send } from './support/http.mjs';
-import { JSON_LOG, lineFor, logOf, MANUAL, privateOrigin, scrape, workingStream } from './support/operations.mjs';
+import { manualPage } from './support/manual.mjs';
+import { JSON_LOG, lineFor, logOf, privateOrigin, scrape, workingStream } from './support/operations.mjs';
 import { deploymentsOn, startCluster } from './support/postgres.mjs';
 
 const METRICS = ['--metrics', '127.0.0.1:0'];
@@ -41,7 +42,7 @@ describe('metrics and logs', () => {
       for (const [series, value] of Object.entries(expected)) assert.equal(now[series], value, series);
       return now;
     });
-    for (const series of Object.keys(found)) assert.ok(MANUAL.includes(`\`${series.replace(/(_bucket|_sum|_count)?(\{.*)?$/, '')}\``), series);
+    for (const series of Object.keys(found)) assert.ok(manualPage('operations.md').includes(`\`${series.replace(/(_bucket|_sum|_count)?(\{.*)?$/, '')}\``), series);
   });
 
   it('keeps each listener to its own routes', async () => {
@@ -67,7 +68,7 @@ describe('metrics and logs', () => {
     const traced = async (headers, params) => lineFor(server, await rpc(server.url, ann.access_token, 'ping', params, headers));
     const valid = `00-${TRACE}-${PARENT}-01`;
     const { time, duration_ms, request_id, ...line } = await traced({ traceparent: valid });
-    assert.deepEqual(line, { level: 'info', message: 'request', trace_id: TRACE, parent_id: PARENT, method: 'POST', route: 'mcp', status: 200, bytes: 36, address: '127.0.0.1' });
+    assert.deepEqual(line, { level: 'info', message: 'request', trace_id: TRACE, parent_id: PARENT, trace_flags: '01', method: 'POST', route: 'mcp', status: 200, bytes: 36, address: '127.0.0.1' });
     assert.ok(Date.parse(time) > 0 && duration_ms > 0 && /^[0-9a-f]{16}$/.test(request_id));
     assert.equal((await traced({}, { _meta: { traceparent: valid } })).trace_id, TRACE);
     assert.equal((await traced({ traceparent: `01-${TRACE}-${PARENT}-01-more` })).trace_id, TRACE);

@@ -11,21 +11,13 @@ import { Deployment, program } from './support/deployment.mjs';
 import { ask, rpc, send } from './support/http.mjs';
 import { Person, authorization, connect, findForm, formPost, register } from './support/oauth.mjs';
 import { freePort } from './support/ports.mjs';
-import { deploymentsOn, startCluster } from './support/postgres.mjs';
+import { deploymentsOn, startCluster, stateDatabase } from './support/postgres.mjs';
 import { HaProxy, PgBouncer } from './support/services.mjs';
 
 const cluster = await startCluster({ after });
-let databases = 0;
-
-/** A new database for state, whose owner is no superuser. Gives { url, sql }. */
-function stateDatabase(on = cluster, port = on.port) {
-  const name = `state${++databases}`;
-  on.sql(`CREATE DATABASE ${name} OWNER owner TEMPLATE template0`);
-  return { url: on.url(name, 'owner', port), sql: text => on.sql(`SET search_path = postern_state; ${text}`, name) };
-}
 
 /** Nodes `a` and `b` of one deployment, and the `front` that takes turns between them. */
-async function twoNodes(t, config = {}, state = stateDatabase()) {
+async function twoNodes(t, config = {}, state = stateDatabase(cluster)) {
   const port = await freePort();
   const front = { origin: `http://127.0.0.1:${port}`, url: `http://127.0.0.1:${port}/mcp` };
   const deployment = Deployment.published(t, { state: state.url, url: front.origin, ...config });
@@ -174,7 +166,7 @@ describe('two nodes', () => {
 
 describe('state in PostgreSQL', () => {
   it('passes the unit tests of accounts, OAuth, limits, alerts and the trail', () => {
-    const env = { ...process.env, POSTERN_TEST_STATE: stateDatabase().url, POSTERN_NODE: 'local' };
+    const env = { ...process.env, POSTERN_TEST_STATE: stateDatabase(cluster).url, POSTERN_NODE: 'local' };
     for (const name of ['audit', 'limits', 'auth', 'alerts']) {
       const { status, stdout } = spawnSync(path.join(path.dirname(program), `tests/${name}_test`), ['--gtest_brief'], { env, encoding: 'utf8' });
       assert.equal(status, 0, stdout);
@@ -193,7 +185,7 @@ describe('state in PostgreSQL', () => {
     const listings = () => ['user', 'key', 'tenant'].map(kind => deployment.list(kind, 'list'));
     const [before, trail] = [listings(), deployment.list('audit')];
 
-    const state = stateDatabase();
+    const state = stateDatabase(cluster);
     process.env.STATE_URL = state.url;
     t.after(() => delete process.env.STATE_URL);
     deployment.run('state', 'move', '${STATE_URL}');
@@ -213,20 +205,20 @@ describe('state in PostgreSQL', () => {
   });
 
   it('is not moved over other state, and a failed move changes nothing', t => {
-    const state = stateDatabase();
+    const state = stateDatabase(cluster);
     Deployment.published(t, { state: state.url });
     const deployment = Deployment.published(t, { state: 'sqlite:own.db' });
     deployment.run('user', 'add', 'ann');
     assert.match(deployment.refused('state', 'move', state.url), /already holds state/);
     assert.match(deployment.refused('state', 'move', `${state.url}_absent`), /does not exist/);
     assert.equal(deployment.list('user', 'list').length, 1);
-    const empty = stateDatabase();
+    const empty = stateDatabase(cluster);
     deployment.run('state', 'move', empty.url);
     assert.deepEqual(JSON.parse(fs.readFileSync(deployment.path('postern.jsonc'))), { ...deployment.config, state: empty.url });
   });
 
   it('refuses a newer format untouched', t => {
-    const state = stateDatabase();
+    const state = stateDatabase(cluster);
     const deployment = Deployment.published(t, { state: state.url });
     state.sql('UPDATE format SET number = 99');
     assert.match(deployment.refused('user', 'add', 'ann'), /format 99.*newer Postern/);

@@ -293,7 +293,7 @@ describe('connections', () => {
   });
 
   it("leave room for others while one caller's queries wait", async t => {
-    const deployment = notes(t, 'CREATE VIEW slow AS SELECT pg_sleep(60)::text AS nothing;', { default_operations: ['read'], postgres: { pool: 2 }, limits: { query_ms: 60000 } });
+    const deployment = notes(t, 'CREATE VIEW slow AS SELECT pg_sleep(60)::text AS nothing;', { entities: { note: READ, slow: READ }, postgres: { pool: 2 }, limits: { query_ms: 60000 } });
     const server = await deployment.serve();
     const [cy, dee] = [await deployment.assistant(server, 'cy', '--id', uid(3)), await deployment.assistant(server, 'dee', '--id', uid(4))];
     for (let i = 0; i < 4; i++) cy.ask('query_slow').catch(() => {});
@@ -326,6 +326,21 @@ describe('doctor', () => {
 
   it('finds nothing wrong with a sound set-up', t => {
     assert.deepEqual(findings(notes(t, '', { postgres: { direct: true } })), []);
+  });
+
+  it('names the grants that published writes lack, until they are given', t => {
+    const sql = `CREATE TABLE "To do" (id serial PRIMARY KEY, body text); CREATE TABLE tag (id serial PRIMARY KEY);
+      DO $$ BEGIN EXECUTE format('GRANT CREATE ON DATABASE %I TO authenticator', current_database()); END $$;
+      GRANT CREATE ON SCHEMA public TO authenticator;`;
+    const deployment = Deployment.published(t, { entities: { 'To do': { operations: ['read', 'create', 'update'] }, tag: READ } }, sql);
+    deployment.run('user', 'add', 'ann');
+    const write = ['ann', 'create_to_do', { records: [{ body: 'x' }] }];
+    assert.match(deployment.refusedCall(...write), /^NOT_ALLOWED/);
+    const fixes = findings(deployment).map(({ fix }) => fix.replace('As its owner, run: ', ''));
+    const grants = ['INSERT ON public."To do"', 'USAGE ON SEQUENCE public."To do_id_seq"', 'UPDATE ON public."To do"'];
+    assert.deepEqual(fixes, [grants.map(grant => `GRANT ${grant} TO authenticated;`).join(' ')]);
+    deployment.sql(fixes[0]);
+    assert.deepEqual([findings(deployment), deployment.call(...write).status], [[], 'proposed']);
   });
 
   it('names a pooler behind "direct", ids that are no UUIDs, and tables that no policy opens', t => {

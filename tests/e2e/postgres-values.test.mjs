@@ -127,7 +127,7 @@ describe('the schema', () => {
     INSERT INTO shop VALUES (1, 'glad', 30); INSERT INTO "Sales"."Order" VALUES (7, '2026-01-01', 1);`;
 
   it("is read from pg_catalog by a role that can only select, without partitions or others' tables", async t => {
-    const { deployment, ask } = await open(t, SQL);
+    const { deployment, ask } = await open(t, SQL, { entities: { totals: { operations: ['read'] } } });
     assert.deepEqual((await ask('describe')).entities.map(entity => entity.name), ['Sales.Order', 'shop', 'totals']);
     const shop = await ask('describe', { entity: 'shop' });
     assert.deepEqual([shop.description, shop.key, shop.fields[1], shop.fields.length], [

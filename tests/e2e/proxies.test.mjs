@@ -6,7 +6,8 @@ import { column } from './support/answers.mjs';
 import { Deployment } from './support/deployment.mjs';
 import { mcpPost, send } from './support/http.mjs';
 import { formPost, Person } from './support/oauth.mjs';
-import { certificate, JSON_LOG, lineFor, MANUAL, workingStream } from './support/operations.mjs';
+import { examplesIn } from './support/manual.mjs';
+import { certificate, JSON_LOG, lineFor, workingStream } from './support/operations.mjs';
 import { freePort, listen } from './support/ports.mjs';
 import { Caddy, Nginx } from './support/services.mjs';
 
@@ -14,7 +15,7 @@ const deployment = Deployment.published({ after });
 
 /** The manual's recipe, with only its addresses and files changed. */
 function recipe(language, changes) {
-  let text = MANUAL.match(new RegExp('```' + language + '\\n(.*?)```', 's'))[1];
+  let [text] = examplesIn('https.md', language);
   for (const [from, to] of Object.entries(changes)) {
     assert.ok(text.includes(from), from);
     text = text.replaceAll(from, to);

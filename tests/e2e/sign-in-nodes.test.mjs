@@ -5,20 +5,17 @@ import { column } from './support/answers.mjs';
 import { ask } from './support/http.mjs';
 import { Issuer, openSignedIn } from './support/issuer.mjs';
 import { nextSecond } from './support/jwt.mjs';
-import { NOTES_SQL, deploymentsOn, startCluster, uid } from './support/postgres.mjs';
+import { NOTES_SQL, deploymentsOn, startCluster, stateDatabase, uid } from './support/postgres.mjs';
 import { Supabase, startApp } from './support/supabase.mjs';
 import { Traveller, refusal } from './support/traveller.mjs';
 
 const cluster = await startCluster({ after });
 const READ = { operations: ['read'] };
 const BY_EMAIL = `CREATE POLICY shared ON note TO authenticated USING (id = 2 AND auth.jwt() ->> 'email' = 'cy@example.com');`;
-let databases = 0;
 
 /** Node `a` has the address, and `b` serves it too. */
 async function twoNodes(t, auth) {
-  const name = `state${++databases}`;
-  cluster.sql(`CREATE DATABASE ${name} OWNER owner TEMPLATE template0`);
-  const deployment = deploymentsOn(cluster).published(t, { state: cluster.url(name, 'owner'), auth, entities: { note: READ } }, NOTES_SQL + BY_EMAIL);
+  const deployment = deploymentsOn(cluster).published(t, { state: stateDatabase(cluster).url, auth, entities: { note: READ } }, NOTES_SQL + BY_EMAIL);
   const a = await deployment.serve(['serve'], { POSTERN_NODE: 'a' });
   const b = await deployment.serve(['serve', '--url', a.origin], { POSTERN_NODE: 'b' });
   const onBoth = check => Promise.all([a, b, a, b].map(check));

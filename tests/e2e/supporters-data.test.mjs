@@ -1,20 +1,20 @@
 // The supporters app on other data than its fixture: a CRM's export, too little, and a neighbour's.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { Deployment, program, root, shared } from './support/deployment.mjs';
+import { Deployment, root, shared } from './support/deployment.mjs';
 import { ask, callTool } from './support/http.mjs';
+import { examplesIn, typeIn } from './support/manual.mjs';
 import { AS_OF, CALLS, ROWS, insertions, supportersApp } from './support/supporters.mjs';
 
 const sample = shared('data/ms-fundraising');
 test("the manual's commands load a CRM's export", { skip: sample.skip }, t => {
   const app = new Deployment(t);
-  const [, script] = fs.readFileSync(path.join(root, 'docs/supporters.md'), 'utf8').match(/```sh\n([^`]*Constituent\.csv[^`]*)```/);
+  const [script] = examplesIn('supporters-data.md', 'sh');
   fs.cpSync(sample.file, app.path('export'), { recursive: true });
   fs.chmodSync(app.path('export'), 0o700);
-  const output = execFileSync('bash', ['-ec', `postern() { "$PROGRAM" "$@"; }\n${script}`], { cwd: app.folder, env: { ...process.env, PROGRAM: path.resolve(program) }, encoding: 'utf8', stdio: 'pipe' });
+  const output = typeIn(app.folder, script);
   assert.match(output, /"retention"/);
   const stats = app.call('ann', 'get_summary_stats', { year: 2024 });
   assert.deepEqual(stats.retention, { prior_year_donors: 163, retained: 26, lapsed: 137, recaptured: 20, new: 122 });

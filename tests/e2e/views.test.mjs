@@ -340,6 +340,9 @@ describe('the / page', () => {
     await photograph(page, 'page-phone');
 
     await page.getByRole('button', { name: 'Ledger' }).click();
+    await page.waitForURL(/tool=ledger/);
+    // The button moves until the view above it has its height.
+    await drawnView(page);
     await page.getByRole('button', { name: 'Next page' }).click();
     await page.waitForSelector('#view[data-input*=cursor]');
     assert.deepEqual((await readView(await drawnView(page))).panels[0].rows[0], ['43']);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::chrono::seconds kCheckupTime{10};
 
 constexpr const char* kSessionQuery = R"(
-SELECT current_user, session_user, pg_backend_pid(),
+SELECT current_user, session_user,
   (SELECT rolsuper FROM pg_catalog.pg_roles WHERE rolname = session_user),
   EXISTS (SELECT FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace
     WHERE nspname = 'auth' AND proname = 'uid' AND prorettype = 'uuid'::regtype),
@@ -70,22 +70,27 @@ Status examine(const std::string& url, const Publication& live, const std::vecto
   ASSIGN_OR_RETURN(const PgResults results,
                    connection->run(statements, std::chrono::steady_clock::now() + kCheckupTime));
   const Strings session = results[2].texts().at(0);
-  const bool is_pooled = session[2] != std::to_string(connection->announcedProcess());
+  ASSIGN_OR_RETURN(const bool is_direct,
+                   connection->isDirect(std::chrono::steady_clock::now() + kCheckupTime));
   findings.sound("postgres", fmt::format("Reads run as role {}, {}.", session[0],
-                                         is_pooled ? "through a pooler" : "on direct connections"));
-  if (is_pooled && live.settings().postgres.direct) {
+                                         is_direct ? "on direct connections" : "through a pooler"));
+  if (!is_direct && live.settings().postgres.direct) {
     findings.fault("postgres", "A pooler stands in between, where named statements can fail.",
                    R"(Take "direct": true out of "postgres", and publish.)");
   }
-  if (session[3] == "t") {
+  if (!is_direct && live.settings().postgres.fresh_connections) {
+    findings.fault("postgres", R"(A pooler reuses its sessions, despite "fresh_connections".)",
+                   R"(Point "source" at the database itself, and publish.)");
+  }
+  if (session[2] == "t") {
     findings.warning("postgres", fmt::format("The login {} is a superuser.", session[1]),
                      "Give Postern a login of its own that may only become the role that reads.");
   }
-  if (session[5] == "t" && !is_pooled) {
+  if (session[4] == "t" && is_direct) {
     findings.warning("postgres", "The connection crosses a network unencrypted.",
                      "Turn TLS on at the server, and add ?sslmode=verify-full to the URL.");
   }
-  if (session[4] == "t") checkUserIds(users, findings);
+  if (session[3] == "t") checkUserIds(users, findings);
   checkPolicies(results[3], live, session[0], findings);
   return {};
 }

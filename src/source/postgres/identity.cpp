@@ -1,5 +1,6 @@
 #include "source/postgres/identity.h"
 
+#include "base/concat.h"
 #include "base/json.h"
 #include "source/books.h"
 #include "surface/settings.h"
@@ -7,49 +8,137 @@
 namespace postern {
 namespace {
 
-// Of a person whom Postern itself knows. Their data stands where Supabase's policies look for it,
-// and at the top, where PostgREST's do.
-Json ownClaims(const User& user) {
-  Json claims = user.data;
-  claims["app_metadata"] = user.data;
-  claims["user_role"] = user.role;
-  return claims;
+// auth.uid() and auth.jwt() look first at the older settings, one for each claim.
+constexpr std::string_view kClaimSettings =
+    "set_config('request.jwt.claims', $1, true), set_config('request.jwt.claim.sub', $2, true), "
+    "set_config('request.jwt.claim.email', $3, true)";
+
+// Of three parameters, from `first` on. Four settings fix the text forms of values, and one spares
+// short queries the compiler. "postern sql" keys on postern.gateway.
+std::string roleSettings(int first) {
+  return fmt::format(
+      "set_config('role', ${}, true), set_config('request.jwt.claim', '', true), "
+      "set_config('request.jwt.claim.role', ${}, true), set_config('statement_timeout', ${}, "
+      "true), "
+      "set_config('datestyle', 'ISO', true), set_config('intervalstyle', 'postgres', true), "
+      "set_config('extra_float_digits', '3', true), set_config('bytea_output', 'hex', true), "
+      "set_config('jit', 'off', true), set_config('postern.gateway', 'on', true)",
+      first, first + 1, first + 2);
 }
 
-Json claimsOf(const Caller& caller, const std::string& role) {
-  Json claims = Json::object();
-  if (caller.user) {
-    claims = caller.claims.empty() ? ownClaims(*caller.user) : Json::parse(caller.claims);
-    claims["sub"] = caller.user->id;
-    claims.emplace("user_role", caller.user->role);
-    if (!caller.user->email.empty()) claims["email"] = caller.user->email;
+// One short cell comes back, in place of every value.
+std::string settingSql(std::string_view settings) {
+  return concat("SELECT pg_catalog.num_nulls(", settings, ")");
+}
+
+void addRoleValues(std::vector<Value>& values, const std::string& role,
+                   std::chrono::milliseconds timeout) {
+  values.emplace_back(role.empty() ? std::string(kLoginRole) : role);
+  values.emplace_back(role);
+  values.emplace_back(std::to_string(timeout.count()));
+}
+
+// A JSON object in which the first to take a name keeps it. Names must outlive it.
+class ClaimsWriter {
+ public:
+  ClaimsWriter() {
+    text_.reserve(kUsualSize);
+    taken_.reserve(kUsualClaims);
   }
-  claims.erase("role");
-  if (!role.empty()) claims["role"] = role;
-  claims["tenant"] = caller.tenant.id;
-  claims["client_id"] = caller.assistant();
-  return claims;
+
+  // Says whether it was free.
+  bool take(std::string_view name) {
+    if (contains(taken_, name)) return false;
+    taken_.push_back(name);
+    return true;
+  }
+
+  void addText(std::string_view name, std::string_view value) {
+    if (!start(name)) return;
+    appendRepairedJsonString(text_, value);
+    if (name == "email") email = repairUtf8(value);
+  }
+
+  void addJson(std::string_view name, std::string_view json) {
+    if (start(name)) text_ += json;
+  }
+
+  std::string finish() { return std::move(text_ += '}'); }
+
+  std::string email;
+
+ private:
+  static constexpr size_t kUsualSize = 256;
+  static constexpr size_t kUsualClaims = 12;
+
+  bool start(std::string_view name) {
+    if (!take(name)) return false;
+    if (text_.size() > 1) text_ += ',';
+    appendRepairedJsonString(text_, name);
+    text_ += ':';
+    return true;
+  }
+
+  std::string text_ = "{";
+  std::vector<std::string_view> taken_;
+};
+
+// Of a person whom Postern itself knows. Their data stands where Supabase's policies look for it,
+// and at the top, where PostgREST's do.
+void addOwnClaims(ClaimsWriter& claims, const User& user) {
+  ClaimsWriter data;
+  for (const auto& [name, value] : user.data) data.addText(name, value);
+  claims.addJson("app_metadata", data.finish());
+  claims.addText("user_role", user.role);
+  for (const auto& [name, value] : user.data) claims.addText(name, value);
+}
+
+void addIssuersClaims(ClaimsWriter& claims, const Json& issued, const User& user) {
+  for (const auto& [name, value] : issued.get_ref<const Json::object_t&>()) {
+    value.is_string() ? claims.addText(name, value.get_ref<const std::string&>())
+                      : claims.addJson(name, toJson(value));
+  }
+  claims.addText("user_role", user.role);
+}
+
+// For kClaimSettings. What Postern vouches for comes first, so that nothing can take its place.
+std::vector<Value> claimValues(const Caller& caller, const std::string& role, bool as_assistant) {
+  const Json issued = caller.claims.empty() ? Json() : Json::parse(caller.claims);
+  ClaimsWriter claims;
+  role.empty() ? void(claims.take("role")) : claims.addText("role", role);
+  as_assistant ? claims.addText("client_id", caller.assistant()) : void(claims.take("client_id"));
+  claims.addText("tenant", caller.tenant.id);
+  if (const auto& user = caller.user) {
+    claims.addText("sub", user->id);
+    if (!user->email.empty()) claims.addText("email", user->email);
+    issued.is_null() ? addOwnClaims(claims, *user) : addIssuersClaims(claims, issued, *user);
+  }
+  std::vector<Value> values(3);
+  values[0] = claims.finish();
+  values[1] = caller.user ? caller.user->id : std::string();
+  values[2] = std::move(claims.email);
+  return values;
 }
 
 }  // namespace
 
 PgStatement identityStatement(const Caller& caller, const std::string& role,
                               std::chrono::milliseconds timeout, bool as_assistant) {
-  Json claims = claimsOf(caller, role);
-  if (!as_assistant) claims.erase("client_id");
-  // auth.uid() and auth.jwt() look first at the older settings, one for each claim. Then four
-  // fix the text forms of values, and spare short queries the compiler. "postern sql" keys on
-  // postern.gateway.
-  return {
-      "SELECT set_config('role', $1, true), set_config('request.jwt.claims', $2, true), "
-      "set_config('request.jwt.claim', '', true), set_config('request.jwt.claim.sub', $3, "
-      "true), set_config('request.jwt.claim.role', $4, true), "
-      "set_config('request.jwt.claim.email', $5, true), set_config('statement_timeout', $6, "
-      "true), set_config('datestyle', 'ISO', true), set_config('intervalstyle', 'postgres', "
-      "true), set_config('extra_float_digits', '3', true), set_config('bytea_output', 'hex', "
-      "true), set_config('jit', 'off', true), set_config('postern.gateway', 'on', true)",
-      {role.empty() ? std::string(kLoginRole) : role, toJson(claims), textMember(claims, "sub"),
-       role, textMember(claims, "email"), std::to_string(timeout.count())}};
+  static const std::string sql = settingSql(concat(roleSettings(4), ", ", kClaimSettings));
+  PgStatement statement{sql, claimValues(caller, role, as_assistant)};
+  addRoleValues(statement.parameters, role, timeout);
+  return statement;
+}
+
+PgStatement roleStatement(const std::string& role, std::chrono::milliseconds timeout) {
+  static const std::string sql = settingSql(roleSettings(1));
+  PgStatement statement{sql};
+  addRoleValues(statement.parameters, role, timeout);
+  return statement;
+}
+
+PgStatement claimsStatement(const Caller& caller, const std::string& role) {
+  return {settingSql(kClaimSettings), claimValues(caller, role, true)};
 }
 
 PgStatement bookkeeperStatement(std::chrono::milliseconds timeout) {

@@ -11,6 +11,10 @@ namespace postern {
 PgStatement identityStatement(const Caller& caller, const std::string& role,
                               std::chrono::milliseconds timeout, bool as_assistant = true);
 
+/// The same in two parts: what is alike for all who read as `role`, and the caller's claims.
+PgStatement roleStatement(const std::string& role, std::chrono::milliseconds timeout);
+PgStatement claimsStatement(const Caller& caller, const std::string& role);
+
 /// Goes back to the login's own rights and to no claims, with the books in the search path.
 PgStatement bookkeeperStatement(std::chrono::milliseconds timeout);
 

@@ -1,5 +1,6 @@
 #include "source/postgres/postgres_editor.h"
 
+#include "postgres/array_literal.h"
 #include "source/books.h"
 #include "source/postgres/identity.h"
 #include "source/postgres/postgres_writer.h"
@@ -12,18 +13,22 @@
 namespace postern {
 namespace {
 
-// The text of an array, from its JSON.
-std::string arrayText(const Json& items) {
-  Strings elements;
-  for (const Json& item : items) {
-    if (item.is_array() || item.is_null()) {
-      elements.push_back(item.is_null() ? "NULL" : arrayText(item));
-    } else {
-      const std::string one = pgArray({item.is_string() ? item.get<std::string>() : toJson(item)});
-      elements.push_back(one.substr(1, one.size() - 2));
-    }
-  }
-  return "{" + join(elements, ",") + "}";
+constexpr const char* kCheckAtOnce = "SET CONSTRAINTS ALL IMMEDIATE";
+constexpr const char* kEndIfAbandoned = "SET LOCAL idle_in_transaction_session_timeout = '30s'";
+
+// A commit would leave to the next caller what policies and triggers kept in the session. It is
+// cleared before, since afterwards a pooler may give another connection. Triggers that were
+// deferred run first, while they have the claims; and a pooler's session may have begun in another
+// encoding.
+std::vector<PgStatement> sessionClearingSteps() {
+  return {{kCheckAtOnce},
+          {"CLOSE ALL"},
+          {"DISCARD TEMP"},
+          {"RESET SESSION AUTHORIZATION"},
+          {"RESET ROLE"},
+          {"RESET ALL"},
+          {"SET client_encoding = 'UTF8'"},
+          {kEndIfAbandoned}};
 }
 
 // It switches between the caller's rights, for rows, and the login's, for the books.
@@ -37,11 +42,12 @@ class PostgresEditor final : public SqlEditor, private Transaction {
   Status transact(const EditWork& work) {
     // Immediate, so that a trial meets every constraint that a commit would.
     waiting_ = {{"BEGIN ISOLATION LEVEL READ COMMITTED"},
-                {"SET CONSTRAINTS ALL IMMEDIATE"},
-                {"SET LOCAL idle_in_transaction_session_timeout = '30s'"}};
+                {"DISCARD PLANS"},
+                {kCheckAtOnce},
+                {kEndIfAbandoned}};
     Status outcome = work(*this);
-    if (outcome && failure_) outcome = fail(*failure_);  // COMMIT would roll back and not say so.
-    if (outcome) outcome = flush();
+    // This fails after any failure that `work` passed over, where COMMIT would silently roll back.
+    if (outcome) outcome = send(sessionClearingSteps()).map([](const PgResults& /*none*/) {});
     if (outcome) {
       outcome = control("COMMIT");
       if (outcome) outcome = flush();
@@ -82,7 +88,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
 
   Value stored(const Field& field, const Value& value) const override {
     if (std::holds_alternative<Null>(value)) return value;
-    if (field.type == Type::Array) return arrayText(Json::parse(pgText(value)));
+    if (field.type == Type::Array) return arrayLiteral(Json::parse(pgText(value)), false);
     return field.isTemporal() ? pgMoment(instantOf(viewOf(value)).value()) : pgText(value);
   }
 

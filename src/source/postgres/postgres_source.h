@@ -5,28 +5,32 @@
 #include <mutex>
 
 #include "base/worker_pool.h"
+#include "source/postgres/read_groups.h"
 #include "source/source.h"
 
 namespace postern {
 
-class PgPool;
-
-/// Runs plans on every "postgres://" source of a deployment, with a pool for each. A read is one
-/// read-only transaction and one round trip, and blocks no thread once it has a connection.
+/// Runs plans on every "postgres://" source of a deployment, with a pool for each. A read takes
+/// one round trip, in a read-only transaction, and blocks no thread once it has a connection.
 class PostgresSource final : public Source {
  public:
   explicit PostgresSource(WorkerPool& workers) : workers_(workers) {}
+  ~PostgresSource() override;
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
 
  private:
+  Async<Result<std::vector<PgResult>>> leaseAndRead(PgPool& pool, const Plan& plan,
+                                                    std::span<const SqlStatement> statements);
   std::shared_ptr<PgPool> poolFor(const std::string& url, const PostgresSettings& settings);
 
   WorkerPool& workers_;
   std::mutex mutex_;
-  std::map<std::pair<std::string, bool>, std::shared_ptr<PgPool>> pools_;  // By URL and "direct".
+  // By "direct" and "fresh_connections", and then by URL.
+  std::map<std::pair<bool, bool>, std::map<std::string, std::shared_ptr<PgPool>>> pools_;
   Deadline last_sweep_;
+  ReadGroups groups_;
 };
 
 }  // namespace postern

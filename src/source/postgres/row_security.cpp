@@ -28,8 +28,8 @@ std::string stateColumns() {
                      policiesApplyTo("c"));
 }
 
-std::string sqlName(const SecuredRelation& relation) {
-  return relation.safeguard.schema + "." + quoteIdentifier(relation.safeguard.name);
+std::string sqlName(const Safeguard& relation) {
+  return relation.schema + "." + quoteIdentifier(relation.name);
 }
 
 bool hasPolicies(const SecuredRelation& table) {
@@ -47,7 +47,7 @@ std::string whyRoleBypasses(const SecuredRelation& table, const ReadingRole& rol
   return fmt::format(
       "Role {} has the rights of the owner of {}, so it bypasses its row-level security. {} Or run "
       "ALTER TABLE {} FORCE ROW LEVEL SECURITY.",
-      role.name, table.name, kOtherRole, sqlName(table));
+      role.name, table.name, kOtherRole, sqlName(table.safeguard));
 }
 
 class SecurityWalk {
@@ -91,7 +91,7 @@ class SecurityWalk {
       return fmt::format(
           "View {} reads {} as its owner, so it bypasses the caller's row-level security. Run "
           "ALTER VIEW {} SET (security_invoker = true).",
-          view->name, relation.name, sqlName(*view));
+          view->name, relation.name, sqlName(view->safeguard));
     }
     return relation.safeguard.state == "bypassed" ? whyRoleBypasses(relation, role_) : "";
   }
@@ -156,6 +156,18 @@ PgStatement safeguardStatement(const SqlStatement& reading) {
   }
   return {concat(has_inputs ? in_full : in_short, marks.empty() ? "NULL" : join(marks, ", "), ")"),
           std::move(names)};
+}
+
+std::optional<PgStatement> lockStatement(const SqlStatement& reading) {
+  Strings tables;
+  for (const Entity* entity : entitiesIn(reading)) {
+    if (entity->is_view || entity->safeguards.size() != 1) return {};
+    const Safeguard& table = entity->safeguards[0];
+    if (!table.inputs.empty() || table.state == "foreign") return {};
+    tables.push_back(sqlName(table));
+  }
+  std::sort(tables.begin(), tables.end());
+  return PgStatement{concat("LOCK ", join(tables, ", "), " IN ACCESS SHARE MODE")};
 }
 
 Status checkSafeguards(const SqlStatement& reading, const PgResult& answer) {

@@ -33,6 +33,9 @@ void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
 /// keep them from changing in between.
 PgStatement safeguardStatement(const SqlStatement& reading);
 
+/// Takes those locks ahead of the statement, if all that it reads are plain tables.
+std::optional<PgStatement> lockStatement(const SqlStatement& reading);
+
 /// SourceChanged unless the answer to that shows them all standing.
 Status checkSafeguards(const SqlStatement& reading, const PgResult& answer);
 

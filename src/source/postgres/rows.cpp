@@ -73,6 +73,7 @@ class TextRows::Included final : public TextRows {
 TextRows::TextRows(const Selection& selection, bool has_order_cells)
     : buffers_(selection.columns.size()),
       first_include_(selection.columns.size() + (has_order_cells ? selection.order.size() : 0)) {
+  types_.reserve(selection.columns.size());
   for (const Column& shown : selection.columns)
     types_.push_back(shown.mask == Mask::None ? shown.field->type : Type::Text);
   for (const Selection& include : selection.includes)

@@ -11,6 +11,7 @@ constexpr const char* kAlways = "1 = 1";
 constexpr const char* kNever = "1 = 0";
 constexpr size_t kMostEarlyTests = 4;
 constexpr size_t kUsualUses = 32;
+constexpr size_t kUsualParameters = 4;
 
 // Whether a test may run before the rule, where an index can use it: it is cheap, and cannot fail.
 bool isHarmless(const Filter& test, const Entity& entity) {
@@ -54,6 +55,7 @@ std::string_view orderingSign(Filter::Op op) {
 
 SqlStatement SqlWriter::statementFor(const Plan& plan) {
   statement_.uses.reserve(kUsualUses);
+  statement_.parameters.reserve(kUsualParameters);
   return finish(plan.selection() != nullptr ? selectionSql(*plan.selection(), plan.limit())
                                             : aggregationSql(*plan.aggregation(), plan.limit()));
 }
@@ -74,6 +76,8 @@ std::string SqlWriter::from(const Table& table) const {
 
 std::string SqlWriter::column(const Table& table, const Field& field) {
   statement_.uses.push_back({table.entity, &field});
+  if (field.name.find('"') == std::string::npos)
+    return concat(table.alias, ".\"", field.name, "\"");
   return concat(table.alias, ".", quoteIdentifier(field.name));
 }
 
@@ -157,11 +161,12 @@ std::string SqlWriter::within(const Table& origin, const Filter& filter) {
 }
 
 std::string SqlWriter::onlyIfShown(const Table& table, const Column& shown, std::string sql) {
-  if (shown.shown_if.isConstant(true)) return sql;
-  return onlyWhere(condition(table, shown.shown_if), sql);
+  if (!shown.shown_if || shown.shown_if->isConstant(true)) return sql;
+  return onlyWhere(condition(table, *shown.shown_if), sql);
 }
 
 std::string SqlWriter::cellSql(const Table& table, const Column& shown) {
+  if (!shown.shown_if) return shownCell(table, shown);
   return onlyIfShown(table, shown, shownCell(table, shown));
 }
 

@@ -44,17 +44,17 @@ void GuardedConnection::limitValues(int bytes) {
   sqlite3_limit(connection_->handle(), SQLITE_LIMIT_LENGTH, bytes);
 }
 
-Status GuardedConnection::noticeSchemaChanges() {
+Result<SqliteStatement> GuardedConnection::noticeSchemaChanges() {
   static const std::string sql = "PRAGMA schema_version";
   ASSIGN_OR_RETURN(auto version, connection_->prepare(sql));
   RETURN_IF_ERROR(version.step());
   if (std::exchange(schema_version_, copyOf(version.cell(0))) != copyOf(version.cell(0)))
     tables_.clear();
-  return {};
+  return version;
 }
 
 Result<SqliteStatement> GuardedConnection::start(const SqlStatement& sql) {
-  for (const auto& use : sql.uses) RETURN_IF_ERROR(checkAgainstSchema(use));
+  RETURN_IF_ERROR(checkAgainstSchema(sql.uses));
   auto statement = connection_->prepare(sql.text);
   if (!statement) {
     const std::string& why = statement.error().detail;
@@ -85,14 +85,19 @@ Result<const Entity*> GuardedConnection::liveEntity(const std::string& name) {
 
 // A tenant's file, or a migrated one, may give a column another type, under which a rule would
 // compare differently.
-Status GuardedConnection::checkAgainstSchema(const SqlStatement::Use& use) {
-  const std::string& name = use.entity->name;
-  ASSIGN_OR_RETURN(const Entity* live, liveEntity(name));
-  if (live == nullptr || live->is_view != use.entity->is_view) return unlikePublished(name);
-  if (use.field == nullptr) return {};
-  const Field* field = live->field(use.field->name);
-  if (field == nullptr || !field->hasTypeOf(*use.field))
-    return unlikePublished(name + "." + use.field->name);
+Status GuardedConnection::checkAgainstSchema(std::span<const SqlStatement::Use> uses) {
+  const Entity* last = nullptr;
+  const Entity* live = nullptr;
+  for (const auto& [entity, published] : uses) {
+    if (entity != std::exchange(last, entity)) {
+      ASSIGN_OR_RETURN(live, liveEntity(entity->name));
+      if (live == nullptr || live->is_view != entity->is_view) return unlikePublished(entity->name);
+    }
+    if (published == nullptr) continue;
+    const Field* field = live->field(published->name);
+    if (field == nullptr || !field->hasTypeOf(*published))
+      return unlikePublished(entity->name + "." + published->name);
+  }
   return {};
 }
 

@@ -24,8 +24,9 @@ class GuardedConnection {
   /// Reading a longer value fails. Lower it only after `start`: a longer parameter binds as null.
   void limitValues(int bytes);
 
-  /// Call it in each transaction before `start`.
-  Status noticeSchemaChanges();
+  /// Call it in each transaction before `start`. Outside one, all statements see the same state of
+  /// the file for as long as the result lives, at less cost than BEGIN.
+  Result<SqliteStatement> noticeSchemaChanges();
 
   /// Prepared and bound.
   Result<SqliteStatement> start(const SqlStatement& sql);
@@ -34,7 +35,7 @@ class GuardedConnection {
   Result<const Entity*> liveEntity(const std::string& name);
 
  private:
-  Status checkAgainstSchema(const SqlStatement::Use& use);
+  Status checkAgainstSchema(std::span<const SqlStatement::Use> uses);
 
   const std::unique_ptr<SqliteConnection> connection_;
   Deadline deadline_ = Deadline::max();

@@ -9,6 +9,10 @@ namespace {
 constexpr std::chrono::milliseconds kQuickTime{1};
 constexpr int kLargestQuickValue = 32 << 10;
 constexpr size_t kMostQuickStatements = 64;
+constexpr int64_t kReadsOfABusyConnection = 256;
+constexpr int64_t kMostLargeCaches = 4;
+constexpr const char* kLargeCache = "PRAGMA cache_size = -16000";  // In KiB.
+constexpr const char* kUsualCache = "PRAGMA cache_size = -2000";
 
 // SQLite looks at the clock between steps, and one step of a view or a total can take any time.
 bool hasOnlyShortSteps(const Plan& plan, const SqlStatement& sql) {
@@ -80,20 +84,42 @@ bool SqliteReader::readAtOnce(const Plan& plan, const RowReader& reader) {
   return outcome.has_value();
 }
 
+bool SqliteReader::isReusable(std::chrono::milliseconds leeway) {
+  const Deadline now = std::chrono::steady_clock::now();
+  if (now < found_in_place_ + leeway) return true;
+  if (connection_.plain().fileWasReplaced()) return false;
+  found_in_place_ = now;
+  return true;
+}
+
+void SqliteReader::countRead() {
+  static std::atomic<int64_t> large_caches = 0;
+  if (++reads_since_rest_ % kReadsOfABusyConnection != 0 || large_cache_) return;
+  large_cache_.emplace(large_caches);
+  if (large_caches > kMostLargeCaches || !connection_.plain().executeScript(kLargeCache))
+    large_cache_.reset();
+}
+
+void SqliteReader::rest() {
+  reads_since_rest_ = 0;
+  if (!large_cache_) return;
+  connection_.setDeadline(Deadline::min());  // It must wait for no lock.
+  if (connection_.plain().executeScript(kUsualCache)) large_cache_.reset();
+  connection_.setDeadline(Deadline::max());
+}
+
 Status SqliteReader::run(const Plan& plan, const SqlStatement& sql, Deadline deadline,
                          const RowReader& reader) {
-  SqliteConnection& plain = connection_.plain();
   connection_.setDeadline(deadline);
-  Status outcome = readInTransaction(plan, sql, reader);
+  countRead();
+  Status outcome = readSnapshot(plan, sql, reader);
   connection_.setDeadline(Deadline::max());
-  if (plain.inTransaction()) (void)plain.execute("ROLLBACK");  // See isReusable.
   return outcome;
 }
 
-Status SqliteReader::readInTransaction(const Plan& plan, const SqlStatement& sql,
-                                       const RowReader& reader) {
-  RETURN_IF_ERROR(connection_.plain().execute("BEGIN"));
-  RETURN_IF_ERROR(connection_.noticeSchemaChanges());
+Status SqliteReader::readSnapshot(const Plan& plan, const SqlStatement& sql,
+                                  const RowReader& reader) {
+  ASSIGN_OR_RETURN(const SqliteStatement snapshot, connection_.noticeSchemaChanges());
   if (plan.mayBePaused()) RETURN_IF_ERROR(checkNotPaused(plan.caller()));
   ASSIGN_OR_RETURN(const auto rows,
                    plan.report() != nullptr ? start(*plan.report()) : start(sql, plan.selection()));

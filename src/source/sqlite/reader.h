@@ -3,6 +3,7 @@
 #include <memory>
 #include <unordered_set>
 
+#include "base/counted.h"
 #include "source/source.h"
 #include "source/sqlite/guarded_connection.h"
 
@@ -21,26 +22,31 @@ class SqliteReader {
   /// at a long value. If it gives false, for whatever reason, call `read`.
   bool readAtOnce(const Plan& plan, const RowReader& reader);
 
+  /// Gives back the larger page cache that the few busiest connections get.
+  void rest();
+
   const Path& file() const { return file_; }
 
-  /// False once the file has been replaced, or if a transaction could not be ended.
-  bool isReusable() const {
-    return !connection_.plain().inTransaction() && !connection_.plain().fileWasReplaced();
-  }
+  /// False once the file has been replaced. It need not look again within `leeway`.
+  bool isReusable(std::chrono::milliseconds leeway = {});
 
  private:
   class StatementRows;
 
   // `sql` is empty for a report.
   Status run(const Plan& plan, const SqlStatement& sql, Deadline deadline, const RowReader& reader);
-  Status readInTransaction(const Plan& plan, const SqlStatement& sql, const RowReader& reader);
+  Status readSnapshot(const Plan& plan, const SqlStatement& sql, const RowReader& reader);
   Result<std::unique_ptr<StatementRows>> start(const SqlStatement& sql, const Selection* selection);
   Result<std::unique_ptr<StatementRows>> start(const Report& report);
   Status checkNotPaused(const Caller& caller);
+  void countRead();
 
   const Path file_;
   GuardedConnection connection_;
   std::unordered_set<std::string> quick_statements_;
+  Deadline found_in_place_;
+  int64_t reads_since_rest_ = 0;
+  std::optional<Counted> large_cache_;
 };
 
 }  // namespace postern

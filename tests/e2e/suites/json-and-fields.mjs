@@ -169,4 +169,18 @@ export function jsonAndFieldSuite(Deployment, json) {
     deployment.publish({ entities: { AuditLog: { operations: ['read'] } } });
     assert.deepEqual(entities(), ['AuditLog', 'blog']);
   });
+
+  it("opens by default no view or search index that gets round a table's rules", t => {
+    const sql = `CREATE TABLE memo (id INTEGER PRIMARY KEY, owner TEXT, body TEXT);
+      CREATE VIEW ids AS SELECT id FROM memo; CREATE VIEW texts AS SELECT body FROM memo; CREATE VIEW a_layer AS SELECT * FROM texts;
+      ${json === 'jsonb' ? "CREATE VIEW opaque AS SELECT query_to_xml('TABLE memo', true, true, '')::text AS body" : 'CREATE VIRTUAL TABLE opaque USING fts5(body)'};`;
+    const deployment = open(t, sql, { default_operations: ['read'] });
+    const opened = entities => (deployment.publish({ entities }), deployment.call('ann', 'describe').entities.map(entity => entity.name));
+    assert.deepEqual(opened({}), ['a_layer', 'ids', 'memo', 'opaque', 'texts']);
+    assert.deepEqual(opened({ memo: { fields: { '*': 'show', body: 'mask' } } }), ['ids', 'memo']);
+    assert.deepEqual(opened({ memo: { operations: [] } }), []);
+    assert.deepEqual(opened({ memo: { rows: { read: { owner: '{{user.id}}' } } }, ids: { operations: ['read'] } }), ['ids', 'memo']);
+    assert.match(deployment.attempt('diff').stderr, /opaque stays closed until it has "operations" of its own/);
+    assert.match(deployment.attempt('review').stdout, /decide +closed +texts/);
+  });
 }

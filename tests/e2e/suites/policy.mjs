@@ -202,7 +202,7 @@ export function policySuite(Deployment) {
 
     it('stop a query at its deadline, and serve the next', async t => {
       const endless = 'CREATE VIEW endless AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n;';
-      const deployment = Deployment.published(t, { default_operations: ['read'], limits: { query_ms: 700 } }, SHOP_SQL + endless);
+      const deployment = Deployment.published(t, { entities: { ...SHOP_ENTITIES, endless: { operations: ['read'] } }, limits: { query_ms: 700 } }, SHOP_SQL + endless);
       const ann = await deployment.assistant(await deployment.serve(), 'ann');
       assert.match(await ann.ask('aggregate', { entity: 'endless' }), /^TIMEOUT: .*700 ms/);
       assert.deepEqual(column(await ann.ask('query_sale')), [1, 2, 3]);

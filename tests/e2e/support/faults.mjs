@@ -24,7 +24,9 @@ export function limitFiles(server, bytes) {
 
 /** As Deployment.attempt, for a command that can write no file past `bytes`. */
 export function attemptWithin(deployment, bytes, ...words) {
-  return spawnSync('prlimit', [`--fsize=${bytes}`, program, '-C', deployment.folder, ...words], { encoding: 'utf8' });
+  // ThreadSanitizer would write a file of its own there, and be killed before the program began.
+  const env = { ...process.env, TMPDIR: deployment.path('absent') };
+  return spawnSync('prlimit', [`--fsize=${bytes}`, program, '-C', deployment.folder, ...words], { encoding: 'utf8', env });
 }
 
 /** Has another process lock a SQLite file. Gives a function that releases it. */

@@ -1,13 +1,9 @@
 // Certificates, logs and metrics, as an operator meets them.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
 import { eventually } from './answers.mjs';
-import { root } from './deployment.mjs';
 import { openStream, overTls, rpc, send } from './http.mjs';
 
-export const MANUAL = fs.readFileSync(path.join(root, 'docs/operations.md'), 'utf8');
 export const JSON_LOG = ['--log-format', 'json', '--access-log'];
 
 /** A self-signed { chain, key } for shop.example and 127.0.0.1, which `send` trusts from now on. */

@@ -39,6 +39,15 @@ export async function startCluster(context, ...settings) {
   return cluster;
 }
 
+let stateDatabases = 0;
+
+/** A new database for state, whose owner is no superuser. Gives { url, sql }. */
+export function stateDatabase(cluster, port = cluster.port) {
+  const name = `state${++stateDatabases}`;
+  cluster.sql(`CREATE DATABASE ${name} OWNER owner TEMPLATE template0`);
+  return { url: cluster.url(name, 'owner', port), sql: text => cluster.sql(`SET search_path = postern_state; ${text}`, name) };
+}
+
 /** A kind of Deployment whose databases are in `cluster`, reached at `port`. */
 export function deploymentsOn(cluster, { port = cluster.port, config = {} } = {}) {
   return class extends Deployment {

@@ -91,11 +91,11 @@ export class Postgres extends Service {
 
 /** In transaction mode, with one server connection for each database and login. */
 export class PgBouncer extends Service {
-  async start(postgres, logins) {
+  async start(postgres, logins, size = 1) {
     this.port = await freePort();
     this.write('users', logins.map(login => `"${login}" "${Postgres.PASSWORD}"\n`).join(''));
     this.write('pgbouncer.ini', `[databases]\n* = host=127.0.0.1 port=${postgres.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${this.port}
-unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n`);
+unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = ${size}\n`);
     return this.launch('pgbouncer', ['pgbouncer.ini']);
   }
 }

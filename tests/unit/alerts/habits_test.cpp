@@ -52,6 +52,20 @@ TEST_F(HabitsOfOne, TheNormIsTheMedianOfItsOwnDays) {
   EXPECT_EQ(read(1, "report"), "2001 > 2000");
 }
 
+TEST_F(HabitsOfOne, FourDaysMakeNoNorm) {
+  liveDays({1, 1, 1, 1});
+  EXPECT_EQ(read(1001), "1001 > 1000");
+}
+
+TEST_F(HabitsOfOne, OnlyTheLastFifteenDaysCount) {
+  for (const auto& [low_days, verdict] : {std::pair(7, "501 > 500"), {8, "501 > 200"}}) {
+    stored.clear();
+    liveDays(std::vector<int64_t>(30, 100));
+    liveDays(std::vector<int64_t>(low_days, 40));
+    EXPECT_EQ(read(501), verdict);
+  }
+}
+
 TEST_F(HabitsOfOne, ASmallNormGivesWayToTheFloor) {
   liveDays({1, 1, 1, 1, 1});
   EXPECT_EQ(read(100), "calm");

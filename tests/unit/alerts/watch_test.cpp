@@ -121,6 +121,19 @@ TEST_F(Watching, APauseOutlastsTimeAndSettingsUntilTheOwnerAccepts) {
   EXPECT_EQ(alerts().at(0).norm, 3000);
 }
 
+TEST_F(Watching, AlertsAndIdleHabitsAreKeptForNinetyDays) {
+  publish({.rows_when_new = 10});
+  read(watch, ann, 11);
+  const auto kept_after = [&](std::chrono::milliseconds time) {
+    must(pruneAlerts(store, clock.now() + time));
+    const auto habits = must(
+        store.read([](Transaction& reading) { return reading.query("SELECT 1 FROM habits", {}); }));
+    return alerts().size() + habits.size();
+  };
+  EXPECT_EQ(kept_after(24h * 90), 2U);
+  EXPECT_EQ(kept_after(24h * 90 + 1ms), 0U);
+}
+
 TEST_F(Watching, FailsClosedAndLosesNoCountWhileTheStateIsDown) {
   EXPECT_EQ(read(watch, ann, 1), "ok");
   store.is_down = true;

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "audit/chain.h"
 #include "audit/trail.h"
 #include "base/json.h"
@@ -87,10 +89,25 @@ TEST_F(Audit, RefusalsPastTheBudgetBecomeOneCountedRecord) {
   EXPECT_EQ(must(parseJson(entries().back().record))["count"], 70);
 }
 
+TEST_F(Audit, ARecordWaitsForAnotherWriterAndIsNotLost) {
+  Trail trail(*store_, clock_);
+  AuditRecord record{.event = "request"};
+  std::future<Status> written;
+  must(store_->write([&](Transaction& writing) {
+    must(appendAudit(writing, AuditRecord{.event = "publish"}));
+    written = std::async(std::launch::async, [&] { return blockOn(trail.write(record)); });
+    EXPECT_EQ(written.wait_for(50ms), std::future_status::timeout);
+    return Status();
+  }));
+  must(written.get());
+  EXPECT_EQ(must(verifyAudit(*store_)), 2);
+}
+
 TEST_F(Audit, AWriteThatFailsSaysSo) {
   Trail trail(*store_, clock_);
   run("DROP TABLE audit");
-  EXPECT_THAT(refusal(blockOn(trail.write({}))), StartsWith("NOT_RECORDED"));
+  AuditRecord record;
+  EXPECT_THAT(refusal(blockOn(trail.write(record))), StartsWith("NOT_RECORDED"));
 }
 
 }  // namespace

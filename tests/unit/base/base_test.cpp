@@ -83,6 +83,13 @@ TEST(Text, IntegersHaveOneSpelling) {
   }
 }
 
+TEST(Clock, FormatsTimesWithinOneSecondAndAcrossTwo) {
+  EXPECT_EQ(formatTime(fromUnixMillis(86'399'007)), "1970-01-01T23:59:59.007Z");
+  EXPECT_EQ(formatTime(fromUnixMillis(86'399'999)), "1970-01-01T23:59:59.999Z");
+  EXPECT_EQ(formatTime(fromUnixMillis(86'400'000)), "1970-01-02T00:00:00.000Z");
+  EXPECT_EQ(formatTime(fromUnixMillis(-1)), "1969-12-31T23:59:59.999Z");
+}
+
 TEST(WorkerPool, AFullLaneLeavesThreadsForOthers) {
   WorkerPool pool(2, 1);
   std::promise<void> release;
@@ -132,6 +139,19 @@ TEST(Json, StringsOfAnyLengthReadBackAsTheyWere) {
     appendJsonString(written, text);
     ASSERT_EQ(Json::parse(written), text);
     text += char(length < 520 ? 1 : length % 128);
+  }
+}
+
+TEST(Json, WritesAnyByteAtAnyPlaceInPlainText) {
+  for (size_t length = 1; length <= 17; ++length) {
+    for (size_t at = 0; at < length; ++at) {
+      for (int byte = 0; byte < 256; ++byte) {
+        const std::string text = std::string(length, 'a').replace(at, 1, 1, char(byte));
+        std::string written;
+        appendRepairedJsonString(written, text);
+        ASSERT_EQ(Json::parse(written), repairUtf8(text)) << length << " " << at << " " << byte;
+      }
+    }
   }
 }
 

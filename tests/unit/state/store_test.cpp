@@ -1,5 +1,7 @@
 #include "state/store.h"
 
+#include <thread>
+
 #include "sqlite/connection.h"
 #include "state/secrets.h"
 #include "support/basics.h"
@@ -25,6 +27,35 @@ TEST(Store, RollsBackFailedWorkAndBindsByNumber) {
   EXPECT_EQ(must(store->write(insert)), 1);
   EXPECT_EQ(must(secretKey(*store, "name")), sha256("value"));
   EXPECT_THAT(refusal(store->read(insert)), StartsWith("UNAVAILABLE"));
+}
+
+TEST(Store, WritesAtOnceOnlyWhileNobodyElseIsWriting) {
+  const TempFolder folder;
+  const auto store = must(openSqliteStore(folder.path() / "state.db"));
+  const auto other = must(openSqliteStore(folder.path() / "state.db"));
+  const auto insert = [](Transaction& writing) {
+    return writing.enqueue("INSERT INTO secrets VALUES ('name', 'value')", {});
+  };
+  must(other->write([&](Transaction& /*held*/) {
+    EXPECT_FALSE(store->writeAtOnce(insert));
+    return Status();
+  }));
+  EXPECT_TRUE(store->writeAtOnce(insert));
+  EXPECT_EQ(must(secretKey(*other, "name")), sha256("value"));
+}
+
+TEST(Store, FoldsItsLogInWhileItIsWritten) {
+  constexpr uintmax_t kWritten = 64 << 20;
+  const TempFolder folder;
+  const auto store = must(openSqliteStore(folder.path() / "state.db"));
+  const std::string value(1 << 20, 'v');
+  for (uintmax_t bytes = 0; bytes < kWritten; bytes += value.size()) {
+    must(store->write([&](Transaction& writing) {
+      return writing.enqueue("INSERT INTO secrets VALUES ($1, $2)", {std::to_string(bytes), value});
+    }));
+    std::this_thread::sleep_for(5ms);  // The checkpoint's turn.
+  }
+  EXPECT_LT(std::filesystem::file_size(folder.path() / "state.db-wal"), kWritten);
 }
 
 TEST(Store, IsPrivateToItsOwner) {

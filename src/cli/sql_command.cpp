@@ -1,0 +1,35 @@
+#include "changes/installation.h"
+#include "cli/deployment.h"
+#include "cli/source_setup.h"
+#include "cli/terminal.h"
+
+namespace postern {
+
+Status sqlCommand(const Options& options) {
+  if (options.down) return printResult(removalScript());
+  ASSIGN_OR_RETURN(const Draft draft, compileDraft(options.folder));
+  if (draft.surface.catalog.dialect != Dialect::Postgres)
+    return fail(Code::NotAllowed,
+                "This is for PostgreSQL. On SQLite, Postern makes its tables itself, and no token "
+                "can go round it.");
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
+  std::string script;
+  Strings bypasses;
+  RETURN_IF_ERROR(editSource(options.folder, *publication, {.source = options.source},
+                             [&](Editor& editor) -> Status {
+                               ASSIGN_OR_RETURN(script, migrationScript(editor, *publication));
+                               ASSIGN_OR_RETURN(bypasses, migrationBypasses(editor, *publication));
+                               return {};
+                             }));
+  if (!bypasses.empty()) {
+    printNotice("Warning: an assistant's token can read past the policies through these:");
+    script += "\n\n-- When this was printed, they were:";
+  }
+  for (const std::string& bypass : bypasses) {
+    printNotice("  " + printable(bypass));
+    script += "\n--   " + printable(bypass);
+  }
+  return printResult(script);
+}
+
+}  // namespace postern
