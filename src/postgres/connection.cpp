@@ -184,7 +184,7 @@ class PgConnection::Exchange {
       has_stale_plan_ |=
           connection_.names_statements_ && state != nullptr &&
           contains(std::array<std::string_view, 4>{"0A000", "26000", "42P05", "42883"}, state);
-    } else if (has_run && !command.prepares) {
+    } else if (has_run && !command.prepares && !statement.is_unread) {
       results_[command.statement].add(result, statement.most_bytes);
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -32,10 +33,17 @@ class PgConnection {
   }
   bool namesStatements() const { return names_statements_; }
 
+  /// How the server stood when some checks last passed, and how often it has been found so since.
+  struct Stillness {
+    Strings witness;
+    int repeats = 0;
+  };
+
   /// A user's word that the server's plans on this connection are sound. Any run takes it back.
   struct TrustedPlans {
     Strings roles;  ///< As they stood when the plans were made.
     Deadline until;
+    std::map<std::pair<int64_t, Strings>, Stillness> stillness;  ///< By publication and tables.
   };
   std::optional<TrustedPlans> trusted_plans;
 

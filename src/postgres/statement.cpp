@@ -54,6 +54,7 @@ std::vector<Strings> PgResult::texts() const {
 
 void PgResult::add(PGresult* part, size_t most_bytes) {
   const int width = PQnfields(part);
+  is_integer_.reserve(size_t(width));
   for (int column = int(columns()); column < width; ++column)
     is_integer_.push_back(contains(kIntegerTypes, PQftype(part, column)));
   if (PQresultStatus(part) != PGRES_SINGLE_TUPLE)

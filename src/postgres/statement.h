@@ -22,6 +22,8 @@ struct PgStatement {
   size_t most_bytes = 0;
   /// A short deadline bounds its result, so that may be held whole before rows are dropped.
   bool is_brief = false;
+  /// It is run for its effect, and its result is left empty.
+  bool is_unread = false;
 };
 
 /// The rows of one statement, in PostgreSQL's text forms.

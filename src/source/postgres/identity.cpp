@@ -132,13 +132,14 @@ PgStatement identityStatement(const Caller& caller, const std::string& role,
 
 PgStatement roleStatement(const std::string& role, std::chrono::milliseconds timeout) {
   static const std::string sql = settingSql(roleSettings(1));
-  PgStatement statement{sql};
+  PgStatement statement{.text = sql, .is_unread = true};
   addRoleValues(statement.parameters, role, timeout);
   return statement;
 }
 
 PgStatement claimsStatement(const Caller& caller, const std::string& role) {
-  return {settingSql(kClaimSettings), claimValues(caller, role, true)};
+  static const std::string sql = settingSql(kClaimSettings);
+  return {.text = sql, .parameters = claimValues(caller, role, true), .is_unread = true};
 }
 
 PgStatement bookkeeperStatement(std::chrono::milliseconds timeout) {

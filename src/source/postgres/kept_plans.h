@@ -28,6 +28,11 @@ class KeptPlans {
   bool areSound(const PgResults& results);
   void keep() { connection_.trusted_plans = std::move(trust_); }
 
+  /// It lasts as the plans do. Use it only until `keep`.
+  PgConnection::Stillness& stillnessOf(int64_t publication, const Strings& tables) {
+    return trust_.stillness[{publication, tables}];
+  }
+
  private:
   PgConnection& connection_;
   const bool can_keep_;

@@ -4,8 +4,9 @@
 
 #include <boost/asio/this_coro.hpp>
 
+#include "base/concat.h"
+#include "source/postgres/group_checks.h"
 #include "source/postgres/identity.h"
-#include "source/postgres/kept_plans.h"
 #include "source/postgres/read_steps.h"
 #include "source/postgres/row_security.h"
 
@@ -55,17 +56,17 @@ struct ReadGroups::Group {
 
   // The lock is taken outside the savepoint, so the safeguards that are read at the end are those
   // under which every query ran.
-  std::vector<PgStatement> steps(PgStatement lock, KeptPlans& plans) {
+  std::vector<PgStatement> steps(const Strings& tables, GroupChecks& checks) {
     const Plan& first = *members[0].plan;
     const std::string& role = first.catalog().role;
     const auto timeout =
         std::min(kLongestSharedStep, std::chrono::milliseconds(first.limits().query_ms));
     std::vector<PgStatement> all;
-    all.reserve(9 + 5 * members.size());
+    all.reserve(10 + 5 * members.size());
     all.push_back({"BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY"});
-    plans.addOpening(all);
+    checks.addOpening(all);
     all.push_back(roleStatement(role, timeout));
-    all.push_back(std::move(lock));
+    all.push_back({concat("LOCK ", postern::join(tables, ", "), " IN ACCESS SHARE MODE")});
     all.push_back({"SAVEPOINT caller"});
     for (Member& member : members) {
       const Plan& plan = *member.plan;
@@ -73,23 +74,17 @@ struct ReadGroups::Group {
       member.query_step = all.size();
       all.emplace_back(queryStep(plan, *member.sql)).is_brief = true;
       if (plan.mayBePaused()) addPauseSteps(all, plan.caller(), timeout);
-      all.push_back({"ROLLBACK TO caller"});
+      all.push_back({.text = "ROLLBACK TO caller", .is_unread = true});
     }
-    all.push_back(safeguardStatement(*members[0].sql));
-    plans.addClosing(all);
+    checks.addClosing(all);
     return all;
   }
 
-  // Says whether it could.
-  bool shareOut(PgResults& results, KeptPlans& plans) {
-    const PgResult& safeguards = results[results.size() - 3];  // Then plans, and ROLLBACK.
-    if (!checkSafeguards(*members[0].sql, safeguards) || !plans.areSound(results)) return false;
-    plans.keep();
+  void shareOut(PgResults& results) {
     for (const Member& member : members) {
       if (!member.plan->mayBePaused() || results[member.query_step + 2].size() == 0)
         *member.rows = std::move(results[member.query_step]);
     }
-    return true;
   }
 
   void dismiss() {
@@ -119,7 +114,7 @@ void ReadGroups::noteAlone(const PgPool& pool, const SqlStatement& sql, Deadline
   if (std::chrono::steady_clock::now() - started >= kQuickAlone) return;
   const size_t statement = statementHash(pool, sql);
   const std::lock_guard lock(mutex_);
-  if (quick_.contains(statement) || !lockStatement(sql)) return;
+  if (quick_.contains(statement) || !plainTablesOf(sql)) return;
   if (quick_.size() == kMostQuickReads) quick_.clear();
   quick_.emplace(statement, started);
 }
@@ -155,22 +150,24 @@ void ReadGroups::close(const GroupPtr& group) {
 
 Async<void> ReadGroups::run(GroupPtr group) {
   const Member& first = group->members[0];
-  std::optional<PgStatement> lock = lockStatement(*first.sql);
+  const std::optional<Strings> tables = plainTablesOf(*first.sql);
   std::string holder = "groups of " + first.plan->caller().tenant.id;
   const PgPool::LeasePtr lease = co_await group->pool->lease(std::move(holder));
-  if (!lock || !lease->connection) co_return;
+  if (!tables || !lease->connection) co_return;
   const Deadline due = std::chrono::steady_clock::now() + kLongestSharedStep;
-  bool is_shared = false;
-  if (lease->connection->namesStatements()) {
-    KeptPlans plans(*lease->connection, true);
-    std::vector<PgStatement> steps = group->steps(std::move(*lock), plans);
+  using Verdict = GroupChecks::Verdict;
+  Verdict verdict = Verdict::RunAgain;
+  while (verdict == Verdict::RunAgain && lease->connection->namesStatements()) {
+    GroupChecks checks(*lease->connection, *first.plan->publication(), *first.sql, *tables);
+    std::vector<PgStatement> steps = group->steps(*tables, checks);
     Result<PgResults> results = co_await runAndRollBack(*lease->connection, std::move(steps), due);
-    const bool is_bloated = results && hasLongRow(*results);
-    is_shared = results && group->shareOut(*results, plans);
-    if (is_bloated) lease->connection.reset();
+    verdict = results ? checks.judge(*results) : Verdict::Failed;
+    if (!results || verdict == Verdict::RunAgain) continue;
+    if (hasLongRow(*results)) lease->connection.reset();
+    if (verdict == Verdict::Passed) group->shareOut(*results);
   }
   const Deadline now = std::chrono::steady_clock::now();
-  if (is_shared && now < due) co_return;
+  if (verdict == Verdict::Passed && now < due) co_return;
   const std::lock_guard guard(mutex_);
   const auto known = quick_.find(statementHash(*group->pool, *first.sql));
   if (known != quick_.end()) known->second = now + kUnsharedFor;

@@ -158,7 +158,7 @@ PgStatement safeguardStatement(const SqlStatement& reading) {
           std::move(names)};
 }
 
-std::optional<PgStatement> lockStatement(const SqlStatement& reading) {
+std::optional<Strings> plainTablesOf(const SqlStatement& reading) {
   Strings tables;
   for (const Entity* entity : entitiesIn(reading)) {
     if (entity->is_view || entity->safeguards.size() != 1) return {};
@@ -167,7 +167,7 @@ std::optional<PgStatement> lockStatement(const SqlStatement& reading) {
     tables.push_back(sqlName(table));
   }
   std::sort(tables.begin(), tables.end());
-  return PgStatement{concat("LOCK ", join(tables, ", "), " IN ACCESS SHARE MODE")};
+  return tables;
 }
 
 Status checkSafeguards(const SqlStatement& reading, const PgResult& answer) {

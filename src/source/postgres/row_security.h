@@ -33,10 +33,11 @@ void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
 /// keep them from changing in between.
 PgStatement safeguardStatement(const SqlStatement& reading);
 
-/// Takes those locks ahead of the statement, if all that it reads are plain tables.
-std::optional<PgStatement> lockStatement(const SqlStatement& reading);
+/// The names in SQL of all that a statement reads, sorted, if they are plain tables. Their locks
+/// can be taken ahead of it.
+std::optional<Strings> plainTablesOf(const SqlStatement& reading);
 
-/// SourceChanged unless the answer to that shows them all standing.
+/// SourceChanged unless the answer to safeguardStatement shows them all standing.
 Status checkSafeguards(const SqlStatement& reading, const PgResult& answer);
 
 }  // namespace postern

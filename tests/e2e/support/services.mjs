@@ -1,4 +1,5 @@
 // Real PostgreSQL, PgBouncer and proxies, each on a free loopback port and in a throwaway folder.
+import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -72,6 +73,16 @@ export class Postgres extends Service {
     }
     const all = ['listen_addresses=127.0.0.1', `unix_socket_directories=${this.folder}`, 'fsync=off', 'timezone=UTC', ...settings];
     return this.launch('postgres', ['-D', 'data', '-p', this.port, ...all.flatMap(setting => ['-c', setting])], () => this.sql('SELECT 1'));
+  }
+
+  /** As a hot standby. From then on a commit of `primary` waits until it shows here. */
+  async follow(primary, ...settings) {
+    this.port = await freePort();
+    execFileSync('pg_basebackup', ['-d', primary.url('postgres'), '-D', 'data', '--write-recovery-conf', '--checkpoint=fast', '--no-sync'], this.options);
+    await this.start(...settings);
+    primary.sql("ALTER SYSTEM SET synchronous_standby_names = '*'; ALTER SYSTEM SET synchronous_commit = remote_apply; SELECT pg_reload_conf();");
+    await eventually(() => assert.equal(primary.sql('SELECT sync_state FROM pg_stat_replication'), 'sync'));
+    return this;
   }
 
   stop() {
