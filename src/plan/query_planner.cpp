@@ -59,6 +59,13 @@ std::string subjectOf(const Entity& entity, const QueryRequest& request) {
                 request.sort.empty() ? "[]" : toJson(request.sort), "]");
 }
 
+// By its id. Other kinds of key can have two spellings that compare as alike.
+bool findsOneAtMost(const Entity& entity) {
+  if (!entity.key_is_certain || entity.key.size() != 1) return false;
+  const Type type = entity.field(entity.key[0])->type;
+  return type == Type::Integer || type == Type::Uuid;
+}
+
 // Some clients send a null as text, which is unmistakable unless the key is text.
 bool isAbsentId(const Entity& entity, const Json& id) {
   const bool is_numbered = entity.key.size() == 1 && entity.field(entity.key[0])->isNumeric();
@@ -118,6 +125,7 @@ Result<Plan> Planner::query(const QueryRequest& request) const {
   if (!isAbsentId(*entity, request.id)) {
     ASSIGN_OR_RETURN(parts[0], matchId(*entity, request.id));
     selection.by_id = true;
+    if (request.cursor.empty() && findsOneAtMost(*entity)) selection.order.clear();
   }
   selection.filter = Filter::guarded(ruleFor(*entity), Filter::all(std::move(parts)));
 
