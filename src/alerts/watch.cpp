@@ -81,7 +81,7 @@ Status Watch::settleAll() {
     const std::lock_guard lock(mutex_);
     const Time quiet_since =
         entries_.size() > kMostQuietSubjects ? Time::max() : clock_.now() - kQuietKeptFor;
-    std::erase_if(entries_, [&](const auto& entry) {
+    erase_if(entries_, [&](const auto& entry) {
       return entry.second.unsettled.isZero() && entry.second.settled_at < quiet_since;
     });
     for (const auto& [subject, entry] : entries_) {

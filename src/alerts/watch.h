@@ -2,7 +2,8 @@
 
 #include <mutex>
 #include <thread>
-#include <unordered_map>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "alerts/settlement.h"
 #include "base/worker_pool.h"
@@ -47,7 +48,7 @@ class Watch {
   WorkerPool& workers_;
   Webhook& webhook_;
   std::mutex mutex_;
-  std::unordered_map<std::string, Entry> entries_;
+  boost::unordered_flat_map<std::string, Entry> entries_;
   std::mutex settling_mutex_;  // Taken first. Also guards `live_`, and the erasing of entries.
   PublicationPtr live_;
   std::jthread timer_;  // Settles once more as it stops.

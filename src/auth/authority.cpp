@@ -50,7 +50,7 @@ Response serveOpenly(const Request& request, const std::string& method,
   } else {
     response = oauthErrorResponse(answered.error());
   }
-  allowCrossOrigin(response);
+  response.is_cross_origin = true;
   return response;
 }
 

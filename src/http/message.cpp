@@ -28,12 +28,7 @@ Response& Response::add(std::string name, std::string value) {
 }
 
 Response jsonTextResponse(int status, std::string body) {
-  constexpr size_t kUsualHeaders = 4;
-  Response response{.status = status, .body = std::move(body)};
-  response.headers.reserve(kUsualHeaders);
-  response.headers.emplace_back("Content-Type", "application/json");
-  response.headers.emplace_back("Cache-Control", "no-store");
-  return response;
+  return {.status = status, .body = std::move(body), .is_json = true};
 }
 
 Response jsonResponse(int status, const Json& body) {
@@ -42,12 +37,6 @@ Response jsonResponse(int status, const Json& body) {
 
 Response errorResponse(int status, std::string_view error, std::string_view description) {
   return jsonResponse(status, {{"error", error}, {"error_description", description}});
-}
-
-void allowCrossOrigin(Response& response) {
-  response.headers.emplace_back("Access-Control-Allow-Origin", "*");
-  response.headers.emplace_back("Access-Control-Expose-Headers",
-                                "WWW-Authenticate, Retry-After, MCP-Protocol-Version");
 }
 
 Response preflightResponse(const Request& request, std::string methods) {
@@ -60,7 +49,7 @@ Response preflightResponse(const Request& request, std::string methods) {
                                      : asked))
       .add("Access-Control-Max-Age", "3600")
       .add("Vary", "Access-Control-Request-Headers");
-  allowCrossOrigin(response);
+  response.is_cross_origin = true;
   return response;
 }
 

@@ -35,6 +35,10 @@ struct Response {
   Fields headers;
   std::string body;
   std::shared_ptr<EventStream> stream;  ///< If set, sent in place of `body`.
+  // Each stands for headers that are always the same.
+  bool is_json = false;  ///< And not to be stored.
+  bool is_cross_origin =
+      false;  ///< Scripts of any origin may read it. Only if cookies are ignored.
 
   /// Adds a header. Line breaks in the value are dropped.
   Response& add(std::string name, std::string value);
@@ -46,10 +50,7 @@ Response jsonTextResponse(int status, std::string body);
 /// {"error": ..., "error_description": ...}, the shape that OAuth and MCP clients print.
 Response errorResponse(int status, std::string_view error, std::string_view description);
 
-/// Lets scripts of any origin read the response. For routes that ignore cookies.
-void allowCrossOrigin(Response& response);
-
-/// The answer to a CORS preflight of such a route.
+/// The answer to a CORS preflight of a route whose responses are cross-origin.
 Response preflightResponse(const Request& request, std::string methods);
 
 }  // namespace postern

@@ -8,7 +8,7 @@ std::chrono::seconds RateLimiter::admit(const std::string& subject, int64_t limi
   const std::lock_guard lock(mutex_);
   if (std::chrono::abs(now - last_sweep_) >= 10s) {
     last_sweep_ = now;
-    std::erase_if(histories_, [&](const auto& entry) { return entry.second.isSpent(now); });
+    erase_if(histories_, [&](const auto& entry) { return entry.second.isSpent(now); });
   }
   if (histories_.size() >= most_subjects_ && !histories_.contains(subject)) return window_;
   return histories_.try_emplace(subject, window_).first->second.admit(now, limit, cost);

@@ -2,7 +2,8 @@
 
 #include <mutex>
 #include <string>
-#include <unordered_map>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "limits/sliding_window.h"
 
@@ -24,7 +25,7 @@ class RateLimiter {
   const std::chrono::seconds window_;
   const size_t most_subjects_;
   std::mutex mutex_;
-  std::unordered_map<std::string, SlidingWindow> histories_;
+  boost::unordered_flat_map<std::string, SlidingWindow> histories_;
   Time last_sweep_;
 };
 

@@ -95,7 +95,7 @@ void RowQuota::giveBack(Time quiet_since) {
   std::map<std::string, Reserve> unused;  // In order, so that two nodes cannot deadlock.
   {
     const std::lock_guard lock(mutex_);
-    std::erase_if(reserves_, [&](const auto& entry) {
+    erase_if(reserves_, [&](const auto& entry) {
       const bool is_quiet = entry.second.charged_at < quiet_since;
       if (is_quiet && entry.second.rows > 0) unused.insert(entry);
       return is_quiet;

@@ -3,7 +3,8 @@
 #include <mutex>
 #include <string>
 #include <thread>
-#include <unordered_map>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "state/store.h"
 
@@ -41,7 +42,7 @@ class RowQuota {
   Store& store_;
   const Clock& clock_;
   std::mutex mutex_;
-  std::unordered_map<std::string, Reserve> reserves_;
+  boost::unordered_flat_map<std::string, Reserve> reserves_;
   std::jthread timer_;
 };
 

@@ -1,21 +1,23 @@
 #include "mcp/credential_cache.h"
 
+#include <cstring>
+
 #include "auth/protocol.h"
 #include "base/concat.h"
 #include "base/crypto.h"
 
 namespace postern {
-namespace {
 
-std::string credentialKey(std::string_view bearer, const Site& site) {
-  return concat(sha256(bearer), site.origin);
+// An origin holds no space.
+CredentialCache::Key CredentialCache::keyOf(std::string_view bearer, const Site& site) {
+  Key key{};
+  std::memcpy(key.data(), sha256(concat(site.origin, " ", bearer)).data(), sizeof key);
+  return key;
 }
-
-}  // namespace
 
 CallerPtr CredentialCache::atHand(std::string_view bearer, const Snapshot& snapshot,
                                   const Site& site) {
-  const std::string key = credentialKey(bearer, site);
+  const Key key = keyOf(bearer, site);
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(key);
   const bool stands = found != entries_.end() && found->second.revision == snapshot.revision() &&
@@ -41,12 +43,12 @@ Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
   CallerPtr caller = std::make_shared<const Caller>(std::move(*verified));
   const std::lock_guard lock(mutex_);
   if (entries_.size() % kSweptEvery == 0) {
-    std::erase_if(entries_, [&, now = clock_.now()](const auto& entry) {
+    erase_if(entries_, [&, now = clock_.now()](const auto& entry) {
       return entry.second.revision < snapshot.revision() || entry.second.kept_until <= now;
     });
   }
   if (entries_.size() >= kMostEntries) entries_.clear();
-  entries_[credentialKey(bearer, site)] = Entry{
+  entries_[keyOf(bearer, site)] = Entry{
       snapshot.revision(), std::min<Time>(caller->expires_at, clock_.now() + kKeptFor), caller};
   co_return caller;
 }

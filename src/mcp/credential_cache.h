@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <unordered_map>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "auth/authority.h"
 #include "base/worker_pool.h"
@@ -26,17 +28,20 @@ class CredentialCache {
   CallerPtr atHand(std::string_view bearer, const Snapshot& snapshot, const Site& site);
 
  private:
+  using Key = std::array<uint64_t, 4>;  // A hash, so that a lookup's time tells nothing.
   struct Entry {
     int64_t revision;
     Time kept_until;
     CallerPtr caller;
   };
 
+  static Key keyOf(std::string_view bearer, const Site& site);
+
   Authority& authority_;
   const Clock& clock_;
   WorkerPool& workers_;
   std::mutex mutex_;
-  std::unordered_map<std::string, Entry> entries_;  // By hash, so a lookup's time tells nothing.
+  boost::unordered_flat_map<Key, Entry> entries_;
 };
 
 }  // namespace postern

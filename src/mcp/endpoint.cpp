@@ -26,7 +26,7 @@ Async<Response> McpEndpoint::handle(const Request& request, SnapshotPtr snapshot
   } else {
     response = std::move(std::get<Response>(verdict));
   }
-  allowCrossOrigin(response);
+  response.is_cross_origin = true;
   co_return response;
 }
 

@@ -177,7 +177,7 @@ Result<RoleView> Publication::makeView(const std::string& role, bool sharing) co
 }
 
 const RoleView& Publication::viewFor(const Caller& caller) const {
-  const auto found = views_.find(caller.user ? caller.user->role : "");
+  const auto found = caller.user ? views_.find(caller.user->role) : views_.end();
   const Views& views = found == views_.end() ? views_.at("") : found->second;
   return caller.tenant.shares_source ? views.sharing : views.alone;
 }

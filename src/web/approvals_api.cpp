@@ -126,7 +126,7 @@ std::optional<Response> serveApprovalsApi(const PageServices& services, Authorit
   if (response.status == 429 || response.status == 503)
     response.add("Retry-After", response.status == 429 ? "60" : "5");
   if (response.status == 503) logFault("serving the desk", answer.error());
-  allowCrossOrigin(response);
+  response.is_cross_origin = true;
   return response;
 }
 
