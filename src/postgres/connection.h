@@ -36,6 +36,7 @@ class PgConnection {
   /// How the server stood when some checks last passed, and how often it has been found so since.
   struct Stillness {
     Strings witness;
+    Deadline since;
     int repeats = 0;
   };
 

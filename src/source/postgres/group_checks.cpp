@@ -6,9 +6,15 @@
 namespace postern {
 namespace {
 
-// Running again costs several times what the checks do, so they are left out only after this many
-// transactions in a row saw no commit.
-constexpr int kStillEnough = 4;
+// Running again, with new plans, costs what the checks do in tens of transactions. So they are left
+// out only once there has been no commit for this many transactions, and for this long.
+constexpr int kStillRepeats = 4;
+constexpr std::chrono::milliseconds kStillFor{50};
+
+bool isStillEnough(const PgConnection::Stillness& stillness) {
+  return stillness.repeats >= kStillRepeats &&
+         std::chrono::steady_clock::now() - stillness.since >= kStillFor;
+}
 
 // Every commit changes the snapshot, except on a standby, whose snapshot does not list what is
 // under way. The server's own caches learn of a commit a moment later, so it is also asked what
@@ -17,8 +23,9 @@ PgStatement witnessStatement(const Strings& tables) {
   PgStatement witness{"SELECT pg_catalog.txid_current_snapshot()"};
   for (const std::string& table : tables) {
     witness.parameters.emplace_back(table);
-    witness.text += concat(", pg_catalog.row_security_active($",
-                           std::to_string(witness.parameters.size()), "::pg_catalog.text)");
+    const std::string id = concat("$", std::to_string(witness.parameters.size()),
+                                  "::pg_catalog.regclass::pg_catalog.oid");
+    witness.text += concat(", ", id, ", pg_catalog.row_security_active(", id, ")");
   }
   witness.text += " WHERE NOT pg_catalog.pg_is_in_recovery()";
   return witness;
@@ -32,7 +39,7 @@ GroupChecks::GroupChecks(PgConnection& connection, const Publication& publicatio
       tables_(tables),
       plans_(connection, true),
       stillness_(plans_.stillnessOf(publication.number(), tables)),
-      reads_catalog_(stillness_.repeats < kStillEnough) {}
+      reads_catalog_(!isStillEnough(stillness_)) {}
 
 // The witness comes first, so that it misses no commit that the checks missed.
 void GroupChecks::addClosing(std::vector<PgStatement>& steps) {
@@ -49,13 +56,15 @@ GroupChecks::Verdict GroupChecks::judge(const PgResults& results) {
     return Verdict::Failed;
   std::vector<Strings> witness = results[witness_step_].texts();
   const bool is_still = !witness.empty() && witness[0] == stillness_.witness;
+  // Its plans may hold a right that is gone again by the next check, so they are not kept.
+  if (!is_still && !reads_catalog_) return Verdict::RunAgain;
   if (is_still) {
     ++stillness_.repeats;
-  } else {
-    stillness_ = {reads_catalog_ && !witness.empty() ? std::move(witness[0]) : Strings()};
+  } else if (!witness.empty()) {
+    stillness_ = {std::move(witness[0]), std::chrono::steady_clock::now()};
   }
-  plans_.keep();  // If they are still unchecked, the next run checks them.
-  return reads_catalog_ || is_still ? Verdict::Passed : Verdict::RunAgain;
+  plans_.keep();
+  return Verdict::Passed;
 }
 
 }  // namespace postern

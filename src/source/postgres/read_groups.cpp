@@ -157,13 +157,13 @@ Async<void> ReadGroups::run(GroupPtr group) {
   const Deadline due = std::chrono::steady_clock::now() + kLongestSharedStep;
   using Verdict = GroupChecks::Verdict;
   Verdict verdict = Verdict::RunAgain;
-  while (verdict == Verdict::RunAgain && lease->connection->namesStatements()) {
+  while (verdict == Verdict::RunAgain && lease->connection &&
+         lease->connection->namesStatements()) {
     GroupChecks checks(*lease->connection, *first.plan->publication(), *first.sql, *tables);
     std::vector<PgStatement> steps = group->steps(*tables, checks);
     Result<PgResults> results = co_await runAndRollBack(*lease->connection, std::move(steps), due);
     verdict = results ? checks.judge(*results) : Verdict::Failed;
-    if (!results || verdict == Verdict::RunAgain) continue;
-    if (hasLongRow(*results)) lease->connection.reset();
+    if (results && hasLongRow(*results)) lease->connection.reset();
     if (verdict == Verdict::Passed) group->shareOut(*results);
   }
   const Deadline now = std::chrono::steady_clock::now();
