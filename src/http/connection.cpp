@@ -40,14 +40,7 @@ std::string headOf(const Response& response, bool keep_alive) {
   head.reserve(kUsualHead);
   head.append("HTTP/1.1 ").append(std::to_string(response.status)).append(" ");
   head.append(wire::obsolete_reason(wire::int_to_status(response.status))).append("\r\n");
-  if (response.is_json) head += "Content-Type: application/json\r\nCache-Control: no-store\r\n";
-  if (response.is_cross_origin) {
-    head +=
-        "Access-Control-Allow-Origin: *\r\n"
-        "Access-Control-Expose-Headers: WWW-Authenticate, Retry-After, MCP-Protocol-Version\r\n";
-  }
-  for (const auto& [name, value] : response.headers)
-    head.append(name).append(": ").append(value).append("\r\n");
+  response.appendHeaderLines(head);
   if (response.stream) {
     head +=
         "Content-Type: text/event-stream\r\nCache-Control: no-store\r\nX-Accel-Buffering: no\r\n";

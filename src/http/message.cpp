@@ -27,6 +27,17 @@ Response& Response::add(std::string name, std::string value) {
   return *this;
 }
 
+void Response::appendHeaderLines(std::string& head) const {
+  if (is_json) head += "Content-Type: application/json\r\nCache-Control: no-store\r\n";
+  if (is_cross_origin) {
+    head +=
+        "Access-Control-Allow-Origin: *\r\n"
+        "Access-Control-Expose-Headers: WWW-Authenticate, Retry-After, MCP-Protocol-Version\r\n";
+  }
+  for (const auto& [name, value] : headers)
+    head.append(name).append(": ").append(value).append("\r\n");
+}
+
 Response jsonTextResponse(int status, std::string body) {
   return {.status = status, .body = std::move(body), .is_json = true};
 }

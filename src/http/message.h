@@ -42,6 +42,9 @@ struct Response {
 
   /// Adds a header. Line breaks in the value are dropped.
   Response& add(std::string name, std::string value);
+
+  /// Appends them all as they are sent, but for those that frame the body.
+  void appendHeaderLines(std::string& head) const;
 };
 
 Response jsonResponse(int status, const Json& body);

@@ -29,6 +29,18 @@ struct Reply {
   }
 };
 
+inline Fields sentHeaders(const Response& response) {
+  std::string lines;
+  response.appendHeaderLines(lines);
+  Fields headers;
+  for (const std::string& line : split(lines, '\n')) {
+    const size_t colon = line.find(':');
+    if (colon != std::string::npos)
+      headers.emplace_back(line.substr(0, colon), trim(std::string_view(line).substr(colon + 1)));
+  }
+  return headers;
+}
+
 /// `fields` with `changes` put in place of those of the same name. An empty value removes one.
 inline Fields changed(Fields fields, const Fields& changes) {
   for (const auto& change : changes) {
@@ -104,7 +116,7 @@ class OAuth : public testing::Test {
   Reply send(const Request& request) {
     const auto response = authority->handle(request, site);
     if (!response) return {};
-    return {response->status, parseJson(response->body).value_or(Json()), response->headers};
+    return {response->status, parseJson(response->body).value_or(Json()), sentHeaders(*response)};
   }
   Reply post(const std::string& path, const Fields& form, const Fields& headers = {}) {
     return send({.method = "POST", .path = path, .headers = headers, .body = encodeForm(form)});
