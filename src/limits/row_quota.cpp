@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kReserveDivisor = 100;
 constexpr std::chrono::seconds kBusyWithin{1};
-constexpr std::chrono::seconds kReserveKeptFor{5};
+constexpr std::chrono::seconds kReserveKeptFor{15};
 
 std::chrono::sys_days dayOf(Time time) { return std::chrono::floor<std::chrono::days>(time); }
 
@@ -33,7 +33,7 @@ RowQuota::RowQuota(Store& store, const Clock& clock)
 
 RowQuota::~RowQuota() { giveBack(Time::max()); }
 
-bool RowQuota::chargeAtOnce(const std::string& subject, int64_t rows, int64_t per_day) {
+bool RowQuota::payFromReserve(const std::string& subject, int64_t rows, int64_t per_day) {
   const Time now = clock_.now();
   const std::lock_guard lock(mutex_);
   const auto found = reserves_.find(subject);
@@ -47,31 +47,46 @@ bool RowQuota::chargeAtOnce(const std::string& subject, int64_t rows, int64_t pe
   return true;
 }
 
+bool RowQuota::chargeAtOnce(const std::string& subject, int64_t rows, int64_t per_day) {
+  Reserve held;
+  Reserve next{0, per_day, clock_.now()};
+  const bool is_counted = store_.writeAtOnce([&](Transaction& writing) {
+    held = take(subject, next.charged_at);
+    return count(writing, subject, rows, held, next);
+  });
+  if (is_counted || held.rows > 0) keep(subject, is_counted ? next : held);
+  return is_counted;
+}
+
 Status RowQuota::charge(const std::string& subject, int64_t rows, int64_t per_day) {
-  const Time now = clock_.now();
-  const Reserve held = take(subject, now);
-  int64_t ahead = 0;
-  Status outcome = store_.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
-    ASSIGN_OR_RETURN(const int64_t count, addRowUsage(writing, subject, now, rows - held.rows));
-    const int64_t left = std::max<int64_t>(per_day - (count - rows), 0);
-    // Once nothing is left, an empty answer is refused too: it would still say that nothing
-    // matches.
-    if (left == 0 || rows > left) {
-      return fail(Code::OverLimit, "The limit is {} a day, with {} left. It resets at {}.{}",
-                  counted(per_day, "row"), left, formatTime(dayOf(now) + std::chrono::days(1)),
-                  left > 0 ? " Ask for fewer rows, such as with limit." : "");
-    }
-    if (now - held.charged_at < kBusyWithin) ahead = (left - rows) / kReserveDivisor;
-    if (ahead > 0) RETURN_IF_ERROR(addRowUsage(writing, subject, now, ahead));
-    return {};
+  Reserve next{0, per_day, clock_.now()};
+  const Reserve held = take(subject, next.charged_at);
+  Status outcome = store_.transact(Access::WriteBuffered, [&](Transaction& writing) {
+    return count(writing, subject, rows, held, next);
   });
   // After any other failure the store may have taken the reserve back, so it is not used again.
   if (outcome) {
-    keep(subject, {ahead, per_day, now});
+    keep(subject, next);
   } else if (outcome.error().code == Code::OverLimit && held.rows > 0) {
     keep(subject, held);
   }
   return outcome;
+}
+
+Status RowQuota::count(Transaction& writing, const std::string& subject, int64_t rows,
+                       const Reserve& held, Reserve& next) {
+  const Time now = next.charged_at;
+  ASSIGN_OR_RETURN(const int64_t total, addRowUsage(writing, subject, now, rows - held.rows));
+  const int64_t left = std::max<int64_t>(next.per_day - (total - rows), 0);
+  // Once nothing is left, an empty answer is refused too: it would still say that nothing matches.
+  if (left == 0 || rows > left) {
+    return fail(Code::OverLimit, "The limit is {} a day, with {} left. It resets at {}.{}",
+                counted(next.per_day, "row"), left, formatTime(dayOf(now) + std::chrono::days(1)),
+                left > 0 ? " Ask for fewer rows, such as with limit." : "");
+  }
+  if (now - held.charged_at < kBusyWithin) next.rows = (left - rows) / kReserveDivisor;
+  if (next.rows > 0) RETURN_IF_ERROR(addRowUsage(writing, subject, now, next.rows));
+  return {};
 }
 
 RowQuota::Reserve RowQuota::take(const std::string& subject, Time now) {

@@ -19,7 +19,9 @@ class RowQuota {
   RowQuota(Store& store, const Clock& clock);
   ~RowQuota();
 
-  /// Whether the reserve paid for them. If not, call `charge`.
+  /// For an event loop, in this order: whether the reserve paid for them, and whether they fitted
+  /// and the store was free. If neither, call `charge`.
+  bool payFromReserve(const std::string& subject, int64_t rows, int64_t per_day);
   bool chargeAtOnce(const std::string& subject, int64_t rows, int64_t per_day);
 
   /// If the rows do not all fit, it counts none and refuses with OverLimit, saying what is left and
@@ -36,6 +38,9 @@ class RowQuota {
     Time charged_at;      // It is part of this day's count.
   };
 
+  // Counts the rows, and exchanges `held` for `next`, whose limit and time must be set.
+  static Status count(Transaction& writing, const std::string& subject, int64_t rows,
+                      const Reserve& held, Reserve& next);
   Reserve take(const std::string& subject, Time now);
   void keep(const std::string& subject, const Reserve& reserve);
 

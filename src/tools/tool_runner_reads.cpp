@@ -49,6 +49,7 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
   const int64_t per_day = plan->limits().rows_per_day;
   const int64_t shown = outcome ? page.rows : 0;
   if (per_day > 0 && (outcome || tellsOfRows(outcome.error())) &&
+      !rows_.payFromReserve(caller.subject, shown, per_day) &&
       !rows_.chargeAtOnce(caller.subject, shown, per_day)) {
     const auto charge = [&] { return rows_.charge(caller.subject, shown, per_day); };
     const Status charged = co_await offload(workers_, caller.subject, charge);

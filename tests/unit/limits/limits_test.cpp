@@ -68,8 +68,8 @@ TEST(RowQuota, ChargesWholeAnswersAndResetsAtMidnight) {
 
 struct Reserves : testing::Test {
   std::string charge(RowQuota& node, int64_t rows, int64_t per_day = 10'000) {
-    return node.chargeAtOnce("a", rows, per_day) ? "reserve"
-                                                 : refusal(node.charge("a", rows, per_day));
+    if (node.payFromReserve("a", rows, per_day)) return "reserve";
+    return node.chargeAtOnce("a", rows, per_day) ? "ok" : refusal(node.charge("a", rows, per_day));
   }
 
   const TempFolder folder;
@@ -101,6 +101,17 @@ TEST_F(Reserves, OutliveNeitherTheLimitNorTheDay) {
   EXPECT_EQ(charge(one, 1), "ok");
   one.giveBack(Time::max());
   EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9999 left"));
+}
+
+TEST_F(Reserves, StayWholeWhenTheStoreIsNotFree) {
+  EXPECT_TRUE(one.chargeAtOnce("a", 50, 10'000));
+  EXPECT_TRUE(one.chargeAtOnce("a", 50, 10'000));
+  must(emptyStore(folder)->write([&](Transaction& /*writing*/) {
+    EXPECT_FALSE(one.chargeAtOnce("a", 500, 10'000));
+    return Status();
+  }));
+  EXPECT_EQ(charge(one, 99), "reserve");
+  EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9801 left"));
 }
 
 TEST_F(Reserves, LetTwoNodesShowExactlyTheLimit) {
