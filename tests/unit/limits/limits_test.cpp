@@ -103,15 +103,18 @@ TEST_F(Reserves, OutliveNeitherTheLimitNorTheDay) {
   EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9999 left"));
 }
 
-TEST_F(Reserves, StayWholeWhenTheStoreIsNotFree) {
-  EXPECT_TRUE(one.chargeAtOnce("a", 50, 10'000));
-  EXPECT_TRUE(one.chargeAtOnce("a", 50, 10'000));
-  must(emptyStore(folder)->write([&](Transaction& /*writing*/) {
-    EXPECT_FALSE(one.chargeAtOnce("a", 500, 10'000));
+TEST_F(Reserves, StayWholeWhenAnotherProcessIsWriting) {
+  const auto open = [&] { return must(openSqliteStore(folder.path() / "local.db")); };
+  const std::unique_ptr<Store> local = open();
+  RowQuota node{*local, clock};
+  EXPECT_TRUE(node.chargeAtOnce("a", 50, 10'000));
+  EXPECT_TRUE(node.chargeAtOnce("a", 50, 10'000));
+  must(open()->write([&](Transaction& /*writing*/) {
+    EXPECT_FALSE(node.chargeAtOnce("a", 500, 10'000));
     return Status();
   }));
-  EXPECT_EQ(charge(one, 99), "reserve");
-  EXPECT_THAT(charge(other, 10'000), HasSubstr("with 9801 left"));
+  EXPECT_EQ(charge(node, 99), "reserve");
+  EXPECT_THAT(charge(node, 10'000), HasSubstr("with 9801 left"));
 }
 
 TEST_F(Reserves, LetTwoNodesShowExactlyTheLimit) {
