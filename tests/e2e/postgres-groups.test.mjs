@@ -30,6 +30,13 @@ describe('reads in a group', () => {
     assert.deepEqual(own(await crowd.askTogether([...crowd.people].reverse())), [...ALONE].reverse());
   });
 
+  it('are answered even if fewer come than the last time', async () => {
+    for (const count of [3, 1]) {
+      await crowd.share();
+      assert.deepEqual(own(await crowd.askTogether(crowd.people.slice(0, count))), ALONE.slice(0, count));
+    }
+  });
+
   it('are all of one tenant', async () => {
     crowd.deployment.run('tenant', 'add', 'other', '--shared');
     const stranger = await crowd.deployment.assistant(crowd.server, 'p6', '--tenant', 'other', '--id', uid(6));

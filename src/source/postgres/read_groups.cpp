@@ -5,6 +5,7 @@
 #include <boost/asio/this_coro.hpp>
 
 #include "base/concat.h"
+#include "base/timer.h"
 #include "source/postgres/group_checks.h"
 #include "source/postgres/identity.h"
 #include "source/postgres/read_steps.h"
@@ -14,6 +15,7 @@ namespace postern {
 namespace {
 
 constexpr size_t kLargestGroup = 16;
+constexpr std::chrono::milliseconds kLongestLinger{1};
 constexpr std::chrono::milliseconds kQuickAlone{10};
 constexpr std::chrono::milliseconds kLongestSharedStep{50};
 // After a group that failed or was slow.
@@ -43,16 +45,26 @@ struct ReadGroups::Member {
 
 // One thread alone touches it.
 struct ReadGroups::Group {
-  Group(std::shared_ptr<PgPool> connections, boost::asio::any_io_executor executor)
-      : pool(std::move(connections)), loop(std::move(executor)) {
+  Group(std::shared_ptr<PgPool> connections, boost::asio::any_io_executor executor, size_t key)
+      : pool(std::move(connections)), loop(std::move(executor)), crowd(key) {
     members.reserve(kLargestGroup);
   }
 
   const std::shared_ptr<PgPool> pool;
   const boost::asio::any_io_executor loop;
+  const size_t crowd;
   const std::thread::id thread = std::this_thread::get_id();
   std::vector<Member> members;
   bool is_closed = false;
+  // While it lingers: the size that it waits for, and what ends the wait.
+  size_t wanted = kLargestGroup;
+  std::shared_ptr<void> timer;
+
+  // Whether the read could have been one of its own.
+  bool suits(const std::shared_ptr<PgPool>& connections, const Member& member) const {
+    return thread == std::this_thread::get_id() && pool == connections && !members.empty() &&
+           members[0].isLike(member);
+  }
 
   // The lock is taken outside the savepoint, so the safeguards that are read at the end are those
   // under which every query ran.
@@ -95,10 +107,11 @@ struct ReadGroups::Group {
 Async<std::optional<PgResult>> ReadGroups::read(const std::shared_ptr<PgPool>& pool,
                                                 const Plan& plan, const SqlStatement& sql) {
   std::optional<PgResult> rows;
-  if (!mayShare(statementHash(*pool, sql))) co_return rows;
+  const size_t statement = statementHash(*pool, sql);
+  if (!mayShare(statement)) co_return rows;
   const auto loop = co_await boost::asio::this_coro::executor;
   const std::function<void(Resume)> wait = [&](Resume resume) {
-    join(pool, {&plan, &sql, &rows, std::move(resume)}, loop);
+    join(pool, statement, {&plan, &sql, &rows, std::move(resume)}, loop);
   };
   co_await suspend(wait);
   co_return rows;
@@ -119,30 +132,49 @@ void ReadGroups::noteAlone(const PgPool& pool, const SqlStatement& sql, Deadline
   quick_.emplace(statement, started);
 }
 
-void ReadGroups::join(const std::shared_ptr<PgPool>& pool, Member member,
+void ReadGroups::join(const std::shared_ptr<PgPool>& pool, size_t statement, Member member,
                       const boost::asio::any_io_executor& loop) {
+  const size_t crowd = statement ^ std::hash<std::string>()(member.plan->caller().tenant.id) ^
+                       std::hash<std::thread::id>()(std::this_thread::get_id());
   std::unique_lock lock(mutex_);
-  const auto found = std::find_if(open_.begin(), open_.end(), [&](const auto& open) {
-    const GroupPtr one = open.lock();
-    return one && one->thread == std::this_thread::get_id() && one->pool == pool &&
-           one->members[0].isLike(member);
-  });
-  const GroupPtr group = found != open_.end() ? found->lock() : std::make_shared<Group>(pool, loop);
-  if (found == open_.end()) open_.push_back(group);
+  if (crowds_.size() > kMostQuickReads) crowds_.clear();  // Their groups close all the same.
+  auto& groups = crowds_[crowd].groups;
+  GroupPtr group = groups.empty() ? nullptr : groups.back().lock();
+  const bool is_new = !group || !group->suits(pool, member) || group->is_closed;
+  if (is_new) {
+    std::erase_if(groups, [](const auto& known) { return known.expired(); });
+    groups.push_back(group = std::make_shared<Group>(pool, loop, crowd));
+  }
   lock.unlock();
   group->members.push_back(std::move(member));
-  if (group->members.size() == kLargestGroup) return close(group);
-  if (group->members.size() > 1) return;
+  if (group->members.size() >= group->wanted) return close(group);
+  if (!is_new) return;
   whenGathered(
       loop, [group] { return group->is_closed ? kLargestGroup : group->members.size(); },
-      kLargestGroup, [this, group] { close(group); });
+      kLargestGroup, [this, group] { closeOrLinger(group); });
+}
+
+void ReadGroups::closeOrLinger(const GroupPtr& group) {
+  if (group->is_closed) return;
+  {
+    const std::lock_guard lock(mutex_);
+    group->wanted = std::min(crowds_[group->crowd].size, kLargestGroup);
+  }
+  if (group->members.size() >= group->wanted) return close(group);
+  group->timer = callAfter(group->loop, kLongestLinger, [this, group] { close(group); });
 }
 
 void ReadGroups::close(const GroupPtr& group) {
   if (std::exchange(group->is_closed, true)) return;
+  group->timer.reset();
   {
     const std::lock_guard lock(mutex_);
-    open_.remove_if([&](const auto& open) { return open.lock() == group; });
+    Crowd& crowd = crowds_[group->crowd];
+    crowd.size = 0;
+    for (const auto& known : crowd.groups) {
+      const GroupPtr one = known.lock();
+      if (one && one->thread == group->thread) crowd.size += one->members.size();
+    }
   }
   if (group->members.size() == 1) return group->dismiss();
   startAside(group->loop, run(group), [group] { group->dismiss(); });
