@@ -6,7 +6,7 @@ target_link_options(postern PRIVATE LINKER:-z,relro,-z,now)
 install(TARGETS postern)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
-install(FILES src/surface/postern.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/postern)
+install(FILES src/config/postern.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/postern)
 
 # The prefix is not known until then, and the rest is printed by the program.
 install(CODE "

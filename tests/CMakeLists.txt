@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
-# One program a folder of tests/unit, linked to the library of the same name.
+# One program a folder of tests/unit.
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
 add_custom_target(unit_tests)
 foreach(name IN LISTS folders)
@@ -10,7 +10,7 @@ foreach(name IN LISTS folders)
   target_include_directories(${name}_test PRIVATE .)
   target_compile_options(${name}_test PRIVATE -O0)
   target_link_libraries(${name}_test PRIVATE
-    postern_${name} GTest::gmock GTest::gtest_main ${RAPIDCHECK} OpenSSL::SSL)
+    postern_core GTest::gmock GTest::gtest_main ${RAPIDCHECK} OpenSSL::SSL)
   set_target_properties(${name}_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_test(NAME ${name} COMMAND ${name}_test)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20261225")
@@ -23,6 +23,6 @@ else()
   # Never built. It gives the linter their flags.
   file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
   add_library(fuzzers_to_lint OBJECT EXCLUDE_FROM_ALL ${fuzzers})
-  target_link_libraries(fuzzers_to_lint PRIVATE postern_source)
+  target_link_libraries(fuzzers_to_lint PRIVATE postern_core)
   target_compile_definitions(fuzzers_to_lint PRIVATE SHOP_FOLDER="")
 endif()

@@ -1,8 +1,8 @@
-#include "auth/one_time_links.h"
 #include "cli/deployment.h"
 #include "cli/people.h"
 #include "cli/terminal.h"
 #include "http/url.h"
+#include "identity/accounts/one_time_links.h"
 
 namespace postern {
 

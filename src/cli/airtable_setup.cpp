@@ -1,16 +1,16 @@
 #include "cli/airtable_setup.h"
 
-#include "airtable/client.h"
-#include "airtable/compile.h"
-#include "airtable/proposal.h"
-#include "airtable/refresh.h"
 #include "base/assets.h"
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
 #include "cli/init_command.h"
 #include "cli/terminal.h"
-#include "source/vetting.h"
-#include "surface/starter_config.h"
+#include "config/starter_config.h"
+#include "sources/airtable/client.h"
+#include "sources/airtable/compile.h"
+#include "sources/airtable/mapping_suggestion.h"
+#include "sources/airtable/refresh.h"
+#include "sources/vetting.h"
 
 namespace postern {
 namespace {

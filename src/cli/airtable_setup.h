@@ -1,11 +1,11 @@
 #pragma once
 
-#include "airtable/base_schema.h"
 #include "base/findings.h"
 #include "cli/commands.h"
+#include "config/compiler.h"
+#include "query/policy/publication.h"
+#include "sources/airtable/base_schema.h"
 #include "state/store.h"
-#include "surface/compiler.h"
-#include "surface/publication.h"
 
 // What the general commands do for a source in Airtable.
 namespace postern {

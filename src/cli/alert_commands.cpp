@@ -1,4 +1,4 @@
-#include "alerts/alert_records.h"
+#include "admission/alerts/alert_records.h"
 #include "audit/chain.h"
 #include "cli/deployment.h"
 #include "cli/people.h"

@@ -1,12 +1,12 @@
 #include "audit/chain.h"
-#include "auth/incidents.h"
 #include "base/crypto.h"
 #include "cli/deployment.h"
 #include "cli/people.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "postgres/url.h"
-#include "sqlite/connection.h"
+#include "db/postgres/url.h"
+#include "db/sqlite/connection.h"
+#include "identity/accounts/incidents.h"
 #include "state/backup.h"
 
 namespace postern {

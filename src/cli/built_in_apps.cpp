@@ -3,19 +3,19 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/assets.h"
-#include "base44/tables.h"
-#include "catalog/instant.h"
-#include "changes/installation.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "loading/jobs.h"
-#include "loading/owner_database.h"
-#include "postgres/connection.h"
-#include "postgres/url.h"
-#include "source/search_index.h"
-#include "sqlite/connection.h"
-#include "surface/config.h"
+#include "config/config.h"
+#include "db/postgres/connection.h"
+#include "db/postgres/url.h"
+#include "db/sqlite/connection.h"
+#include "operations/base44/tables.h"
+#include "operations/import/jobs.h"
+#include "operations/import/owner_database.h"
+#include "query/catalog/instant.h"
+#include "sources/postgres/migration/installation.h"
+#include "sources/search_index.h"
 
 namespace postern {
 namespace {

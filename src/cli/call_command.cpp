@@ -3,9 +3,9 @@
 #include "cli/deployment.h"
 #include "cli/people.h"
 #include "cli/terminal.h"
+#include "config/history.h"
 #include "http/server.h"
 #include "server/engine.h"
-#include "surface/history.h"
 
 namespace postern {
 namespace {

@@ -1,7 +1,7 @@
-#include "cli/candidate.h"
 #include "cli/people.h"
 #include "cli/terminal.h"
-#include "governance/change_requests.h"
+#include "operations/publish/candidate.h"
+#include "operations/publish/change_requests.h"
 
 namespace postern {
 namespace {

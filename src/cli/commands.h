@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "auth/trail_question.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "operations/incidents/trail_question.h"
 
 namespace postern {
 

@@ -1,14 +1,14 @@
 #include "cli/deployment.h"
 
-#include "airtable/compile.h"
 #include "audit/chain.h"
-#include "base44/definition.h"
 #include "cli/airtable_setup.h"
 #include "cli/terminal.h"
-#include "postgres/url.h"
-#include "source/sources.h"
-#include "source/vetting.h"
-#include "sqlite/connection.h"
+#include "db/postgres/url.h"
+#include "db/sqlite/connection.h"
+#include "operations/base44/definition.h"
+#include "sources/airtable/compile.h"
+#include "sources/sources.h"
+#include "sources/vetting.h"
 
 namespace postern {
 namespace {

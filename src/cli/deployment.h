@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "auth/accounts.h"
 #include "cli/commands.h"
+#include "config/compiler.h"
+#include "identity/accounts/accounts.h"
+#include "query/policy/publication.h"
 #include "state/store.h"
-#include "surface/compiler.h"
-#include "surface/publication.h"
 
 // What commands need from a deployment's folder.
 namespace postern {

@@ -1,8 +1,8 @@
 #include "cli/commands.h"
-#include "cli/doctor_address.h"
-#include "cli/doctor_deployment.h"
-#include "cli/doctor_sign_in.h"
 #include "cli/terminal.h"
+#include "operations/doctor/address.h"
+#include "operations/doctor/deployment.h"
+#include "operations/doctor/sign_in.h"
 
 namespace postern {
 namespace {

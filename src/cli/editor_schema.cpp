@@ -1,11 +1,11 @@
 #include "cli/editor_schema.h"
 
 #include "base/assets.h"
-#include "surface/config.h"
+#include "config/config.h"
 
 namespace postern {
 
-std::string_view editorSchema() { return asset("surface/postern.schema.json"); }
+std::string_view editorSchema() { return asset("config/postern.schema.json"); }
 
 Status attachEditorSchema(const Path& folder) {
   constexpr std::string_view kName = "postern.schema.json";

@@ -3,7 +3,7 @@
 #include "cli/people.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "surface/history.h"
+#include "config/history.h"
 #include "tools/tool_names.h"
 
 namespace postern {

@@ -1,10 +1,10 @@
 #include "cli/init_base44.h"
 
-#include "base44/definition.h"
-#include "base44/project.h"
-#include "base44/tables.h"
 #include "cli/deployment.h"
 #include "cli/terminal.h"
+#include "operations/base44/definition.h"
+#include "operations/base44/project.h"
+#include "operations/base44/tables.h"
 
 namespace postern {
 namespace {

@@ -6,9 +6,9 @@
 #include "cli/editor_schema.h"
 #include "cli/init_base44.h"
 #include "cli/terminal.h"
-#include "postgres/url.h"
-#include "source/sources.h"
-#include "surface/starter_config.h"
+#include "config/starter_config.h"
+#include "db/postgres/url.h"
+#include "sources/sources.h"
 
 namespace postern {
 namespace {

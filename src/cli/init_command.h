@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/catalog.h"
 #include "cli/commands.h"
+#include "query/catalog/catalog.h"
 
 namespace postern {
 

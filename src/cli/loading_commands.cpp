@@ -1,12 +1,12 @@
 #include "audit/chain.h"
-#include "base44/definition.h"
-#include "catalog/instant.h"
 #include "cli/deployment.h"
 #include "cli/progress_bar.h"
 #include "cli/terminal.h"
-#include "loading/documents.h"
-#include "loading/import.h"
-#include "loading/jobs.h"
+#include "operations/base44/definition.h"
+#include "operations/import/documents.h"
+#include "operations/import/import.h"
+#include "operations/import/jobs.h"
+#include "query/catalog/instant.h"
 
 namespace postern {
 namespace {

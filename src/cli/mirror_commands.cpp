@@ -1,8 +1,8 @@
-#include "airtable/proposal.h"
-#include "airtable/refresh.h"
 #include "cli/deployment.h"
 #include "cli/terminal.h"
-#include "surface/history.h"
+#include "config/history.h"
+#include "sources/airtable/mapping_suggestion.h"
+#include "sources/airtable/refresh.h"
 
 namespace postern {
 namespace {

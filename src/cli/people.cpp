@@ -3,9 +3,9 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "auth/accounts.h"
-#include "auth/labels.h"
-#include "surface/history.h"
+#include "config/history.h"
+#include "identity/accounts/accounts.h"
+#include "identity/accounts/labels.h"
 
 namespace postern {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "auth/outside_people.h"
-#include "auth/roster.h"
 #include "cli/commands.h"
+#include "identity/accounts/user_list.h"
+#include "identity/federation/outside_people.h"
 
 // Commands name a person alike, whether the account is Postern's own or an outside issuer's.
 namespace postern {

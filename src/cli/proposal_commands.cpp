@@ -1,10 +1,10 @@
 // The approvals desk in a terminal.
-#include "changes/desk.h"
+#include "approvals/desk.h"
 #include "cli/deployment.h"
 #include "cli/people.h"
 #include "cli/terminal.h"
+#include "config/history.h"
 #include "server/engine.h"
-#include "surface/history.h"
 #include "web/proposal_view.h"
 
 namespace postern {

@@ -1,11 +1,11 @@
 #include "audit/chain.h"
 #include "cli/airtable_setup.h"
-#include "cli/candidate.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "governance/publishing.h"
-#include "governance/review.h"
-#include "source/sources.h"
+#include "operations/publish/candidate.h"
+#include "operations/publish/publishing.h"
+#include "operations/publish/review.h"
+#include "sources/sources.h"
 
 namespace postern {
 namespace {

@@ -1,9 +1,9 @@
-#include "cli/candidate.h"
 #include "cli/people.h"
 #include "cli/terminal.h"
-#include "governance/report.h"
-#include "governance/review.h"
-#include "governance/stewards.h"
+#include "operations/publish/candidate.h"
+#include "operations/publish/global_admins.h"
+#include "operations/publish/report.h"
+#include "operations/publish/review.h"
 
 namespace postern {
 namespace {

@@ -2,22 +2,22 @@
 
 #include <fmt/format.h>
 
-#include "auth/admins.h"
 #include "base/crypto.h"
 #include "base/log_lines.h"
-#include "changes/installation.h"
 #include "cli/built_in_apps.h"
-#include "cli/candidate.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "governance/publishing.h"
+#include "config/checks/omissions.h"
+#include "config/diff/diff.h"
+#include "config/history.h"
 #include "http/url.h"
+#include "identity/accounts/admins.h"
+#include "operations/publish/candidate.h"
+#include "operations/publish/publishing.h"
 #include "server/serve.h"
+#include "sources/postgres/migration/installation.h"
 #include "state/secrets.h"
-#include "surface/diff.h"
-#include "surface/history.h"
-#include "surface/omissions.h"
 
 namespace postern {
 namespace {

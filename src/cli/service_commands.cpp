@@ -1,6 +1,6 @@
 #include "cli/deployment.h"
 #include "cli/terminal.h"
-#include "surface/history.h"
+#include "config/history.h"
 
 // API keys and pre-registered clients: the credentials that belong to a tenant and to no person.
 namespace postern {

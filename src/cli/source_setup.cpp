@@ -1,15 +1,15 @@
 #include "cli/source_setup.h"
 
-#include "auth/accounts.h"
-#include "base44/definition.h"
-#include "changes/connections.h"
-#include "changes/installation.h"
-#include "changes/revoked_notice.h"
 #include "cli/deployment.h"
-#include "cli/doctor_migration.h"
 #include "cli/terminal.h"
-#include "source/sources.h"
-#include "surface/history.h"
+#include "config/history.h"
+#include "identity/accounts/accounts.h"
+#include "operations/base44/definition.h"
+#include "operations/doctor/migration.h"
+#include "sources/postgres/migration/installation.h"
+#include "sources/postgres/migration/revoked_notice.h"
+#include "sources/sources.h"
+#include "writes/connections.h"
 
 namespace postern {
 namespace {

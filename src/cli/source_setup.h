@@ -1,9 +1,9 @@
 #pragma once
 
-#include "auth/incidents.h"
 #include "cli/commands.h"
-#include "source/source.h"
-#include "surface/compiler.h"
+#include "config/compiler.h"
+#include "identity/accounts/incidents.h"
+#include "sources/source.h"
 
 // What commands do inside a source, apart from any caller.
 namespace postern {

@@ -1,7 +1,7 @@
-#include "changes/installation.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
+#include "sources/postgres/migration/installation.h"
 
 namespace postern {
 

@@ -1,6 +1,6 @@
 #include "cli/deployment.h"
 #include "cli/terminal.h"
-#include "postgres/url.h"
+#include "db/postgres/url.h"
 #include "state/move.h"
 
 namespace postern {

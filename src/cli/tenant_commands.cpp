@@ -1,13 +1,13 @@
-#include "auth/tenant_hosts.h"
-#include "base44/definition.h"
 #include "cli/airtable_setup.h"
 #include "cli/built_in_apps.h"
 #include "cli/deployment.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "postgres/url.h"
-#include "source/sources.h"
-#include "surface/history.h"
+#include "config/history.h"
+#include "db/postgres/url.h"
+#include "identity/accounts/tenant_hosts.h"
+#include "operations/base44/definition.h"
+#include "sources/sources.h"
 
 namespace postern {
 namespace {

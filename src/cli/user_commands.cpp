@@ -1,10 +1,10 @@
-#include "auth/role_names.h"
 #include "cli/deployment.h"
 #include "cli/people.h"
 #include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "filter/rule.h"
-#include "surface/history.h"
+#include "config/history.h"
+#include "identity/accounts/role_names.h"
+#include "query/filter/rule.h"
 
 namespace postern {
 namespace {

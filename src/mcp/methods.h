@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mcp/guards.h"
+#include "admission/guards.h"
 #include "mcp/rpc.h"
 #include "mcp/running_calls.h"
 #include "mcp/streams.h"

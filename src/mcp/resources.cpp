@@ -1,7 +1,7 @@
 #include "mcp/resources.h"
 
+#include "config/tools/panels.h"
 #include "mcp/rpc.h"
-#include "surface/panels.h"
 #include "tools/view.h"
 
 namespace postern {

@@ -4,8 +4,8 @@
 #include <memory>
 #include <mutex>
 
+#include "admission/guards.h"
 #include "http/event_stream.h"
-#include "mcp/guards.h"
 
 namespace postern {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "airtable/mirrors.h"
-#include "source/sources.h"
+#include "sources/airtable/mirrors.h"
+#include "sources/sources.h"
 #include "tools/tool_runner.h"
 
 namespace postern {

@@ -1,10 +1,10 @@
 #include "server/serve.h"
 
 #include "base/periodic.h"
-#include "changes/kept_settings.h"
 #include "server/memory.h"
 #include "server/monitor.h"
 #include "server/upkeep.h"
+#include "writes/kept_settings.h"
 
 namespace postern {
 

@@ -3,9 +3,9 @@
 #include <functional>
 #include <optional>
 
+#include "admission/live_site.h"
 #include "base/files.h"
 #include "http/server.h"
-#include "mcp/live_site.h"
 
 namespace postern {
 

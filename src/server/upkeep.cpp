@@ -1,15 +1,15 @@
 #include "server/upkeep.h"
 
-#include "alerts/alert_records.h"
+#include "admission/alerts/alert_records.h"
+#include "admission/call_limiter.h"
+#include "admission/row_quota.h"
+#include "agents/conversations.h"
 #include "audit/chain.h"
 #include "base/log.h"
 #include "base/periodic.h"
-#include "limits/call_limiter.h"
-#include "limits/row_quota.h"
+#include "config/history.h"
 #include "server/memory.h"
 #include "state/trusted_time.h"
-#include "surface/history.h"
-#include "tools/conversations.h"
 
 namespace postern {
 namespace {

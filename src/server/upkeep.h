@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "auth/authority.h"
+#include "identity/oauth/authority.h"
 
 namespace postern {
 

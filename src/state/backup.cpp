@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/crypto.h"
-#include "sqlite/connection.h"
+#include "db/sqlite/connection.h"
 #include "state/migrations.h"
 #include "state/store.h"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "sqlite/connection.h"
+#include "db/sqlite/connection.h"
 
 namespace postern {
 

@@ -4,8 +4,8 @@
 
 #include <unistd.h>
 
-#include "postgres/pool.h"
-#include "postgres/url.h"
+#include "db/postgres/pool.h"
+#include "db/postgres/url.h"
 #include "state/migrations.h"
 #include "state/postgres_transaction.h"
 #include "state/revision_lease.h"

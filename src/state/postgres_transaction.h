@@ -1,6 +1,6 @@
 #pragma once
 
-#include "postgres/connection.h"
+#include "db/postgres/connection.h"
 #include "state/store.h"
 
 namespace postern {

@@ -6,7 +6,7 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "sqlite/connection.h"
+#include "db/sqlite/connection.h"
 #include "state/checkpointer.h"
 #include "state/migrations.h"
 #include "state/revision_lease.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sqlite/connection.h"
+#include "db/sqlite/connection.h"
 #include "state/store.h"
 
 namespace postern {

@@ -1,7 +1,7 @@
 #include "state/store.h"
 
-#include "postgres/url.h"
-#include "sqlite/connection.h"
+#include "db/postgres/url.h"
+#include "db/sqlite/connection.h"
 
 namespace postern {
 

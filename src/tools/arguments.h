@@ -1,9 +1,9 @@
 #pragma once
 
 #include "base/json.h"
-#include "changes/writes.h"
-#include "plan/request.h"
+#include "query/plan/request.h"
 #include "tools/toolbox.h"
+#include "writes/writes.h"
 
 // Reads a tool's arguments. Clients may send lists, objects and numbers as text, and null for what
 // they leave out; both are taken as they were meant.

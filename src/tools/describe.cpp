@@ -1,6 +1,6 @@
 #include "tools/describe.h"
 
-#include "plan/planner.h"
+#include "query/plan/planner.h"
 #include "tools/arguments.h"
 
 namespace postern {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "plan/planner.h"
-#include "source/source.h"
+#include "query/plan/planner.h"
+#include "sources/source.h"
 #include "tools/page.h"
 
 namespace postern {

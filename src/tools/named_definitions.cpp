@@ -1,6 +1,6 @@
 #include "tools/named_definitions.h"
 
-#include "plan/request.h"
+#include "query/plan/request.h"
 #include "tools/schemas.h"
 #include "tools/tool_definitions.h"
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "plan/cursor.h"
-#include "source/source.h"
+#include "query/plan/cursor.h"
+#include "sources/source.h"
 #include "tools/row_writer.h"
 
 namespace postern {

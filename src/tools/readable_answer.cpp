@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/replace.hpp>
 
-#include "surface/panels.h"
+#include "config/tools/panels.h"
 
 namespace postern {
 namespace {

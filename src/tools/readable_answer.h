@@ -1,6 +1,6 @@
 #pragma once
 
-#include "surface/named_tool.h"
+#include "query/policy/named_tool.h"
 
 namespace postern {
 

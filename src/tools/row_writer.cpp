@@ -1,6 +1,6 @@
 #include "tools/row_writer.h"
 
-#include "catalog/wire_value.h"
+#include "query/catalog/wire_value.h"
 
 namespace postern {
 namespace {

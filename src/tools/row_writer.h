@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "source/source.h"
+#include "sources/source.h"
 
 namespace postern {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "catalog/catalog.h"
+#include "query/catalog/catalog.h"
 
 // The pieces of which tools' schemas and descriptions are made.
 namespace postern {

@@ -1,7 +1,7 @@
 #include "tools/tool_definitions.h"
 
-#include "plan/plan.h"
-#include "plan/request.h"
+#include "query/plan/plan.h"
+#include "query/plan/request.h"
 #include "tools/schemas.h"
 
 namespace postern {

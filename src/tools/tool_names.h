@@ -1,6 +1,6 @@
 #pragma once
 
-#include "surface/publication.h"
+#include "query/policy/publication.h"
 
 namespace postern {
 

@@ -1,10 +1,10 @@
 #include "tools/tool_runner.h"
 
 #include "base/log.h"
-#include "changes/undertaking.h"
 #include "tools/arguments.h"
 #include "tools/describe.h"
 #include "tools/self_answers.h"
+#include "writes/checked_write.h"
 
 namespace postern {
 namespace {

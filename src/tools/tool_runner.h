@@ -4,15 +4,15 @@
 #include <memory>
 #include <mutex>
 
-#include "alerts/pause_list.h"
-#include "alerts/watch.h"
+#include "admission/alerts/anomaly_detector.h"
+#include "admission/alerts/pause_list.h"
+#include "admission/row_quota.h"
 #include "base/worker_pool.h"
-#include "changes/context.h"
-#include "limits/row_quota.h"
-#include "plan/cursor.h"
+#include "query/plan/cursor.h"
 #include "tools/outside_work.h"
 #include "tools/page.h"
 #include "tools/toolbox.h"
+#include "writes/context.h"
 
 namespace postern {
 

@@ -1,8 +1,8 @@
 // ToolRunner's calls of an application's read-only functions and its agents.
-#include "changes/undertaking.h"
-#include "tools/agent_message.h"
+#include "agents/agent_message.h"
 #include "tools/arguments.h"
 #include "tools/tool_runner.h"
+#include "writes/checked_write.h"
 
 namespace postern {
 namespace {

@@ -1,8 +1,8 @@
 // ToolRunner's reads of a source.
-#include "plan/planner.h"
+#include "query/plan/planner.h"
 #include "tools/arguments.h"
 #include "tools/follow_ups.h"
-#include "tools/report_page.h"
+#include "tools/named_tool_page.h"
 #include "tools/tool_runner.h"
 
 namespace postern {

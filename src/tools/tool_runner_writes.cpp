@@ -1,7 +1,7 @@
 // ToolRunner's writes and proposals.
-#include "changes/undertaking.h"
 #include "tools/arguments.h"
 #include "tools/tool_runner.h"
+#include "writes/checked_write.h"
 
 namespace postern {
 namespace {

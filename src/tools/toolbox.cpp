@@ -1,6 +1,6 @@
 #include "tools/toolbox.h"
 
-#include "surface/panels.h"
+#include "config/tools/panels.h"
 #include "tools/app_definitions.h"
 #include "tools/named_definitions.h"
 #include "tools/tool_definitions.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "surface/publication.h"
+#include "query/policy/publication.h"
 
 namespace postern {
 

@@ -1,6 +1,6 @@
 #include "tools/write_definitions.h"
 
-#include "plan/change_request.h"
+#include "query/plan/write_request.h"
 #include "tools/schemas.h"
 
 namespace postern {

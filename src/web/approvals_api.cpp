@@ -1,10 +1,10 @@
 #include "web/approvals_api.h"
 
-#include "auth/outside_people.h"
-#include "auth/provider_tokens.h"
+#include "approvals/desk.h"
 #include "base/log.h"
-#include "changes/desk.h"
 #include "http/url.h"
+#include "identity/federation/outside_people.h"
+#include "identity/federation/provider_tokens.h"
 
 namespace postern {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "auth/authority.h"
-#include "web/page_visit.h"
+#include "identity/oauth/authority.h"
+#include "web/page_request.h"
 
 namespace postern {
 

@@ -1,5 +1,5 @@
 // The approvals desk: what waits, and what has been done.
-#include "changes/desk.h"
+#include "approvals/desk.h"
 #include "http/url.h"
 #include "web/approvals_api.h"
 #include "web/proposal_view.h"

@@ -1,5 +1,5 @@
 // The way to an identity provider, and the way back.
-#include "auth/oidc.h"
+#include "identity/federation/oidc.h"
 #include "web/render.h"
 #include "web/sign_in.h"
 

@@ -1,6 +1,6 @@
-#include "governance/change_requests.h"
-#include "governance/stewards.h"
-#include "web/page_visit.h"
+#include "operations/publish/change_requests.h"
+#include "operations/publish/global_admins.h"
+#include "web/page_request.h"
 #include "web/render.h"
 
 namespace postern {

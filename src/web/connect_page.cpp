@@ -1,11 +1,11 @@
 #include <set>
 
-#include "auth/grants.h"
-#include "auth/outside_connections.h"
-#include "auth/redirects.h"
-#include "auth/supabase_consent.h"
 #include "base/log.h"
 #include "http/url.h"
+#include "identity/federation/outside_connections.h"
+#include "identity/federation/supabase_consent.h"
+#include "identity/oauth/grants.h"
+#include "identity/oauth/redirects.h"
 #include "web/connection_settings.h"
 #include "web/recent_change.h"
 #include "web/render.h"

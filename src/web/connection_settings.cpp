@@ -1,10 +1,10 @@
 #include "web/connection_settings.h"
 
-#include "changes/connections.h"
-#include "changes/installation.h"
-#include "changes/kept_settings.h"
 #include "http/url.h"
+#include "sources/postgres/migration/installation.h"
 #include "web/render.h"
+#include "writes/connections.h"
+#include "writes/kept_settings.h"
 
 namespace postern {
 namespace {

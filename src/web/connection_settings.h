@@ -1,6 +1,6 @@
 #pragma once
 
-#include "web/page_visit.h"
+#include "web/page_request.h"
 
 // The part of /connect that lives in the source's books: modes, activity and today's usage.
 namespace postern {

@@ -1,9 +1,9 @@
-#include "auth/consent.h"
-#include "auth/redirects.h"
-#include "auth/supabase_consent.h"
-#include "auth/tenant_hosts.h"
 #include "base/log.h"
 #include "http/url.h"
+#include "identity/accounts/tenant_hosts.h"
+#include "identity/federation/supabase_consent.h"
+#include "identity/oauth/consent.h"
+#include "identity/oauth/redirects.h"
 #include "web/connection_settings.h"
 #include "web/render.h"
 

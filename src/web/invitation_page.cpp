@@ -1,8 +1,8 @@
 // Where an invitation leads: a button that uses it up, and then the key above the set-up steps.
-#include "auth/accounts.h"
-#include "auth/one_time_links.h"
 #include "http/url.h"
-#include "web/page_visit.h"
+#include "identity/accounts/accounts.h"
+#include "identity/accounts/one_time_links.h"
+#include "web/page_request.h"
 
 namespace postern {
 namespace {

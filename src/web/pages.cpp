@@ -1,13 +1,13 @@
 #include "web/pages.h"
 
-#include "auth/outside_sessions.h"
-#include "auth/protocol.h"
-#include "auth/provider_api.h"
-#include "auth/supabase_consent.h"
 #include "base/crypto.h"
 #include "base/log.h"
 #include "http/url.h"
-#include "web/admin_visit.h"
+#include "identity/federation/outside_sessions.h"
+#include "identity/federation/provider_api.h"
+#include "identity/federation/supabase_consent.h"
+#include "identity/oauth/protocol.h"
+#include "web/admin/admin_request.h"
 #include "web/render.h"
 #include "web/sign_in.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "catalog/catalog.h"
+#include "query/catalog/catalog.h"
 
 // A proposal as the desk gives it, laid out for approvals.html.
 namespace postern {

@@ -1,8 +1,8 @@
 #include "web/recent_change.h"
 
-#include "auth/grants.h"
-#include "auth/outside_connections.h"
-#include "surface/history.h"
+#include "config/history.h"
+#include "identity/federation/outside_connections.h"
+#include "identity/oauth/grants.h"
 #include "web/render.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "web/page_visit.h"
+#include "web/page_request.h"
 
 namespace postern {
 

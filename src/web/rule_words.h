@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "filter/filter.h"
+#include "query/filter/filter.h"
 
 namespace postern {
 

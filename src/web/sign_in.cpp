@@ -1,8 +1,8 @@
 #include "web/sign_in.h"
 
-#include "auth/oidc.h"
 #include "base/log.h"
 #include "http/url.h"
+#include "identity/federation/oidc.h"
 #include "web/render.h"
 
 namespace postern {

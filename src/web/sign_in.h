@@ -1,8 +1,8 @@
 #pragma once
 
-#include "auth/hand_over.h"
-#include "auth/supabase_sign_in.h"
-#include "web/page_visit.h"
+#include "identity/federation/hand_over.h"
+#include "identity/federation/supabase_sign_in.h"
+#include "web/page_request.h"
 
 // Every page takes the forms that sign in and out, and then shows itself again.
 namespace postern {

@@ -1,8 +1,8 @@
 // The published tools in a browser, through the same runner, limits and trail as an assistant's.
+#include "config/tools/panels.h"
 #include "http/url.h"
-#include "surface/panels.h"
 #include "tools/view.h"
-#include "web/page_visit.h"
+#include "web/page_request.h"
 #include "web/render.h"
 
 namespace postern {

@@ -1,4 +1,4 @@
-// src/surface/postern.schema.json against the code that reads the config. A new key goes in both.
+// src/config/postern.schema.json against the code that reads the config. A new key goes in both.
 // This file needs a change only if the reader gets to that key by way of another: see CONTEXTS.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';

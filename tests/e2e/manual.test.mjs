@@ -54,7 +54,7 @@ describe('errors.md', () => {
 
   it('lists its HTTP errors, and no others', () => {
     const [source, listed] = [SOURCES.map(read).join(), listedUnder('HTTP errors')];
-    const sent = [...allOf(source, /errorResponse\(\s*\d+,\s*"(\w+)"/g), ...allOf(read('src/auth/protocol.cpp'), /return "(\w+)";/g)];
+    const sent = [...allOf(source, /errorResponse\(\s*\d+,\s*"(\w+)"/g), ...allOf(read('src/identity/oauth/protocol.cpp'), /return "(\w+)";/g)];
     assert.deepEqual([sent.length > 0, distinct(sent).filter(name => !listed.includes(name))], [true, []]);
     assert.deepEqual(listed.filter(name => !source.includes(`"${name}"`)), []);
   });

@@ -1,5 +1,5 @@
 add_library(fuzz_support OBJECT fuzzer.cpp shop.cpp)
-target_link_libraries(fuzz_support PUBLIC postern_source)
+target_link_libraries(fuzz_support PUBLIC postern_core)
 target_compile_definitions(fuzz_support PUBLIC SHOP_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/shop")
 target_precompile_headers(fuzz_support REUSE_FROM common_headers)
 

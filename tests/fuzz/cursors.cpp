@@ -3,7 +3,7 @@
 
 #include "base/crypto.h"
 #include "fuzzer.h"
-#include "plan/cursor.h"
+#include "query/plan/cursor.h"
 
 namespace postern {
 namespace {

@@ -1,9 +1,9 @@
 // A `where` that is accepted runs, tells nothing of what is hidden, and splits the caller's rows
 // with its negation.
 #include "fuzzer.h"
-#include "plan/planner.h"
+#include "query/plan/planner.h"
 #include "shop.h"
-#include "source/sqlite/sqlite_writer.h"
+#include "sources/sqlite/sqlite_writer.h"
 
 namespace postern {
 namespace {

@@ -1,9 +1,9 @@
 // A rule is refused with the place of its fault, or binds to any caller, runs, and fails closed.
-#include "filter/parser.h"
-#include "filter/rule.h"
 #include "fuzzer.h"
+#include "query/filter/parser.h"
+#include "query/filter/rule.h"
 #include "shop.h"
-#include "source/sqlite/sqlite_writer.h"
+#include "sources/sqlite/sqlite_writer.h"
 
 namespace postern {
 namespace {

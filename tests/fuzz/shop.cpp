@@ -2,9 +2,9 @@
 
 #include <sqlite3.h>
 
+#include "config/compiler.h"
 #include "fuzzer.h"
-#include "source/sqlite/schema.h"
-#include "surface/compiler.h"
+#include "sources/sqlite/schema.h"
 
 namespace postern {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "source/sqlite/guarded_connection.h"
+#include "sources/sqlite/guarded_connection.h"
 
 namespace postern {
 

@@ -2,9 +2,9 @@
 // where the reader did.
 #include <sqlite3.h>
 
+#include "config/tools/sql_template.h"
 #include "fuzzer.h"
 #include "shop.h"
-#include "surface/sql_template.h"
 
 namespace postern {
 namespace {

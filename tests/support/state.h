@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "postgres/connection.h"
+#include "db/postgres/connection.h"
 #include "state/store.h"
 #include "support/basics.h"
 

@@ -1,6 +1,6 @@
 -- The owner's controls over assistants.
 
--- The assistants that may connect, separated by spaces; empty for any. See auth/tenant_hosts.h.
+-- The assistants that may connect, separated by spaces; empty for any. See identity/accounts/tenant_hosts.h.
 ALTER TABLE tenants ADD COLUMN hosts TEXT NOT NULL DEFAULT '';
 
 -- What each user, key or client usually reads, and has read today.

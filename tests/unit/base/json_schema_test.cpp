@@ -1,4 +1,4 @@
-#include "base/json_schema.h"
+#include "base/json_schema/json_schema.h"
 
 #include "support/basics.h"
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "sqlite/connection.h"
+#include "db/sqlite/connection.h"
 #include "state/secrets.h"
 #include "support/basics.h"
 

@@ -1,0 +1,125 @@
+#include "admission/alerts/alert_records.h"
+
+#include "config/history.h"
+
+namespace postern {
+namespace {
+
+constexpr std::chrono::days kAlertsKeptFor{90};
+
+Result<Habits> lockHabitsOf(Transaction& writing, const Alert& alert, Time now) {
+  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
+  return lockHabits(writing, alert.subject, now, live ? live->settings().time_zone : TimeZone());
+}
+
+}  // namespace
+
+Json Alert::facts() const {
+  return {{"id", id},
+          {"time", formatTime(raised_at)},
+          {"kind", kind},
+          {"tenant", tenant},
+          {"user", textOrNull(user)},
+          {"client", client},
+          {"host", textOrNull(host)},
+          {"count", count},
+          {"threshold", threshold},
+          {"norm", norm ? Json(*norm) : Json()},
+          {"paused", paused}};
+}
+
+std::string Alert::sentence() const {
+  const std::string what =
+      kind == kRefusalsAlert
+          ? fmt::format("was refused {} within an hour", counted(count, "time"))
+          : fmt::format("read {} today, {}", counted(count, "row"),
+                        norm ? fmt::format("against a norm of {}", *norm) : "with no norm yet");
+  return fmt::format("Alert {}: {}client {} of tenant {} {}. The threshold is {}.{}", id,
+                     user.empty() ? "" : "user " + inQuotes(user) + " with ", inQuotes(client),
+                     tenant, what, threshold,
+                     paused ? " Paused until \"postern alerts resume " + id + "\"." : "");
+}
+
+Result<Habits> lockHabits(Transaction& writing, const std::string& subject, Time now,
+                          const TimeZone& zone) {
+  ASSIGN_OR_RETURN(const auto row,
+                   writing.queryOne("INSERT INTO habits VALUES ($1, '', $2) ON CONFLICT (subject) "
+                                    "DO UPDATE SET seen_at = $2 RETURNING counts",
+                                    {subject, now}));
+  return Habits::decode(row.value().text(0), now, zone);
+}
+
+Status saveHabits(Transaction& writing, const std::string& subject, const Habits& habits) {
+  return writing.enqueue("UPDATE habits SET counts = $2 WHERE subject = $1",
+                         {subject, habits.encode()});
+}
+
+Status addAlert(Transaction& writing, const Alert& alert) {
+  RETURN_IF_ERROR(writing.enqueue(
+      "INSERT INTO alerts VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+      {alert.id, alert.raised_at, alert.kind, alert.subject, alert.tenant, alert.user, alert.client,
+       alert.host, alert.count, alert.threshold, alert.norm}));
+  if (!alert.paused) return {};
+  return writing.enqueue("INSERT INTO pauses VALUES ($1, $2) ON CONFLICT (subject) DO NOTHING",
+                         {alert.subject, alert.raised_at});
+}
+
+Status extendAlert(Transaction& writing, const Excess& excess) {
+  return writing.enqueue("UPDATE alerts SET amount = $2 WHERE id = $1 AND amount < $2",
+                         {excess.alert, excess.count});
+}
+
+Result<std::vector<Alert>> listAlerts(Transaction& reading) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      reading.query("SELECT id, raised_at, kind, a.subject, tenant, user_id, client, host, amount, "
+                    "threshold, norm, paused_at FROM alerts a LEFT JOIN pauses p ON p.subject = "
+                    "a.subject AND paused_at <= raised_at ORDER BY raised_at, id",
+                    {}));
+  std::vector<Alert> alerts;
+  for (const StateRow& row : rows) {
+    alerts.push_back({row.text(0), row.time(1), row.text(2), row.text(3), row.text(4), row.text(5),
+                      row.text(6), row.text(7), row.integer(8), row.integer(9),
+                      row.isNull(10) ? std::nullopt : std::optional(row.integer(10)),
+                      !row.isNull(11)});
+  }
+  return alerts;
+}
+
+Result<std::set<std::string>> pausedSubjects(Transaction& reading) {
+  ASSIGN_OR_RETURN(const auto rows, reading.query("SELECT subject FROM pauses", {}));
+  std::set<std::string> subjects;
+  for (const StateRow& row : rows) subjects.insert(row.text(0));
+  return subjects;
+}
+
+Status resumeSubject(Transaction& writing, const Alert& alert, Time now) {
+  ASSIGN_OR_RETURN(Habits habits, lockHabitsOf(writing, alert, now));
+  habits.forgive();
+  RETURN_IF_ERROR(saveHabits(writing, alert.subject, habits));
+  return writing.enqueue("DELETE FROM pauses WHERE subject = $1", {alert.subject});
+}
+
+Status acceptAlert(Transaction& writing, const Alert& alert, Time now) {
+  if (alert.kind != kRowsAlert) {
+    return fail(
+        Code::InvalidArgument,
+        R"(Refusals have no norm. Use "postern alerts resume", or raise "refusals_per_hour".)");
+  }
+  RETURN_IF_ERROR(resumeSubject(writing, alert, now));
+  ASSIGN_OR_RETURN(Habits habits, lockHabitsOf(writing, alert, now));
+  habits.setNorm(alert.client, alert.count);
+  return saveHabits(writing, alert.subject, habits);
+}
+
+Status pruneAlerts(Store& store, Time now) {
+  const Time before = now - kAlertsKeptFor;
+  return store.write([&](Transaction& writing) -> Status {
+    RETURN_IF_ERROR(writing.enqueue("DELETE FROM habits WHERE seen_at < $1", {before}));
+    return writing.enqueue(
+        "DELETE FROM alerts WHERE raised_at < $1 AND subject NOT IN (SELECT subject FROM pauses)",
+        {before});
+  });
+}
+
+}  // namespace postern

@@ -1,0 +1,85 @@
+#include "admission/alerts/flush.h"
+
+#include "audit/chain.h"
+#include "config/history.h"
+
+namespace postern {
+namespace {
+
+struct RaisedAlert {
+  Alert alert;
+  std::string auth;
+};
+
+Status settleSubject(Transaction& writing, const std::string& subject, SubjectTally& tally,
+                     const Settings& all, Time now, std::vector<RaisedAlert>& raised) {
+  const AlertSettings& settings = all.alerts;
+  ASSIGN_OR_RETURN(Habits habits, lockHabits(writing, subject, now, all.time_zone));
+  for (const auto& [id, client] : tally.clients) {
+    for (const auto& excess : {habits.addRows(id, client.unsettled.rows, settings),
+                               habits.addRefusals(client.unsettled.refusals, settings)}) {
+      if (!excess) continue;
+      if (excess->is_new) {
+        raised.push_back(
+            {{excess->alert, now, std::string(excess->kind), subject, tally.tenant, tally.user, id,
+              client.host, excess->count, excess->threshold, excess->norm, settings.pause},
+             client.auth});
+      } else {
+        RETURN_IF_ERROR(extendAlert(writing, *excess));
+      }
+    }
+  }
+  for (auto& [id, client] : tally.clients)
+    client.room = {habits.roomForRows(id, settings), habits.roomForRefusals(settings)};
+  return saveHabits(writing, subject, habits);
+}
+
+AuditRecord alertRecord(const RaisedAlert& raised, const Publication& live) {
+  const Alert& alert = raised.alert;
+  AuditRecord record{.event = "alert",
+                     .time = alert.raised_at,
+                     .method = alert.kind,
+                     .tenant = alert.tenant,
+                     .user = alert.user,
+                     .auth = raised.auth,
+                     .client = alert.client,
+                     .host = alert.host,
+                     .surface = live.number(),
+                     .change = alert.id};
+  if (alert.paused) record.setRefusal(Code::Paused);
+  if (alert.kind == kRowsAlert && live.settings().audit.counts) record.rows = alert.count;
+  return record;
+}
+
+}  // namespace
+
+Result<std::vector<Alert>> settleTallies(Store& store, SubjectTallies& tallies,
+                                         PublicationPtr& live, Time now) {
+  std::vector<RaisedAlert> raised;
+  const auto attempt = [&](Access access) {
+    return store.transact(access, [&](Transaction& writing) -> Status {
+      raised.clear();
+      ASSIGN_OR_RETURN(live, livePublication(writing, live));
+      if (!live || !live->settings().alerts.enabled) return {};
+      for (auto& [subject, tally] : tallies)
+        RETURN_IF_ERROR(settleSubject(writing, subject, tally, live->settings(), now, raised));
+      if (!raised.empty() && access != Access::Write)
+        return fail(Code::Conflict, "An alert needs a writer's turn.");
+      for (const RaisedAlert& one : raised) {
+        RETURN_IF_ERROR(addAlert(writing, one.alert));
+        RETURN_IF_ERROR(appendAudit(writing, alertRecord(one, *live)));
+      }
+      return {};
+    });
+  };
+  // Counts alone need not wait for the disk, or for other writers.
+  Status settled = attempt(Access::WriteBuffered);
+  if (!raised.empty()) settled = attempt(Access::Write);
+  RETURN_IF_ERROR(settled);
+  std::vector<Alert> alerts;
+  alerts.reserve(raised.size());
+  for (RaisedAlert& one : raised) alerts.push_back(std::move(one.alert));
+  return alerts;
+}
+
+}  // namespace postern

@@ -1,0 +1,178 @@
+#include "admission/alerts/usage_baseline.h"
+
+#include <algorithm>
+
+#include "base/crypto.h"
+
+namespace postern {
+
+// NOLINTBEGIN(readability-identifier-naming): the library's names.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Habits::Episode, alert, last, paused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Habits::Meter, rows, episode)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Habits::Connection, meter, days, cap, seen)
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+constexpr std::chrono::minutes kRefusalSlot{10};
+constexpr int64_t kSlotsInAnHour = std::chrono::hours(1) / kRefusalSlot;
+
+int64_t medianOf(std::vector<int64_t> days) {
+  std::sort(days.begin(), days.end());
+  return days.at(days.size() / 2);
+}
+
+std::optional<int64_t> normOf(const Habits::Connection& connection) {
+  if (connection.cap == 0) return std::nullopt;
+  return std::min(medianOf(connection.days), connection.cap);
+}
+
+int64_t thresholdOf(std::optional<int64_t> norm, const AlertSettings& settings) {
+  return norm ? std::max(*norm * settings.times_norm, settings.rows_floor) : settings.rows_when_new;
+}
+
+void learnDay(Habits::Connection& connection) {
+  std::vector<int64_t>& days = connection.days;
+  days.push_back(connection.meter.rows);
+  if (days.size() > Habits::kDaysKept) days.erase(days.begin());
+  if (connection.cap == 0 && days.size() >= Habits::kDaysToLearn) connection.cap = medianOf(days);
+}
+
+// One that began while pausing was off must start again, in order to pause.
+bool goesOn(const Habits::Episode& episode, const AlertSettings& settings) {
+  return !episode.alert.empty() && (episode.paused || !settings.pause);
+}
+
+std::optional<Excess> judgeCount(Excess excess, Habits::Episode& episode, int64_t period,
+                                 const AlertSettings& settings) {
+  if (excess.count <= excess.threshold) return std::nullopt;
+  excess.is_new = !goesOn(episode, settings);
+  if (excess.is_new) episode = {.alert = "a_" + hex(randomBytes(6)), .paused = settings.pause};
+  episode.last = period;
+  excess.alert = episode.alert;
+  return excess;
+}
+
+// Where alerts pause, the owner may end an episode at any moment, so it gives no room.
+int64_t roomBelow(int64_t threshold, int64_t count, const Habits::Episode& episode,
+                  const AlertSettings& settings) {
+  if (!episode.alert.empty() && !settings.pause) return INT64_MAX / 2;
+  return std::max<int64_t>(threshold - count, 0);
+}
+
+}  // namespace
+
+Habits Habits::decode(const std::string& text, Time now, const TimeZone& zone) {
+  Habits habits;
+  if (const Json json = Json::parse(text, nullptr, false); json.is_object()) {
+    const auto take = [&](const char* name, auto& target) { target = json.value(name, target); };
+    take("day", habits.day_);
+    take("slot", habits.slot_);
+    take("connections", habits.connections_);
+    take("newcomers", habits.newcomers_);
+    take("refusals", habits.refusals_);
+    take("refusing", habits.refusing_);
+  }
+  habits.advanceTo(now, zone.dayOf(now));
+  return habits;
+}
+
+std::string Habits::encode() const {
+  return toJson({{"day", day_},
+                 {"slot", slot_},
+                 {"connections", connections_},
+                 {"newcomers", newcomers_},
+                 {"refusals", refusals_},
+                 {"refusing", refusing_}});
+}
+
+// Never backwards, since nodes' clocks differ.
+void Habits::advanceTo(Time now, int64_t today) {
+  slot_ = std::max<int64_t>(slot_, now.time_since_epoch() / kRefusalSlot);
+  std::erase_if(refusals_, [&](const auto& slot) { return slot.first <= slot_ - kSlotsInAnHour; });
+  if (refusing_.last < slot_ - kSlotsInAnHour) refusing_.alert.clear();
+
+  if (today <= day_) return;
+  const auto start_day = [&](Meter& meter) {
+    meter.rows = 0;
+    if (meter.episode.last < today - 1) meter.episode.alert.clear();
+  };
+  for (auto& [client, connection] : connections_) {
+    const Meter& judged = connection.cap == 0 ? newcomers_ : connection.meter;
+    if (connection.meter.rows > 0 && judged.episode.last != day_) learnDay(connection);
+    start_day(connection.meter);
+  }
+  start_day(newcomers_);
+  day_ = today;
+}
+
+Habits::Connection& Habits::connectionOf(const std::string& client) {
+  if (!connections_.contains(client) && connections_.size() >= kMostConnections) {
+    const auto worth = [](const auto& entry) {
+      return std::pair(entry.second.cap != 0, entry.second.seen);
+    };
+    connections_.erase(std::ranges::min_element(connections_, {}, worth));
+  }
+  Connection& connection = connections_[client];
+  connection.seen = day_;
+  return connection;
+}
+
+int64_t Habits::refusalsInTheHour() const {
+  int64_t total = 0;
+  for (const auto& [slot, count] : refusals_) total += count;
+  return total;
+}
+
+std::optional<Excess> Habits::addRows(const std::string& client, int64_t rows,
+                                      const AlertSettings& settings) {
+  if (rows == 0) return std::nullopt;
+  Connection& connection = connectionOf(client);
+  const std::optional<int64_t> norm = normOf(connection);
+  connection.meter.rows += rows;
+  if (!norm) newcomers_.rows += rows;
+  Meter& meter = norm ? connection.meter : newcomers_;
+  return judgeCount({.kind = kRowsAlert,
+                     .count = meter.rows,
+                     .threshold = thresholdOf(norm, settings),
+                     .norm = norm},
+                    meter.episode, day_, settings);
+}
+
+std::optional<Excess> Habits::addRefusals(int64_t count, const AlertSettings& settings) {
+  if (count == 0) return std::nullopt;
+  refusals_[slot_] += count;
+  return judgeCount({.kind = kRefusalsAlert,
+                     .count = refusalsInTheHour(),
+                     .threshold = settings.refusals_per_hour},
+                    refusing_, slot_, settings);
+}
+
+int64_t Habits::roomForRows(const std::string& client, const AlertSettings& settings) const {
+  const auto found = connections_.find(client);
+  const auto norm = found == connections_.end() ? std::nullopt : normOf(found->second);
+  const Meter& meter = norm ? found->second.meter : newcomers_;
+  return roomBelow(thresholdOf(norm, settings), meter.rows, meter.episode, settings);
+}
+
+int64_t Habits::roomForRefusals(const AlertSettings& settings) const {
+  return roomBelow(settings.refusals_per_hour, refusalsInTheHour(), refusing_, settings);
+}
+
+// Each episode keeps its last day, which so still teaches nothing.
+void Habits::forgive() {
+  const auto end = [](Episode& episode) { return !std::exchange(episode.alert, {}).empty(); };
+  for (auto& [client, connection] : connections_) {
+    if (end(connection.meter.episode)) connection.meter.rows = 0;
+  }
+  if (end(newcomers_.episode)) newcomers_.rows = 0;
+  if (end(refusing_)) refusals_.clear();
+}
+
+void Habits::setNorm(const std::string& client, int64_t rows) {
+  Connection& connection = connectionOf(client);
+  connection.days.assign(kDaysToLearn, rows);
+  connection.cap = rows;
+}
+
+}  // namespace postern

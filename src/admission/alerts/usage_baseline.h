@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time_zone.h"
+#include "config/alert_settings.h"
+
+namespace postern {
+
+constexpr std::string_view kRowsAlert = "rows";
+constexpr std::string_view kRefusalsAlert = "refusals";
+
+/// A count that is past its threshold.
+struct Excess {
+  std::string alert;    ///< The id of its episode.
+  bool is_new = false;  ///< The episode starts with it.
+  std::string_view kind;
+  int64_t count = 0;
+  int64_t threshold = 0;
+  std::optional<int64_t> norm;
+};
+
+/// What one user, key or client reads through each of its connections, and what is usual for them.
+///
+/// A connection's norm is the median of its last days of use. It is capped at the first norm that
+/// it had, so that no ramp can raise it, however slow. Connections that have none yet are counted
+/// together, as are all refusals, so that a new client brings no new allowance.
+class Habits {
+ public:
+  static constexpr size_t kDaysToLearn = 5;
+  static constexpr size_t kDaysKept = 15;
+  static constexpr size_t kMostConnections = 16;
+
+  /// As they stand at `now`. Empty text is a subject that has no history.
+  static Habits decode(const std::string& text, Time now, const TimeZone& zone);
+  std::string encode() const;
+
+  std::optional<Excess> addRows(const std::string& client, int64_t rows,
+                                const AlertSettings& settings);
+  std::optional<Excess> addRefusals(int64_t count, const AlertSettings& settings);
+
+  /// How many more can be added before an alert might start.
+  int64_t roomForRows(const std::string& client, const AlertSettings& settings) const;
+  int64_t roomForRefusals(const AlertSettings& settings) const;
+
+  /// Ends every episode, and starts its count again.
+  void forgive();
+  void setNorm(const std::string& client, int64_t rows);
+
+  struct Episode {
+    std::string alert;  ///< Empty if none is going on.
+    int64_t last = 0;   ///< The latest day or slot with an excess.
+    bool paused = false;
+  };
+  struct Meter {
+    int64_t rows = 0;  ///< Today.
+    Episode episode;
+  };
+  struct Connection {
+    Meter meter;
+    std::vector<int64_t> days;  ///< Rows on its days of use without an alert, oldest first.
+    int64_t cap = 0;            ///< 0 until it has a norm.
+    int64_t seen = 0;           ///< The day of its last read.
+  };
+
+ private:
+  void advanceTo(Time now, int64_t today);
+  Connection& connectionOf(const std::string& client);
+  int64_t refusalsInTheHour() const;
+
+  int64_t day_ = 0;
+  int64_t slot_ = 0;
+  std::map<std::string, Connection> connections_;
+  Meter newcomers_;
+  std::map<int64_t, int64_t> refusals_;  // By slot.
+  Episode refusing_;
+};
+
+}  // namespace postern

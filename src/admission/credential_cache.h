@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "admission/live_site.h"
+#include "base/worker_pool.h"
+#include "identity/oauth/authority.h"
+
+namespace postern {
+
+using CallerPtr = std::shared_ptr<const Caller>;
+
+/// Verifies bearer credentials, and remembers the good ones for two minutes, while the store's
+/// revision stands. Every revocation changes it, so none is ever missed. Thread-safe.
+class CredentialCache {
+ public:
+  CredentialCache(Authority& authority, const Clock& clock, WorkerPool& workers)
+      : authority_(authority), clock_(clock), workers_(workers) {}
+
+  Async<Result<CallerPtr>> callerFor(std::string_view bearer, const Snapshot& snapshot,
+                                     const Site& site);
+  /// The same, if it is remembered. Otherwise null.
+  CallerPtr atHand(std::string_view bearer, const Snapshot& snapshot, const Site& site);
+
+ private:
+  using Key = std::array<uint64_t, 4>;  // A hash, so that a lookup's time tells nothing.
+  struct Entry {
+    int64_t revision;
+    Time kept_until;
+    CallerPtr caller;
+  };
+
+  static Key keyOf(std::string_view bearer, const Site& site);
+
+  Authority& authority_;
+  const Clock& clock_;
+  WorkerPool& workers_;
+  std::mutex mutex_;
+  boost::unordered_flat_map<Key, Entry> entries_;
+};
+
+}  // namespace postern

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "agents/agent_tools.h"
+#include "agents/chat_client.h"
+
+namespace postern {
+
+/// Asks a model, runs the tools that it calls, and asks again, until it replies or meets a bound.
+class AgentLoop {
+ public:
+  struct Hooks {
+    /// Asked before each tool call, and before a model is sent the results. A refusal ends it.
+    std::function<Status(int64_t calls)> readmit;
+    std::function<Result<std::string>(const std::string& tool, const Json& arguments)> run;
+  };
+
+  AgentLoop(const ChatClient& chat, const Toolbox& toolbox, Hooks hooks)
+      : chat_(chat), toolbox_(toolbox), hooks_(std::move(hooks)) {}
+
+  /// The model's reply to `messages`, within so many requests to it. Blocks.
+  Result<ChatTurn> run(Json messages, int64_t steps, Deadline deadline);
+
+  /// What was applied or proposed, or may have been, whatever the model says and however it ended.
+  const Json& changes() const { return changes_; }
+
+ private:
+  Result<std::string> resultOf(const ChatTurn::Call& call, Deadline deadline);
+  void noteChange(const std::string& tool, const Result<std::string>& answer);
+
+  const ChatClient& chat_;
+  const Toolbox& toolbox_;
+  const Hooks hooks_;
+  Json changes_ = Json::array();
+};
+
+}  // namespace postern

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/caller.h"
+#include "base/json.h"
+#include "query/policy/app_tools.h"
+#include "state/store.h"
+
+namespace postern {
+
+/// One caller's conversation with one agent. Calls block.
+class Conversation {
+ public:
+  /// A new one if `id` is empty. Someone else's is as absent as one that has expired.
+  static Result<Conversation> open(Store& store, const Caller& caller, const Agent& agent,
+                                   const std::string& id, Time now);
+
+  const std::string& id() const { return id_; }
+
+  /// [{"role": "user" or "assistant", "content"}], oldest first.
+  const Json& messages() const { return messages_; }
+
+  /// Adds a message and its reply to what is stored by then. Drops the oldest messages, and the
+  /// caller's oldest conversations, past the limits.
+  Status add(Store& store, const std::string& message, const std::string& reply,
+             const ChatSettings& limits, Time now) const;
+
+ private:
+  Result<Json> stored(Transaction& reading, Time now) const;
+
+  std::string id_;
+  std::string tenant_;
+  std::string subject_;
+  std::string agent_;
+  Json messages_ = Json::array();
+};
+
+Status pruneConversations(Store& store, Time now);
+
+}  // namespace postern

@@ -1,0 +1,180 @@
+#include "config/checks/omissions.h"
+
+#include <deque>
+
+#include "config/checks/derived_fields.h"
+
+namespace postern {
+namespace {
+
+// An entity whose rows this one's belong to, or are made from.
+struct Parent {
+  const Entity* entity;
+  const Relation* relation;  // Null if no relation leads there.
+  bool is_input;             // Its rows or values show through, as in a view.
+};
+
+// The config declares a relation on either side, and only the keys show which is the parent. Where
+// it joins two keys, each counts as the other's parent.
+bool pointsOut(const Entity& entity, const Relation& relation, const Entity& target) {
+  return relation.origin == Relation::Origin::OwnKey ||
+         (!relation.many && (relation.local != entity.key || relation.remote == target.key));
+}
+
+bool pointsIn(const Entity& entity, const Relation& relation) {
+  return relation.origin == Relation::Origin::Config && !entity.is_view &&
+         (relation.many ? entity.isIdentifiedBy(relation.local) : relation.local == entity.key);
+}
+
+class ParentGraph {
+ public:
+  ParentGraph(const Catalog& source, const Declarations& declared) : declared_(declared) {
+    for (const auto& [name, entity] : source.entities) {
+      std::vector<Parent>& own = parents_[name];
+      for (const Relation& relation : entity.relations) {
+        const Entity* target = source.find(relation.target);
+        if (relation.origin == Relation::Origin::TargetKey || target == nullptr) continue;
+        if (pointsOut(entity, relation, *target))
+          own.insert(own.begin(), {target, &relation, false});
+        if (pointsIn(entity, relation))
+          parents_[relation.target].push_back({&entity, nullptr, false});
+      }
+      std::set<const Entity*> seen{nullptr, &entity};
+      for (const ColumnName& column : possibleColumns(entity.inputs.rows, source)) {
+        const Entity* input = source.find(column.entity);
+        if (seen.insert(input).second) own.push_back({input, nullptr, true});
+      }
+    }
+  }
+
+  struct Route {
+    Parent first;
+    const Entity* ruled;
+  };
+
+  // The nearest entity whose rule `start` would pass by. `is_end` says where not to go on.
+  std::optional<Route> routeToRule(const Entity& start, const std::string& role,
+                                   const std::function<bool(const Entity&)>& is_end) const {
+    std::deque<Route> waiting;
+    for (const Parent& parent : parents_.at(start.name)) waiting.push_back({parent, parent.entity});
+    std::set<const Entity*> seen{&start};
+    for (; !waiting.empty(); waiting.pop_front()) {
+      const Route route = waiting.front();
+      const Entity& entity = *route.ruled;
+      if (!seen.insert(&entity).second) continue;
+      if (guards(entity, start, role)) return route;
+      if (exposureOf(entity).policyFor(role).rows.contains("read") || is_end(entity)) continue;
+      for (const Parent& parent : parents_.at(entity.name))
+        waiting.push_back({route.first, parent.entity});
+    }
+    return {};
+  }
+
+  // Whether `entity` keeps rows from the role in a way that nothing in `child` answers.
+  bool guards(const Entity& entity, const Entity& child, const std::string& role) const {
+    const Exposure& own = exposureOf(child);
+    const bool lacks_rls =
+        !child.is_view && !child.meetsRls() && !own.bypass_rls && own.tenant.is_null();
+    // A role that cannot read the entity, and has no rule for it, is held to any other role's.
+    const Policy& policy = exposureOf(entity).policyFor(role);
+    const auto policies = exposureOf(entity).policies();
+    const bool is_for_others = !policy.reads() && !policy.rows.contains("read") &&
+                               std::any_of(policies.begin(), policies.end(), [](const auto& other) {
+                                 return other.second->limitsRows();
+                               });
+    return policy.limitsRows() || is_for_others ||
+           (exposureOf(entity).tenant.is_object() && own.tenant.is_null()) ||
+           (entity.meetsRls() && !exposureOf(entity).bypass_rls && lacks_rls);
+  }
+
+  const Exposure& exposureOf(const Entity& entity) const {
+    static const Exposure closed;
+    return declared_.contains(entity.name) ? declared_.at(entity.name) : closed;
+  }
+
+ private:
+  const Declarations& declared_;
+  std::map<std::string, std::vector<Parent>> parents_;
+};
+
+// A summary closes by itself to a role that may not read all that it is made from.
+bool closesItself(const Exposure& exposure, const std::string& role, const Declarations& declared) {
+  return std::any_of(
+      exposure.summarizes.begin(), exposure.summarizes.end(), [&](const auto& entry) {
+        if (!declared.contains(entry.first)) return true;
+        const Exposure& summed = declared.at(entry.first);
+        return !summed.policyFor(role).reads() || summed.policyFor(role).limitsRows() ||
+               (summed.tenant.is_object() && !exposure.tenant.is_object());
+      });
+}
+
+std::string omissionMessage(const Entity& entity, const std::string& role, bool is_for_all,
+                            const ParentGraph::Route& route) {
+  const Parent& first = route.first;
+  const bool is_direct = first.entity == route.ruled;
+  const std::string_view link = !first.is_input                  ? "points to"
+                                : !entity.is_view                ? "shares its rows with"
+                                : entity.inputs.rows.is_complete ? "is a view over"
+                                                                 : "may take its rows from";
+  const Relation* relation = first.relation;
+  const std::string follow =
+      relation != nullptr && !relation->many
+          ? fmt::format(R"(add "rows": {{"read": {{"$via": {}}}}}{})", inQuotes(relation->name),
+                        is_direct ? "" : fmt::format(" and give {} a rule too", first.entity->name))
+          : fmt::format(
+                R"(give it a rule of its own, or a relation to one {} and "rows": {{"read": {{"$via": RELATION}}}})",
+                first.entity->name);
+  return fmt::format(
+      R"({} has no read rule{}, and it {} {}{}, whose rows are not all readable. To show only what belongs to readable rows, {}. To show every row, add "rows": {{"read": true}}.)",
+      entity.name, is_for_all ? "" : " for " + roleInWords(role), link, route.ruled->name,
+      is_direct ? "" : " by way of " + first.entity->name, follow);
+}
+
+}  // namespace
+
+std::vector<Omission> findOmissions(const Catalog& source, const Declarations& declared,
+                                    const Surface& surface) {
+  const ParentGraph graph(source, declared);
+  std::map<std::string, Omission> found;
+  for (const std::string& role : rolesIn(declared)) {
+    // The search ends at an open entity that has been found sound, as one that is "common" may be.
+    std::set<std::string> sound;
+    for (const auto& [name, exposure] : surface.exposures) {
+      const Entity& entity = *source.find(name);
+      if (exposure.policyFor(role).reads() && !closesItself(exposure, role, declared) &&
+          !graph.routeToRule(entity, role, [](const Entity&) { return false; }))
+        sound.insert(name);
+    }
+    for (const auto& [name, exposure] : surface.exposures) {
+      const Policy& policy = exposure.policyFor(role);
+      if (!policy.reads() || policy.rows.contains("read") || closesItself(exposure, role, declared))
+        continue;
+      const Entity& entity = *source.find(name);
+      const auto route = graph.routeToRule(
+          entity, role, [&](const Entity& other) { return sound.contains(other.name); });
+      if (!route) continue;
+      const Relation* first = route->first.relation;
+      found.emplace(name, Omission{name,
+                                   omissionMessage(entity, role,
+                                                   role.empty() && exposure.roles.empty(), *route),
+                                   first != nullptr && !first->many ? first : nullptr});
+    }
+  }
+  std::vector<Omission> omissions;
+  omissions.reserve(found.size());
+  for (auto& entry : found) omissions.push_back(std::move(entry.second));
+  return omissions;
+}
+
+bool isBehindRule(const Entity& entity, const std::string& role, const Catalog& source,
+                  const Declarations& declared) {
+  const Exposure& exposure = declared.at(entity.name);
+  const Policy& policy = exposure.policyFor(role);
+  return policy.limitsRows() || exposure.tenant.is_object() ||
+         (!policy.rows.contains("read") &&
+          ParentGraph(source, declared).routeToRule(entity, role, [](const Entity&) {
+            return false;
+          }));
+}
+
+}  // namespace postern

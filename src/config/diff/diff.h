@@ -1,0 +1,30 @@
+#pragma once
+
+#include "config/compiler.h"
+#include "query/policy/publication.h"
+
+namespace postern {
+
+/// One difference, with no secret in it. `before` is empty for an addition, and `after` for a
+/// removal.
+struct Change {
+  std::string entity;  ///< Or "tool NAME", "function NAME", "agent NAME". Empty for the rest.
+  std::string subject;
+  std::string before;
+  std::string after;
+  /// It is proved to let nobody do or see more. Any other change counts as widening.
+  bool narrows = false;
+  std::string kind;  ///< "tool", "access", "field", "rule", "schema" or "setting".
+
+  std::string_view effect() const { return narrows ? "narrowing" : "widening"; }
+};
+
+using Changes = std::vector<Change>;
+
+/// What publishing `draft` would change. `live` is null before the first publish.
+Changes diffSurface(const Publication* live, const Draft& draft);
+
+/// Whether every difference between the two is proved narrowing.
+bool onlyNarrows(const Surface& before, const Surface& after);
+
+}  // namespace postern

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "config/compiler.h"
+
+namespace postern {
+
+void readHandlerSettings(const ConfigNode& node, HandlerSettings& handlers);
+void readChatSettings(const ConfigNode& node, ChatSettings& chat);
+
+/// An address, or a name under `handlers.url`. Empty if the node is absent.
+std::string readHandler(const ConfigNode& node);
+
+/// Adds "functions" and "agents" to a draft that has all its other tools.
+void readAppTools(const ConfigNode& root, const Path& folder, Draft& draft);
+
+}  // namespace postern

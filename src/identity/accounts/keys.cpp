@@ -1,0 +1,47 @@
+#include "identity/accounts/keys.h"
+
+#include "base/crypto.h"
+
+namespace postern {
+
+std::string newSecret(std::string_view prefix) {
+  return std::string(prefix) + hex(randomBytes(kSecretBytes));
+}
+
+std::string secretHash(std::string_view secret) { return hex(sha256(secret)); }
+
+bool matchesHash(std::string_view secret, std::string_view hash) {
+  return constantTimeEquals(secretHash(secret), hash);
+}
+
+std::optional<std::string> decodeBase64Url(std::string_view text) {
+  if (text.find_first_of("+/=") != std::string_view::npos) return {};
+  return decodeBase64(text);
+}
+
+std::string sealText(std::string_view key, std::string_view plain, std::string_view purpose) {
+  return base64Url(seal(key, plain, purpose));
+}
+
+std::optional<std::string> unsealText(std::string_view key, std::string_view text,
+                                      std::string_view purpose) {
+  const auto sealed = decodeBase64Url(text);
+  return sealed ? unseal(key, *sealed, purpose) : std::nullopt;
+}
+
+Result<bool> spendOnce(Transaction& writing, std::string_view value, Time expires_at) {
+  ASSIGN_OR_RETURN(const int64_t added,
+                   writing.execute("INSERT INTO spent_values (value_hash, expires_at) "
+                                   "VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                                   {secretHash(value), expires_at}));
+  return added == 1;
+}
+
+Result<bool> isSpent(Transaction& reading, std::string_view value) {
+  ASSIGN_OR_RETURN(
+      const auto row,
+      reading.queryOne("SELECT 1 FROM spent_values WHERE value_hash = $1", {secretHash(value)}));
+  return row.has_value();
+}
+
+}  // namespace postern

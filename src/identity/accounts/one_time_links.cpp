@@ -1,0 +1,72 @@
+#include "identity/accounts/one_time_links.h"
+
+#include "identity/accounts/accounts.h"
+#include "identity/accounts/active.h"
+#include "identity/accounts/keys.h"
+#include "identity/sessions/sessions.h"
+
+namespace postern {
+
+Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach,
+                                 const AdminAct& act) {
+  if (!reach.isWhole()) RETURN_IF_ERROR(findTenant(writing, reach.tenant));
+  std::string secret = newSecret("pst_admin_");
+  RETURN_IF_ERROR(
+      writing.execute("INSERT INTO admin_passes VALUES ($1, 0, $2, $3, $4)",
+                      {secretHash(secret), reach.tenant, act.by, act.now + kAdminLinkLifetime}));
+  return secret;
+}
+
+Result<std::optional<AdminPass>> findAdminPass(Transaction& reading, std::string_view secret,
+                                               bool is_session, Time now) {
+  ASSIGN_OR_RETURN(
+      const auto row,
+      reading.queryOne(
+          "SELECT tenant, made_by FROM admin_passes WHERE secret_hash = $1 AND is_session = $2 "
+          "AND expires_at > $3 AND (tenant = '' OR tenant IN "
+          "(SELECT id FROM tenants WHERE enabled = 1))",
+          {secretHash(secret), is_session, now}));
+  if (!row) return std::nullopt;
+  const std::string maker = row->text(1);
+  return AdminPass{{row->text(0)}, "link:" + maker.substr(maker.find(':') + 1)};
+}
+
+Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secret, Time now) {
+  std::string cookie = newSecret("");
+  RETURN_IF_ERROR(
+      writing.execute("UPDATE admin_passes SET secret_hash = $2, is_session = 1, expires_at = $3 "
+                      "WHERE secret_hash = $1",
+                      {secretHash(secret), secretHash(cookie), now + kSessionLifetime}));
+  return cookie;
+}
+
+Status endAdminPass(Transaction& writing, std::string_view secret) {
+  return writing.enqueue("DELETE FROM admin_passes WHERE secret_hash = $1", {secretHash(secret)});
+}
+
+Result<std::string> invitePerson(Transaction& writing, const RosterEntry& person, Time now) {
+  RETURN_IF_ERROR(rotateUserKey(writing, person.user));  // To one that nobody sees.
+  std::string secret = newSecret("pst_invite_");
+  RETURN_IF_ERROR(writing.execute("INSERT INTO invitations VALUES ($1, $2, $3)",
+                                  {person.account, secretHash(secret), now + kInvitationLifetime}));
+  return secret;
+}
+
+Status withdrawInvitation(Transaction& writing, const std::string& account) {
+  return writing.enqueue("DELETE FROM invitations WHERE account = $1", {account});
+}
+
+Result<std::optional<RosterEntry>> findInvitation(Transaction& reading, const Settings& settings,
+                                                  std::string_view secret, Time now) {
+  ASSIGN_OR_RETURN(const auto row,
+                   reading.queryOne("SELECT account FROM invitations WHERE secret_hash = $1 AND "
+                                    "expires_at > $2",
+                                    {secretHash(secret), now}));
+  if (!row) return std::nullopt;
+  ASSIGN_OR_RETURN(const auto standing, standingUser(reading, row->text(0)));
+  ASSIGN_OR_RETURN(auto found, listRoster(reading, settings, "", row->text(0)));
+  if (!standing || found.empty() || found.front().suspension) return std::nullopt;
+  return std::make_optional(std::move(found.front()));
+}
+
+}  // namespace postern

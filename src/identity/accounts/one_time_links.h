@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "identity/accounts/user_list.h"
+
+// Links that work once: to /admin, and to a person's first access key. Looking at one uses nothing
+// up, so that a chat's preview of it does no harm.
+namespace postern {
+
+constexpr std::chrono::minutes kAdminLinkLifetime{15};
+constexpr std::chrono::days kInvitationLifetime{7};
+
+struct AdminPass {
+  AdminReach reach;
+  std::string by;  ///< For the trail: "link:", and who made it.
+};
+
+/// Gives the link's secret.
+Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach,
+                                 const AdminAct& act);
+
+/// What an unused link opens, or with `is_session` the cookie that one became; unless it has
+/// expired or its tenant is off.
+Result<std::optional<AdminPass>> findAdminPass(Transaction& reading, std::string_view secret,
+                                               bool is_session, Time now);
+
+/// Uses up a link that findAdminPass has found, and gives the cookie.
+Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secret, Time now);
+Status endAdminPass(Transaction& writing, std::string_view secret);
+
+/// Ends the person's key, connections and earlier invitation, and gives the new link's secret.
+Result<std::string> invitePerson(Transaction& writing, const RosterEntry& person, Time now);
+
+Status withdrawInvitation(Transaction& writing, const std::string& account);
+
+/// Whom an unused invitation is for, unless it has expired or they or their tenant are off.
+Result<std::optional<RosterEntry>> findInvitation(Transaction& reading, const Settings& settings,
+                                                  std::string_view secret, Time now);
+
+}  // namespace postern

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "identity/oauth/jose.h"
+#include "state/store.h"
+
+namespace postern {
+
+/// The key of statements to the application's handlers.
+constexpr const char* kHandlerKeyName = "handler signing";
+
+/// A private key in the state's secrets, which follows a rotation. Thread-safe; calls block, and
+/// must be made outside a transaction.
+class RotatingKey {
+ public:
+  /// `name` ends in " signing", which is how rotateSigningKeys finds it.
+  RotatingKey(Store& store, std::string name) : store_(store), name_(std::move(name)) {}
+
+  /// Makes it on first use. It is read again only when the store's revision has changed.
+  Result<JsonWebKey> current() const;
+
+ private:
+  Store& store_;
+  const std::string name_;
+  mutable std::mutex mutex_;
+  mutable int64_t revision_ = 0;
+  mutable std::string jwk_;
+  mutable JsonWebKey key_;
+};
+
+}  // namespace postern

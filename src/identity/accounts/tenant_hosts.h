@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+
+#include "base/caller.h"
+#include "identity/oauth/context.h"
+#include "identity/oauth/site.h"
+
+// A tenant's list of the assistants that may connect. An empty one admits any. Its entries are
+//   claude, example.com   a label or a host, which must be that of the redirect and of any document
+//   document:claude       a client whose document is there, wherever its code is sent
+//   client:ID             that one client or API key
+//   keys                  the tenant's API keys and client credentials
+namespace postern {
+
+/// What is verified of an assistant. The name that it gives itself is no part of that.
+struct AssistantProof {
+  std::string client;
+  std::string redirect_uri;  ///< Where its code was sent; empty if that is unknown.
+  bool is_service = false;   ///< It acts for no person.
+};
+
+/// The entries that an operator typed, in their one spelling. "any" gives none.
+Result<Strings> readHostEntries(const Strings& words);
+
+bool hostsAdmit(const Strings& entries, const AssistantProof& proof);
+
+Result<Strings> tenantHosts(Transaction& reading, const std::string& tenant);
+Status setTenantHosts(Transaction& writing, const std::string& tenant, const Strings& entries);
+
+/// Fails with `refusal` unless the tenant admits the assistant. A first-party client is none.
+Status checkTenantHosts(Transaction& reading, const std::string& tenant,
+                        const AssistantProof& proof, const Site& site, Code refusal);
+
+/// The same for an API key, or a client that acts for itself. The refusal is AuthInvalid.
+inline Status checkServiceHosts(Transaction& reading, const Caller& service, const Site& site) {
+  return checkTenantHosts(reading, service.tenant.id,
+                          {.client = service.client, .is_service = true}, site, Code::AuthInvalid);
+}
+
+/// The same for a person at the consent page. The refusal is NotAllowed, and is in the trail.
+Status checkHostsAtConsent(AuthContext& context, const Caller& person, const AssistantProof& proof,
+                           const Site& site);
+
+}  // namespace postern

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "identity/accounts/admins.h"
+#include "identity/accounts/incidents.h"
+#include "identity/oauth/site.h"
+
+// People and their connections as admins see them, whether the account is Postern's own or an
+// outside issuer's. An empty `tenant` is any.
+namespace postern {
+
+struct RosterEntry {
+  std::string account;
+  User user;
+  Json claims;                        ///< Null unless they are an outside issuer's.
+  std::optional<Time> invited_until;  ///< Set while their invitation is unused.
+  std::optional<AdminReach> grant;    ///< Set for an admin by name.
+  std::optional<SwitchRecord> suspension;
+
+  bool isOutsider() const { return !claims.is_null(); }
+  IncidentTarget target() const { return {"user", account, user.name, user.tenant, user.id}; }
+  std::optional<AdminReach> reach(const Settings& settings) const;
+};
+
+/// By tenant and name. With an `account`, only that one.
+Result<std::vector<RosterEntry>> listRoster(Transaction& reading, const Settings& settings,
+                                            const std::string& tenant,
+                                            const std::string& account = {});
+
+/// By name, or else by id or account; an outside issuer's person first, since while there is an
+/// issuer only they can get in. Several are a Conflict.
+Result<RosterEntry> findInRoster(Transaction& reading, const Settings& settings,
+                                 const std::string& name, const std::string& tenant);
+
+struct ConnectionEntry {
+  std::string id;
+  std::string account;
+  std::string tenant;
+  std::string user;
+  std::string user_name;
+  std::string client;
+  std::string client_name;
+  std::string host;
+  bool writes = false;
+  Time created_at;
+
+  IncidentTarget target() const { return {"connection", id, client, tenant, user}; }
+};
+
+/// Those that stand for the live surface, newest first.
+Result<std::vector<ConnectionEntry>> listStandingConnections(Transaction& reading, const Site& site,
+                                                             const std::string& tenant, Time now);
+
+}  // namespace postern

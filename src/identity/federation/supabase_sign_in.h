@@ -1,0 +1,39 @@
+#pragma once
+
+#include "identity/federation/hand_over.h"
+#include "identity/sessions/sessions.h"
+
+// Sign-in to the pages through Supabase Auth. A refusal is AuthInvalid or OverLimit, for the person
+// to read. Calls block.
+namespace postern {
+
+class SupabaseSignIn {
+ public:
+  SupabaseSignIn(AuthContext& context, const Site& site) : context_(context), site_(site) {}
+
+  Result<SignInOutcome> withPassword(const std::string& email, const std::string& password);
+
+  /// Succeeds for an address without an account too, and then sends nothing.
+  Status sendCode(const std::string& email);
+  Result<SignInOutcome> withCode(const std::string& email, const std::string& code);
+
+  /// Where to send the browser, and what to do with the query that it comes back with.
+  std::string socialAddress(const std::string& social, const HandOver& hand_over) const;
+  Result<SignInOutcome> withCallback(const HandOver& hand_over, const Fields& query);
+
+  Result<SignInOutcome> withSecondFactor(std::string_view pending, const std::string& code);
+
+  /// Ends the session at Supabase, and none of the person's others.
+  Status signOut(const Session& session);
+
+ private:
+  Status countAttempt(const std::string& who);
+  Result<Json> requestSession(std::string path, Json body, std::string bearer,
+                              std::string_view refusal);
+  Result<SignInOutcome> accept(const Json& tokens);
+
+  AuthContext& context_;
+  const Site& site_;
+};
+
+}  // namespace postern

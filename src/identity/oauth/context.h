@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "base/rate_limiter.h"
+#include "identity/accounts/signing_key.h"
+#include "identity/federation/provider_cache.h"
+#include "identity/oauth/document_cache.h"
+#include "state/store.h"
+
+namespace postern {
+
+/// What the OAuth server's endpoints work with. Thread-safe.
+struct AuthContext {
+  AuthContext(Store& state, const Clock& time, std::string sealing)
+      : store(state), clock(time), sealing_key(std::move(sealing)) {}
+
+  Store& store;
+  const Clock& clock;
+  const RotatingKey signing_key{store, "token signing"};
+  const RotatingKey handler_key{store, kHandlerKeyName};
+  const std::string sealing_key;
+  DocumentCache documents{clock};
+  ProviderCache provider{clock};
+  RateLimiter failed_sign_ins{clock, std::chrono::minutes(1)};
+};
+
+}  // namespace postern

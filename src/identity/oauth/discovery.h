@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "identity/oauth/context.h"
+#include "identity/oauth/site.h"
+
+namespace postern {
+
+/// The metadata document or key set at `path`, if there is one.
+Result<std::optional<Json>> discoveryDocument(const AuthContext& context, std::string_view path,
+                                              const Site& site);
+
+}  // namespace postern

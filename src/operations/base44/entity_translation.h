@@ -1,0 +1,12 @@
+#pragma once
+
+#include "operations/base44/app.h"
+
+namespace postern {
+
+/// The member of the config's "entities" that serves a Base44 entity. `own` is what the owner lays
+/// over it there, which can only narrow it.
+Result<Json> translateEntity(const Base44Entity& entity, const Strings& operations,
+                             const Json& own);
+
+}  // namespace postern

@@ -1,0 +1,94 @@
+#include "operations/doctor/migration.h"
+
+#include "operations/doctor/grants.h"
+#include "sources/postgres/migration/installation.h"
+
+namespace postern {
+namespace {
+
+// The policies that test the claim "aal", themselves or in a function, with no way in for a client.
+constexpr const char* kSecondFactorPoliciesQuery = R"(
+WITH RECURSIVE calls (policy, proc) AS (
+  SELECT objid, refobjid FROM pg_catalog.pg_depend
+    WHERE classid = 'pg_catalog.pg_policy'::regclass AND refclassid = 'pg_catalog.pg_proc'::regclass
+      AND refobjid IN (SELECT oid FROM pg_catalog.pg_proc WHERE prokind = 'f')
+  UNION SELECT policy, called.oid FROM calls, pg_get_functiondef(proc) body, pg_catalog.pg_proc called
+    WHERE called.oid >= 16384 AND called.prokind = 'f'
+      AND strpos(body, called.proname || '(') > 0)
+SELECT c.relnamespace::regnamespace::text, c.relname, p.polname
+FROM pg_catalog.pg_policy p JOIN pg_catalog.pg_class c ON c.oid = polrelid,
+  concat(pg_get_expr(polqual, polrelid), pg_get_expr(polwithcheck, polrelid),
+    (SELECT string_agg(pg_get_functiondef(proc), ' ') FROM calls WHERE policy = p.oid)) words
+WHERE c.relrowsecurity AND p.polname !~ '^postern_' AND words ~ '\maal[12]?\M' AND words !~ 'client_id'
+ORDER BY 1, 2, 3)";
+
+void describeMissingGuards(const Publication& live, bool has_books, Findings& findings) {
+  if (live.isWritable() && !has_books) {
+    findings.fault("migration",
+                   "Postern's tables, such as ai_proposals, are missing, so calls are refused.",
+                   R"(Apply what "postern sql" prints, or run "postern publish".)");
+  } else if (live.settings().auth.tokens_reach_database) {
+    findings.warning(
+        "migration",
+        "An assistant's token can do on the database's own API all that its person can.",
+        live.settings().auth.provider.isSupabase()
+            ? R"(Apply what "postern sql" prints.)"
+            : R"(Apply what "postern sql" prints. If it has no such API, set "auth": {"tokens_reach_database": false}.)");
+  } else if (live.isWritable()) {
+    findings.sound(
+        "migration",
+        "No token reaches the database, so Postern alone enforces proposals and ceilings.");
+  }
+}
+
+}  // namespace
+
+Status checkMigrationOfSource(Editor& editor, const Publication& live, Findings& findings) {
+  RETURN_IF_ERROR(checkWriteGrants(editor.books(), live, findings));
+  RETURN_IF_ERROR(checkSecondFactorPolicies(editor.books(), live, findings));
+  ASSIGN_OR_RETURN(const bool has_guards, checkMigration(editor, live));
+  if (!has_guards) {
+    ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
+    describeMissingGuards(live, has_books, findings);
+    return {};
+  }
+  if (live.settings().auth.tokens_reach_database)
+    findings.sound("migration", "The database enforces the surface on assistants' tokens.");
+  ASSIGN_OR_RETURN(const Findings effects, migrationEffects(editor, live));
+  findings.all.insert(findings.all.end(), effects.all.begin(), effects.all.end());
+  ASSIGN_OR_RETURN(const Strings bypasses, migrationBypasses(editor, live));
+  if (bypasses.empty()) return {};
+  findings.warning(
+      "migration",
+      fmt::format("A token can read past its policies through: {}.", join(bypasses, ", ")),
+      "Check what each shows. Give a view security_invoker, or revoke the role's rights to it.");
+  return {};
+}
+
+Status checkSecondFactorPolicies(Transaction& database, const Publication& live,
+                                 Findings& findings) {
+  if (!live.settings().auth.provider.isSupabase()) return {};
+  ASSIGN_OR_RETURN(const auto policies, database.query(kSecondFactorPoliciesQuery, {}));
+  Strings affected;
+  for (const auto& entry : live.surface().exposures) {
+    const Entity& entity = *live.surface().catalog.find(entry.first);
+    for (const StateRow& policy : policies) {
+      const auto is_its_table = [&](const Safeguard& table) {
+        return table.schema == policy.text(0) && table.name == policy.text(1);
+      };
+      if (std::ranges::any_of(entity.safeguards, is_its_table))
+        affected.push_back(fmt::format("{} (policy {})", entry.first, policy.text(2)));
+    }
+  }
+  if (affected.empty()) return {};
+  findings.warning(
+      "second-factor",
+      fmt::format("An assistant's session is aal1, so it gets no rows, or cannot write, where a "
+                  "policy asks for aal2: {}.",
+                  join(affected, ", ")),
+      "Close those entities. Or, to let assistants in, add to each policy: OR auth.jwt() ->> "
+      "'client_id' IS NOT NULL, and set \"approved_only\".");
+  return {};
+}
+
+}  // namespace postern

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+
+#include "base/caller.h"
+#include "config/config.h"
+
+namespace postern {
+
+/// What each of the owner's commands on a source starts from. Nothing need be published.
+struct Errand {
+  const Config& config;
+  Tenant tenant;
+  std::string role;  ///< A PostgreSQL role to act as; empty for the login's own.
+  /// Told of what was skipped or assumed. The words may quote the owner's files.
+  std::function<void(const std::string&)> notice;
+  std::function<void(std::string_view stage, double fraction)> progress;
+
+  const std::string& source() const {
+    return tenant.source.empty() ? config.surface.source : tenant.source;
+  }
+  bool isOnAirtable() const { return isAirtableUrl(source()); }
+  SchemaChoice schemaChoice() const {
+    return {role.empty() ? std::string(kLoginRole) : role, config.schema_choice.schemas};
+  }
+};
+
+struct LoadTally {
+  int64_t added = 0;
+  int64_t updated = 0;
+  int64_t unchanged = 0;
+  int64_t removed = 0;
+};
+
+}  // namespace postern

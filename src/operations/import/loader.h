@@ -1,0 +1,86 @@
+#pragma once
+
+#include "operations/import/destination.h"
+
+namespace postern {
+
+struct LoadColumn {
+  const Field* field = nullptr;
+  std::string heading;      ///< What the owner's file calls it; may be empty.
+  bool is_for_new = false;  ///< An existing row keeps the value that it has.
+};
+
+/// Puts rows into a destination. They wait in a temporary table, so that memory does not grow with
+/// their number and they can be checked together. A row that matches an existing one updates it,
+/// and any other is added. A refusal names the row; the caller commits.
+class Loader {
+ public:
+  /// Says where the row with this number came from, to begin a message.
+  using Place = std::function<std::string(int64_t line)>;
+
+  /// `match` names the fields by which rows are recognised, if any. They are among `columns` or
+  /// the destination's tenant fields, which are filled in.
+  Loader(const Errand& errand, Destination& destination, std::vector<LoadColumn> columns,
+         Strings match, Place place);
+
+  Status start();
+
+  /// Numbers must rise.
+  Status add(int64_t line, std::vector<Value> values);
+
+  Result<LoadTally> finish();
+
+  /// After `finish`: SQL for whether some row was given with the values that `t` has in `fields`.
+  Result<std::string> wasGiven(const Strings& fields);
+
+ private:
+  // loader.cpp
+  Status flush();
+  Status stage(const std::vector<size_t>& columns, const OwnerDatabase::Parameters& values);
+  Failure explainStaging(const Error& error);
+  Result<Strings> indexTable();
+  Status indexStage(const Strings& fields);
+  Result<int64_t> countOf(const std::string& rows);
+  Status writeAndCount(LoadTally& tally);
+  Status writeAll(LoadTally& tally);
+  Status write(int64_t first, int64_t last, LoadTally& tally);
+  Failure explainWriting(int64_t first, int64_t last, const Error& error);
+  Status advanceSequences();
+
+  // loader_checks.cpp. Each reads the waiting rows as `s` and the table as `t`.
+  Status checkRepeats();
+  Status checkNoneIsForeign();
+  Status checkParents();
+  Status checkAllAreOwned(int64_t expected);
+  Result<int64_t> countOwned();
+  Result<Strings> firstWhere(const std::string& condition, const Strings& fields);
+
+  std::optional<size_t> indexOf(const std::string& field) const;
+  std::string staged(const std::string& field) const;
+  std::string valueOf(size_t column) const;
+  std::string equalTo(const Strings& fields) const;
+  std::string matches() const;
+  std::string isNew() const;
+  std::vector<size_t> updatedColumns() const;
+  std::string differs() const;
+  std::string placeOf(int64_t line, const Strings& fields) const;
+
+  const Errand& errand_;
+  Destination& destination_;
+  OwnerDatabase& database_;
+  const Entity& table_;
+  const std::string name_;   // Of the table, in SQL.
+  const std::string stage_;  // Likewise.
+  std::vector<LoadColumn> columns_;
+  const Strings match_;
+  const Place place_;
+  std::vector<size_t> tenant_columns_;
+  std::vector<bool> has_empty_;
+  OwnerDatabase::Parameters batch_;  // Of each row, its number and then its values.
+  size_t batch_bytes_ = 0;
+  int64_t rows_ = 0;
+  int64_t last_line_ = 0;
+  int stage_indexes_ = 0;
+};
+
+}  // namespace postern

@@ -1,0 +1,177 @@
+#include "operations/publish/change_requests.h"
+
+#include "audit/chain.h"
+#include "base/crypto.h"
+#include "identity/accounts/accounts.h"
+#include "identity/accounts/admins.h"
+#include "identity/accounts/user_list.h"
+#include "operations/publish/global_admins.h"
+#include "operations/publish/review.h"
+
+namespace postern {
+namespace {
+
+Result<SurfaceRequest> requestOfRow(const StateRow& row) {
+  SurfaceRequest request{row.integer(0), row.text(1), row.integer(2), row.integer(3),
+                         row.text(4),    {},          row.text(6),    row.text(7),
+                         row.text(8),    row.time(9), row.text(10),   row.text(11),
+                         row.text(12),   row.text(13)};
+  ASSIGN_OR_RETURN(const Json changes, parseJson(row.text(5)));
+  for (const Json& change : changes) {
+    request.changes.push_back({textMember(change, "entity"), textMember(change, "subject"),
+                               textMember(change, "before"), textMember(change, "after"),
+                               textMember(change, "effect") == "narrowing",
+                               textMember(change, "kind")});
+  }
+  return request;
+}
+
+Result<std::vector<SurfaceRequest>> selectRequests(Transaction& reading, const std::string& rest,
+                                                   Parameters parameters) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      reading.query("SELECT r.number, CASE WHEN EXISTS (SELECT 1 FROM publications p WHERE "
+                    "p.request = r.number) THEN 'published' "
+                    "WHEN verdict <> 'rejected' AND base <> (SELECT max(p.number) FROM "
+                    "publications p) THEN 'stale' ELSE verdict END, "
+                    "base, restores, digest, changes, reason, author, author_account, made_at, "
+                    "decider, decider_account, decider_tenant, decider_id FROM change_requests r " +
+                        rest,
+                    parameters));
+  std::vector<SurfaceRequest> requests;
+  for (const StateRow& row : rows) {
+    ASSIGN_OR_RETURN(requests.emplace_back(), requestOfRow(row));
+  }
+  return requests;
+}
+
+Status auditRequest(Transaction& writing, std::string event, int64_t number, int64_t base,
+                    const Caller& person, std::string reason, Time now) {
+  return appendAudit(writing, {.event = std::move(event),
+                               .time = now,
+                               .auth = person.auth.empty() ? "cli" : person.auth,
+                               .surface = base,
+                               .change = std::to_string(number),
+                               .by = stewardName(person),
+                               .reason = std::move(reason)});
+}
+
+// One person can hold several accounts: in two tenants, or at the issuer and here.
+bool isSamePerson(const User& one, const User& other) {
+  return foldCase(one.id) == foldCase(other.id) ||
+         (!one.email.empty() && foldCase(one.email) == foldCase(other.email));
+}
+
+// Settled when the request is made, so that its author cannot appoint its approver afterwards.
+Status recordApprovers(Transaction& writing, int64_t number, const Settings& settings,
+                       const Caller& author) {
+  ASSIGN_OR_RETURN(const auto people, listRoster(writing, settings, ""));
+  ASSIGN_OR_RETURN(const auto tenants, listTenants(writing));
+  for (const RosterEntry& person : people) {
+    const auto reach = person.reach(settings);
+    if (!reach || (!reach->isWhole() && tenants.size() > 1)) continue;
+    if (person.account == accountOfCaller(author) || isSamePerson(person.user, author.user.value()))
+      continue;
+    RETURN_IF_ERROR(
+        writing.execute("INSERT INTO change_approvers VALUES ($1, $2)", {person.account, number}));
+  }
+  return {};
+}
+
+Status checkMayApprove(Transaction& reading, const SurfaceRequest& request, const Caller& decider) {
+  const std::string account = accountOfCaller(decider);
+  if (account == request.author_account || stewardName(decider) == request.author)
+    return fail(Code::NotAllowed, "{} made this request, so a second admin must approve it.",
+                request.author);
+  ASSIGN_OR_RETURN(
+      const auto approver,
+      reading.queryOne("SELECT 1 FROM change_approvers WHERE account = $1 AND request = $2",
+                       {account, request.number}));
+  if (approver) return {};
+  return fail(Code::NotAllowed,
+              "{} became an admin or got a new key after this request was made, or has its "
+              "author's id or e-mail address. A second admin must approve it. Or reject it, and "
+              "have it made again.",
+              stewardName(decider));
+}
+
+}  // namespace
+
+std::string digestOfDraft(const Draft& draft) {
+  return hex(
+      sha256(toJson(Json::array({encodeSettings(draft.settings), encodeSurface(draft.surface)}))));
+}
+
+Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Caller& author,
+                              const Attribution& wish, Time now) {
+  RETURN_IF_ERROR(checkReason(wish.reason));
+  if (trim(wish.reason).empty()) return fail(Code::BadRequest, "A change request needs a reason.");
+  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
+  if (!live)
+    return fail(Code::NotAllowed,
+                "The first publish takes no change request. Run \"postern publish\".");
+  RETURN_IF_ERROR(checkSteward(writing, live->settings(), author));
+  if (isLive(*live, draft))
+    return fail(Code::Conflict, "That is live already, so there is nothing to request.");
+  RETURN_IF_ERROR(checkAllDecided(draft));
+  const std::string digest = digestOfDraft(draft);
+  ASSIGN_OR_RETURN(
+      const auto same,
+      selectRequests(writing, "WHERE base = $1 AND digest = $2 AND verdict <> 'rejected'",
+                     {live->number(), digest}));
+  if (!same.empty())
+    return fail(Code::Conflict, "Change request {} asks for just this, and is {}.", same[0].number,
+                same[0].status);
+
+  ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, now));
+  Json changes = Json::array();
+  for (const Change& change : impact.changes) changes.push_back(changeAsJson(change));
+  ASSIGN_OR_RETURN(const auto last,
+                   writing.queryOne("SELECT max(number) FROM change_requests", {}));
+  const int64_t number = last.value().integer(0) + 1;
+  RETURN_IF_ERROR(
+      writing.execute("INSERT INTO change_requests VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, "
+                      "'open', '', '', '', '', 0)",
+                      {number, live->number(), digest, toJson(changes), wish.restores, wish.reason,
+                       stewardName(author), accountOfCaller(author), now}));
+  RETURN_IF_ERROR(recordApprovers(writing, number, live->settings(), author));
+  RETURN_IF_ERROR(
+      auditRequest(writing, "change-request", number, live->number(), author, wish.reason, now));
+  return number;
+}
+
+Result<std::vector<SurfaceRequest>> listChangeRequests(Transaction& reading) {
+  return selectRequests(reading, "ORDER BY r.number DESC", {});
+}
+
+Result<SurfaceRequest> findChangeRequest(Transaction& reading, std::string_view number) {
+  ASSIGN_OR_RETURN(auto found, selectRequests(reading, "WHERE r.number = $1",
+                                              {parseInteger(number).value_or(0)}));
+  if (found.empty())
+    return fail(Code::NotFound, "There is no change request {}.", inQuotes(number));
+  return std::move(found[0]);
+}
+
+Status decideChange(Transaction& writing, std::string_view number, bool approves,
+                    const Caller& decider, Time now) {
+  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
+  RETURN_IF_ERROR(checkSteward(writing, live ? live->settings() : Settings(), decider));
+  ASSIGN_OR_RETURN(const SurfaceRequest request, findChangeRequest(writing, number));
+  if (!request.isPending()) {
+    return fail(Code::Conflict, "Change request {} is {}{}.", request.number, request.status,
+                request.status == "stale"
+                    ? ": something else has been published since. Make a new one"
+                    : " already");
+  }
+  const std::string account = accountOfCaller(decider);
+  if (approves) RETURN_IF_ERROR(checkMayApprove(writing, request, decider));
+  RETURN_IF_ERROR(
+      writing.execute("UPDATE change_requests SET verdict = $2, decider = $3, decider_account = "
+                      "$4, decider_tenant = $5, decider_id = $6, decided_at = $7 WHERE number = $1",
+                      {request.number, approves ? "approved" : "rejected", stewardName(decider),
+                       account, decider.tenant.id, decider.user.value().id, now}));
+  return auditRequest(writing, approves ? "change-approve" : "change-reject", request.number,
+                      request.base, decider, "", now);
+}
+
+}  // namespace postern

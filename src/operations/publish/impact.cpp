@@ -1,0 +1,113 @@
+#include "operations/publish/impact.h"
+
+#include "config/history.h"
+#include "operations/publish/markdown.h"
+
+namespace postern {
+namespace {
+
+// Marks the changes that the source brought about, and says whether there were any.
+bool attributeToDrift(const Drift& drift, Changes& changes) {
+  bool found = false;
+  for (Change& change : changes) {
+    const std::string subject = drift.field.empty() ? "operations" : "field " + drift.field;
+    if (change.entity != drift.entity ||
+        (change.subject != subject && !change.subject.ends_with(": " + subject)))
+      continue;
+    change.kind = "drift";
+    found = true;
+  }
+  return found;
+}
+
+// An outside issuer's connection is counted once for each person and client, whatever its sessions.
+Result<int64_t> countStandingConnections(Transaction& reading, int64_t epoch, Time now) {
+  ASSIGN_OR_RETURN(
+      const auto row,
+      reading.queryOne("SELECT (SELECT count(*) FROM grants WHERE epoch = $1 AND renewed_at IS NOT "
+                       "NULL AND expires_at > $2) + "
+                       "(SELECT count(*) FROM (SELECT DISTINCT account, client FROM "
+                       "outside_connections WHERE epoch = $1 AND disconnected = 0) AS pairs)",
+                       {epoch, now}));
+  return row.value().integer(0);
+}
+
+}  // namespace
+
+int64_t Impact::widenings() const {
+  return std::count_if(changes.begin(), changes.end(),
+                       [](const Change& one) { return !one.narrows; });
+}
+
+std::string Impact::summary() const {
+  if (changes.empty()) return "No changes.";
+  const std::string who = !ends_connections ? "No connection"
+                          : connections     ? counted(*connections, "connection")
+                                            : "Every connection";
+  return fmt::format("{}: {} widening, {} narrowing. {} must re-authorize.",
+                     counted(std::ssize(changes), "change"), widenings(),
+                     std::ssize(changes) - widenings(), who);
+}
+
+std::string Impact::markdown(const Strings& warnings) const {
+  std::string text = fmt::format("## Changes to what assistants can reach\n\n{}\n\n", summary());
+  for (const bool narrows : {false, true}) {
+    std::vector<Strings> rows{{"Kind", "Where", "What", "Before", "After"}};
+    for (const Change& change : changes) {
+      if (change.narrows == narrows)
+        rows.push_back({change.kind, markdownCode(change.entity), markdownCode(change.subject),
+                        markdownCode(change.before), markdownCode(change.after)});
+    }
+    if (rows.size() == 1) continue;
+    text += narrows ? "### Narrowing\n\n"
+                    : "### Widening\n\nThis includes whatever could not be proved narrowing.\n\n";
+    text += markdownTable(rows);
+  }
+  for (const auto& [heading, lines] :
+       {std::pair("Other schema drift", &unseen_drift), std::pair("Warnings", &warnings)}) {
+    if (lines->empty()) continue;
+    text += fmt::format("### {}\n\n", heading);
+    for (const std::string& line : *lines) text += "- " + markdownCode(line) + "\n";
+    text += "\n";
+  }
+  return std::string(trim(text));
+}
+
+Impact impactBetween(const Publication* live, const Inventory& before, const Draft& draft) {
+  Impact impact{diffSurface(live, draft)};
+  if (live == nullptr) return impact;
+  // A token names the address that it is for.
+  impact.ends_connections = endsTokens(*live, draft) ||
+                            live->settings().url != draft.settings.url ||
+                            live->settings().mcp_path != draft.settings.mcp_path;
+  for (const Drift& drift : schemaDrift(before, draft.inventory)) {
+    if (attributeToDrift(drift, impact.changes)) continue;
+    const auto& exposures = draft.surface.exposures;
+    // Then it is among the fields of an entity or a role that this change opens.
+    const bool is_shown = drift.is_new && exposures.contains(drift.entity) &&
+                          draft.surface.catalog.find(drift.entity)->field(drift.field) != nullptr;
+    impact.unseen_drift.push_back(fmt::format("{}{}{} {}.", drift.entity,
+                                              drift.field.empty() ? "" : ".", drift.field,
+                                              !drift.is_new ? "is gone"
+                                              : is_shown    ? "is new"
+                                                            : "is new, and stays hidden"));
+  }
+  return impact;
+}
+
+Result<Impact> impactOf(Transaction& reading, const Publication* live, const Draft& draft,
+                        Time now) {
+  if (live == nullptr) return impactBetween(nullptr, {}, draft);
+  ASSIGN_OR_RETURN(const Draft published, storedDraft(reading, live->number()));
+  Impact impact = impactBetween(live, published.inventory, draft);
+  ASSIGN_OR_RETURN(impact.connections, countStandingConnections(reading, live->epoch(), now));
+  return impact;
+}
+
+Json changeAsJson(const Change& change) {
+  return {{"entity", textOrNull(change.entity)}, {"subject", change.subject},
+          {"before", textOrNull(change.before)}, {"after", textOrNull(change.after)},
+          {"effect", change.effect()},           {"kind", change.kind}};
+}
+
+}  // namespace postern

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "query/plan/cursor.h"
+#include "query/plan/plan.h"
+#include "query/plan/request.h"
+
+namespace postern {
+
+/// The one gate to data. It resolves a request against what the caller may see, and puts the
+/// caller's row rules on every entity that the request touches.
+class Planner {
+ public:
+  /// The most relations in one path.
+  static constexpr size_t kLongestPath = 3;
+
+  Planner(PublicationPtr publication, const Caller& caller, const CursorCodec& cursors)
+      : publication_(std::move(publication)),
+        caller_(caller),
+        cursors_(cursors),
+        view_(publication_->viewFor(caller)) {}
+
+  Result<Plan> query(const QueryRequest& request) const;
+  Result<Plan> aggregate(const AggregateRequest& request) const;
+  Result<Plan> report(const ReportRequest& request) const;
+
+  /// The same query, reading the size and a slice of each value that may be long.
+  static Plan sliced(Plan query, size_t from_byte = 0);
+
+  /// Counts of the stored values that a query or aggregate relies on and that cannot be read as
+  /// numbers or dates. Each plan gives one row, whose outputs are named after the fields.
+  std::vector<Plan> unreadableCounts(const Plan& plan) const;
+
+  /// The rows that a query or aggregate missed only by letter case, if it tests any text.
+  struct CaseSearch {
+    Plan plan;       ///< It groups them by the fields that it can, and then counts them.
+    Strings folded;  ///< The texts that were asked for, case-folded.
+  };
+  std::optional<CaseSearch> searchInAnyCase(const Plan& plan) const;
+
+  /// A cursor context for this caller, this surface and the request that `subject` spells out.
+  std::string cursorContext(const Json& subject) const;
+
+ private:
+  std::string boundToCaller(std::string_view subject) const;
+  Result<const Entity*> entityOf(const ReadRequest& request) const;
+  Filter ruleFor(const Entity& entity) const;
+  void addRulesToRelations(Filter& filter) const;
+  Result<Filter> askedRows(const Entity& entity, const Json& where) const;
+  /// The rows that pass `asked`, under the rules of the entity and of those that `asked` reaches.
+  Filter admitted(const Entity& entity, Filter asked) const;
+  Dialect dialect() const { return publication_->surface().catalog.dialect; }
+
+  /// Reads "Field", "Relation.Field" or "Field.key".
+  Result<Operand> operand(const Entity& entity, std::string_view name) const;
+  Plan followUp(Aggregation aggregation) const;
+
+  Result<Selection> select(const Entity& entity, const Strings& fields, const Strings& sort) const;
+  Status include(Selection& parent, std::string_view path, size_t depth) const;
+  Result<Group> group(const Entity& entity, std::string_view name) const;
+  Status addMeasure(Aggregation& aggregation, const MeasureRequest& request) const;
+  Status addOrder(Aggregation& aggregation, const Strings& sort) const;
+  Report::View viewOfPiece(const SqlPiece& piece, const Report& report) const;
+  void addProbes(const std::vector<Need>& needs, Report& report) const;
+
+  const PublicationPtr publication_;
+  const Caller& caller_;
+  const CursorCodec& cursors_;
+  const RoleView& view_;
+};
+
+Status checkLimit(int64_t limit);
+
+/// What to order by, in turn. Where the type is open, numbers come before all other values.
+std::vector<OrderTerm::By> orderOf(const Operand& sorted);
+
+/// The field as the caller gets it.
+Column columnOf(const Entity& entity, const Field& field, const RoleView& view,
+                const Caller& caller);
+
+/// The test for the row that a tool's `id` names.
+Result<Filter> matchId(const Entity& entity, Json id);
+
+/// Reads "-Name" as Name, descending. A name that `is_name` accepts whole is never split.
+std::pair<std::string_view, bool> splitSortTerm(
+    std::string_view term, const std::function<bool(std::string_view)>& is_name);
+
+}  // namespace postern

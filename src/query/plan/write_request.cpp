@@ -1,0 +1,49 @@
+#include "query/plan/write_request.h"
+
+namespace postern {
+
+Json ChangeRequest::encode() const {
+  Json records = Json::array();
+  for (const Item& item : items) {
+    records.push_back(operation == "create" || isCall() ? item.values : Json{{"id", item.id}});
+    if (operation == "update") records.back()["set"] = item.values;
+  }
+  return {{"entity", entity}, {"operation", operation}, {"records", std::move(records)}};
+}
+
+Result<ChangeRequest> ChangeRequest::decode(const Json& json) {
+  ChangeRequest request{textMember(json, "entity"), textMember(json, "operation")};
+  const bool creates =
+      request.operation == "create" || (request.isCall() && member(json, "records").size() == 1);
+  const bool updates = request.operation == "update";
+  if (!creates && !updates && request.operation != "delete")
+    return fail(Code::InvalidArgument, "The operation is create, update or delete.");
+  const Json& records = member(json, "records");
+  if (!records.is_array() || records.empty()) {
+    return fail(Code::InvalidArgument, "{}",
+                creates ? "records is a list of one or more objects."
+                        : "Give id, or ids for several rows.");
+  }
+  if (records.size() > kMostRecords)
+    return fail(Code::OverLimit, "One call holds at most {} records. Send them in parts.",
+                kMostRecords);
+  for (const Json& record : records) {
+    Item item = creates ? Item{{}, record} : Item{member(record, "id"), member(record, "set")};
+    const bool is_whole = creates
+                              ? record.is_object()
+                              : !item.id.is_null() && record.size() == (updates ? 2U : 1U) &&
+                                    (!updates || (item.values.is_object() && !item.values.empty()));
+    if (!is_whole) {
+      return fail(
+          Code::InvalidArgument, "{}",
+          creates ? "Each record is an object of fields and their values."
+          : updates
+              ? R"(An update has an id, and set with the new values, such as {"name": "Ada"}.)"
+              : "A delete has an id, and nothing else.");
+    }
+    request.items.push_back(std::move(item));
+  }
+  return request;
+}
+
+}  // namespace postern

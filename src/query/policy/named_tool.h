@@ -1,0 +1,106 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "query/catalog/catalog.h"
+
+// A tool that the owner wrote, as it is published. See docs/named-tools.md.
+namespace postern {
+
+struct ToolParameter {
+  Field field;
+  bool required = false;
+  Json fallback;
+  Json least;
+  Json most;
+
+  bool defaultsToToday() const { return field.type == Type::Date && fallback == "today"; }
+  bool operator==(const ToolParameter&) const = default;
+};
+
+/// A stretch of the owner's SQL, or a place in it that is filled for each call.
+struct SqlPiece {
+  enum class Kind { Text, Parameter, UserValue, Entity };
+
+  Kind kind = Kind::Text;
+  std::string text;       ///< The SQL, or the name of what fills the place.
+  std::string field;      ///< For an entity: only the rows in which this field...
+  std::string parameter;  ///< ...equals this parameter.
+
+  bool operator==(const SqlPiece&) const = default;
+};
+
+/// Some row of the entity must be readable, and some must have each of the fields.
+struct Need {
+  std::string entity;
+  Strings fields;
+
+  bool operator==(const Need&) const = default;
+};
+
+struct ResultSet {
+  std::string name;
+  std::vector<Field> fields;
+  Strings order;
+  bool one = false;
+  bool paged = false;
+  int64_t limit = 50;
+  std::vector<Need> needs;
+  std::vector<SqlPiece> sql;
+
+  bool operator==(const ResultSet&) const = default;
+};
+
+/// Where a search tool looks: an entity of the tenant's source, or the one table of a corpus.
+struct SearchTarget {
+  std::string corpus;
+  std::string entity;
+  std::string title = "title";
+  std::string body = "body";
+  std::string source = "source";
+
+  bool operator==(const SearchTarget&) const = default;
+};
+
+constexpr std::string_view kCorpusTable = "documents";
+
+/// Documents that every tenant may search, in a database of their own.
+struct Corpus {
+  std::string source;  ///< As written, with ${NAME} unexpanded.
+  Catalog catalog;
+
+  bool operator==(const Corpus&) const = default;
+};
+
+struct NamedTool {
+  std::string name;
+  std::string title;
+  std::string description;
+  std::string group;
+  std::string kind;       ///< "sql", "search", or the name of a built-in tool.
+  Strings roles;          ///< If not empty, only these have it.
+  Strings withheld_from;  ///< Roles that cannot read what it reads; "" is everyone else.
+  std::vector<ToolParameter> parameters;
+  std::vector<ResultSet> results;
+  std::vector<Need> wants;
+  std::string not_found;
+  std::string method;
+  SearchTarget search;
+  std::string entity;  ///< Of a built-in query, with its default limit.
+  int64_t limit = 50;
+  Json panels;  ///< See config/tools/panels.h. Null if it has no view.
+  Json example;
+
+  const ToolParameter* parameter(std::string_view parameter_name) const;
+  const ResultSet* pagedResult() const;
+
+  /// Whether a role with this view of the catalog has every entity and field that the config
+  /// names. What the SQL names within an entity is for the database to find.
+  bool fits(const Catalog& visible) const;
+
+  bool operator==(const NamedTool&) const = default;
+};
+
+}  // namespace postern

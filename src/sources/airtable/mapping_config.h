@@ -1,0 +1,17 @@
+#pragma once
+
+#include "config/config.h"
+#include "sources/airtable/mirror_draft.h"
+
+namespace postern {
+
+/// What the config's "airtable"."schema" makes, with the relations that its entities declare.
+Result<MirrorBlueprint> blueprintOf(const Config& config);
+
+/// The entity whose key the field holds; empty if it holds none.
+std::string linkTargetOf(const Catalog& catalog, const Entity& entity, const std::string& field);
+
+/// Reads the "confirmed" and "tables" of `node`. The layout is not bound.
+Layout readMapping(const ConfigNode& node, const MirrorBlueprint& blueprint);
+
+}  // namespace postern

@@ -1,0 +1,72 @@
+#include "db/postgres/statement.h"
+#include "sources/postgres/postgres_writer.h"
+#include "sources/search_index.h"
+
+namespace postern {
+namespace {
+
+std::string_view sqlTypeOf(Type type) {
+  switch (type) {
+    case Type::Integer:
+      return "bigint";
+    case Type::Real:
+      return "float8";
+    case Type::Decimal:
+      return "numeric";
+    case Type::Boolean:
+      return "boolean";
+    case Type::Date:
+      return "date";
+    case Type::DateTime:
+      return "timestamptz";
+    default:
+      return "text";
+  }
+}
+
+}  // namespace
+
+std::string PostgresWriter::standIn(const Entity& entity, const Column& shown) const {
+  if (shown.mask != Mask::None) return "NULL::text";
+  return fmt::format("(NULL::{}).{}", tableName(entity), quoteIdentifier(shown.field->name));
+}
+
+std::string PostgresWriter::argumentSql(const Value& value, const Field& field) {
+  const bool is_null = std::holds_alternative<Null>(value);
+  return fmt::format("{}::{}", parameter(is_null ? value : Value(pgText(value))),
+                     sqlTypeOf(field.type));
+}
+
+std::string PostgresWriter::declaredCell(const std::string& sql, const Field& field) const {
+  if (field.type == Type::DateTime) return sql;  // With or without a zone, as it is stored.
+  if (field.type == Type::Document || field.type == Type::Text) {
+    return fmt::format("left({}({})::text, {})", field.type == Type::Text ? "" : "to_json", sql,
+                       Plan::kLongestResult + 1);
+  }
+  if (field.type == Type::Integer) return fmt::format("trim_scale({}::numeric)", sql);
+  if (field.scale != Field::kNoScale)
+    return fmt::format("round({}::numeric, {})", sql, field.scale);
+  return fmt::format("{}::{}", sql, sqlTypeOf(field.type));
+}
+
+std::string PostgresWriter::searchSql(const Table& table, const SearchTarget& target,
+                                      const std::string& terms, bool /*hides_rows*/) {
+  const auto cell = [&](const std::string& name) {
+    return column(table, *table.entity->field(name));
+  };
+  const std::string id = cell(table.entity->key.at(0));
+  const std::string title = cell(target.title);
+  const std::string body = cell(target.body);
+  const std::string source = cell(target.source);
+  return fmt::format(
+      "SELECT {0} AS id, {1} AS title, {2} AS source, ts_headline('english', {3}, {4}, "
+      "'StartSel=**, StopSel=**, "
+      "MaxFragments=2, MaxWords=24, MinWords=12, FragmentDelimiter=…') AS snippet, ts_rank({5}, "
+      "{4}, 1) AS score "
+      "FROM {6} WHERE {5} @@ {4}",
+      id, title, source, body,
+      fmt::format("websearch_to_tsquery('english', {})", typedParameter(terms, "text")),
+      postgresSearchVector(title, body), from(table));
+}
+
+}  // namespace postern

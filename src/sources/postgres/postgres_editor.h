@@ -1,0 +1,11 @@
+#pragma once
+
+#include "db/postgres/connection.h"
+#include "sources/source.h"
+
+namespace postern {
+
+/// As Source::edit, on an idle connection.
+Status editPostgres(PgConnection& connection, const Publication& publication, const EditWork& work);
+
+}  // namespace postern

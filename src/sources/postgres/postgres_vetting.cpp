@@ -1,0 +1,82 @@
+#include "sources/postgres/postgres_vetting.h"
+
+#include "sources/postgres/identity.h"
+#include "sources/postgres/postgres_writer.h"
+
+namespace postern {
+namespace {
+
+constexpr int kVettingSeconds = 30;
+
+// An immutable function that is built in or written in C depends on its arguments alone.
+constexpr const char* kFindTrespass = R"(
+SELECT 'It reaches ' || t::regclass || ' directly. Name an entity as {{Entity}}.' FROM unnest($1::oid[]) t
+UNION ALL
+SELECT 'The function ' || p.proname || ' is not allowed.'
+FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = p.prolang
+WHERE p.oid = ANY($2::oid[]) AND (p.proname ~ '^pg_' OR p.prosecdef OR NOT CASE
+  WHEN p.oid >= 16384 THEN p.prokind = 'f' AND p.provolatile = 'i' AND l.lanname IN ('c', 'internal')
+  ELSE p.provolatile = 'i' OR p.provolatile = 's' AND p.proname ~ ('^(age|now|date_(part|trunc|bin)|'
+    'extract|generate_series|make_timestamptz|timezone|overlaps|to_(char|date|number|timestamp)|'
+    '(date|time|timetz|timestamp|timestamptz|interval|numeric|money)(_.*)?|'
+    'concat(_ws)?|format|anytextcat|textanycat|array_to_(string|json)|row_to_json|to_jsonb?|jsonb?_.*|'
+    '(to|plainto|phraseto|websearch_to)_tsquery|to_tsvector|ts_(headline|match_.*))$') END))";
+
+// The numbers that follow any of these labels, without zeros.
+Strings numbersAfter(const Strings& tree, const Strings& labels) {
+  Strings numbers;
+  for (size_t i = 1; i < tree.size(); ++i) {
+    const std::string number = tree[i].substr(0, tree[i].find_first_not_of("0123456789"));
+    if (contains(labels, tree[i - 1]) && !number.empty() && number != "0")
+      numbers.push_back(number);
+  }
+  return numbers;
+}
+
+}  // namespace
+
+Result<std::string> PostgresVetter::parseTree(const Plan& plan, const Report::Part& part) {
+  const SqlStatement sql = PostgresWriter(plan.settings().time_zone)
+                               .statementFor(*plan.report(), part, SqlWriter::Filling::StandIns);
+  const std::array<PgStatement, 6> steps{
+      {{"BEGIN READ ONLY"},
+       identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kVettingSeconds)),
+       {"SELECT set_config('client_min_messages', 'log', true), set_config('debug_print_parse', "
+        "'on', true), set_config('debug_pretty_print', 'off', true)"},
+       // Not planned, since a planner runs the functions that claim to be immutable.
+       {"PREPARE postern_trial AS " + sql.text},
+       {"DEALLOCATE postern_trial"},
+       {"ROLLBACK"}}};
+  notices_.clear();
+  const auto ran = connection_->run(steps, secondsFromNow(kVettingSeconds));
+  if (ran) return notices_;
+  const std::string why = connection_->fault().words;
+  if (!connection_->inTransaction()) return fail(ran.error());
+  RETURN_IF_ERROR(connection_->run(std::span(steps).last(1), secondsFromNow(kVettingSeconds)));
+  return fail(Code::InvalidConfig, "{}.", why);
+}
+
+Status PostgresVetter::vet(const Plan& plan, const Report::Part& part) {
+  if (!connection_) {
+    ASSIGN_OR_RETURN(connection_, PgConnection::open(plan.source()));
+    connection_->collectNotices(notices_);
+  }
+  ASSIGN_OR_RETURN(std::string text, parseTree(plan, part));
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  const Strings tree = split(text, ' ');
+  if (!contains(tree, ":aliasname"))
+    return fail(Code::NotAllowed,
+                "The server did not show how it reads the SQL, so it cannot be checked.");
+  if (text.find("{COERCETODOMAIN") != std::string::npos)
+    return fail(Code::NotAllowed, "A cast to a domain runs its checks, which is not allowed.");
+  const PgStatement question{
+      kFindTrespass,
+      {pgArray(numbersAfter(tree, {":relid"})),
+       pgArray(numbersAfter(tree, {":funcid", ":opfuncid", ":aggfnoid", ":winfnoid"}))}};
+  ASSIGN_OR_RETURN(const PgResults found,
+                   connection_->run({&question, 1}, secondsFromNow(kVettingSeconds)));
+  if (found[0].size() == 0) return {};
+  return fail(Code::NotAllowed, "{}", found[0].texts()[0][0]);
+}
+
+}  // namespace postern

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "sources/sql/sql_writer.h"
+
+namespace postern {
+
+/// PostgreSQL's dialect. After a selection's promised cells comes one for each include: a JSON
+/// array of its rows, each an array of the texts of its cells and then of its own includes.
+class PostgresWriter final : public SqlWriter {
+ public:
+  /// Operands are worked out in `zone`, whatever the session's own.
+  explicit PostgresWriter(TimeZone zone) : zone_(zone) {}
+
+ private:
+  std::string tableName(const Entity& entity) const override;
+  std::string parameterMark(size_t number) const override;
+  std::string selectionSql(const Selection& selection, int64_t limit) override;
+  std::string comparison(const Table& table, const Filter& filter) override;
+  std::string normalized(const Table& table, const Field& field) override;
+  std::string joinOperand(const Table& table, const Field& field, const Field& other,
+                          bool is_parent) override;
+  std::string operandSql(const Table& table, const Field& field, const Strings& json_path) override;
+  SortKey sortKey(const Subject& subject, OrderTerm::By by, bool descending) override;
+  std::string hashSql(const Subject& subject, const std::string& secret) override;
+  std::string orderCell(const SortKey& key) const override;
+  std::string orderTest(const SortKey& key, std::string_view sign,
+                        const std::string& mark) const override;
+  std::string groupValue(const Subject& subject) const override;
+  std::string bucketSql(const Subject& subject, Bucket bucket) override;
+  std::string measureSql(const Subject& subject, Measure::Op op) override;
+  std::string resultCell(const Subject& subject) const override;
+  std::string sumKey(const std::string& sql) const override;
+  std::string limitClause(int64_t rows) override;
+  std::string shownCell(const Table& table, const Column& shown) override;
+  std::string versionSql(const Strings& columns) const override;
+  std::string_view conflictClause() const override { return ""; }
+  std::string_view restoringClause() const override { return " OVERRIDING SYSTEM VALUE"; }
+  std::string jsonValuesSql(const std::string& start, const Filter& within,
+                            const std::string& alias) override;
+  std::string jsonComparison(const std::string& value, const Filter& filter) override;
+  std::string standIn(const Entity& entity, const Column& shown) const override;
+  std::string argumentSql(const Value& value, const Field& field) override;
+  std::string declaredCell(const std::string& sql, const Field& field) const override;
+  std::string searchSql(const Table& table, const SearchTarget& target, const std::string& terms,
+                        bool hides_rows) override;
+
+  Strings shownCells(const Table& table, const Selection& selection);
+  std::string includeCell(const Table& parent, const Selection& include);
+  std::string typedParameter(std::string text, std::string_view type, bool is_array = false);
+  std::string textSearch(const std::string& subject, const Value& part);
+  std::string equalInAnyCase(const std::string& subject, const std::vector<Value>& values);
+  std::string slicedCell(const std::string& whole, const Column& shown);
+
+  // Dates, times and ranges. See time_dialect.cpp.
+  static std::string jsonNumberSql(const std::string& value);
+  std::string temporalComparison(const std::string& subject, const Filter& filter);
+  std::string rangeContains(const std::string& range, const Field& field, const std::string& text);
+
+  TimeZone zone_;
+};
+
+/// The value for a date or time field, as text that PostgreSQL reads as the moment that it means in
+/// `zone`.
+std::string pgMoment(const Value& value, const Field& field, const TimeZone& zone);
+
+}  // namespace postern

@@ -1,0 +1,173 @@
+#include "sources/postgres/rows.h"
+
+#include <boost/algorithm/hex.hpp>
+
+#include "query/catalog/decimal.h"
+
+namespace postern {
+namespace {
+
+using CellText = std::optional<std::string_view>;
+
+// "2024-03-31 18:00:00+02" as "2024-03-31T18:00:00+02:00".
+void spellAsIso(std::string& moment) {
+  constexpr size_t kDateLength = 10;
+  if (moment.size() <= kDateLength || moment[kDateLength] != ' ') return;
+  moment[kDateLength] = 'T';
+  if (moment.find_first_of("+-", kDateLength) == moment.size() - 3) moment += ":00";
+}
+
+// Cells past those that are shown stay in their text form, in which a cursor gives them back.
+class TextRows : public Rows {
+ public:
+  Cell cell(size_t index) const final {
+    const CellText text = textAt(index);
+    if (!text) return Null{};
+    if (index >= types_.size()) return *text;
+    const Cell decoded = decodeCell(*text, types_[index], buffers_[index]);
+    const auto* bytes = std::get_if<BlobView>(&decoded);
+    return bytes != nullptr && contains(text_slices_, index) ? Cell(bytes->bytes) : decoded;
+  }
+
+  Rows& related(size_t include) override;
+
+ protected:
+  TextRows(const Selection& selection, bool has_order_cells);
+  explicit TextRows(const std::vector<Field>& outputs) : buffers_(outputs.size()) {
+    for (const Field& output : outputs) types_.push_back(output.type);
+  }
+
+  virtual CellText textAt(size_t index) const = 0;
+
+ private:
+  class Included;
+
+  std::vector<Type> types_;
+  std::vector<size_t> text_slices_;  // The cells that come as bytes, and are part of a text.
+  mutable Strings buffers_;
+  size_t first_include_ = 0;
+  std::vector<std::unique_ptr<TextRows>> includes_;
+};
+
+class TextRows::Included final : public TextRows {
+ public:
+  explicit Included(const Selection& include) : TextRows(include, false) {}
+
+  void start(std::string_view json) {
+    rows_ = parseJson(json);
+    passed_ = 0;
+  }
+
+  Result<bool> next() override {
+    if (!rows_)
+      return fail({Code::Unavailable, "Related rows cannot be read.", rows_.error().message});
+    return ++passed_ <= rows_->size();
+  }
+
+ private:
+  CellText textAt(size_t index) const override {
+    const Json& cell = rows_->at(passed_ - 1).at(index);
+    return cell.is_null() ? CellText() : cell.get_ref<const std::string&>();
+  }
+
+  Result<Json> rows_;
+  size_t passed_ = 0;
+};
+
+TextRows::TextRows(const Selection& selection, bool has_order_cells)
+    : buffers_(selection.columns.size()),
+      first_include_(selection.columns.size() + (has_order_cells ? selection.order.size() : 0)) {
+  types_.reserve(selection.columns.size());
+  for (const Column& shown : selection.columns) {
+    const bool is_slice = shown.form == Column::Form::Slice;
+    if (is_slice && shown.field->type != Type::Blob) text_slices_.push_back(types_.size());
+    types_.push_back(is_slice                           ? Type::Blob
+                     : shown.form == Column::Form::Size ? Type::Integer
+                     : shown.mask == Mask::None         ? shown.field->type
+                                                        : Type::Text);
+  }
+  for (const Selection& include : selection.includes)
+    includes_.push_back(std::make_unique<Included>(include));
+}
+
+Rows& TextRows::related(size_t include) {
+  auto& rows = static_cast<Included&>(*includes_.at(include));
+  rows.start(textAt(first_include_ + include).value_or("[]"));
+  return rows;
+}
+
+class ResultRows : public TextRows {
+ public:
+  ResultRows(const Selection& selection, const PgResult& result)
+      : TextRows(selection, true), result_(result) {}
+  ResultRows(const std::vector<Field>& outputs, const PgResult& result)
+      : TextRows(outputs), result_(result) {}
+
+  Result<bool> next() override { return ++passed_ <= result_.size(); }
+  bool endsEarly() const override { return result_.isCut() && passed_ == result_.size(); }
+
+ private:
+  CellText textAt(size_t index) const override { return result_.cell(passed_ - 1, index); }
+
+  const PgResult& result_;
+  size_t passed_ = 0;
+};
+
+class ReportRows final : public ResultRows {
+ public:
+  ReportRows(const Report& report, std::span<const PgResult> results)
+      : ResultRows(std::vector<Field>(report.probes.size(), {.type = Type::Integer}), results[0]) {
+    for (size_t i = 0; i < report.parts.size(); ++i)
+      parts_.push_back(
+          std::make_unique<ResultRows>(report.parts[i].result->fields, results[i + 1]));
+  }
+
+  Rows& related(size_t part) override { return *parts_.at(part); }
+
+ private:
+  std::vector<std::unique_ptr<ResultRows>> parts_;
+};
+
+}  // namespace
+
+// What the type does not explain, such as "NaN" or a sum past 64 bits, stays text.
+Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
+  switch (type) {
+    case Type::Integer:
+      if (const auto integer = parseInteger(text)) return *integer;
+      if (text.find('.') == std::string_view::npos) return text;
+      [[fallthrough]];  // An average.
+    case Type::Real:
+      return isNumberText(text) ? viewOf(numberFromText(text)) : text;
+    case Type::Boolean:
+      if (text == "t" || text == "true") return int64_t{1};
+      return text == "f" || text == "false" ? Cell(int64_t{0}) : text;
+    case Type::DateTime:
+      spellAsIso(buffer = text);
+      return std::string_view(buffer);
+    case Type::Blob:
+      if (!text.starts_with("\\x") || text.size() % 2 != 0 ||
+          text.find_first_not_of("0123456789abcdef", 2) != std::string_view::npos) {
+        return text;
+      }
+      buffer.clear();
+      boost::algorithm::unhex(text.begin() + 2, text.end(), std::back_inserter(buffer));
+      return BlobView{buffer};
+    default:
+      return text;
+  }
+}
+
+Status readPostgresRows(const Plan& plan, std::span<const PgResult> results,
+                        const RowReader& reader) {
+  if (plan.report() != nullptr) {
+    ReportRows rows(*plan.report(), results);
+    return reader(rows);
+  }
+  ResultRows rows = plan.selection() != nullptr
+                        ? ResultRows(*plan.selection(), results[0])
+                        : ResultRows(plan.aggregation()->outputs, results[0]);
+  return reader(rows);
+}
+
+}  // namespace postern

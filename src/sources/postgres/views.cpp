@@ -1,0 +1,131 @@
+#include "sources/postgres/views.h"
+
+#include "sources/postgres/schema.h"
+#include "sources/postgres/view_lineage.h"
+
+namespace postern {
+namespace {
+
+constexpr int kViewSeconds = 60;
+
+constexpr const char* kNamesOfColumns = R"(
+SELECT c.oid, nspname, whole.relname, attnum, attname
+FROM pg_catalog.pg_class c
+JOIN pg_catalog.pg_class whole ON whole.oid = coalesce(pg_catalog.pg_partition_root(c.oid), c.oid)
+JOIN pg_catalog.pg_namespace n ON n.oid = whole.relnamespace AND nspname !~ '^pg_'
+JOIN pg_catalog.pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname <> 'information_schema')";
+
+// The application's own functions, and those that run a query which they are given as text.
+constexpr const char* kOpaqueFunctions = R"(
+SELECT p.oid FROM pg_catalog.pg_proc p
+JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace
+JOIN pg_catalog.pg_language l ON l.oid = prolang
+WHERE prosecdef OR proname ~ '_to_xml|^(dblink|crosstab|connectby|ts_stat|ts_rewrite)'
+  OR (lanname NOT IN ('c', 'internal') AND nspname <> 'pg_catalog'
+    AND NOT (nspname = 'auth' AND proname IN ('uid', 'jwt', 'role', 'email'))
+    AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend
+      WHERE classid = 'pg_catalog.pg_proc'::regclass AND objid = p.oid AND deptype = 'e')))";
+
+// A foreign table has no tree. The bits are those of INSERT, UPDATE and DELETE.
+constexpr const char* kTreesOfViews = R"(
+SELECT c.oid, ev_action::text, events & 8 > 0, events & 4 > 0, events & 16 > 0
+FROM pg_catalog.pg_class c LEFT JOIN pg_catalog.pg_rewrite ON ev_class = c.oid AND ev_type = '1',
+  LATERAL (SELECT CASE relkind WHEN 'v' THEN pg_catalog.pg_relation_is_updatable(c.oid, true)
+    ELSE 0 END) takes(events)
+WHERE relkind IN ('v', 'm', 'f') AND NOT relispartition AND c.oid >= 16384)";
+
+constexpr const char* kTreesOfGeneratedColumns = R"(
+SELECT adrelid, attname, adbin::text FROM pg_catalog.pg_attrdef
+JOIN pg_catalog.pg_attribute ON attrelid = adrelid AND attnum = adnum AND attgenerated <> '')";
+
+constexpr const char* kAncestors = R"(
+WITH RECURSIVE ancestors(child, ancestor) AS (
+  SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits
+  UNION SELECT child, inhparent FROM ancestors JOIN pg_catalog.pg_inherits ON inhrelid = ancestor)
+SELECT child, ancestor FROM ancestors)";
+
+// By entity: those that it inherits from, and those that inherit from it. They share rows.
+using Kin = std::map<std::string, Strings>;
+
+void addKin(Lineage& lineage, const std::set<ColumnName>& of, const Kin& kin,
+            const Catalog& catalog) {
+  for (const ColumnName& column : of) {
+    if (!kin.contains(column.entity)) continue;
+    for (const std::string& name : kin.at(column.entity)) {
+      const Entity* other = catalog.find(name);
+      if (other != nullptr && (column.field.empty() || other->field(column.field) != nullptr))
+        lineage.columns.insert({name, column.field});
+    }
+  }
+}
+
+void addKin(Entity& entity, const Kin& kin, const Catalog& catalog) {
+  if (!entity.is_view && !kin.contains(entity.name)) return;
+  addKin(entity.inputs.rows, {{entity.name, ""}}, kin, catalog);
+  for (const Field& field : entity.fields) {
+    Lineage& lineage =
+        entity.inputs.fields.emplace(field.name, Lineage{.is_copy = true}).first->second;
+    std::set<ColumnName> columns = lineage.columns;
+    columns.insert({entity.name, field.name});
+    addKin(lineage, columns, kin, catalog);
+  }
+}
+
+}  // namespace
+
+Status describePostgresViews(PgConnection& connection, Catalog& catalog) {
+  const std::vector<PgStatement> questions{
+      {"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"},
+      {kNamesOfColumns},
+      {kOpaqueFunctions},
+      {"SELECT oid FROM pg_catalog.pg_operator WHERE oprname = '='"},
+      {kTreesOfViews},
+      {kTreesOfGeneratedColumns},
+      {kAncestors},
+      {"ROLLBACK"}};
+  ASSIGN_OR_RETURN(const PgResults answers,
+                   connection.run(questions, secondsFromNow(kViewSeconds)));
+  auto answer = answers.begin() + 1;
+  const auto next = [&] { return (answer++)->texts(); };
+
+  PgNames names;
+  for (const Strings& row : next()) {
+    PgNames::Relation& relation = names.relations[row[0]];
+    relation.entity = entityName(row[1], row[2]);
+    relation.columns[parseInteger(row[3]).value_or(0)] = row[4];
+  }
+  for (const Strings& row : next()) names.opaque_functions.insert(row[0]);
+  for (const Strings& row : next()) names.equality_operators.insert(row[0]);
+  const auto entity_of = [&](const std::string& oid) {
+    return names.relations.contains(oid) ? names.relations.at(oid).entity : "";
+  };
+
+  std::map<std::string, ViewInputs> direct;
+  const Strings operations{"create", "update", "delete"};
+  for (const Strings& row : next()) {
+    const std::string name = entity_of(row[0]);
+    if (name.empty()) continue;
+    direct[name] = inputsOfPgView(row[0], row[1], names);
+    for (size_t i = 0; catalog.entities.contains(name) && i < operations.size(); ++i) {
+      if (row[2 + i] == "t") catalog.entities.at(name).view_writes.push_back(operations[i]);
+    }
+  }
+  for (const Strings& row : next())
+    direct[entity_of(row[0])].fields[row[1]] = lineageOfPgExpression(row[0], row[2], names);
+  Kin kin;
+  for (const Strings& row : next()) {
+    const std::string child = entity_of(row[0]);
+    const std::string ancestor = entity_of(row[1]);
+    if (child == ancestor) continue;  // A partition.
+    kin[child].push_back(ancestor);
+    kin[ancestor].push_back(child);
+  }
+  for (auto& [name, entity] : catalog.entities) {
+    entity.inputs = withIndirectInputs(name, direct);
+    addKin(entity, kin, catalog);
+  }
+  return {};
+}
+
+}  // namespace postern

@@ -1,0 +1,88 @@
+#include "sources/sql/sql_writer.h"
+
+namespace postern {
+
+SqlStatement SqlWriter::probeStatement(const Report& report) {
+  Strings cells;
+  for (const Report::Probe& probe : report.probes) {
+    const Table rows = table(*probe.view.entity);
+    cells.push_back(fmt::format("CAST(EXISTS (SELECT 1 FROM {} WHERE {}) AS integer)", from(rows),
+                                condition(rows, probe.view.filter)));
+  }
+  return finish("SELECT " + (cells.empty() ? "1" : join(cells, ", ")));
+}
+
+// No database moves a condition into a subquery that has an OFFSET, or merges it with its parent.
+std::string SqlWriter::viewSql(const Report::View& view, Filling filling) {
+  const Table rows = table(*view.entity);
+  Strings cells;
+  for (const Column& shown : view.columns) {
+    cells.push_back(fmt::format("{} AS {}",
+                                filling == Filling::StandIns ? standIn(*view.entity, shown)
+                                : shown.mask == Mask::None
+                                    ? onlyIfShown(rows, shown, column(rows, *shown.field))
+                                    : cellSql(rows, shown),
+                                quoteIdentifier(shown.field->name)));
+  }
+  if (filling == Filling::StandIns) return fmt::format("(SELECT {})", join(cells, ", "));
+  return fmt::format("(SELECT {} FROM {} WHERE {}{})", join(cells, ", "), from(rows),
+                     condition(rows, view.filter),
+                     view.is_fenced ? fmt::format(" LIMIT {} OFFSET 0", INT64_MAX) : "");
+}
+
+std::string SqlWriter::ownersSql(const Report& report, const Report::Part& part, Filling filling) {
+  static const Field user_value{.type = Type::Text};
+  std::string sql;
+  std::map<std::string, std::string> marks;  // One for each name, so that GROUP BY can repeat it.
+  auto view = part.views.begin();
+  for (const SqlPiece& piece : part.result->sql) {
+    if (piece.kind == SqlPiece::Kind::Text) {
+      sql += piece.text;
+    } else if (piece.kind == SqlPiece::Kind::Entity) {
+      sql += viewSql(*view++, filling);
+    } else {
+      const bool is_users = piece.kind == SqlPiece::Kind::UserValue;
+      const std::string name = is_users ? "user." + piece.text : piece.text;
+      if (!marks.contains(name))
+        marks[name] = argumentSql(report.arguments.at(name),
+                                  is_users ? user_value : report.tool->parameter(name)->field);
+      sql += "(" + marks[name] + ")";
+    }
+  }
+  return sql;
+}
+
+SqlStatement SqlWriter::statementFor(const Report& report, const Report::Part& part,
+                                     Filling filling) {
+  const ResultSet& result = *part.result;
+  std::string rows;
+  if (report.tool->kind == "search") {
+    const Table documents = table(*part.views[0].entity);
+    rows = searchSql(documents, report.tool->search, report.search_terms,
+                     !part.views[0].filter.isConstant(true)) +
+           " AND " + condition(documents, part.views[0].filter);
+  } else {
+    rows = ownersSql(report, part, filling);
+  }
+  Strings cells;
+  for (const Field& field : result.fields)
+    cells.push_back(declaredCell("g." + quoteIdentifier(field.name), field));
+  std::vector<SortKey> keys;
+  for (const std::string& term : result.order) {
+    const bool descending = term.starts_with('-');
+    const std::string name = term.substr(descending ? 1 : 0);
+    // What is declared as text, or is not declared, may be of any type.
+    const bool is_open =
+        std::none_of(result.fields.begin(), result.fields.end(), [&](const Field& field) {
+          return field.name == name && (field.isNumeric() || field.isTemporal());
+        });
+    keys.push_back({"g." + quoteIdentifier(name), descending, true, is_open, is_open});
+    cells.push_back(orderCell(keys.back()));
+  }
+  const std::string rest = part.after.empty() ? "" : " WHERE " + keyset(keys, part.after);
+  return finish(fmt::format("SELECT {} FROM ({}) AS g{}{}{}", join(cells, ", "), rows, rest,
+                            orderClause(keys),
+                            limitClause(filling == Filling::StandIns ? 0 : part.limit + 1)));
+}
+
+}  // namespace postern

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "sources/editor.h"
+#include "sources/sql/sql_writer.h"
+
+namespace postern {
+
+/// The part of an Editor that SQL databases share.
+class SqlEditor : public Editor {
+ public:
+  Status attempt(const std::function<Result<bool>()>& work) final;
+  Result<const Entity*> tableNamed(const std::string& name) final;
+  Result<const TableShape*> shapeOf(const Entity& table) final;
+  Result<std::vector<RowImage>> load(const Target& target, const Cells& cells, const Filter& filter,
+                                     const std::vector<Filter>& tests, int64_t most,
+                                     int64_t& room) final;
+  Result<bool> exists(const Entity& table, const Cells& cells, const Filter& filter) final;
+  Result<std::vector<Cells>> keysOf(const Entity& table, const Cells& cells, const Filter& filter,
+                                    int64_t most) final;
+  Result<Cells> sample(const Entity& table, const Cells& cells) final;
+  Result<bool> holdsDefault(const Entity& table, const Cells& cells,
+                            const std::string& column) final;
+  Result<bool> wouldShow(const Entity& table, const Cells& row, const Filter& filter) final;
+  Result<std::vector<Cells>> insert(const Entity& table, const Cells& values) final;
+  Result<std::vector<Cells>> update(const Entity& table, const RowImage& row,
+                                    const Cells& values) final;
+  Result<std::vector<Cells>> remove(const Entity& table, const RowImage& row) final;
+  Status restore(const Entity& table, const Cells& cells) final;
+
+ protected:
+  using ValueRows = std::vector<std::vector<Value>>;
+
+  virtual std::unique_ptr<SqlWriter> writer() const = 0;
+
+  /// With the caller's rights, once the schema is seen to be as published.
+  virtual Result<ValueRows> run(const SqlStatement& statement) = 0;
+
+  /// SAVEPOINT, RELEASE or ROLLBACK TO.
+  virtual Status control(const std::string& sql) = 0;
+
+  virtual Result<std::optional<Entity>> readTable(const std::string& name) = 0;
+  virtual Result<TableShape> readShape(const Entity& table) = 0;
+
+  /// What `run` gave for a shown column, as appendCellJson takes it.
+  virtual Cell shownValue(const Value& value, const Column& column, std::string& buffer) const = 0;
+
+ private:
+  Status addParentsOfBases(const Entity& view, TableShape& shape);
+  Result<bool> takeRoom(const Target& target, RowSearch search, int64_t& room);
+  Result<ValueRows> runIfPossible(const RowSearch& search);
+  Result<std::vector<Cells>> write(RowWrite change);
+
+  std::map<std::string, std::optional<Entity>> tables_;
+  std::map<std::string, TableShape> shapes_;
+};
+
+}  // namespace postern

@@ -1,0 +1,57 @@
+#include "sources/sqlite/file_turns.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "db/sqlite/errors.h"
+#include "sources/sqlite/idle_readers.h"
+
+namespace postern {
+namespace {
+
+constexpr int kCloseReadsOfABusyFile = 8;
+// An application that waits for a lock tries again every 100 ms, so it finds a gap this long.
+constexpr std::chrono::milliseconds kGapForOtherWriters{110};
+constexpr std::chrono::milliseconds kLongestWithoutGap{500};
+
+}  // namespace
+
+// The connections of one process share one lock on a file. A read that joins others does not ask
+// for it again, so it would not see a writer waiting, and overlapping reads would never let it go.
+// A file that took another's place shares its log by name, and cannot be open beside it.
+bool FileTurns::tryBeginRead(const SqliteConnection& connection) {
+  const std::lock_guard lock(reads_mutex_);
+  if (running_reads_ > 0) {
+    const bool is_another = !connection.stamp().isSameFile(file_being_read_);
+    if (connection.hasWriter() || (is_another && connection.hasLog())) return false;
+  }
+  file_being_read_ = connection.stamp();
+  ++running_reads_;
+  return true;
+}
+
+bool FileTurns::endRead() {
+  const std::lock_guard lock(reads_mutex_);
+  const Deadline now = std::chrono::steady_clock::now();
+  const bool is_close = now - std::exchange(last_read_, now) < IdleReaders::kKeptFor;
+  close_reads_ = is_close ? std::min(close_reads_ + 1, kCloseReadsOfABusyFile) : 0;
+  --running_reads_;
+  return close_reads_ == kCloseReadsOfABusyFile;
+}
+
+Status FileTurns::edit(std::chrono::milliseconds patience, const std::function<Status()>& work) {
+  // By the system's clock, since ThreadSanitizer does not know the other kind of wait.
+  const std::unique_lock turn(edit_mutex_, std::chrono::system_clock::now() + patience);
+  if (!turn) return lockedFailure("other changes of Postern's are under way");
+  if (held_since_gap_ >= kLongestWithoutGap)
+    std::this_thread::sleep_until(last_edit_ + kGapForOtherWriters);
+  const Deadline started = std::chrono::steady_clock::now();
+  if (started >= last_edit_ + kGapForOtherWriters) held_since_gap_ = {};
+  Status outcome = work();
+  last_edit_ = std::chrono::steady_clock::now();
+  held_since_gap_ += last_edit_ - started;
+  return outcome;
+}
+
+}  // namespace postern

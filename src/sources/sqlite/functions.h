@@ -1,0 +1,33 @@
+#pragma once
+
+#include "db/sqlite/connection.h"
+
+namespace postern {
+
+/// Defines the SQL functions that give SQLite's loose cells their declared meaning. None can fail
+/// on a value, so no error tells of a row that a rule hides.
+///
+///   postern_flag(x)              1 or 0 for the usual spellings of true and false; else x
+///   postern_round(x, scale)      a number rounded as it is shown; else x
+///   postern_number(x, reads_text)       a number, perhaps one that text spells; or null
+///   postern_contains(x, folded)  whether x, case-folded, holds the text
+///   postern_fold(x)              x, case-folded; for named tools
+///   postern_json_at(x, path, spreads)   a list of the JSON texts of a Within's values
+///   postern_json_value(x, path)  the number or string there; anything else as a BLOB of its JSON
+///   postern_json_text(x)         such a value as a json field holds it
+///   postern_mask_email(x)        see Mask::Email
+///   postern_scramble(x, key)     a hash to order by
+///   postern_sum(x, scale, is_decimal), postern_avg(...)   exact; they skip what is no number
+///
+/// For dates and times:
+///   postern_instant(x, zone, is_date, unit)          microseconds since 1970, or null
+///   postern_bucket(x, zone, is_date, unit, bucket)   see bucketOf; or null
+///   postern_unit(x)                                  an aggregate; see UnitVote
+///   postern_min_by(x, rank), postern_max_by(...)     the x of the least or the greatest rank
+///
+/// For long values; see Column::Form. The stored ones load nothing, and give null if they cannot:
+///   postern_size(x), postern_slice(x, first, most)
+///   postern_stored_size(table, column, row_id, is_text), postern_stored_slice(..., first, most)
+void defineSqlFunctions(SqliteConnection& connection);
+
+}  // namespace postern

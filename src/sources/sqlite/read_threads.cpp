@@ -1,0 +1,18 @@
+#include "sources/sqlite/read_threads.h"
+
+#include <unistd.h>
+
+namespace postern {
+
+Async<Status> ReadThreads::run(const Caller& caller, const std::function<Status()>& read) {
+  Status outcome;
+  const std::function<void()> job = [&] {
+    constexpr int kNiceness = 10;
+    [[maybe_unused]] thread_local const int lowered = ::nice(kNiceness);  // This thread alone.
+    outcome = read();
+  };
+  co_await pool_.run(caller.subject, job, caller.tenant.id);
+  co_return outcome;
+}
+
+}  // namespace postern

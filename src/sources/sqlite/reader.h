@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <unordered_set>
+
+#include "base/counted.h"
+#include "sources/source.h"
+#include "sources/sqlite/guarded_connection.h"
+
+namespace postern {
+
+/// A connection to a source that cannot write, and that runs one plan at a time. Calls block.
+class SqliteReader {
+ public:
+  static Result<std::unique_ptr<SqliteReader>> open(const Path& file);
+  SqliteReader(Path file, std::unique_ptr<SqliteConnection> connection);
+
+  Status read(const Plan& plan, Deadline deadline, const RowReader& reader);
+
+  /// For an event loop, which handing over to a thread costs more than a quick read does. It tries
+  /// only a statement that was quick last time, waits for no lock, and stops after a millisecond or
+  /// at a long value. If it gives false, for whatever reason, call `read`.
+  bool readAtOnce(const Plan& plan, const RowReader& reader);
+
+  const Path& file() const { return file_; }
+  const SqliteConnection& connection() const { return connection_.plain(); }
+
+ private:
+  class StatementRows;
+
+  // `sql` is empty for a report.
+  Status run(const Plan& plan, const SqlStatement& sql, Deadline deadline, const RowReader& reader);
+  Status readSnapshot(const Plan& plan, const SqlStatement& sql, const RowReader& reader);
+  Result<std::unique_ptr<StatementRows>> start(const SqlStatement& sql, const Selection* selection,
+                                               const TimeZone& zone);
+  Result<std::unique_ptr<StatementRows>> start(const Report& report, const TimeZone& zone);
+  Status checkNotPaused(const Caller& caller);
+  void countRead();
+
+  const Path file_;
+  GuardedConnection connection_;
+  std::unordered_set<std::string> quick_statements_;
+  int64_t reads_ = 0;
+  std::optional<Counted> large_cache_;  // The few busiest connections get a larger page cache.
+};
+
+}  // namespace postern

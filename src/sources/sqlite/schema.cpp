@@ -1,0 +1,244 @@
+#include "sources/sqlite/schema.h"
+
+#include <map>
+#include <memory>
+
+#include <sqlite3.h>
+
+#include "base/log.h"
+#include "sources/proposal_tables.h"
+#include "sources/sqlite/schema_query.h"
+#include "sources/sqlite/views.h"
+#include "state/store.h"
+
+namespace postern {
+namespace {
+
+// SQLite does not round to a scale of 0, and neither does Postern.
+int declaredScale(std::string_view declared) {
+  constexpr int64_t kLargestScale = 38;
+  const size_t open = declared.find('(');
+  if (open == std::string_view::npos) return Field::kNoScale;
+  const Strings numbers = split(declared.substr(open + 1, declared.find(')') - open - 1), ',');
+  const int64_t scale = numbers.size() < 2 ? 0 : parseInteger(trim(numbers[1])).value_or(-1);
+  return scale <= 0 || scale > kLargestScale ? Field::kNoScale : int(scale);
+}
+
+// Section 3.1 of "Datatypes In SQLite". INTEGER affinity compares as NUMERIC does.
+std::string affinityOf(const std::string& declared) {
+  const auto has = [&](std::string_view part) { return declared.find(part) != std::string::npos; };
+  if (has("int")) return "numeric";
+  if (has("char") || has("clob") || has("text")) return "text";
+  return declared.empty() || has("blob") ? "none" : "numeric";
+}
+
+std::string collationOf(SqliteConnection& connection, const char* table, const char* column) {
+  const char* name = nullptr;
+  sqlite3_table_column_metadata(connection.handle(), "main", table, column, nullptr, &name, nullptr,
+                                nullptr, nullptr);
+  return name == nullptr ? "binary" : lowerAscii(name);
+}
+
+// A view's column takes the collation of the column behind it. Only one that SQLite lacks is noted,
+// since no statement may compare by it.
+void noteMissingCollations(SqliteConnection& connection, Entity& view) {
+  const std::string sql = "SELECT * FROM main." + quoteIdentifier(view.name);
+  sqlite3_stmt* prepared = nullptr;
+  sqlite3_prepare_v2(connection.handle(), sql.c_str(), -1, &prepared, nullptr);
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared, sqlite3_finalize);
+  if (sqlite3_column_count(prepared) != std::ssize(view.fields)) return;
+  for (int i = 0; i < std::ssize(view.fields); ++i) {
+    const char* table = sqlite3_column_table_name(prepared, i);
+    const char* column = sqlite3_column_origin_name(prepared, i);
+    if (table == nullptr || column == nullptr) continue;
+    Field noted = view.fields[i];
+    noted.native.replace(noted.native.find(' ') + 1, std::string::npos,
+                         collationOf(connection, table, column));
+    if (noted.lacksCollation()) view.fields[i] = std::move(noted);
+  }
+}
+
+// The tests for integers, text and blobs follow SQLite's rules of affinity, in their order.
+Type declaredType(const std::string& declared) {
+  const auto has = [&](std::string_view part) { return declared.find(part) != std::string::npos; };
+  if (declared == "json" || declared == "json text") return Type::Document;
+  if (has("int")) return has("point") || has("interval") ? Type::Any : Type::Integer;
+  if (has("char") || has("clob") || has("text")) return Type::Text;
+  if (has("blob")) return Type::Blob;
+  if (has("real") || has("floa") || has("doub")) return Type::Real;
+  if (has("numeric") || declared.starts_with("dec") || has("money")) return Type::Decimal;
+  if (has("bool")) return Type::Boolean;
+  if (has("datetime") || has("timestamp")) return Type::DateTime;
+  if (declared == "date") return Type::Date;
+  if (has("uuid") || has("guid") || has("string") || declared == "time") return Type::Text;
+  return Type::Any;
+}
+
+Status readUniqueIndexes(SqliteConnection& connection, Entity& entity) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      askSchema(connection,
+                "SELECT i.name, c.name FROM pragma_index_list(?1) i, pragma_index_info(i.name) c "
+                "WHERE i.\"unique\" AND NOT i.partial ORDER BY i.name, c.seqno",
+                entity.name));
+  std::map<std::string, Strings> indexes;
+  for (const Strings& row : rows) indexes[row[0]].push_back(row[1]);
+  for (auto& [name, columns] : indexes) entity.unique.push_back(std::move(columns));
+  return {};
+}
+
+// A generated column may call a function that only the application has.
+void dropUncomputableFields(SqliteConnection& connection, Entity& table) {
+  std::erase_if(table.fields, [&](const Field& field) {
+    const auto reading = connection.prepare(fmt::format(
+        "SELECT t.{} FROM main.{} AS t", quoteIdentifier(field.name), quoteIdentifier(table.name)));
+    if (reading || reading.error().code != Code::SourceFault) return false;
+    logWarning(fmt::format("{} is left out: {}", inQuotes(table.name + "." + field.name),
+                           reading.error().detail));
+    return true;
+  });
+}
+
+// A foreign key may spell names in any case. Gives the catalog's spelling, or empty.
+std::string spelling(const Strings& names, std::string_view written) {
+  const auto found = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
+    return equalsIgnoringCase(name, written);
+  });
+  return found == names.end() ? "" : *found;
+}
+
+Status readForeignKeys(SqliteConnection& connection, const std::string& child,
+                       const std::map<std::string, std::string>& by_lower_name, Catalog& catalog) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      askSchema(
+          connection,
+          R"(SELECT id, "table", "from", "to" FROM pragma_foreign_key_list(?1) ORDER BY id DESC, seq)",
+          child));
+  for (size_t start = 0, end = 0; start < rows.size(); start = end) {
+    while (end < rows.size() && rows[end][0] == rows[start][0]) ++end;
+    const auto target = by_lower_name.find(lowerAscii(rows[start][1]));
+    if (target == by_lower_name.end()) continue;
+    const Entity& parent = *catalog.find(target->second);
+    Strings columns;
+    Strings parent_columns;
+    for (size_t row = start; row < end; ++row) {
+      columns.push_back(spelling(catalog.find(child)->fieldNames(), rows[row][2]));
+      parent_columns.push_back(spelling(parent.fieldNames(), rows[row][3]));
+    }
+    if (rows[start][3].empty()) parent_columns = parent.key;
+    if (parent_columns.size() == columns.size() && !contains(columns, "") &&
+        !contains(parent_columns, "")) {
+      catalog.link(child, columns, parent.name, parent_columns);
+    }
+  }
+  return {};
+}
+
+Result<Catalog> readWholeCatalog(const Path& file) {
+  ASSIGN_OR_RETURN(const auto opened,
+                   SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
+  SqliteConnection& connection = *opened;
+  RETURN_IF_ERROR(connection.execute("BEGIN"));
+  ASSIGN_OR_RETURN(const auto owner, askSchema(connection, "PRAGMA application_id"));
+  if (owner.at(0).at(0) == std::to_string(kStateApplicationId)) {
+    return fail(Code::NotAllowed, "{} is Postern's own state, which is never a source.",
+                file.string());
+  }
+  return readSqliteCatalog(connection);
+}
+
+}  // namespace
+
+Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
+  ASSIGN_OR_RETURN(
+      const auto names,
+      askSchema(
+          connection,
+          R"(SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\')"));
+  Catalog catalog;
+  std::map<std::string, std::string> by_lower_name;
+  for (const Strings& row : names) {
+    if (contains(kBookTables, lowerAscii(row[0]))) continue;
+    auto entity = readSqliteEntity(connection, row[0]);
+    if (!entity && entity.error().code == Code::SourceFault) {
+      logWarning(fmt::format("{} is left out: {}", inQuotes(row[0]), entity.error().detail));
+      continue;
+    }
+    RETURN_IF_ERROR(entity);
+    if (!*entity || !isUtf8(row[0])) continue;
+    if ((*entity)->computes && !(*entity)->is_view) dropUncomputableFields(connection, **entity);
+    RETURN_IF_ERROR(readUniqueIndexes(connection, catalog.entities[row[0]] = std::move(**entity)));
+    by_lower_name[lowerAscii(row[0])] = row[0];
+  }
+  for (const std::string& name : catalog.names()) {
+    RETURN_IF_ERROR(readForeignKeys(connection, name, by_lower_name, catalog));
+  }
+  RETURN_IF_ERROR(describeSqliteViews(connection, catalog));
+  for (auto& [name, entity] : catalog.entities) entity.nameRelations();
+  return catalog;
+}
+
+Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
+                                               const std::string& name) {
+  ASSIGN_OR_RETURN(
+      const auto kinds,
+      askSchema(connection, "SELECT type, wr FROM pragma_table_list(?1) WHERE schema = 'main'",
+                name));
+  if (kinds.empty()) return std::optional<Entity>();
+  ASSIGN_OR_RETURN(
+      const auto columns,
+      askSchema(
+          connection,
+          R"(SELECT name, lower(type), "notnull", pk, hidden FROM pragma_table_xinfo(?1) WHERE hidden <> 1)",
+          name));
+  ASSIGN_OR_RETURN(
+      const auto key_indexes,
+      askSchema(connection, "SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'", name));
+  Entity entity{.name = name, .is_view = kinds[0][0] != "table"};
+  entity.computes = entity.is_view;
+  if (entity.is_view)
+    entity.quoted_strings =
+        connection.quotedStringsIn("SELECT * FROM main." + quoteIdentifier(name));
+  std::map<int64_t, std::string> key;
+  entity.key_is_certain = true;
+  for (const Strings& column : columns) {
+    if (!isUtf8(column[0])) continue;
+    Field field{column[0], declaredType(column[1])};
+    if (field.type == Type::Decimal) field.scale = declaredScale(column[1]);
+    const std::string affinity = affinityOf(column[1]);
+    field.native = affinity + " " + collationOf(connection, name.c_str(), field.name.c_str());
+    field.coerces = affinity == "numeric" && (field.type == Type::Text || field.type == Type::Any);
+    entity.computes |= column[4] == "2";  // A generated column that is not stored.
+    // A key without an index of its own is the row id. Any other may hold nulls.
+    field.nullable = column[2] == "0" && (column[3] == "0" || !key_indexes.empty());
+    if (column[3] != "0") {
+      key[parseInteger(column[3]).value_or(0)] = field.name;
+      entity.key_is_certain &= !field.nullable;
+    }
+    entity.fields.push_back(std::move(field));
+  }
+  if (kinds[0][0] == "view") noteMissingCollations(connection, entity);
+  for (const auto& [place, field] : key) entity.key.push_back(field);
+  entity.key_is_certain &= !key.empty();
+  if (kinds[0][0] != "view" && kinds[0][1] == "0") {
+    for (const char* alias : {"oid", "_rowid_", "rowid"}) {
+      if (spelling(entity.fieldNames(), alias).empty()) entity.row_id = alias;
+    }
+  }
+  return std::optional(std::move(entity));
+}
+
+Result<Catalog> readSqliteCatalog(const Path& file) {
+  if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
+    return fail(Code::NotFound,
+                "There is no file {}. A relative path starts from the deployment's folder.",
+                file.string());
+  }
+  auto catalog = readWholeCatalog(file);
+  if (catalog || catalog.error().detail.empty()) return catalog;
+  return fail(Code::Unavailable, "Cannot read {} as an SQLite database: {}.", file.string(),
+              catalog.error().detail);
+}
+
+}  // namespace postern

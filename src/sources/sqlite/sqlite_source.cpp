@@ -1,0 +1,102 @@
+#include "sources/sqlite/sqlite_source.h"
+
+#include <thread>
+
+#include "db/sqlite/errors.h"
+#include "sources/sqlite/reader.h"
+#include "sources/sqlite/sqlite_editor.h"
+
+namespace postern {
+namespace {
+
+template <typename Work>
+class ScopeExit {
+ public:
+  explicit ScopeExit(Work work) : work_(std::move(work)) {}
+  ScopeExit(const ScopeExit&) = delete;
+  ~ScopeExit() { work_(); }
+
+ private:
+  Work work_;
+};
+
+}  // namespace
+
+Async<Status> SqliteSource::read(const Plan& plan, const RowReader& reader) {
+  const Result<const Path*> file = fileOf(plan.source());
+  if (!file) co_return fail(file.error());
+  if (readAtOnce(**file, plan, reader)) co_return Status();
+  const Deadline deadline = plan.deadlineFromNow();
+  const std::function<Status()> job = [&] { return readNow(**file, plan, deadline, reader); };
+  co_return co_await threads_.run(plan.caller(), job);
+}
+
+// It closes no connection, since the last to close may have to write.
+bool SqliteSource::readAtOnce(const Path& file, const Plan& plan, const RowReader& reader) {
+  std::unique_ptr<SqliteReader> kept = idle_.take(file);
+  if (!kept) return false;
+  FileTurns& turns = turnsAt(file);
+  bool is_read = false;
+  if (kept->connection().isCurrent() && turns.tryBeginRead(kept->connection())) {
+    const ScopeExit end([&] { turns.endRead(); });
+    is_read = kept->readAtOnce(plan, reader) && !kept->connection().wasOverwritten();
+  }
+  idle_.keep(std::move(kept));
+  return is_read;
+}
+
+Status SqliteSource::readNow(const Path& file, const Plan& plan, Deadline deadline,
+                             const RowReader& reader) {
+  FileTurns& turns = turnsAt(file);
+  while (std::chrono::steady_clock::now() < deadline) {
+    ASSIGN_OR_RETURN(std::unique_ptr<SqliteReader> current, beginRead(file, turns, deadline));
+    const ScopeExit end([&] {
+      if (!current->connection().isCurrent()) current.reset();
+      if (turns.endRead() && current) idle_.keep(std::move(current));
+    });
+    Status outcome = current->read(plan, deadline, reader);
+    if (!current->connection().wasOverwritten()) return outcome;
+  }
+  return fail(Error{Code::Timeout});
+}
+
+// Gives a connection to the file that the path names now, whose read counts as running.
+Result<std::unique_ptr<SqliteReader>> SqliteSource::beginRead(const Path& file, FileTurns& turns,
+                                                              Deadline deadline) {
+  constexpr std::chrono::milliseconds kWaitForTurn{2};
+  std::unique_ptr<SqliteReader> current = idle_.take(file);
+  while (true) {
+    while (current && !current->connection().isCurrent()) current = idle_.take(file);
+    if (!current) {
+      ASSIGN_OR_RETURN(current, SqliteReader::open(file));
+    }
+    if (turns.tryBeginRead(current->connection())) return current;
+    if (std::chrono::steady_clock::now() + kWaitForTurn >= deadline)
+      return lockedFailure("a writer is waiting for other reads");
+    std::this_thread::sleep_for(kWaitForTurn);
+  }
+}
+
+Status SqliteSource::edit(const Publication& publication, const Caller& caller,
+                          const EditWork& work) {
+  ASSIGN_OR_RETURN(const Path* file, fileOf(publication.sourceOf(caller.tenant)));
+  const std::chrono::milliseconds patience(publication.settings().limits.query_ms);
+  return turnsAt(*file).edit(patience, [&] {
+    return editSqliteFile(*file, patience, work, publication.settings().time_zone);
+  });
+}
+
+FileTurns& SqliteSource::turnsAt(const Path& file) {
+  const std::lock_guard lock(mutex_);
+  return turns_[file.native()];
+}
+
+Result<const Path*> SqliteSource::fileOf(const std::string& url) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = files_.find(url); known != files_.end()) return &known->second;
+  auto file = sqlitePath(url, folder_);
+  if (file) return &(files_[url] = std::move(*file));
+  return sourceFault("The database's address is not valid.", file.error().message);
+}
+
+}  // namespace postern

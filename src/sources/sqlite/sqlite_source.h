@@ -1,0 +1,41 @@
+#pragma once
+
+#include <mutex>
+#include <unordered_map>
+
+#include "base/files.h"
+#include "sources/source.h"
+#include "sources/sqlite/file_turns.h"
+#include "sources/sqlite/idle_readers.h"
+#include "sources/sqlite/read_threads.h"
+
+namespace postern {
+
+/// Runs plans on every "sqlite:" source of a deployment. It has a file open only while
+/// that is being read or edited, or between reads that follow each other closely.
+class SqliteSource final : public Source {
+ public:
+  explicit SqliteSource(Path folder) : folder_(std::move(folder)) {}
+
+  Async<Status> read(const Plan& plan, const RowReader& reader) override;
+  Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
+
+  /// Runs the plan on this file, whatever its source says. Blocks.
+  Status readNow(const Path& file, const Plan& plan, Deadline deadline, const RowReader& reader);
+
+ private:
+  Result<const Path*> fileOf(const std::string& url);
+  FileTurns& turnsAt(const Path& file);
+  bool readAtOnce(const Path& file, const Plan& plan, const RowReader& reader);
+  Result<std::unique_ptr<SqliteReader>> beginRead(const Path& file, FileTurns& turns,
+                                                  Deadline deadline);
+
+  const Path folder_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, Path> files_;       // By URL. None is ever removed.
+  std::unordered_map<std::string, FileTurns> turns_;  // By path. Likewise.
+  IdleReaders idle_;
+  ReadThreads threads_;
+};
+
+}  // namespace postern

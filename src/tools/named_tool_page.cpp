@@ -1,0 +1,149 @@
+#include "tools/named_tool_page.h"
+
+#include "tools/row_writer.h"
+
+namespace postern {
+namespace {
+
+class ReportWriter {
+ public:
+  ReportWriter(const Plan& plan, const CursorCodec& cursors)
+      : plan_(plan), report_(*plan.report()), tool_(*report_.tool), cursors_(cursors) {}
+
+  Result<Page> write(Rows& rows) {
+    RETURN_IF_ERROR(rows.next());
+    for (size_t i = 0; i < report_.probes.size(); ++i) {
+      const Report::Probe& probe = report_.probes[i];
+      if (copyOf(rows.cell(i)) != Value(int64_t{1})) missing_[probe.entity].push_back(probe.field);
+    }
+    for (const ToolParameter& parameter : tool_.parameters) {
+      if (parameter.defaultsToToday())
+        add(parameter.field.name,
+            std::get<std::string>(report_.arguments.at(parameter.field.name)));
+    }
+    bool is_whole = true;
+    for (size_t i = 0; i < report_.parts.size(); ++i) {
+      const Report::Part& part = report_.parts[i];
+      const std::vector<Need>& needs = part.result->needs;
+      if (std::any_of(needs.begin(), needs.end(),
+                      [&](const Need& need) { return isUnmet(need); })) {
+        is_whole = false;
+        continue;
+      }
+      // Lists that follow keep an equal share; single rows are small.
+      const auto lists =
+          std::count_if(report_.parts.begin() + std::ptrdiff_t(i) + 1, report_.parts.end(),
+                        [](const Report::Part& later) { return !later.result->one; });
+      RETURN_IF_ERROR(writePart(part, rows.related(i), size_t(lists) + 1));
+    }
+    if (is_whole && page_.rows == 0 && !tool_.not_found.empty() && report_.parts[0].after.empty())
+      return fail(Code::NotFound, "{}", tool_.not_found);
+    finish();
+    return std::move(page_);
+  }
+
+ private:
+  void startMember(std::string_view name) {
+    page_.json += page_.json.empty() ? '{' : ',';
+    appendJsonString(page_.json, name);
+    page_.json += ':';
+  }
+
+  void add(std::string_view name, const Json& value) {
+    startMember(name);
+    page_.json += toJson(value);
+  }
+
+  bool isUnmet(const Need& need) const {
+    const auto found = missing_.find(need.entity);
+    if (found == missing_.end()) return false;
+    return std::any_of(found->second.begin(), found->second.end(), [&](const std::string& field) {
+      return field.empty() || contains(need.fields, field);
+    });
+  }
+
+  Status writePart(const Report::Part& part, Rows& rows, size_t sharers) {
+    constexpr size_t kLeastShare = 1000;
+    const ResultSet& result = *part.result;
+    startMember(result.name);
+    if (!result.one) page_.json += '[';
+    const auto budget = size_t(plan_.limits().reply_bytes);
+    const size_t left = budget - std::min(budget, page_.json.size() + closing_bytes_);
+    RowWriter writer(result.fields, std::max(left / sharers, kLeastShare), page_.json);
+    ASSIGN_OR_RETURN(const Listed listed,
+                     listRows(rows, writer, part.limit, result.fields.size(), result.order.size()));
+    page_.json += !result.one ? "]" : listed.count == 0 ? "null" : "";
+    page_.rows += listed.count;
+    has_parts_ |= writer.omissions().values;
+    if (!listed.has_more) return {};
+    const auto cursor = result.paged && !listed.is_tied
+                            ? cursors_.encode(listed.last_place, plan_.cursorContext())
+                            : std::nullopt;
+    if (cursor) {
+      add("next_cursor", *cursor);
+    } else {
+      truncated_.push_back(result.name);
+    }
+    return {};
+  }
+
+  std::string howToFill(const std::string& entity) const {
+    if (report_.corpus != nullptr)
+      return fmt::format(R"(The owner loads it with "postern documents load {} FOLDER".)",
+                         tool_.search.corpus);
+    const std::string& own = plan_.surface().exposures.at(entity).how_to_fill;
+    if (!own.empty()) return own;
+    if (plan_.source().starts_with("airtable:"))
+      return R"(The owner fills it in Airtable, and maps it under "airtable" in the config.)";
+    return fmt::format(R"(The owner loads it with "postern {}".)",
+                       tool_.kind == "search" ? "documents load " + entity + " FOLDER"
+                                              : "import " + entity + " FILE.csv");
+  }
+
+  void finish() {
+    Strings notes;
+    if (!missing_.empty()) {
+      Json list;
+      for (auto& [entity, fields] : missing_) {
+        std::erase(fields, "");
+        list.push_back(
+            {{"entity", entity}, {"fields", fields}, {"how_to_fill", howToFill(entity)}});
+      }
+      add("missing", list);
+      notes.emplace_back(
+          "There is no data for what missing lists. What depends on it is left out or null: it is "
+          "unknown, not zero. Tell the person how to fill it.");
+    }
+    if (!truncated_.empty()) {
+      add("truncated", truncated_);
+      notes.emplace_back("The results named in truncated have more rows than are shown.");
+    }
+    if (has_parts_) notes.emplace_back("A value with next_byte is only the start of a longer one.");
+    if (!notes.empty()) add("note", join(notes, " "));
+    if (!tool_.method.empty()) add("method", tool_.method);
+    if (!tool_.panels.is_null()) {
+      add("title", tool_.title);
+      add("panels", tool_.panels);
+    }
+    page_.json += '}';
+  }
+
+  const Plan& plan_;
+  const Report& report_;
+  const NamedTool& tool_;
+  const CursorCodec& cursors_;
+  // What `finish` adds to every answer.
+  const size_t closing_bytes_ = tool_.method.size() + toJson(tool_.panels).size();
+  Page page_;
+  std::map<std::string, Strings> missing_;  // Fields by entity; an empty one for any row at all.
+  Strings truncated_;
+  bool has_parts_ = false;
+};
+
+}  // namespace
+
+Result<Page> readReport(const Plan& plan, Rows& rows, const CursorCodec& cursors) {
+  return ReportWriter(plan, cursors).write(rows);
+}
+
+}  // namespace postern

@@ -1,0 +1,105 @@
+// Searching the trail, and downloading it.
+#include "audit/csv.h"
+#include "operations/incidents/trail_question.h"
+#include "web/admin/admin_request.h"
+
+namespace postern {
+namespace {
+
+constexpr int64_t kRecordsOnAPage = 50;
+constexpr int64_t kMostRecordsDownloaded = 50'000;
+
+Fields trailQuery(const AdminVisit& visit) {
+  Fields query;
+  for (const char* name : {"tool", "client", "user", "tenant", "event", "status", "since", "until"})
+    query.emplace_back(name, visit.asked(name));
+  return query;
+}
+
+Result<AuditFilter> filterAskedFor(const AdminVisit& visit, Transaction& reading) {
+  const TrailQuestion question{visit.asked("tool"),  visit.asked("client"), visit.asked("user"),
+                               visit.shownTenant(),  visit.asked("event"),  visit.asked("status"),
+                               visit.asked("since"), visit.asked("until")};
+  return filterFor(reading, visit.settings(), question, visit.now());
+}
+
+}  // namespace
+
+Result<Json> trailRows(const AdminVisit& visit, Transaction& reading, const AuditFilter& filter,
+                       std::string_view page, Fields query) {
+  AuditPlace place;
+  for (const auto& [name, mark] : visit.page.query) {
+    const size_t colon = mark.rfind(':');
+    const auto sequence = parseInteger(mark.substr(colon + 1));
+    if (name == "before" && sequence) place[mark.substr(0, colon)] = *sequence;
+  }
+  ASSIGN_OR_RETURN(const AuditFindings found, searchAudit(reading, filter, place, kRecordsOnAPage));
+  Json values{{"any", !found.entries.empty()}};
+  for (const AuditEntry& entry : found.entries) {
+    Json record = parseJson(entry.record).value_or(Json::object());
+    const std::string time = textMember(record, "time") + std::string(19, ' ');
+    const std::string event = textMember(record, "event");
+    const std::string tool = textMember(record, "tool");
+    record["day"] = time.substr(0, 10);
+    record["clock"] = time.substr(11, 8);
+    record["what"] = event == "request" && !tool.empty() ? "" : event;
+    record["detail"] = tool.empty() ? textMember(record, "method") : tool;
+    record["assistant"] = textMember(record, member(record, "host").is_null() ? "client" : "host");
+    if (member(record, "rows") == 0) record["rows"] = nullptr;
+    for (const char* absent : {"by", "reason", "count"}) record.emplace(absent, nullptr);
+    values["records"].push_back(std::move(record));
+  }
+  if (!found.older) return values;
+  for (const auto& [node, sequence] : *found.older)
+    query.emplace_back("before", fmt::format("{}:{}", node, sequence));
+  values["older"] = adminAddress(page, std::move(query));
+  return values;
+}
+
+Result<Json> auditView(const AdminVisit& visit) {
+  return visit.store().read([&](Transaction& reading) -> Result<Json> {
+    const Fields query = trailQuery(visit);
+    Json values{{"download", adminAddress("audit.csv", query)},
+                {"only_refused", visit.asked("status") == "error"},
+                {"only_ok", visit.asked("status") == "ok"}};
+    for (const auto& [name, value] : query) values["typed"][name] = value;
+    ASSIGN_OR_RETURN(values["tenants"], visit.tenantChoices(reading, visit.shownTenant()));
+    const Result<AuditFilter> filter = filterAskedFor(visit, reading);
+    if (!filter && filter.error().code == Code::BadRequest) {
+      values["problem"] = filter.error().message;
+      return values;
+    }
+    RETURN_IF_ERROR(filter);
+    ASSIGN_OR_RETURN(values["trail"], trailRows(visit, reading, *filter, "audit", query));
+    return values;
+  });
+}
+
+Result<Response> auditDownload(const AdminVisit& visit) {
+  ASSIGN_OR_RETURN(const AuditFindings found,
+                   visit.store().read([&](Transaction& reading) -> Result<AuditFindings> {
+                     ASSIGN_OR_RETURN(const AuditFilter filter, filterAskedFor(visit, reading));
+                     return searchAudit(reading, filter, {}, kMostRecordsDownloaded);
+                   }));
+  if (found.older) {
+    return fail(Code::OverLimit,
+                "More than {} records match. Narrow the search, or use \"postern audit --csv\".",
+                kMostRecordsDownloaded);
+  }
+  RETURN_IF_ERROR(visit.store().write([&](Transaction& writing) {
+    return visit.act().audit(writing, {.event = "audit-export",
+                                       .tenant = visit.shownTenant(),
+                                       .rows = std::ssize(found.entries)});
+  }));
+  std::string body = "\uFEFF" + auditCsvHeader() + "\r\n";  // Excel needs the mark to read UTF-8.
+  for (auto entry = found.entries.rbegin(); entry != found.entries.rend(); ++entry)
+    body.append(auditCsvLine(*entry)).append("\r\n");
+  return Response{200,
+                  {{"Content-Type", "text/csv; charset=utf-8"},
+                   {"Content-Disposition", R"(attachment; filename="audit.csv")"},
+                   {"Cache-Control", "no-store"},
+                   {"X-Content-Type-Options", "nosniff"}},
+                  std::move(body)};
+}
+
+}  // namespace postern

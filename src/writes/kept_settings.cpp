@@ -1,0 +1,160 @@
+#include "writes/kept_settings.h"
+
+#include "base/crypto.h"
+#include "base/log.h"
+#include "base/periodic.h"
+#include "config/history.h"
+#include "identity/accounts/accounts.h"
+#include "sources/postgres/migration/installation.h"
+
+namespace postern {
+namespace {
+
+struct ConnectionSetting {
+  std::string mode = "full";
+  int64_t disconnected = 0;
+  int64_t disconnected_at = 0;
+
+  bool operator==(const ConnectionSetting&) const = default;
+};
+
+using UserAndClient = std::pair<std::string, std::string>;
+using ConnectionSettings = std::map<UserAndClient, ConnectionSetting>;
+
+ConnectionSetting stricterOf(const ConnectionSetting& one, const ConnectionSetting& other) {
+  static const Strings modes{"full", "propose_only", "read_only", "paused"};
+  return {*std::max(std::ranges::find(modes, one.mode), std::ranges::find(modes, other.mode)),
+          std::max(one.disconnected, other.disconnected),
+          std::max(one.disconnected_at, other.disconnected_at)};
+}
+
+// Those on which the two stores do not agree, as they should be. Without a user, the tenant's.
+Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& books, const Party& whose) {
+  const auto select = [&](Transaction& from, const std::string& sql) {
+    if (whose.user.empty()) return from.query(sql, {whose.tenant});
+    return from.query(sql + " AND user_id = $2", {whose.tenant, whose.user});
+  };
+  const auto setting_in = [](const StateRow& row) {
+    return ConnectionSetting{row.text(2), row.integer(3), row.integer(4)};
+  };
+  ASSIGN_OR_RETURN(const auto rows,
+                   select(books,
+                          "SELECT user_id, client_id, mode, disconnected, disconnected_at FROM "
+                          "ai_connection_settings WHERE tenant = $1"));
+  ASSIGN_OR_RETURN(const auto copies, store.read([&](Transaction& reading) {
+    return select(reading,
+                  "SELECT user_id, client, mode, disconnected, disconnected_at, stamp FROM "
+                  "connection_settings WHERE tenant = $1");
+  }));
+  std::set<std::string> stamps;
+  if (!copies.empty()) {
+    ASSIGN_OR_RETURN(
+        const auto lines,
+        select(books,
+               "SELECT change_id FROM ai_activity_log WHERE action = 'settings' AND tenant = $1"));
+    for (const StateRow& line : lines) stamps.insert(line.text(0));
+  }
+  ConnectionSettings live;
+  for (const StateRow& row : rows) live[{row.text(0), row.text(1)}] = setting_in(row);
+  ConnectionSettings due = live;
+  std::erase_if(due, [](const auto& entry) { return entry.second == ConnectionSetting(); });
+  for (const StateRow& copy : copies) {
+    const UserAndClient name(copy.text(0), copy.text(1));
+    if (!live.contains(name) || !stamps.contains(copy.text(5))) {
+      due[name] = stricterOf(live[name], setting_in(copy));
+    } else if (live[name] != setting_in(copy)) {
+      due[name] = live[name];
+    } else {
+      due.erase(name);
+    }
+  }
+  return due;
+}
+
+// The state commits first. If the source then does not, it lacks the stamp, and nothing is wider.
+Status keepSetting(Store& store, Transaction& books, const Party& party,
+                   const ConnectionSetting& setting, Time now) {
+  const std::string stamp = hex(randomBytes(8));
+  const std::string line = hex(sha256(toJson(Strings{party.tenant, party.user, party.client})));
+  RETURN_IF_ERROR(books.enqueue(
+      "INSERT INTO ai_connection_settings VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (tenant, "
+      "user_id, client_id) DO UPDATE SET mode = $4, disconnected = $5, disconnected_at = $6",
+      {party.tenant, party.user, party.client, setting.mode, setting.disconnected,
+       setting.disconnected_at}));
+  RETURN_IF_ERROR(books.enqueue(
+      "INSERT INTO ai_activity_log VALUES ($1, $2, $3, $4, $5, 'settings', '', 0, $6, "
+      "NULL) ON CONFLICT (id) DO UPDATE SET created_at = $2, change_id = $6",
+      {line, now, party.tenant, party.user, party.client, stamp}));
+  return store.write([&](Transaction& writing) {
+    return writing.enqueue(
+        "INSERT INTO connection_settings VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, "
+        "user_id, client) DO UPDATE SET mode = $4, disconnected = $5, disconnected_at = $6, "
+        "stamp = $7",
+        {party.tenant, party.user, party.client, setting.mode, setting.disconnected,
+         setting.disconnected_at, stamp});
+  });
+}
+
+Status reconcileTenant(ChangeContext& context, const Publication& publication,
+                       const Tenant& tenant) {
+  const LocalDay day(publication.settings().time_zone, context.clock.now());
+  const auto reconcile = [&](Transaction& books) -> Status {
+    ASSIGN_OR_RETURN(const auto due, settingsOutOfStep(context.store, books, {tenant.id}));
+    for (const auto& [name, setting] : due)
+      RETURN_IF_ERROR(reconcileSettings(context.store, books, {tenant.id, name.first}, day));
+    return {};
+  };
+  return context.source.edit(publication, {.tenant = tenant},
+                             [&](Editor& editor) { return ifBooksExist(editor, reconcile); });
+}
+
+}  // namespace
+
+Status reconcileSettings(Store& store, Transaction& books, const Party& person,
+                         const LocalDay& day) {
+  ASSIGN_OR_RETURN(auto due, settingsOutOfStep(store, books, person));
+  if (due.empty()) return {};
+  // Another transaction may have been between its two commits.
+  RETURN_IF_ERROR(lockPerson(books, person, day));
+  ASSIGN_OR_RETURN(due, settingsOutOfStep(store, books, person));
+  for (const auto& [name, setting] : due)
+    RETURN_IF_ERROR(
+        keepSetting(store, books, {person.tenant, name.first, name.second}, setting, day.now));
+  return {};
+}
+
+Result<PausedConnections> pausedConnections(Transaction& reading) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      reading.query("SELECT tenant, user_id, client FROM connection_settings WHERE mode = 'paused'",
+                    {}));
+  PausedConnections paused;
+  for (const StateRow& row : rows) paused.insert({row.text(0), row.text(1), row.text(2)});
+  return paused;
+}
+
+std::jthread reconcileInBackground(ChangeContext& context) {
+  return std::jthread([&context](const std::stop_token& stop) {
+    PublicationPtr live;
+    const auto reconcile_all = [&](bool is_first) -> Status {
+      ASSIGN_OR_RETURN(live, requirePublication(context.store, live));
+      const bool can_be_bypassed = live->surface().catalog.dialect == Dialect::Postgres &&
+                                   live->settings().auth.provider.issuesTokens();
+      if (!live->isWritable() || !(is_first || can_be_bypassed)) return {};
+      ASSIGN_OR_RETURN(const auto tenants, context.store.read(listTenants));
+      for (const Tenant& tenant : tenants) {
+        if (stop.stop_requested() || !tenant.enabled) continue;
+        if (const Status done = reconcileTenant(context, *live, tenant); !done)
+          logFault("checking connections' settings", done.error());
+      }
+      return {};
+    };
+    for (bool is_first = true; is_first || sleepUnlessStopped(stop, std::chrono::minutes(1));
+         is_first = false) {
+      if (const Status done = reconcile_all(is_first); !done)
+        logFault("checking connections' settings", done.error());
+    }
+  });
+}
+
+}  // namespace postern

@@ -1,0 +1,302 @@
+#include "writes/writes.h"
+
+#include "base/crypto.h"
+#include "sources/proposal_tables.h"
+#include "writes/checked_write.h"
+#include "writes/connections.h"
+#include "writes/kept_settings.h"
+
+namespace postern {
+namespace {
+
+constexpr int64_t kProposalsListed = 50;
+
+// Runs `work` in the person's turn, with the connection's mode, unless that is "paused".
+Status unlessPaused(ChangeContext& context, const Publication& publication, const Caller& caller,
+                    const std::function<Status(Editor&, const std::string& mode)>& work) {
+  const Party party = Party::of(caller);
+  const LocalDay day(publication.settings().time_zone, context.clock.now());
+  std::string mode;
+  RETURN_IF_ERROR(context.withBooks(publication, caller, [&](Editor& editor) -> Status {
+    RETURN_IF_ERROR(lockPerson(editor.books(), party, day));
+    RETURN_IF_ERROR(reconcileSettings(context.store, editor.books(), party, day));
+    ASSIGN_OR_RETURN(auto modes, modesOf(editor.books(), party));
+    mode = modes.contains(party.client) ? modes.at(party.client) : "full";
+    return mode == "paused" ? Status() : work(editor, mode);
+  }));
+  return mode == "paused" ? connectionPaused() : Status();
+}
+
+Result<ChangeRecord> ownProposal(Transaction& books, const Party& party, const std::string& id,
+                                 Time now) {
+  ASSIGN_OR_RETURN(auto found,
+                   listRecords(books, {.party = party, .id = id, .proposals_only = true}, now));
+  if (found.empty() || id.empty())
+    return fail(Code::NotFound, "You have no proposal with that id. list_proposals gives yours.");
+  return std::move(found[0]);
+}
+
+class WriteAttempt {
+ public:
+  WriteAttempt(const Publication& publication, Undertaking& undertaking, const WriteCall& call,
+               Time now)
+      : record{.party = Party::of(undertaking.caller()),
+               .request = toJson(call.request.encode()),
+               .reason = call.reason,
+               .created_at = now},
+        settings_(publication.settings()),
+        undertaking_(undertaking),
+        call_(call),
+        now_(now) {}
+
+  // A refusal is part of what commits, as a line of activity.
+  Status run(Editor& editor, const std::string& mode) {
+    if (!call_.idempotency_key.empty()) {
+      ASSIGN_OR_RETURN(
+          auto earlier,
+          listRecords(editor.books(),
+                      {.party = record.party, .idempotency_key = call_.idempotency_key}, now_));
+      if (!earlier.empty()) return repeat(editor, std::move(earlier[0]));
+    }
+    verdict = editor.attempt([&]() -> Result<bool> {
+      if (mode == "read_only")
+        return fail(Code::NotAllowed, "The person has set this connection to read-only.");
+      if (undertaking_.isDirect() && mode != "propose_only") RETURN_IF_ERROR(applyDirectly(editor));
+      if (record.id.empty()) RETURN_IF_ERROR(propose(editor));
+      return true;
+    });
+    if (verdict && record.status == kUnconfirmed) return {};  // Logged with its outcome.
+    Activity activity = activityOn(
+        record, verdict && !record.isDirect() ? "propose" : call_.request.operation, now_);
+    if (!verdict) {
+      activity.change.clear();
+      activity.code = verdict.error().label();
+    }
+    Status logged = logActivity(editor.books(), record.party, activity);
+    return logged || verdict ? logged : verdict;
+  }
+
+  ChangeRecord record;
+  Json result;  // Of a function.
+  Status verdict;
+  bool is_repeat = false;
+
+ private:
+  Status repeat(Editor& editor, ChangeRecord earlier) {
+    if (earlier.request != record.request)
+      return fail(Code::Conflict,
+                  "That idempotency_key was used for another change. Use a new one.");
+    record = std::move(earlier);
+    is_repeat = true;
+    if (call_.request.isCall()) {
+      ASSIGN_OR_RETURN(result, loadResult(editor.books(), record.id));
+    }
+    return {};
+  }
+
+  // Leaves the record without an id if the change turns out to need approval.
+  Status applyDirectly(Editor& editor) {
+    return editor.attempt([&]() -> Result<bool> {
+      RETURN_IF_ERROR(undertaking_.charge(editor.books(), record.party, now_));
+      ASSIGN_OR_RETURN(const Outcome outcome, undertaking_.apply(editor, true));
+      if (outcome.needs_approval) return false;
+      record.status = undertaking_.isHandled() ? kUnconfirmed : "applied";
+      record.decided_at = record.expires_at = now_;
+      RETURN_IF_ERROR(keep(editor, "w_", outcome));
+      return true;
+    });
+  }
+
+  Status propose(Editor& editor) {
+    RETURN_IF_ERROR(chargeProposal(editor.books(), record.party, settings_.limits,
+                                   {settings_.time_zone, now_}));
+    // New records are charged when they are approved, and only tried now.
+    RETURN_IF_ERROR(editor.attempt([&]() -> Result<bool> {
+      RETURN_IF_ERROR(undertaking_.charge(editor.books(), record.party, now_));
+      return false;
+    }));
+    RETURN_IF_ERROR(undertaking_.checkReach(editor));
+    ASSIGN_OR_RETURN(const Outcome outcome, undertaking_.rehearse(editor));
+    record.status = "pending";
+    record.expires_at = now_ + std::chrono::hours(settings_.approvals.expire_hours);
+    return keep(editor, "p_", outcome);
+  }
+
+  Status keep(Editor& editor, std::string_view prefix, const Outcome& outcome) {
+    record.id = std::string(prefix) + hex(randomBytes(8));
+    const bool is_trial = record.status != "applied";
+    record.details =
+        ChangeDetails::of(undertaking_.caller(), outcome, is_trial,
+                          record.expires_at + std::chrono::days(settings_.approvals.undo_days));
+    RETURN_IF_ERROR(addRecord(editor.books(), record));
+    return saveDetails(editor.books(), record, call_.idempotency_key, outcome.effects);
+  }
+
+  const Settings& settings_;
+  Undertaking& undertaking_;
+  const WriteCall& call_;
+  const Time now_;
+};
+
+// As in a query, bytes are given only for a key, or for a field that the call names.
+Json withBytesCounted(Json row, const Entity* entity, const Json& named) {
+  for (auto&& item : row.items()) {
+    const Field* field = entity == nullptr ? nullptr : entity->field(item.key());
+    if (field == nullptr || field->isStructured() || !item.value().contains("base64") ||
+        named.contains(item.key()) || entity->linksBy(item.key()))
+      continue;
+    item.value() = {
+        {"bytes", decodeBase64(textMember(item.value(), "base64")).value_or("").size()}};
+  }
+  return row;
+}
+
+// The rows that were named, as far as a reply has room. Those of a cascade are only counted.
+void addRows(Json& answer, const ChangeRecord& record, const ChangeRequest& request,
+             const Publication& publication, const Caller& caller) {
+  const Entity* entity = publication.viewFor(caller).catalog.find(request.entity);
+  const Json diff = diffSeenThrough(Json::parse(record.details ? record.details->diff : "[]"),
+                                    publication.viewFor(caller).catalog, true);
+  int64_t room = publication.settings().limits.reply_bytes;
+  int64_t named = 0;
+  answer["rows"] = Json::array();
+  for (const Json& change : diff) {
+    if (change["cascade"] == true) continue;
+    const Json row = withBytesCounted(change[change["after"].is_null() ? "before" : "after"],
+                                      entity, request.items.at(size_t(named++)).values);
+    room -= std::ssize(toJson(row)) + 1;
+    if (room >= 0) answer["rows"].push_back(row);
+  }
+  answer["count"] = named;
+  if (named < std::ssize(diff)) answer["cascaded"] = std::ssize(diff) - named;
+  if (room >= 0) return;
+  answer["truncated"] = true;
+  answer["note"] = "All were written, and only the first fit in this reply. Query for the rest.";
+}
+
+Json proposalSummary(const ChangeRecord& record, const Settings& settings,
+                     std::string_view origin) {
+  const ChangeRequest request = record.decodedRequest().value_or(ChangeRequest());
+  return {{"proposal_id", record.id},
+          {"status", record.status},
+          {"entity", request.entity},
+          {"operation", request.operation},
+          {"records", request.items.size()},
+          {"created_at", formatTime(record.created_at)},
+          {"expires_at", formatTime(record.expires_at)},
+          {"review_url", reviewUrl(settings, origin, record.id)}};
+}
+
+}  // namespace
+
+Result<Json> writeOrPropose(ChangeContext& context, const Publication& publication,
+                            const Caller& caller, const WriteCall& call, std::string_view origin,
+                            std::string& change) {
+  ASSIGN_OR_RETURN(const auto undertaking, Undertaking::check(publication, caller, call.request));
+  std::optional<WriteAttempt> latest;
+  RETURN_IF_ERROR(
+      unlessPaused(context, publication, caller, [&](Editor& editor, const std::string& mode) {
+        return latest.emplace(publication, *undertaking, call, context.clock.now())
+            .run(editor, mode);
+      }));
+  WriteAttempt& attempt = latest.value();
+  RETURN_IF_ERROR(attempt.verdict);
+
+  ChangeRecord& record = attempt.record;
+  change = record.id;
+  if (record.status == kUnconfirmed && attempt.is_repeat)
+    return fail(Code::OutcomeUnknown,
+                "This was sent before, and the application has not said what came of it. It was "
+                "not sent again. Ask the person to check in the application.");
+  if (record.status == kUnconfirmed) {
+    ASSIGN_OR_RETURN(attempt.result,
+                     undertaking->dispatch(context, record, call.request.operation));
+  }
+  Json answer{{"status", record.status == "pending" ? "proposed" : record.status}};
+  if (attempt.is_repeat) answer["repeated"] = true;
+  if (call.request.isCall() && record.status == "applied") answer["result"] = attempt.result;
+  if (record.isDirect()) {
+    answer["change_id"] = record.id;
+    if (!call.request.isCall()) addRows(answer, record, call.request, publication, caller);
+    return answer;
+  }
+  Json summary = proposalSummary(record, publication.settings(), origin);
+  for (const char* name : {"proposal_id", "review_url", "expires_at"}) answer[name] = summary[name];
+  if (record.status == "pending")
+    answer["note"] = "Nothing has changed yet. Ask the person to approve it at review_url.";
+  if (!attempt.is_repeat) {
+    summary.update(Json{{"tenant", record.party.tenant},
+                        {"user", record.party.user},
+                        {"client", record.party.client}});
+    context.webhook.announce(
+        publication.settings().approvals, record.id,
+        {{"type", "proposal.created"}, {"timestamp", summary["created_at"]}, {"data", summary}},
+        record.expires_at);
+  }
+  return answer;
+}
+
+Result<std::string> connectionMode(ChangeContext& context, const Publication& publication,
+                                   const Caller& caller) {
+  std::string found = "full";
+  if (!publication.isWritable() || !caller.user) return found;
+  RETURN_IF_ERROR(
+      unlessPaused(context, publication, caller, [&](Editor& /*editor*/, const std::string& mode) {
+        found = mode;
+        return Status();
+      }));
+  return found;
+}
+
+Result<Json> ownProposals(ChangeContext& context, const Publication& publication,
+                          const Caller& caller, const std::string& id, std::string_view origin) {
+  const Party party = Party::of(caller);
+  const Time now = context.clock.now();
+  std::vector<ChangeRecord> records;
+  Json result;
+  const auto work = [&](Editor& editor, const std::string& /*mode*/) -> Status {
+    if (id.empty()) {
+      ASSIGN_OR_RETURN(
+          records,
+          listRecords(editor.books(),
+                      {.party = party, .proposals_only = true, .most = kProposalsListed + 1}, now));
+    } else {
+      ASSIGN_OR_RETURN(records.emplace_back(), ownProposal(editor.books(), party, id, now));
+      const ChangeRequest request = records[0].decodedRequest().value_or(ChangeRequest());
+      if (request.isCall() && records[0].details &&
+          functionFor(publication, caller, request.entity) != nullptr) {
+        ASSIGN_OR_RETURN(result, loadResult(editor.books(), id));
+      }
+    }
+    return {};
+  };
+  RETURN_IF_ERROR(unlessPaused(context, publication, caller, work));
+  Json answer{{"proposals", Json::array()}};
+  if (std::ssize(records) > kProposalsListed) {
+    records.pop_back();
+    answer["note"] = "These are the latest. Ask for an older one by its proposal_id.";
+  }
+  for (const ChangeRecord& record : records)
+    answer["proposals"].push_back(proposalSummary(record, publication.settings(), origin));
+  if (!result.is_null()) answer["proposals"][0]["result"] = std::move(result);
+  return answer;
+}
+
+Result<Json> withdrawProposal(ChangeContext& context, const Publication& publication,
+                              const Caller& caller, const std::string& id) {
+  const Party party = Party::of(caller);
+  const Time now = context.clock.now();
+  const auto work = [&](Editor& editor, const std::string& /*mode*/) -> Status {
+    ASSIGN_OR_RETURN(ChangeRecord record, ownProposal(editor.books(), party, id, now));
+    if (record.status == "withdrawn") return {};
+    if (record.status != "pending")
+      return fail(Code::Conflict, "It is {} already, so it cannot be withdrawn.", record.status);
+    RETURN_IF_ERROR(decideRecord(editor.books(), record, "withdrawn", party.user, now));
+    return logActivity(editor.books(), party, activityOn(record, "withdraw", now));
+  };
+  RETURN_IF_ERROR(unlessPaused(context, publication, caller, work));
+  context.webhook.giveUp(publication.settings().approvals, id);
+  return Json{{"status", "withdrawn"}, {"proposal_id", id}};
+}
+
+}  // namespace postern

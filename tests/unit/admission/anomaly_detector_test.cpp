@@ -1,0 +1,158 @@
+#include "admission/alerts/anomaly_detector.h"
+
+#include "admission/alerts/pause_list.h"
+#include "config/history.h"
+#include "support/state.h"
+
+namespace postern {
+namespace {
+
+// Counts the writes of the store behind it, and can refuse them.
+class CountingStore final : public Store {
+ public:
+  explicit CountingStore(std::unique_ptr<Store> inner) : inner_(std::move(inner)) {}
+
+  Status transact(Access access, const std::function<Status(Transaction&)>& work) override {
+    if (is_down) return fail(Code::Unavailable, "Down.");
+    if (access != Access::Read) ++writes;
+    return inner_->transact(access, work);
+  }
+  Result<int64_t> revision() override { return inner_->revision(); }
+  std::optional<Result<int64_t>> revisionAtHand() override { return inner_->revisionAtHand(); }
+  bool isShared() const override { return inner_->isShared(); }
+  Status flush() override { return inner_->flush(); }
+
+  std::atomic<int> writes = 0;
+  std::atomic<bool> is_down = false;
+
+ private:
+  std::unique_ptr<Store> inner_;
+};
+
+class Watching : public testing::Test {
+ public:
+  Watching() { publish({.rows_floor = 100, .rows_when_new = 1000, .pause = true}); }
+
+  void publish(const AlertSettings& alerts) {
+    Draft draft;
+    draft.settings.alerts = alerts;
+    live = must(store.write(
+        [&](Transaction& writing) { return publishDraft(writing, draft, clock.now()); }));
+    store.writes = 0;
+  }
+  static Caller person(const std::string& name, const std::string& client = "desk") {
+    return {.tenant = {"default"},
+            .user = User{.id = name},
+            .subject = "user:" + name,
+            .client = client};
+  }
+  std::string read(Watch& node, const Caller& caller, int64_t rows) {
+    const Status unpaused = blockOn(pauses.check(*live, caller));
+    const Status outcome = unpaused ? blockOn(node.countRows(*live, caller, rows)) : unpaused;
+    return outcome ? "ok" : std::string(outcome.error().label());
+  }
+  std::vector<Alert> alerts() { return must(store.read(listAlerts)); }
+
+  TempFolder folder;
+  SteppedClock clock;
+  CountingStore store{emptyStore(folder)};
+  PublicationPtr live;
+  WorkerPool workers{4, 4};
+  Webhook webhook{store, clock};
+  PauseList pauses{store, workers};
+  Watch watch{store, clock, workers, webhook};
+  const Caller ann = person("ann");
+};
+
+TEST_F(Watching, TheCrossingCallIsTheLastThoughFewCallsWrite) {
+  for (int call = 0; call < 1001; ++call) ASSERT_EQ(read(watch, ann, 1), "ok");
+  EXPECT_LT(store.writes, 30);
+  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
+  EXPECT_EQ(read(watch, person("ann", "another"), 1), "PAUSED");
+  EXPECT_EQ(read(watch, person("bo"), 1), "ok");
+  ASSERT_EQ(alerts().size(), 1U);
+  EXPECT_EQ(alerts()[0].count, 1001);
+}
+
+TEST_F(Watching, ManySubjectsSettleInOneWrite) {
+  publish({});
+  for (int call = 0; call < 500; ++call) read(watch, person(std::to_string(call % 50)), 10);
+  must(watch.settleAll());
+  EXPECT_LT(store.writes, 4);  // The timer may add one of its own.
+  EXPECT_EQ(must(store.read([](Transaction& reading) {
+              return reading.query("SELECT 1 FROM habits", {});
+            })).size(),
+            50U);
+}
+
+TEST_F(Watching, NodesAddUpAndRaiseOneAlert) {
+  publish({.rows_when_new = 1000});
+  {
+    Watch other(store, clock, workers, webhook);
+    for (Watch* node : {&watch, &other, &watch, &other, &watch}) read(*node, ann, 300);
+  }
+  must(watch.settleAll());
+  ASSERT_EQ(alerts().size(), 1U);
+  EXPECT_EQ(alerts()[0].count, 1500);
+  EXPECT_EQ(read(watch, ann, 1), "ok");
+}
+
+TEST_F(Watching, ALowerThresholdHoldsFromItsPublish) {
+  EXPECT_EQ(read(watch, ann, 10), "ok");
+  publish({.rows_when_new = 10, .pause = true});
+  EXPECT_EQ(read(watch, ann, 1), "ok");
+  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
+}
+
+TEST_F(Watching, APauseOutlastsTimeAndSettingsUntilTheOwnerAccepts) {
+  read(watch, ann, 3000);
+  clock.advance(24h * 400);
+  must(pruneAlerts(store, clock.now()));
+  publish({.enabled = false});
+  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
+
+  publish({.pause = true});
+  const Alert alert = alerts().at(0);
+  must(store.write([&](Transaction& writing) { return acceptAlert(writing, alert, clock.now()); }));
+  must(pruneAlerts(store, clock.now()));
+  EXPECT_EQ(read(watch, ann, 15'000), "ok");
+  EXPECT_TRUE(alerts().empty());
+  read(watch, ann, 1);
+  EXPECT_EQ(alerts().at(0).norm, 3000);
+}
+
+TEST_F(Watching, AlertsAndIdleHabitsAreKeptForNinetyDays) {
+  publish({.rows_when_new = 10});
+  read(watch, ann, 11);
+  const auto kept_after = [&](std::chrono::milliseconds time) {
+    must(pruneAlerts(store, clock.now() + time));
+    const auto habits = must(
+        store.read([](Transaction& reading) { return reading.query("SELECT 1 FROM habits", {}); }));
+    return alerts().size() + habits.size();
+  };
+  EXPECT_EQ(kept_after(24h * 90), 2U);
+  EXPECT_EQ(kept_after(24h * 90 + 1ms), 0U);
+}
+
+TEST_F(Watching, FailsClosedAndLosesNoCountWhileTheStateIsDown) {
+  EXPECT_EQ(read(watch, ann, 1), "ok");
+  store.is_down = true;
+  EXPECT_EQ(read(watch, ann, 1000), "UNAVAILABLE");
+  store.is_down = false;
+  must(watch.settleAll());
+  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
+}
+
+TEST_F(Watching, OnlyTheCallersOwnRefusalsCount) {
+  publish({.refusals_per_hour = 2});
+  for (const Code code :
+       {Code::Unavailable, Code::Timeout, Code::Paused, Code::NotFound, Code::RateLimited})
+    runToEnd(watch.countRefusal(*live, ann, code));
+  must(watch.settleAll());
+  EXPECT_TRUE(alerts().empty());
+  runToEnd(watch.countRefusal(*live, ann, Code::UnknownField));
+  EXPECT_EQ(alerts().at(0).kind, "refusals");
+}
+
+}  // namespace
+}  // namespace postern
