@@ -42,7 +42,7 @@ Response uncheckedResponse(const Error& error) {
   return errorResponse(503, "temporarily_unavailable", error.message).add("Retry-After", "5");
 }
 
-AuditRecord recordOf(const Visit& visit, std::optional<Code> refusal) {
+AuditRecord recordOf(const Admitted& visit, std::optional<Code> refusal) {
   AuditRecord record{.event = "request", .surface = visit.publication()->number()};
   if (visit.caller) record.setCaller(*visit.caller);
   if (refusal) record.setRefusal(*refusal);
@@ -60,7 +60,7 @@ Response unavailableResponse(const Error& error) {
   return response;
 }
 
-std::optional<Response> writeScopeChallenge(const Visit& visit) {
+std::optional<Response> writeScopeChallenge(const Admitted& visit) {
   const Site& site = visit.snapshot->siteFor(visit.host);
   const Caller& caller = *visit.caller;
   // Supabase offers no scope for writing, and another issuer may be set up without one.
@@ -73,9 +73,9 @@ std::optional<Response> writeScopeChallenge(const Visit& visit) {
   return challenge(error, site, site.settings.mcp_path);
 }
 
-Async<std::variant<Visit, Response>> Guards::admit(const Request& request, SnapshotPtr snapshot,
-                                                   std::string_view resource_path) {
-  Visit visit{.snapshot = std::move(snapshot), .started = std::chrono::steady_clock::now()};
+Async<std::variant<Admitted, Response>> Guards::admit(const Request& request, SnapshotPtr snapshot,
+                                                      std::string_view resource_path) {
+  Admitted visit{.snapshot = std::move(snapshot), .started = std::chrono::steady_clock::now()};
   visit.host = request.header("Host");
   const Site& site = visit.snapshot->siteFor(visit.host);
 
@@ -132,7 +132,7 @@ Async<std::variant<Visit, Response>> Guards::admit(const Request& request, Snaps
   co_return visit;
 }
 
-Async<std::optional<Response>> Guards::charge(const Visit& visit, int64_t calls) {
+Async<std::optional<Response>> Guards::charge(const Admitted& visit, int64_t calls) {
   const int64_t limit = visit.publication()->settings().limits.calls_per_minute;
   const auto admitted = co_await calls_.admit(visit.caller->subject, limit, calls);
   if (!admitted) {
@@ -146,13 +146,13 @@ Async<std::optional<Response>> Guards::charge(const Visit& visit, int64_t calls)
                                     fmt::format("The limit is {} a minute. Try again in {}.",
                                                 counted(limit, "call"), counted(wait, "second")));
   response.add("Retry-After", std::to_string(wait));
-  co_await watch_.countRefusal(*visit.publication(), *visit.caller, Code::RateLimited);
+  co_await detector_.countRefusal(*visit.publication(), *visit.caller, Code::RateLimited);
   AuditRecord record = recordOf(visit, Code::RateLimited);
   std::string origin = "rate " + visit.caller->subject;
   co_return co_await refuse(std::move(record), std::move(origin), std::move(response));
 }
 
-Status Guards::readmit(const Visit& visit, int64_t calls) {
+Status Guards::recheck(const Admitted& visit, int64_t calls) {
   ASSIGN_OR_RETURN(const SnapshotPtr snapshot, blockOn(live_.current()));
   ASSIGN_OR_RETURN(
       const CallerPtr caller,
@@ -175,7 +175,7 @@ Status Guards::readmit(const Visit& visit, int64_t calls) {
               counted(then.settings().limits.calls_per_minute, "call"));
 }
 
-Async<Response> Guards::record(const Visit& visit, std::string_view method,
+Async<Response> Guards::record(const Admitted& visit, std::string_view method,
                                std::optional<Code> refusal, Response response) {
   AuditRecord entry = recordOf(visit, refusal);
   entry.method = method;

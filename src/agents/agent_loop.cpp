@@ -24,7 +24,7 @@ Json chatTools(const Toolbox& toolbox) {
 Result<ChatTurn> AgentLoop::run(Json messages, int64_t steps, Deadline deadline) {
   Json request{{"messages", std::move(messages)}};
   if (!toolbox_.tools().empty()) request["tools"] = chatTools(toolbox_);
-  const std::function<Status()> may_go_on = [&] { return hooks_.readmit(0); };
+  const std::function<Status()> may_go_on = [&] { return hooks_.recheck(0); };
   for (int64_t step = 1;; ++step) {
     if (step == steps && request.contains("tools")) request["tool_choice"] = "none";
     ASSIGN_OR_RETURN(ChatTurn turn, chat_.complete(request, deadline, may_go_on));
@@ -48,7 +48,7 @@ Result<ChatTurn> AgentLoop::run(Json messages, int64_t steps, Deadline deadline)
 Result<std::string> AgentLoop::resultOf(const ChatTurn::Call& call, Deadline deadline) {
   if (!call.arguments) return refusalText(call.arguments.error());
   if (std::chrono::steady_clock::now() >= deadline) return "TIMEOUT: This was not run.";
-  RETURN_IF_ERROR(hooks_.readmit(1));
+  RETURN_IF_ERROR(hooks_.recheck(1));
   Result<std::string> answer = hooks_.run(call.name, *call.arguments);
   if (const Tool* tool = toolbox_.find(call.name); tool != nullptr && !tool->read_only)
     noteChange(tool->name, answer);

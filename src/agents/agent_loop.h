@@ -10,7 +10,7 @@ class AgentLoop {
  public:
   struct Hooks {
     /// Asked before each tool call, and before a model is sent the results. A refusal ends it.
-    std::function<Status(int64_t calls)> readmit;
+    std::function<Status(int64_t calls)> recheck;
     std::function<Result<std::string>(const std::string& tool, const Json& arguments)> run;
   };
 

@@ -59,16 +59,16 @@ Result<Json> replyOfLoop(const AgentMessage& sent, const AgentFile& file, Json m
                    ChatClient::open(settings, sent.context.stopping.get_token()));
   ASSIGN_OR_RETURN(const AgentTools tools,
                    AgentTools::make(sent.publication, sent.caller, file, writes));
-  const Door inner{.agent = sent.tool.name, .toolbox = tools.toolbox()};
-  const auto readmit = [&](int64_t calls) -> Status {
-    if (sent.door != nullptr) RETURN_IF_ERROR(sent.door->readmit(calls));
+  const Channel inner{.agent = sent.tool.name, .toolbox = tools.toolbox()};
+  const auto recheck = [&](int64_t calls) -> Status {
+    if (sent.channel != nullptr) RETURN_IF_ERROR(sent.channel->recheck(calls));
     return sent.context.switches.checkAssistant(sent.caller, sent.tool.name);
   };
   const auto run = [&](const std::string& name, const Json& arguments) {
     return blockOn(sent.runner.run(tools.publicationFor(name), sent.caller, name, arguments,
                                    sent.origin, &inner));
   };
-  AgentLoop loop(chat, *tools.toolbox(), {readmit, run});
+  AgentLoop loop(chat, *tools.toolbox(), {recheck, run});
   messages.insert(messages.begin(),
                   Json{{"role", "system"}, {"content", systemPrompt(sent, file)}});
   const Result<ChatTurn> turn = loop.run(std::move(messages), settings.steps, sent.deadline);
@@ -88,7 +88,7 @@ Result<Json> AgentMessage::answer(const Json& arguments) const {
   const Agent& agent = *tool.agent;
   const Settings& settings = publication.settings();
   ASSIGN_OR_RETURN(const MessageArguments said, readMessageArguments(tool, arguments));
-  if (door != nullptr) RETURN_IF_ERROR(door->readmit(0));  // It may have waited for its turn.
+  if (channel != nullptr) RETURN_IF_ERROR(channel->recheck(0));  // It may have waited for its turn.
   ASSIGN_OR_RETURN(const std::string mode, connectionMode(context, publication, caller));
   ASSIGN_OR_RETURN(
       const Conversation conversation,

@@ -22,7 +22,7 @@ Failure staleProposal() {
 }
 
 // Those of its cascades too.
-bool seesEveryEntity(const ChangeRecord& record, const Catalog& view) {
+bool seesEveryEntity(const WriteRecord& record, const Catalog& view) {
   const Json diff = Json::parse(record.details.value().diff);
   return std::all_of(diff.begin(), diff.end(), [&](const Json& change) {
     return view.find(textMember(change, "entity")) != nullptr;
@@ -30,9 +30,9 @@ bool seesEveryEntity(const ChangeRecord& record, const Catalog& view) {
 }
 
 // As at its trial. A function's call has none, and keeps its result in place of effects.
-Result<bool> hasSameParents(Editor& editor, const ChangeRecord& record, const Caller& proposer) {
-  if (record.decodedRequest().value_or(ChangeRequest()).isCall()) return true;
-  ASSIGN_OR_RETURN(const auto trial, loadEffects(editor.books(), record.id));
+Result<bool> hasSameParents(Editor& editor, const WriteRecord& record, const Caller& proposer) {
+  if (record.decodedRequest().value_or(WriteRequest()).isCall()) return true;
+  ASSIGN_OR_RETURN(const auto trial, loadEffects(editor.proposalTables(), record.id));
   editor.actAs(proposer, false);
   return areParentsTheSame(editor, trial);
 }
@@ -55,20 +55,20 @@ RecordQuery Desk::reach() const {
   return {.party = {person_.tenant.id, contains(settings_.roles, user.role) ? "" : user.id}};
 }
 
-Result<ChangeRecord> Desk::find(Editor& editor, const std::string& id) const {
+Result<WriteRecord> Desk::find(Editor& editor, const std::string& id) const {
   RecordQuery query = reach();
   query.id = id;
-  ASSIGN_OR_RETURN(auto found, listRecords(editor.books(), query, now_));
+  ASSIGN_OR_RETURN(auto found, listRecords(editor.proposalTables(), query, now_));
   if (found.empty() || id.empty()) return noSuchProposal();
   return std::move(found[0]);
 }
 
 // A change is made with the rights that its proposer has now, whoever approves it.
-Result<Caller> Desk::proposerOf(const ChangeRecord& record) const {
+Result<Caller> Desk::proposerOf(const WriteRecord& record) const {
   if (record.party.user == person_.user.value().id) return person_;
   ASSIGN_OR_RETURN(auto proposer, context_.store.read([&](Transaction& reading) {
-    return standingPerson(reading, publication_.settings().auth.provider, record.party.tenant,
-                          record.party.user);
+    return activePerson(reading, publication_.settings().auth.provider, record.party.tenant,
+                        record.party.user);
   }));
   if (!proposer)
     return fail(Code::NotAllowed,
@@ -76,30 +76,30 @@ Result<Caller> Desk::proposerOf(const ChangeRecord& record) const {
   return std::move(*proposer);
 }
 
-Result<Outcome> Desk::rehearse(Editor& editor, const ChangeRecord& record) const {
-  ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
+Result<Outcome> Desk::dryRun(Editor& editor, const WriteRecord& record) const {
+  ASSIGN_OR_RETURN(const WriteRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
-  ASSIGN_OR_RETURN(const auto undertaking, Undertaking::check(publication_, proposer, request));
-  return undertaking->rehearse(editor);
+  ASSIGN_OR_RETURN(const auto checked, CheckedWrite::check(publication_, proposer, request));
+  return checked->dryRun(editor);
 }
 
 // For a request that went straight into the database. Nothing else that its row says is believed.
-Status Desk::deriveDetails(Editor& editor, ChangeRecord& record) const {
+Status Desk::deriveDetails(Editor& editor, WriteRecord& record) const {
   if (record.details || record.status != "pending") return {};
-  ASSIGN_OR_RETURN(const Outcome outcome, rehearse(editor, record));
+  ASSIGN_OR_RETURN(const Outcome outcome, dryRun(editor, record));
   ASSIGN_OR_RETURN(Caller proposer, proposerOf(record));
   proposer.client_name.clear();
   // Unless it has been decided meanwhile. This also keeps that from happening until the commit.
   ASSIGN_OR_RETURN(
       const auto is_pending,
-      editor.books().queryOne(
+      editor.proposalTables().queryOne(
           fmt::format("SELECT 1 FROM ai_proposals WHERE id = $1 AND status = 'pending'{}",
-                      editor.books().forUpdate()),
+                      editor.proposalTables().forUpdate()),
           {record.id}));
   if (!is_pending) return fail(Code::Conflict, "Someone else has just decided this.");
-  record.details = ChangeDetails::of(proposer, outcome, true,
-                                     record.expires_at + std::chrono::days(settings_.undo_days));
-  return saveDetails(editor.books(), record, "", outcome.effects);
+  record.details = WriteDetails::of(proposer, outcome, true,
+                                    record.expires_at + std::chrono::days(settings_.undo_days));
+  return saveDetails(editor.proposalTables(), record, "", outcome.effects);
 }
 
 // Whether all that `reach` finds is theirs to see.
@@ -107,24 +107,24 @@ bool Desk::seesEveryRow() const { return settings_.see_all_rows || !reach().part
 
 // Another's change is theirs to see if they could read each of its rows. A function's call has
 // none.
-bool Desk::needsJudging(const ChangeRecord& record) const {
+bool Desk::needsJudging(const WriteRecord& record) const {
   return !seesEveryRow() && record.party.user != person_.user.value().id &&
-         !record.decodedRequest().value_or(ChangeRequest()).isCall();
+         !record.decodedRequest().value_or(WriteRequest()).isCall();
 }
 
 // A transaction acts as one person only, so each trial has its own, and the judging another.
-Result<std::vector<Desk::Entry>> Desk::entriesAmong(std::vector<ChangeRecord> records) const {
+Result<std::vector<Desk::Entry>> Desk::entriesAmong(std::vector<WriteRecord> records) const {
   std::vector<Entry> entries;
-  for (ChangeRecord& record : records) {
+  for (WriteRecord& record : records) {
     Entry& entry = entries.emplace_back(Entry{std::ssize(entries), std::move(record)});
-    const ChangeRecord found = entry.record;
+    const WriteRecord found = entry.record;
     const bool lacks_trial = found.details && !found.details->has_effects && needsJudging(found);
     if (found.status != "pending" || (found.details && !lacks_trial)) continue;
-    RETURN_IF_ERROR(context_.withBooks(publication_, person_, [&](Editor& editor) {
+    RETURN_IF_ERROR(context_.withProposalTables(publication_, person_, [&](Editor& editor) {
       entry.record = found;
       entry.derived = deriveDetails(editor, entry.record);
       if (!lacks_trial) return Status();
-      auto trial = rehearse(editor, found);
+      auto trial = dryRun(editor, found);
       if (trial && basisOf(trial->effects) == found.details.value().basis)
         entry.trial = std::move(trial->effects);
       return Status();
@@ -133,7 +133,7 @@ Result<std::vector<Desk::Entry>> Desk::entriesAmong(std::vector<ChangeRecord> re
   if (std::ranges::none_of(entries, [&](const Entry& one) { return needsJudging(one.record); }))
     return entries;
   std::set<int64_t> unseen;
-  RETURN_IF_ERROR(context_.withBooks(publication_, person_, [&](Editor& editor) -> Status {
+  RETURN_IF_ERROR(context_.withProposalTables(publication_, person_, [&](Editor& editor) -> Status {
     editor.actAs(person_, false);
     for (const Entry& entry : entries) {
       ASSIGN_OR_RETURN(const bool is_theirs, maySee(editor, entry));
@@ -146,13 +146,13 @@ Result<std::vector<Desk::Entry>> Desk::entriesAmong(std::vector<ChangeRecord> re
 }
 
 Result<bool> Desk::maySee(Editor& editor, const Entry& entry) const {
-  const ChangeRecord& record = entry.record;
+  const WriteRecord& record = entry.record;
   if (!needsJudging(record)) return true;
-  const ChangePlanner reader(publication_, person_);
+  const WritePlanner reader(publication_, person_);
   ReadableRows rows(editor, reader);
   if (!record.details)
-    return rows.readsWhole(record.decodedRequest().value_or(ChangeRequest()).entity);
-  ASSIGN_OR_RETURN(std::vector<Effect> effects, loadEffects(editor.books(), record.id));
+    return rows.readsWhole(record.decodedRequest().value_or(WriteRequest()).entity);
+  ASSIGN_OR_RETURN(std::vector<Effect> effects, loadEffects(editor.proposalTables(), record.id));
   if (effects.empty()) effects = entry.trial;
   if (effects.empty()) {
     const Json diff = Json::parse(record.details->diff);
@@ -177,8 +177,8 @@ Result<bool> Desk::maySee(Editor& editor, const Entry& entry) const {
 // Of the record as it was found to be theirs to see. Nothing if that needs no judging.
 Result<std::optional<std::string>> Desk::hashOfAnothers(const std::string& id) const {
   if (seesEveryRow()) return std::optional<std::string>();
-  ChangeRecord record;
-  RETURN_IF_ERROR(context_.withBooks(publication_, person_, [&](Editor& editor) -> Status {
+  WriteRecord record;
+  RETURN_IF_ERROR(context_.withProposalTables(publication_, person_, [&](Editor& editor) -> Status {
     ASSIGN_OR_RETURN(record, find(editor, id));
     return {};
   }));
@@ -188,9 +188,9 @@ Result<std::optional<std::string>> Desk::hashOfAnothers(const std::string& id) c
   return std::optional(entries[0].record.hash());
 }
 
-Json Desk::describe(const ChangeRecord& record) const {
-  const ChangeRequest request = record.decodedRequest().value_or(ChangeRequest());
-  const ChangeDetails details = record.details.value_or(ChangeDetails{.diff = "[]"});
+Json Desk::describe(const WriteRecord& record) const {
+  const WriteRequest request = record.decodedRequest().value_or(WriteRequest());
+  const WriteDetails details = record.details.value_or(WriteDetails{.diff = "[]"});
   const bool is_undoable = record.status == "applied" && record.details && details.lasting.empty();
   Json shown{
       {"id", record.id},
@@ -236,11 +236,12 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
   bool has_more = false;
   // In batches, since on SQLite a transaction keeps the application from writing.
   for (bool is_last = !publication_.isWritable(); !is_last && !has_more; query.skip += query.most) {
-    std::vector<ChangeRecord> records;
-    RETURN_IF_ERROR(context_.withBooks(publication_, person_, [&](Editor& editor) -> Status {
-      ASSIGN_OR_RETURN(records, listRecords(editor.books(), query, now_));
-      return {};
-    }));
+    std::vector<WriteRecord> records;
+    RETURN_IF_ERROR(
+        context_.withProposalTables(publication_, person_, [&](Editor& editor) -> Status {
+          ASSIGN_OR_RETURN(records, listRecords(editor.proposalTables(), query, now_));
+          return {};
+        }));
     is_last = std::ssize(records) < query.most;
     ASSIGN_OR_RETURN(const auto entries, entriesAmong(std::move(records)));
     for (const Entry& entry : entries) {
@@ -265,8 +266,8 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
 }
 
 // What could not be asked for now cannot be approved now. It goes on waiting.
-Status Desk::checkSwitchesOf(const ChangeRecord& record) const {
-  ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
+Status Desk::checkSwitchesOf(const WriteRecord& record) const {
+  ASSIGN_OR_RETURN(const WriteRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(Caller asker, proposerOf(record));
   const Surface& surface = publication_.surface();
   const std::string tool = !request.isCall() && surface.exposures.contains(request.entity)
@@ -284,56 +285,57 @@ Status Desk::checkSwitchesOf(const ChangeRecord& record) const {
   });
 }
 
-Status Desk::approve(Editor& editor, ChangeRecord& record, const std::optional<std::string>& hash,
-                     std::unique_ptr<Undertaking>& unsent) const {
+Status Desk::approve(Editor& editor, WriteRecord& record, const std::optional<std::string>& hash,
+                     std::unique_ptr<CheckedWrite>& unsent) const {
   RETURN_IF_ERROR(deriveDetails(editor, record));
   if (hash && *hash != record.hash())
     return fail(Code::Conflict, "This is not the proposal that you were shown. Look at it again.");
-  ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
+  ASSIGN_OR_RETURN(const WriteRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
-  ASSIGN_OR_RETURN(auto undertaking, Undertaking::check(publication_, proposer, request));
+  ASSIGN_OR_RETURN(auto checked, CheckedWrite::check(publication_, proposer, request));
   if (!request.isCall() && !seesEveryEntity(record, publication_.viewFor(person_).catalog))
     return fail(Code::NotAllowed, "You cannot see what this changes, so you cannot approve it.");
-  RETURN_IF_ERROR(decideRecord(editor.books(), record,
-                               undertaking->isHandled() ? kUnconfirmed : "applied",
+  RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record,
+                               checked->isHandled() ? kUnconfirmed : "applied",
                                person_.user.value().id, now_));
-  RETURN_IF_ERROR(undertaking->charge(editor.books(), record.party, now_));
+  RETURN_IF_ERROR(checked->charge(editor.proposalTables(), record.party, now_));
   ASSIGN_OR_RETURN(const bool has_its_parents, hasSameParents(editor, record, proposer));
-  auto outcome = undertaking->apply(editor, false);
+  auto outcome = checked->apply(editor, false);
   if (!outcome)
     return outcome.error().code == Code::NotFound ? staleProposal() : fail(outcome.error());
-  const ChangeDetails shown = record.details.value();
+  const WriteDetails shown = record.details.value();
   if (!has_its_parents || basisOf(outcome->effects) != shown.basis) return staleProposal();
-  if (undertaking->isHandled()) {
+  if (checked->isHandled()) {
     // The entity has been given a handler since the desk said that this could be undone.
     if (shown.lasting.empty()) return staleProposal();
-    unsent = std::move(undertaking);
+    unsent = std::move(checked);
     return {};
   }
   if (outcome->lasting.empty()) outcome->lasting = shown.lasting;
   record.details =
-      ChangeDetails::of(proposer, *outcome, false, now_ + std::chrono::days(settings_.undo_days));
+      WriteDetails::of(proposer, *outcome, false, now_ + std::chrono::days(settings_.undo_days));
   record.details->client_name = shown.client_name;
-  return saveDetails(editor.books(), record, "", outcome->effects);
+  return saveDetails(editor.proposalTables(), record, "", outcome->effects);
 }
 
-Status Desk::undo(Editor& editor, ChangeRecord& record) const {
+Status Desk::undo(Editor& editor, WriteRecord& record) const {
   if (!record.details) return fail(Code::NotAllowed, "The time to undo this has passed.");
   if (!record.details->lasting.empty())
     return fail(Code::NotAllowed, "This cannot be undone. {}", record.details->lasting);
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
-  ASSIGN_OR_RETURN(const ChangeRequest request, record.decodedRequest());
-  ASSIGN_OR_RETURN(auto effects, loadEffects(editor.books(), record.id));
+  ASSIGN_OR_RETURN(const WriteRequest request, record.decodedRequest());
+  ASSIGN_OR_RETURN(auto effects, loadEffects(editor.proposalTables(), record.id));
   if (effects.empty()) return fail(Code::NotAllowed, "What it changed is no longer kept.");
   editor.actAs(proposer, false);
   RETURN_IF_ERROR(checkNotMigrated(editor, effects));
-  const ChangePlanner planner(publication_, proposer);
+  const WritePlanner planner(publication_, proposer);
   const auto plan = planner.plan(request);
   if (!plan) return outOfReach();
   if (!seesEveryEntity(record, publication_.viewFor(person_).catalog))
     return fail(Code::NotAllowed, "You cannot see what this changed, so you cannot undo it.");
-  RETURN_IF_ERROR(decideRecord(editor.books(), record, "undone", person_.user.value().id, now_));
-  return revertChange(editor, planner, *plan, std::move(effects));
+  RETURN_IF_ERROR(
+      decideRecord(editor.proposalTables(), record, "undone", person_.user.value().id, now_));
+  return revertWrite(editor, planner, *plan, std::move(effects));
 }
 
 Result<Json> Desk::decide(const std::string& action, const std::string& id,
@@ -345,46 +347,49 @@ Result<Json> Desk::decide(const std::string& action, const std::string& id,
     if (!publication_.isWritable()) return noSuchProposal();
     ASSIGN_OR_RETURN(const auto judged, hashOfAnothers(id));
     Result<Json> answer;
-    ChangeRecord decided;
-    std::unique_ptr<Undertaking> unsent;
-    RETURN_IF_ERROR(context_.withBooks(publication_, person_, [&](Editor& editor) -> Status {
-      unsent.reset();
-      ASSIGN_OR_RETURN(ChangeRecord record, find(editor, id));
-      RETURN_IF_ERROR(
-          lockPerson(editor.books(), record.party, {publication_.settings().time_zone, now_}));
-      ASSIGN_OR_RETURN(record, find(editor, id));  // As whoever held the lock left it.
-      audited.change = record.id;
-      if (record.status != (action == "undo" ? "applied" : "pending"))
-        return fail(Code::Conflict, "It is {}, so there is nothing to {}.", record.status, action);
-      if (judged && *judged != record.hash())
-        return fail(Code::Conflict, "It has just changed. Look at it again.");
-      if (action == "approve") RETURN_IF_ERROR(checkSwitchesOf(record));
-      decided = record;
-      const std::string& by = person_.user.value().id;
-      Status verdict = editor.attempt([&]() -> Result<bool> {
-        RETURN_IF_ERROR(action == "approve" ? approve(editor, decided, hash, unsent)
-                        : action == "undo"
-                            ? undo(editor, decided)
-                            : decideRecord(editor.books(), decided, "rejected", by, now_));
-        return true;
-      });
-      if (!verdict && isTransient(verdict.error())) return verdict;
-      if (!verdict) unsent.reset();
-      if (unsent) return {};  // Logged with its outcome.
-      Activity activity = activityOn(record, action, now_);
-      if (verdict) {
-        answer = describe(decided);
-        audited.rows = action == "reject" ? 0 : std::ssize(answer->at("changes"));
-      } else {
-        answer = fail(verdict.error());
-        activity.code = verdict.error().label();
-        if (action == "approve" && verdict.error().code == Code::Stale)
-          RETURN_IF_ERROR(decideRecord(editor.books(), record, "stale", by, now_));
-      }
-      // A trigger's refusal may have ended the transaction, and is then the better thing to say.
-      Status logged = logActivity(editor.books(), record.party, activity);
-      return logged || verdict ? logged : verdict;
-    }));
+    WriteRecord decided;
+    std::unique_ptr<CheckedWrite> unsent;
+    RETURN_IF_ERROR(
+        context_.withProposalTables(publication_, person_, [&](Editor& editor) -> Status {
+          unsent.reset();
+          ASSIGN_OR_RETURN(WriteRecord record, find(editor, id));
+          RETURN_IF_ERROR(lockPerson(editor.proposalTables(), record.party,
+                                     {publication_.settings().time_zone, now_}));
+          ASSIGN_OR_RETURN(record, find(editor, id));  // As whoever held the lock left it.
+          audited.change = record.id;
+          if (record.status != (action == "undo" ? "applied" : "pending"))
+            return fail(Code::Conflict, "It is {}, so there is nothing to {}.", record.status,
+                        action);
+          if (judged && *judged != record.hash())
+            return fail(Code::Conflict, "It has just changed. Look at it again.");
+          if (action == "approve") RETURN_IF_ERROR(checkSwitchesOf(record));
+          decided = record;
+          const std::string& by = person_.user.value().id;
+          Status verdict = editor.attempt([&]() -> Result<bool> {
+            RETURN_IF_ERROR(action == "approve" ? approve(editor, decided, hash, unsent)
+                            : action == "undo"  ? undo(editor, decided)
+                                                : decideRecord(editor.proposalTables(), decided,
+                                                               "rejected", by, now_));
+            return true;
+          });
+          if (!verdict && isTransient(verdict.error())) return verdict;
+          if (!verdict) unsent.reset();
+          if (unsent) return {};  // Logged with its outcome.
+          Activity activity = activityOn(record, action, now_);
+          if (verdict) {
+            answer = describe(decided);
+            audited.rows = action == "reject" ? 0 : std::ssize(answer->at("changes"));
+          } else {
+            answer = fail(verdict.error());
+            activity.code = verdict.error().label();
+            if (action == "approve" && verdict.error().code == Code::Stale)
+              RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record, "stale", by, now_));
+          }
+          // A trigger's refusal may have ended the transaction, and is then the better thing to
+          // say.
+          Status logged = logActivity(editor.proposalTables(), record.party, activity);
+          return logged || verdict ? logged : verdict;
+        }));
     if (action != "undo" && (answer || answer.error().code == Code::Stale))
       context_.webhook.giveUp(settings_, id);
     if (!unsent) return answer;

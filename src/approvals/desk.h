@@ -11,7 +11,7 @@ class Desk {
  public:
   static constexpr int64_t kPageSize = 25;
 
-  Desk(ChangeContext& context, const Publication& publication, const Caller& person)
+  Desk(WriteContext& context, const Publication& publication, const Caller& person)
       : context_(context), publication_(publication), person_(person) {}
 
   /// {"proposals": [...], "more": bool}, as in docs/approvals-api.md. With an `id`, that one.
@@ -26,30 +26,30 @@ class Desk {
   /// A record that the person may see.
   struct Entry {
     int64_t place = 0;  // Among those that were looked at.
-    ChangeRecord record;
+    WriteRecord record;
     Status derived;             // Why its details could not be worked out.
     std::vector<Effect> trial;  // Of a proposal whose own are not kept.
   };
 
   Status checkPerson() const;
   RecordQuery reach() const;
-  Result<ChangeRecord> find(Editor& editor, const std::string& id) const;
+  Result<WriteRecord> find(Editor& editor, const std::string& id) const;
   bool seesEveryRow() const;
-  bool needsJudging(const ChangeRecord& record) const;
-  Result<std::vector<Entry>> entriesAmong(std::vector<ChangeRecord> records) const;
+  bool needsJudging(const WriteRecord& record) const;
+  Result<std::vector<Entry>> entriesAmong(std::vector<WriteRecord> records) const;
   Result<bool> maySee(Editor& editor, const Entry& entry) const;
   Result<std::optional<std::string>> hashOfAnothers(const std::string& id) const;
-  Result<Outcome> rehearse(Editor& editor, const ChangeRecord& record) const;
-  Result<Caller> proposerOf(const ChangeRecord& record) const;
-  Status deriveDetails(Editor& editor, ChangeRecord& record) const;
-  Status checkSwitchesOf(const ChangeRecord& record) const;
+  Result<Outcome> dryRun(Editor& editor, const WriteRecord& record) const;
+  Result<Caller> proposerOf(const WriteRecord& record) const;
+  Status deriveDetails(Editor& editor, WriteRecord& record) const;
+  Status checkSwitchesOf(const WriteRecord& record) const;
   /// Leaves in `unsent` what a handler has still to carry out.
-  Status approve(Editor& editor, ChangeRecord& record, const std::optional<std::string>& hash,
-                 std::unique_ptr<Undertaking>& unsent) const;
-  Status undo(Editor& editor, ChangeRecord& record) const;
-  Json describe(const ChangeRecord& record) const;
+  Status approve(Editor& editor, WriteRecord& record, const std::optional<std::string>& hash,
+                 std::unique_ptr<CheckedWrite>& unsent) const;
+  Status undo(Editor& editor, WriteRecord& record) const;
+  Json describe(const WriteRecord& record) const;
 
-  ChangeContext& context_;
+  WriteContext& context_;
   const Publication& publication_;
   const Caller& person_;
   const ApprovalSettings& settings_ = publication_.settings().approvals;

@@ -16,7 +16,7 @@ class ReadableRows {
     Handled,     ///< `after`, but a new row has another key than in the trial.
   };
 
-  ReadableRows(Editor& editor, const ChangePlanner& reader) : editor_(editor), reader_(reader) {}
+  ReadableRows(Editor& editor, const WritePlanner& reader) : editor_(editor), reader_(reader) {}
 
   bool readsWhole(const std::string& entity) const;
 
@@ -32,7 +32,7 @@ class ReadableRows {
                          const std::vector<Effect>& effects, Side side, bool is_absent);
 
   Editor& editor_;
-  const ChangePlanner& reader_;
+  const WritePlanner& reader_;
   std::map<std::string, std::optional<Target>> targets_;
   std::map<std::pair<const Filter*, std::string>, bool> kept_relatives_;  // Of one side.
 };

@@ -22,7 +22,7 @@ Failure migratedSince(std::string_view what) {
 
 class Reversal {
  public:
-  Reversal(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
+  Reversal(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
            std::vector<Effect> effects)
       : editor_(editor),
         planner_(planner),
@@ -299,8 +299,8 @@ class Reversal {
   }
 
   Editor& editor_;
-  const ChangePlanner& planner_;
-  const ChangePlan& plan_;
+  const WritePlanner& planner_;
+  const WritePlan& plan_;
   RowChecks checks_;
   std::vector<Effect> effects_;
   std::map<std::pair<std::string, std::string>, Permit> permits_;    // Of cascades.
@@ -332,8 +332,8 @@ Status checkNotMigrated(Editor& editor, const std::vector<Effect>& effects) {
   return {};
 }
 
-Status revertChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
-                    std::vector<Effect> effects) {
+Status revertWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+                   std::vector<Effect> effects) {
   return Reversal(editor, planner, plan, std::move(effects)).run();
 }
 

@@ -14,7 +14,7 @@ Status checkNotMigrated(Editor& editor, const std::vector<Effect>& effects);
 /// Puts back what a change did. Stale if that would overwrite or take along anything written
 /// since. The writer must still have the right to make that change. Call it within
 /// Editor::attempt. `plan` is of the change itself, and has the rules of the fields that it set.
-Status revertChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
-                    std::vector<Effect> effects);
+Status revertWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+                   std::vector<Effect> effects);
 
 }  // namespace postern

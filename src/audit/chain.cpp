@@ -130,15 +130,15 @@ Result<std::vector<AuditEntry>> readAudit(Transaction& reading, AuditPlace& plac
 
 Result<int64_t> verifyAudit(Store& store) {
   return store.read([](Transaction& reading) -> Result<int64_t> {
-    ASSIGN_OR_RETURN(const Strings roster, loadRoster(reading));
+    ASSIGN_OR_RETURN(const Strings users, loadUserList(reading));
     ASSIGN_OR_RETURN(const Strings writers, nodesWithRecords(reading));
     for (const std::string& node : writers) {
-      if (!contains(roster, node))
+      if (!contains(users, node))
         return fail(Code::Tampered, "Records were added as from an unknown node, {}.",
                     inQuotes(node));
     }
     int64_t total = 0;
-    for (const std::string& node : roster) {
+    for (const std::string& node : users) {
       ASSIGN_OR_RETURN(const int64_t records, verifyChain(reading, node));
       total += records;
     }

@@ -15,7 +15,7 @@ std::string checkpointSignature(const Chain& chain) {
 }
 
 // The names and then their signature, separated by spaces.
-std::string signedRoster(std::string_view key, const Strings& nodes) {
+std::string signedUserList(std::string_view key, const Strings& nodes) {
   const std::string names = join(nodes, " ");
   return names + " " + hex(hmacSha256(key, "roster\n" + names));
 }
@@ -50,7 +50,7 @@ Link Chain::after(const Link& previous, std::string_view record) const {
 }
 
 // The key, the roster and the first checkpoint are made together.
-Result<Strings> loadRoster(Transaction& reading) {
+Result<Strings> loadUserList(Transaction& reading) {
   ASSIGN_OR_RETURN(const auto row,
                    reading.queryOne("SELECT (SELECT value FROM secrets WHERE name = 'audit'), "
                                     "(SELECT value FROM secrets WHERE name = 'audit-nodes'), "
@@ -59,7 +59,7 @@ Result<Strings> loadRoster(Transaction& reading) {
   Strings nodes = split(row.value().text(1), ' ');
   if (row->isNull(0) && nodes.empty() && row->integer(2) == 0) return nodes;
   if (!nodes.empty()) nodes.pop_back();
-  if (row->isNull(0) || !constantTimeEquals(row->text(1), signedRoster(row->text(0), nodes)))
+  if (row->isNull(0) || !constantTimeEquals(row->text(1), signedUserList(row->text(0), nodes)))
     return fail(Code::Tampered, "The trail's key or its list of nodes was altered.");
   return nodes;
 }
@@ -74,13 +74,13 @@ Result<Chain> ownChain(Transaction& writing) {
   ASSIGN_OR_RETURN(auto known, findChain(writing, writing.node(), true));
   if (known) return std::move(*known);
   RETURN_IF_ERROR(writing.takeTurn());
-  ASSIGN_OR_RETURN(Strings nodes, loadRoster(writing));
+  ASSIGN_OR_RETURN(Strings nodes, loadUserList(writing));
   if (contains(nodes, writing.node())) return loadChain(writing, writing.node(), true);
   ASSIGN_OR_RETURN(std::string key, storedSecret(writing, "audit", [] { return randomToken(); }));
   nodes.emplace_back(writing.node());
   RETURN_IF_ERROR(writing.enqueue(
       "INSERT INTO secrets VALUES ('audit-nodes', $1) ON CONFLICT (name) DO UPDATE SET value = $1",
-      {signedRoster(key, nodes)}));
+      {signedUserList(key, nodes)}));
   return Chain{std::move(key), nodes.back()};
 }
 

@@ -25,7 +25,7 @@ struct Chain {
 };
 
 /// The nodes that have a chain, or Tampered.
-Result<Strings> loadRoster(Transaction& reading);
+Result<Strings> loadUserList(Transaction& reading);
 
 /// A chain that the roster lists, or Tampered. With `lock`, nobody else can extend it.
 Result<Chain> loadChain(Transaction& transaction, std::string_view node, bool lock);

@@ -37,7 +37,7 @@ Async<Status> Trail::write(AuditRecord& record) {
       if (std::exchange(is_gathering_, true)) return;
     }
     whenGathered(
-        loop, [this] { return gathered(); }, kEnoughForACommit, [this] { closeGroup(); });
+        loop, [this] { return gathered(); }, kEnoughForACommit, [this] { closeBatch(); });
   };
   co_await suspend(enqueue);
   co_return outcome;
@@ -48,9 +48,9 @@ size_t Trail::gathered() {
   return waiting_.records.size();
 }
 
-void Trail::closeGroup() {
+void Trail::closeBatch() {
   if (const std::unique_lock turn(committing_, std::try_to_lock); turn) {
-    Group group = takeGroup();
+    Batch group = takeBatch();
     if (group.records.empty()) return;
     const auto append = [&](Transaction& writing) { return appendEncoded(writing, group.records); };
     if (store_.writeAtOnce(append)) return answer(group, {});
@@ -64,20 +64,20 @@ void Trail::closeGroup() {
   wake_.notify_one();
 }
 
-Trail::Group Trail::takeGroup() {
+Trail::Batch Trail::takeBatch() {
   const std::lock_guard lock(mutex_);
   is_gathering_ = false;
   return std::exchange(waiting_, {});
 }
 
-void Trail::putBack(Group group) {
+void Trail::putBack(Batch group) {
   const std::lock_guard lock(mutex_);
   std::ranges::move(waiting_.records, std::back_inserter(group.records));
   std::ranges::move(waiting_.waiters, std::back_inserter(group.waiters));
   waiting_ = std::move(group);
 }
 
-void Trail::answer(const Group& group, const Status& outcome) {
+void Trail::answer(const Batch& group, const Status& outcome) {
   for (const Waiter& waiter : group.waiters) {
     *waiter.outcome = outcome;
     waiter.resume();
@@ -117,7 +117,7 @@ void Trail::closeTallies(Time started_before) {
 
 void Trail::commitOnThread() {
   const std::lock_guard turn(committing_);
-  const Group group = takeGroup();
+  const Batch group = takeBatch();
   if (group.records.empty()) return;
   Status outcome = store_.transact(Access::WriteBuffered, [&](Transaction& writing) {
     return appendEncoded(writing, group.records);

@@ -34,7 +34,7 @@ class Trail {
     Status* outcome;
     Resume resume;
   };
-  struct Group {
+  struct Batch {
     std::vector<std::string> records;  // Encoded.
     std::vector<Waiter> waiters;
   };
@@ -45,10 +45,10 @@ class Trail {
   };
 
   size_t gathered();
-  void closeGroup();
-  Group takeGroup();
-  void putBack(Group group);
-  void answer(const Group& group, const Status& outcome);
+  void closeBatch();
+  Batch takeBatch();
+  void putBack(Batch group);
+  void answer(const Batch& group, const Status& outcome);
   void run();
   void commitOnThread();
   void closeTallies(Time started_before);
@@ -58,9 +58,9 @@ class Trail {
   std::mutex committing_;  // Taken first. It keeps groups in order.
   std::mutex mutex_;
   std::condition_variable wake_;
-  Group waiting_;
+  Batch waiting_;
   std::map<std::string, Tally> tallies_;
-  bool is_gathering_ = false;  // A call of closeGroup is on its way.
+  bool is_gathering_ = false;  // A call of closeBatch is on its way.
   bool is_unsynced_ = false;
   bool is_due_ = false;
   bool stopping_ = false;

@@ -28,7 +28,7 @@ Status adminLinkCommand(const Options& options) {
 }
 
 Status adminAddCommand(const Options& options) {
-  RosterEntry person;
+  ListedUser person;
   RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
     ASSIGN_OR_RETURN(const AdminAct act, actAtTerminal(options));
     ASSIGN_OR_RETURN(person, personMeant(writing, options));
@@ -48,7 +48,7 @@ Status adminAddCommand(const Options& options) {
 Status adminRemoveCommand(const Options& options) {
   return withState(options, Access::Write, [&](Transaction& writing) -> Status {
     ASSIGN_OR_RETURN(const AdminAct act, actAtTerminal(options));
-    ASSIGN_OR_RETURN(const RosterEntry person, personMeant(writing, options));
+    ASSIGN_OR_RETURN(const ListedUser person, personMeant(writing, options));
     ASSIGN_OR_RETURN(const Settings settings, liveSettings(writing));
     ASSIGN_OR_RETURN(const bool had_grant, withdrawAdmin(writing, person.account));
     const User& user = person.user;
@@ -67,8 +67,8 @@ Status adminListCommand(const Options& options) {
   std::vector<Json> rows;
   RETURN_IF_ERROR(withState(options, Access::Read, [&](Transaction& reading) -> Status {
     ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
-    ASSIGN_OR_RETURN(const auto roster, listRoster(reading, settings, ""));
-    for (const RosterEntry& person : roster) {
+    ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, settings, ""));
+    for (const ListedUser& person : users) {
       const auto reach = person.reach(settings);
       if (!reach) continue;
       rows.push_back({{"name", person.user.name},

@@ -57,7 +57,7 @@ Status initAppOnBase(const Options& options, const BaseSchema& schema) {
   }
   ASSIGN_OR_RETURN(Config config, readConfig(options.folder));
   config.surface.airtable.schema = asset(fmt::format("apps/{}/schema.sql", options.name));
-  ASSIGN_OR_RETURN(const MappingProposal proposal, proposeMapping(config, schema));
+  ASSIGN_OR_RETURN(const MappingSuggestion proposal, proposeMapping(config, schema));
   std::string members = "    \"schema\": \"schema.sql\",\n";
   Strings jobs;
   for (const auto& job : member(config.file.root, "jobs").items()) jobs.push_back(job.key());
@@ -89,7 +89,7 @@ Result<BaseSchema> schemaToCompile(const Config& config, Strings& warnings) {
 
 Result<BaseSchema> askForSchema(Store& store, const AirtableUrl& url,
                                 const AirtableSettings& settings) {
-  BaseTurns turns(store, systemClock(), url.base, settings, false);
+  BaseRateLimiter turns(store, systemClock(), url.base, settings, false);
   return fetchBaseSchema(store, turns, url, settings);
 }
 

@@ -8,8 +8,8 @@ namespace {
 
 Status decideAtTerminal(const Options& options, bool approves) {
   ASSIGN_OR_RETURN(
-      const SurfaceRequest request,
-      withState(options, Access::Write, [&](Transaction& writing) -> Result<SurfaceRequest> {
+      const ChangeRequest request,
+      withState(options, Access::Write, [&](Transaction& writing) -> Result<ChangeRequest> {
         ASSIGN_OR_RETURN(const Caller person,
                          callerNamed(writing, options.as_user, options.tenant));
         RETURN_IF_ERROR(decideChange(writing, options.name, approves, person, systemClock().now()));
@@ -60,7 +60,7 @@ Status changeListCommand(const Options& options) {
 }
 
 Status changeShowCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const SurfaceRequest request,
+  ASSIGN_OR_RETURN(const ChangeRequest request,
                    withState(options, Access::Read, [&](Transaction& reading) {
                      return findChangeRequest(reading, options.name);
                    }));

@@ -32,7 +32,7 @@ Result<IncidentTarget> targetMeant(Transaction& reading, const Options& options)
            AdminReach{options.tenant}.covers(one.target.tenant);
   });
   if (kind == "user") {
-    const Result<RosterEntry> person = personMeant(reading, options);
+    const Result<ListedUser> person = personMeant(reading, options);
     if (person) return person->target();
     if (off != switches.end() && person.error().code == Code::NotFound) return off->target;
     return fail(person.error());

@@ -12,9 +12,9 @@ namespace postern {
 namespace {
 
 // What the commands that write into a source share.
-class Errands {
+class ImportContexts {
  public:
-  Errands(const Options& options, const Config& config, Store& store)
+  ImportContexts(const Options& options, const Config& config, Store& store)
       : options_(options), config_(config), store_(store) {}
 
   Result<Tenant> namedTenant() const {
@@ -22,7 +22,7 @@ class Errands {
         [&](Transaction& reading) { return findTenant(reading, tenantOf(options_)); });
   }
 
-  Errand errandFor(const Tenant& tenant) {
+  ImportContext contextFor(const Tenant& tenant) {
     return {config_, tenant, options_.role,
             [this](const std::string& words) {
               bar_.clear();
@@ -72,9 +72,9 @@ std::string tallyWords(const LoadTally& tally) {
                      tally.unchanged);
 }
 
-Habit habitNamed(const std::string& word, std::string_view first) {
-  if (word.empty()) return Habit::Unknown;
-  return word == first ? Habit::First : Habit::Second;
+Convention conventionNamed(const std::string& word, std::string_view first) {
+  if (word.empty()) return Convention::Unknown;
+  return word == first ? Convention::First : Convention::Second;
 }
 
 Result<Job> findJob(const Config& config, const std::string& name) {
@@ -97,20 +97,21 @@ Result<std::string> jobDate(const std::string& given, const TimeZone& zone) {
               inQuotes(given));
 }
 
-Status runJobFor(Errands& errands, const Errand& errand, const Job& job, const std::string& as_of) {
-  RETURN_IF_ERROR(errands.announce("job", errand.tenant));
-  const auto steps = runJob(errand, job, as_of);
+Status runJobFor(ImportContexts& contexts, const ImportContext& context, const Job& job,
+                 const std::string& as_of) {
+  RETURN_IF_ERROR(contexts.announce("job", context.tenant));
+  const auto steps = runJob(context, job, as_of);
   int64_t changed = 0;
   Strings words;
   for (const StepOutcome& step : steps.value_or(std::vector<StepOutcome>())) {
     changed += step.changed;
     words.push_back(fmt::format("{} {}", printable(step.name), counted(step.changed, "row")));
   }
-  RETURN_IF_ERROR(errands.conclude("job", errand.tenant,
-                                   steps.map([&](const auto& /*steps*/) { return changed; })));
-  return printResult(fmt::format("{}{}: {}.", errand.tenant.id,
-                                 errand.tenant.shares_source ? " and all who share its source" : "",
-                                 join(words, ", ")));
+  RETURN_IF_ERROR(contexts.conclude("job", context.tenant,
+                                    steps.map([&](const auto& /*steps*/) { return changed; })));
+  return printResult(fmt::format(
+      "{}{}: {}.", context.tenant.id,
+      context.tenant.shares_source ? " and all who share its source" : "", join(words, ", ")));
 }
 
 }  // namespace
@@ -118,36 +119,36 @@ Status runJobFor(Errands& errands, const Errand& errand, const Job& job, const s
 Status importCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Config config, readConfig(options.folder));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  Errands errands(options, config, *store);
-  ASSIGN_OR_RETURN(const Tenant tenant, errands.namedTenant());
+  ImportContexts contexts(options, config, *store);
+  ASSIGN_OR_RETURN(const Tenant tenant, contexts.namedTenant());
   RETURN_IF_ERROR(keepBase44Tables(options.folder, tenant.source));
-  RETURN_IF_ERROR(errands.announce("import", tenant));
+  RETURN_IF_ERROR(contexts.announce("import", tenant));
   const auto tally =
-      importCsv(errands.errandFor(tenant), {.entity = options.name,
-                                            .file = options.input,
-                                            .maps = options.maps,
-                                            .only = options.only,
-                                            .encoding = options.encoding,
-                                            .dates = habitNamed(options.dates, "day-first"),
-                                            .numbers = habitNamed(options.decimal, "point"),
-                                            .makes_keys = options.new_keys});
-  RETURN_IF_ERROR(errands.conclude("import", tenant, tally.map(rowsChanged)));
+      importCsv(contexts.contextFor(tenant), {.entity = options.name,
+                                              .file = options.input,
+                                              .maps = options.maps,
+                                              .only = options.only,
+                                              .encoding = options.encoding,
+                                              .dates = conventionNamed(options.dates, "day-first"),
+                                              .numbers = conventionNamed(options.decimal, "point"),
+                                              .makes_keys = options.new_keys});
+  RETURN_IF_ERROR(contexts.conclude("import", tenant, tally.map(rowsChanged)));
   return printResult(fmt::format("{}: {}.", printable(options.name), tallyWords(*tally)));
 }
 
 Status documentsLoadCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Config config, readConfig(options.folder));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  Errands errands(options, config, *store);
-  ASSIGN_OR_RETURN(const Tenant tenant, errands.namedTenant());
-  RETURN_IF_ERROR(errands.announce("documents-load", tenant));
+  ImportContexts contexts(options, config, *store);
+  ASSIGN_OR_RETURN(const Tenant tenant, contexts.namedTenant());
+  RETURN_IF_ERROR(contexts.announce("documents-load", tenant));
   const auto tally =
-      loadDocuments(errands.errandFor(tenant), {.name = options.name,
-                                                .folder = options.input,
-                                                .encoding = options.encoding,
-                                                .prunes = options.prune,
-                                                .names_tenant = !options.tenant.empty()});
-  RETURN_IF_ERROR(errands.conclude(
+      loadDocuments(contexts.contextFor(tenant), {.name = options.name,
+                                                  .folder = options.input,
+                                                  .encoding = options.encoding,
+                                                  .prunes = options.prune,
+                                                  .names_tenant = !options.tenant.empty()});
+  RETURN_IF_ERROR(contexts.conclude(
       "documents-load", tenant,
       tally.map([](const DocumentsTally& all) { return rowsChanged(all.parts); })));
   return printResult(fmt::format("{}: {}, in parts: {}, {} removed.", printable(options.name),
@@ -160,21 +161,21 @@ Status jobCommand(const Options& options) {
   ASSIGN_OR_RETURN(const std::string as_of, jobDate(options.as_of, config.settings.time_zone));
   ASSIGN_OR_RETURN(const Job job, findJob(config, options.name));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  Errands errands(options, config, *store);
+  ImportContexts contexts(options, config, *store);
   ASSIGN_OR_RETURN(std::vector<Tenant> tenants, store->read(listTenants));
   std::erase_if(tenants, [](const Tenant& tenant) {
     return tenant.source.empty() && tenant.id != kDefaultTenant;
   });
   if (!options.tenant.empty()) {
-    ASSIGN_OR_RETURN(const Tenant named, errands.namedTenant());
+    ASSIGN_OR_RETURN(const Tenant named, contexts.namedTenant());
     tenants = {named};
   }
   Strings failed;
   for (const Tenant& tenant : tenants) {
-    const Errand errand = errands.errandFor(tenant);
-    if (errand.isOnAirtable()) {
+    const ImportContext context = contexts.contextFor(tenant);
+    if (context.isOnAirtable()) {
       printNotice(fmt::format("Skipped tenant {}: Postern only reads Airtable.", tenant.id));
-    } else if (const Status done = runJobFor(errands, errand, job, as_of); !done) {
+    } else if (const Status done = runJobFor(contexts, context, job, as_of); !done) {
       printNotice(fmt::format("Tenant {}: {}", tenant.id, done.error().message));
       failed.push_back(tenant.id);
     }

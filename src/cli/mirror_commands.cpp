@@ -96,10 +96,10 @@ Status mirrorProposeCommand(const Options& options) {
   }
   ASSIGN_OR_RETURN(const AirtableUrl url, parseAirtableUrl(options.name));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  BaseTurns turns(*store, systemClock(), url.base, config.settings.airtable, true);
+  BaseRateLimiter turns(*store, systemClock(), url.base, config.settings.airtable, true);
   ASSIGN_OR_RETURN(const BaseSchema schema,
                    fetchBaseSchema(*store, turns, url, config.settings.airtable));
-  ASSIGN_OR_RETURN(const MappingProposal proposal, proposeMapping(config, schema));
+  ASSIGN_OR_RETURN(const MappingSuggestion proposal, proposeMapping(config, schema));
   printNotice(fmt::format(
       R"(A guess, with {} marked CHECK. Put it in "airtable", as "tenants": {{"ID": ...}}.)",
       counted(proposal.doubts, "doubt")));

@@ -14,9 +14,9 @@ Result<Settings> liveSettings(Transaction& reading) {
   return live ? live->settings() : Settings();
 }
 
-Result<RosterEntry> personMeant(Transaction& reading, const Options& options) {
+Result<ListedUser> personMeant(Transaction& reading, const Options& options) {
   ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
-  return findInRoster(reading, settings, options.name, options.tenant);
+  return findListedUser(reading, settings, options.name, options.tenant);
 }
 
 Result<AdminAct> actAtTerminal(const Options& options) {

@@ -11,7 +11,7 @@ namespace postern {
 Result<Settings> liveSettings(Transaction& reading);
 
 /// The person whom the command's NAME and --tenant mean, even if they or their tenant are off.
-Result<RosterEntry> personMeant(Transaction& reading, const Options& options);
+Result<ListedUser> personMeant(Transaction& reading, const Options& options);
 
 /// What is done now by whoever is at the terminal, with their --by and --reason.
 Result<AdminAct> actAtTerminal(const Options& options);

@@ -14,7 +14,7 @@ Status signOff(Transaction& writing, const Draft& draft, const Options& options)
     if (options.as_user.empty())
       return fail(Code::BadRequest, "In governed mode an admin signs off. Name one with --as.");
     ASSIGN_OR_RETURN(const Caller person, callerNamed(writing, options.as_user, options.tenant));
-    RETURN_IF_ERROR(checkSteward(writing, live->settings(), person));
+    RETURN_IF_ERROR(checkGlobalAdmin(writing, live->settings(), person));
   }
   ASSIGN_OR_RETURN(const Attribution by, attributionOf(writing, options));
   return signOffReview(writing, draft, by.author, by.reason, systemClock().now());

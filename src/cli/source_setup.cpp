@@ -42,10 +42,10 @@ Status fitSource(const Path& folder, const Publication& publication, const Tenan
     if (has_guards && !publication.settings().auth.tokens_reach_database) {
       ASSIGN_OR_RETURN(warnings, migrationEffects(editor, publication));
     }
-    RETURN_IF_ERROR(checkSecondFactorPolicies(editor.books(), publication, warnings));
+    RETURN_IF_ERROR(checkSecondFactorPolicies(editor.proposalTables(), publication, warnings));
     for (const Finding& warning : warnings.all)
       printNotice(printable("Warning: " + warning.text + " " + warning.fix));
-    return publication.isWritable() ? openBooks(editor, Dialect::Postgres) : Status();
+    return publication.isWritable() ? openProposalTables(editor, Dialect::Postgres) : Status();
   });
   if (!prepared && !tenant.source.empty())
     prepared.error().message = fmt::format("Tenant {}: {}", tenant.id, prepared.error().message);
@@ -69,7 +69,7 @@ void disconnectInSource(const Options& options, const User& user) {
       return {};
     };
     return editSource(options.folder, *live, tenant,
-                      [&](Editor& editor) { return ifBooksExist(editor, mark); });
+                      [&](Editor& editor) { return ifProposalTablesExist(editor, mark); });
   };
   if (const Status told = tell(); !told) {
     printNotice(

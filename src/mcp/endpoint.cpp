@@ -19,9 +19,9 @@ Async<Response> McpEndpoint::handle(const Request& request, SnapshotPtr snapshot
   const bool is_old = request.path == kStreamPath || request.path == kMessagesPath;
   const std::string_view resource =
       is_old ? kStreamPath : std::string_view(snapshot->publication()->settings().mcp_path);
-  std::variant<Visit, Response> verdict = co_await guards_.admit(request, snapshot, resource);
+  std::variant<Admitted, Response> verdict = co_await guards_.admit(request, snapshot, resource);
   Response response;
-  if (const Visit* visit = std::get_if<Visit>(&verdict)) {
+  if (const Admitted* visit = std::get_if<Admitted>(&verdict)) {
     response = co_await route(request, *visit);
   } else {
     response = std::move(std::get<Response>(verdict));
@@ -30,7 +30,7 @@ Async<Response> McpEndpoint::handle(const Request& request, SnapshotPtr snapshot
   co_return response;
 }
 
-Async<Response> McpEndpoint::route(const Request& request, const Visit& visit) {
+Async<Response> McpEndpoint::route(const Request& request, const Admitted& visit) {
   const std::string_view allowed = request.path == kStreamPath ? "GET" : "POST";
   if (request.method != allowed) {
     Response response = errorResponse(405, "method_not_allowed",
@@ -46,7 +46,7 @@ Async<Response> McpEndpoint::route(const Request& request, const Visit& visit) {
   return request.path == kMessagesPath ? postToStream(request, visit) : answerBody(request, visit);
 }
 
-Async<Response> McpEndpoint::openStream(const Request& request, const Visit& visit) {
+Async<Response> McpEndpoint::openStream(const Request& request, const Admitted& visit) {
   const auto stream = streams_.open(visit, request);
   if (!stream) return guards_.record(visit, "sse", Code::OverLimit, tooManyStreams());
   stream->announceChanges(R"({"jsonrpc":"2.0","method":"notifications/tools/list_changed"})");
@@ -54,7 +54,7 @@ Async<Response> McpEndpoint::openStream(const Request& request, const Visit& vis
   return guards_.record(visit, "sse", std::nullopt, {.stream = stream});
 }
 
-Async<Response> McpEndpoint::postToStream(const Request& request, const Visit& visit) {
+Async<Response> McpEndpoint::postToStream(const Request& request, const Admitted& visit) {
   const auto stream = streams_.find(
       *visit.caller, fieldValue(parseForm(request.query).value_or(Fields()), "sessionId"));
   if (!stream) {
@@ -62,7 +62,7 @@ Async<Response> McpEndpoint::postToStream(const Request& request, const Visit& v
         errorResponse(404, "not_found", "You have no such stream open. Open one at /sse.");
     co_return co_await guards_.record(visit, "", Code::NotFound, std::move(response));
   }
-  Visit by_stream = visit;
+  Admitted by_stream = visit;
   by_stream.stream = stream.get();
   Response reply = co_await answerBody(request, by_stream);
   if (reply.status != 200 || reply.stream) co_return reply;
@@ -71,7 +71,7 @@ Async<Response> McpEndpoint::postToStream(const Request& request, const Visit& v
   co_return Response{202};
 }
 
-Async<Response> McpEndpoint::answerBody(const Request& request, const Visit& visit) {
+Async<Response> McpEndpoint::answerBody(const Request& request, const Admitted& visit) {
   const Json unread;
   if (request.body_too_large) {
     const RpcFault fault{413, RpcFault::InvalidRequest,
@@ -91,7 +91,7 @@ Async<Response> McpEndpoint::answerBody(const Request& request, const Visit& vis
 }
 
 Async<Response> McpEndpoint::answerBatch(const Json& batch, const Request& request,
-                                         const Visit& visit) {
+                                         const Admitted& visit) {
   std::optional<Response> over = co_await guards_.charge(visit, int64_t(batch.size()) - 1);
   if (over) co_return std::move(*over);
   Strings replies;

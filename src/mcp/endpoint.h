@@ -9,7 +9,7 @@ class McpEndpoint {
  public:
   McpEndpoint(LiveSite& live, CredentialCache& credentials, CallLimiter& calls, Trail& trail,
               ToolRunner& tools)
-      : guards_(credentials, live, calls, trail, tools.watch()),
+      : guards_(credentials, live, calls, trail, tools.detector()),
         streams_(live, credentials),
         methods_(guards_, tools, streams_) {}
 
@@ -17,11 +17,11 @@ class McpEndpoint {
   Async<Response> handle(const Request& request, SnapshotPtr snapshot);
 
  private:
-  Async<Response> route(const Request& request, const Visit& visit);
-  Async<Response> openStream(const Request& request, const Visit& visit);
-  Async<Response> postToStream(const Request& request, const Visit& visit);
-  Async<Response> answerBody(const Request& request, const Visit& visit);
-  Async<Response> answerBatch(const Json& batch, const Request& request, const Visit& visit);
+  Async<Response> route(const Request& request, const Admitted& visit);
+  Async<Response> openStream(const Request& request, const Admitted& visit);
+  Async<Response> postToStream(const Request& request, const Admitted& visit);
+  Async<Response> answerBody(const Request& request, const Admitted& visit);
+  Async<Response> answerBatch(const Json& batch, const Request& request, const Admitted& visit);
 
   Guards guards_;
   Streams streams_;

@@ -84,7 +84,7 @@ std::string subscriptionNotice(const RpcCall& call, std::string_view method, Jso
 
 }  // namespace
 
-Async<Response> Methods::answer(const Json& message, const Request& request, const Visit& visit,
+Async<Response> Methods::answer(const Json& message, const Request& request, const Admitted& visit,
                                 bool has_own_status) {
   const std::string_view method = knownMethod(message);
   const auto call = readCall(message, request);
@@ -108,7 +108,7 @@ Async<Response> Methods::answer(const Json& message, const Request& request, con
 }
 
 Methods::Members Methods::membersFor(const RpcCall& call, const Request& request,
-                                     const Visit& visit) {
+                                     const Admitted& visit) {
   const auto fault = [](int status, RpcFault::Number number, std::string message, Json data = {}) {
     return tl::make_unexpected(RpcFault{status, number, std::move(message), std::move(data)});
   };
@@ -146,22 +146,22 @@ Methods::Members Methods::membersFor(const RpcCall& call, const Request& request
 }
 
 Async<Response> Methods::callTool(const Json& message, const RpcCall& call, const Request& request,
-                                  const Visit& visit, bool has_own_status) {
+                                  const Admitted& visit, bool has_own_status) {
   const std::string_view name = textMemberView(call.params, "name");
   const auto toolbox = tools_.toolsFor(visit.publication(), *visit.caller);
   const Tool* tool = toolbox->find(name);
   // Only an agent has steps to stop between.
   std::optional<RunningCalls::Entry> running;
   if (tool != nullptr && tool->agent != nullptr) running.emplace(running_, *visit.caller, call.id);
-  const Door door{[&](int64_t calls) -> Status {
+  const Channel channel{[&](int64_t calls) -> Status {
     const bool has_left =
         visit.stream != nullptr ? visit.stream->hasEnded() : request.isAbandoned();
     if (has_left || (running && running->isCancelled())) return stoppedByCaller();
-    return guards_.readmit(visit, calls);
+    return guards_.recheck(visit, calls);
   }};
   const Result<std::string> answer =
       co_await tools_.run(visit.publication(), *visit.caller, name,
-                          member(call.params, "arguments"), visit.origin, &door);
+                          member(call.params, "arguments"), visit.origin, &channel);
   if (!answer && answer.error().code == Code::NotRecorded)
     co_return unavailableResponse(answer.error());
   if (!answer && answer.error().code == Code::UnknownTool) {
@@ -181,7 +181,7 @@ Async<Response> Methods::callTool(const Json& message, const RpcCall& call, cons
 }
 
 Async<Response> Methods::subscribe(const RpcCall& call, const Request& request,
-                                   const Visit& visit) {
+                                   const Admitted& visit) {
   const auto stream = streams_.open(visit, request);
   if (!stream)
     return guards_.record(visit, "subscriptions/listen", Code::OverLimit, tooManyStreams());
@@ -195,7 +195,7 @@ Async<Response> Methods::subscribe(const RpcCall& call, const Request& request,
   return guards_.record(visit, "subscriptions/listen", std::nullopt, {.stream = stream});
 }
 
-Async<Response> Methods::refuse(const Json& message, const Request& request, const Visit& visit,
+Async<Response> Methods::refuse(const Json& message, const Request& request, const Admitted& visit,
                                 const RpcFault& fault, Code code) {
   return guards_.record(visit, knownMethod(message), code,
                         jsonTextResponse(fault.http_status, faultText(message, request, fault)));

@@ -16,20 +16,20 @@ class Methods {
 
   /// The reply to one message as Streamable HTTP would send it: 202 and no body if none is owed.
   /// With `has_own_status`, the client sees the reply's HTTP status, and so can be challenged.
-  Async<Response> answer(const Json& message, const Request& request, const Visit& visit,
+  Async<Response> answer(const Json& message, const Request& request, const Admitted& visit,
                          bool has_own_status);
 
   /// Records the fault and gives its reply.
-  Async<Response> refuse(const Json& message, const Request& request, const Visit& visit,
+  Async<Response> refuse(const Json& message, const Request& request, const Admitted& visit,
                          const RpcFault& fault, Code code);
 
  private:
   using Members = tl::expected<std::string, RpcFault>;
 
   Async<Response> callTool(const Json& message, const RpcCall& call, const Request& request,
-                           const Visit& visit, bool has_own_status);
-  Async<Response> subscribe(const RpcCall& call, const Request& request, const Visit& visit);
-  Members membersFor(const RpcCall& call, const Request& request, const Visit& visit);
+                           const Admitted& visit, bool has_own_status);
+  Async<Response> subscribe(const RpcCall& call, const Request& request, const Admitted& visit);
+  Members membersFor(const RpcCall& call, const Request& request, const Admitted& visit);
 
   Guards& guards_;
   ToolRunner& tools_;

@@ -4,7 +4,7 @@
 
 namespace postern {
 
-CallerStream::CallerStream(LiveSite& live, CredentialCache& credentials, const Visit& visit,
+CallerStream::CallerStream(LiveSite& live, CredentialCache& credentials, const Admitted& visit,
                            std::string_view host)
     : live_(live),
       credentials_(credentials),
@@ -26,7 +26,7 @@ Async<bool> CallerStream::review() {
   co_return stands;
 }
 
-std::shared_ptr<CallerStream> Streams::open(const Visit& visit, const Request& request) {
+std::shared_ptr<CallerStream> Streams::open(const Admitted& visit, const Request& request) {
   const std::lock_guard lock(mutex_);
   auto& streams = by_subject_[visit.caller->subject];
   std::erase_if(streams, [](const auto& stream) { return stream.expired(); });

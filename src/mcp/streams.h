@@ -16,7 +16,7 @@ constexpr std::string_view kMessagesPath = "/messages";
 /// says where one caller's messages go.
 class CallerStream final : public EventStream {
  public:
-  CallerStream(LiveSite& live, CredentialCache& credentials, const Visit& visit,
+  CallerStream(LiveSite& live, CredentialCache& credentials, const Admitted& visit,
                std::string_view host);
 
   const std::string& id() const { return id_; }
@@ -52,7 +52,7 @@ class Streams {
   Streams(LiveSite& live, CredentialCache& credentials) : live_(live), credentials_(credentials) {}
 
   /// Null if the caller has too many already.
-  std::shared_ptr<CallerStream> open(const Visit& visit, const Request& request);
+  std::shared_ptr<CallerStream> open(const Admitted& visit, const Request& request);
 
   /// Null unless it is open and is this caller's.
   std::shared_ptr<CallerStream> find(const Caller& caller, std::string_view id);

@@ -16,7 +16,7 @@ class Engine {
   ~Engine() { workers_.reset(); }  // Their jobs use the other members.
 
   Trail& trail() { return trail_; }
-  ChangeContext& changes() { return changes_; }
+  WriteContext& changes() { return changes_; }
   ToolRunner& tools() { return tools_; }
   Mirrors& mirrors() { return mirrors_; }
 
@@ -25,7 +25,7 @@ class Engine {
   std::unique_ptr<WorkerPool> workers_;
   Mirrors mirrors_;
   Sources source_;
-  ChangeContext changes_;
+  WriteContext changes_;
   ToolRunner tools_;
 };
 

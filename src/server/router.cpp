@@ -5,8 +5,8 @@
 namespace postern {
 namespace {
 
-constexpr size_t kMostDoormen = 72;
-constexpr size_t kDoormenForOneLane = 8;
+constexpr size_t kMostSignInWorkers = 72;
+constexpr size_t kSignInWorkersForOneLane = 8;
 
 // A lane for each of the routes that can be slow, so that none can take every thread.
 std::string laneOf(const Request& request, const Site& site) {
@@ -25,16 +25,16 @@ Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& e
     : http_(http),
       authority_(authority),
       calls_(store, clock),
-      doormen_(std::make_unique<WorkerPool>(kMostDoormen, kDoormenForOneLane)),
-      live_(store, *doormen_, engine.changes().switches, std::move(address)),
-      credentials_(authority, clock, *doormen_),
+      sign_in_workers_(std::make_unique<WorkerPool>(kMostSignInWorkers, kSignInWorkersForOneLane)),
+      live_(store, *sign_in_workers_, engine.changes().switches, std::move(address)),
+      credentials_(authority, clock, *sign_in_workers_),
       mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()),
       pages_{authority.context(), engine.tools(), calls_, engine.trail(), engine.changes()} {}
 
 // Their jobs use the other members.
 Router::~Router() {
   pages_.tools.stop();
-  doormen_.reset();
+  sign_in_workers_.reset();
 }
 
 Async<Response> Router::handle(const Request& request, bool* is_mcp) {
@@ -55,7 +55,7 @@ Async<Response> Router::handle(const Request& request, bool* is_mcp) {
   if (request.body_too_large)
     co_return errorResponse(413, "invalid_request", "The body is larger than 1 MiB.");
   const auto job = [&] { return handleBlocking(request, **snapshot); };
-  co_return co_await offload(*doormen_, laneOf(request, site), job);
+  co_return co_await offload(*sign_in_workers_, laneOf(request, site), job);
 }
 
 Response Router::readiness(const Result<SnapshotPtr>& snapshot) const {

@@ -29,7 +29,7 @@ class Router {
   Authority& authority_;
   CallLimiter calls_;
   // Apart from the engine's workers, so that slow queries never delay checking who is asking.
-  std::unique_ptr<WorkerPool> doormen_;
+  std::unique_ptr<WorkerPool> sign_in_workers_;
   LiveSite live_;
   CredentialCache credentials_;
   McpEndpoint mcp_;

@@ -91,8 +91,8 @@ class Editor {
   virtual ~Editor() = default;
 
   /// Postern's own tables in this source, with Postern's own rights.
-  virtual Transaction& books() = 0;
-  virtual Result<bool> hasBooks() = 0;
+  virtual Transaction& proposalTables() = 0;
+  virtual Result<bool> hasProposalTables() = 0;
 
   /// Runs statements of any number and kind, likewise.
   virtual Status runScript(const std::string& script) = 0;

@@ -10,12 +10,12 @@
 namespace postern {
 
 /// Never entities, in any source.
-constexpr auto kBookTables = std::to_array<std::string_view>(
+constexpr auto kProposalTables = std::to_array<std::string_view>(
     {"ai_proposals", "ai_connection_settings", "ai_activity_log", "ai_quota_usage",
      "ai_direct_writes", "ai_change_details", "ai_postern_format"});
 
 /// On PostgreSQL, where those are that the application has no business with.
-constexpr std::string_view kBooksSchema = "postern";
+constexpr std::string_view kPrivateSchema = "postern";
 
 /// What follows the name of ai_connection_settings to find a pause, by tenant, user and client.
 constexpr std::string_view kPauseClause =

@@ -41,10 +41,10 @@ class Vetter {
     if (tool.results.empty()) return {};
     ASSIGN_OR_RETURN(
         const Plan plan,
-        Planner(publication_, caller, cursors_).report({.tool = tool.name, .is_trial = true}));
+        Planner(publication_, caller, cursors_).namedQuery({.tool = tool.name, .is_trial = true}));
     const bool is_postgres = plan.catalog().dialect == Dialect::Postgres;
     if (tool.kind == "search") return is_postgres ? Status() : checkSearchIndex(plan, folder_);
-    for (const Report::Part& part : plan.report()->parts) {
+    for (const NamedQuery::Part& part : plan.namedQuery()->parts) {
       Status sound = is_postgres ? postgres_.vet(plan, part) : vetSqlite(plan, part);
       if (sound) continue;
       sound.error().message =

@@ -163,7 +163,7 @@ Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments) {
   ASSIGN_OR_RETURN(const Json records, writtenRecords(tool, arguments));
   WriteCall call;
   ASSIGN_OR_RETURN(call.request,
-                   ChangeRequest::decode(
+                   WriteRequest::decode(
                        {{"entity", entity}, {"operation", tool.operation}, {"records", records}}));
   ASSIGN_OR_RETURN(call.reason, shortText(arguments, "reason", kLongestReason));
   ASSIGN_OR_RETURN(call.idempotency_key, shortText(arguments, "idempotency_key", kLongestKey));
@@ -229,9 +229,9 @@ Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& ar
   return request;
 }
 
-Result<ReportRequest> readReportArguments(const Tool& tool, const Json& arguments) {
+Result<NamedQueryRequest> readNamedQueryArguments(const Tool& tool, const Json& arguments) {
   RETURN_IF_ERROR(checkArguments(tool, arguments));
-  ReportRequest request{tool.name, arguments.is_null() ? Json::object() : arguments};
+  NamedQueryRequest request{tool.name, arguments.is_null() ? Json::object() : arguments};
   ASSIGN_OR_RETURN(request.limit, integerArgument(arguments, "limit"));
   ASSIGN_OR_RETURN(request.cursor, cursorArgument(arguments));
   request.arguments.erase("limit");

@@ -21,7 +21,7 @@ struct MessageArguments {
 
 Result<QueryRequest> readQueryArguments(const Tool& tool, const Json& arguments);
 Result<AggregateRequest> readAggregateArguments(const Tool& tool, const Json& arguments);
-Result<ReportRequest> readReportArguments(const Tool& tool, const Json& arguments);
+Result<NamedQueryRequest> readNamedQueryArguments(const Tool& tool, const Json& arguments);
 Result<DescribeArguments> readDescribeArguments(const Tool& tool, const Json& arguments);
 Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments);
 Result<MessageArguments> readMessageArguments(const Tool& tool, const Json& arguments);

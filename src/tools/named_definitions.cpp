@@ -41,7 +41,7 @@ Json limitSchema(int64_t fallback) {
                                          fallback, kLargestLimit));
 }
 
-Tool reportTool(const NamedTool& named) {
+Tool namedQueryTool(const NamedTool& named) {
   Json properties = Json::object();
   Strings required;
   for (const ToolParameter& parameter : named.parameters) {
@@ -61,7 +61,7 @@ Tool reportTool(const NamedTool& named) {
         property(result.one ? Json::array({"object", "null"}) : Json("array"), join(fields, ", "));
     if (!result.one) output["items"] = {{"type", "object"}};
   }
-  return {.kind = Tool::Kind::Report,
+  return {.kind = Tool::Kind::NamedQuery,
           .input_schema = objectSchema(std::move(properties), required),
           .output_schema = {{"type", "object"}, {"properties", std::move(outputs)}}};
 }
@@ -80,7 +80,7 @@ Tool selfTool(const std::string& kind) {
 }  // namespace
 
 Tool namedTool(const NamedTool& named, const Catalog& catalog) {
-  Tool tool = !named.results.empty()      ? reportTool(named)
+  Tool tool = !named.results.empty()      ? namedQueryTool(named)
               : named.kind == "describe"  ? describeTool(catalog)
               : named.kind == "aggregate" ? aggregateTool(catalog)
               : named.kind == "query"     ? queryTool(*catalog.find(named.entity), "")

@@ -5,25 +5,28 @@
 namespace postern {
 namespace {
 
-class ReportWriter {
+class NamedQueryWriter {
  public:
-  ReportWriter(const Plan& plan, const CursorCodec& cursors)
-      : plan_(plan), report_(*plan.report()), tool_(*report_.tool), cursors_(cursors) {}
+  NamedQueryWriter(const Plan& plan, const CursorCodec& cursors)
+      : plan_(plan),
+        named_query_(*plan.namedQuery()),
+        tool_(*named_query_.tool),
+        cursors_(cursors) {}
 
   Result<Page> write(Rows& rows) {
     RETURN_IF_ERROR(rows.next());
-    for (size_t i = 0; i < report_.probes.size(); ++i) {
-      const Report::Probe& probe = report_.probes[i];
+    for (size_t i = 0; i < named_query_.probes.size(); ++i) {
+      const NamedQuery::Probe& probe = named_query_.probes[i];
       if (copyOf(rows.cell(i)) != Value(int64_t{1})) missing_[probe.entity].push_back(probe.field);
     }
     for (const ToolParameter& parameter : tool_.parameters) {
       if (parameter.defaultsToToday())
         add(parameter.field.name,
-            std::get<std::string>(report_.arguments.at(parameter.field.name)));
+            std::get<std::string>(named_query_.arguments.at(parameter.field.name)));
     }
     bool is_whole = true;
-    for (size_t i = 0; i < report_.parts.size(); ++i) {
-      const Report::Part& part = report_.parts[i];
+    for (size_t i = 0; i < named_query_.parts.size(); ++i) {
+      const NamedQuery::Part& part = named_query_.parts[i];
       const std::vector<Need>& needs = part.result->needs;
       if (std::any_of(needs.begin(), needs.end(),
                       [&](const Need& need) { return isUnmet(need); })) {
@@ -31,12 +34,13 @@ class ReportWriter {
         continue;
       }
       // Lists that follow keep an equal share; single rows are small.
-      const auto lists =
-          std::count_if(report_.parts.begin() + std::ptrdiff_t(i) + 1, report_.parts.end(),
-                        [](const Report::Part& later) { return !later.result->one; });
+      const auto lists = std::count_if(
+          named_query_.parts.begin() + std::ptrdiff_t(i) + 1, named_query_.parts.end(),
+          [](const NamedQuery::Part& later) { return !later.result->one; });
       RETURN_IF_ERROR(writePart(part, rows.related(i), size_t(lists) + 1));
     }
-    if (is_whole && page_.rows == 0 && !tool_.not_found.empty() && report_.parts[0].after.empty())
+    if (is_whole && page_.rows == 0 && !tool_.not_found.empty() &&
+        named_query_.parts[0].after.empty())
       return fail(Code::NotFound, "{}", tool_.not_found);
     finish();
     return std::move(page_);
@@ -62,7 +66,7 @@ class ReportWriter {
     });
   }
 
-  Status writePart(const Report::Part& part, Rows& rows, size_t sharers) {
+  Status writePart(const NamedQuery::Part& part, Rows& rows, size_t sharers) {
     constexpr size_t kLeastShare = 1000;
     const ResultSet& result = *part.result;
     startMember(result.name);
@@ -88,7 +92,7 @@ class ReportWriter {
   }
 
   std::string howToFill(const std::string& entity) const {
-    if (report_.corpus != nullptr)
+    if (named_query_.corpus != nullptr)
       return fmt::format(R"(The owner loads it with "postern documents load {} FOLDER".)",
                          tool_.search.corpus);
     const std::string& own = plan_.surface().exposures.at(entity).how_to_fill;
@@ -129,7 +133,7 @@ class ReportWriter {
   }
 
   const Plan& plan_;
-  const Report& report_;
+  const NamedQuery& named_query_;
   const NamedTool& tool_;
   const CursorCodec& cursors_;
   // What `finish` adds to every answer.
@@ -142,8 +146,8 @@ class ReportWriter {
 
 }  // namespace
 
-Result<Page> readReport(const Plan& plan, Rows& rows, const CursorCodec& cursors) {
-  return ReportWriter(plan, cursors).write(rows);
+Result<Page> readNamedQuery(const Plan& plan, Rows& rows, const CursorCodec& cursors) {
+  return NamedQueryWriter(plan, cursors).write(rows);
 }
 
 }  // namespace postern

@@ -94,8 +94,8 @@ Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cur
                      plan.aggregation()->order.size()));
   page.json += ']';
   page.rows = writer.rowsWritten();
-  const std::span<const Group> groups =
-      selection != nullptr ? std::span<const Group>() : plan.aggregation()->groups;
+  const std::span<const GroupKey> groups =
+      selection != nullptr ? std::span<const GroupKey>() : plan.aggregation()->groups;
   listing.found_nothing =
       listed.count == 0 || (selection == nullptr && groups.empty() && !listed.has_values);
 
@@ -128,7 +128,7 @@ Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cur
   noteMissingCollations(plan, notes);
   page.json += '}';
   if (std::any_of(groups.begin(), groups.end(),
-                  [](const Group& group) { return group.bucket.has_value(); }))
+                  [](const GroupKey& group) { return group.bucket.has_value(); }))
     page.add("time_zone", plan.settings().time_zone.name());
   return listing;
 }

@@ -43,20 +43,20 @@ void ToolRunner::stop() {
 
 Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, const Caller& caller,
                                            std::string_view name, const Json& arguments,
-                                           std::string_view origin, const Door* door) {
+                                           std::string_view origin, const Channel* channel) {
   const auto started = std::chrono::steady_clock::now();
   AuditRecord record{.event = "request", .method = "tools/call", .surface = publication->number()};
   record.setCaller(caller);
 
-  const bool is_inner = door != nullptr && door->toolbox != nullptr;
-  if (is_inner) record.method = door->agent;
-  const auto toolbox = is_inner ? door->toolbox : toolsFor(publication, caller);
+  const bool is_inner = channel != nullptr && channel->toolbox != nullptr;
+  if (is_inner) record.method = channel->agent;
+  const auto toolbox = is_inner ? channel->toolbox : toolsFor(publication, caller);
   const Tool* tool = toolbox->find(name);
   if (tool != nullptr) record.tool = tool->name;
   Status unpaused = context_.switches.checkAssistant(caller, record.tool);
   if (unpaused) unpaused = co_await pauses_.check(*publication, caller);
   if (unpaused && tool != nullptr && tool->agent != nullptr)
-    co_return co_await message(*publication, caller, *tool, arguments, origin, record, door);
+    co_return co_await message(*publication, caller, *tool, arguments, origin, record, channel);
   if (unpaused && tool != nullptr && !tool->read_only)
     co_return co_await write(*publication, caller, *tool, arguments, origin, record);
 
@@ -81,7 +81,7 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
     const auto job = [&] { return askFunction(*publication, caller, *tool, arguments); };
     page = co_await handlers_.run(caller.subject, job);
   } else if (tool->kind == Tool::Kind::Self) {
-    page = readReportArguments(*tool, arguments).map([&](const ReportRequest& /*none*/) {
+    page = readNamedQueryArguments(*tool, arguments).map([&](const NamedQueryRequest& /*none*/) {
       return Page{toJson(answerAboutSelf(*tool->named, *publication, caller, *toolbox))};
     });
   } else if (tool->kind == Tool::Kind::Describe) {
@@ -103,10 +103,10 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
   }
 
   if (page) {
-    const Status watched = co_await watch_.countRows(*publication, caller, page->rows);
+    const Status watched = co_await detector_.countRows(*publication, caller, page->rows);
     if (!watched) page = fail(watched.error());
   } else {
-    co_await watch_.countRefusal(*publication, caller, page.error().code);
+    co_await detector_.countRefusal(*publication, caller, page.error().code);
   }
 
   if (!page) record.setRefusal(page.error());

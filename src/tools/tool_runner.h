@@ -17,10 +17,10 @@
 namespace postern {
 
 /// What a call came through.
-struct Door {
+struct Channel {
   /// For an agent, which outlasts the guards: whether the caller still waits and the credential
   /// still stands, with room for so many more calls. Blocks.
-  std::function<Status(int64_t calls)> readmit;
+  std::function<Status(int64_t calls)> recheck;
   /// Set where the door is an agent's loop: its tool's name, and all that it may call.
   std::string_view agent;
   std::shared_ptr<const Toolbox> toolbox;
@@ -33,13 +33,13 @@ Failure stoppedByCaller();
 /// the row limit, alerts and the trail. The rate limit is the door's job. Thread-safe.
 class ToolRunner {
  public:
-  ToolRunner(ChangeContext& context, WorkerPool& workers, CursorCodec cursors, Path folder)
+  ToolRunner(WriteContext& context, WorkerPool& workers, CursorCodec cursors, Path folder)
       : context_(context),
         workers_(workers),
         cursors_(std::move(cursors)),
         folder_(std::move(folder)) {}
 
-  Watch& watch() { return watch_; }
+  AnomalyDetector& detector() { return detector_; }
 
   /// Those of the caller's role and scope, or of the role with or without the write scope.
   std::shared_ptr<const Toolbox> toolsFor(const PublicationPtr& publication, const Caller& caller) {
@@ -52,7 +52,7 @@ class ToolRunner {
   /// outlive the coroutine. `origin` is the address at which this server was reached.
   Async<Result<std::string>> run(const PublicationPtr& publication, const Caller& caller,
                                  std::string_view name, const Json& arguments,
-                                 std::string_view origin, const Door* door = nullptr);
+                                 std::string_view origin, const Channel* channel = nullptr);
 
   /// False if the person has made this connection read-only or paused it, or that is not known.
   Async<bool> modeAllowsWrites(const Publication& publication, const Caller& caller);
@@ -72,19 +72,19 @@ class ToolRunner {
   Async<Result<std::string>> message(const Publication& publication, const Caller& caller,
                                      const Tool& tool, const Json& arguments,
                                      std::string_view origin, const AuditRecord& record,
-                                     const Door* door);
+                                     const Channel* channel);
   Result<Page> askFunction(const Publication& publication, const Caller& caller, const Tool& tool,
                            const Json& arguments);
   Result<Json> change(const Publication& publication, const Caller& caller, const Tool& tool,
                       const Json& arguments, std::string_view origin, AuditRecord& record);
 
-  ChangeContext& context_;
+  WriteContext& context_;
   WorkerPool& workers_;
   const CursorCodec cursors_;
   const Path folder_;
   RowQuota rows_{context_.store, context_.clock};
   PauseList pauses_{context_.store, workers_};
-  Watch watch_{context_.store, context_.clock, workers_, context_.webhook};
+  AnomalyDetector detector_{context_.store, context_.clock, workers_, context_.webhook};
   std::mutex mutex_;
   PublicationPtr toolboxes_for_;
   std::map<std::pair<const RoleView*, bool>, std::shared_ptr<const Toolbox>> toolboxes_;

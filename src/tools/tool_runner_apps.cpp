@@ -46,18 +46,18 @@ Result<Page> ToolRunner::askFunction(const Publication& publication, const Calle
 Async<Result<std::string>> ToolRunner::message(const Publication& publication, const Caller& caller,
                                                const Tool& tool, const Json& arguments,
                                                std::string_view origin, const AuditRecord& record,
-                                               const Door* door) {
+                                               const Channel* channel) {
   const Deadline deadline = std::chrono::steady_clock::now() +
                             std::chrono::milliseconds(publication.settings().chat.timeout_ms);
   const AgentMessage sent{*this, context_, folder_, publication, caller,
-                          tool,  origin,   door,    deadline};
+                          tool,  origin,   channel, deadline};
   const auto job = [&] {
     return context_.recorded(publication, record,
                              [&](AuditRecord& /*outcome*/) { return sent.answer(arguments); });
   };
   const Result<Json> answer = co_await agents_.run(caller.subject, job);
   if (answer) co_return toJson(*answer);
-  co_await watch_.countRefusal(publication, caller, answer.error().code);
+  co_await detector_.countRefusal(publication, caller, answer.error().code);
   co_return fail(answer.error());
 }
 

@@ -9,10 +9,10 @@ namespace postern {
 namespace {
 
 Result<Plan> planCall(const Planner& planner, const Tool& tool, const Json& arguments, Time now) {
-  if (tool.kind == Tool::Kind::Report) {
-    ASSIGN_OR_RETURN(ReportRequest request, readReportArguments(tool, arguments));
+  if (tool.kind == Tool::Kind::NamedQuery) {
+    ASSIGN_OR_RETURN(NamedQueryRequest request, readNamedQueryArguments(tool, arguments));
     request.now = now;
-    return planner.report(request);
+    return planner.namedQuery(request);
   }
   if (tool.kind == Tool::Kind::Aggregate) {
     ASSIGN_OR_RETURN(const AggregateRequest request, readAggregateArguments(tool, arguments));
@@ -38,8 +38,8 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
   Page& page = listing.page;
   const Plan* running = &*plan;
   const RowReader reader = [&](Rows& rows) -> Status {
-    if (running->report() != nullptr) {
-      ASSIGN_OR_RETURN(page, readReport(*running, rows, cursors_));
+    if (running->namedQuery() != nullptr) {
+      ASSIGN_OR_RETURN(page, readNamedQuery(*running, rows, cursors_));
     } else {
       ASSIGN_OR_RETURN(listing, readListing(*running, rows, cursors_));
     }
@@ -52,7 +52,7 @@ Async<Result<Page>> ToolRunner::read(const PublicationPtr& publication, const Ca
     running = &sliced;
     outcome = co_await context_.source.read(sliced, reader);
   }
-  if (outcome && plan->report() == nullptr)
+  if (outcome && plan->namedQuery() == nullptr)
     co_await addFollowUpNotes(context_.source, planner, *plan, listing);
   // A refusal that came of the rows, such as that none matches, tells as much as an empty answer.
   const int64_t per_day = plan->limits().rows_per_day;

@@ -67,11 +67,11 @@ Async<Result<std::string>> ToolRunner::write(const Publication& publication, con
     answer = co_await offload(writers_, caller.subject, job);
   }
   if (!answer) {
-    co_await watch_.countRefusal(publication, caller, answer.error().code);
+    co_await detector_.countRefusal(publication, caller, answer.error().code);
     co_return fail(answer.error());
   }
   const int64_t shown = std::ssize(member(*answer, "rows"));
-  const Status watched = co_await watch_.countRows(publication, caller, shown);
+  const Status watched = co_await detector_.countRows(publication, caller, shown);
   if (!watched) withholdRows(*answer, watched.error());
   co_return toJson(*answer);
 }

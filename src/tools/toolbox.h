@@ -14,7 +14,7 @@ struct Tool {
     Describe,
     Query,
     Aggregate,
-    Report,
+    NamedQuery,
     Self,
     Write,
     ListProposals,

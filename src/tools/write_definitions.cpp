@@ -16,7 +16,7 @@ Json listOf(Json item, std::string_view description) {
   Json schema = property("array", description);
   item.erase("description");
   schema["items"] = std::move(item);
-  schema["maxItems"] = ChangeRequest::kMostRecords;
+  schema["maxItems"] = WriteRequest::kMostRecords;
   return schema;
 }
 

@@ -8,7 +8,7 @@ namespace postern {
 namespace {
 
 // A form names one proposal by its button, or several by their boxes.
-Result<Json> decideFromForm(const PageVisit& visit, Desk& desk) {
+Result<Json> decideFromForm(const PageRequest& visit, Desk& desk) {
   Strings ids;
   std::string action = fieldValue(visit.form, "selected");
   for (const auto& [name, value] : visit.form) {
@@ -44,7 +44,7 @@ Json cardsOf(const Json& listing, const Catalog& view) {
 
 }  // namespace
 
-Result<Response> approvalsPage(const PageVisit& visit) {
+Result<Response> approvalsPage(const PageRequest& visit) {
   if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
   const Caller& person = visit.session->caller;
   const Status admitted = admitAtDesk(visit.services, visit.site, person);

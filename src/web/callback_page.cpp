@@ -11,7 +11,7 @@ constexpr size_t kHandOverCookieBytes = 3'600;
 constexpr std::array kHandOverCookies{"-away", "-away2", "-away3"};
 
 // Empty text removes them.
-void setHandOverCookies(const PageVisit& visit, std::string_view sealed, Response& response) {
+void setHandOverCookies(const PageRequest& visit, std::string_view sealed, Response& response) {
   for (const char* suffix : kHandOverCookies) {
     const std::string_view part = sealed.substr(0, kHandOverCookieBytes);
     sealed.remove_prefix(part.size());
@@ -20,7 +20,7 @@ void setHandOverCookies(const PageVisit& visit, std::string_view sealed, Respons
   }
 }
 
-Result<SignInOutcome> redeemCallback(const PageVisit& visit, const HandOver& hand_over) {
+Result<SignInOutcome> redeemCallback(const PageRequest& visit, const HandOver& hand_over) {
   AuthContext& auth = visit.services.auth;
   if (visit.site.provider().isSupabase()) {
     return SupabaseSignIn(auth, visit.site).withCallback(hand_over, visit.query);
@@ -31,13 +31,14 @@ Result<SignInOutcome> redeemCallback(const PageVisit& visit, const HandOver& han
 
 }  // namespace
 
-Response leaveForProvider(const PageVisit& visit, const HandOver& hand_over, std::string address) {
+Response leaveForProvider(const PageRequest& visit, const HandOver& hand_over,
+                          std::string address) {
   Response response = seeOther(std::move(address));
   setHandOverCookies(visit, hand_over.seal(visit.services.auth, visit.site), response);
   return response;
 }
 
-Result<Response> callbackPage(const PageVisit& visit) {
+Result<Response> callbackPage(const PageRequest& visit) {
   std::string sealed;
   for (const char* suffix : kHandOverCookies) {
     sealed += visit.request.cookie(visit.cookieName() + suffix);

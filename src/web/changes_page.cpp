@@ -8,9 +8,9 @@ namespace {
 
 constexpr size_t kMostRequestsShown = 20;
 
-Json requestCard(const SurfaceRequest& request, const Session& session) {
+Json requestCard(const ChangeRequest& request, const Session& session) {
   Json lines = Json::array();
-  for (const Change& change : request.changes) {
+  for (const Difference& change : request.changes) {
     Json& line = lines.emplace_back(changeAsJson(change));
     line["widens"] = !change.narrows;
   }
@@ -32,7 +32,7 @@ Json requestCard(const SurfaceRequest& request, const Session& session) {
           {"lines", lines}};
 }
 
-Status decideOnPage(const PageVisit& visit, const Caller& person) {
+Status decideOnPage(const PageRequest& visit, const Caller& person) {
   const std::string decision = fieldValue(visit.form, "decision");
   if (decision != "approve" && decision != "reject")
     return fail(Code::BadRequest, "Choose Approve or Reject.");
@@ -45,7 +45,7 @@ Status decideOnPage(const PageVisit& visit, const Caller& person) {
 
 }  // namespace
 
-Result<Response> changesPage(const PageVisit& visit) {
+Result<Response> changesPage(const PageRequest& visit) {
   if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
   const Session& session = *visit.session;
   if (visit.isPost()) {
@@ -55,12 +55,12 @@ Result<Response> changesPage(const PageVisit& visit) {
   ASSIGN_OR_RETURN(
       const auto requests,
       visit.services.auth.store.read(
-          [&](Transaction& reading) -> Result<std::vector<SurfaceRequest>> {
-            RETURN_IF_ERROR(checkSteward(reading, visit.site.settings, session.caller));
+          [&](Transaction& reading) -> Result<std::vector<ChangeRequest>> {
+            RETURN_IF_ERROR(checkGlobalAdmin(reading, visit.site.settings, session.caller));
             return listChangeRequests(reading);
           }));
   Json cards = Json::array();
-  for (const SurfaceRequest& request : requests) {
+  for (const ChangeRequest& request : requests) {
     if (request.isPending() || cards.size() < kMostRequestsShown)
       cards.push_back(requestCard(request, session));
   }

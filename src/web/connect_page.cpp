@@ -59,7 +59,7 @@ Json connectionValues(const OutsideConnection& connection, const Site& site) {
           {"ended", whyEnded(connection, site)}};
 }
 
-Status addGrantValues(const PageVisit& visit, const Session& session, Json& values) {
+Status addGrantValues(const PageRequest& visit, const Session& session, Json& values) {
   AuthContext& auth = visit.services.auth;
   ASSIGN_OR_RETURN(const auto grants, auth.store.read([&](Transaction& reading) {
     return listConnections(reading, session.account, auth.clock.now());
@@ -70,7 +70,7 @@ Status addGrantValues(const PageVisit& visit, const Session& session, Json& valu
   return {};
 }
 
-Status addOutsideValues(const PageVisit& visit, const Session& session, Json& values) {
+Status addOutsideValues(const PageRequest& visit, const Session& session, Json& values) {
   const Site& site = visit.site;
   ASSIGN_OR_RETURN(auto connections, visit.services.auth.store.read([&](Transaction& reading) {
     return listOutsideConnections(reading, session.account);
@@ -96,7 +96,7 @@ Status addOutsideValues(const PageVisit& visit, const Session& session, Json& va
   return {};
 }
 
-Status allowAgain(const PageVisit& visit, const Session& session) {
+Status allowAgain(const PageRequest& visit, const Session& session) {
   AuthContext& auth = visit.services.auth;
   if (parseInteger(fieldValue(visit.form, "epoch")) != visit.site.epoch) {
     return fail(Code::BadRequest, "The tools on offer have changed. Reload the page to see them.");
@@ -114,7 +114,7 @@ Status allowAgain(const PageVisit& visit, const Session& session) {
   return {};
 }
 
-Status endOwnGrant(const PageVisit& visit, const Session& session, const std::string& id) {
+Status endOwnGrant(const PageRequest& visit, const Session& session, const std::string& id) {
   AuthContext& auth = visit.services.auth;
   ASSIGN_OR_RETURN(
       const auto ended, auth.store.write([&](Transaction& writing) -> Result<std::optional<Grant>> {
@@ -129,7 +129,7 @@ Status endOwnGrant(const PageVisit& visit, const Session& session, const std::st
   return {};
 }
 
-Status changeConnection(const PageVisit& visit, const Session& session) {
+Status changeConnection(const PageRequest& visit, const Session& session) {
   AuthContext& auth = visit.services.auth;
   const Site& site = visit.site;
   const std::string id = fieldValue(visit.form, "disconnect");
@@ -151,7 +151,7 @@ Status changeConnection(const PageVisit& visit, const Session& session) {
 
 }  // namespace
 
-Result<Response> connectPage(const PageVisit& visit) {
+Result<Response> connectPage(const PageRequest& visit) {
   const Site& site = visit.site;
   const bool configures = hasField(visit.form, "configure");
   if (visit.isPost() && !configures) {

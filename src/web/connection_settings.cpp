@@ -23,23 +23,23 @@ Party partyOf(const Caller& person, const std::string& client) {
   return {person.tenant.id, person.user.value().id, client};
 }
 
-LocalDay todayOf(const PageVisit& visit) {
+LocalDay todayOf(const PageRequest& visit) {
   return {visit.publication->settings().time_zone, visit.services.auth.clock.now()};
 }
 
-Status reconcile(Transaction& books, const PageVisit& visit, const Caller& person) {
+Status reconcile(Transaction& books, const PageRequest& visit, const Caller& person) {
   return reconcileSettings(visit.services.changes.store, books, partyOf(person, ""),
                            todayOf(visit));
 }
 
-Status changeSettings(Transaction& books, const PageVisit& visit, const Caller& person,
+Status changeSettings(Transaction& books, const PageRequest& visit, const Caller& person,
                       const std::function<Status(Transaction&)>& change) {
   RETURN_IF_ERROR(reconcile(books, visit, person));
   RETURN_IF_ERROR(change(books));
   return reconcile(books, visit, person);
 }
 
-Result<Json> usageValues(Transaction& books, const PageVisit& visit, const Caller& person) {
+Result<Json> usageValues(Transaction& books, const PageRequest& visit, const Caller& person) {
   const Time now = visit.services.auth.clock.now();
   ASSIGN_OR_RETURN(auto used, usageToday(books, partyOf(person, ""), todayOf(visit)));
   ASSIGN_OR_RETURN(const int64_t waiting, proposalsWaiting(books, partyOf(person, ""), now));
@@ -95,27 +95,28 @@ Json activityValues(const std::vector<Activity>& activities, const std::string& 
   return lines.empty() ? Json() : Json{{"lines", std::move(lines)}};
 }
 
-Status ifPoliciesLook(const PageVisit& visit, const Caller& person,
+Status ifPoliciesLook(const PageRequest& visit, const Caller& person,
                       const std::function<Status(Transaction&)>& work) {
   if (visit.publication->surface().catalog.dialect != Dialect::Postgres) return {};
   const auto change = [&](Transaction& books) {
     return changeSettings(books, visit, person, work);
   };
-  return visit.services.changes.source.edit(
-      *visit.publication, person, [&](Editor& editor) { return ifBooksExist(editor, change); });
+  return visit.services.changes.source.edit(*visit.publication, person, [&](Editor& editor) {
+    return ifProposalTablesExist(editor, change);
+  });
 }
 
 }  // namespace
 
-Status addConnectionSettings(const PageVisit& visit, const Caller& person, Json& values) {
+Status addConnectionSettings(const PageRequest& visit, const Caller& person, Json& values) {
   if (!visit.publication->isWritable()) return {};
-  return visit.services.changes.withBooks(
+  return visit.services.changes.withProposalTables(
       *visit.publication, person, [&](Editor& editor) -> Status {
-        RETURN_IF_ERROR(reconcile(editor.books(), visit, person));
-        ASSIGN_OR_RETURN(auto modes, modesOf(editor.books(), partyOf(person, "")));
+        RETURN_IF_ERROR(reconcile(editor.proposalTables(), visit, person));
+        ASSIGN_OR_RETURN(auto modes, modesOf(editor.proposalTables(), partyOf(person, "")));
         ASSIGN_OR_RETURN(const auto activities,
-                         recentActivity(editor.books(), partyOf(person, "")));
-        ASSIGN_OR_RETURN(values["usage"], usageValues(editor.books(), visit, person));
+                         recentActivity(editor.proposalTables(), partyOf(person, "")));
+        ASSIGN_OR_RETURN(values["usage"], usageValues(editor.proposalTables(), visit, person));
         for (Json& connection : values["connections"]) {
           const std::string client = textMember(connection, "client_id");
           if (!modes[client].empty() && modes[client] != "full")
@@ -135,7 +136,7 @@ Status addConnectionSettings(const PageVisit& visit, const Caller& person, Json&
       });
 }
 
-Status changeMode(const PageVisit& visit, const Caller& person, const Json& connections) {
+Status changeMode(const PageRequest& visit, const Caller& person, const Json& connections) {
   const std::string client = fieldValue(visit.form, "configure");
   std::string mode = fieldValue(visit.form, "mode");
   const auto connection = std::find_if(connections.begin(), connections.end(),
@@ -149,11 +150,11 @@ Status changeMode(const PageVisit& visit, const Caller& person, const Json& conn
   AuditRecord record{.event = "settings", .method = mode};
   record.setCaller(person);
   record.client = client;
-  ChangeContext& changes = visit.services.changes;
+  WriteContext& changes = visit.services.changes;
   RETURN_IF_ERROR(
       changes.recorded(*visit.publication, record, [&](AuditRecord& /*outcome*/) -> Result<Json> {
-        RETURN_IF_ERROR(changes.withBooks(*visit.publication, person, [&](Editor& editor) {
-          return changeSettings(editor.books(), visit, person, [&](Transaction& books) {
+        RETURN_IF_ERROR(changes.withProposalTables(*visit.publication, person, [&](Editor& editor) {
+          return changeSettings(editor.proposalTables(), visit, person, [&](Transaction& books) {
             return setMode(books, partyOf(person, client), mode);
           });
         }));
@@ -162,13 +163,13 @@ Status changeMode(const PageVisit& visit, const Caller& person, const Json& conn
   return {};
 }
 
-Status noteDisconnect(const PageVisit& visit, const Caller& person, const std::string& client) {
+Status noteDisconnect(const PageRequest& visit, const Caller& person, const std::string& client) {
   return ifPoliciesLook(visit, person, [&](Transaction& books) {
     return markDisconnected(books, partyOf(person, client), visit.services.auth.clock.now());
   });
 }
 
-Status noteConsent(const PageVisit& visit, const Caller& person, const std::string& client,
+Status noteConsent(const PageRequest& visit, const Caller& person, const std::string& client,
                    std::optional<bool> writes) {
   const Party party = partyOf(person, client);
   return ifPoliciesLook(visit, person, [&](Transaction& books) -> Status {

@@ -6,14 +6,14 @@
 namespace postern {
 
 /// Adds "usage", and to each of "connections" its "modes" and "activity", by its "client_id".
-Status addConnectionSettings(const PageVisit& visit, const Caller& person, Json& values);
+Status addConnectionSettings(const PageRequest& visit, const Caller& person, Json& values);
 
 /// Sets the mode that the form names, for one of these connections.
-Status changeMode(const PageVisit& visit, const Caller& person, const Json& connections);
+Status changeMode(const PageRequest& visit, const Caller& person, const Json& connections);
 
 /// Tell the database's own policies, if it has Postern's. `writes` is set where consent decides it.
-Status noteDisconnect(const PageVisit& visit, const Caller& person, const std::string& client);
-Status noteConsent(const PageVisit& visit, const Caller& person, const std::string& client,
+Status noteDisconnect(const PageRequest& visit, const Caller& person, const std::string& client);
+Status noteConsent(const PageRequest& visit, const Caller& person, const std::string& client,
                    std::optional<bool> writes);
 
 }  // namespace postern

@@ -24,7 +24,7 @@ Strings actingTools(const RoleView& view, bool only_unapproved) {
 }
 
 // What this connection could change: nothing, unless the client asked and the person's role can.
-Strings changeableThrough(const ConsentRequest& request, const PageVisit& visit) {
+Strings changeableThrough(const ConsentRequest& request, const PageRequest& visit) {
   if (!request.asks_to_write) return {};
   const RoleView& view = visit.publication->viewFor(visit.session->caller);
   Strings names = view.writable;
@@ -34,7 +34,7 @@ Strings changeableThrough(const ConsentRequest& request, const PageVisit& visit)
 }
 
 // Those of them that need no approval, such as "create guests".
-Strings directWrites(const ConsentRequest& request, const PageVisit& visit) {
+Strings directWrites(const ConsentRequest& request, const PageRequest& visit) {
   const std::string& role = visit.session->caller.user->role;
   if (!request.asks_to_write) return {};
   const RoleView& view = visit.publication->viewFor(visit.session->caller);
@@ -49,7 +49,7 @@ Strings directWrites(const ConsentRequest& request, const PageVisit& visit) {
   return writes;
 }
 
-Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
+Json consentValues(const ConsentRequest& request, const PageRequest& visit) {
   const Json tools = visit.toolValues(request.asks_to_write);
   const bool has_document = request.client_kind == ClientKind::Document;
   return {{"title", "Connect " + request.client_name},
@@ -67,7 +67,7 @@ Json consentValues(const ConsentRequest& request, const PageVisit& visit) {
           {"admitted", request.admits(visit.session->caller)}};
 }
 
-Result<Decision> decisionOf(const ConsentRequest& request, const PageVisit& visit) {
+Result<Decision> decisionOf(const ConsentRequest& request, const PageRequest& visit) {
   const std::string decision = fieldValue(visit.form, "decision");
   if (decision == "deny") return Decision::Deny;
   if (decision != "approve") return fail(Code::BadRequest, "Choose Approve or Deny.");
@@ -76,7 +76,7 @@ Result<Decision> decisionOf(const ConsentRequest& request, const PageVisit& visi
              : Decision::AllowReading;
 }
 
-Status checkSwitchesAtConsent(const ConsentRequest& request, const PageVisit& visit) {
+Status checkSwitchesAtConsent(const ConsentRequest& request, const PageRequest& visit) {
   Caller caller = visit.session->caller;
   caller.client = request.client_id;
   caller.host = hostOfConnection(request.client_id, request.redirect_uri);
@@ -87,14 +87,14 @@ Status checkSwitchesAtConsent(const ConsentRequest& request, const PageVisit& vi
 
 }  // namespace
 
-Result<Response> authorizePage(const PageVisit& visit) {
+Result<Response> authorizePage(const PageRequest& visit) {
   ASSIGN_OR_RETURN(const AuthorizationStart start,
                    startAuthorization(visit.services.auth, visit.request.query, visit.site));
   return seeOther(start.handle.empty() ? start.error_redirect
                                        : "/oauth/consent?request=" + start.handle);
 }
 
-Result<Response> consentPage(const PageVisit& visit) {
+Result<Response> consentPage(const PageRequest& visit) {
   AuthContext& auth = visit.services.auth;
   const std::string handle = fieldValue(visit.query, "request");
   auto request = openConsent(auth, handle, visit.site);
@@ -120,7 +120,7 @@ Result<Response> consentPage(const PageVisit& visit) {
   return seeOther(std::move(callback));
 }
 
-Result<Response> supabaseConsentPage(const PageVisit& visit) {
+Result<Response> supabaseConsentPage(const PageRequest& visit) {
   AuthContext& auth = visit.services.auth;
   const std::string id = fieldValue(visit.query, "request");
   if (!isAuthorizationId(id)) {

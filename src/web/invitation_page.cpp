@@ -7,10 +7,10 @@
 namespace postern {
 namespace {
 
-Result<Response> showSetUp(const PageVisit& visit, const User& user, const std::string& key) {
+Result<Response> showSetUp(const PageRequest& visit, const User& user, const std::string& key) {
   AuthContext& auth = visit.services.auth;
   const Request request{.method = "GET", .path = "/connect"};
-  PageVisit onward{visit.services, request, visit.site, visit.publication};
+  PageRequest onward{visit.services, request, visit.site, visit.publication};
   const bool has_key = visit.site.provider().takesAccessKeys();
   onward.layout["newcomer"] = {{"name", user.name}, {"key", has_key ? key : ""}};
   if (!has_key) return connectPage(onward);
@@ -25,7 +25,7 @@ Result<Response> showSetUp(const PageVisit& visit, const User& user, const std::
 
 }  // namespace
 
-Result<Response> invitationPage(PageVisit& visit) {
+Result<Response> invitationPage(PageRequest& visit) {
   if (visit.isPost()) RETURN_IF_ERROR(visit.readForm());
   AuthContext& auth = visit.services.auth;
   const auto find = [&](Transaction& reading) {

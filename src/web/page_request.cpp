@@ -50,26 +50,26 @@ Status admitCall(const PageServices& services, const Site& site, const Caller& c
               counted(limit, "call"), counted(wait, "second"));
 }
 
-std::string PageVisit::address() const {
+std::string PageRequest::address() const {
   return request.query.empty() ? request.path : request.path + "?" + request.query;
 }
 
-std::string PageVisit::formToken() const {
+std::string PageRequest::formToken() const {
   return session ? base64Url(hmacSha256(session->cookie, "form")) : "";
 }
 
 // Browsers share cookies between a host's ports, so the port keeps two local servers apart.
-std::string PageVisit::cookieName() const {
+std::string PageRequest::cookieName() const {
   const Url url = parseUrl(site.origin).value();
   return fmt::format("{}postern{}", url.scheme == "https" ? "__Host-" : "", url.port);
 }
 
-std::string PageVisit::cookieHeader(std::string_view session_cookie) const {
+std::string PageRequest::cookieHeader(std::string_view session_cookie) const {
   return cookieHeader("", session_cookie, kSessionLifetime);
 }
 
-std::string PageVisit::cookieHeader(std::string_view suffix, std::string_view value,
-                                    std::chrono::seconds age) const {
+std::string PageRequest::cookieHeader(std::string_view suffix, std::string_view value,
+                                      std::chrono::seconds age) const {
   return fmt::format("{}{}={}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookieName(), suffix,
                      value, value.empty() ? 0 : age.count(),
                      site.origin.starts_with("https") ? "; Secure" : "");
@@ -77,7 +77,7 @@ std::string PageVisit::cookieHeader(std::string_view suffix, std::string_view va
 
 // Browsers name the origin of every POST. That also guards sign-in, which has no session yet.
 // A server with a public address can still be used on loopback, by its operator.
-Status PageVisit::readForm() {
+Status PageRequest::readForm() {
   const std::string_view origin = request.header("Origin");
   const auto url = parseUrl(origin);
   const bool is_local = url && url->isLoopback() && url->authority() == request.header("Host");
@@ -91,7 +91,7 @@ Status PageVisit::readForm() {
   return {};
 }
 
-Status PageVisit::recordRefusal(std::string event, const Caller* caller, Code code) const {
+Status PageRequest::recordRefusal(std::string event, const Caller* caller, Code code) const {
   const std::string origin =
       fmt::format("{} {} {}", event, codeName(code), caller == nullptr ? "" : caller->subject);
   AuditRecord record{
@@ -101,7 +101,7 @@ Status PageVisit::recordRefusal(std::string event, const Caller* caller, Code co
   return blockOn(services.trail.writeRefusal(std::move(record), origin));
 }
 
-Response PageVisit::page(int status, std::string_view name, Json values) const {
+Response PageRequest::page(int status, std::string_view name, Json values) const {
   values.update(layout);
   values["site_name"] = site.settings.name;
   if (!values.contains("address")) values["address"] = address();
@@ -120,17 +120,17 @@ Response PageVisit::page(int status, std::string_view name, Json values) const {
   return renderPage(status, name, values);
 }
 
-Response PageVisit::message(int status, std::string_view title, std::string_view text) const {
+Response PageRequest::message(int status, std::string_view title, std::string_view text) const {
   return page(status, "message", {{"title", title}, {"text", text}});
 }
 
-Response PageVisit::signInAgain(int status, std::string_view problem, Json values) const {
+Response PageRequest::signInAgain(int status, std::string_view problem, Json values) const {
   values["title"] = "Sign in";
   values["problem"] = problem;
   return page(status, "sign_in", std::move(values));
 }
 
-Json PageVisit::toolValues(bool writes) const {
+Json PageRequest::toolValues(bool writes) const {
   Json tools = Json::array();
   const auto toolbox = services.tools.toolsFor(publication, session.value().caller, writes);
   for (const Tool& tool : toolbox->tools()) {

@@ -15,7 +15,7 @@ struct PageServices {
   ToolRunner& tools;
   CallLimiter& calls;
   Trail& trail;
-  ChangeContext& changes;
+  WriteContext& changes;
 };
 
 /// Counts one call against the caller's rate limit, or refuses it and records that.
@@ -23,7 +23,7 @@ Status admitCall(const PageServices& services, const Site& site, const Caller& c
 
 /// One request for a page. By the time a page sees a POST, it is from a signed-in person's own
 /// form.
-struct PageVisit {
+struct PageRequest {
   const PageServices& services;
   const Request& request;
   const Site& site;
@@ -64,13 +64,13 @@ struct PageVisit {
 };
 
 // One file each. A failure is shown to the person as a message.
-Result<Response> tryPage(const PageVisit& visit);
-Result<Response> connectPage(const PageVisit& visit);
-Result<Response> approvalsPage(const PageVisit& visit);
-Result<Response> invitationPage(PageVisit& visit);  ///< Its form needs no sign-in.
-Result<Response> changesPage(const PageVisit& visit);
-Result<Response> authorizePage(const PageVisit& visit);
-Result<Response> consentPage(const PageVisit& visit);
-Result<Response> supabaseConsentPage(const PageVisit& visit);
+Result<Response> tryPage(const PageRequest& visit);
+Result<Response> connectPage(const PageRequest& visit);
+Result<Response> approvalsPage(const PageRequest& visit);
+Result<Response> invitationPage(PageRequest& visit);  ///< Its form needs no sign-in.
+Result<Response> changesPage(const PageRequest& visit);
+Result<Response> authorizePage(const PageRequest& visit);
+Result<Response> consentPage(const PageRequest& visit);
+Result<Response> supabaseConsentPage(const PageRequest& visit);
 
 }  // namespace postern

@@ -16,7 +16,7 @@ namespace {
 
 constexpr size_t kLongestProviderForm = 16'384;
 
-using PageHandler = Result<Response> (*)(const PageVisit&);
+using PageHandler = Result<Response> (*)(const PageRequest&);
 
 PageHandler handlerAt(std::string_view path, const IdentityProvider& provider) {
   if (path == "/") return tryPage;
@@ -31,7 +31,7 @@ PageHandler handlerAt(std::string_view path, const IdentityProvider& provider) {
   return nullptr;
 }
 
-Result<std::optional<Session>> sessionOf(const PageVisit& visit) {
+Result<std::optional<Session>> sessionOf(const PageRequest& visit) {
   const std::string cookie = visit.request.cookie(visit.cookieName());
   if (cookie.empty()) return std::nullopt;
   AuthContext& auth = visit.services.auth;
@@ -40,7 +40,7 @@ Result<std::optional<Session>> sessionOf(const PageVisit& visit) {
       [&](Transaction& reading) { return findSession(reading, cookie, auth.clock.now()); });
 }
 
-Result<Response> acceptForm(PageVisit& visit, PageHandler handler) {
+Result<Response> acceptForm(PageRequest& visit, PageHandler handler) {
   RETURN_IF_ERROR(visit.readForm());
   if (isSignInForm(visit.form)) return signIn(visit);
   if (!visit.session) return visit.signInAgain(401, "You are signed out. Sign in again.");
@@ -50,7 +50,7 @@ Result<Response> acceptForm(PageVisit& visit, PageHandler handler) {
   return hasField(visit.form, "sign_out") ? signOut(visit) : handler(visit);
 }
 
-Result<Response> turnAway(PageVisit& visit, const Error& why) {
+Result<Response> turnAway(PageRequest& visit, const Error& why) {
   const Session session = std::exchange(visit.session, {}).value();
   RETURN_IF_ERROR(visit.recordRefusal("sign-in", &session.caller, why.code));
   RETURN_IF_ERROR(visit.services.auth.store.write(
@@ -58,7 +58,7 @@ Result<Response> turnAway(PageVisit& visit, const Error& why) {
   return visit.signInAgain(403, why.message).add("Set-Cookie", visit.cookieHeader(""));
 }
 
-Result<Response> answerVisit(PageVisit& visit) {
+Result<Response> answerAdmitted(PageRequest& visit) {
   ASSIGN_OR_RETURN(visit.session, sessionOf(visit));
   if (visit.session) {
     const Status on = visit.services.changes.switches.checkPerson(visit.session->caller);
@@ -84,7 +84,7 @@ Result<Response> answerVisit(PageVisit& visit) {
       .add("Allow", takes_forms ? "GET, POST" : "GET");
 }
 
-Response refusalPage(PageVisit& visit, const Error& error) {
+Response refusalPage(PageRequest& visit, const Error& error) {
   if (error.code == Code::AuthMissing) {  // The provider has ended the session.
     visit.session.reset();
     return visit.signInAgain(401, error.message).add("Set-Cookie", visit.cookieHeader(""));
@@ -106,9 +106,9 @@ Response refusalPage(PageVisit& visit, const Error& error) {
 Response servePage(const PageServices& services, const Request& request, const Site& site,
                    const PublicationPtr& publication) {
   if (auto file = staticAsset(request.path)) return std::move(*file);
-  PageVisit visit{services, request, site, publication,
-                  parseForm(request.query).value_or(Fields())};
-  auto response = answerVisit(visit);
+  PageRequest visit{services, request, site, publication,
+                    parseForm(request.query).value_or(Fields())};
+  auto response = answerAdmitted(visit);
   return response ? std::move(*response) : refusalPage(visit, response.error());
 }
 

@@ -86,7 +86,7 @@ Json personalChanges(const Reach& before, const Reach& after, bool was_connected
 
 }  // namespace
 
-Result<Json> recentChangeValues(const PageVisit& visit) {
+Result<Json> recentChangeValues(const PageRequest& visit) {
   const Publication& live = *visit.publication;
   if (live.edition() <= 1) return Json();
   AuthContext& auth = visit.services.auth;

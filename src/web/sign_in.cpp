@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-Result<Response> signInByKey(const PageVisit& visit) {
+Result<Response> signInByKey(const PageRequest& visit) {
   if (!visit.site.provider().takesAccessKeys()) {
     return visit.signInAgain(401, "This server does not take access keys.");
   }
@@ -34,7 +34,7 @@ bool isSignInForm(const Fields& form) {
   return hasField(form, "access_key") || hasField(form, "sign_in") || hasField(form, "provider");
 }
 
-Result<Response> signIn(const PageVisit& visit) {
+Result<Response> signIn(const PageRequest& visit) {
   const IdentityProvider& provider = visit.site.provider();
   if (hasField(visit.form, "access_key") || provider.kind == IdentityProvider::Kind::None) {
     return signInByKey(visit);
@@ -46,7 +46,7 @@ Result<Response> signIn(const PageVisit& visit) {
   return leaveForProvider(visit, hand_over, std::move(address));
 }
 
-Result<Response> concludeSignIn(const PageVisit& visit, const Result<SignInOutcome>& outcome,
+Result<Response> concludeSignIn(const PageRequest& visit, const Result<SignInOutcome>& outcome,
                                 const std::string& return_to, Json values) {
   if (outcome && outcome->pending.empty()) {
     return seeOther(return_to).add("Set-Cookie", visit.cookieHeader(outcome->cookie));
@@ -61,7 +61,7 @@ Result<Response> concludeSignIn(const PageVisit& visit, const Result<SignInOutco
   return visit.signInAgain(429, error.message, values).add("Retry-After", "60");
 }
 
-Result<Response> signOut(const PageVisit& visit) {
+Result<Response> signOut(const PageRequest& visit) {
   AuthContext& auth = visit.services.auth;
   const Session& session = visit.session.value();
   RETURN_IF_ERROR(

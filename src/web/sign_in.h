@@ -8,21 +8,21 @@
 namespace postern {
 
 bool isSignInForm(const Fields& form);
-Result<Response> signIn(const PageVisit& visit);
-Result<Response> signOut(const PageVisit& visit);
+Result<Response> signIn(const PageRequest& visit);
+Result<Response> signOut(const PageRequest& visit);
 
 /// Sends the browser to the provider at `address`, with cookies that remember `hand_over`.
-Response leaveForProvider(const PageVisit& visit, const HandOver& hand_over, std::string address);
+Response leaveForProvider(const PageRequest& visit, const HandOver& hand_over, std::string address);
 
 /// Where it comes back.
-Result<Response> callbackPage(const PageVisit& visit);
+Result<Response> callbackPage(const PageRequest& visit);
 
 /// Takes any of the forms that Supabase's ways to sign in use.
-Result<Response> signInAtSupabase(const PageVisit& visit);
+Result<Response> signInAtSupabase(const PageRequest& visit);
 
 /// Goes on to `return_to` signed in, or asks for a second factor, or shows the refusal on the
 /// sign-in page with `values`.
-Result<Response> concludeSignIn(const PageVisit& visit, const Result<SignInOutcome>& outcome,
+Result<Response> concludeSignIn(const PageRequest& visit, const Result<SignInOutcome>& outcome,
                                 const std::string& return_to, Json values = {});
 
 }  // namespace postern

@@ -3,7 +3,7 @@
 
 namespace postern {
 
-Result<Response> signInAtSupabase(const PageVisit& visit) {
+Result<Response> signInAtSupabase(const PageRequest& visit) {
   const IdentityProvider& provider = visit.site.provider();
   SupabaseSignIn supabase(visit.services.auth, visit.site);
   const auto typed = [&](std::string_view name) {

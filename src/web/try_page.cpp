@@ -102,7 +102,8 @@ Json answerValues(const std::string& text, Json arguments) {
   return values;
 }
 
-Result<Json> runFromPage(const PageVisit& visit, const std::string& tool, std::string_view typed) {
+Result<Json> runFromPage(const PageRequest& visit, const std::string& tool,
+                         std::string_view typed) {
   Caller caller = visit.session->caller;
   caller.scope = visit.site.allScopes();
   RETURN_IF_ERROR(admitCall(visit.services, visit.site, caller));
@@ -111,13 +112,13 @@ Result<Json> runFromPage(const PageVisit& visit, const std::string& tool, std::s
     return fail(Code::InvalidArgument, "The arguments are not valid JSON. {}",
                 arguments.error().message);
   }
-  const Door door{[&](int64_t calls) -> Status {
+  const Channel channel{[&](int64_t calls) -> Status {
     if (visit.request.isAbandoned()) return stoppedByCaller();
     return calls == 0 ? Status() : admitCall(visit.services, visit.site, caller);
   }};
   ASSIGN_OR_RETURN(const std::string answer,
                    blockOn(visit.services.tools.run(visit.publication, caller, tool, *arguments,
-                                                    visit.site.origin, &door)));
+                                                    visit.site.origin, &channel)));
   return answerValues(answer, *arguments);
 }
 
@@ -168,7 +169,7 @@ Json menuValues(const std::vector<Tool>& tools, const Tool* chosen) {
 
 }  // namespace
 
-Result<Response> tryPage(const PageVisit& visit) {
+Result<Response> tryPage(const PageRequest& visit) {
   if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
   const auto toolbox =
       visit.services.tools.toolsFor(visit.publication, visit.session->caller, true);

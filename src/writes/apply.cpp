@@ -13,7 +13,7 @@ namespace postern {
 namespace {
 
 // The refusal of a constraint, once it is put in words. Others are in words already.
-Error explained(Error error, Editor& editor, const ChangePlan& plan) {
+Error explained(Error error, Editor& editor, const WritePlan& plan) {
   const auto violation = std::exchange(editor.violation, {});
   const auto shape = editor.shapeOf(*plan.permit().target.table);
   if (error.code != Code::Constraint || !violation || !shape) return error;
@@ -23,7 +23,7 @@ Error explained(Error error, Editor& editor, const ChangePlan& plan) {
 // Creates or updates.
 class Writing {
  public:
-  Writing(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan)
+  Writing(Editor& editor, const WritePlanner& planner, const WritePlan& plan)
       : editor_(editor),
         plan_(plan),
         permit_(plan.permit()),
@@ -42,7 +42,7 @@ class Writing {
   }
 
  private:
-  Status write(const ChangePlan::Step& step) {
+  Status write(const WritePlan::Step& step) {
     Effect effect{table_.name};
     Cells values;
     for (const auto& [name, value] : step.values) {
@@ -133,7 +133,7 @@ class Writing {
   }
 
   Editor& editor_;
-  const ChangePlan& plan_;
+  const WritePlan& plan_;
   const Permit& permit_;
   const Entity& table_;
   RowChecks checks_;
@@ -144,7 +144,7 @@ class Writing {
 };
 
 // For an undo to tell a migration from an edit.
-Status noteTypes(Editor& editor, const ChangePlanner& planner, std::vector<Effect>& effects) {
+Status noteTypes(Editor& editor, const WritePlanner& planner, std::vector<Effect>& effects) {
   std::set<std::string> noted;
   for (Effect& effect : effects) {
     if (!noted.insert(effect.entity).second) continue;
@@ -155,18 +155,18 @@ Status noteTypes(Editor& editor, const ChangePlanner& planner, std::vector<Effec
   return {};
 }
 
-Status tryUndo(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
+Status tryUndo(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
                Outcome& outcome) {
   ASSIGN_OR_RETURN(const TableShape* shape, editor.shapeOf(*plan.permit().target.table));
   if (!outcome.lasting.empty() || shape->may_end_transaction) return {};
   return editor.attempt([&]() -> Result<bool> {
-    if (!revertChange(editor, planner, plan, outcome.effects))
+    if (!revertWrite(editor, planner, plan, outcome.effects))
       outcome.lasting = "The database would not let this person put the rows back as they were.";
     return false;
   });
 }
 
-Result<Outcome> writeRows(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan) {
+Result<Outcome> writeRows(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
   editor.violation.reset();
   RETURN_IF_ERROR(editor.shapeOf(*plan.permit().target.table));  // While it can still be asked for.
   auto outcome = plan.operation() == "delete" ? applyDeletion(editor, planner, plan)
@@ -177,7 +177,7 @@ Result<Outcome> writeRows(Editor& editor, const ChangePlanner& planner, const Ch
 
 }  // namespace
 
-Result<Outcome> applyChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan) {
+Result<Outcome> applyWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
   ASSIGN_OR_RETURN(Outcome outcome, writeRows(editor, planner, plan));
   RETURN_IF_ERROR(markParents(editor, planner, outcome.effects, false));
   RETURN_IF_ERROR(noteTypes(editor, planner, outcome.effects));
@@ -186,8 +186,8 @@ Result<Outcome> applyChange(Editor& editor, const ChangePlanner& planner, const 
   return outcome;
 }
 
-Result<Outcome> tryChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
-                          bool tries_undo) {
+Result<Outcome> tryWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+                         bool tries_undo) {
   Outcome outcome;
   RETURN_IF_ERROR(editor.attempt([&]() -> Result<bool> {
     ASSIGN_OR_RETURN(outcome, writeRows(editor, planner, plan));

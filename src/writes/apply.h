@@ -6,11 +6,11 @@ namespace postern {
 
 /// Makes the change as whoever the editor acts as, and says what it did. If it fails, part may be
 /// written: call it within Editor::attempt.
-Result<Outcome> applyChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan);
+Result<Outcome> applyWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan);
 
 /// Makes the change, and if asked its undo, and takes both back. `lasting` also says if the undo
 /// failed.
-Result<Outcome> tryChange(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan,
-                          bool tries_undo);
+Result<Outcome> tryWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+                         bool tries_undo);
 
 }  // namespace postern

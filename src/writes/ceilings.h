@@ -22,24 +22,24 @@ struct LocalDay {
 
 /// Makes the person's other changes, and proposals that go straight to the database, wait for the
 /// end of this transaction.
-Status lockPerson(Transaction& books, const Party& party, const LocalDay& day);
+Status lockPerson(Transaction& tables, const Party& party, const LocalDay& day);
 
 /// Each refuses with OverLimit, saying when it resets.
-Status chargeCreates(Transaction& books, const Party& party, const ChangePlan& plan,
+Status chargeCreates(Transaction& tables, const Party& party, const WritePlan& plan,
                      const LocalDay& day);
-Status chargeProposal(Transaction& books, const Party& party, const Limits& limits,
+Status chargeProposal(Transaction& tables, const Party& party, const Limits& limits,
                       const LocalDay& day);
 
 /// Takes back what chargeCreates counted on that day.
-Status refundCreates(Transaction& books, const Party& party, const ChangePlan& plan,
+Status refundCreates(Transaction& tables, const Party& party, const WritePlan& plan,
                      const LocalDay& day);
 
 /// Deletes the person's counts from before the day before.
-Status pruneUsage(Transaction& books, const Party& party, const LocalDay& day);
+Status pruneUsage(Transaction& tables, const Party& party, const LocalDay& day);
 
 /// By kind: kProposalsKind, or createKind of an entity.
-Result<std::map<std::string, int64_t>> usageToday(Transaction& books, const Party& party,
+Result<std::map<std::string, int64_t>> usageToday(Transaction& tables, const Party& party,
                                                   const LocalDay& day);
-Result<int64_t> proposalsWaiting(Transaction& books, const Party& party, Time now);
+Result<int64_t> proposalsWaiting(Transaction& tables, const Party& party, Time now);
 
 }  // namespace postern

@@ -47,16 +47,16 @@ Status checkFunctionArguments(const AppFunction& function, const Json& arguments
   return JsonSchema(function.input_schema).check(arguments, "arguments");
 }
 
-Result<std::unique_ptr<Undertaking>> Undertaking::check(const Publication& publication,
-                                                        Caller caller,
-                                                        const ChangeRequest& request) {
-  auto made = std::make_unique<Undertaking>(publication, std::move(caller));
+Result<std::unique_ptr<CheckedWrite>> CheckedWrite::check(const Publication& publication,
+                                                          Caller caller,
+                                                          const WriteRequest& request) {
+  auto made = std::make_unique<CheckedWrite>(publication, std::move(caller));
   RETURN_IF_ERROR(request.isCall() ? made->checkCall(request) : made->checkWrite(request));
   if (made->isHandled()) RETURN_IF_ERROR(handlerUrl(publication.settings(), made->call_.handler));
   return made;
 }
 
-Status Undertaking::checkCall(const ChangeRequest& request) {
+Status CheckedWrite::checkCall(const WriteRequest& request) {
   const AppFunction* function = functionFor(publication_, caller_, request.entity);
   if (function == nullptr || function->read_only)
     return fail(Code::NotAllowed, "This person has no function {}.", inQuotes(request.entity));
@@ -65,7 +65,7 @@ Status Undertaking::checkCall(const ChangeRequest& request) {
   return checkFunctionArguments(*function, call_.body);
 }
 
-Status Undertaking::checkWrite(const ChangeRequest& request) {
+Status CheckedWrite::checkWrite(const WriteRequest& request) {
   ASSIGN_OR_RETURN(plan_, planner_.plan(request));
   const Permit& permit = plan_.value().permit();
   is_direct_ = permit.is_direct;
@@ -75,11 +75,11 @@ Status Undertaking::checkWrite(const ChangeRequest& request) {
   return {};
 }
 
-Status Undertaking::charge(Transaction& books, const Party& party, Time now) const {
-  return plan_ ? chargeCreates(books, party, *plan_, dayAt(now)) : Status();
+Status CheckedWrite::charge(Transaction& tables, const Party& party, Time now) const {
+  return plan_ ? chargeCreates(tables, party, *plan_, dayAt(now)) : Status();
 }
 
-Status Undertaking::checkReach(Editor& editor) const {
+Status CheckedWrite::checkReach(Editor& editor) const {
   if (!plan_ || plan_->operation() == "create") return {};
   const Target& target = plan_->permit().target;
   if (!target.table->meetsRls()) return {};
@@ -93,31 +93,31 @@ Status Undertaking::checkReach(Editor& editor) const {
   return {};
 }
 
-Result<Outcome> Undertaking::rehearse(Editor& editor) {
+Result<Outcome> CheckedWrite::dryRun(Editor& editor) {
   if (!plan_) return Outcome{.lasting = kDoneByApplication};
-  const ChangePlan& plan = *plan_;
+  const WritePlan& plan = *plan_;
   editor.actAs(caller_, false);
   // A handler's write is made and taken back too, so that every rule judges the row as it would be.
-  ASSIGN_OR_RETURN(Outcome outcome, tryChange(editor, planner_, plan, !isHandled()));
+  ASSIGN_OR_RETURN(Outcome outcome, tryWrite(editor, planner_, plan, !isHandled()));
   if (!isHandled()) return outcome;
   outcome.lasting = kDoneByApplication;
-  rehearsed_ = outcome.effects;
+  dry_run_ = outcome.effects;
   call_.body = handlerBody();
   return outcome;
 }
 
-Result<Outcome> Undertaking::apply(Editor& editor, bool as_assistant) {
-  if (isHandled()) return rehearse(editor);
+Result<Outcome> CheckedWrite::apply(Editor& editor, bool as_assistant) {
+  if (isHandled()) return dryRun(editor);
   editor.actAs(caller_, as_assistant);
-  return applyChange(editor, planner_, plan_.value());
+  return applyWrite(editor, planner_, plan_.value());
 }
 
 // Ids are those of the rows that were judged, however the assistant spelt them.
-Json Undertaking::handlerBody() const {
-  const ChangePlan& plan = plan_.value();
+Json CheckedWrite::handlerBody() const {
+  const WritePlan& plan = plan_.value();
   const Entity& table = *plan.permit().target.table;
-  ChangeRequest request{table.name, plan.operation()};
-  for (const Effect& effect : rehearsed_) {
+  WriteRequest request{table.name, plan.operation()};
+  for (const Effect& effect : dry_run_) {
     if (effect.is_cascade) continue;
     Json values = valuesAsJson(table, plan.steps().at(request.items.size()).values);
     request.items.push_back(
@@ -128,7 +128,7 @@ Json Undertaking::handlerBody() const {
 
 // Nothing of a handler's answer is shown, since it knows no field rules. A row that cannot be read
 // back stays as it was rehearsed.
-void Undertaking::readBack(Editor& editor, const Json& reply, Json& diff) const {
+void CheckedWrite::readBack(Editor& editor, const Json& reply, Json& diff) const {
   const Target& target = plan_.value().permit().target;
   const Json& ids = member(reply, "ids");
   editor.actAs(caller_, false);
@@ -149,40 +149,41 @@ void Undertaking::readBack(Editor& editor, const Json& reply, Json& diff) const 
   }
 }
 
-Status Undertaking::settle(Editor& editor, ChangeRecord& record, const Result<Json>& reply) const {
-  Transaction& books = editor.books();
+Status CheckedWrite::settle(Editor& editor, WriteRecord& record, const Result<Json>& reply) const {
+  Transaction& tables = editor.proposalTables();
   const Time charged_at = record.decided_at.value();
   if (reply) {
-    Json diff = diffOf(rehearsed_, true);
+    Json diff = diffOf(dry_run_, true);
     if (plan_) readBack(editor, *reply, diff);
     record.details.value().diff = toJson(diff);
     record.details.value().purge_at =
         charged_at + std::chrono::days(publication_.settings().approvals.undo_days);
-    RETURN_IF_ERROR(saveDetails(books, record, "", rehearsed_));
-    if (!plan_) RETURN_IF_ERROR(saveResult(books, record.id, *reply));
-    return settleRecord(books, record, "applied");
+    RETURN_IF_ERROR(saveDetails(tables, record, "", dry_run_));
+    if (!plan_) RETURN_IF_ERROR(saveResult(tables, record.id, *reply));
+    return settleRecord(tables, record, "applied");
   }
   if (reply.error().code == Code::OutcomeUnknown) return {};
-  if (plan_) RETURN_IF_ERROR(refundCreates(books, record.party, *plan_, dayAt(charged_at)));
+  if (plan_) RETURN_IF_ERROR(refundCreates(tables, record.party, *plan_, dayAt(charged_at)));
   const bool can_wait = reply.error().code == Code::Unavailable && !record.isDirect();
-  return settleRecord(books, record, can_wait ? "pending" : "failed");
+  return settleRecord(tables, record, can_wait ? "pending" : "failed");
 }
 
-Result<Json> Undertaking::dispatch(ChangeContext& context, ChangeRecord& record,
-                                   const std::string& action) {
+Result<Json> CheckedWrite::dispatch(WriteContext& context, WriteRecord& record,
+                                    const std::string& action) {
   call_.may_write = true;
   call_.change = record.id;
   call_.approved_by = record.decided_by;
   Caller asker = caller_;
   asker.client = record.party.client;
   Result<Json> reply = callHandler(context, publication_.settings(), asker, call_);
-  const Status noted = context.withBooks(publication_, caller_, [&](Editor& editor) -> Status {
-    Activity activity = activityOn(record, action, context.clock.now());
-    if (!reply) activity.code = reply.error().label();
-    RETURN_IF_ERROR(lockPerson(editor.books(), record.party, dayAt(activity.time)));
-    RETURN_IF_ERROR(settle(editor, record, reply));
-    return logActivity(editor.books(), record.party, activity);
-  });
+  const Status noted =
+      context.withProposalTables(publication_, caller_, [&](Editor& editor) -> Status {
+        Activity activity = activityOn(record, action, context.clock.now());
+        if (!reply) activity.code = reply.error().label();
+        RETURN_IF_ERROR(lockPerson(editor.proposalTables(), record.party, dayAt(activity.time)));
+        RETURN_IF_ERROR(settle(editor, record, reply));
+        return logActivity(editor.proposalTables(), record.party, activity);
+      });
   // The books then still say kUnconfirmed, but whoever asked is told what happened.
   if (!noted) logFault("noting a handler's answer", noted.error());
   if (reply) record.status = "applied";

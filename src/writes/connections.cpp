@@ -8,9 +8,9 @@ namespace {
 constexpr int64_t kActivitiesShown = 200;
 constexpr size_t kLongestLoggedName = 200;
 
-Status changeSetting(Transaction& books, const Party& party, std::string_view column,
+Status changeSetting(Transaction& tables, const Party& party, std::string_view column,
                      Parameter value) {
-  return books.enqueue(
+  return tables.enqueue(
       fmt::format(
           "INSERT INTO ai_connection_settings (tenant, user_id, client_id, {0}) VALUES ($1, $2, "
           "$3, $4) ON CONFLICT (tenant, user_id, client_id) DO UPDATE SET {0} = $4",
@@ -20,10 +20,10 @@ Status changeSetting(Transaction& books, const Party& party, std::string_view co
 
 }  // namespace
 
-Result<std::map<std::string, std::string>> modesOf(Transaction& books, const Party& person) {
+Result<std::map<std::string, std::string>> modesOf(Transaction& tables, const Party& person) {
   ASSIGN_OR_RETURN(
       const auto rows,
-      books.query(
+      tables.query(
           "SELECT client_id, mode FROM ai_connection_settings WHERE tenant = $1 AND user_id = $2",
           {person.tenant, person.user}));
   std::map<std::string, std::string> modes;
@@ -31,21 +31,21 @@ Result<std::map<std::string, std::string>> modesOf(Transaction& books, const Par
   return modes;
 }
 
-Status setMode(Transaction& books, const Party& party, std::string_view mode) {
-  return changeSetting(books, party, "mode", mode);
+Status setMode(Transaction& tables, const Party& party, std::string_view mode) {
+  return changeSetting(tables, party, "mode", mode);
 }
 
-Status markDisconnected(Transaction& books, const Party& party, Time now) {
-  RETURN_IF_ERROR(changeSetting(books, party, "disconnected", 1));
-  return changeSetting(books, party, "disconnected_at", now);
+Status markDisconnected(Transaction& tables, const Party& party, Time now) {
+  RETURN_IF_ERROR(changeSetting(tables, party, "disconnected", 1));
+  return changeSetting(tables, party, "disconnected_at", now);
 }
 
-Status markConnected(Transaction& books, const Party& party) {
-  return changeSetting(books, party, "disconnected", 0);
+Status markConnected(Transaction& tables, const Party& party) {
+  return changeSetting(tables, party, "disconnected", 0);
 }
 
-Activity activityOn(const ChangeRecord& record, std::string action, Time now) {
-  const ChangeRequest request = record.decodedRequest().value_or(ChangeRequest());
+Activity activityOn(const WriteRecord& record, std::string action, Time now) {
+  const WriteRequest request = record.decodedRequest().value_or(WriteRequest());
   std::string entity(utf8Prefix(request.entity, kLongestLoggedName));
   std::erase(entity, '\0');
   return {now,
@@ -56,21 +56,21 @@ Activity activityOn(const ChangeRecord& record, std::string action, Time now) {
           record.id};
 }
 
-Status logActivity(Transaction& books, const Party& party, const Activity& activity) {
-  return books.enqueue(
+Status logActivity(Transaction& tables, const Party& party, const Activity& activity) {
+  return tables.enqueue(
       "INSERT INTO ai_activity_log VALUES ($1, $2, $3, $4, $5, $6, $7, $8, nullif($9, ''), "
       "nullif($10, ''))",
       {hex(randomBytes(12)), activity.time, party.tenant, party.user, party.client, activity.action,
        activity.entity, activity.records, activity.change, activity.code});
 }
 
-Result<std::vector<Activity>> recentActivity(Transaction& books, const Party& person) {
+Result<std::vector<Activity>> recentActivity(Transaction& tables, const Party& person) {
   ASSIGN_OR_RETURN(
       const auto rows,
-      books.query("SELECT created_at, client_id, action, entity, records, change_id, code FROM "
-                  "ai_activity_log WHERE tenant = $1 AND user_id = $2 AND action <> 'settings' "
-                  "ORDER BY created_at DESC LIMIT $3",
-                  {person.tenant, person.user, kActivitiesShown}));
+      tables.query("SELECT created_at, client_id, action, entity, records, change_id, code FROM "
+                   "ai_activity_log WHERE tenant = $1 AND user_id = $2 AND action <> 'settings' "
+                   "ORDER BY created_at DESC LIMIT $3",
+                   {person.tenant, person.user, kActivitiesShown}));
   std::vector<Activity> activities;
   for (const StateRow& row : rows)
     activities.push_back({row.time(0), row.text(1), row.text(2), row.text(3), row.integer(4),

@@ -10,22 +10,22 @@
 
 namespace postern {
 
-Status ChangeContext::withBooks(const Publication& publication, const Caller& caller,
-                                const EditWork& work) {
+Status WriteContext::withProposalTables(const Publication& publication, const Caller& caller,
+                                        const EditWork& work) {
   ASSIGN_OR_RETURN(const Time trusted, trustedTime(store, clock));
   return source.edit(publication, caller, [&](Editor& editor) -> Status {
-    RETURN_IF_ERROR(openBooks(editor, publication.surface().catalog.dialect));
+    RETURN_IF_ERROR(openProposalTables(editor, publication.surface().catalog.dialect));
     RETURN_IF_ERROR(work(editor));
     // Last, so that its locks are held briefly.
     if (caller.user)
-      RETURN_IF_ERROR(pruneUsage(editor.books(), Party::of(caller),
+      RETURN_IF_ERROR(pruneUsage(editor.proposalTables(), Party::of(caller),
                                  {publication.settings().time_zone, trusted}));
-    return tidyBooks(editor.books(), trusted);
+    return tidyProposalTables(editor.proposalTables(), trusted);
   });
 }
 
-Result<Json> ChangeContext::recorded(const Publication& publication, AuditRecord record,
-                                     const std::function<Result<Json>(AuditRecord&)>& work) {
+Result<Json> WriteContext::recorded(const Publication& publication, AuditRecord record,
+                                    const std::function<Result<Json>(AuditRecord&)>& work) {
   const Deadline started = std::chrono::steady_clock::now();
   const auto append = [&](AuditRecord entry) {
     entry.time = clock.now();

@@ -11,7 +11,7 @@
 namespace postern {
 
 /// What writes and the desk work with. Thread-safe; calls block.
-struct ChangeContext {
+struct WriteContext {
   Store& store;
   const Clock& clock;
   Trail& trail;
@@ -23,7 +23,8 @@ struct ChangeContext {
 
   /// One transaction on the caller's source, with its books there and tidy. `work` may be
   /// run again from its start: see Editor::isolate.
-  Status withBooks(const Publication& publication, const Caller& caller, const EditWork& work);
+  Status withProposalTables(const Publication& publication, const Caller& caller,
+                            const EditWork& work);
 
   /// Runs something that may write, between a record of its intent and one of its outcome, both on
   /// disk. Once `work` has succeeded, so does this. It may add to the second record.

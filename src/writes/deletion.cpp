@@ -25,7 +25,7 @@ bool isFoundExactly(const ForeignKey& key, const Entity& parent, const Entity& c
 
 class Deletion {
  public:
-  Deletion(Editor& editor, const ChangePlanner& planner, const ChangePlan& plan)
+  Deletion(Editor& editor, const WritePlanner& planner, const WritePlan& plan)
       : editor_(editor), planner_(planner), plan_(plan), checks_(editor, planner) {}
 
   // Everything is looked at before anything goes: the rights to one row may rest on another.
@@ -198,8 +198,8 @@ class Deletion {
   }
 
   Editor& editor_;
-  const ChangePlanner& planner_;
-  const ChangePlan& plan_;
+  const WritePlanner& planner_;
+  const WritePlan& plan_;
   RowChecks checks_;
   SideEffects side_effects_;
   RowWrites rows_{editor_, side_effects_};
@@ -213,8 +213,7 @@ class Deletion {
 
 }  // namespace
 
-Result<Outcome> applyDeletion(Editor& editor, const ChangePlanner& planner,
-                              const ChangePlan& plan) {
+Result<Outcome> applyDeletion(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
   return Deletion(editor, planner, plan).run();
 }
 

@@ -16,7 +16,7 @@ size_t longestAnswer(const Limits& limits) {
   return limits.reply_bytes == Limits().reply_bytes ? kByDefault : size_t(limits.reply_bytes);
 }
 
-Result<std::string> signStatement(ChangeContext& context, const Caller& caller,
+Result<std::string> signStatement(WriteContext& context, const Caller& caller,
                                   const HandlerCall& call, const Url& url,
                                   const std::string& body) {
   const int64_t now = unixSeconds(context.clock.now());
@@ -109,7 +109,7 @@ Result<Url> handlerUrl(const Settings& settings, const std::string& handler) {
   return url;
 }
 
-Result<Json> callHandler(ChangeContext& context, const Settings& settings, const Caller& caller,
+Result<Json> callHandler(WriteContext& context, const Settings& settings, const Caller& caller,
                          const HandlerCall& call) {
   ASSIGN_OR_RETURN(const Url url, handlerUrl(settings, call.handler));
   const std::string body = toJson(call.body);

@@ -25,7 +25,7 @@ Result<Url> handlerUrl(const Settings& settings, const std::string& handler);
 /// Posts the body once, under a signed statement of who is asking, and gives the JSON that comes
 /// back. Blocks. A call that may write fails as Unavailable only if nothing was sent, and as
 /// OutcomeUnknown if it was and no verdict came. Any other failure is the handler's own refusal.
-Result<Json> callHandler(ChangeContext& context, const Settings& settings, const Caller& caller,
+Result<Json> callHandler(WriteContext& context, const Settings& settings, const Caller& caller,
                          const HandlerCall& call);
 
 }  // namespace postern

@@ -29,7 +29,8 @@ ConnectionSetting stricterOf(const ConnectionSetting& one, const ConnectionSetti
 }
 
 // Those on which the two stores do not agree, as they should be. Without a user, the tenant's.
-Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& books, const Party& whose) {
+Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& tables,
+                                             const Party& whose) {
   const auto select = [&](Transaction& from, const std::string& sql) {
     if (whose.user.empty()) return from.query(sql, {whose.tenant});
     return from.query(sql + " AND user_id = $2", {whose.tenant, whose.user});
@@ -38,7 +39,7 @@ Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& books, c
     return ConnectionSetting{row.text(2), row.integer(3), row.integer(4)};
   };
   ASSIGN_OR_RETURN(const auto rows,
-                   select(books,
+                   select(tables,
                           "SELECT user_id, client_id, mode, disconnected, disconnected_at FROM "
                           "ai_connection_settings WHERE tenant = $1"));
   ASSIGN_OR_RETURN(const auto copies, store.read([&](Transaction& reading) {
@@ -50,7 +51,7 @@ Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& books, c
   if (!copies.empty()) {
     ASSIGN_OR_RETURN(
         const auto lines,
-        select(books,
+        select(tables,
                "SELECT change_id FROM ai_activity_log WHERE action = 'settings' AND tenant = $1"));
     for (const StateRow& line : lines) stamps.insert(line.text(0));
   }
@@ -72,16 +73,16 @@ Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& books, c
 }
 
 // The state commits first. If the source then does not, it lacks the stamp, and nothing is wider.
-Status keepSetting(Store& store, Transaction& books, const Party& party,
+Status keepSetting(Store& store, Transaction& tables, const Party& party,
                    const ConnectionSetting& setting, Time now) {
   const std::string stamp = hex(randomBytes(8));
   const std::string line = hex(sha256(toJson(Strings{party.tenant, party.user, party.client})));
-  RETURN_IF_ERROR(books.enqueue(
+  RETURN_IF_ERROR(tables.enqueue(
       "INSERT INTO ai_connection_settings VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (tenant, "
       "user_id, client_id) DO UPDATE SET mode = $4, disconnected = $5, disconnected_at = $6",
       {party.tenant, party.user, party.client, setting.mode, setting.disconnected,
        setting.disconnected_at}));
-  RETURN_IF_ERROR(books.enqueue(
+  RETURN_IF_ERROR(tables.enqueue(
       "INSERT INTO ai_activity_log VALUES ($1, $2, $3, $4, $5, 'settings', '', 0, $6, "
       "NULL) ON CONFLICT (id) DO UPDATE SET created_at = $2, change_id = $6",
       {line, now, party.tenant, party.user, party.client, stamp}));
@@ -95,31 +96,32 @@ Status keepSetting(Store& store, Transaction& books, const Party& party,
   });
 }
 
-Status reconcileTenant(ChangeContext& context, const Publication& publication,
+Status reconcileTenant(WriteContext& context, const Publication& publication,
                        const Tenant& tenant) {
   const LocalDay day(publication.settings().time_zone, context.clock.now());
-  const auto reconcile = [&](Transaction& books) -> Status {
-    ASSIGN_OR_RETURN(const auto due, settingsOutOfStep(context.store, books, {tenant.id}));
+  const auto reconcile = [&](Transaction& tables) -> Status {
+    ASSIGN_OR_RETURN(const auto due, settingsOutOfStep(context.store, tables, {tenant.id}));
     for (const auto& [name, setting] : due)
-      RETURN_IF_ERROR(reconcileSettings(context.store, books, {tenant.id, name.first}, day));
+      RETURN_IF_ERROR(reconcileSettings(context.store, tables, {tenant.id, name.first}, day));
     return {};
   };
-  return context.source.edit(publication, {.tenant = tenant},
-                             [&](Editor& editor) { return ifBooksExist(editor, reconcile); });
+  return context.source.edit(publication, {.tenant = tenant}, [&](Editor& editor) {
+    return ifProposalTablesExist(editor, reconcile);
+  });
 }
 
 }  // namespace
 
-Status reconcileSettings(Store& store, Transaction& books, const Party& person,
+Status reconcileSettings(Store& store, Transaction& tables, const Party& person,
                          const LocalDay& day) {
-  ASSIGN_OR_RETURN(auto due, settingsOutOfStep(store, books, person));
+  ASSIGN_OR_RETURN(auto due, settingsOutOfStep(store, tables, person));
   if (due.empty()) return {};
   // Another transaction may have been between its two commits.
-  RETURN_IF_ERROR(lockPerson(books, person, day));
-  ASSIGN_OR_RETURN(due, settingsOutOfStep(store, books, person));
+  RETURN_IF_ERROR(lockPerson(tables, person, day));
+  ASSIGN_OR_RETURN(due, settingsOutOfStep(store, tables, person));
   for (const auto& [name, setting] : due)
     RETURN_IF_ERROR(
-        keepSetting(store, books, {person.tenant, name.first, name.second}, setting, day.now));
+        keepSetting(store, tables, {person.tenant, name.first, name.second}, setting, day.now));
   return {};
 }
 
@@ -133,7 +135,7 @@ Result<PausedConnections> pausedConnections(Transaction& reading) {
   return paused;
 }
 
-std::jthread reconcileInBackground(ChangeContext& context) {
+std::jthread reconcileInBackground(WriteContext& context) {
   return std::jthread([&context](const std::stop_token& stop) {
     PublicationPtr live;
     const auto reconcile_all = [&](bool is_first) -> Status {

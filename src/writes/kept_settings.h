@@ -14,7 +14,7 @@ namespace postern {
 
 /// Brings the person's settings in the books and their copy into step. Call it before settings are
 /// read or changed, and again after a change, and commit even if the call is then refused.
-Status reconcileSettings(Store& store, Transaction& books, const Party& person,
+Status reconcileSettings(Store& store, Transaction& tables, const Party& person,
                          const LocalDay& day);
 
 /// The connections whose copy says "paused", as tenant, user and client. The source may know
@@ -24,6 +24,6 @@ Result<PausedConnections> pausedConnections(Transaction& reading);
 
 /// A thread that reconciles everyone's settings once. Where tokens can go straight to the database,
 /// and so never give Postern the occasion, it does so again every minute.
-std::jthread reconcileInBackground(ChangeContext& context);
+std::jthread reconcileInBackground(WriteContext& context);
 
 }  // namespace postern

@@ -73,7 +73,7 @@ Result<bool> isTheSame(Editor& editor, const ParentMark& mark) {
 
 }  // namespace
 
-Status markParents(Editor& editor, const ChangePlanner& planner, std::vector<Effect>& effects,
+Status markParents(Editor& editor, const WritePlanner& planner, std::vector<Effect>& effects,
                    bool is_after) {
   std::set<std::string> seen;
   for (Effect& effect : effects) {

@@ -8,7 +8,7 @@ namespace postern {
 
 /// Notes, as they are now, the parents that the rows have `is_after` the change or before it, and
 /// not on its other side. It replaces any earlier marks.
-Status markParents(Editor& editor, const ChangePlanner& planner, std::vector<Effect>& effects,
+Status markParents(Editor& editor, const WritePlanner& planner, std::vector<Effect>& effects,
                    bool is_after);
 
 /// Whether each is, as far as can be told, still the row that it was.

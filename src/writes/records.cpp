@@ -7,16 +7,16 @@ namespace {
 
 constexpr std::chrono::days kActivityLength{30};
 
-std::string tableOf(const ChangeRecord& record) {
+std::string tableOf(const WriteRecord& record) {
   return record.isDirect() ? "ai_direct_writes" : "ai_proposals";
 }
 
-ChangeRecord recordFrom(const StateRow& row, Time now) {
-  ChangeRecord record{row.text(0), {row.text(1), row.text(2), row.text(3)},
-                      row.text(4), row.text(5),
-                      row.text(6), row.time(7),
-                      row.time(8), row.isNull(9) ? std::nullopt : std::optional(row.time(9)),
-                      row.text(10)};
+WriteRecord recordFrom(const StateRow& row, Time now) {
+  WriteRecord record{row.text(0), {row.text(1), row.text(2), row.text(3)},
+                     row.text(4), row.text(5),
+                     row.text(6), row.time(7),
+                     row.time(8), row.isNull(9) ? std::nullopt : std::optional(row.time(9)),
+                     row.text(10)};
   if (record.status == "pending" && record.expires_at <= now) record.status = "expired";
   if (row.text(11) == hex(sha256(record.request)) && row.time(17) > now)
     record.details = {row.text(12), row.text(13), row.text(14),       row.text(15),
@@ -26,23 +26,23 @@ ChangeRecord recordFrom(const StateRow& row, Time now) {
 
 }  // namespace
 
-ChangeDetails ChangeDetails::of(const Caller& caller, const Outcome& outcome, bool is_trial,
-                                Time purge_at) {
+WriteDetails WriteDetails::of(const Caller& caller, const Outcome& outcome, bool is_trial,
+                              Time purge_at) {
   return {caller.user.value().name, caller.client_name,
           basisOf(outcome.effects), toJson(diffOf(outcome.effects, is_trial)),
           outcome.lasting,          purge_at};
 }
 
-Result<ChangeRequest> ChangeRecord::decodedRequest() const {
-  return ChangeRequest::decode(parseJson(request).value_or(Json()));
+Result<WriteRequest> WriteRecord::decodedRequest() const {
+  return WriteRequest::decode(parseJson(request).value_or(Json()));
 }
 
-std::string ChangeRecord::hash() const {
+std::string WriteRecord::hash() const {
   return hex(sha256(toJson(Strings{id, request, details ? details->diff : ""}))).substr(0, 32);
 }
 
-Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQuery& query,
-                                              Time now) {
+Result<std::vector<WriteRecord>> listRecords(Transaction& tables, const RecordQuery& query,
+                                             Time now) {
   std::vector<Parameter> values{query.most, query.skip};
   std::string tests = "1 = 1";
   const auto narrow = [&](std::string_view test, Parameter value) {
@@ -60,7 +60,7 @@ Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQu
     narrow("(r.status <> 'pending' OR r.expires_at <= {})", now);
   ASSIGN_OR_RETURN(
       const auto rows,
-      books.query(
+      tables.query(
           fmt::format("SELECT r.id, r.tenant, r.user_id, r.client_id, r.request, r.reason, "
                       "r.status, r.created_at, r.expires_at, "
                       "r.decided_at, r.decided_by, d.request_hash, d.user_name, d.client_name, "
@@ -72,23 +72,23 @@ Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQu
                       query.proposals_only ? "" : " UNION ALL SELECT * FROM ai_direct_writes",
                       tests),
           values));
-  std::vector<ChangeRecord> records;
+  std::vector<WriteRecord> records;
   for (const StateRow& row : rows) records.push_back(recordFrom(row, now));
   return records;
 }
 
-Status addRecord(Transaction& books, const ChangeRecord& record) {
+Status addRecord(Transaction& tables, const WriteRecord& record) {
   const Party& party = record.party;
-  return books.enqueue(
+  return tables.enqueue(
       "INSERT INTO " + tableOf(record) + " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL)",
       {record.id, party.tenant, party.user, party.client, record.request, record.reason,
        record.status, record.created_at, record.expires_at, record.decided_at});
 }
 
-Status saveDetails(Transaction& books, const ChangeRecord& record,
+Status saveDetails(Transaction& tables, const WriteRecord& record,
                    const std::string& idempotency_key, const std::vector<Effect>& effects) {
   const Party& party = record.party;
-  const ChangeDetails& details = record.details.value();
+  const WriteDetails& details = record.details.value();
   const std::string encoded = effects.empty() ? "" : encodeEffects(effects);
   if (std::ssize(encoded) + std::ssize(details.diff) > kMostKeptBytes) {
     const bool are_several = std::ranges::count(effects, false, &Effect::is_cascade) > 1;
@@ -97,7 +97,7 @@ Status saveDetails(Transaction& books, const ChangeRecord& record,
                 kMostKeptBytes >> 20,
                 are_several ? "Change fewer at once." : "It has to be done in the application.");
   }
-  return books.enqueue(
+  return tables.enqueue(
       "INSERT INTO ai_change_details VALUES ($1, $2, $3, $4, nullif($5, ''), $6, $7, $8, $9, $10, "
       "$11, $12, $13) ON CONFLICT (id) "
       "DO UPDATE SET request_hash = $8, basis = $9, diff = $10, lasting = $11, effects = $12, "
@@ -107,18 +107,18 @@ Status saveDetails(Transaction& books, const ChangeRecord& record,
        details.lasting, encoded, details.purge_at});
 }
 
-Result<std::vector<Effect>> loadEffects(Transaction& books, const std::string& id) {
+Result<std::vector<Effect>> loadEffects(Transaction& tables, const std::string& id) {
   ASSIGN_OR_RETURN(const auto row,
-                   books.queryOne("SELECT effects FROM ai_change_details WHERE id = $1", {id}));
+                   tables.queryOne("SELECT effects FROM ai_change_details WHERE id = $1", {id}));
   const std::string text = row ? row->text(0) : "";
   return text.empty() ? std::vector<Effect>() : decodeEffects(text);
 }
 
-Status decideRecord(Transaction& books, ChangeRecord& record, const std::string& status,
+Status decideRecord(Transaction& tables, WriteRecord& record, const std::string& status,
                     const std::string& by, Time now) {
   ASSIGN_OR_RETURN(
       const int64_t moved,
-      books.execute(
+      tables.execute(
           "UPDATE " + tableOf(record) +
               " SET status = $3, decided_by = $4, decided_at = $5 WHERE id = $1 AND status = $2",
           {record.id, record.status, status, by, now}));
@@ -129,43 +129,44 @@ Status decideRecord(Transaction& books, ChangeRecord& record, const std::string&
   return {};
 }
 
-Status settleRecord(Transaction& books, ChangeRecord& record, const std::string& status) {
+Status settleRecord(Transaction& tables, WriteRecord& record, const std::string& status) {
   record.status = status;
   if (record.isDirect() && status == "failed")
-    RETURN_IF_ERROR(books.enqueue(
+    RETURN_IF_ERROR(tables.enqueue(
         "UPDATE ai_change_details SET idempotency_key = NULL WHERE id = $1", {record.id}));
-  return books.enqueue(
+  return tables.enqueue(
       fmt::format("UPDATE {} SET status = $2{} WHERE id = $1 AND status = $3", tableOf(record),
                   status == "pending" ? ", decided_by = NULL, decided_at = NULL" : ""),
       {record.id, status, kUnconfirmed});
 }
 
 // A call has no effects to undo, so its result takes their place.
-Status saveResult(Transaction& books, const std::string& id, const Json& result) {
-  return books.enqueue("UPDATE ai_change_details SET effects = $2 WHERE id = $1",
-                       {id, toJson(result)});
+Status saveResult(Transaction& tables, const std::string& id, const Json& result) {
+  return tables.enqueue("UPDATE ai_change_details SET effects = $2 WHERE id = $1",
+                        {id, toJson(result)});
 }
 
-Result<Json> loadResult(Transaction& books, const std::string& id) {
+Result<Json> loadResult(Transaction& tables, const std::string& id) {
   ASSIGN_OR_RETURN(const auto row,
-                   books.queryOne("SELECT effects FROM ai_change_details WHERE id = $1", {id}));
+                   tables.queryOne("SELECT effects FROM ai_change_details WHERE id = $1", {id}));
   return parseJson(row ? row->text(0) : "").value_or(Json());
 }
 
-Status tidyBooks(Transaction& books, Time now) {
+Status tidyProposalTables(Transaction& tables, Time now) {
   // Rows that someone else holds are left for next time, so that tidiers never wait for each other.
   const auto some = [&](std::string_view table, std::string_view test) {
     return fmt::format("id IN (SELECT id FROM {} WHERE {} LIMIT 200{}{})", table, test,
-                       books.forUpdate(), books.forUpdate().empty() ? "" : " SKIP LOCKED");
+                       tables.forUpdate(), tables.forUpdate().empty() ? "" : " SKIP LOCKED");
   };
   const auto purge = [&](std::string_view table, std::string_view column, Time before) {
-    return books.enqueue(
+    return tables.enqueue(
         fmt::format("DELETE FROM {} WHERE {}", table, some(table, fmt::format("{} <= $1", column))),
         {before});
   };
-  RETURN_IF_ERROR(books.enqueue("UPDATE ai_proposals SET status = 'expired' WHERE " +
-                                    some("ai_proposals", "status = 'pending' AND expires_at <= $1"),
-                                {now}));
+  RETURN_IF_ERROR(
+      tables.enqueue("UPDATE ai_proposals SET status = 'expired' WHERE " +
+                         some("ai_proposals", "status = 'pending' AND expires_at <= $1"),
+                     {now}));
   RETURN_IF_ERROR(purge("ai_change_details", "purge_at", now));
   RETURN_IF_ERROR(purge("ai_proposals", "expires_at", now - kHistoryLength));
   RETURN_IF_ERROR(purge("ai_direct_writes", "created_at", now - kHistoryLength));

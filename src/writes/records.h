@@ -20,7 +20,7 @@ struct Party {
 };
 
 /// What Postern itself worked out from a request.
-struct ChangeDetails {
+struct WriteDetails {
   std::string user_name;
   std::string client_name;
   std::string basis;
@@ -29,14 +29,14 @@ struct ChangeDetails {
   Time purge_at;
   bool has_effects = true;  ///< The first release kept none for a proposal.
 
-  static ChangeDetails of(const Caller& caller, const Outcome& outcome, bool is_trial,
-                          Time purge_at);
+  static WriteDetails of(const Caller& caller, const Outcome& outcome, bool is_trial,
+                         Time purge_at);
 };
 
 /// The status of what is being sent to a handler, or was sent and got no verdict.
 constexpr const char* kUnconfirmed = "unconfirmed";
 
-struct ChangeRecord {
+struct WriteRecord {
   std::string id;  ///< Starts "p_" for a proposal and "w_" for a direct write.
   Party party;
   std::string request;
@@ -47,10 +47,10 @@ struct ChangeRecord {
   std::optional<Time> decided_at;
   std::string decided_by;
   /// Absent once purged, and for a request that was put or altered straight in the database.
-  std::optional<ChangeDetails> details;
+  std::optional<WriteDetails> details;
 
   bool isDirect() const { return id.starts_with("w_"); }
-  Result<ChangeRequest> decodedRequest() const;
+  Result<WriteRequest> decodedRequest() const;
 
   /// What approval binds to: the request, and the diff that was derived from it.
   std::string hash() const;
@@ -70,32 +70,32 @@ struct RecordQuery {
 };
 
 /// One that is past its time reads as "expired".
-Result<std::vector<ChangeRecord>> listRecords(Transaction& books, const RecordQuery& query,
-                                              Time now);
+Result<std::vector<WriteRecord>> listRecords(Transaction& tables, const RecordQuery& query,
+                                             Time now);
 
-Status addRecord(Transaction& books, const ChangeRecord& record);
+Status addRecord(Transaction& tables, const WriteRecord& record);
 
 /// Stores the record's details, in place of any. `effects` are its trial's until it is applied.
-Status saveDetails(Transaction& books, const ChangeRecord& record,
+Status saveDetails(Transaction& tables, const WriteRecord& record,
                    const std::string& idempotency_key, const std::vector<Effect>& effects);
 
 /// None if they are no longer kept, or if the first release made the proposal and it was not
 /// applied.
-Result<std::vector<Effect>> loadEffects(Transaction& books, const std::string& id);
+Result<std::vector<Effect>> loadEffects(Transaction& tables, const std::string& id);
 
 /// Moves it on from the status that it was read with. Conflict if someone else has done so first.
-Status decideRecord(Transaction& books, ChangeRecord& record, const std::string& status,
+Status decideRecord(Transaction& tables, WriteRecord& record, const std::string& status,
                     const std::string& by, Time now);
 
 /// Moves it on from kUnconfirmed, to "applied", "failed" or back to "pending". A direct write that
 /// failed gives up its idempotency key, as one that is refused never takes it.
-Status settleRecord(Transaction& books, ChangeRecord& record, const std::string& status);
+Status settleRecord(Transaction& tables, WriteRecord& record, const std::string& status);
 
 /// A function's result, which lasts as long as the details. Null if there is none.
-Status saveResult(Transaction& books, const std::string& id, const Json& result);
-Result<Json> loadResult(Transaction& books, const std::string& id);
+Status saveResult(Transaction& tables, const std::string& id, const Json& result);
+Result<Json> loadResult(Transaction& tables, const std::string& id);
 
 /// Expires proposals, and deletes what is too old, a little at a time. `now` must be trusted.
-Status tidyBooks(Transaction& books, Time now);
+Status tidyProposalTables(Transaction& tables, Time now);
 
 }  // namespace postern

@@ -7,7 +7,7 @@ namespace postern {
 /// Applies a caller's conditions to the rows of one change.
 class RowChecks {
  public:
-  RowChecks(Editor& editor, const ChangePlanner& planner) : editor_(editor), planner_(planner) {}
+  RowChecks(Editor& editor, const WritePlanner& planner) : editor_(editor), planner_(planner) {}
 
   /// The readable rows that have these cells and pass `filter`. Refuses if one of them may not be
   /// written as it stands, or if the change cannot keep so much.
@@ -40,7 +40,7 @@ class RowChecks {
                           const Filter& filter);
 
   Editor& editor_;
-  const ChangePlanner& planner_;
+  const WritePlanner& planner_;
   std::map<std::pair<const void*, std::string>, bool> answers_;
   int64_t room_ = kMostKeptBytes;  // For the rows that the change keeps.
 };

@@ -12,25 +12,25 @@ namespace {
 constexpr int64_t kProposalsListed = 50;
 
 // Runs `work` in the person's turn, with the connection's mode, unless that is "paused".
-Status unlessPaused(ChangeContext& context, const Publication& publication, const Caller& caller,
+Status unlessPaused(WriteContext& context, const Publication& publication, const Caller& caller,
                     const std::function<Status(Editor&, const std::string& mode)>& work) {
   const Party party = Party::of(caller);
   const LocalDay day(publication.settings().time_zone, context.clock.now());
   std::string mode;
-  RETURN_IF_ERROR(context.withBooks(publication, caller, [&](Editor& editor) -> Status {
-    RETURN_IF_ERROR(lockPerson(editor.books(), party, day));
-    RETURN_IF_ERROR(reconcileSettings(context.store, editor.books(), party, day));
-    ASSIGN_OR_RETURN(auto modes, modesOf(editor.books(), party));
+  RETURN_IF_ERROR(context.withProposalTables(publication, caller, [&](Editor& editor) -> Status {
+    RETURN_IF_ERROR(lockPerson(editor.proposalTables(), party, day));
+    RETURN_IF_ERROR(reconcileSettings(context.store, editor.proposalTables(), party, day));
+    ASSIGN_OR_RETURN(auto modes, modesOf(editor.proposalTables(), party));
     mode = modes.contains(party.client) ? modes.at(party.client) : "full";
     return mode == "paused" ? Status() : work(editor, mode);
   }));
   return mode == "paused" ? connectionPaused() : Status();
 }
 
-Result<ChangeRecord> ownProposal(Transaction& books, const Party& party, const std::string& id,
-                                 Time now) {
+Result<WriteRecord> ownProposal(Transaction& tables, const Party& party, const std::string& id,
+                                Time now) {
   ASSIGN_OR_RETURN(auto found,
-                   listRecords(books, {.party = party, .id = id, .proposals_only = true}, now));
+                   listRecords(tables, {.party = party, .id = id, .proposals_only = true}, now));
   if (found.empty() || id.empty())
     return fail(Code::NotFound, "You have no proposal with that id. list_proposals gives yours.");
   return std::move(found[0]);
@@ -38,14 +38,14 @@ Result<ChangeRecord> ownProposal(Transaction& books, const Party& party, const s
 
 class WriteAttempt {
  public:
-  WriteAttempt(const Publication& publication, Undertaking& undertaking, const WriteCall& call,
+  WriteAttempt(const Publication& publication, CheckedWrite& checked, const WriteCall& call,
                Time now)
-      : record{.party = Party::of(undertaking.caller()),
+      : record{.party = Party::of(checked.caller()),
                .request = toJson(call.request.encode()),
                .reason = call.reason,
                .created_at = now},
         settings_(publication.settings()),
-        undertaking_(undertaking),
+        checked_(checked),
         call_(call),
         now_(now) {}
 
@@ -54,14 +54,14 @@ class WriteAttempt {
     if (!call_.idempotency_key.empty()) {
       ASSIGN_OR_RETURN(
           auto earlier,
-          listRecords(editor.books(),
+          listRecords(editor.proposalTables(),
                       {.party = record.party, .idempotency_key = call_.idempotency_key}, now_));
       if (!earlier.empty()) return repeat(editor, std::move(earlier[0]));
     }
     verdict = editor.attempt([&]() -> Result<bool> {
       if (mode == "read_only")
         return fail(Code::NotAllowed, "The person has set this connection to read-only.");
-      if (undertaking_.isDirect() && mode != "propose_only") RETURN_IF_ERROR(applyDirectly(editor));
+      if (checked_.isDirect() && mode != "propose_only") RETURN_IF_ERROR(applyDirectly(editor));
       if (record.id.empty()) RETURN_IF_ERROR(propose(editor));
       return true;
     });
@@ -72,24 +72,24 @@ class WriteAttempt {
       activity.change.clear();
       activity.code = verdict.error().label();
     }
-    Status logged = logActivity(editor.books(), record.party, activity);
+    Status logged = logActivity(editor.proposalTables(), record.party, activity);
     return logged || verdict ? logged : verdict;
   }
 
-  ChangeRecord record;
+  WriteRecord record;
   Json result;  // Of a function.
   Status verdict;
   bool is_repeat = false;
 
  private:
-  Status repeat(Editor& editor, ChangeRecord earlier) {
+  Status repeat(Editor& editor, WriteRecord earlier) {
     if (earlier.request != record.request)
       return fail(Code::Conflict,
                   "That idempotency_key was used for another change. Use a new one.");
     record = std::move(earlier);
     is_repeat = true;
     if (call_.request.isCall()) {
-      ASSIGN_OR_RETURN(result, loadResult(editor.books(), record.id));
+      ASSIGN_OR_RETURN(result, loadResult(editor.proposalTables(), record.id));
     }
     return {};
   }
@@ -97,10 +97,10 @@ class WriteAttempt {
   // Leaves the record without an id if the change turns out to need approval.
   Status applyDirectly(Editor& editor) {
     return editor.attempt([&]() -> Result<bool> {
-      RETURN_IF_ERROR(undertaking_.charge(editor.books(), record.party, now_));
-      ASSIGN_OR_RETURN(const Outcome outcome, undertaking_.apply(editor, true));
+      RETURN_IF_ERROR(checked_.charge(editor.proposalTables(), record.party, now_));
+      ASSIGN_OR_RETURN(const Outcome outcome, checked_.apply(editor, true));
       if (outcome.needs_approval) return false;
-      record.status = undertaking_.isHandled() ? kUnconfirmed : "applied";
+      record.status = checked_.isHandled() ? kUnconfirmed : "applied";
       record.decided_at = record.expires_at = now_;
       RETURN_IF_ERROR(keep(editor, "w_", outcome));
       return true;
@@ -108,15 +108,15 @@ class WriteAttempt {
   }
 
   Status propose(Editor& editor) {
-    RETURN_IF_ERROR(chargeProposal(editor.books(), record.party, settings_.limits,
+    RETURN_IF_ERROR(chargeProposal(editor.proposalTables(), record.party, settings_.limits,
                                    {settings_.time_zone, now_}));
     // New records are charged when they are approved, and only tried now.
     RETURN_IF_ERROR(editor.attempt([&]() -> Result<bool> {
-      RETURN_IF_ERROR(undertaking_.charge(editor.books(), record.party, now_));
+      RETURN_IF_ERROR(checked_.charge(editor.proposalTables(), record.party, now_));
       return false;
     }));
-    RETURN_IF_ERROR(undertaking_.checkReach(editor));
-    ASSIGN_OR_RETURN(const Outcome outcome, undertaking_.rehearse(editor));
+    RETURN_IF_ERROR(checked_.checkReach(editor));
+    ASSIGN_OR_RETURN(const Outcome outcome, checked_.dryRun(editor));
     record.status = "pending";
     record.expires_at = now_ + std::chrono::hours(settings_.approvals.expire_hours);
     return keep(editor, "p_", outcome);
@@ -126,14 +126,14 @@ class WriteAttempt {
     record.id = std::string(prefix) + hex(randomBytes(8));
     const bool is_trial = record.status != "applied";
     record.details =
-        ChangeDetails::of(undertaking_.caller(), outcome, is_trial,
-                          record.expires_at + std::chrono::days(settings_.approvals.undo_days));
-    RETURN_IF_ERROR(addRecord(editor.books(), record));
-    return saveDetails(editor.books(), record, call_.idempotency_key, outcome.effects);
+        WriteDetails::of(checked_.caller(), outcome, is_trial,
+                         record.expires_at + std::chrono::days(settings_.approvals.undo_days));
+    RETURN_IF_ERROR(addRecord(editor.proposalTables(), record));
+    return saveDetails(editor.proposalTables(), record, call_.idempotency_key, outcome.effects);
   }
 
   const Settings& settings_;
-  Undertaking& undertaking_;
+  CheckedWrite& checked_;
   const WriteCall& call_;
   const Time now_;
 };
@@ -152,7 +152,7 @@ Json withBytesCounted(Json row, const Entity* entity, const Json& named) {
 }
 
 // The rows that were named, as far as a reply has room. Those of a cascade are only counted.
-void addRows(Json& answer, const ChangeRecord& record, const ChangeRequest& request,
+void addRows(Json& answer, const WriteRecord& record, const WriteRequest& request,
              const Publication& publication, const Caller& caller) {
   const Entity* entity = publication.viewFor(caller).catalog.find(request.entity);
   const Json diff = diffSeenThrough(Json::parse(record.details ? record.details->diff : "[]"),
@@ -174,9 +174,8 @@ void addRows(Json& answer, const ChangeRecord& record, const ChangeRequest& requ
   answer["note"] = "All were written, and only the first fit in this reply. Query for the rest.";
 }
 
-Json proposalSummary(const ChangeRecord& record, const Settings& settings,
-                     std::string_view origin) {
-  const ChangeRequest request = record.decodedRequest().value_or(ChangeRequest());
+Json proposalSummary(const WriteRecord& record, const Settings& settings, std::string_view origin) {
+  const WriteRequest request = record.decodedRequest().value_or(WriteRequest());
   return {{"proposal_id", record.id},
           {"status", record.status},
           {"entity", request.entity},
@@ -189,28 +188,26 @@ Json proposalSummary(const ChangeRecord& record, const Settings& settings,
 
 }  // namespace
 
-Result<Json> writeOrPropose(ChangeContext& context, const Publication& publication,
+Result<Json> writeOrPropose(WriteContext& context, const Publication& publication,
                             const Caller& caller, const WriteCall& call, std::string_view origin,
                             std::string& change) {
-  ASSIGN_OR_RETURN(const auto undertaking, Undertaking::check(publication, caller, call.request));
+  ASSIGN_OR_RETURN(const auto checked, CheckedWrite::check(publication, caller, call.request));
   std::optional<WriteAttempt> latest;
   RETURN_IF_ERROR(
       unlessPaused(context, publication, caller, [&](Editor& editor, const std::string& mode) {
-        return latest.emplace(publication, *undertaking, call, context.clock.now())
-            .run(editor, mode);
+        return latest.emplace(publication, *checked, call, context.clock.now()).run(editor, mode);
       }));
   WriteAttempt& attempt = latest.value();
   RETURN_IF_ERROR(attempt.verdict);
 
-  ChangeRecord& record = attempt.record;
+  WriteRecord& record = attempt.record;
   change = record.id;
   if (record.status == kUnconfirmed && attempt.is_repeat)
     return fail(Code::OutcomeUnknown,
                 "This was sent before, and the application has not said what came of it. It was "
                 "not sent again. Ask the person to check in the application.");
   if (record.status == kUnconfirmed) {
-    ASSIGN_OR_RETURN(attempt.result,
-                     undertaking->dispatch(context, record, call.request.operation));
+    ASSIGN_OR_RETURN(attempt.result, checked->dispatch(context, record, call.request.operation));
   }
   Json answer{{"status", record.status == "pending" ? "proposed" : record.status}};
   if (attempt.is_repeat) answer["repeated"] = true;
@@ -236,7 +233,7 @@ Result<Json> writeOrPropose(ChangeContext& context, const Publication& publicati
   return answer;
 }
 
-Result<std::string> connectionMode(ChangeContext& context, const Publication& publication,
+Result<std::string> connectionMode(WriteContext& context, const Publication& publication,
                                    const Caller& caller) {
   std::string found = "full";
   if (!publication.isWritable() || !caller.user) return found;
@@ -248,24 +245,25 @@ Result<std::string> connectionMode(ChangeContext& context, const Publication& pu
   return found;
 }
 
-Result<Json> ownProposals(ChangeContext& context, const Publication& publication,
+Result<Json> ownProposals(WriteContext& context, const Publication& publication,
                           const Caller& caller, const std::string& id, std::string_view origin) {
   const Party party = Party::of(caller);
   const Time now = context.clock.now();
-  std::vector<ChangeRecord> records;
+  std::vector<WriteRecord> records;
   Json result;
   const auto work = [&](Editor& editor, const std::string& /*mode*/) -> Status {
     if (id.empty()) {
       ASSIGN_OR_RETURN(
           records,
-          listRecords(editor.books(),
+          listRecords(editor.proposalTables(),
                       {.party = party, .proposals_only = true, .most = kProposalsListed + 1}, now));
     } else {
-      ASSIGN_OR_RETURN(records.emplace_back(), ownProposal(editor.books(), party, id, now));
-      const ChangeRequest request = records[0].decodedRequest().value_or(ChangeRequest());
+      ASSIGN_OR_RETURN(records.emplace_back(),
+                       ownProposal(editor.proposalTables(), party, id, now));
+      const WriteRequest request = records[0].decodedRequest().value_or(WriteRequest());
       if (request.isCall() && records[0].details &&
           functionFor(publication, caller, request.entity) != nullptr) {
-        ASSIGN_OR_RETURN(result, loadResult(editor.books(), id));
+        ASSIGN_OR_RETURN(result, loadResult(editor.proposalTables(), id));
       }
     }
     return {};
@@ -276,23 +274,23 @@ Result<Json> ownProposals(ChangeContext& context, const Publication& publication
     records.pop_back();
     answer["note"] = "These are the latest. Ask for an older one by its proposal_id.";
   }
-  for (const ChangeRecord& record : records)
+  for (const WriteRecord& record : records)
     answer["proposals"].push_back(proposalSummary(record, publication.settings(), origin));
   if (!result.is_null()) answer["proposals"][0]["result"] = std::move(result);
   return answer;
 }
 
-Result<Json> withdrawProposal(ChangeContext& context, const Publication& publication,
+Result<Json> withdrawProposal(WriteContext& context, const Publication& publication,
                               const Caller& caller, const std::string& id) {
   const Party party = Party::of(caller);
   const Time now = context.clock.now();
   const auto work = [&](Editor& editor, const std::string& /*mode*/) -> Status {
-    ASSIGN_OR_RETURN(ChangeRecord record, ownProposal(editor.books(), party, id, now));
+    ASSIGN_OR_RETURN(WriteRecord record, ownProposal(editor.proposalTables(), party, id, now));
     if (record.status == "withdrawn") return {};
     if (record.status != "pending")
       return fail(Code::Conflict, "It is {} already, so it cannot be withdrawn.", record.status);
-    RETURN_IF_ERROR(decideRecord(editor.books(), record, "withdrawn", party.user, now));
-    return logActivity(editor.books(), party, activityOn(record, "withdraw", now));
+    RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record, "withdrawn", party.user, now));
+    return logActivity(editor.proposalTables(), party, activityOn(record, "withdraw", now));
   };
   RETURN_IF_ERROR(unlessPaused(context, publication, caller, work));
   context.webhook.giveUp(publication.settings().approvals, id);

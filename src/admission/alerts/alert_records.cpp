@@ -7,9 +7,9 @@ namespace {
 
 constexpr std::chrono::days kAlertsKeptFor{90};
 
-Result<Habits> lockHabitsOf(Transaction& writing, const Alert& alert, Time now) {
+Result<UsageBaseline> lockBaselineOf(Transaction& writing, const Alert& alert, Time now) {
   ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
-  return lockHabits(writing, alert.subject, now, live ? live->settings().time_zone : TimeZone());
+  return lockBaseline(writing, alert.subject, now, live ? live->settings().time_zone : TimeZone());
 }
 
 }  // namespace
@@ -40,18 +40,19 @@ std::string Alert::sentence() const {
                      paused ? " Paused until \"postern alerts resume " + id + "\"." : "");
 }
 
-Result<Habits> lockHabits(Transaction& writing, const std::string& subject, Time now,
-                          const TimeZone& zone) {
+Result<UsageBaseline> lockBaseline(Transaction& writing, const std::string& subject, Time now,
+                                   const TimeZone& zone) {
   ASSIGN_OR_RETURN(const auto row,
                    writing.queryOne("INSERT INTO habits VALUES ($1, '', $2) ON CONFLICT (subject) "
                                     "DO UPDATE SET seen_at = $2 RETURNING counts",
                                     {subject, now}));
-  return Habits::decode(row.value().text(0), now, zone);
+  return UsageBaseline::decode(row.value().text(0), now, zone);
 }
 
-Status saveHabits(Transaction& writing, const std::string& subject, const Habits& habits) {
+Status saveBaseline(Transaction& writing, const std::string& subject,
+                    const UsageBaseline& baseline) {
   return writing.enqueue("UPDATE habits SET counts = $2 WHERE subject = $1",
-                         {subject, habits.encode()});
+                         {subject, baseline.encode()});
 }
 
 Status addAlert(Transaction& writing, const Alert& alert) {
@@ -94,9 +95,9 @@ Result<std::set<std::string>> pausedSubjects(Transaction& reading) {
 }
 
 Status resumeSubject(Transaction& writing, const Alert& alert, Time now) {
-  ASSIGN_OR_RETURN(Habits habits, lockHabitsOf(writing, alert, now));
-  habits.forgive();
-  RETURN_IF_ERROR(saveHabits(writing, alert.subject, habits));
+  ASSIGN_OR_RETURN(UsageBaseline baseline, lockBaselineOf(writing, alert, now));
+  baseline.forgive();
+  RETURN_IF_ERROR(saveBaseline(writing, alert.subject, baseline));
   return writing.enqueue("DELETE FROM pauses WHERE subject = $1", {alert.subject});
 }
 
@@ -107,9 +108,9 @@ Status acceptAlert(Transaction& writing, const Alert& alert, Time now) {
         R"(Refusals have no norm. Use "postern alerts resume", or raise "refusals_per_hour".)");
   }
   RETURN_IF_ERROR(resumeSubject(writing, alert, now));
-  ASSIGN_OR_RETURN(Habits habits, lockHabitsOf(writing, alert, now));
-  habits.setNorm(alert.client, alert.count);
-  return saveHabits(writing, alert.subject, habits);
+  ASSIGN_OR_RETURN(UsageBaseline baseline, lockBaselineOf(writing, alert, now));
+  baseline.setNorm(alert.client, alert.count);
+  return saveBaseline(writing, alert.subject, baseline);
 }
 
 Status pruneAlerts(Store& store, Time now) {

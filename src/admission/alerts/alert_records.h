@@ -31,9 +31,10 @@ struct Alert {
 };
 
 /// Locks the subject's row until the transaction ends.
-Result<Habits> lockHabits(Transaction& writing, const std::string& subject, Time now,
-                          const TimeZone& zone);
-Status saveHabits(Transaction& writing, const std::string& subject, const Habits& habits);
+Result<UsageBaseline> lockBaseline(Transaction& writing, const std::string& subject, Time now,
+                                   const TimeZone& zone);
+Status saveBaseline(Transaction& writing, const std::string& subject,
+                    const UsageBaseline& baseline);
 
 /// Stores the alert and any pause. It takes Access::Write, since a pause revokes.
 Status addAlert(Transaction& writing, const Alert& alert);

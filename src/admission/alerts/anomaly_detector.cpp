@@ -27,23 +27,24 @@ CallCounts assumedRoom(const AlertSettings& settings) {
 
 }  // namespace
 
-Watch::Watch(Store& store, const Clock& clock, WorkerPool& workers, Webhook& webhook)
+AnomalyDetector::AnomalyDetector(Store& store, const Clock& clock, WorkerPool& workers,
+                                 Webhook& webhook)
     : store_(store),
       clock_(clock),
       workers_(workers),
       webhook_(webhook),
       // A failure is logged, and tried again.
-      timer_(runPeriodically(kSettlingInterval, [this] { std::ignore = settleAll(); })) {}
+      timer_(runPeriodically(kSettlingInterval, [this] { std::ignore = flushAll(); })) {}
 
-Async<void> Watch::countRefusal(const Publication& publication, const Caller& caller,
-                                Code refusal) {
+Async<void> AnomalyDetector::countRefusal(const Publication& publication, const Caller& caller,
+                                          Code refusal) {
   const CallCounts counts{.refusals = isCallersFault(refusal) ? 1 : 0};
   const Status counted_now = co_await count(publication, caller, counts);
   std::ignore = counted_now;  // The call is refused either way, and its count is kept for later.
 }
 
-Async<Status> Watch::count(const Publication& publication, const Caller& caller,
-                           CallCounts counts) {
+Async<Status> AnomalyDetector::count(const Publication& publication, const Caller& caller,
+                                     CallCounts counts) {
   const AlertSettings& settings = publication.settings().alerts;
   if (!settings.enabled || counts.isZero() || !addAndSayIfDue(publication, caller, counts))
     co_return Status();
@@ -53,8 +54,8 @@ Async<Status> Watch::count(const Publication& publication, const Caller& caller,
   co_return fail(Code::Unavailable, "The server cannot count this call. Try again shortly.");
 }
 
-bool Watch::addAndSayIfDue(const Publication& publication, const Caller& caller,
-                           CallCounts counts) {
+bool AnomalyDetector::addAndSayIfDue(const Publication& publication, const Caller& caller,
+                                     CallCounts counts) {
   const CallCounts assumed = assumedRoom(publication.settings().alerts);
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[caller.subject];
@@ -72,10 +73,10 @@ bool Watch::addAndSayIfDue(const Publication& publication, const Caller& caller,
   entry.unsettled.add(counts);
   return (counts.rows > 0 && entry.unsettled.rows > client.room.rows / 2) ||
          (counts.refusals > 0 && entry.unsettled.refusals > client.room.refusals / 2) ||
-         tally.clients.size() > Habits::kMostConnections;
+         tally.clients.size() > UsageBaseline::kMostConnections;
 }
 
-Status Watch::settleAll() {
+Status AnomalyDetector::flushAll() {
   std::vector<Strings> groups;
   {
     const std::lock_guard settling(settling_mutex_);
@@ -95,11 +96,11 @@ Status Watch::settleAll() {
   return {};
 }
 
-Status Watch::settle(const Strings& subjects) {
+Status AnomalyDetector::settle(const Strings& subjects) {
   const std::lock_guard settling(settling_mutex_);
   SubjectTallies tallies = take(subjects);
   if (tallies.empty()) return {};
-  const auto alerts = settleTallies(store_, tallies, live_, clock_.now());
+  const auto alerts = flushTallies(store_, tallies, live_, clock_.now());
   takeBack(tallies, alerts.has_value());
   if (!alerts) {
     logFault("counting for alerts", alerts.error());
@@ -117,7 +118,7 @@ Status Watch::settle(const Strings& subjects) {
 }
 
 // What is taken uses up room meanwhile, so that a call which may cross a threshold waits its turn.
-SubjectTallies Watch::take(const Strings& subjects) {
+SubjectTallies AnomalyDetector::take(const Strings& subjects) {
   SubjectTallies tallies;
   const std::lock_guard lock(mutex_);
   for (const std::string& subject : subjects) {
@@ -134,7 +135,7 @@ SubjectTallies Watch::take(const Strings& subjects) {
   return tallies;
 }
 
-void Watch::takeBack(const SubjectTallies& tallies, bool are_settled) {
+void AnomalyDetector::takeBack(const SubjectTallies& tallies, bool are_settled) {
   const std::lock_guard lock(mutex_);
   for (const auto& [subject, tally] : tallies) {
     Entry& entry = entries_.at(subject);
@@ -149,7 +150,7 @@ void Watch::takeBack(const SubjectTallies& tallies, bool are_settled) {
       }
     }
     entry.settled_at = clock_.now();
-    if (clients.size() > Habits::kMostConnections)
+    if (clients.size() > UsageBaseline::kMostConnections)
       std::erase_if(clients, [](const auto& client) { return client.second.unsettled.isZero(); });
   }
 }

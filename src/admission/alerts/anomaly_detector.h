@@ -14,9 +14,9 @@ namespace postern {
 /// Counts each connection's rows and refusals in memory, and raises alerts. It settles with the
 /// state every few seconds, and at once when a connection has used half of the room that it had
 /// left, so that the call which crosses a threshold is the last before a pause. Thread-safe.
-class Watch {
+class AnomalyDetector {
  public:
-  Watch(Store& store, const Clock& clock, WorkerPool& workers, Webhook& webhook);
+  AnomalyDetector(Store& store, const Clock& clock, WorkerPool& workers, Webhook& webhook);
 
   /// Fails only where alerts pause and the state cannot be told. Then send no rows.
   Async<Status> countRows(const Publication& publication, const Caller& caller, int64_t rows) {
@@ -27,7 +27,7 @@ class Watch {
   Async<void> countRefusal(const Publication& publication, const Caller& caller, Code refusal);
 
   /// Settles every subject, and forgets those that have long been quiet. Blocks.
-  Status settleAll();
+  Status flushAll();
 
  private:
   struct Entry {

@@ -11,13 +11,13 @@ struct RaisedAlert {
   std::string auth;
 };
 
-Status settleSubject(Transaction& writing, const std::string& subject, SubjectTally& tally,
-                     const Settings& all, Time now, std::vector<RaisedAlert>& raised) {
+Status flushSubject(Transaction& writing, const std::string& subject, SubjectTally& tally,
+                    const Settings& all, Time now, std::vector<RaisedAlert>& raised) {
   const AlertSettings& settings = all.alerts;
-  ASSIGN_OR_RETURN(Habits habits, lockHabits(writing, subject, now, all.time_zone));
+  ASSIGN_OR_RETURN(UsageBaseline baseline, lockBaseline(writing, subject, now, all.time_zone));
   for (const auto& [id, client] : tally.clients) {
-    for (const auto& excess : {habits.addRows(id, client.unsettled.rows, settings),
-                               habits.addRefusals(client.unsettled.refusals, settings)}) {
+    for (const auto& excess : {baseline.addRows(id, client.unsettled.rows, settings),
+                               baseline.addRefusals(client.unsettled.refusals, settings)}) {
       if (!excess) continue;
       if (excess->is_new) {
         raised.push_back(
@@ -30,8 +30,8 @@ Status settleSubject(Transaction& writing, const std::string& subject, SubjectTa
     }
   }
   for (auto& [id, client] : tally.clients)
-    client.room = {habits.roomForRows(id, settings), habits.roomForRefusals(settings)};
-  return saveHabits(writing, subject, habits);
+    client.room = {baseline.roomForRows(id, settings), baseline.roomForRefusals(settings)};
+  return saveBaseline(writing, subject, baseline);
 }
 
 AuditRecord alertRecord(const RaisedAlert& raised, const Publication& live) {
@@ -53,8 +53,8 @@ AuditRecord alertRecord(const RaisedAlert& raised, const Publication& live) {
 
 }  // namespace
 
-Result<std::vector<Alert>> settleTallies(Store& store, SubjectTallies& tallies,
-                                         PublicationPtr& live, Time now) {
+Result<std::vector<Alert>> flushTallies(Store& store, SubjectTallies& tallies, PublicationPtr& live,
+                                        Time now) {
   std::vector<RaisedAlert> raised;
   const auto attempt = [&](Access access) {
     return store.transact(access, [&](Transaction& writing) -> Status {
@@ -62,7 +62,7 @@ Result<std::vector<Alert>> settleTallies(Store& store, SubjectTallies& tallies,
       ASSIGN_OR_RETURN(live, livePublication(writing, live));
       if (!live || !live->settings().alerts.enabled) return {};
       for (auto& [subject, tally] : tallies)
-        RETURN_IF_ERROR(settleSubject(writing, subject, tally, live->settings(), now, raised));
+        RETURN_IF_ERROR(flushSubject(writing, subject, tally, live->settings(), now, raised));
       if (!raised.empty() && access != Access::Write)
         return fail(Code::Conflict, "An alert needs a writer's turn.");
       for (const RaisedAlert& one : raised) {

@@ -40,7 +40,7 @@ using SubjectTallies = std::map<std::string, SubjectTally>;
 /// Adds the tallies to the habits in the state, in one transaction, and sets each client's room.
 /// Gives the alerts that this raises, once they are in the trail and their pauses hold on every
 /// node. `live` is brought up to date, and its settings judge. Blocks.
-Result<std::vector<Alert>> settleTallies(Store& store, SubjectTallies& tallies,
-                                         PublicationPtr& live, Time now);
+Result<std::vector<Alert>> flushTallies(Store& store, SubjectTallies& tallies, PublicationPtr& live,
+                                        Time now);
 
 }  // namespace postern

@@ -7,9 +7,9 @@
 namespace postern {
 
 // NOLINTBEGIN(readability-identifier-naming): the library's names.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Habits::Episode, alert, last, paused)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Habits::Meter, rows, episode)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Habits::Connection, meter, days, cap, seen)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(UsageBaseline::Episode, alert, last, paused)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(UsageBaseline::Meter, rows, episode)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(UsageBaseline::Connection, meter, days, cap, seen)
 // NOLINTEND(readability-identifier-naming)
 
 namespace {
@@ -22,7 +22,7 @@ int64_t medianOf(std::vector<int64_t> days) {
   return days.at(days.size() / 2);
 }
 
-std::optional<int64_t> normOf(const Habits::Connection& connection) {
+std::optional<int64_t> normOf(const UsageBaseline::Connection& connection) {
   if (connection.cap == 0) return std::nullopt;
   return std::min(medianOf(connection.days), connection.cap);
 }
@@ -31,19 +31,20 @@ int64_t thresholdOf(std::optional<int64_t> norm, const AlertSettings& settings) 
   return norm ? std::max(*norm * settings.times_norm, settings.rows_floor) : settings.rows_when_new;
 }
 
-void learnDay(Habits::Connection& connection) {
+void learnDay(UsageBaseline::Connection& connection) {
   std::vector<int64_t>& days = connection.days;
   days.push_back(connection.meter.rows);
-  if (days.size() > Habits::kDaysKept) days.erase(days.begin());
-  if (connection.cap == 0 && days.size() >= Habits::kDaysToLearn) connection.cap = medianOf(days);
+  if (days.size() > UsageBaseline::kDaysKept) days.erase(days.begin());
+  if (connection.cap == 0 && days.size() >= UsageBaseline::kDaysToLearn)
+    connection.cap = medianOf(days);
 }
 
 // One that began while pausing was off must start again, in order to pause.
-bool goesOn(const Habits::Episode& episode, const AlertSettings& settings) {
+bool goesOn(const UsageBaseline::Episode& episode, const AlertSettings& settings) {
   return !episode.alert.empty() && (episode.paused || !settings.pause);
 }
 
-std::optional<Excess> judgeCount(Excess excess, Habits::Episode& episode, int64_t period,
+std::optional<Excess> judgeCount(Excess excess, UsageBaseline::Episode& episode, int64_t period,
                                  const AlertSettings& settings) {
   if (excess.count <= excess.threshold) return std::nullopt;
   excess.is_new = !goesOn(episode, settings);
@@ -54,7 +55,7 @@ std::optional<Excess> judgeCount(Excess excess, Habits::Episode& episode, int64_
 }
 
 // Where alerts pause, the owner may end an episode at any moment, so it gives no room.
-int64_t roomBelow(int64_t threshold, int64_t count, const Habits::Episode& episode,
+int64_t roomBelow(int64_t threshold, int64_t count, const UsageBaseline::Episode& episode,
                   const AlertSettings& settings) {
   if (!episode.alert.empty() && !settings.pause) return INT64_MAX / 2;
   return std::max<int64_t>(threshold - count, 0);
@@ -62,22 +63,22 @@ int64_t roomBelow(int64_t threshold, int64_t count, const Habits::Episode& episo
 
 }  // namespace
 
-Habits Habits::decode(const std::string& text, Time now, const TimeZone& zone) {
-  Habits habits;
+UsageBaseline UsageBaseline::decode(const std::string& text, Time now, const TimeZone& zone) {
+  UsageBaseline baseline;
   if (const Json json = Json::parse(text, nullptr, false); json.is_object()) {
     const auto take = [&](const char* name, auto& target) { target = json.value(name, target); };
-    take("day", habits.day_);
-    take("slot", habits.slot_);
-    take("connections", habits.connections_);
-    take("newcomers", habits.newcomers_);
-    take("refusals", habits.refusals_);
-    take("refusing", habits.refusing_);
+    take("day", baseline.day_);
+    take("slot", baseline.slot_);
+    take("connections", baseline.connections_);
+    take("newcomers", baseline.newcomers_);
+    take("refusals", baseline.refusals_);
+    take("refusing", baseline.refusing_);
   }
-  habits.advanceTo(now, zone.dayOf(now));
-  return habits;
+  baseline.advanceTo(now, zone.dayOf(now));
+  return baseline;
 }
 
-std::string Habits::encode() const {
+std::string UsageBaseline::encode() const {
   return toJson({{"day", day_},
                  {"slot", slot_},
                  {"connections", connections_},
@@ -87,7 +88,7 @@ std::string Habits::encode() const {
 }
 
 // Never backwards, since nodes' clocks differ.
-void Habits::advanceTo(Time now, int64_t today) {
+void UsageBaseline::advanceTo(Time now, int64_t today) {
   slot_ = std::max<int64_t>(slot_, now.time_since_epoch() / kRefusalSlot);
   std::erase_if(refusals_, [&](const auto& slot) { return slot.first <= slot_ - kSlotsInAnHour; });
   if (refusing_.last < slot_ - kSlotsInAnHour) refusing_.alert.clear();
@@ -106,7 +107,7 @@ void Habits::advanceTo(Time now, int64_t today) {
   day_ = today;
 }
 
-Habits::Connection& Habits::connectionOf(const std::string& client) {
+UsageBaseline::Connection& UsageBaseline::connectionOf(const std::string& client) {
   if (!connections_.contains(client) && connections_.size() >= kMostConnections) {
     const auto worth = [](const auto& entry) {
       return std::pair(entry.second.cap != 0, entry.second.seen);
@@ -118,14 +119,14 @@ Habits::Connection& Habits::connectionOf(const std::string& client) {
   return connection;
 }
 
-int64_t Habits::refusalsInTheHour() const {
+int64_t UsageBaseline::refusalsInTheHour() const {
   int64_t total = 0;
   for (const auto& [slot, count] : refusals_) total += count;
   return total;
 }
 
-std::optional<Excess> Habits::addRows(const std::string& client, int64_t rows,
-                                      const AlertSettings& settings) {
+std::optional<Excess> UsageBaseline::addRows(const std::string& client, int64_t rows,
+                                             const AlertSettings& settings) {
   if (rows == 0) return std::nullopt;
   Connection& connection = connectionOf(client);
   const std::optional<int64_t> norm = normOf(connection);
@@ -139,7 +140,7 @@ std::optional<Excess> Habits::addRows(const std::string& client, int64_t rows,
                     meter.episode, day_, settings);
 }
 
-std::optional<Excess> Habits::addRefusals(int64_t count, const AlertSettings& settings) {
+std::optional<Excess> UsageBaseline::addRefusals(int64_t count, const AlertSettings& settings) {
   if (count == 0) return std::nullopt;
   refusals_[slot_] += count;
   return judgeCount({.kind = kRefusalsAlert,
@@ -148,19 +149,19 @@ std::optional<Excess> Habits::addRefusals(int64_t count, const AlertSettings& se
                     refusing_, slot_, settings);
 }
 
-int64_t Habits::roomForRows(const std::string& client, const AlertSettings& settings) const {
+int64_t UsageBaseline::roomForRows(const std::string& client, const AlertSettings& settings) const {
   const auto found = connections_.find(client);
   const auto norm = found == connections_.end() ? std::nullopt : normOf(found->second);
   const Meter& meter = norm ? found->second.meter : newcomers_;
   return roomBelow(thresholdOf(norm, settings), meter.rows, meter.episode, settings);
 }
 
-int64_t Habits::roomForRefusals(const AlertSettings& settings) const {
+int64_t UsageBaseline::roomForRefusals(const AlertSettings& settings) const {
   return roomBelow(settings.refusals_per_hour, refusalsInTheHour(), refusing_, settings);
 }
 
 // Each episode keeps its last day, which so still teaches nothing.
-void Habits::forgive() {
+void UsageBaseline::forgive() {
   const auto end = [](Episode& episode) { return !std::exchange(episode.alert, {}).empty(); };
   for (auto& [client, connection] : connections_) {
     if (end(connection.meter.episode)) connection.meter.rows = 0;
@@ -169,7 +170,7 @@ void Habits::forgive() {
   if (end(refusing_)) refusals_.clear();
 }
 
-void Habits::setNorm(const std::string& client, int64_t rows) {
+void UsageBaseline::setNorm(const std::string& client, int64_t rows) {
   Connection& connection = connectionOf(client);
   connection.days.assign(kDaysToLearn, rows);
   connection.cap = rows;

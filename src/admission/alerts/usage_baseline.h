@@ -28,14 +28,14 @@ struct Excess {
 /// A connection's norm is the median of its last days of use. It is capped at the first norm that
 /// it had, so that no ramp can raise it, however slow. Connections that have none yet are counted
 /// together, as are all refusals, so that a new client brings no new allowance.
-class Habits {
+class UsageBaseline {
  public:
   static constexpr size_t kDaysToLearn = 5;
   static constexpr size_t kDaysKept = 15;
   static constexpr size_t kMostConnections = 16;
 
   /// As they stand at `now`. Empty text is a subject that has no history.
-  static Habits decode(const std::string& text, Time now, const TimeZone& zone);
+  static UsageBaseline decode(const std::string& text, Time now, const TimeZone& zone);
   std::string encode() const;
 
   std::optional<Excess> addRows(const std::string& client, int64_t rows,

@@ -64,7 +64,7 @@ auto findByName(const std::vector<Tool>& tools, const std::string& name) {
 // One that goes is only named, among the tools.
 template <typename Tool>
 void compareTools(const std::string& label, const std::vector<Tool>& before,
-                  const std::vector<Tool>& after, Changes& changes) {
+                  const std::vector<Tool>& after, Differences& changes) {
   for (const Tool& is : after) {
     const auto was = findByName(before, is.name);
     const bool is_new = was == before.end();
@@ -72,9 +72,9 @@ void compareTools(const std::string& label, const std::vector<Tool>& before,
     compareFacts(
         label + " " + is.name, "tool", is_new ? Facts() : factsOfTool(*was, false),
         factsOfTool(is, is_new),
-        [&](const Change& change) { return !is_new && toolNarrows(*was, is, change.subject); },
+        [&](const Difference& change) { return !is_new && toolNarrows(*was, is, change.subject); },
         changes);
-    for (Change& change : std::span(changes).subspan(first))
+    for (Difference& change : std::span(changes).subspan(first))
       keepDifference(change.before, change.after);
   }
 }
@@ -133,13 +133,14 @@ Surface unjudgedPart(Surface surface, const Surface& other) {
   return surface;
 }
 
-bool allNarrow(const Changes& changes) {
-  return std::all_of(changes.begin(), changes.end(), [](const Change& one) { return one.narrows; });
+bool allNarrow(const Differences& changes) {
+  return std::all_of(changes.begin(), changes.end(),
+                     [](const Difference& one) { return one.narrows; });
 }
 
-Changes compareSurfaces(const Surface& before, const Surface& after) {
-  Changes changes;
-  const Judge general = [](const Change& change) {
+Differences compareSurfaces(const Surface& before, const Surface& after) {
+  Differences changes;
+  const Judge general = [](const Difference& change) {
     return change.subject == "generated_tools"
                ? change.after == "false"
                : change.subject.starts_with("corpus ") && change.after.empty();
@@ -169,7 +170,7 @@ Changes compareSurfaces(const Surface& before, const Surface& after) {
 
 // An entity that closes has its class among its other lines.
 void compareClosedClasses(const Settings& before, const Surface& was_live, const Draft& draft,
-                          Changes& changes) {
+                          Differences& changes) {
   std::map<std::string, std::pair<Facts, Facts>> paired;
   for (const auto& [name, label] : before.governance.closed_classes)
     paired[name].first["class while closed"] = label;
@@ -179,15 +180,15 @@ void compareClosedClasses(const Settings& before, const Surface& was_live, const
     if (was_live.exposures.contains(name)) continue;
     compareFacts(
         name, "setting", sides.first, sides.second,
-        [](const Change& change) { return change.before.empty(); }, changes);
+        [](const Difference& change) { return change.before.empty(); }, changes);
   }
 }
 
 }  // namespace
 
 void compareFacts(const std::string& entity, std::string_view kind, const Facts& before,
-                  const Facts& after, const Judge& judge, Changes& changes) {
-  std::map<std::string, Change> paired;
+                  const Facts& after, const Judge& judge, Differences& changes) {
+  std::map<std::string, Difference> paired;
   for (const auto& [subject, statement] : before) paired[subject].before = statement;
   for (const auto& [subject, statement] : after) paired[subject].after = statement;
   for (auto& [subject, change] : paired) {
@@ -200,14 +201,14 @@ void compareFacts(const std::string& entity, std::string_view kind, const Facts&
   }
 }
 
-Changes diffSurface(const Publication* live, const Draft& draft) {
+Differences diffSurface(const Publication* live, const Draft& draft) {
   const Surface nothing;
   const Settings defaults;
   const Surface& surface = live != nullptr ? live->surface() : nothing;
   const Settings& settings = live != nullptr ? live->settings() : defaults;
-  Changes changes;
+  Differences changes;
   compareSettings(settings, draft.settings, changes);
-  for (Change& change : compareSurfaces(surface, draft.surface))
+  for (Difference& change : compareSurfaces(surface, draft.surface))
     changes.push_back(std::move(change));
   compareClosedClasses(settings, surface, draft, changes);
   return changes;

@@ -7,7 +7,7 @@ namespace postern {
 
 /// One difference, with no secret in it. `before` is empty for an addition, and `after` for a
 /// removal.
-struct Change {
+struct Difference {
   std::string entity;  ///< Or "tool NAME", "function NAME", "agent NAME". Empty for the rest.
   std::string subject;
   std::string before;
@@ -19,10 +19,10 @@ struct Change {
   std::string_view effect() const { return narrows ? "narrowing" : "widening"; }
 };
 
-using Changes = std::vector<Change>;
+using Differences = std::vector<Difference>;
 
 /// What publishing `draft` would change. `live` is null before the first publish.
-Changes diffSurface(const Publication* live, const Draft& draft);
+Differences diffSurface(const Publication* live, const Draft& draft);
 
 /// Whether every difference between the two is proved narrowing.
 bool onlyNarrows(const Surface& before, const Surface& after);

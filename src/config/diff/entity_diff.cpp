@@ -175,7 +175,8 @@ bool negatesVia(const Surface& surface) {
 
 class EntityDiff {
  public:
-  EntityDiff(const Surface& before, const Surface& after, const std::string& name, Changes& changes)
+  EntityDiff(const Surface& before, const Surface& after, const std::string& name,
+             Differences& changes)
       : name_(name), was_(before, name), is_(after, name), after_(after), changes_(changes) {}
 
   void run() {
@@ -183,7 +184,7 @@ class EntityDiff {
     for (const EntitySide* side : {&was_, &is_}) {
       for (const auto& entry : side->exposure.roles) roles.insert(entry.first);
     }
-    const Changes common = policyChanges("");
+    const Differences common = policyChanges("");
     changes_.insert(changes_.end(), common.begin(), common.end());
     for (const std::string& role : roles) addRoleChanges(role, common);
     compareExposures();
@@ -193,7 +194,7 @@ class EntityDiff {
   }
 
  private:
-  Changes policyChanges(const std::string& role) const {
+  Differences policyChanges(const std::string& role) const {
     const bool comes = was_.exposure.policyFor(role).operations.empty();
     const bool goes = is_.exposure.policyFor(role).operations.empty();
     Facts before = was_.factsOf(role);
@@ -202,14 +203,14 @@ class EntityDiff {
       before = was_.summarized(std::move(before));
       after = is_.summarized(std::move(after));
     }
-    Changes changes;
+    Differences changes;
     compareFacts(
         name_, "access", before, after,
-        [&](const Change& change) {
+        [&](const Difference& change) {
           return goes || (!comes && policyNarrows(role, change.subject));
         },
         changes);
-    for (Change& change : changes) {
+    for (Difference& change : changes) {
       if (change.subject.starts_with("field")) change.kind = "field";
       if (change.subject.starts_with(kRuleSubject) || change.subject.starts_with(kTiedSubject))
         change.kind = "rule";
@@ -218,12 +219,13 @@ class EntityDiff {
   }
 
   // A role has lines only for what does not happen to everyone.
-  void addRoleChanges(const std::string& role, const Changes& common) {
-    for (Change& own : policyChanges(role)) {
-      const bool is_common = std::any_of(common.begin(), common.end(), [&](const Change& other) {
-        return std::tie(other.subject, other.before, other.after, other.narrows) ==
-               std::tie(own.subject, own.before, own.after, own.narrows);
-      });
+  void addRoleChanges(const std::string& role, const Differences& common) {
+    for (Difference& own : policyChanges(role)) {
+      const bool is_common =
+          std::any_of(common.begin(), common.end(), [&](const Difference& other) {
+            return std::tie(other.subject, other.before, other.after, other.narrows) ==
+                   std::tie(own.subject, own.before, own.after, own.narrows);
+          });
       if (is_common ||
           (own.narrows && own.after.empty() && (own.before == "hide" || own.before == "true")))
         continue;
@@ -305,7 +307,7 @@ class EntityDiff {
     }
     compareFacts(
         name_, "rule", before, after,
-        [&](const Change& change) {
+        [&](const Difference& change) {
           return !is_.is_exposed || (was_.is_exposed && exposureNarrows(change));
         },
         changes_);
@@ -334,7 +336,7 @@ class EntityDiff {
     }
   }
 
-  bool exposureNarrows(const Change& change) const {
+  bool exposureNarrows(const Difference& change) const {
     const Exposure& before = was_.exposure;
     const Exposure& after = is_.exposure;
     const std::string& subject = change.subject;
@@ -366,7 +368,7 @@ class EntityDiff {
     Facts new_facts = schemaFacts(after);
     old_facts["order of fields"] = join(before.fieldNames(), ", ");
     new_facts["order of fields"] = join(after.fieldNames(), ", ");
-    const Judge judge = [&](const Change& change) {
+    const Judge judge = [&](const Difference& change) {
       constexpr std::string_view kRelation = "relation ";
       if (!change.subject.starts_with(kRelation)) return false;
       const Relation* relation = after.relation(change.subject.substr(kRelation.size()));
@@ -383,13 +385,13 @@ class EntityDiff {
   const EntitySide was_;
   const EntitySide is_;
   const Surface& after_;
-  Changes& changes_;
+  Differences& changes_;
 };
 
 }  // namespace
 
 void compareEntity(const Surface& before, const Surface& after, const std::string& name,
-                   Changes& changes) {
+                   Differences& changes) {
   EntityDiff(before, after, name, changes).run();
 }
 

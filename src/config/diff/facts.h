@@ -11,11 +11,11 @@ namespace postern {
 using Facts = std::map<std::string, std::string>;
 
 /// Whether a change is proved narrowing.
-using Judge = std::function<bool(const Change&)>;
+using Judge = std::function<bool(const Difference&)>;
 
 /// Adds a change for each subject whose statements differ.
 void compareFacts(const std::string& entity, std::string_view kind, const Facts& before,
-                  const Facts& after, const Judge& judge, Changes& changes);
+                  const Facts& after, const Judge& judge, Differences& changes);
 
 template <typename Range>
 bool isSubset(const Range& part, const Range& whole) {
@@ -29,7 +29,7 @@ inline bool isTighterLimit(int64_t before, int64_t after) {
 }
 
 void compareEntity(const Surface& before, const Surface& after, const std::string& name,
-                   Changes& changes);
-void compareSettings(const Settings& before, const Settings& after, Changes& changes);
+                   Differences& changes);
+void compareSettings(const Settings& before, const Settings& after, Differences& changes);
 
 }  // namespace postern

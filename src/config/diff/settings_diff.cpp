@@ -63,19 +63,19 @@ std::string withoutSecret(const std::string& key, const Json& value) {
 
 }  // namespace
 
-void compareSettings(const Settings& before, const Settings& after, Changes& changes) {
+void compareSettings(const Settings& before, const Settings& after, Differences& changes) {
   std::map<std::string, std::pair<Json, Json>> paired;
   for (const auto& [key, value] : settingsByKey(before)) paired[key].first = value;
   for (const auto& [key, value] : settingsByKey(after)) paired[key].second = value;
   for (const auto& [key, values] : paired) {
     const auto& [was, is] = values;
     if (was == is) continue;
-    Change change{"",
-                  key,
-                  withoutSecret(key, was),
-                  withoutSecret(key, is),
-                  settingNarrows(key, was, is),
-                  "setting"};
+    Difference change{"",
+                      key,
+                      withoutSecret(key, was),
+                      withoutSecret(key, is),
+                      settingNarrows(key, was, is),
+                      "setting"};
     if (change.before == change.after) change.after += " (another)";
     changes.push_back(std::move(change));
   }

@@ -44,7 +44,7 @@ Status endAdminPass(Transaction& writing, std::string_view secret) {
   return writing.enqueue("DELETE FROM admin_passes WHERE secret_hash = $1", {secretHash(secret)});
 }
 
-Result<std::string> invitePerson(Transaction& writing, const RosterEntry& person, Time now) {
+Result<std::string> invitePerson(Transaction& writing, const ListedUser& person, Time now) {
   RETURN_IF_ERROR(rotateUserKey(writing, person.user));  // To one that nobody sees.
   std::string secret = newSecret("pst_invite_");
   RETURN_IF_ERROR(writing.execute("INSERT INTO invitations VALUES ($1, $2, $3)",
@@ -56,15 +56,15 @@ Status withdrawInvitation(Transaction& writing, const std::string& account) {
   return writing.enqueue("DELETE FROM invitations WHERE account = $1", {account});
 }
 
-Result<std::optional<RosterEntry>> findInvitation(Transaction& reading, const Settings& settings,
-                                                  std::string_view secret, Time now) {
+Result<std::optional<ListedUser>> findInvitation(Transaction& reading, const Settings& settings,
+                                                 std::string_view secret, Time now) {
   ASSIGN_OR_RETURN(const auto row,
                    reading.queryOne("SELECT account FROM invitations WHERE secret_hash = $1 AND "
                                     "expires_at > $2",
                                     {secretHash(secret), now}));
   if (!row) return std::nullopt;
-  ASSIGN_OR_RETURN(const auto standing, standingUser(reading, row->text(0)));
-  ASSIGN_OR_RETURN(auto found, listRoster(reading, settings, "", row->text(0)));
+  ASSIGN_OR_RETURN(const auto standing, activeUser(reading, row->text(0)));
+  ASSIGN_OR_RETURN(auto found, listAllUsers(reading, settings, "", row->text(0)));
   if (!standing || found.empty() || found.front().suspension) return std::nullopt;
   return std::make_optional(std::move(found.front()));
 }

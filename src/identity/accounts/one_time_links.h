@@ -31,12 +31,12 @@ Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secre
 Status endAdminPass(Transaction& writing, std::string_view secret);
 
 /// Ends the person's key, connections and earlier invitation, and gives the new link's secret.
-Result<std::string> invitePerson(Transaction& writing, const RosterEntry& person, Time now);
+Result<std::string> invitePerson(Transaction& writing, const ListedUser& person, Time now);
 
 Status withdrawInvitation(Transaction& writing, const std::string& account);
 
 /// Whom an unused invitation is for, unless it has expired or they or their tenant are off.
-Result<std::optional<RosterEntry>> findInvitation(Transaction& reading, const Settings& settings,
-                                                  std::string_view secret, Time now);
+Result<std::optional<ListedUser>> findInvitation(Transaction& reading, const Settings& settings,
+                                                 std::string_view secret, Time now);
 
 }  // namespace postern

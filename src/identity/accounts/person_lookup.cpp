@@ -5,8 +5,8 @@
 
 namespace postern {
 
-Result<std::optional<Caller>> standingPerson(Transaction& reading, const IdentityProvider& provider,
-                                             const std::string& tenant, const std::string& id) {
+Result<std::optional<Caller>> activePerson(Transaction& reading, const IdentityProvider& provider,
+                                           const std::string& tenant, const std::string& id) {
   if (provider.issuesTokens()) {
     ASSIGN_OR_RETURN(const auto outsider, findOutsidePerson(reading, provider, id, tenant));
     if (outsider && outsider->user.id == id) {
@@ -18,7 +18,7 @@ Result<std::optional<Caller>> standingPerson(Transaction& reading, const Identit
       const auto own,
       reading.queryOne("SELECT account FROM users WHERE tenant = $1 AND id = $2", {tenant, id}));
   if (!own) return std::nullopt;
-  return standingUser(reading, own->text(0));
+  return activeUser(reading, own->text(0));
 }
 
 }  // namespace postern

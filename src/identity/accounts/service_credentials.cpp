@@ -15,7 +15,7 @@ constexpr size_t kPublicIdBytes = 6;
 
 Result<std::optional<Caller>> serviceCaller(Transaction& reading, const std::string& tenant_id,
                                             std::string_view kind, const std::string& id) {
-  ASSIGN_OR_RETURN(auto tenant, standingTenant(reading, tenant_id));
+  ASSIGN_OR_RETURN(auto tenant, activeTenant(reading, tenant_id));
   if (!tenant) return std::nullopt;
   return Caller{
       .tenant = std::move(*tenant), .subject = fmt::format("{}:{}", kind, id), .client = id};
@@ -61,7 +61,7 @@ Status removeApiKey(Transaction& writing, const std::string& id_or_key) {
   return fail(Code::NotFound, "There is no such API key. `postern key list` shows their ids.");
 }
 
-Result<std::optional<Caller>> standingApiKey(Transaction& reading, std::string_view key) {
+Result<std::optional<Caller>> activeApiKey(Transaction& reading, std::string_view key) {
   const std::string id = apiKeyId(key);
   if (!isUtf8(id)) return std::nullopt;
   ASSIGN_OR_RETURN(const auto row,
@@ -113,7 +113,7 @@ Status removeClient(Transaction& writing, const std::string& id) {
   return {};
 }
 
-Result<std::optional<Caller>> standingClient(Transaction& reading, const std::string& id) {
+Result<std::optional<Caller>> activeClient(Transaction& reading, const std::string& id) {
   ASSIGN_OR_RETURN(
       const auto row,
       reading.queryOne("SELECT tenant FROM clients WHERE id = $1 AND tenant IS NOT NULL", {id}));

@@ -70,7 +70,7 @@ Result<std::vector<Tenant>> listTenants(Transaction& reading) {
   return selectTenants(reading, "ORDER BY created_at, id", {});
 }
 
-Result<std::optional<Tenant>> standingTenant(Transaction& reading, const std::string& id) {
+Result<std::optional<Tenant>> activeTenant(Transaction& reading, const std::string& id) {
   ASSIGN_OR_RETURN(auto found, selectTenants(reading, "WHERE id = $1 AND enabled = 1", {id}));
   if (found.empty()) return std::nullopt;
   return std::move(found.front());

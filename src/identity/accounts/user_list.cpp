@@ -7,17 +7,17 @@
 namespace postern {
 namespace {
 
-Result<std::vector<RosterEntry>> ownRoster(Transaction& reading, const std::string& tenant,
-                                           const std::string& account) {
+Result<std::vector<ListedUser>> ownUserList(Transaction& reading, const std::string& tenant,
+                                            const std::string& account) {
   ASSIGN_OR_RETURN(
       const auto rows,
       reading.query("SELECT u.account, id, name, tenant, role, email, data, expires_at "
                     "FROM users u LEFT JOIN invitations i ON i.account = u.account "
                     "WHERE $1 IN ('', tenant) AND $2 IN ('', u.account)",
                     {tenant, account}));
-  std::vector<RosterEntry> roster;
+  std::vector<ListedUser> users;
   for (const StateRow& row : rows) {
-    RosterEntry& entry = roster.emplace_back();
+    ListedUser& entry = users.emplace_back();
     entry.account = row.text(0);
     entry.user = {row.text(1), row.text(2), row.text(3), row.text(4), row.text(5)};
     const Json data = parseJson(row.text(6)).value_or(Json());
@@ -25,76 +25,77 @@ Result<std::vector<RosterEntry>> ownRoster(Transaction& reading, const std::stri
       entry.user.data[item.key()] = textMember(data, item.key());
     if (!row.isNull(7)) entry.invited_until = row.time(7);
   }
-  return roster;
+  return users;
 }
 
 }  // namespace
 
-std::optional<AdminReach> RosterEntry::reach(const Settings& settings) const {
+std::optional<AdminReach> ListedUser::reach(const Settings& settings) const {
   if (grant) return grant;
   if (contains(settings.admin.roles, user.role)) return AdminReach{user.tenant};
   return {};
 }
 
-Result<std::vector<RosterEntry>> listRoster(Transaction& reading, const Settings& settings,
-                                            const std::string& tenant, const std::string& account) {
-  ASSIGN_OR_RETURN(auto roster, ownRoster(reading, tenant, account));
+Result<std::vector<ListedUser>> listAllUsers(Transaction& reading, const Settings& settings,
+                                             const std::string& tenant,
+                                             const std::string& account) {
+  ASSIGN_OR_RETURN(auto users, ownUserList(reading, tenant, account));
   ASSIGN_OR_RETURN(auto outsiders, listOutsidePeople(reading, settings.auth.provider));
   for (OutsidePerson& person : outsiders) {
     if ((!tenant.empty() && person.user.tenant != tenant) ||
         (!account.empty() && person.account != account))
       continue;
-    RosterEntry& entry = roster.emplace_back();
+    ListedUser& entry = users.emplace_back();
     entry.account = std::move(person.account);
     entry.user = std::move(person.user);
     entry.claims = std::move(person.claims);
   }
-  std::ranges::sort(roster, {}, [](const RosterEntry& entry) {
+  std::ranges::sort(users, {}, [](const ListedUser& entry) {
     return std::tie(entry.user.tenant, entry.user.name, entry.account);
   });
 
-  std::map<std::string, RosterEntry*> by_account;
-  for (RosterEntry& entry : roster) by_account[entry.account] = &entry;
+  std::map<std::string, ListedUser*> by_account;
+  for (ListedUser& entry : users) by_account[entry.account] = &entry;
   ASSIGN_OR_RETURN(const auto grants, reading.query("SELECT account, tenant FROM admins", {}));
   for (const StateRow& row : grants) {
     const AdminReach reach{row.text(1)};
-    RosterEntry* entry = by_account[row.text(0)];
+    ListedUser* entry = by_account[row.text(0)];
     if (entry != nullptr && reach.covers(entry->user.tenant)) entry->grant = reach;
   }
   ASSIGN_OR_RETURN(const auto switches, listSwitches(reading));
   for (const SwitchRecord& off : switches) {
-    RosterEntry* entry = by_account[off.target.id];
+    ListedUser* entry = by_account[off.target.id];
     if (entry != nullptr && off.target.kind == "user") entry->suspension = off;
   }
-  return roster;
+  return users;
 }
 
-Result<RosterEntry> findInRoster(Transaction& reading, const Settings& settings,
-                                 const std::string& name, const std::string& tenant) {
+Result<ListedUser> findListedUser(Transaction& reading, const Settings& settings,
+                                  const std::string& name, const std::string& tenant) {
   if (!tenant.empty()) RETURN_IF_ERROR(findTenant(reading, tenant));
-  ASSIGN_OR_RETURN(auto found, listRoster(reading, settings, tenant));
-  std::erase_if(found, [&](const RosterEntry& one) {
+  ASSIGN_OR_RETURN(auto found, listAllUsers(reading, settings, tenant));
+  std::erase_if(found, [&](const ListedUser& one) {
     return name != one.user.name && name != one.user.id && name != one.account;
   });
   const auto prefer = [&](const auto& is_better) {
     if (std::ranges::any_of(found, is_better)) std::erase_if(found, std::not_fn(is_better));
   };
-  prefer([](const RosterEntry& one) { return one.isOutsider(); });
-  prefer([&](const RosterEntry& one) { return one.user.name == name; });
+  prefer([](const ListedUser& one) { return one.isOutsider(); });
+  prefer([&](const ListedUser& one) { return one.user.name == name; });
   if (found.size() == 1) return std::move(found.front());
   if (found.empty()) {
     return fail(Code::NotFound, "There is no user {}. `postern user list` shows who there is.",
                 inQuotes(name));
   }
   Strings choices;
-  for (const RosterEntry& one : found)
+  for (const ListedUser& one : found)
     choices.push_back(fmt::format("{} (tenant {})", one.account, one.user.tenant));
   return fail(Code::Conflict, "Several people go by {}. Add --tenant, or give one of these: {}.",
               inQuotes(name), join(choices, ", "));
 }
 
-Result<std::vector<ConnectionEntry>> listStandingConnections(Transaction& reading, const Site& site,
-                                                             const std::string& tenant, Time now) {
+Result<std::vector<ConnectionEntry>> listActiveConnections(Transaction& reading, const Site& site,
+                                                           const std::string& tenant, Time now) {
   const std::string columns =
       "SELECT c.id, c.account, tenant, p.id, name, client, client_name, redirect_uri, c.created_at";
   const std::string whose = " p ON p.account = c.account WHERE $1 IN ('', tenant) AND epoch = $2";

@@ -12,7 +12,7 @@
 // outside issuer's. An empty `tenant` is any.
 namespace postern {
 
-struct RosterEntry {
+struct ListedUser {
   std::string account;
   User user;
   Json claims;                        ///< Null unless they are an outside issuer's.
@@ -26,14 +26,14 @@ struct RosterEntry {
 };
 
 /// By tenant and name. With an `account`, only that one.
-Result<std::vector<RosterEntry>> listRoster(Transaction& reading, const Settings& settings,
-                                            const std::string& tenant,
-                                            const std::string& account = {});
+Result<std::vector<ListedUser>> listAllUsers(Transaction& reading, const Settings& settings,
+                                             const std::string& tenant,
+                                             const std::string& account = {});
 
 /// By name, or else by id or account; an outside issuer's person first, since while there is an
 /// issuer only they can get in. Several are a Conflict.
-Result<RosterEntry> findInRoster(Transaction& reading, const Settings& settings,
-                                 const std::string& name, const std::string& tenant);
+Result<ListedUser> findListedUser(Transaction& reading, const Settings& settings,
+                                  const std::string& name, const std::string& tenant);
 
 struct ConnectionEntry {
   std::string id;
@@ -51,7 +51,7 @@ struct ConnectionEntry {
 };
 
 /// Those that stand for the live surface, newest first.
-Result<std::vector<ConnectionEntry>> listStandingConnections(Transaction& reading, const Site& site,
-                                                             const std::string& tenant, Time now);
+Result<std::vector<ConnectionEntry>> listActiveConnections(Transaction& reading, const Site& site,
+                                                           const std::string& tenant, Time now);
 
 }  // namespace postern

@@ -160,17 +160,17 @@ Status removeUser(Transaction& writing, const User& user) {
   return {};
 }
 
-Result<std::optional<Caller>> standingUser(Transaction& reading, const std::string& account) {
+Result<std::optional<Caller>> activeUser(Transaction& reading, const std::string& account) {
   ASSIGN_OR_RETURN(auto users, selectUsers(reading, "WHERE account = $1", {account}));
   if (users.empty()) return std::nullopt;
-  ASSIGN_OR_RETURN(auto tenant, standingTenant(reading, users.front().tenant));
+  ASSIGN_OR_RETURN(auto tenant, activeTenant(reading, users.front().tenant));
   if (!tenant) return std::nullopt;
   return Caller{std::move(*tenant), std::move(users.front()), "user:" + account};
 }
 
 Result<Caller> callerOf(Transaction& reading, const User& user) {
   ASSIGN_OR_RETURN(const auto account, accountOf(reading, user));
-  ASSIGN_OR_RETURN(auto caller, standingUser(reading, account));
+  ASSIGN_OR_RETURN(auto caller, activeUser(reading, account));
   if (caller) return std::move(*caller);
   return fail(Code::NotAllowed, "Tenant {} is disabled. `postern tenant enable {}` restores it.",
               inQuotes(user.tenant), user.tenant);

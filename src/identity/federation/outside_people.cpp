@@ -45,7 +45,7 @@ Result<OutsidePerson> outsidePersonOf(const Json& claims, const IdentityProvider
 }
 
 Result<Caller> outsideCaller(Transaction& reading, const OutsidePerson& person) {
-  ASSIGN_OR_RETURN(auto tenant, standingTenant(reading, person.user.tenant));
+  ASSIGN_OR_RETURN(auto tenant, activeTenant(reading, person.user.tenant));
   if (!tenant) return fail(Code::AuthInvalid, "Your organisation has no access to this server.");
   return Caller{.tenant = std::move(*tenant),
                 .user = person.user,

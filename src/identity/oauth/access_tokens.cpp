@@ -17,7 +17,7 @@ Result<std::optional<Caller>> tokenHolder(Transaction& reading, const AccessToke
   if (!token.grant.empty()) {
     ASSIGN_OR_RETURN(const auto grant, findGrant(reading, token.grant));
     if (!grant) return std::nullopt;
-    return standingGrant(reading, *grant, site, now, Code::AuthInvalid);
+    return activeGrant(reading, *grant, site, now, Code::AuthInvalid);
   }
   ASSIGN_OR_RETURN(
       const auto revoked,
@@ -25,7 +25,7 @@ Result<std::optional<Caller>> tokenHolder(Transaction& reading, const AccessToke
           "SELECT 1 FROM revoked_tokens WHERE id = $1 OR (id = $2 AND expires_at >= $3)",
           {token.id, everyTokenOf(token.client), token.issued_at + kAccessTokenLifetime}));
   if (revoked || !site.settings.auth.client_credentials) return std::nullopt;
-  ASSIGN_OR_RETURN(auto caller, standingClient(reading, token.client));
+  ASSIGN_OR_RETURN(auto caller, activeClient(reading, token.client));
   if (caller) RETURN_IF_ERROR(checkServiceHosts(reading, *caller, site));
   return caller;
 }
@@ -82,8 +82,8 @@ Status revokeClientTokens(Transaction& writing, const std::string& client, Time 
                          {id, now + kAccessTokenLifetime});
 }
 
-Result<std::optional<Caller>> standingToken(Transaction& reading, const AccessToken& token,
-                                            const Site& site, Time now) {
+Result<std::optional<Caller>> activeToken(Transaction& reading, const AccessToken& token,
+                                          const Site& site, Time now) {
   if (token.epoch != site.epoch) return std::nullopt;
   ASSIGN_OR_RETURN(auto caller, tokenHolder(reading, token, site, now));
   if (caller) {

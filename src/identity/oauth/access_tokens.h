@@ -35,7 +35,7 @@ Result<std::optional<AccessToken>> readAccessToken(const AuthContext& context,
 Status revokeClientTokens(Transaction& writing, const std::string& client, Time now);
 
 /// Who acts with the token, unless it or anything that it rests on has ended.
-Result<std::optional<Caller>> standingToken(Transaction& reading, const AccessToken& token,
-                                            const Site& site, Time now);
+Result<std::optional<Caller>> activeToken(Transaction& reading, const AccessToken& token,
+                                          const Site& site, Time now);
 
 }  // namespace postern

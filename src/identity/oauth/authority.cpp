@@ -17,7 +17,7 @@ Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view be
                                        const Site& site, Patience patience) {
   if (bearer.starts_with(kApiKeyPrefix) && site.settings.auth.api_keys) {
     return context.store.read([&](Transaction& reading) -> Result<std::optional<Caller>> {
-      ASSIGN_OR_RETURN(auto caller, standingApiKey(reading, bearer));
+      ASSIGN_OR_RETURN(auto caller, activeApiKey(reading, bearer));
       if (!caller) return std::nullopt;
       RETURN_IF_ERROR(checkServiceHosts(reading, *caller, site));
       caller->auth = "api-key";
@@ -33,7 +33,7 @@ Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view be
   ASSIGN_OR_RETURN(const auto token, readAccessToken(context, bearer, site));
   if (!token) return std::nullopt;
   return context.store.read([&](Transaction& reading) {
-    return standingToken(reading, *token, site, context.clock.now());
+    return activeToken(reading, *token, site, context.clock.now());
   });
 }
 

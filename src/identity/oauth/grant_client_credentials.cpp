@@ -17,7 +17,7 @@ Result<Issue> exchangeClientCredentials(const ClientRequest& asking) {
                 "Client credentials are for clients that the operator has added.");
   }
   ASSIGN_OR_RETURN(const auto caller, asking.context.store.read([&](Transaction& reading) {
-    return standingClient(reading, asking.client.id);
+    return activeClient(reading, asking.client.id);
   }));
   if (!caller) return fail(kInvalidClient, "This client's access is suspended.");
   RETURN_IF_ERROR(asking.context.store.read([&](Transaction& reading) -> Status {

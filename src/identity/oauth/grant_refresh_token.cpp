@@ -40,7 +40,7 @@ std::optional<std::string> grantOfRefreshToken(const AuthContext& context, std::
 
 Result<Issue> renewGrant(Transaction& writing, const ClientRequest& asking, const Grant& grant) {
   ASSIGN_OR_RETURN(const auto caller,
-                   standingGrant(writing, grant, asking.site, asking.now, kInvalidGrant));
+                   activeGrant(writing, grant, asking.site, asking.now, kInvalidGrant));
   if (!caller || !caller->user) return connectionEnded();
   RETURN_IF_ERROR(checkSwitches(writing, *caller));
   const Time expires_at = std::min(asking.now + kRefreshLifetime, grant.ends_at);

@@ -75,10 +75,10 @@ Result<std::optional<Grant>> findGrantByCode(Transaction& reading, std::string_v
   return selectGrant(reading, "WHERE code_hash = $1", {secretHash(code)});
 }
 
-Result<std::optional<Caller>> standingGrant(Transaction& reading, const Grant& grant,
-                                            const Site& site, Time now, Code refusal) {
+Result<std::optional<Caller>> activeGrant(Transaction& reading, const Grant& grant,
+                                          const Site& site, Time now, Code refusal) {
   if (now >= grant.expires_at || !grant.fits(site)) return std::nullopt;
-  ASSIGN_OR_RETURN(auto caller, standingUser(reading, grant.account));
+  ASSIGN_OR_RETURN(auto caller, activeUser(reading, grant.account));
   if (!caller) return std::nullopt;
   RETURN_IF_ERROR(checkTenantHosts(reading, caller->tenant.id, {grant.client, grant.redirect_uri},
                                    site, refusal));
@@ -88,7 +88,7 @@ Result<std::optional<Caller>> standingGrant(Transaction& reading, const Grant& g
 
 Status auditGrant(Transaction& writing, std::string event, const Grant& grant, const Site& site,
                   Time now, std::optional<Code> refusal) {
-  // Not standingUser: a grant of a disabled tenant can still be revoked.
+  // Not activeUser: a grant of a disabled tenant can still be revoked.
   ASSIGN_OR_RETURN(
       const auto owner,
       writing.queryOne("SELECT tenant, id FROM users WHERE account = $1", {grant.account}));

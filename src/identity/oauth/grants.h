@@ -40,8 +40,8 @@ Result<std::optional<Grant>> findGrantByCode(Transaction& reading, std::string_v
 
 /// Who acts under the grant, unless it has expired or its surface, user or tenant has gone. Fails
 /// with `refusal` if the tenant does not admit its assistant.
-Result<std::optional<Caller>> standingGrant(Transaction& reading, const Grant& grant,
-                                            const Site& site, Time now, Code refusal);
+Result<std::optional<Caller>> activeGrant(Transaction& reading, const Grant& grant,
+                                          const Site& site, Time now, Code refusal);
 
 /// Writes `event` to the trail, as concerning this grant's person and client.
 Status auditGrant(Transaction& writing, std::string event, const Grant& grant, const Site& site,

@@ -10,10 +10,10 @@ namespace {
 
 constexpr int64_t kFailedSignInsPerMinute = 10;
 
-Result<std::optional<std::string>> standingAccount(Transaction& reading, std::string_view key) {
+Result<std::optional<std::string>> activeAccount(Transaction& reading, std::string_view key) {
   ASSIGN_OR_RETURN(auto account, accountOfKey(reading, key));
   if (!account) return std::nullopt;
-  ASSIGN_OR_RETURN(const auto caller, standingUser(reading, *account));
+  ASSIGN_OR_RETURN(const auto caller, activeUser(reading, *account));
   if (!caller) return std::nullopt;
   return account;
 }
@@ -89,13 +89,13 @@ Result<SignIn> signInWithKey(AuthContext& context, std::string_view access_key,
                              const std::string& peer) {
   // Read first, so that guesses never hold the write lock.
   ASSIGN_OR_RETURN(const auto known, context.store.read([&](Transaction& reading) {
-    return standingAccount(reading, access_key);
+    return activeAccount(reading, access_key);
   }));
   if (!known) {
     return SignIn{.retry_after = context.failed_sign_ins.admit(peer, kFailedSignInsPerMinute)};
   }
   return context.store.write([&](Transaction& writing) -> Result<SignIn> {
-    ASSIGN_OR_RETURN(const auto account, standingAccount(writing, access_key));
+    ASSIGN_OR_RETURN(const auto account, activeAccount(writing, access_key));
     if (!account) return SignIn();
     ASSIGN_OR_RETURN(auto cookie, startSession(writing, *account, context.clock.now()));
     return SignIn{std::move(cookie)};
@@ -118,7 +118,7 @@ Result<std::optional<Session>> findSession(Transaction& reading, std::string_vie
                                     "WHERE cookie_hash = $1 AND expires_at > $2",
                                     {secretHash(cookie), now}));
   if (!row) return std::nullopt;
-  ASSIGN_OR_RETURN(auto caller, standingUser(reading, row->text(0)));
+  ASSIGN_OR_RETURN(auto caller, activeUser(reading, row->text(0)));
   if (!caller) return std::nullopt;
   caller->auth = "page";
   caller->expires_at = row->time(2);

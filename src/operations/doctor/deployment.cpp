@@ -28,7 +28,7 @@ Result<Standing> readStanding(Transaction& reading) {
   ASSIGN_OR_RETURN(standing.live, livePublication(reading));
   ASSIGN_OR_RETURN(standing.tenants, listTenants(reading));
   ASSIGN_OR_RETURN(standing.users, listUsers(reading));
-  ASSIGN_OR_RETURN(standing.nodes, loadRoster(reading));
+  ASSIGN_OR_RETURN(standing.nodes, loadUserList(reading));
   return standing;
 }
 

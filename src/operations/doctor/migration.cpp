@@ -22,8 +22,8 @@ FROM pg_catalog.pg_policy p JOIN pg_catalog.pg_class c ON c.oid = polrelid,
 WHERE c.relrowsecurity AND p.polname !~ '^postern_' AND words ~ '\maal[12]?\M' AND words !~ 'client_id'
 ORDER BY 1, 2, 3)";
 
-void describeMissingGuards(const Publication& live, bool has_books, Findings& findings) {
-  if (live.isWritable() && !has_books) {
+void describeMissingGuards(const Publication& live, bool has_proposal_tables, Findings& findings) {
+  if (live.isWritable() && !has_proposal_tables) {
     findings.fault("migration",
                    "Postern's tables, such as ai_proposals, are missing, so calls are refused.",
                    R"(Apply what "postern sql" prints, or run "postern publish".)");
@@ -44,12 +44,12 @@ void describeMissingGuards(const Publication& live, bool has_books, Findings& fi
 }  // namespace
 
 Status checkMigrationOfSource(Editor& editor, const Publication& live, Findings& findings) {
-  RETURN_IF_ERROR(checkWriteGrants(editor.books(), live, findings));
-  RETURN_IF_ERROR(checkSecondFactorPolicies(editor.books(), live, findings));
+  RETURN_IF_ERROR(checkWriteGrants(editor.proposalTables(), live, findings));
+  RETURN_IF_ERROR(checkSecondFactorPolicies(editor.proposalTables(), live, findings));
   ASSIGN_OR_RETURN(const bool has_guards, checkMigration(editor, live));
   if (!has_guards) {
-    ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
-    describeMissingGuards(live, has_books, findings);
+    ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
+    describeMissingGuards(live, has_proposal_tables, findings);
     return {};
   }
   if (live.settings().auth.tokens_reach_database)

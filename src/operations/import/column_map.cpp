@@ -73,7 +73,7 @@ Result<std::vector<ColumnMap::Assignment>> ColumnMap::assignWishes(const Strings
 }
 
 Result<std::vector<ColumnMap::Assignment>> ColumnMap::assign(const Strings& header,
-                                                             const Errand& errand) const {
+                                                             const ImportContext& context) const {
   const Entity& table = *destination_->table;
   ASSIGN_OR_RETURN(const std::vector<Assignment> wished, assignWishes(header));
   std::vector<Assignment> assigned;
@@ -107,7 +107,7 @@ Result<std::vector<ColumnMap::Assignment>> ColumnMap::assign(const Strings& head
                 table.name, join(skipped, ", "), join(table.fieldNames(), ", "));
   }
   if (!skipped.empty()) {
-    errand.notice(
+    context.notice(
         fmt::format("Skipped {} that no field of {} takes: {}. To load one, give --map "
                     "COLUMN=FIELD.",
                     counted(int64_t(skipped.size()), "column"), table.name, join(skipped, ", ")));

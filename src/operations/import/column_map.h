@@ -18,7 +18,7 @@ class ColumnMap {
   };
 
   /// In the order of the header. A column that is mapped twice fills both fields.
-  Result<std::vector<Assignment>> assign(const Strings& header, const Errand& errand) const;
+  Result<std::vector<Assignment>> assign(const Strings& header, const ImportContext& context) const;
 
  private:
   struct Wish {

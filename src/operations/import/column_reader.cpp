@@ -20,7 +20,7 @@ const std::string& spelled(const WrittenDate& date) { return date.iso; }
 ColumnReader::ColumnReader(Field field, const Setting& setting)
     : field_(std::move(field)),
       setting_(setting),
-      habit_(field_.isTemporal() ? setting.dates : setting.numbers) {}
+      convention_(field_.isTemporal() ? setting.dates : setting.numbers) {}
 
 Result<Value> ColumnReader::read(const std::string& text, int64_t line) {
   if (text.empty()) return Value();
@@ -37,19 +37,19 @@ Result<Value> ColumnReader::read(const std::string& text, int64_t line) {
 bool ColumnReader::learnFrom(const std::string& text, int64_t line) {
   ColumnReader trial(field_, setting_);
   (void)trial.read(text, line);
-  habit_ = trial.habit_;
-  habit_line_ = line;
-  return habit_ != Habit::Unknown;
+  convention_ = trial.convention_;
+  convention_line_ = line;
+  return convention_ != Convention::Unknown;
 }
 
 // Where commas separate cells, "1,500" in a field without three places is not one and a half.
-bool ColumnReader::assumeHabit(const std::string& text) {
+bool ColumnReader::assumeConvention(const std::string& text) {
   const bool is_coarse = field_.type == Type::Integer ||
                          (field_.type == Type::Decimal && field_.scale >= 0 && field_.scale < 3);
   if (!is_coarse || setting_.separator != ',' || !contains(text, ',')) return false;
   remarks_.insert("Took the commas for thousands separators. If not, give --decimal comma.");
-  habit_ = Habit::First;
-  habit_line_ = -1;
+  convention_ = Convention::First;
+  convention_line_ = -1;
   return true;
 }
 
@@ -59,21 +59,23 @@ Result<Reading> ColumnReader::choose(const std::string& text, int64_t line,
   if (!first && !second) return misfit(text);
   if (first && first == second) return std::move(*first);
   // An assumption about commas says nothing of points.
-  if (first && second && (habit_ == Habit::Unknown || (habit_line_ < 0 && !contains(text, ',')))) {
+  if (first && second &&
+      (convention_ == Convention::Unknown || (convention_line_ < 0 && !contains(text, ',')))) {
     return fail(Code::Conflict,
                 "{} could be {} or {}, and nothing else in the column says which. Give {} or {}.",
-                inQuotes(text), spelled(*first), spelled(*second), flagFor(Habit::First),
-                flagFor(Habit::Second));
+                inQuotes(text), spelled(*first), spelled(*second), flagFor(Convention::First),
+                flagFor(Convention::Second));
   }
-  if (habit_ == Habit::Unknown) {
-    habit_ = first ? Habit::First : Habit::Second;
-    habit_line_ = line;
+  if (convention_ == Convention::Unknown) {
+    convention_ = first ? Convention::First : Convention::Second;
+    convention_line_ = line;
   }
-  if (auto& chosen = habit_ == Habit::First ? first : second) return std::move(*chosen);
-  return fail(Code::InvalidArgument, "{} is written {}, but {} {}. Write the whole column one way.",
-              inQuotes(text), habitName(first ? Habit::First : Habit::Second),
-              habit_line_ > 0 ? fmt::format("line {} is written", habit_line_) : "you gave",
-              habit_line_ > 0 ? std::string(habitName(habit_)) : flagFor(habit_));
+  if (auto& chosen = convention_ == Convention::First ? first : second) return std::move(*chosen);
+  return fail(
+      Code::InvalidArgument, "{} is written {}, but {} {}. Write the whole column one way.",
+      inQuotes(text), conventionName(first ? Convention::First : Convention::Second),
+      convention_line_ > 0 ? fmt::format("line {} is written", convention_line_) : "you gave",
+      convention_line_ > 0 ? std::string(conventionName(convention_)) : flagFor(convention_));
 }
 
 Result<Value> ColumnReader::readNumber(const std::string& text, int64_t line) {
@@ -192,15 +194,15 @@ Failure ColumnReader::misfit(const std::string& text) const {
                                           : "one of: " + join(field_.choices, ", "));
 }
 
-std::string_view ColumnReader::habitName(Habit habit) const {
-  if (field_.isTemporal()) return habit == Habit::First ? "day first" : "month first";
-  return habit == Habit::First ? "for a decimal point" : "for a decimal comma";
+std::string_view ColumnReader::conventionName(Convention convention) const {
+  if (field_.isTemporal()) return convention == Convention::First ? "day first" : "month first";
+  return convention == Convention::First ? "for a decimal point" : "for a decimal comma";
 }
 
-std::string ColumnReader::flagFor(Habit habit) const {
+std::string ColumnReader::flagFor(Convention convention) const {
   if (field_.isTemporal())
-    return habit == Habit::First ? "--dates day-first" : "--dates month-first";
-  return habit == Habit::First ? "--decimal point" : "--decimal comma";
+    return convention == Convention::First ? "--dates day-first" : "--dates month-first";
+  return convention == Convention::First ? "--decimal point" : "--decimal comma";
 }
 
 }  // namespace postern

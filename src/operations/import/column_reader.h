@@ -10,7 +10,7 @@ namespace postern {
 
 /// Which of two ways a column is written: its dates day first or month first, and its numbers with
 /// a decimal point or a decimal comma.
-enum class Habit { Unknown, First, Second };
+enum class Convention { Unknown, First, Second };
 
 /// Turns the cells of one column into values of its field. A column keeps to one habit and one
 /// currency. Messages start with the cell, and leave its place to the caller.
@@ -20,8 +20,8 @@ class ColumnReader {
     Dialect dialect = Dialect::Sqlite;
     char separator = ',';
     int this_year = 0;
-    Habit dates = Habit::Unknown;  ///< As the owner has said.
-    Habit numbers = Habit::Unknown;
+    Convention dates = Convention::Unknown;  ///< As the owner has said.
+    Convention numbers = Convention::Unknown;
   };
 
   ColumnReader(Field field, const Setting& setting);
@@ -33,7 +33,7 @@ class ColumnReader {
   bool learnFrom(const std::string& text, int64_t line);
 
   /// After Conflict, when no cell shows a habit: whether only one of them fits the field.
-  bool assumeHabit(const std::string& text);
+  bool assumeConvention(const std::string& text);
 
   /// What was assumed or dropped, as sentences.
   const std::set<std::string>& remarks() const { return remarks_; }
@@ -48,13 +48,13 @@ class ColumnReader {
   Result<Value> readOther(const std::string& text) const;
   Result<Value> readList(const std::string& text) const;
   Failure misfit(const std::string& text) const;
-  std::string_view habitName(Habit habit) const;
-  std::string flagFor(Habit habit) const;
+  std::string_view conventionName(Convention convention) const;
+  std::string flagFor(Convention convention) const;
 
   Field field_;
   Setting setting_;
-  Habit habit_;
-  int64_t habit_line_ = 0;  // 0 if a flag gave it.
+  Convention convention_;
+  int64_t convention_line_ = 0;  // 0 if a flag gave it.
   std::string currency_;
   int64_t currency_line_ = 0;
   std::set<std::string> remarks_;

@@ -73,25 +73,25 @@ Result<std::map<std::string, Json>> applyEntityConfig(const Config& config, Cata
   return rules;
 }
 
-Status checkMayShare(const Errand& errand, const std::string& entity, const Json& rule) {
+Status checkMayShare(const ImportContext& context, const std::string& entity, const Json& rule) {
   if (rule.is_null()) {
     return fail(
         Code::NotAllowed,
         "Tenants share this source, and nothing says whose the rows of {} are. {}", entity,
         R"(Give it a rule in the config, such as "tenant": {"org_id": "{{user.tenant}}"}, or mark it "tenant": "common".)");
   }
-  if (rule == "common" && errand.tenant.id != kDefaultTenant) {
+  if (rule == "common" && context.tenant.id != kDefaultTenant) {
     return fail(Code::NotAllowed,
                 "{} is common to all tenants, so its rows would not be {}'s alone. To load them "
                 "for everyone, leave out --tenant.",
-                entity, errand.tenant.id);
+                entity, context.tenant.id);
   }
   return {};
 }
 
-Status submitToPolicies(const Errand& errand, Destination& destination) {
+Status submitToPolicies(const ImportContext& context, Destination& destination) {
   const PgStatement identity =
-      identityStatement({.tenant = errand.tenant}, destination.catalog.role, {}, false);
+      identityStatement({.tenant = context.tenant}, destination.catalog.role, {}, false);
   RETURN_IF_ERROR(destination.database->run(identity.text, identity.parameters));
   return destination.database->runScript("SET LOCAL row_security = on");
 }
@@ -123,23 +123,23 @@ bool Destination::makesKeys() const {
   });
 }
 
-Result<Destination> openDestination(const Errand& errand, const std::string& entity) {
-  if (errand.isOnAirtable()) {
+Result<Destination> openDestination(const ImportContext& context, const std::string& entity) {
+  if (context.isOnAirtable()) {
     return fail(Code::NotAllowed,
                 "Tenant {} has its records in Airtable, which Postern only reads. Add them to the "
                 "base there.",
-                errand.tenant.id);
+                context.tenant.id);
   }
-  const Config& config = errand.config;
-  const bool is_shared = errand.tenant.shares_source;
+  const Config& config = context.config;
+  const bool is_shared = context.tenant.shares_source;
   const bool is_under_policies =
       is_shared && member(member(member(config.file.root, "entities"), entity), "tenant") == "rls";
-  SchemaChoice choice = errand.schemaChoice();
-  if (is_under_policies && errand.role.empty()) choice = config.schema_choice;
+  SchemaChoice choice = context.schemaChoice();
+  if (is_under_policies && context.role.empty()) choice = config.schema_choice;
 
-  Destination destination{.tenant = errand.tenant.id};
+  Destination destination{.tenant = context.tenant.id};
   Catalog& catalog = destination.catalog;
-  ASSIGN_OR_RETURN(catalog, readSourceCatalog(errand.source(), config.folder, choice));
+  ASSIGN_OR_RETURN(catalog, readSourceCatalog(context.source(), config.folder, choice));
   ASSIGN_OR_RETURN(destination.table, findTable(catalog, entity));
   ASSIGN_OR_RETURN(auto rules, applyEntityConfig(config, catalog, is_under_policies));
   const Json rule = rules[entity];
@@ -148,34 +148,34 @@ Result<Destination> openDestination(const Errand& errand, const std::string& ent
     findTenantFields(filter, destination.tenant_fields);
   }
   if (is_shared) {
-    RETURN_IF_ERROR(checkMayShare(errand, entity, rule));
+    RETURN_IF_ERROR(checkMayShare(context, entity, rule));
     destination.is_confined = rule != "common";
     std::erase_if(rules, [](const auto& entry) { return !entry.second.is_object(); });
     if (destination.is_confined) destination.tenant_rules = std::move(rules);
   }
 
   ASSIGN_OR_RETURN(destination.database,
-                   OwnerDatabase::open(errand.source(), config.folder, errand.role));
-  if (is_under_policies) RETURN_IF_ERROR(submitToPolicies(errand, destination));
+                   OwnerDatabase::open(context.source(), config.folder, context.role));
+  if (is_under_policies) RETURN_IF_ERROR(submitToPolicies(context, destination));
   ASSIGN_OR_RETURN(destination.facts, destination.database->factsOf(*destination.table));
   return destination;
 }
 
-Result<Destination> openCorpus(const Errand& errand, const std::string& url) {
-  const Path& folder = errand.config.folder;
-  const SchemaChoice choice{errand.schemaChoice().role};
+Result<Destination> openCorpus(const ImportContext& context, const std::string& url) {
+  const Path& folder = context.config.folder;
+  const SchemaChoice choice{context.schemaChoice().role};
   const std::string name(kCorpusTable);
   auto catalog = readSourceCatalog(url, folder, choice);
   if (!catalog && catalog.error().code != Code::NotFound) return fail(catalog.error());
   if (!catalog || catalog->find(name) == nullptr) {
-    ASSIGN_OR_RETURN(const auto fresh, OwnerDatabase::open(url, folder, errand.role, true));
+    ASSIGN_OR_RETURN(const auto fresh, OwnerDatabase::open(url, folder, context.role, true));
     RETURN_IF_ERROR(makeCorpusTable(*fresh));
     catalog = readSourceCatalog(url, folder, choice);
   }
   Destination destination;
   ASSIGN_OR_RETURN(destination.catalog, std::move(catalog));
   ASSIGN_OR_RETURN(destination.table, findTable(destination.catalog, name));
-  ASSIGN_OR_RETURN(destination.database, OwnerDatabase::open(url, folder, errand.role));
+  ASSIGN_OR_RETURN(destination.database, OwnerDatabase::open(url, folder, context.role));
   ASSIGN_OR_RETURN(destination.facts, destination.database->factsOf(*destination.table));
   return destination;
 }

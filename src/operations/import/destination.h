@@ -27,10 +27,10 @@ struct Destination {
 };
 
 /// A table of the tenant's source, exposed or not. Refuses if it cannot keep tenants apart.
-Result<Destination> openDestination(const Errand& errand, const std::string& entity);
+Result<Destination> openDestination(const ImportContext& context, const std::string& entity);
 
 /// The table of a corpus, which is made if need be.
-Result<Destination> openCorpus(const Errand& errand, const std::string& url);
+Result<Destination> openCorpus(const ImportContext& context, const std::string& url);
 
 /// A random key for a new row, if the field can hold one.
 std::optional<std::string> newKey(const Field& field);

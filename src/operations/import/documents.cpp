@@ -64,7 +64,7 @@ bool leadsOutOf(const Path& folder, const Path& link) {
 }
 
 // Relative to the folder, in order. Links to folders are not entered.
-Result<Strings> listDocuments(const Errand& errand, const Path& folder) {
+Result<Strings> listDocuments(const ImportContext& context, const Path& folder) {
   Strings files;
   int64_t others = 0;
   std::error_code error;
@@ -75,7 +75,8 @@ Result<Strings> listDocuments(const Errand& errand, const Path& folder) {
     if (path.filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
     } else if (entry->is_symlink(ignored) && leadsOutOf(folder, path)) {
-      errand.notice(fmt::format("Skipped {}, a link that leads out of the folder.", path.string()));
+      context.notice(
+          fmt::format("Skipped {}, a link that leads out of the folder.", path.string()));
     } else if (entry->is_regular_file(ignored) &&
                contains(kExtensions, lowerAscii(path.extension().string()))) {
       if (entry->file_size(ignored) > kLargestFile) {
@@ -92,7 +93,8 @@ Result<Strings> listDocuments(const Errand& errand, const Path& folder) {
   if (error)
     return fail(Code::NotFound, "Cannot read the folder {}: {}.", folder.string(), error.message());
   if (others > 0)
-    errand.notice(fmt::format("Skipped {} other than Markdown and text.", counted(others, "file")));
+    context.notice(
+        fmt::format("Skipped {} other than Markdown and text.", counted(others, "file")));
   if (files.empty()) return fail(Code::NotFound, "{} holds no .md or .txt file.", folder.string());
   std::sort(files.begin(), files.end());
   return files;
@@ -114,16 +116,17 @@ Result<std::vector<DocumentPart>> readDocument(const Path& file, const std::stri
   return splitDocument(lines, repairUtf8(file.stem().string()), !isPlainText(file), keeps_whole);
 }
 
-Result<Destination> openSearchTarget(const Errand& errand, const DocumentsRequest& request,
+Result<Destination> openSearchTarget(const ImportContext& context, const DocumentsRequest& request,
                                      const SearchTarget& target) {
-  if (target.corpus.empty()) return openDestination(errand, target.entity);
+  if (target.corpus.empty()) return openDestination(context, target.entity);
   if (request.names_tenant) {
     return fail(Code::NotAllowed,
                 "Every tenant can search the corpus {}, so it takes no --tenant. Load what is "
                 "private into an entity.",
                 target.corpus);
   }
-  return openCorpus(errand, textMember(member(errand.config.file.root, "corpora"), target.corpus));
+  return openCorpus(context,
+                    textMember(member(context.config.file.root, "corpora"), target.corpus));
 }
 
 // Source, title and body, and then the key if that is for Postern to make.
@@ -169,26 +172,27 @@ Result<int64_t> removeStaleParts(Destination& destination, Loader& loader,
 
 }  // namespace
 
-Result<DocumentsTally> loadDocuments(const Errand& errand, const DocumentsRequest& request) {
-  ASSIGN_OR_RETURN(const SearchTarget target, findSearchTarget(errand.config, request.name));
-  ASSIGN_OR_RETURN(const Strings files, listDocuments(errand, request.folder));
-  ASSIGN_OR_RETURN(Destination destination, openSearchTarget(errand, request, target));
+Result<DocumentsTally> loadDocuments(const ImportContext& context,
+                                     const DocumentsRequest& request) {
+  ASSIGN_OR_RETURN(const SearchTarget target, findSearchTarget(context.config, request.name));
+  ASSIGN_OR_RETURN(const Strings files, listDocuments(context, request.folder));
+  ASSIGN_OR_RETURN(Destination destination, openSearchTarget(context, request, target));
   ASSIGN_OR_RETURN(const auto columns, documentColumns(destination, target));
   OwnerDatabase& database = *destination.database;
 
   std::vector<size_t> file_of_part;
   const bool keeps_whole = destination.table->isIdentifiedBy({target.source});
   const Strings match = keeps_whole ? Strings{target.source} : Strings{target.source, target.title};
-  Loader loader(errand, destination, columns, match, [&](int64_t part) {
+  Loader loader(context, destination, columns, match, [&](int64_t part) {
     return (request.folder / files[file_of_part[part - 1]]).string();
   });
   RETURN_IF_ERROR(loader.start());
   DocumentsTally tally;
   for (size_t i = 0; i < files.size(); ++i) {
-    errand.progress("Reading", double(i) / double(files.size()));
+    context.progress("Reading", double(i) / double(files.size()));
     ASSIGN_OR_RETURN(auto parts,
                      readDocument(request.folder / files[i], request.encoding, keeps_whole));
-    if (parts.empty()) errand.notice(fmt::format("Skipped {}, which is empty.", files[i]));
+    if (parts.empty()) context.notice(fmt::format("Skipped {}, which is empty.", files[i]));
     tally.files += int(!parts.empty());
     for (DocumentPart& part : parts) {
       std::vector<Value> values{tidyText(repairUtf8(files[i])), std::move(part.title),

@@ -18,6 +18,6 @@ struct DocumentsTally {
 };
 
 /// Loads a folder of Markdown and text for a search tool, all or nothing. See docs/import.md.
-Result<DocumentsTally> loadDocuments(const Errand& errand, const DocumentsRequest& request);
+Result<DocumentsTally> loadDocuments(const ImportContext& context, const DocumentsRequest& request);
 
 }  // namespace postern

@@ -14,8 +14,11 @@ constexpr int64_t kRowsBetweenProgress = 1024;
 
 class Importer {
  public:
-  Importer(const Errand& errand, const ImportRequest& request, Destination& destination)
-      : errand_(errand), request_(request), destination_(destination), table_(*destination.table) {}
+  Importer(const ImportContext& context, const ImportRequest& request, Destination& destination)
+      : context_(context),
+        request_(request),
+        destination_(destination),
+        table_(*destination.table) {}
 
   Result<LoadTally> run() {
     RETURN_IF_ERROR(readHeader());
@@ -24,7 +27,7 @@ class Importer {
     std::vector<LoadColumn> columns;
     for (const auto& [cell, field] : assigned_) columns.push_back({field, layout_.header[cell]});
     if (made_key_ != nullptr) columns.push_back({.field = made_key_, .is_for_new = true});
-    Loader loader(errand_, destination_, std::move(columns), match_,
+    Loader loader(context_, destination_, std::move(columns), match_,
                   [this](int64_t line) { return place(line); });
     RETURN_IF_ERROR(loader.start());
     RETURN_IF_ERROR(readRows(loader));
@@ -42,7 +45,7 @@ class Importer {
                      findCsvLayout(request_.file, request_.encoding,
                                    [&](const std::string& heading) { return map.knows(heading); }));
     for (std::string& heading : layout_.header) heading = tidyText(heading);
-    auto assigned = map.assign(layout_.header, errand_);
+    auto assigned = map.assign(layout_.header, context_);
     if (!assigned) {
       return fail(assigned.error().code, "{}: {}", place(layout_.header_line),
                   assigned.error().message);
@@ -50,8 +53,8 @@ class Importer {
     assigned_ = std::move(*assigned);
     ASSIGN_OR_RETURN(choice_, RowChoice::make(request_.only, layout_.header));
     if (layout_.title_lines > 0) {
-      errand_.notice(fmt::format("Skipped {} above the header, which is line {}.",
-                                 counted(layout_.title_lines, "line"), layout_.header_line));
+      context_.notice(fmt::format("Skipped {} above the header, which is line {}.",
+                                  counted(layout_.title_lines, "line"), layout_.header_line));
     }
     return {};
   }
@@ -81,11 +84,11 @@ class Importer {
     for (const Strings& unique : table_.unique) {
       if (!match_.empty() || unique.empty() || !unfilled(unique).empty()) continue;
       match_ = unique;
-      errand_.notice(
+      context_.notice(
           fmt::format("The file has no key, so rows are recognised by {}.", join(match_, " and ")));
     }
     if (match_.empty()) {
-      errand_.notice(
+      context_.notice(
           "The file has no key, so every row is added. Importing it again would add them again.");
     }
     for (const auto& [cell, field] : assigned_) {
@@ -117,7 +120,7 @@ class Importer {
     CsvRecord record;
     int64_t left_out = 0;
     for (int64_t count = 0;; ++count) {
-      if (count % kRowsBetweenProgress == 0) errand_.progress("Reading", rows->text().fraction());
+      if (count % kRowsBetweenProgress == 0) context_.progress("Reading", rows->text().fraction());
       ASSIGN_OR_RETURN(const bool found, rows->next(record));
       if (!found) break;
       if (!choice_.admits(record.cells)) {
@@ -139,11 +142,11 @@ class Importer {
                   place(totals_line_));
     }
     if (left_out > 0)
-      errand_.notice(fmt::format("Skipped {} that --only leaves out.", counted(left_out, "row")));
-    for (const std::string& remark : rows->remarks()) errand_.notice(remark);
+      context_.notice(fmt::format("Skipped {} that --only leaves out.", counted(left_out, "row")));
+    for (const std::string& remark : rows->remarks()) context_.notice(remark);
     for (size_t column = 0; column < readers_.size(); ++column) {
       for (const std::string& remark : readers_[column].remarks())
-        errand_.notice(fmt::format("Column {}: {}", headingOf(column), remark));
+        context_.notice(fmt::format("Column {}: {}", headingOf(column), remark));
     }
     return {};
   }
@@ -178,8 +181,8 @@ class Importer {
     const std::string& text = record.cells[cell];
     Result<Value> value = reader.read(text, record.line);
     if (!value && value.error().code == Code::Conflict) {
-      ASSIGN_OR_RETURN(const bool is_settled, searchForHabit(column));
-      if (is_settled || reader.assumeHabit(text)) value = reader.read(text, record.line);
+      ASSIGN_OR_RETURN(const bool is_settled, searchForConvention(column));
+      if (is_settled || reader.assumeConvention(text)) value = reader.read(text, record.line);
     }
     if (value && std::holds_alternative<Null>(*value) && contains(key_cells_, cell)) {
       value = fail(Code::InvalidArgument,
@@ -192,7 +195,7 @@ class Importer {
   }
 
   // Reads the file once more, as far as the first cell that can only be read one way.
-  Result<bool> searchForHabit(size_t column) {
+  Result<bool> searchForConvention(size_t column) {
     ASSIGN_OR_RETURN(const auto rows, openRows());
     for (CsvRecord record;;) {
       ASSIGN_OR_RETURN(const bool found, rows->next(record));
@@ -202,7 +205,7 @@ class Importer {
     }
   }
 
-  const Errand& errand_;
+  const ImportContext& context_;
   const ImportRequest& request_;
   Destination& destination_;
   const Entity& table_;
@@ -219,9 +222,9 @@ class Importer {
 
 }  // namespace
 
-Result<LoadTally> importCsv(const Errand& errand, const ImportRequest& request) {
-  ASSIGN_OR_RETURN(Destination destination, openDestination(errand, request.entity));
-  ASSIGN_OR_RETURN(const LoadTally tally, Importer(errand, request, destination).run());
+Result<LoadTally> importCsv(const ImportContext& context, const ImportRequest& request) {
+  ASSIGN_OR_RETURN(Destination destination, openDestination(context, request.entity));
+  ASSIGN_OR_RETURN(const LoadTally tally, Importer(context, request, destination).run());
   RETURN_IF_ERROR(destination.database->commit());
   return tally;
 }

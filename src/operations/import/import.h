@@ -11,12 +11,12 @@ struct ImportRequest {
   Strings maps;  ///< Each is COLUMN=FIELD.
   Strings only;  ///< Each is COLUMN=VALUE.
   std::string encoding;
-  Habit dates = Habit::Unknown;
-  Habit numbers = Habit::Unknown;
+  Convention dates = Convention::Unknown;
+  Convention numbers = Convention::Unknown;
   bool makes_keys = false;  ///< Rows without a key column are given random keys.
 };
 
 /// Loads a CSV file into a table of the tenant's source, all or nothing. See docs/import.md.
-Result<LoadTally> importCsv(const Errand& errand, const ImportRequest& request);
+Result<LoadTally> importCsv(const ImportContext& context, const ImportRequest& request);
 
 }  // namespace postern

@@ -8,7 +8,7 @@
 namespace postern {
 
 /// What each of the owner's commands on a source starts from. Nothing need be published.
-struct Errand {
+struct ImportContext {
   const Config& config;
   Tenant tenant;
   std::string role;  ///< A PostgreSQL role to act as; empty for the login's own.

@@ -66,16 +66,16 @@ Result<std::vector<JobStatement>> jobStatements(const Config& config, const Job&
   return statements;
 }
 
-Result<std::vector<StepOutcome>> runJob(const Errand& errand, const Job& job,
+Result<std::vector<StepOutcome>> runJob(const ImportContext& context, const Job& job,
                                         const std::string& as_of) {
-  const Config& config = errand.config;
+  const Config& config = context.config;
   ASSIGN_OR_RETURN(const Catalog catalog,
-                   readSourceCatalog(errand.source(), config.folder, errand.schemaChoice()));
+                   readSourceCatalog(context.source(), config.folder, context.schemaChoice()));
   const std::string date =
       fmt::format("{}'{}'", catalog.dialect == Dialect::Postgres ? "DATE " : "", as_of);
   ASSIGN_OR_RETURN(const auto statements, jobStatements(config, job, catalog, date));
   ASSIGN_OR_RETURN(const auto database,
-                   OwnerDatabase::open(errand.source(), config.folder, errand.role));
+                   OwnerDatabase::open(context.source(), config.folder, context.role));
   RETURN_IF_ERROR(database->useTimeZone(config.settings.time_zone));
   std::vector<StepOutcome> outcomes;
   for (const JobStatement& statement : statements) {

@@ -21,7 +21,7 @@ Result<std::vector<JobStatement>> jobStatements(const Config& config, const Job&
 
 /// Runs the job's steps in order on the tenant's whole source, in one transaction. `as_of` must be
 /// a date as YYYY-MM-DD. See docs/jobs.md.
-Result<std::vector<StepOutcome>> runJob(const Errand& errand, const Job& job,
+Result<std::vector<StepOutcome>> runJob(const ImportContext& context, const Job& job,
                                         const std::string& as_of);
 
 }  // namespace postern

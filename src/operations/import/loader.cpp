@@ -35,9 +35,9 @@ bool refersToItself(const Entity& table) {
 
 }  // namespace
 
-Loader::Loader(const Errand& errand, Destination& destination, std::vector<LoadColumn> columns,
-               Strings match, Place place)
-    : errand_(errand),
+Loader::Loader(const ImportContext& context, Destination& destination,
+               std::vector<LoadColumn> columns, Strings match, Place place)
+    : context_(context),
       destination_(destination),
       database_(*destination.database),
       table_(*destination.table),
@@ -54,7 +54,7 @@ Loader::Loader(const Errand& errand, Destination& destination, std::vector<LoadC
 }
 
 Status Loader::start() {
-  RETURN_IF_ERROR(database_.useTimeZone(errand_.config.settings.time_zone));
+  RETURN_IF_ERROR(database_.useTimeZone(context_.config.settings.time_zone));
   Strings declared{database_.isPostgres() ? "line bigint PRIMARY KEY" : "line INTEGER PRIMARY KEY"};
   for (size_t i = 0; i < columns_.size(); ++i) {
     declared.push_back(
@@ -81,8 +81,8 @@ Status Loader::add(int64_t line, std::vector<Value> values) {
   batch_.emplace_back(line);
   for (size_t i = 0; i < values.size(); ++i) {
     if (const Field& field = *columns_[i].field; field.isTemporal()) {
-      ASSIGN_OR_RETURN(
-          values[i], database_.stored(table_, field, values[i], errand_.config.settings.time_zone));
+      ASSIGN_OR_RETURN(values[i], database_.stored(table_, field, values[i],
+                                                   context_.config.settings.time_zone));
     }
     if (std::holds_alternative<Null>(values[i])) has_empty_[i] = true;
     if (const auto* text = std::get_if<std::string>(&values[i])) batch_bytes_ += text->size();
@@ -137,7 +137,7 @@ Failure Loader::explainStaging(const Error& error) {
 
 Result<LoadTally> Loader::finish() {
   RETURN_IF_ERROR(flush());
-  errand_.progress("Checking", 0);
+  context_.progress("Checking", 0);
   if (database_.isPostgres()) {
     // The application's defaults and triggers expect the database's own zone.
     RETURN_IF_ERROR(database_.run("SET LOCAL TIME ZONE DEFAULT"));
@@ -228,8 +228,8 @@ Status Loader::writeAndCount(LoadTally& tally) {
   }
   const int64_t skipped = to_add - tally.added + to_update - tally.updated;
   if (skipped <= 0) return {};
-  errand_.notice(fmt::format("The triggers or rules of {} passed over {}, or put {} elsewhere.",
-                             table_.name, counted(skipped, "row"), skipped == 1 ? "it" : "them"));
+  context_.notice(fmt::format("The triggers or rules of {} passed over {}, or put {} elsewhere.",
+                              table_.name, counted(skipped, "row"), skipped == 1 ? "it" : "them"));
   rows_ -= skipped;
   return {};
 }
@@ -238,7 +238,7 @@ Status Loader::writeAll(LoadTally& tally) {
   // A row may name a later one as its parent, which only a single statement allows.
   const int64_t step = refersToItself(table_) ? last_line_ : kLinesAtOnce;
   for (int64_t first = 1; first <= last_line_; first += step) {
-    errand_.progress("Writing", double(first) / double(last_line_));
+    context_.progress("Writing", double(first) / double(last_line_));
     const int64_t last = std::min(first + step - 1, last_line_);
     const Status done = database_.attempt([&] { return write(first, last, tally); });
     if (!done) return explainWriting(first, last, done.error());

@@ -20,7 +20,7 @@ class Loader {
 
   /// `match` names the fields by which rows are recognised, if any. They are among `columns` or
   /// the destination's tenant fields, which are filled in.
-  Loader(const Errand& errand, Destination& destination, std::vector<LoadColumn> columns,
+  Loader(const ImportContext& context, Destination& destination, std::vector<LoadColumn> columns,
          Strings match, Place place);
 
   Status start();
@@ -65,7 +65,7 @@ class Loader {
   std::string differs() const;
   std::string placeOf(int64_t line, const Strings& fields) const;
 
-  const Errand& errand_;
+  const ImportContext& context_;
   Destination& destination_;
   OwnerDatabase& database_;
   const Entity& table_;

@@ -47,8 +47,8 @@ Status Loader::checkRepeats() {
   rows_ -= copies;
   ASSIGN_OR_RETURN(repeated, database_.ask(question));
   if (repeated.empty()) {
-    errand_.notice(fmt::format("Skipped {} of an earlier row.",
-                               counted(copies, "exact copy", "exact copies")));
+    context_.notice(fmt::format("Skipped {} of an earlier row.",
+                                counted(copies, "exact copy", "exact copies")));
     return {};
   }
   return fail(Code::Conflict,

@@ -40,8 +40,8 @@ Result<AuditFilter> filterFor(Transaction& reading, const Settings& settings,
   }
   if (!question.user.empty()) {
     filter.demand("user", {question.user});
-    ASSIGN_OR_RETURN(const auto roster, listRoster(reading, settings, question.tenant));
-    for (const RosterEntry& one : roster) {
+    ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, settings, question.tenant));
+    for (const ListedUser& one : users) {
       if (one.user.name != question.user || one.user.id == question.user) continue;
       filter.demands.back().push_back(AuditFilter::piece("tenant", one.user.tenant) +
                                       AuditFilter::piece("user", one.user.id));

@@ -21,7 +21,7 @@ Status checkTenants(const Candidate& candidate, const Path& folder) {
   return checkSharing(*publication, tenants);
 }
 
-std::string changeLine(const Change& change) {
+std::string changeLine(const Difference& change) {
   const bool is_edit = !change.before.empty() && !change.after.empty();
   const char sign = is_edit ? '~' : change.before.empty() ? '+' : '-';
   return printable(fmt::format(
@@ -53,8 +53,8 @@ Result<Candidate> prepareCandidate(const Path& folder, int64_t restores) {
   return candidate;
 }
 
-Status printChanges(const Changes& changes, const Options& options) {
-  for (const Change& change : changes)
+Status printChanges(const Differences& changes, const Options& options) {
+  for (const Difference& change : changes)
     RETURN_IF_ERROR(printResult(options.json ? toJson(changeAsJson(change)) : changeLine(change)));
   return {};
 }
@@ -74,7 +74,7 @@ Result<Attribution> attributionOf(Transaction& reading, const Options& options) 
   Attribution by{act.by, act.reason};
   if (options.as_user.empty()) return by;
   ASSIGN_OR_RETURN(const Caller person, callerNamed(reading, options.as_user, options.tenant));
-  by.author = stewardName(person);
+  by.author = globalAdminName(person);
   return by;
 }
 

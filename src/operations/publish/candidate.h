@@ -20,7 +20,7 @@ struct Candidate {
 Result<Candidate> prepareCandidate(const Path& folder, int64_t restores = 0);
 
 /// As text, or in the form that the options ask for.
-Status printChanges(const Changes& changes, const Options& options);
+Status printChanges(const Differences& changes, const Options& options);
 
 /// The changes as the result, and all the rest as notices.
 Status printImpact(const Impact& impact, const Strings& warnings, const Options& options);

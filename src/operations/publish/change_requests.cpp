@@ -11,11 +11,11 @@
 namespace postern {
 namespace {
 
-Result<SurfaceRequest> requestOfRow(const StateRow& row) {
-  SurfaceRequest request{row.integer(0), row.text(1), row.integer(2), row.integer(3),
-                         row.text(4),    {},          row.text(6),    row.text(7),
-                         row.text(8),    row.time(9), row.text(10),   row.text(11),
-                         row.text(12),   row.text(13)};
+Result<ChangeRequest> requestOfRow(const StateRow& row) {
+  ChangeRequest request{row.integer(0), row.text(1), row.integer(2), row.integer(3),
+                        row.text(4),    {},          row.text(6),    row.text(7),
+                        row.text(8),    row.time(9), row.text(10),   row.text(11),
+                        row.text(12),   row.text(13)};
   ASSIGN_OR_RETURN(const Json changes, parseJson(row.text(5)));
   for (const Json& change : changes) {
     request.changes.push_back({textMember(change, "entity"), textMember(change, "subject"),
@@ -26,8 +26,8 @@ Result<SurfaceRequest> requestOfRow(const StateRow& row) {
   return request;
 }
 
-Result<std::vector<SurfaceRequest>> selectRequests(Transaction& reading, const std::string& rest,
-                                                   Parameters parameters) {
+Result<std::vector<ChangeRequest>> selectRequests(Transaction& reading, const std::string& rest,
+                                                  Parameters parameters) {
   ASSIGN_OR_RETURN(
       const auto rows,
       reading.query("SELECT r.number, CASE WHEN EXISTS (SELECT 1 FROM publications p WHERE "
@@ -38,7 +38,7 @@ Result<std::vector<SurfaceRequest>> selectRequests(Transaction& reading, const s
                     "decider, decider_account, decider_tenant, decider_id FROM change_requests r " +
                         rest,
                     parameters));
-  std::vector<SurfaceRequest> requests;
+  std::vector<ChangeRequest> requests;
   for (const StateRow& row : rows) {
     ASSIGN_OR_RETURN(requests.emplace_back(), requestOfRow(row));
   }
@@ -52,7 +52,7 @@ Status auditRequest(Transaction& writing, std::string event, int64_t number, int
                                .auth = person.auth.empty() ? "cli" : person.auth,
                                .surface = base,
                                .change = std::to_string(number),
-                               .by = stewardName(person),
+                               .by = globalAdminName(person),
                                .reason = std::move(reason)});
 }
 
@@ -65,9 +65,9 @@ bool isSamePerson(const User& one, const User& other) {
 // Settled when the request is made, so that its author cannot appoint its approver afterwards.
 Status recordApprovers(Transaction& writing, int64_t number, const Settings& settings,
                        const Caller& author) {
-  ASSIGN_OR_RETURN(const auto people, listRoster(writing, settings, ""));
+  ASSIGN_OR_RETURN(const auto people, listAllUsers(writing, settings, ""));
   ASSIGN_OR_RETURN(const auto tenants, listTenants(writing));
-  for (const RosterEntry& person : people) {
+  for (const ListedUser& person : people) {
     const auto reach = person.reach(settings);
     if (!reach || (!reach->isWhole() && tenants.size() > 1)) continue;
     if (person.account == accountOfCaller(author) || isSamePerson(person.user, author.user.value()))
@@ -78,9 +78,9 @@ Status recordApprovers(Transaction& writing, int64_t number, const Settings& set
   return {};
 }
 
-Status checkMayApprove(Transaction& reading, const SurfaceRequest& request, const Caller& decider) {
+Status checkMayApprove(Transaction& reading, const ChangeRequest& request, const Caller& decider) {
   const std::string account = accountOfCaller(decider);
-  if (account == request.author_account || stewardName(decider) == request.author)
+  if (account == request.author_account || globalAdminName(decider) == request.author)
     return fail(Code::NotAllowed, "{} made this request, so a second admin must approve it.",
                 request.author);
   ASSIGN_OR_RETURN(
@@ -92,7 +92,7 @@ Status checkMayApprove(Transaction& reading, const SurfaceRequest& request, cons
               "{} became an admin or got a new key after this request was made, or has its "
               "author's id or e-mail address. A second admin must approve it. Or reject it, and "
               "have it made again.",
-              stewardName(decider));
+              globalAdminName(decider));
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Ca
   if (!live)
     return fail(Code::NotAllowed,
                 "The first publish takes no change request. Run \"postern publish\".");
-  RETURN_IF_ERROR(checkSteward(writing, live->settings(), author));
+  RETURN_IF_ERROR(checkGlobalAdmin(writing, live->settings(), author));
   if (isLive(*live, draft))
     return fail(Code::Conflict, "That is live already, so there is nothing to request.");
   RETURN_IF_ERROR(checkAllDecided(draft));
@@ -125,7 +125,7 @@ Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Ca
 
   ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, now));
   Json changes = Json::array();
-  for (const Change& change : impact.changes) changes.push_back(changeAsJson(change));
+  for (const Difference& change : impact.changes) changes.push_back(changeAsJson(change));
   ASSIGN_OR_RETURN(const auto last,
                    writing.queryOne("SELECT max(number) FROM change_requests", {}));
   const int64_t number = last.value().integer(0) + 1;
@@ -133,18 +133,18 @@ Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Ca
       writing.execute("INSERT INTO change_requests VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, "
                       "'open', '', '', '', '', 0)",
                       {number, live->number(), digest, toJson(changes), wish.restores, wish.reason,
-                       stewardName(author), accountOfCaller(author), now}));
+                       globalAdminName(author), accountOfCaller(author), now}));
   RETURN_IF_ERROR(recordApprovers(writing, number, live->settings(), author));
   RETURN_IF_ERROR(
       auditRequest(writing, "change-request", number, live->number(), author, wish.reason, now));
   return number;
 }
 
-Result<std::vector<SurfaceRequest>> listChangeRequests(Transaction& reading) {
+Result<std::vector<ChangeRequest>> listChangeRequests(Transaction& reading) {
   return selectRequests(reading, "ORDER BY r.number DESC", {});
 }
 
-Result<SurfaceRequest> findChangeRequest(Transaction& reading, std::string_view number) {
+Result<ChangeRequest> findChangeRequest(Transaction& reading, std::string_view number) {
   ASSIGN_OR_RETURN(auto found, selectRequests(reading, "WHERE r.number = $1",
                                               {parseInteger(number).value_or(0)}));
   if (found.empty())
@@ -155,8 +155,8 @@ Result<SurfaceRequest> findChangeRequest(Transaction& reading, std::string_view 
 Status decideChange(Transaction& writing, std::string_view number, bool approves,
                     const Caller& decider, Time now) {
   ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
-  RETURN_IF_ERROR(checkSteward(writing, live ? live->settings() : Settings(), decider));
-  ASSIGN_OR_RETURN(const SurfaceRequest request, findChangeRequest(writing, number));
+  RETURN_IF_ERROR(checkGlobalAdmin(writing, live ? live->settings() : Settings(), decider));
+  ASSIGN_OR_RETURN(const ChangeRequest request, findChangeRequest(writing, number));
   if (!request.isPending()) {
     return fail(Code::Conflict, "Change request {} is {}{}.", request.number, request.status,
                 request.status == "stale"
@@ -168,7 +168,7 @@ Status decideChange(Transaction& writing, std::string_view number, bool approves
   RETURN_IF_ERROR(
       writing.execute("UPDATE change_requests SET verdict = $2, decider = $3, decider_account = "
                       "$4, decider_tenant = $5, decider_id = $6, decided_at = $7 WHERE number = $1",
-                      {request.number, approves ? "approved" : "rejected", stewardName(decider),
+                      {request.number, approves ? "approved" : "rejected", globalAdminName(decider),
                        account, decider.tenant.id, decider.user.value().id, now}));
   return auditRequest(writing, approves ? "change-approve" : "change-reject", request.number,
                       request.base, decider, "", now);

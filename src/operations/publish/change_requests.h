@@ -7,14 +7,14 @@
 // Each change here adds its own record to the trail.
 namespace postern {
 
-struct SurfaceRequest {
+struct ChangeRequest {
   int64_t number = 0;
   /// "open", "approved", "rejected", "published", or "stale" once something else has gone live.
   std::string status;
   int64_t base = 0;      ///< The publish that was live.
   int64_t restores = 0;  ///< For a rollback: the publish that it asks for.
   std::string digest;
-  Changes changes;
+  Differences changes;
   std::string reason;
   std::string author;
   std::string author_account;
@@ -35,8 +35,8 @@ Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Ca
                               const Attribution& wish, Time now);
 
 /// Newest first.
-Result<std::vector<SurfaceRequest>> listChangeRequests(Transaction& reading);
-Result<SurfaceRequest> findChangeRequest(Transaction& reading, std::string_view number);
+Result<std::vector<ChangeRequest>> listChangeRequests(Transaction& reading);
+Result<ChangeRequest> findChangeRequest(Transaction& reading, std::string_view number);
 
 /// An approval takes another person than the author, who was an admin when the request was made and
 /// has had no new key since. Any admin may reject, until it is published.

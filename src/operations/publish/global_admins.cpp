@@ -6,22 +6,22 @@
 
 namespace postern {
 
-Status checkSteward(Transaction& reading, const Settings& settings, const Caller& person) {
+Status checkGlobalAdmin(Transaction& reading, const Settings& settings, const Caller& person) {
   ASSIGN_OR_RETURN(const auto reach, adminReach(reading, settings, person));
   ASSIGN_OR_RETURN(const auto tenants, listTenants(reading));
   if (!reach || (!reach->isWhole() && tenants.size() > 1)) {
     return fail(
         Code::NotAllowed,
         "{} is not an admin of every tenant. \"postern admin add NAME --all-tenants\" makes one.",
-        stewardName(person));
+        globalAdminName(person));
   }
   ASSIGN_OR_RETURN(const Switches switches, Switches::read(reading));
   if (!switches.checkPerson(person))
-    return fail(Code::NotAllowed, "{} is turned off.", stewardName(person));
+    return fail(Code::NotAllowed, "{} is turned off.", globalAdminName(person));
   return {};
 }
 
-std::string stewardName(const Caller& person) {
+std::string globalAdminName(const Caller& person) {
   return person.tenant.id + "/" + (person.user ? person.user->name : "");
 }
 

@@ -9,10 +9,10 @@ namespace postern {
 
 /// Refuses, with NotAllowed, anyone else, and a person who is turned off. `settings` are the live
 /// ones, so that no change can appoint its own approver.
-Status checkSteward(Transaction& reading, const Settings& settings, const Caller& person);
+Status checkGlobalAdmin(Transaction& reading, const Settings& settings, const Caller& person);
 
 /// "TENANT/NAME", for the history and the trail.
-std::string stewardName(const Caller& person);
+std::string globalAdminName(const Caller& person);
 
 /// Refuses a reason or a note that is not one line of moderate length.
 Status checkReason(std::string_view reason);

@@ -7,9 +7,9 @@ namespace postern {
 namespace {
 
 // Marks the changes that the source brought about, and says whether there were any.
-bool attributeToDrift(const Drift& drift, Changes& changes) {
+bool attributeToDrift(const Drift& drift, Differences& changes) {
   bool found = false;
-  for (Change& change : changes) {
+  for (Difference& change : changes) {
     const std::string subject = drift.field.empty() ? "operations" : "field " + drift.field;
     if (change.entity != drift.entity ||
         (change.subject != subject && !change.subject.ends_with(": " + subject)))
@@ -21,7 +21,7 @@ bool attributeToDrift(const Drift& drift, Changes& changes) {
 }
 
 // An outside issuer's connection is counted once for each person and client, whatever its sessions.
-Result<int64_t> countStandingConnections(Transaction& reading, int64_t epoch, Time now) {
+Result<int64_t> countActiveConnections(Transaction& reading, int64_t epoch, Time now) {
   ASSIGN_OR_RETURN(
       const auto row,
       reading.queryOne("SELECT (SELECT count(*) FROM grants WHERE epoch = $1 AND renewed_at IS NOT "
@@ -36,7 +36,7 @@ Result<int64_t> countStandingConnections(Transaction& reading, int64_t epoch, Ti
 
 int64_t Impact::widenings() const {
   return std::count_if(changes.begin(), changes.end(),
-                       [](const Change& one) { return !one.narrows; });
+                       [](const Difference& one) { return !one.narrows; });
 }
 
 std::string Impact::summary() const {
@@ -53,7 +53,7 @@ std::string Impact::markdown(const Strings& warnings) const {
   std::string text = fmt::format("## Changes to what assistants can reach\n\n{}\n\n", summary());
   for (const bool narrows : {false, true}) {
     std::vector<Strings> rows{{"Kind", "Where", "What", "Before", "After"}};
-    for (const Change& change : changes) {
+    for (const Difference& change : changes) {
       if (change.narrows == narrows)
         rows.push_back({change.kind, markdownCode(change.entity), markdownCode(change.subject),
                         markdownCode(change.before), markdownCode(change.after)});
@@ -100,11 +100,11 @@ Result<Impact> impactOf(Transaction& reading, const Publication* live, const Dra
   if (live == nullptr) return impactBetween(nullptr, {}, draft);
   ASSIGN_OR_RETURN(const Draft published, storedDraft(reading, live->number()));
   Impact impact = impactBetween(live, published.inventory, draft);
-  ASSIGN_OR_RETURN(impact.connections, countStandingConnections(reading, live->epoch(), now));
+  ASSIGN_OR_RETURN(impact.connections, countActiveConnections(reading, live->epoch(), now));
   return impact;
 }
 
-Json changeAsJson(const Change& change) {
+Json changeAsJson(const Difference& change) {
   return {{"entity", textOrNull(change.entity)}, {"subject", change.subject},
           {"before", textOrNull(change.before)}, {"after", textOrNull(change.after)},
           {"effect", change.effect()},           {"kind", change.kind}};

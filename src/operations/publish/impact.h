@@ -7,7 +7,7 @@
 namespace postern {
 
 struct Impact {
-  Changes changes;
+  Differences changes;
   Strings unseen_drift;  ///< Sentences on tables and columns that came or went outside the surface.
   bool ends_connections = false;
   std::optional<int64_t> connections;  ///< That stand now. Absent where no state was asked.
@@ -28,6 +28,6 @@ Impact impactBetween(const Publication* live, const Inventory& before, const Dra
 Result<Impact> impactOf(Transaction& reading, const Publication* live, const Draft& draft,
                         Time now);
 
-Json changeAsJson(const Change& change);
+Json changeAsJson(const Difference& change);
 
 }  // namespace postern

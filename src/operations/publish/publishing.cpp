@@ -10,13 +10,12 @@ namespace postern {
 namespace {
 
 // An approval lapses with its giver's rights.
-Status checkApprover(Transaction& reading, const Settings& settings,
-                     const SurfaceRequest& request) {
+Status checkApprover(Transaction& reading, const Settings& settings, const ChangeRequest& request) {
   const auto person =
-      standingPerson(reading, settings.auth.provider, request.decider_tenant, request.decider_id);
+      activePerson(reading, settings.auth.provider, request.decider_tenant, request.decider_id);
   if (!person && person.error().code == Code::Unavailable) return fail(person.error());
   if (person && *person && accountOfCaller(**person) == request.decider_account) {
-    Status standing = checkSteward(reading, settings, **person);
+    Status standing = checkGlobalAdmin(reading, settings, **person);
     if (standing || standing.error().code != Code::NotAllowed) return standing;
   }
   return fail(Code::NotAllowed,
@@ -25,12 +24,12 @@ Status checkApprover(Transaction& reading, const Settings& settings,
               request.decider, request.number);
 }
 
-Result<SurfaceRequest> approvedRequestFor(Transaction& reading, const Publication& live,
-                                          const Draft& draft, int64_t restores) {
+Result<ChangeRequest> approvedRequestFor(Transaction& reading, const Publication& live,
+                                         const Draft& draft, int64_t restores) {
   ASSIGN_OR_RETURN(const auto requests, listChangeRequests(reading));
   const std::string digest = digestOfDraft(draft);
   std::string hint;
-  for (const SurfaceRequest& request : requests) {
+  for (const ChangeRequest& request : requests) {
     if (!request.isPending()) continue;
     if (request.digest != digest) {
       if (hint.empty())

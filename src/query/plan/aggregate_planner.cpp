@@ -23,13 +23,13 @@ Field outputOf(const Operand& operand, std::string name) {
 
 }  // namespace
 
-Result<Group> Planner::group(const Entity& entity, std::string_view name) const {
+Result<GroupKey> Planner::group(const Entity& entity, std::string_view name) const {
   const size_t colon = name.rfind(':');
   const std::string_view unit = colon == std::string_view::npos ? "" : name.substr(colon + 1);
   const auto bucket = indexOf(kBucketNames, unit);
   Result<Operand> whole = operand(entity, name);
   if (colon == std::string_view::npos || (whole && (whole->json_path.empty() || !bucket)))
-    return std::move(whole).map([](Operand found) { return Group{std::move(found)}; });
+    return std::move(whole).map([](Operand found) { return GroupKey{std::move(found)}; });
   ASSIGN_OR_RETURN(Operand dated, operand(entity, name.substr(0, colon)));
   if (!bucket)
     return fail(Code::InvalidArgument, "A date bucket is year, quarter, month, week or day.");
@@ -42,7 +42,7 @@ Result<Group> Planner::group(const Entity& entity, std::string_view name) const 
     return fail(Code::InvalidArgument, "{} is {}, so it has no {}. Group by it whole.", field.name,
                 field.typeInWords(), unit);
   }
-  return Group{std::move(dated), Bucket(*bucket)};
+  return GroupKey{std::move(dated), Bucket(*bucket)};
 }
 
 Status Planner::addMeasure(Aggregation& aggregation, const MeasureRequest& request) const {
@@ -123,7 +123,7 @@ Result<Plan> Planner::aggregate(const AggregateRequest& request) const {
   ASSIGN_OR_RETURN(Filter asked, askedRows(*aggregation.entity, request.where));
   aggregation.filter = admitted(*aggregation.entity, asked);
   for (const std::string& name : request.group_by) {
-    ASSIGN_OR_RETURN(Group grouping, group(*aggregation.entity, name));
+    ASSIGN_OR_RETURN(GroupKey grouping, group(*aggregation.entity, name));
     aggregation.outputs.push_back(grouping.bucket ? Field{name, Type::Text}
                                                   : outputOf(grouping.operand, name));
     aggregation.groups.push_back(std::move(grouping));

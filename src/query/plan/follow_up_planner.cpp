@@ -74,7 +74,7 @@ class ReliedOnFields {
 
   void addWork(const Aggregation& aggregation) {
     // Numbers are grouped as they are stored, with any text among them in plain sight.
-    for (const Group& group : aggregation.groups) {
+    for (const GroupKey& group : aggregation.groups) {
       if (group.bucket || group.operand.field->isTemporal()) addAs(group.operand, true);
     }
     for (const Measure& measure : aggregation.measures) {

@@ -37,7 +37,7 @@ Status checkBounds(const Value& value, const ToolParameter& parameter) {
   return {};
 }
 
-Result<Value> argumentFor(const ToolParameter& parameter, const ReportRequest& request,
+Result<Value> argumentFor(const ToolParameter& parameter, const NamedQueryRequest& request,
                           const TimeZone& zone) {
   const Field& field = parameter.field;
   Json given = member(request.arguments, field.name);
@@ -70,28 +70,29 @@ Filter equalTo(const Field& field, const Value& value) {
 
 }  // namespace
 
-Report::View Planner::viewOfPiece(const SqlPiece& piece, const Report& report) const {
-  const bool is_common = report.corpus != nullptr;
-  const Entity& entity = *(is_common ? report.corpus->catalog : view_.catalog).find(piece.text);
+NamedQuery::View Planner::viewOfPiece(const SqlPiece& piece, const NamedQuery& named_query) const {
+  const bool is_common = named_query.corpus != nullptr;
+  const Entity& entity =
+      *(is_common ? named_query.corpus->catalog : view_.catalog).find(piece.text);
   const Filter rule = is_common ? Filter::constant(true) : ruleFor(entity);
-  Report::View view{.entity = &entity, .is_fenced = !rule.isConstant(true) || entity.is_view};
+  NamedQuery::View view{.entity = &entity, .is_fenced = !rule.isConstant(true) || entity.is_view};
   for (const Field& field : entity.fields)
     view.columns.push_back(columnOf(entity, field, view_, caller_));
   view.filter = piece.field.empty()
                     ? rule
                     : Filter::guarded(rule, equalTo(*entity.field(piece.field),
-                                                    report.arguments.at(piece.parameter)));
+                                                    named_query.arguments.at(piece.parameter)));
   return view;
 }
 
-void Planner::addProbes(const std::vector<Need>& needs, Report& report) const {
+void Planner::addProbes(const std::vector<Need>& needs, NamedQuery& named_query) const {
   for (const Need& need : needs) {
     for (const std::string& field : need.fields.empty() ? Strings{""} : need.fields) {
-      const auto is_it = [&](const Report::Probe& probe) {
+      const auto is_it = [&](const NamedQuery::Probe& probe) {
         return probe.entity == need.entity && probe.field == field;
       };
-      if (std::any_of(report.probes.begin(), report.probes.end(), is_it)) continue;
-      Report::View view = viewOfPiece({.text = need.entity}, report);
+      if (std::any_of(named_query.probes.begin(), named_query.probes.end(), is_it)) continue;
+      NamedQuery::View view = viewOfPiece({.text = need.entity}, named_query);
       if (!field.empty()) {
         const Column column = columnOf(*view.entity, *view.entity->field(field), view_, caller_);
         const Filter is_set{
@@ -100,23 +101,23 @@ void Planner::addProbes(const std::vector<Need>& needs, Report& report) const {
             std::move(view.filter),
             Filter::all({column.shown_if.value_or(Filter::constant(true)), is_set}));
       }
-      report.probes.push_back({need.entity, field, std::move(view)});
+      named_query.probes.push_back({need.entity, field, std::move(view)});
     }
   }
 }
 
-Result<Plan> Planner::report(const ReportRequest& request) const {
+Result<Plan> Planner::namedQuery(const NamedQueryRequest& request) const {
   const auto found = std::find_if(
       view_.tools.begin(), view_.tools.end(),
       [&](const NamedTool* one) { return one->name == request.tool && !one->results.empty(); });
   if (found == view_.tools.end())
     return fail(Code::UnknownTool, "There is no tool {}.", inQuotes(request.tool));
   const NamedTool& tool = **found;
-  Report report{&tool};
+  NamedQuery named_query{&tool};
   if (!tool.search.corpus.empty())
-    report.corpus = &publication_->surface().corpora.at(tool.search.corpus);
+    named_query.corpus = &publication_->surface().corpora.at(tool.search.corpus);
   for (const ToolParameter& parameter : tool.parameters) {
-    ASSIGN_OR_RETURN(report.arguments[parameter.field.name],
+    ASSIGN_OR_RETURN(named_query.arguments[parameter.field.name],
                      argumentFor(parameter, request, publication_->settings().time_zone));
   }
   const ResultSet* paged = tool.pagedResult();
@@ -126,26 +127,27 @@ Result<Plan> Planner::report(const ReportRequest& request) const {
 
   for (const ResultSet& result : tool.results) {
     if (!request.cursor.empty() && !result.paged) continue;
-    Report::Part part{&result, result.paged ? limit : result.limit};
+    NamedQuery::Part part{&result, result.paged ? limit : result.limit};
     if (!request.cursor.empty()) {
       ASSIGN_OR_RETURN(part.after, cursors_.decode(request.cursor, context));
     }
     for (const SqlPiece& piece : result.sql) {
-      if (piece.kind == SqlPiece::Kind::Entity) part.views.push_back(viewOfPiece(piece, report));
+      if (piece.kind == SqlPiece::Kind::Entity)
+        part.views.push_back(viewOfPiece(piece, named_query));
       if (piece.kind != SqlPiece::Kind::UserValue) continue;
       const std::string text(userValue(caller_, piece.text));
-      report.arguments["user." + piece.text] = text.empty() ? Value() : Value(text);
+      named_query.arguments["user." + piece.text] = text.empty() ? Value() : Value(text);
     }
     if (tool.kind == "search") {
-      part.views.push_back(viewOfPiece({.text = tool.search.entity}, report));
-      const auto* query = std::get_if<std::string>(&report.arguments.at("query"));
-      ASSIGN_OR_RETURN(report.search_terms, searchTerms(query != nullptr ? *query : "trial"));
+      part.views.push_back(viewOfPiece({.text = tool.search.entity}, named_query));
+      const auto* query = std::get_if<std::string>(&named_query.arguments.at("query"));
+      ASSIGN_OR_RETURN(named_query.search_terms, searchTerms(query != nullptr ? *query : "trial"));
     }
-    addProbes(result.needs, report);
-    report.parts.push_back(std::move(part));
+    addProbes(result.needs, named_query);
+    named_query.parts.push_back(std::move(part));
   }
-  addProbes(tool.wants, report);
-  return Plan(publication_, caller_, std::move(report), limit, std::move(context));
+  addProbes(tool.wants, named_query);
+  return Plan(publication_, caller_, std::move(named_query), limit, std::move(context));
 }
 
 }  // namespace postern

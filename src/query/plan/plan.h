@@ -84,7 +84,7 @@ struct Selection {
   std::vector<Selection> includes;
 };
 
-struct Group {
+struct GroupKey {
   Operand operand;
   std::optional<Bucket> bucket;
 };
@@ -112,7 +112,7 @@ struct Aggregation {
 
   const Entity* entity = nullptr;
   Filter filter;
-  std::vector<Group> groups;
+  std::vector<GroupKey> groups;
   std::vector<Measure> measures;
   std::vector<Field> outputs;  ///< The name and type of each cell.
   std::vector<Order> order;
@@ -128,7 +128,7 @@ struct Aggregation {
 
 /// One call of a named tool. A source gives one row, with 1 or 0 for each probe, and the rows of
 /// each part as related ones: the cells of the result's fields, then those of its order.
-struct Report {
+struct NamedQuery {
   /// The rows and fields that stand in for an entity in the owner's SQL.
   struct View {
     const Entity* entity = nullptr;
@@ -204,7 +204,7 @@ class Plan {
   /// Exactly one of these is not null.
   const Selection* selection() const { return std::get_if<Selection>(&work_); }
   const Aggregation* aggregation() const { return std::get_if<Aggregation>(&work_); }
-  const Report* report() const { return std::get_if<Report>(&work_); }
+  const NamedQuery* namedQuery() const { return std::get_if<NamedQuery>(&work_); }
 
   /// Sources give one row more than this, and than kMostRelated, to show that more remain.
   int64_t limit() const { return limit_; }
@@ -214,9 +214,9 @@ class Plan {
 
  private:
   friend class Planner;
-  using Work = std::variant<Selection, Aggregation, Report>;
+  using Work = std::variant<Selection, Aggregation, NamedQuery>;
 
-  const Corpus* corpus() const { return report() != nullptr ? report()->corpus : nullptr; }
+  const Corpus* corpus() const { return namedQuery() != nullptr ? namedQuery()->corpus : nullptr; }
 
   Plan(PublicationPtr publication, const Caller& caller, Work work, int64_t limit,
        std::string cursor_context)

@@ -21,7 +21,7 @@ class Planner {
 
   Result<Plan> query(const QueryRequest& request) const;
   Result<Plan> aggregate(const AggregateRequest& request) const;
-  Result<Plan> report(const ReportRequest& request) const;
+  Result<Plan> namedQuery(const NamedQueryRequest& request) const;
 
   /// The same query, reading the size and a slice of each value that may be long.
   static Plan sliced(Plan query, size_t from_byte = 0);
@@ -56,11 +56,11 @@ class Planner {
 
   Result<Selection> select(const Entity& entity, const Strings& fields, const Strings& sort) const;
   Status include(Selection& parent, std::string_view path, size_t depth) const;
-  Result<Group> group(const Entity& entity, std::string_view name) const;
+  Result<GroupKey> group(const Entity& entity, std::string_view name) const;
   Status addMeasure(Aggregation& aggregation, const MeasureRequest& request) const;
   Status addOrder(Aggregation& aggregation, const Strings& sort) const;
-  Report::View viewOfPiece(const SqlPiece& piece, const Report& report) const;
-  void addProbes(const std::vector<Need>& needs, Report& report) const;
+  NamedQuery::View viewOfPiece(const SqlPiece& piece, const NamedQuery& named_query) const;
+  void addProbes(const std::vector<Need>& needs, NamedQuery& named_query) const;
 
   const PublicationPtr publication_;
   const Caller& caller_;

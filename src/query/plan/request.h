@@ -28,7 +28,7 @@ struct QueryRequest : ReadRequest {
   size_t from_byte = 0;  ///< Where to read on in the one field that is named.
 };
 
-struct ReportRequest {
+struct NamedQueryRequest {
   std::string tool;
   Json arguments;  ///< Without limit and cursor.
   std::optional<int64_t> limit;

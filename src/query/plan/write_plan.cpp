@@ -80,7 +80,7 @@ Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_ne
 
 // A new row gets the values that the rules dictate, such as its owner and its tenant. Another
 // value is refused here, before a constraint could tell of someone else's rows.
-Status applyPins(const Filter& rule, const Error& refusal, bool is_new, ChangePlan::Step& step) {
+Status applyPins(const Filter& rule, const Error& refusal, bool is_new, WritePlan::Step& step) {
   Cells pins;
   collectPins(rule, pins);
   for (const auto& [name, value] : pins) {
@@ -117,13 +117,13 @@ Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect
   return value;
 }
 
-Filter ChangePlanner::bound(const Json& rule, const Entity& table) const {
+Filter WritePlanner::bound(const Json& rule, const Entity& table) const {
   const auto parsed =
       publication_.surface().parseRule(rule, table.name, view_.role);  // Checked at publish.
   return parsed ? bindRule(*parsed, caller_) : Filter::constant(false);
 }
 
-std::optional<Target> ChangePlanner::target(std::string_view entity) const {
+std::optional<Target> WritePlanner::target(std::string_view entity) const {
   const Entity* shown = view_.catalog.find(entity);
   if (shown == nullptr) return {};
   Target found{publication_.surface().catalog.find(entity),
@@ -135,7 +135,7 @@ std::optional<Target> ChangePlanner::target(std::string_view entity) const {
   return found;
 }
 
-std::optional<Target> ChangePlanner::parent(std::string_view entity) const {
+std::optional<Target> WritePlanner::parent(std::string_view entity) const {
   if (auto open = target(entity)) return open;
   const Surface& surface = publication_.surface();
   const auto followed = surface.followed_rules.find(std::string(entity));
@@ -155,8 +155,8 @@ std::optional<Target> ChangePlanner::parent(std::string_view entity) const {
   return Target{&table, &table, {}, Filter::all(std::move(parts))};
 }
 
-std::optional<Permit> ChangePlanner::permit(std::string_view entity,
-                                            const std::string& operation) const {
+std::optional<Permit> WritePlanner::permit(std::string_view entity,
+                                           const std::string& operation) const {
   auto found = target(entity);
   if (!found || !caller_.user) return {};
   const Entity& table = *found->table;
@@ -185,13 +185,13 @@ std::optional<Permit> ChangePlanner::permit(std::string_view entity,
 }
 
 // A field is set only in rows in which it may be both read and written.
-Status ChangePlanner::addFieldConditions(const ChangeRequest& request, Permit& right) const {
+Status WritePlanner::addFieldConditions(const WriteRequest& request, Permit& right) const {
   const Entity& shown = *right.target.shown;
   const Policy& policy = right.exposure->policyFor(view_.role);
   for (const Field& field : shown.fields) {
     if (std::none_of(
             request.items.begin(), request.items.end(),
-            [&](const ChangeRequest::Item& item) { return item.values.contains(field.name); }))
+            [&](const WriteRequest::Item& item) { return item.values.contains(field.name); }))
       continue;
     if (field.masked && !field.ruled) continue;  // Refused with the values.
     if (!right.exposure->letsSet(view_.role, field, request.operation))
@@ -212,7 +212,7 @@ Status ChangePlanner::addFieldConditions(const ChangeRequest& request, Permit& r
 // In a branch of an `$or` a rule does not pin a field, and a row that passed by another branch
 // could be handed to another person or account. Gives the value for a new row that leaves such a
 // field out.
-Cells ChangePlanner::addTieConditions(const ChangeRequest& request, Permit& right) const {
+Cells WritePlanner::addTieConditions(const WriteRequest& request, Permit& right) const {
   const Policy& policy = right.exposure->policyFor(view_.role);
   const auto tied = policy.tied_fields.find(request.operation);
   if (tied == policy.tied_fields.end()) return {};
@@ -235,7 +235,7 @@ Cells ChangePlanner::addTieConditions(const ChangeRequest& request, Permit& righ
   for (auto& [name, allowed] : ties) {
     if (!contains(tied->second, name)) continue;
     bool is_set = false;
-    for (const ChangeRequest::Item& item : request.items) {
+    for (const WriteRequest::Item& item : request.items) {
       if (item.values.contains(name) && !(is_new && item.values[name].is_null())) {
         is_set = true;
       } else if (is_new) {
@@ -258,7 +258,7 @@ Cells ChangePlanner::addTieConditions(const ChangeRequest& request, Permit& righ
   return defaults;
 }
 
-Result<ChangePlan> ChangePlanner::plan(const ChangeRequest& request) const {
+Result<WritePlan> WritePlanner::plan(const WriteRequest& request) const {
   if (view_.catalog.find(request.entity) == nullptr)
     return unknownEntity(view_.catalog, request.entity);
   auto right = permit(request.entity, request.operation);
@@ -269,12 +269,12 @@ Result<ChangePlan> ChangePlanner::plan(const ChangeRequest& request) const {
   const Cells tie_defaults = addTieConditions(request, *right);
   const FieldInputs inputs(*right->exposure, *right->target.shown, *right->target.table, caller_,
                            publication_.surface().catalog.dialect);
-  ChangePlan plan(request.operation, std::move(*right));
+  WritePlan plan(request.operation, std::move(*right));
   const Target& subject = plan.permit_.target;
   const Condition& rules = plan.permit_.conditions.back();
   const bool is_new = request.operation == "create";
-  for (const ChangeRequest::Item& item : request.items) {
-    ChangePlan::Step& step = plan.steps_.emplace_back();
+  for (const WriteRequest::Item& item : request.items) {
+    WritePlan::Step& step = plan.steps_.emplace_back();
     Status planned = [&]() -> Status {
       if (!is_new) {
         ASSIGN_OR_RETURN(step.id, matchId(*subject.shown, item.id));

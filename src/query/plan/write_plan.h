@@ -31,8 +31,8 @@ struct Permit {
   bool is_direct;
 };
 
-/// A write with the caller's policy in it. Only a ChangePlanner makes one.
-class ChangePlan {
+/// A write with the caller's policy in it. Only a WritePlanner makes one.
+class WritePlan {
  public:
   struct Step {
     Filter id;       ///< Not for a create.
@@ -45,8 +45,8 @@ class ChangePlan {
   const std::vector<Step>& steps() const { return steps_; }
 
  private:
-  friend class ChangePlanner;
-  ChangePlan(std::string operation, Permit permit)
+  friend class WritePlanner;
+  WritePlan(std::string operation, Permit permit)
       : operation_(std::move(operation)), permit_(std::move(permit)) {}
 
   std::string operation_;
@@ -55,12 +55,12 @@ class ChangePlan {
 };
 
 /// The one gate to writing. What it gives must not outlive its publication.
-class ChangePlanner {
+class WritePlanner {
  public:
-  ChangePlanner(const Publication& publication, const Caller& caller)
+  WritePlanner(const Publication& publication, const Caller& caller)
       : publication_(publication), caller_(caller), view_(publication.viewFor(caller)) {}
 
-  Result<ChangePlan> plan(const ChangeRequest& request) const;
+  Result<WritePlan> plan(const WriteRequest& request) const;
 
   /// Nothing where the caller has no such right. For the rows that a write refers to or reaches.
   std::optional<Target> target(std::string_view entity) const;
@@ -70,8 +70,8 @@ class ChangePlanner {
 
  private:
   Filter bound(const Json& rule, const Entity& table) const;
-  Status addFieldConditions(const ChangeRequest& request, Permit& right) const;
-  Cells addTieConditions(const ChangeRequest& request, Permit& right) const;
+  Status addFieldConditions(const WriteRequest& request, Permit& right) const;
+  Cells addTieConditions(const WriteRequest& request, Permit& right) const;
 
   const Publication& publication_;
   const Caller& caller_;

@@ -2,7 +2,7 @@
 
 namespace postern {
 
-Json ChangeRequest::encode() const {
+Json WriteRequest::encode() const {
   Json records = Json::array();
   for (const Item& item : items) {
     records.push_back(operation == "create" || isCall() ? item.values : Json{{"id", item.id}});
@@ -11,8 +11,8 @@ Json ChangeRequest::encode() const {
   return {{"entity", entity}, {"operation", operation}, {"records", std::move(records)}};
 }
 
-Result<ChangeRequest> ChangeRequest::decode(const Json& json) {
-  ChangeRequest request{textMember(json, "entity"), textMember(json, "operation")};
+Result<WriteRequest> WriteRequest::decode(const Json& json) {
+  WriteRequest request{textMember(json, "entity"), textMember(json, "operation")};
   const bool creates =
       request.operation == "create" || (request.isCall() && member(json, "records").size() == 1);
   const bool updates = request.operation == "update";

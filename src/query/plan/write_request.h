@@ -8,7 +8,7 @@
 namespace postern {
 
 /// A write as an assistant asked for it, not yet checked against any surface.
-struct ChangeRequest {
+struct WriteRequest {
   static constexpr size_t kMostRecords = 500;
 
   struct Item {
@@ -28,7 +28,7 @@ struct ChangeRequest {
   Json encode() const;
 
   /// Anyone with an assistant's token may have written the JSON.
-  static Result<ChangeRequest> decode(const Json& json);
+  static Result<WriteRequest> decode(const Json& json);
 };
 
 }  // namespace postern

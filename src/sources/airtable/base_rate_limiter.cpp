@@ -15,8 +15,8 @@ Failure workspaceIsSpent() {
               "Airtable says that the workspace has used its API calls for the month.");
 }
 
-BaseTurns::BaseTurns(Store& store, const Clock& clock, std::string base, AirtableSettings settings,
-                     bool patient, std::stop_token stop)
+BaseRateLimiter::BaseRateLimiter(Store& store, const Clock& clock, std::string base,
+                                 AirtableSettings settings, bool patient, std::stop_token stop)
     : store_(store),
       clock_(clock),
       base_(std::move(base)),
@@ -24,7 +24,7 @@ BaseTurns::BaseTurns(Store& store, const Clock& clock, std::string base, Airtabl
       patient_(patient),
       stop_(std::move(stop)) {}
 
-BaseTurns::~BaseTurns() {
+BaseRateLimiter::~BaseRateLimiter() {
   if (holder_.empty()) return;
   // If this fails, the lease runs out by itself.
   (void)changeLedger(store_, base_, clock_.now(), [&](BaseLedger& ledger) {
@@ -33,16 +33,16 @@ BaseTurns::~BaseTurns() {
   });
 }
 
-Time BaseTurns::leaseEnd(Time now) const {
+Time BaseRateLimiter::leaseEnd(Time now) const {
   return now + std::chrono::milliseconds(settings_.timeout_ms) + std::chrono::seconds(20);
 }
 
-Status BaseTurns::sleep(std::chrono::milliseconds time) const {
+Status BaseRateLimiter::sleep(std::chrono::milliseconds time) const {
   if (!sleepUnlessStopped(stop_, time)) return fail(Code::Conflict, "The refresh was called off.");
   return {};
 }
 
-Status BaseTurns::takeLease() {
+Status BaseRateLimiter::takeLease() {
   const std::string holder = randomToken(12);
   while (true) {
     const Time now = clock_.now();
@@ -58,7 +58,7 @@ Status BaseTurns::takeLease() {
   }
 }
 
-Status BaseTurns::takeCall() {
+Status BaseRateLimiter::takeCall() {
   using namespace std::chrono;
   for (bool is_paused = true; is_paused;) {
     const Time now = clock_.now();
@@ -89,7 +89,7 @@ Status BaseTurns::takeCall() {
   return {};
 }
 
-Status BaseTurns::returnCall(std::chrono::milliseconds pause) {
+Status BaseRateLimiter::returnCall(std::chrono::milliseconds pause) {
   const Time now = clock_.now();
   --calls_made_;
   return changeLedger(store_, base_, now, [&](BaseLedger& ledger) {

@@ -9,13 +9,13 @@ namespace postern {
 
 /// One process's turns at a base: its lease, its rate limit and its month's calls, all of which are
 /// held in the state. Calls block.
-class BaseTurns {
+class BaseRateLimiter {
  public:
   /// One that is not `patient` refuses rather than wait for the lease or sit out a 429.
-  BaseTurns(Store& store, const Clock& clock, std::string base, AirtableSettings settings,
-            bool patient, std::stop_token stop = {});
-  BaseTurns(const BaseTurns&) = delete;
-  ~BaseTurns();  ///< Gives the lease back.
+  BaseRateLimiter(Store& store, const Clock& clock, std::string base, AirtableSettings settings,
+                  bool patient, std::stop_token stop = {});
+  BaseRateLimiter(const BaseRateLimiter&) = delete;
+  ~BaseRateLimiter();  ///< Gives the lease back.
 
   /// Conflict if another has it. Each call renews it.
   Status takeLease();

@@ -28,7 +28,8 @@ std::string errorTypeOf(const Json& answer) {
 }  // namespace
 
 Result<AirtableClient> AirtableClient::open(const AirtableUrl& url,
-                                            const AirtableSettings& settings, BaseTurns* turns) {
+                                            const AirtableSettings& settings,
+                                            BaseRateLimiter* turns) {
   const std::string address =
       settings.api.empty() ? environmentValue(kAirtableAddressVariable) : settings.api;
   const auto api = parseUrl(address.empty() ? kAirtableApi : address);
@@ -108,9 +109,10 @@ Result<Json> AirtableClient::get(const std::string& path, const Fields& query) {
     const Code code = answer.error().code;
     const bool may_pass = code == Code::RateLimited || status >= 500;
     if (may_pass || status == 0 || status == 401 || code == Code::OverLimit) {
-      RETURN_IF_ERROR(turns_->returnCall(code == Code::OverLimit     ? seconds(1h)
-                                         : code == Code::RateLimited ? BaseTurns::kWaitAfter429
-                                                                     : 0s));
+      RETURN_IF_ERROR(turns_->returnCall(code == Code::OverLimit ? seconds(1h)
+                                         : code == Code::RateLimited
+                                             ? BaseRateLimiter::kWaitAfter429
+                                             : 0s));
     }
     RETURN_IF_ERROR(turns_->sleep(0ms));
     if (!may_pass || tries == kMostTries || !turns_->isPatient()) return answer;

@@ -18,7 +18,7 @@ class AirtableClient {
  public:
   /// `turns` must outlive it. Null, where there is no state yet, leaves calls uncounted.
   static Result<AirtableClient> open(const AirtableUrl& url, const AirtableSettings& settings,
-                                     BaseTurns* turns);
+                                     BaseRateLimiter* turns);
 
   /// For parseBaseSchema.
   Result<Json> schema();
@@ -41,7 +41,7 @@ class AirtableClient {
   Url api_;
   std::string token_;
   std::chrono::milliseconds timeout_{};
-  BaseTurns* turns_ = nullptr;
+  BaseRateLimiter* turns_ = nullptr;
 };
 
 }  // namespace postern

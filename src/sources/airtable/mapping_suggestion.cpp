@@ -11,9 +11,9 @@ constexpr double kForTableName = 6;
 constexpr double kForInboundLink = 0.4;
 constexpr double kAgainstStrayLink = 0.7;
 
-class Proposer {
+class MappingSuggester {
  public:
-  Proposer(const Catalog& catalog, const Json& hints, const BaseSchema& schema)
+  MappingSuggester(const Catalog& catalog, const Json& hints, const BaseSchema& schema)
       : catalog_(catalog), hints_(hints), schema_(schema) {
     for (const auto& [name, entity] : catalog.entities) {
       if (!entity.is_view && (hints.is_null() || hints.contains(name)))
@@ -21,7 +21,7 @@ class Proposer {
     }
   }
 
-  MappingProposal propose() {
+  MappingSuggestion propose() {
     while (takeBestTable()) {
     }
     Strings blocks;
@@ -214,7 +214,7 @@ class Proposer {
 
 }  // namespace
 
-Result<MappingProposal> proposeMapping(const Config& config, const BaseSchema& schema) {
+Result<MappingSuggestion> proposeMapping(const Config& config, const BaseSchema& schema) {
   ASSIGN_OR_RETURN(const MirrorBlueprint blueprint, blueprintOf(config));
   JsonFile hints;
   const Path file = (config.folder / kAirtableHintsName).lexically_normal();
@@ -222,7 +222,7 @@ Result<MappingProposal> proposeMapping(const Config& config, const BaseSchema& s
     ASSIGN_OR_RETURN(std::string text, readFile(file, kLargestHints));
     ASSIGN_OR_RETURN(hints, parseJsonFile(file.string(), std::move(text)));
   }
-  return Proposer(blueprint.catalog, hints.root, schema).propose();
+  return MappingSuggester(blueprint.catalog, hints.root, schema).propose();
 }
 
 }  // namespace postern

@@ -7,7 +7,7 @@ namespace postern {
 
 constexpr std::string_view kAirtableHintsName = "airtable-hints.json";
 
-struct MappingProposal {
+struct MappingSuggestion {
   std::string text;  ///< The members "confirmed" and "tables", with comments.
   int64_t tables = 0;
   int64_t doubts = 0;
@@ -15,6 +15,6 @@ struct MappingProposal {
 
 /// Guesses how the base fills the entities of the config's "airtable"."schema", from names, types,
 /// links and options, and from the hints in the config's folder if there are any.
-Result<MappingProposal> proposeMapping(const Config& config, const BaseSchema& schema);
+Result<MappingSuggestion> proposeMapping(const Config& config, const BaseSchema& schema);
 
 }  // namespace postern

@@ -13,7 +13,7 @@
 namespace postern {
 namespace {
 
-constexpr std::string_view kMirrorBooks = R"(
+constexpr std::string_view kMirrorOwnTables = R"(
   CREATE TABLE postern_mirror (base TEXT, as_of INTEGER, full_as_of INTEGER, shape TEXT);
   CREATE TABLE postern_misfits (entity, record, field, PRIMARY KEY (entity, record, field));)";
 
@@ -74,7 +74,7 @@ Status MirrorDraft::startEmpty() {
   RETURN_IF_ERROR(makePrivateFolder(file_.parent_path()));
   RETURN_IF_ERROR(open());
   RETURN_IF_ERROR(connection_->executeScript(spec_.schema));
-  return connection_->executeScript(kMirrorBooks);
+  return connection_->executeScript(kMirrorOwnTables);
 }
 
 Status MirrorDraft::startFromMirror() {

@@ -20,7 +20,7 @@ std::string versionOf(const Path& file) {
 }  // namespace
 
 // With the lock held.
-MirrorKeeper::Standing MirrorKeeper::standing() {
+MirrorRefresher::Standing MirrorRefresher::standing() {
   if (std::string version = versionOf(spec_->file); version != version_ || !stamp_) {
     stamp_ = version.empty() ? std::nullopt : readStamp(*spec_);
     version_ = std::move(version);
@@ -31,8 +31,8 @@ MirrorKeeper::Standing MirrorKeeper::standing() {
           fault_};
 }
 
-Result<MirrorKeeper::Standing> MirrorKeeper::use(const Publication& publication,
-                                                 const Tenant& tenant, bool to_its_end) {
+Result<MirrorRefresher::Standing> MirrorRefresher::use(const Publication& publication,
+                                                       const Tenant& tenant, bool to_its_end) {
   std::unique_lock lock(mutex_);
   if (publication.number() != publication_) {
     ASSIGN_OR_RETURN(MirrorSpec spec, MirrorSpec::of(folder_, publication, tenant));
@@ -62,7 +62,7 @@ Result<MirrorKeeper::Standing> MirrorKeeper::use(const Publication& publication,
   return found;
 }
 
-void MirrorKeeper::refresh(const MirrorSpec& spec, const RefreshOrder& order) {
+void MirrorRefresher::refresh(const MirrorSpec& spec, const RefreshOrder& order) {
   Result<RefreshReport> outcome;
   try {
     outcome = refreshMirror(folder_, store_, clock_, spec, order);
@@ -82,7 +82,7 @@ void MirrorKeeper::refresh(const MirrorSpec& spec, const RefreshOrder& order) {
   failed_at_ = clock_.now();
 }
 
-void MirrorKeeper::keepOnly(const std::vector<Path>& wanted) {
+void MirrorRefresher::keepOnly(const std::vector<Path>& wanted) {
   const std::lock_guard lock(mutex_);
   if (!refreshing_.empty() && !contains(wanted, refreshing_)) thread_.request_stop();
 }

@@ -9,7 +9,7 @@ namespace postern {
 
 /// Keeps one mirror fresh, on a thread of its own, so that a base that hangs holds up no other.
 /// Thread-safe.
-class MirrorKeeper {
+class MirrorRefresher {
  public:
   struct Standing {
     std::shared_ptr<const MirrorSpec> spec;
@@ -19,7 +19,7 @@ class MirrorKeeper {
     std::optional<Error> fault;  ///< Of the last refresh, unless the mirror is newer.
   };
 
-  MirrorKeeper(const Path& folder, Store& store, const Clock& clock)
+  MirrorRefresher(const Path& folder, Store& store, const Clock& clock)
       : folder_(folder), store_(store), clock_(clock) {}
 
   /// Starts a refresh if one is due. If `to_its_end`, waits for that, which blocks.

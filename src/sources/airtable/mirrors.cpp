@@ -62,12 +62,12 @@ Trouble troubleOf(Code fault) {
 }
 
 // One refresh giving way to another is nothing to tell of.
-std::optional<Trouble> troubleIn(const MirrorKeeper::Standing& standing) {
+std::optional<Trouble> troubleIn(const MirrorRefresher::Standing& standing) {
   if (!standing.fault || standing.fault->code == Code::Conflict) return {};
   return troubleOf(standing.fault->code);
 }
 
-Json mirrorMember(const MirrorKeeper::Standing& standing, const MirrorStamp& stamp, Time now) {
+Json mirrorMember(const MirrorRefresher::Standing& standing, const MirrorStamp& stamp, Time now) {
   Json told{{"as_of", formatTime(stamp.as_of)},
             {"age_seconds", stamp.ageAt(now) / std::chrono::seconds(1)}};
   if (standing.is_refreshing) told["refreshing"] = true;
@@ -87,7 +87,7 @@ Json mirrorMember(const MirrorKeeper::Standing& standing, const MirrorStamp& sta
   return told;
 }
 
-Failure noUsableMirror(const MirrorKeeper::Standing& standing) {
+Failure noUsableMirror(const MirrorRefresher::Standing& standing) {
   const auto trouble = troubleIn(standing);
   if (!trouble)
     return fail(Code::Unavailable,
@@ -160,10 +160,10 @@ Result<Mirrors::Progress> Mirrors::tryToRead(const Plan& plan, Deadline deadline
   return Progress::Answered;
 }
 
-MirrorKeeper& Mirrors::keeperOf(const Tenant& tenant) {
+MirrorRefresher& Mirrors::keeperOf(const Tenant& tenant) {
   const std::lock_guard lock(mutex_);
   auto& keeper = keepers_[tenant.source.empty() ? "" : tenant.id];
-  if (!keeper) keeper = std::make_unique<MirrorKeeper>(folder_, store_, clock_);
+  if (!keeper) keeper = std::make_unique<MirrorRefresher>(folder_, store_, clock_);
   return *keeper;
 }
 

@@ -10,7 +10,7 @@
 
 namespace postern {
 
-class MirrorKeeper;
+class MirrorRefresher;
 
 /// Runs plans on the mirrors of every "airtable:" source of a deployment, and refreshes those that
 /// are in use.
@@ -32,7 +32,7 @@ class Mirrors final : public Source {
 
   Result<Progress> tryToRead(const Plan& plan, Deadline deadline, bool may_wait,
                              const RowReader& reader);
-  MirrorKeeper& keeperOf(const Tenant& tenant);
+  MirrorRefresher& keeperOf(const Tenant& tenant);
   Status dropUnwanted();
   void watch();
 
@@ -41,7 +41,7 @@ class Mirrors final : public Source {
   const Clock& clock_;
   SqliteSource files_;
   std::mutex mutex_;
-  std::map<std::string, std::unique_ptr<MirrorKeeper>> keepers_;  // By tenant; never erased.
+  std::map<std::string, std::unique_ptr<MirrorRefresher>> keepers_;  // By tenant; never erased.
   int64_t swept_revision_ = 0;  // These two are the watcher's alone.
   int64_t logged_revision_ = 0;
   std::jthread watcher_;

@@ -208,8 +208,8 @@ Lineage lineageOf(const ColumnLayout& computed, const Layout& layout, const Base
   return lineage;
 }
 
-template <typename Visit>
-void forEachOwnField(const Layout& layout, Catalog& catalog, const Visit& visit) {
+template <typename Admitted>
+void forEachOwnField(const Layout& layout, Catalog& catalog, const Admitted& visit) {
   for (const TableLayout& table : layout.tables) {
     for (Field& field : catalog.entities.at(table.entity).fields) {
       for (const ColumnLayout& column : table.columns) {

@@ -191,7 +191,7 @@ class Refresher {
   const Clock& clock_;
   const MirrorSpec& spec_;
   const Extent extent_;
-  BaseTurns turns_;
+  BaseRateLimiter turns_;
   std::optional<MirrorStamp> last_;
   Time started_;
   RefreshReport report_;
@@ -204,7 +204,7 @@ Result<RefreshReport> refreshMirror(const Path& folder, Store& store, const Cloc
   return Refresher(folder, store, clock, spec, order).run();
 }
 
-Result<BaseSchema> fetchBaseSchema(Store& store, BaseTurns& turns, const AirtableUrl& url,
+Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& turns, const AirtableUrl& url,
                                    const AirtableSettings& settings) {
   ASSIGN_OR_RETURN(AirtableClient client, AirtableClient::open(url, settings, &turns));
   ASSIGN_OR_RETURN(Json answer, client.schema());

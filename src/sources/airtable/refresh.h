@@ -13,7 +13,7 @@ struct RefreshOrder {
   };
 
   Extent extent = Extent::IfDue;
-  bool patient = true;  ///< See BaseTurns.
+  bool patient = true;  ///< See BaseRateLimiter.
   std::stop_token stop;
 };
 
@@ -29,7 +29,7 @@ Result<RefreshReport> refreshMirror(const Path& folder, Store& store, const Cloc
                                     const MirrorSpec& spec, const RefreshOrder& order);
 
 /// Asks Airtable for the base's schema, and keeps the answer in the state.
-Result<BaseSchema> fetchBaseSchema(Store& store, BaseTurns& turns, const AirtableUrl& url,
+Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& turns, const AirtableUrl& url,
                                    const AirtableSettings& settings);
 
 /// The spec's layout with the ids of its base, or SourceChanged. `schema` must outlive it. `others`

@@ -118,11 +118,11 @@ PgStatement timeZoneStatement(const TimeZone& zone) {
   return {"SET LOCAL TIME ZONE " + quoteIdentifier(zone.name())};
 }
 
-PgStatement bookkeeperStatement(std::chrono::milliseconds timeout) {
+PgStatement ownRightsStatement(std::chrono::milliseconds timeout) {
   return {
       "SELECT set_config('role', 'none', true), set_config('request.jwt.claims', '', true), "
       "set_config('search_path', $1, true), set_config('statement_timeout', $2, true)",
-      {fmt::format("{}, public, pg_temp", kBooksSchema), std::to_string(timeout.count())}};
+      {fmt::format("{}, public, pg_temp", kPrivateSchema), std::to_string(timeout.count())}};
 }
 
 }  // namespace postern

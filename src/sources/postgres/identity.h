@@ -16,6 +16,6 @@ PgStatement identityStatement(const Caller& caller, const std::string& role,
 PgStatement timeZoneStatement(const TimeZone& zone);
 
 /// Goes back to the login's own rights and to no claims, with the books in the search path.
-PgStatement bookkeeperStatement(std::chrono::milliseconds timeout);
+PgStatement ownRightsStatement(std::chrono::milliseconds timeout);
 
 }  // namespace postern

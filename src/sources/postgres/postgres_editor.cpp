@@ -72,14 +72,14 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     return outcome;
   }
 
-  Transaction& books() override { return *this; }
+  Transaction& proposalTables() override { return *this; }
 
-  Result<bool> hasBooks() override {
+  Result<bool> hasProposalTables() override {
     ASSIGN_OR_RETURN(
         const auto found,
         queryOne("SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
                  "WHERE nspname = $1 AND relname = 'ai_postern_format'",
-                 {kBooksSchema}));
+                 {kPrivateSchema}));
     return found.has_value();
   }
 
@@ -164,7 +164,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
 
   void assume(Rights rights) {
     if (std::exchange(rights_, rights) == rights) return;
-    if (rights == Rights::Login) return waiting_.push_back(bookkeeperStatement(patience_));
+    if (rights == Rights::Login) return waiting_.push_back(ownRightsStatement(patience_));
     waiting_.push_back({"SET LOCAL search_path TO DEFAULT"});
     if (!std::exchange(has_own_plans_, true)) waiting_.push_back({"DISCARD PLANS"});
     waiting_.push_back(identity_.value());

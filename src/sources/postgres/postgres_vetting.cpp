@@ -35,9 +35,10 @@ Strings numbersAfter(const Strings& tree, const Strings& labels) {
 
 }  // namespace
 
-Result<std::string> PostgresVetter::parseTree(const Plan& plan, const Report::Part& part) {
-  const SqlStatement sql = PostgresWriter(plan.settings().time_zone)
-                               .statementFor(*plan.report(), part, SqlWriter::Filling::StandIns);
+Result<std::string> PostgresVetter::parseTree(const Plan& plan, const NamedQuery::Part& part) {
+  const SqlStatement sql =
+      PostgresWriter(plan.settings().time_zone)
+          .statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns);
   const std::array<PgStatement, 6> steps{
       {{"BEGIN READ ONLY"},
        identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kVettingSeconds)),
@@ -56,7 +57,7 @@ Result<std::string> PostgresVetter::parseTree(const Plan& plan, const Report::Pa
   return fail(Code::InvalidConfig, "{}.", why);
 }
 
-Status PostgresVetter::vet(const Plan& plan, const Report::Part& part) {
+Status PostgresVetter::vet(const Plan& plan, const NamedQuery::Part& part) {
   if (!connection_) {
     ASSIGN_OR_RETURN(connection_, PgConnection::open(plan.source()));
     connection_->collectNotices(notices_);

@@ -13,10 +13,10 @@ class PostgresVetter {
  public:
   /// Parses one result with stand-ins for its entities. NotAllowed if it reaches a table or a
   /// function that it may not.
-  Status vet(const Plan& plan, const Report::Part& part);
+  Status vet(const Plan& plan, const NamedQuery::Part& part);
 
  private:
-  Result<std::string> parseTree(const Plan& plan, const Report::Part& part);
+  Result<std::string> parseTree(const Plan& plan, const NamedQuery::Part& part);
 
   std::string notices_;
   std::unique_ptr<PgConnection> connection_;

@@ -34,14 +34,14 @@ Async<Result<PgResults>> runAndRollBack(PgConnection& connection, std::vector<Pg
 }  // namespace
 
 std::vector<SqlStatement> postgresStatementsOf(const Plan& plan) {
-  const Report* report = plan.report();
+  const NamedQuery* named_query = plan.namedQuery();
   std::vector<SqlStatement> statements;
-  statements.push_back(report != nullptr
-                           ? PostgresWriter(plan.settings().time_zone).probeStatement(*report)
+  statements.push_back(named_query != nullptr
+                           ? PostgresWriter(plan.settings().time_zone).probeStatement(*named_query)
                            : PostgresWriter(plan.settings().time_zone).statementFor(plan));
-  for (size_t i = 0; report != nullptr && i < report->parts.size(); ++i)
-    statements.push_back(
-        PostgresWriter(plan.settings().time_zone).statementFor(*report, report->parts[i]));
+  for (size_t i = 0; named_query != nullptr && i < named_query->parts.size(); ++i)
+    statements.push_back(PostgresWriter(plan.settings().time_zone)
+                             .statementFor(*named_query, named_query->parts[i]));
   return statements;
 }
 
@@ -67,7 +67,7 @@ Async<Result<PgResults>> readInTransaction(PgConnection& connection, const Plan&
   const size_t safeguards = steps.size();
   steps.push_back(safeguardStatement(all));
   if (plan.mayBePaused()) {
-    steps.push_back(bookkeeperStatement(left));
+    steps.push_back(ownRightsStatement(left));
     steps.push_back(pauseStatement(plan.caller()));
   }
   const size_t last = steps.size() - 1;

@@ -113,13 +113,14 @@ class ResultRows : public TextRows {
   size_t passed_ = 0;
 };
 
-class ReportRows final : public ResultRows {
+class NamedQueryRows final : public ResultRows {
  public:
-  ReportRows(const Report& report, std::span<const PgResult> results)
-      : ResultRows(std::vector<Field>(report.probes.size(), {.type = Type::Integer}), results[0]) {
-    for (size_t i = 0; i < report.parts.size(); ++i)
+  NamedQueryRows(const NamedQuery& named_query, std::span<const PgResult> results)
+      : ResultRows(std::vector<Field>(named_query.probes.size(), {.type = Type::Integer}),
+                   results[0]) {
+    for (size_t i = 0; i < named_query.parts.size(); ++i)
       parts_.push_back(
-          std::make_unique<ResultRows>(report.parts[i].result->fields, results[i + 1]));
+          std::make_unique<ResultRows>(named_query.parts[i].result->fields, results[i + 1]));
   }
 
   Rows& related(size_t part) override { return *parts_.at(part); }
@@ -160,8 +161,8 @@ Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
 
 Status readPostgresRows(const Plan& plan, std::span<const PgResult> results,
                         const RowReader& reader) {
-  if (plan.report() != nullptr) {
-    ReportRows rows(*plan.report(), results);
+  if (plan.namedQuery() != nullptr) {
+    NamedQueryRows rows(*plan.namedQuery(), results);
     return reader(rows);
   }
   ResultRows rows = plan.selection() != nullptr

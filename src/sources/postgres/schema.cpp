@@ -66,7 +66,7 @@ class PgCatalogBuilder {
   }
 
   bool isListed(const std::string& schema) const {
-    if (schema == kStateSchema || schema == kBooksSchema) return false;
+    if (schema == kStateSchema || schema == kPrivateSchema) return false;
     if (!choice_.schemas.empty()) return contains(choice_.schemas, schema);
     return facts_.role[3] != "t" || !contains(kSupabaseSchemas, schema);
   }
@@ -85,7 +85,7 @@ class PgCatalogBuilder {
     table.security = {entity.name, {row[0], row[1], row[2], row[3]}};
     table.is_partition = row[8] == "t";
     table.is_listed = isListed(entity.schema) && !table.is_partition && row[9] != "t" &&
-                      !contains(kBookTables, entity.name);
+                      !contains(kProposalTables, entity.name);
     table.may_use_schema = row[11] == "t";
     table.has_row_places = row[12] == "t";
   }

@@ -2,9 +2,9 @@
 
 namespace postern {
 
-SqlStatement SqlWriter::probeStatement(const Report& report) {
+SqlStatement SqlWriter::probeStatement(const NamedQuery& named_query) {
   Strings cells;
-  for (const Report::Probe& probe : report.probes) {
+  for (const NamedQuery::Probe& probe : named_query.probes) {
     const Table rows = table(*probe.view.entity);
     cells.push_back(fmt::format("CAST(EXISTS (SELECT 1 FROM {} WHERE {}) AS integer)", from(rows),
                                 condition(rows, probe.view.filter)));
@@ -13,7 +13,7 @@ SqlStatement SqlWriter::probeStatement(const Report& report) {
 }
 
 // No database moves a condition into a subquery that has an OFFSET, or merges it with its parent.
-std::string SqlWriter::viewSql(const Report::View& view, Filling filling) {
+std::string SqlWriter::viewSql(const NamedQuery::View& view, Filling filling) {
   const Table rows = table(*view.entity);
   Strings cells;
   for (const Column& shown : view.columns) {
@@ -30,7 +30,8 @@ std::string SqlWriter::viewSql(const Report::View& view, Filling filling) {
                      view.is_fenced ? fmt::format(" LIMIT {} OFFSET 0", INT64_MAX) : "");
 }
 
-std::string SqlWriter::ownersSql(const Report& report, const Report::Part& part, Filling filling) {
+std::string SqlWriter::ownersSql(const NamedQuery& named_query, const NamedQuery::Part& part,
+                                 Filling filling) {
   static const Field user_value{.type = Type::Text};
   std::string sql;
   std::map<std::string, std::string> marks;  // One for each name, so that GROUP BY can repeat it.
@@ -44,25 +45,25 @@ std::string SqlWriter::ownersSql(const Report& report, const Report::Part& part,
       const bool is_users = piece.kind == SqlPiece::Kind::UserValue;
       const std::string name = is_users ? "user." + piece.text : piece.text;
       if (!marks.contains(name))
-        marks[name] = argumentSql(report.arguments.at(name),
-                                  is_users ? user_value : report.tool->parameter(name)->field);
+        marks[name] = argumentSql(named_query.arguments.at(name),
+                                  is_users ? user_value : named_query.tool->parameter(name)->field);
       sql += "(" + marks[name] + ")";
     }
   }
   return sql;
 }
 
-SqlStatement SqlWriter::statementFor(const Report& report, const Report::Part& part,
+SqlStatement SqlWriter::statementFor(const NamedQuery& named_query, const NamedQuery::Part& part,
                                      Filling filling) {
   const ResultSet& result = *part.result;
   std::string rows;
-  if (report.tool->kind == "search") {
+  if (named_query.tool->kind == "search") {
     const Table documents = table(*part.views[0].entity);
-    rows = searchSql(documents, report.tool->search, report.search_terms,
+    rows = searchSql(documents, named_query.tool->search, named_query.search_terms,
                      !part.views[0].filter.isConstant(true)) +
            " AND " + condition(documents, part.views[0].filter);
   } else {
-    rows = ownersSql(report, part, filling);
+    rows = ownersSql(named_query, part, filling);
   }
   Strings cells;
   for (const Field& field : result.fields)

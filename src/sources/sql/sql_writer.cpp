@@ -313,7 +313,7 @@ std::string SqlWriter::aggregationSql(const Aggregation& aggregation, int64_t li
   Strings grouping;
   std::vector<Subject> outputs(aggregation.outputs.size());
   for (size_t i = 0; i < groups; ++i) {
-    const Group& group = aggregation.groups[i];
+    const GroupKey& group = aggregation.groups[i];
     outputs[i] = subject(source, group.operand);
     std::string identity = group.bucket ? bucketSql(outputs[i], *group.bucket)
                                         : sortKey(outputs[i], OrderTerm::By::Identity, false).sql;

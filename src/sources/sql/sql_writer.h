@@ -38,9 +38,9 @@ class SqlWriter {
   /// What the entities in an owner's SQL become: the caller's rows, or a row of nulls from no
   /// table.
   enum class Filling { Rows, StandIns };
-  SqlStatement statementFor(const Report& report, const Report::Part& part,
+  SqlStatement statementFor(const NamedQuery& named_query, const NamedQuery::Part& part,
                             Filling filling = Filling::Rows);
-  SqlStatement probeStatement(const Report& report);
+  SqlStatement probeStatement(const NamedQuery& named_query);
 
  protected:
   /// An entity under an alias of its own.
@@ -152,8 +152,9 @@ class SqlWriter {
   SortKey termKey(const Table& table, const OrderTerm& term);
   std::string aggregationSql(const Aggregation& aggregation, int64_t limit);
 
-  std::string viewSql(const Report::View& view, Filling filling);
-  std::string ownersSql(const Report& report, const Report::Part& part, Filling filling);
+  std::string viewSql(const NamedQuery::View& view, Filling filling);
+  std::string ownersSql(const NamedQuery& named_query, const NamedQuery::Part& part,
+                        Filling filling);
 
   SqlStatement statement_;
   int tables_ = 0;

@@ -60,7 +60,7 @@ SqliteReader::SqliteReader(Path file, std::unique_ptr<SqliteConnection> connecti
 
 Status SqliteReader::read(const Plan& plan, Deadline deadline, const RowReader& reader) {
   const Deadline started = std::chrono::steady_clock::now();
-  SqlStatement sql = plan.report() != nullptr
+  SqlStatement sql = plan.namedQuery() != nullptr
                          ? SqlStatement()
                          : SqliteWriter(plan.settings().time_zone).statementFor(plan);
   RETURN_IF_ERROR(run(plan, sql, deadline, reader));
@@ -107,18 +107,19 @@ Status SqliteReader::readSnapshot(const Plan& plan, const SqlStatement& sql,
   ASSIGN_OR_RETURN(const SqliteStatement snapshot, connection_.noticeSchemaChanges());
   if (plan.mayBePaused()) RETURN_IF_ERROR(checkNotPaused(plan.caller()));
   const TimeZone& zone = plan.settings().time_zone;
-  ASSIGN_OR_RETURN(const auto rows, plan.report() != nullptr ? start(*plan.report(), zone)
-                                                             : start(sql, plan.selection(), zone));
+  ASSIGN_OR_RETURN(const auto rows, plan.namedQuery() != nullptr
+                                        ? start(*plan.namedQuery(), zone)
+                                        : start(sql, plan.selection(), zone));
   connection_.limitValues(int(plan.largestValue()));
   return reader(*rows);
 }
 
-Result<std::unique_ptr<SqliteReader::StatementRows>> SqliteReader::start(const Report& report,
-                                                                         const TimeZone& zone) {
-  ASSIGN_OR_RETURN(auto rows, start(SqliteWriter(zone).probeStatement(report), nullptr, zone));
-  for (const Report::Part& part : report.parts) {
+Result<std::unique_ptr<SqliteReader::StatementRows>> SqliteReader::start(
+    const NamedQuery& named_query, const TimeZone& zone) {
+  ASSIGN_OR_RETURN(auto rows, start(SqliteWriter(zone).probeStatement(named_query), nullptr, zone));
+  for (const NamedQuery::Part& part : named_query.parts) {
     ASSIGN_OR_RETURN(auto related,
-                     start(SqliteWriter(zone).statementFor(report, part), nullptr, zone));
+                     start(SqliteWriter(zone).statementFor(named_query, part), nullptr, zone));
     rows->add({0, 0, std::move(related)});
   }
   return rows;

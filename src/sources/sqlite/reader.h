@@ -33,7 +33,7 @@ class SqliteReader {
   Status readSnapshot(const Plan& plan, const SqlStatement& sql, const RowReader& reader);
   Result<std::unique_ptr<StatementRows>> start(const SqlStatement& sql, const Selection* selection,
                                                const TimeZone& zone);
-  Result<std::unique_ptr<StatementRows>> start(const Report& report, const TimeZone& zone);
+  Result<std::unique_ptr<StatementRows>> start(const NamedQuery& named_query, const TimeZone& zone);
   Status checkNotPaused(const Caller& caller);
   void countRead();
 

@@ -159,7 +159,7 @@ Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
   Catalog catalog;
   std::map<std::string, std::string> by_lower_name;
   for (const Strings& row : names) {
-    if (contains(kBookTables, lowerAscii(row[0]))) continue;
+    if (contains(kProposalTables, lowerAscii(row[0]))) continue;
     auto entity = readSqliteEntity(connection, row[0]);
     if (!entity && entity.error().code == Code::SourceFault) {
       logWarning(fmt::format("{} is left out: {}", inQuotes(row[0]), entity.error().detail));

@@ -31,15 +31,15 @@ class SqliteEditor final : public SqlEditor {
     return control("COMMIT");
   }
 
-  Transaction& books() override {
+  Transaction& proposalTables() override {
     renewDeadline();
     return transaction_;
   }
 
-  Result<bool> hasBooks() override {
-    ASSIGN_OR_RETURN(
-        const auto found,
-        books().queryOne("SELECT 1 FROM sqlite_schema WHERE name = 'ai_postern_format'", {}));
+  Result<bool> hasProposalTables() override {
+    ASSIGN_OR_RETURN(const auto found,
+                     proposalTables().queryOne(
+                         "SELECT 1 FROM sqlite_schema WHERE name = 'ai_postern_format'", {}));
     return found.has_value();
   }
 
@@ -79,8 +79,9 @@ class SqliteEditor final : public SqlEditor {
 
   Result<RowTally> tally() override {
     // A search index follows its table by triggers, and so follows an undo too.
-    ASSIGN_OR_RETURN(const auto indexes,
-                     books().query("SELECT name FROM pragma_table_list WHERE type = 'shadow'", {}));
+    ASSIGN_OR_RETURN(
+        const auto indexes,
+        proposalTables().query("SELECT name FROM pragma_table_list WHERE type = 'shadow'", {}));
     for (const StateRow& row : indexes) tally_.erase(row.text(0));
     return RowTally{tally_};
   }
@@ -99,13 +100,13 @@ class SqliteEditor final : public SqlEditor {
   std::unique_ptr<SqlWriter> writer() const override {
     return std::make_unique<SqliteWriter>(zone_);
   }
-  Status control(const std::string& sql) override { return books().enqueue(sql, {}); }
+  Status control(const std::string& sql) override { return proposalTables().enqueue(sql, {}); }
   Result<std::optional<Entity>> readTable(const std::string& name) override {
     ASSIGN_OR_RETURN(
         const auto kind,
-        books().queryOne("SELECT type FROM pragma_table_list WHERE schema = 'main' AND "
-                         "name = $1",
-                         {name}));
+        proposalTables().queryOne("SELECT type FROM pragma_table_list WHERE schema = 'main' AND "
+                                  "name = $1",
+                                  {name}));
     if (!kind) return std::optional<Entity>();
     return std::optional(Entity{.name = name, .is_view = kind->text(0) != "table"});
   }
@@ -152,7 +153,7 @@ class SqliteEditor final : public SqlEditor {
       case SQLITE_CONSTRAINT_NOTNULL:
         return {Kind::Missing, columns};
       case SQLITE_CONSTRAINT_CHECK: {
-        const auto own = books().queryOne(
+        const auto own = proposalTables().queryOne(
             "SELECT 1 FROM sqlite_schema WHERE name = $1 AND instr(sql, $2) > 0", {table, words});
         return {Kind::Check, own && *own ? words : ""};
       }

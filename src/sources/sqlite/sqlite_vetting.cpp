@@ -46,7 +46,7 @@ int judgeAccess(void* refusal, int action, const char* table, const char* name,
 
 }  // namespace
 
-Status vetSqlite(const Plan& plan, const Report::Part& part) {
+Status vetSqlite(const Plan& plan, const NamedQuery::Part& part) {
   sqlite3* handle = nullptr;
   sqlite3_open(":memory:", &handle);
   SqliteConnection empty(handle);
@@ -59,7 +59,7 @@ Status vetSqlite(const Plan& plan, const Report::Part& part) {
   std::string refusal;
   sqlite3_set_authorizer(handle, judgeAccess, &refusal);
   const auto prepared = empty.prepare(
-      SqliteWriter().statementFor(*plan.report(), part, SqlWriter::Filling::StandIns).text);
+      SqliteWriter().statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns).text);
   if (prepared) return {};
   const std::string& why = prepared.error().detail;
   if (!refusal.empty()) return fail(Code::NotAllowed, "{}", refusal);
@@ -75,7 +75,7 @@ Status vetSqlite(const Plan& plan, const Report::Part& part) {
 Status checkSearchIndex(const Plan& plan, const Path& folder) {
   // A mirror is made from a schema, at the first call.
   if (!plan.source().starts_with("sqlite:")) return {};
-  const SearchTarget& target = plan.report()->tool->search;
+  const SearchTarget& target = plan.namedQuery()->tool->search;
   ASSIGN_OR_RETURN(const Path file, sqlitePath(plan.source(), folder));
   ASSIGN_OR_RETURN(const auto database,
                    SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));

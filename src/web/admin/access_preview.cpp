@@ -13,8 +13,8 @@ namespace {
 constexpr std::chrono::seconds kLongestCounting{15};
 
 // NotAllowed if their tenant is off.
-Result<Caller> assistantOf(const AdminVisit& visit, Transaction& reading,
-                           const RosterEntry& person) {
+Result<Caller> assistantOf(const AdminRequest& visit, Transaction& reading,
+                           const ListedUser& person) {
   ASSIGN_OR_RETURN(const Tenant tenant, findTenant(reading, person.user.tenant));
   if (!tenant.enabled)
     return fail(Code::NotAllowed, "Tenant {} is turned off, so it sees nothing.", tenant.id);
@@ -27,7 +27,7 @@ Result<Caller> assistantOf(const AdminVisit& visit, Transaction& reading,
   return caller;
 }
 
-Result<int64_t> countRowsOf(const AdminVisit& visit, const Caller& caller,
+Result<int64_t> countRowsOf(const AdminRequest& visit, const Caller& caller,
                             const std::string& entity) {
   const CursorCodec cursors(randomBytes(32));
   AggregateRequest request;
@@ -44,7 +44,7 @@ Result<int64_t> countRowsOf(const AdminVisit& visit, const Caller& caller,
   return Json::parse(answer.page.json).at("rows").at(0).at("count").get<int64_t>();
 }
 
-Json entitySight(const AdminVisit& visit, const Caller& caller, const Entity& entity) {
+Json entityAccess(const AdminRequest& visit, const Caller& caller, const Entity& entity) {
   const Publication& publication = *visit.page.publication;
   const RoleView& view = publication.viewFor(caller);
   const Exposure& exposure = publication.surface().exposures.at(entity.name);
@@ -71,8 +71,8 @@ Json entitySight(const AdminVisit& visit, const Caller& caller, const Entity& en
 
 }  // namespace
 
-Result<Json> sightView(const AdminVisit& visit) {
-  RosterEntry person;
+Result<Json> accessPreviewView(const AdminRequest& visit) {
+  ListedUser person;
   ASSIGN_OR_RETURN(const Caller caller,
                    visit.store().read([&](Transaction& reading) -> Result<Caller> {
                      ASSIGN_OR_RETURN(person, visit.findPerson(reading, visit.asked("account")));
@@ -87,7 +87,7 @@ Result<Json> sightView(const AdminVisit& visit) {
               {"stopped", on ? "" : on.error().message},
               {"can_count", visit.checkManages(person).has_value()}};
   for (const auto& [name, entity] : visit.page.publication->viewFor(caller).catalog.entities)
-    values["entities"].push_back(entitySight(visit, caller, entity));
+    values["entities"].push_back(entityAccess(visit, caller, entity));
   const auto toolbox = services.tools.toolsFor(visit.page.publication, caller);
   for (const Tool& tool : toolbox->tools()) {
     values["tools"].push_back(
@@ -100,10 +100,10 @@ Result<Json> sightView(const AdminVisit& visit) {
 }
 
 // Only counts leave the source: being an admin gives no sight of anyone's records.
-Result<Json> countRowsAction(const AdminVisit& visit) {
+Result<Json> countRowsAction(const AdminRequest& visit) {
   ASSIGN_OR_RETURN(const Caller caller, visit.store().write([&](Transaction& writing)
                                                                 -> Result<Caller> {
-    ASSIGN_OR_RETURN(const RosterEntry person, visit.findPerson(writing, visit.asked("account")));
+    ASSIGN_OR_RETURN(const ListedUser person, visit.findPerson(writing, visit.asked("account")));
     RETURN_IF_ERROR(visit.checkManages(person));
     RETURN_IF_ERROR(visit.act().audit(
         writing, {.event = "admin-count", .tenant = person.user.tenant, .user = person.user.id}));

@@ -5,32 +5,33 @@
 
 namespace postern {
 
-std::string AdminVisit::asked(std::string_view name) const {
+std::string AdminRequest::asked(std::string_view name) const {
   return std::string(trim(fieldValue(page.query, name)));
 }
 
-std::string AdminVisit::sent(std::string_view name) const {
+std::string AdminRequest::sent(std::string_view name) const {
   return std::string(trim(fieldValue(page.form, name)));
 }
 
-AdminAct AdminVisit::act() const {
+AdminAct AdminRequest::act() const {
   return {by, sent("reason"), now(), "page", !reach.isWhole(), cookie};
 }
 
-Status AdminVisit::requireWhole() const {
+Status AdminRequest::requireWhole() const {
   if (reach.isWhole()) return {};
   return fail(Code::NotAllowed, "Only an admin of every tenant can do that.");
 }
 
-Result<RosterEntry> AdminVisit::findPerson(Transaction& reading, const std::string& account) const {
+Result<ListedUser> AdminRequest::findPerson(Transaction& reading,
+                                            const std::string& account) const {
   if (!account.empty()) {
-    ASSIGN_OR_RETURN(auto found, listRoster(reading, settings(), reach.tenant, account));
+    ASSIGN_OR_RETURN(auto found, listAllUsers(reading, settings(), reach.tenant, account));
     if (!found.empty()) return std::move(found.front());
   }
   return fail(Code::NotFound, "There is no such person.");
 }
 
-Status AdminVisit::checkManages(const RosterEntry& other) const {
+Status AdminRequest::checkManages(const ListedUser& other) const {
   if (reach.isWhole()) return {};
   const bool is_above = (other.grant && other.grant->isWhole()) ||
                         contains(settings().admin.reserved_roles, other.user.role) ||
@@ -39,7 +40,7 @@ Status AdminVisit::checkManages(const RosterEntry& other) const {
   return fail(Code::NotAllowed, "Only an admin of every tenant can manage {}.", other.user.name);
 }
 
-Result<Json> AdminVisit::tenantChoices(Transaction& reading, const std::string& chosen) const {
+Result<Json> AdminRequest::tenantChoices(Transaction& reading, const std::string& chosen) const {
   if (!reach.isWhole()) return Json();
   ASSIGN_OR_RETURN(const auto tenants, listTenants(reading));
   Json each = Json::array();

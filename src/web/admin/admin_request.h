@@ -8,8 +8,8 @@ namespace postern {
 
 /// One request under /admin, from someone who is an admin. By the time an action sees it, it is a
 /// POST from their own form, and any `tenant` in its query or form is one of theirs.
-struct AdminVisit {
-  const PageVisit& page;
+struct AdminRequest {
+  const PageRequest& page;
   AdminReach reach;
   std::string cookie;
   std::string by;                   ///< As the trail names them.
@@ -34,9 +34,9 @@ struct AdminVisit {
   Status requireWhole() const;
 
   /// Someone of another tenant is NotFound, as nobody is.
-  Result<RosterEntry> findPerson(Transaction& reading, const std::string& account) const;
+  Result<ListedUser> findPerson(Transaction& reading, const std::string& account) const;
   /// Refuses if this admin, by taking over that account, would reach further than they do.
-  Status checkManages(const RosterEntry& other) const;
+  Status checkManages(const ListedUser& other) const;
 
   /// For a choice of tenant: each has `id` and `chosen`. Null if there is nothing to choose.
   Result<Json> tenantChoices(Transaction& reading, const std::string& chosen) const;
@@ -46,48 +46,48 @@ struct AdminVisit {
 std::string adminAddress(std::string_view page, Fields query);
 
 /// Serves /admin and all under it. Blocks.
-Result<Response> serveAdmin(PageVisit& visit);
+Result<Response> serveAdmin(PageRequest& visit);
 
 // Each view gives the values of the template admin_NAME.html.
-Result<Json> overviewView(const AdminVisit& visit);
-Result<Json> tenantsView(const AdminVisit& visit);
-Result<Json> peopleView(const AdminVisit& visit);
-Result<Json> personView(const AdminVisit& visit);
-Result<Json> sightView(const AdminVisit& visit);
-Result<Json> connectionsView(const AdminVisit& visit);
-Result<Json> alertsView(const AdminVisit& visit);
-Result<Json> auditView(const AdminVisit& visit);
-Result<Json> surfaceView(const AdminVisit& visit);
-Result<Json> incidentsView(const AdminVisit& visit);
-Result<Response> auditDownload(const AdminVisit& visit);
+Result<Json> overviewView(const AdminRequest& visit);
+Result<Json> tenantsView(const AdminRequest& visit);
+Result<Json> peopleView(const AdminRequest& visit);
+Result<Json> personView(const AdminRequest& visit);
+Result<Json> accessPreviewView(const AdminRequest& visit);
+Result<Json> connectionsView(const AdminRequest& visit);
+Result<Json> alertsView(const AdminRequest& visit);
+Result<Json> auditView(const AdminRequest& visit);
+Result<Json> surfaceView(const AdminRequest& visit);
+Result<Json> incidentsView(const AdminRequest& visit);
+Result<Response> auditDownload(const AdminRequest& visit);
 
 /// For admin_trail_rows.html: a page of records, and the address of the next.
-Result<Json> trailRows(const AdminVisit& visit, Transaction& reading, const AuditFilter& filter,
+Result<Json> trailRows(const AdminRequest& visit, Transaction& reading, const AuditFilter& filter,
                        std::string_view page, Fields query);
 /// For admin_connection_rows.html: the standing connections, of one account if that is given.
-Result<Json> connectionRows(const AdminVisit& visit, Transaction& reading,
+Result<Json> connectionRows(const AdminRequest& visit, Transaction& reading,
                             const std::string& account);
 
 // Each action gives `text` to say what it did, and any `secret` to be shown this once.
-Result<Json> inviteAction(const AdminVisit& visit);
-Result<Json> inviteAgainAction(const AdminVisit& visit);
-Result<Json> changeRoleAction(const AdminVisit& visit);
-Result<Json> suspendAction(const AdminVisit& visit);
-Result<Json> reinstateAction(const AdminVisit& visit);
-Result<Json> newKeyAction(const AdminVisit& visit);
-Result<Json> removePersonAction(const AdminVisit& visit);
-Result<Json> setAdminAction(const AdminVisit& visit);
-Result<Json> addApiKeyAction(const AdminVisit& visit);
-Result<Json> removeApiKeyAction(const AdminVisit& visit);
-Result<Json> countRowsAction(const AdminVisit& visit);
-Result<Json> addTenantAction(const AdminVisit& visit);
-Result<Json> setHostsAction(const AdminVisit& visit);
-Result<Json> resumeAction(const AdminVisit& visit);
-Result<Json> acceptAction(const AdminVisit& visit);
-Result<Json> turnOffAction(const AdminVisit& visit);
-Result<Json> turnOnAction(const AdminVisit& visit);
-Result<Json> revokeAction(const AdminVisit& visit);
-Result<Json> rotateKeysAction(const AdminVisit& visit);
+Result<Json> inviteAction(const AdminRequest& visit);
+Result<Json> inviteAgainAction(const AdminRequest& visit);
+Result<Json> changeRoleAction(const AdminRequest& visit);
+Result<Json> suspendAction(const AdminRequest& visit);
+Result<Json> reinstateAction(const AdminRequest& visit);
+Result<Json> newKeyAction(const AdminRequest& visit);
+Result<Json> removePersonAction(const AdminRequest& visit);
+Result<Json> setAdminAction(const AdminRequest& visit);
+Result<Json> addApiKeyAction(const AdminRequest& visit);
+Result<Json> removeApiKeyAction(const AdminRequest& visit);
+Result<Json> countRowsAction(const AdminRequest& visit);
+Result<Json> addTenantAction(const AdminRequest& visit);
+Result<Json> setHostsAction(const AdminRequest& visit);
+Result<Json> resumeAction(const AdminRequest& visit);
+Result<Json> acceptAction(const AdminRequest& visit);
+Result<Json> turnOffAction(const AdminRequest& visit);
+Result<Json> turnOnAction(const AdminRequest& visit);
+Result<Json> revokeAction(const AdminRequest& visit);
+Result<Json> rotateKeysAction(const AdminRequest& visit);
 
 inline Json saying(std::string text) { return {{"text", std::move(text)}}; }
 

@@ -7,13 +7,13 @@ namespace {
 
 constexpr size_t kAlertsShown = 200;
 
-Result<Json> settleAlert(const AdminVisit& visit, bool accepts) {
+Result<Json> settleAlert(const AdminRequest& visit, bool accepts) {
   return visit.store().write([&](Transaction& writing) -> Result<Json> {
     ASSIGN_OR_RETURN(const auto alerts, listAlerts(writing));
     const auto alert = std::ranges::find(alerts, visit.sent("id"), &Alert::id);
     if (alert == alerts.end() || !visit.reach.covers(alert->tenant))
       return fail(Code::NotFound, "There is no such alert.");
-    const Result<RosterEntry> person =
+    const Result<ListedUser> person =
         visit.findPerson(writing, accountOfCaller({.user = User(), .subject = alert->subject}));
     if (person) RETURN_IF_ERROR(visit.checkManages(*person));
     if (!person && person.error().code != Code::NotFound) return fail(person.error());
@@ -32,7 +32,7 @@ Result<Json> settleAlert(const AdminVisit& visit, bool accepts) {
 
 }  // namespace
 
-Result<Json> alertsView(const AdminVisit& visit) {
+Result<Json> alertsView(const AdminRequest& visit) {
   ASSIGN_OR_RETURN(auto alerts, visit.store().read(listAlerts));
   std::ranges::reverse(alerts);
   std::stable_partition(alerts.begin(), alerts.end(), std::mem_fn(&Alert::paused));
@@ -54,7 +54,7 @@ Result<Json> alertsView(const AdminVisit& visit) {
   return Json{{"alerts", std::move(rows)}};
 }
 
-Result<Json> resumeAction(const AdminVisit& visit) { return settleAlert(visit, false); }
-Result<Json> acceptAction(const AdminVisit& visit) { return settleAlert(visit, true); }
+Result<Json> resumeAction(const AdminRequest& visit) { return settleAlert(visit, false); }
+Result<Json> acceptAction(const AdminRequest& visit) { return settleAlert(visit, true); }
 
 }  // namespace postern

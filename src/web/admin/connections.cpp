@@ -9,10 +9,10 @@ constexpr size_t kConnectionsShown = 200;
 
 }  // namespace
 
-Result<Json> connectionRows(const AdminVisit& visit, Transaction& reading,
+Result<Json> connectionRows(const AdminRequest& visit, Transaction& reading,
                             const std::string& account) {
-  ASSIGN_OR_RETURN(auto connections, listStandingConnections(reading, visit.page.site,
-                                                             visit.shownTenant(), visit.now()));
+  ASSIGN_OR_RETURN(auto connections, listActiveConnections(reading, visit.page.site,
+                                                           visit.shownTenant(), visit.now()));
   if (!account.empty())
     std::erase_if(connections, [&](const ConnectionEntry& one) { return one.account != account; });
   Json values{{"any", !connections.empty()},
@@ -37,7 +37,7 @@ Result<Json> connectionRows(const AdminVisit& visit, Transaction& reading,
   return values;
 }
 
-Result<Json> connectionsView(const AdminVisit& visit) {
+Result<Json> connectionsView(const AdminRequest& visit) {
   return visit.store().read([&](Transaction& reading) -> Result<Json> {
     const std::string tenant = visit.shownTenant();
     AuditFilter log;

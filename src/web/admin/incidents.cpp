@@ -10,7 +10,7 @@ namespace postern {
 namespace {
 
 // Anything but a person, whom a tenant's admin can suspend too.
-Result<IncidentTarget> targetToSwitch(const AdminVisit& visit, Transaction& reading) {
+Result<IncidentTarget> targetToSwitch(const AdminRequest& visit, Transaction& reading) {
   RETURN_IF_ERROR(visit.requireWhole());
   const std::string kind = visit.sent("kind");
   const std::string id = visit.sent("id");
@@ -26,24 +26,23 @@ Result<IncidentTarget> targetToSwitch(const AdminVisit& visit, Transaction& read
   return IncidentTarget::ofTenant(id);
 }
 
-Result<IncidentTarget> targetToRevoke(const AdminVisit& visit, Transaction& reading) {
+Result<IncidentTarget> targetToRevoke(const AdminRequest& visit, Transaction& reading) {
   const std::string kind = visit.sent("kind");
   const std::string id = visit.sent("id");
   if (kind == "tenant" && !id.empty() && visit.reach.covers(id))
     return IncidentTarget::ofTenant(id);
   if (kind == "user") {
-    ASSIGN_OR_RETURN(const RosterEntry person, visit.findPerson(reading, id));
+    ASSIGN_OR_RETURN(const ListedUser person, visit.findPerson(reading, id));
     RETURN_IF_ERROR(visit.checkManages(person));
     return person.target();
   }
   if (kind != "connection") return targetToSwitch(visit, reading);
-  ASSIGN_OR_RETURN(
-      const auto connections,
-      listStandingConnections(reading, visit.page.site, visit.reach.tenant, visit.now()));
+  ASSIGN_OR_RETURN(const auto connections, listActiveConnections(reading, visit.page.site,
+                                                                 visit.reach.tenant, visit.now()));
   const auto found = std::ranges::find(connections, id, &ConnectionEntry::id);
   if (found == connections.end())
     return fail(Code::NotFound, "There is no such connection. It may have ended already.");
-  ASSIGN_OR_RETURN(const RosterEntry person, visit.findPerson(reading, found->account));
+  ASSIGN_OR_RETURN(const ListedUser person, visit.findPerson(reading, found->account));
   RETURN_IF_ERROR(visit.checkManages(person));
   return found->target();
 }
@@ -68,7 +67,7 @@ Status checkNothingMissed(Transaction& reading, const IncidentTarget& target) {
 }
 
 // Gives a warning to add to the outcome, or nothing.
-std::string tellSources(const AdminVisit& visit, const Revoked& revoked) {
+std::string tellSources(const AdminRequest& visit, const Revoked& revoked) {
   const Publication& publication = *visit.page.publication;
   const Status told = tellSourcesOf(revoked, visit.store(), publication, visit.now(),
                                     [&](const Tenant& tenant, const EditWork& work) {
@@ -80,7 +79,7 @@ std::string tellSources(const AdminVisit& visit, const Revoked& revoked) {
 
 }  // namespace
 
-Result<Json> incidentsView(const AdminVisit& visit) {
+Result<Json> incidentsView(const AdminRequest& visit) {
   ASSIGN_OR_RETURN(const auto switches, visit.store().read(listSwitches));
   const bool is_whole = visit.reach.isWhole();
   Json values{{"switches", Json::array()}, {"all_off", false}};
@@ -103,7 +102,7 @@ Result<Json> incidentsView(const AdminVisit& visit) {
   return values;
 }
 
-Result<Json> turnOffAction(const AdminVisit& visit) {
+Result<Json> turnOffAction(const AdminRequest& visit) {
   return visit.store().write([&](Transaction& writing) -> Result<Json> {
     ASSIGN_OR_RETURN(const IncidentTarget target, targetToSwitch(visit, writing));
     if (visit.person != nullptr && target.kind == "tenant" &&
@@ -114,7 +113,7 @@ Result<Json> turnOffAction(const AdminVisit& visit) {
   });
 }
 
-Result<Json> turnOnAction(const AdminVisit& visit) {
+Result<Json> turnOnAction(const AdminRequest& visit) {
   return visit.store().write([&](Transaction& writing) -> Result<Json> {
     ASSIGN_OR_RETURN(const IncidentTarget target, targetToSwitch(visit, writing));
     RETURN_IF_ERROR(checkNothingMissed(writing, target));
@@ -125,7 +124,7 @@ Result<Json> turnOnAction(const AdminVisit& visit) {
   });
 }
 
-Result<Json> revokeAction(const AdminVisit& visit) {
+Result<Json> revokeAction(const AdminRequest& visit) {
   ASSIGN_OR_RETURN(const Revoked revoked,
                    visit.store().write([&](Transaction& writing) -> Result<Revoked> {
                      ASSIGN_OR_RETURN(const IncidentTarget target, targetToRevoke(visit, writing));
@@ -138,7 +137,7 @@ Result<Json> revokeAction(const AdminVisit& visit) {
                             tellSources(visit, revoked)));
 }
 
-Result<Json> rotateKeysAction(const AdminVisit& visit) {
+Result<Json> rotateKeysAction(const AdminRequest& visit) {
   RETURN_IF_ERROR(visit.requireWhole());
   RETURN_IF_ERROR(visit.store().write(
       [&](Transaction& writing) { return rotateSigningKeys(writing, visit.act()); }));

@@ -51,7 +51,7 @@ Json chartValues(DailyCounts counts, int64_t first_day) {
 
 }  // namespace
 
-Result<Json> overviewView(const AdminVisit& visit) {
+Result<Json> overviewView(const AdminRequest& visit) {
   ASSIGN_OR_RETURN(Json values, incidentsView(visit));
   return visit.store().read([&](Transaction& reading) -> Result<Json> {
     const std::string tenant = visit.shownTenant();
@@ -63,9 +63,9 @@ Result<Json> overviewView(const AdminVisit& visit) {
     calls.demands.push_back(
         {AuditFilter::piece("event", "request") + AuditFilter::piece("method", "tools/call")});
     ASSIGN_OR_RETURN(DailyCounts counts, countAuditByDay(reading, calls, zone));
-    ASSIGN_OR_RETURN(const auto roster, listRoster(reading, visit.settings(), tenant));
+    ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, visit.settings(), tenant));
     ASSIGN_OR_RETURN(const auto connections,
-                     listStandingConnections(reading, visit.page.site, tenant, visit.now()));
+                     listActiveConnections(reading, visit.page.site, tenant, visit.now()));
     ASSIGN_OR_RETURN(const auto alerts, listAlerts(reading));
     const auto is_recent = [&](const Alert& alert) {
       return AdminReach{tenant}.covers(alert.tenant) && (alert.paused || alert.raised_at >= start);
@@ -77,7 +77,7 @@ Result<Json> overviewView(const AdminVisit& visit) {
                                  {"href", adminAddress(page, {{"tenant", tenant}})}});
     };
     tile("Tool calls today", today.ok + today.refused, "audit");
-    tile("People", std::ssize(roster), "people");
+    tile("People", std::ssize(users), "people");
     tile("Connections", std::ssize(connections), "connections");
     tile("Recent alerts", std::ranges::count_if(alerts, is_recent), "alerts");
     values["chart"] = chartValues(std::move(counts), first_day);

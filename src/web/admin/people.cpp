@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kPeopleOnAPage = 100;
 
-Json rosterValues(const AdminVisit& visit, const RosterEntry& entry) {
+Json userListValues(const AdminRequest& visit, const ListedUser& entry) {
   const User& user = entry.user;
   const auto reach = entry.reach(visit.settings());
   const bool is_invited = entry.invited_until.has_value();
@@ -29,7 +29,7 @@ Json rosterValues(const AdminVisit& visit, const RosterEntry& entry) {
 }
 
 // Those that the config knows of, as suggestions.
-Strings rolesToOffer(const AdminVisit& visit) {
+Strings rolesToOffer(const AdminRequest& visit) {
   Strings roles = RoleNames(*visit.page.publication).all();
   if (!visit.reach.isWhole()) {
     for (const std::string& role : visit.settings().admin.reserved_roles) std::erase(roles, role);
@@ -37,7 +37,7 @@ Strings rolesToOffer(const AdminVisit& visit) {
   return roles;
 }
 
-Result<Json> apiKeyRows(const AdminVisit& visit, Transaction& reading) {
+Result<Json> apiKeyRows(const AdminRequest& visit, Transaction& reading) {
   ASSIGN_OR_RETURN(const auto keys, listApiKeys(reading));
   Json rows = Json::array();
   for (const ServiceCredential& key : keys) {
@@ -52,11 +52,11 @@ Result<Json> apiKeyRows(const AdminVisit& visit, Transaction& reading) {
 
 }  // namespace
 
-Result<Json> peopleView(const AdminVisit& visit) {
+Result<Json> peopleView(const AdminRequest& visit) {
   return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    ASSIGN_OR_RETURN(auto roster, listRoster(reading, visit.settings(), visit.shownTenant()));
+    ASSIGN_OR_RETURN(auto users, listAllUsers(reading, visit.settings(), visit.shownTenant()));
     const std::string sought = foldCase(visit.asked("q"));
-    std::erase_if(roster, [&](const RosterEntry& one) {
+    std::erase_if(users, [&](const ListedUser& one) {
       const User& user = one.user;
       return foldCase(join({user.name, user.id, user.email, user.role}, "\n")).find(sought) ==
              std::string::npos;
@@ -64,14 +64,14 @@ Result<Json> peopleView(const AdminVisit& visit) {
     const auto from =
         size_t(std::clamp<int64_t>(parseInteger(visit.asked("from")).value_or(0), 0, INT32_MAX));
     Json values{{"q", visit.asked("q")},
-                {"total", counted(std::ssize(roster), "person", "people")},
+                {"total", counted(std::ssize(users), "person", "people")},
                 {"people", Json::array()},
                 {"roles", rolesToOffer(visit)},
                 {"can_invite", !visit.settings().auth.provider.issuesTokens()},
                 {"has_api_keys", visit.settings().auth.api_keys}};
-    for (size_t i = from; i < std::min(roster.size(), from + kPeopleOnAPage); ++i)
-      values["people"].push_back(rosterValues(visit, roster[i]));
-    if (roster.size() > from + kPeopleOnAPage) {
+    for (size_t i = from; i < std::min(users.size(), from + kPeopleOnAPage); ++i)
+      values["people"].push_back(userListValues(visit, users[i]));
+    if (users.size() > from + kPeopleOnAPage) {
       values["more"] = adminAddress("people", {{"q", visit.asked("q")},
                                                {"tenant", visit.asked("tenant")},
                                                {"from", std::to_string(from + kPeopleOnAPage)}});
@@ -89,10 +89,10 @@ Result<Json> peopleView(const AdminVisit& visit) {
   });
 }
 
-Result<Json> personView(const AdminVisit& visit) {
+Result<Json> personView(const AdminRequest& visit) {
   return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    ASSIGN_OR_RETURN(const RosterEntry entry, visit.findPerson(reading, visit.asked("account")));
-    Json values = rosterValues(visit, entry);
+    ASSIGN_OR_RETURN(const ListedUser entry, visit.findPerson(reading, visit.asked("account")));
+    Json values = userListValues(visit, entry);
     for (const auto& [key, value] : entry.user.data)
       values["data"].push_back({{"key", key}, {"value", value}});
     if (entry.suspension) {

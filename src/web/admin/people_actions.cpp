@@ -8,13 +8,13 @@
 namespace postern {
 namespace {
 
-using PersonChange = std::function<Result<Json>(Transaction&, const RosterEntry&)>;
+using PersonChange = std::function<Result<Json>(Transaction&, const ListedUser&)>;
 
 // Checks and changes in one transaction. With an `event`, it also records the change.
-Result<Json> changePerson(const AdminVisit& visit, const std::string& event,
+Result<Json> changePerson(const AdminRequest& visit, const std::string& event,
                           const PersonChange& change) {
   return visit.store().write([&](Transaction& writing) -> Result<Json> {
-    ASSIGN_OR_RETURN(const RosterEntry person, visit.findPerson(writing, visit.sent("account")));
+    ASSIGN_OR_RETURN(const ListedUser person, visit.findPerson(writing, visit.sent("account")));
     RETURN_IF_ERROR(visit.checkManages(person));
     if (visit.person != nullptr && visit.person->account == person.account)
       return fail(Code::NotAllowed, "This is your own account. Ask another admin to change it.");
@@ -26,13 +26,13 @@ Result<Json> changePerson(const AdminVisit& visit, const std::string& event,
   });
 }
 
-Status checkOwnAccount(const RosterEntry& person) {
+Status checkOwnAccount(const ListedUser& person) {
   if (!person.isOutsider()) return {};
   return fail(Code::NotAllowed, "{} has their account at the issuer. Change it there.",
               person.user.name);
 }
 
-Status checkMayGiveRole(const AdminVisit& visit, const std::string& role) {
+Status checkMayGiveRole(const AdminRequest& visit, const std::string& role) {
   RETURN_IF_ERROR(checkLabel("A role", role));
   if (role.empty()) return fail(Code::InvalidArgument, "Give a role.");
   if (visit.sent("new_role").empty()) {
@@ -46,7 +46,7 @@ Status checkMayGiveRole(const AdminVisit& visit, const std::string& role) {
 
 // Sign-in through a provider finds people by e-mail address or id in every tenant, and so may the
 // policies of a shared database. A tenant's admin must not make a double of someone else's person.
-Status checkNoDouble(const AdminVisit& visit, Transaction& reading, const User& user) {
+Status checkNoDouble(const AdminRequest& visit, Transaction& reading, const User& user) {
   if (visit.reach.isWhole()) return {};
   const IdentityProvider& provider = visit.settings().auth.provider;
   ASSIGN_OR_RETURN(const Tenant tenant, findTenant(reading, user.tenant));
@@ -64,7 +64,7 @@ Status checkNoDouble(const AdminVisit& visit, Transaction& reading, const User& 
               "tenant.");
 }
 
-Result<User> invitedUser(const AdminVisit& visit) {
+Result<User> invitedUser(const AdminRequest& visit) {
   User user{visit.sent("id"), visit.sent("name"), visit.sentTenant(), visit.sent("role"),
             visit.sent("email")};
   if (user.id.empty()) user.id = user.name;
@@ -89,8 +89,8 @@ Result<User> invitedUser(const AdminVisit& visit) {
   return user;
 }
 
-Result<Json> invitationFor(const AdminVisit& visit, Transaction& writing,
-                           const RosterEntry& person) {
+Result<Json> invitationFor(const AdminRequest& visit, Transaction& writing,
+                           const ListedUser& person) {
   ASSIGN_OR_RETURN(const std::string secret, invitePerson(writing, person, visit.now()));
   return Json{{"text", fmt::format("Send this link to {}. It works once, within {} days, and is "
                                    "not shown again.",
@@ -100,7 +100,7 @@ Result<Json> invitationFor(const AdminVisit& visit, Transaction& writing,
 
 }  // namespace
 
-Result<Json> inviteAction(const AdminVisit& visit) {
+Result<Json> inviteAction(const AdminRequest& visit) {
   ASSIGN_OR_RETURN(const User user, invitedUser(visit));
   return visit.store().write([&](Transaction& writing) -> Result<Json> {
     RETURN_IF_ERROR(checkNoDouble(visit, writing, user));
@@ -108,24 +108,24 @@ Result<Json> inviteAction(const AdminVisit& visit) {
     if (!unseen_key && unseen_key.error().code == Code::Conflict)
       return fail(Code::Conflict, "Someone in this tenant has that name or id already.");
     RETURN_IF_ERROR(unseen_key);
-    ASSIGN_OR_RETURN(const RosterEntry person,
-                     findInRoster(writing, visit.settings(), user.name, user.tenant));
+    ASSIGN_OR_RETURN(const ListedUser person,
+                     findListedUser(writing, visit.settings(), user.name, user.tenant));
     RETURN_IF_ERROR(visit.act().audit(
         writing, {.event = "user-invite", .tenant = user.tenant, .user = user.id}));
     return invitationFor(visit, writing, person);
   });
 }
 
-Result<Json> inviteAgainAction(const AdminVisit& visit) {
-  const auto change = [&](Transaction& writing, const RosterEntry& person) -> Result<Json> {
+Result<Json> inviteAgainAction(const AdminRequest& visit) {
+  const auto change = [&](Transaction& writing, const ListedUser& person) -> Result<Json> {
     RETURN_IF_ERROR(checkOwnAccount(person));
     return invitationFor(visit, writing, person);
   };
   return changePerson(visit, "user-invite", change);
 }
 
-Result<Json> newKeyAction(const AdminVisit& visit) {
-  const auto change = [&](Transaction& writing, const RosterEntry& person) -> Result<Json> {
+Result<Json> newKeyAction(const AdminRequest& visit) {
+  const auto change = [&](Transaction& writing, const ListedUser& person) -> Result<Json> {
     RETURN_IF_ERROR(checkOwnAccount(person));
     ASSIGN_OR_RETURN(const std::string key, rotateUserKey(writing, person.user));
     return Json{{"text", fmt::format("The new key of {} is not shown again. The old one and its "
@@ -137,9 +137,9 @@ Result<Json> newKeyAction(const AdminVisit& visit) {
 }
 
 // The person approved the tools of their old role, so they must approve those of the new one.
-Result<Json> changeRoleAction(const AdminVisit& visit) {
+Result<Json> changeRoleAction(const AdminRequest& visit) {
   const std::string role = visit.sent("role");
-  const auto change = [&](Transaction& writing, const RosterEntry& person) -> Result<Json> {
+  const auto change = [&](Transaction& writing, const ListedUser& person) -> Result<Json> {
     RETURN_IF_ERROR(checkOwnAccount(person));
     RETURN_IF_ERROR(checkMayGiveRole(visit, role));
     if (role == person.user.role) return fail(Code::Conflict, "That is their role already.");
@@ -158,24 +158,24 @@ Result<Json> changeRoleAction(const AdminVisit& visit) {
   return changePerson(visit, "", change);
 }
 
-Result<Json> suspendAction(const AdminVisit& visit) {
-  const auto change = [&](Transaction& writing, const RosterEntry& person) -> Result<Json> {
+Result<Json> suspendAction(const AdminRequest& visit) {
+  const auto change = [&](Transaction& writing, const ListedUser& person) -> Result<Json> {
     RETURN_IF_ERROR(turnOff(writing, person.target(), visit.act()));
     return saying(person.user.name + " is suspended, and their assistants are refused.");
   };
   return changePerson(visit, "", change);
 }
 
-Result<Json> reinstateAction(const AdminVisit& visit) {
-  const auto change = [&](Transaction& writing, const RosterEntry& person) -> Result<Json> {
+Result<Json> reinstateAction(const AdminRequest& visit) {
+  const auto change = [&](Transaction& writing, const ListedUser& person) -> Result<Json> {
     RETURN_IF_ERROR(turnOn(writing, person.target(), visit.act()));
     return saying(person.user.name + " is back, with the connections that were not ended.");
   };
   return changePerson(visit, "", change);
 }
 
-Result<Json> removePersonAction(const AdminVisit& visit) {
-  const auto change = [&](Transaction& writing, const RosterEntry& person) -> Result<Json> {
+Result<Json> removePersonAction(const AdminRequest& visit) {
+  const auto change = [&](Transaction& writing, const ListedUser& person) -> Result<Json> {
     RETURN_IF_ERROR(checkOwnAccount(person));
     if (visit.sent("sure").empty()) return fail(Code::BadRequest, "Tick the box to confirm.");
     RETURN_IF_ERROR(removeUser(writing, person.user));
@@ -184,13 +184,13 @@ Result<Json> removePersonAction(const AdminVisit& visit) {
   return changePerson(visit, "user-remove", change);
 }
 
-Result<Json> setAdminAction(const AdminVisit& visit) {
+Result<Json> setAdminAction(const AdminRequest& visit) {
   static const std::map<std::string, std::string> events{
       {"none", "admin-remove"}, {"tenant", "admin-add"}, {"all", "admin-add-all"}};
   const std::string level = visit.sent("level");
   if (!events.contains(level)) return fail(Code::BadRequest, "Choose what they are an admin of.");
   if (level == "all") RETURN_IF_ERROR(visit.requireWhole());
-  const auto change = [&](Transaction& writing, const RosterEntry& person) -> Result<Json> {
+  const auto change = [&](Transaction& writing, const ListedUser& person) -> Result<Json> {
     const User& user = person.user;
     if (level == "none") {
       RETURN_IF_ERROR(withdrawAdmin(writing, person.account));
@@ -206,7 +206,7 @@ Result<Json> setAdminAction(const AdminVisit& visit) {
   return changePerson(visit, events.at(level), change);
 }
 
-Result<Json> addApiKeyAction(const AdminVisit& visit) {
+Result<Json> addApiKeyAction(const AdminRequest& visit) {
   if (!visit.settings().auth.api_keys)
     return fail(Code::NotAllowed, "API keys are turned off on this server.");
   const std::string tenant = visit.sentTenant();
@@ -219,7 +219,7 @@ Result<Json> addApiKeyAction(const AdminVisit& visit) {
   });
 }
 
-Result<Json> removeApiKeyAction(const AdminVisit& visit) {
+Result<Json> removeApiKeyAction(const AdminRequest& visit) {
   return visit.store().write([&](Transaction& writing) -> Result<Json> {
     ASSIGN_OR_RETURN(const auto keys, listApiKeys(writing));
     const auto key = std::ranges::find(keys, visit.sent("id"), &ServiceCredential::id);

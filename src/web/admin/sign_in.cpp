@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kPassCookie = "-admin";
 constexpr size_t kLongestAdminValue = 4096;
 
-using AdminHandler = Result<Json> (*)(const AdminVisit&);
+using AdminHandler = Result<Json> (*)(const AdminRequest&);
 
 struct AdminSection {
   std::string_view path;
@@ -29,7 +29,7 @@ constexpr std::array<AdminSection, 10> kAdminSections{{
     {"/admin/tenants", "tenants", "Tenants", tenantsView},
     {"/admin/people", "people", "People and keys", peopleView},
     {"/admin/person", "person", "Person", personView, "people"},
-    {"/admin/sight", "sight", "What an assistant sees", sightView, "people"},
+    {"/admin/sight", "sight", "What an assistant sees", accessPreviewView, "people"},
     {"/admin/connections", "connections", "Connections", connectionsView},
     {"/admin/alerts", "alerts", "Alerts", alertsView},
     {"/admin/audit", "audit", "Audit", auditView},
@@ -52,7 +52,7 @@ AdminHandler adminActionNamed(const std::string& name) {
   return actions.contains(name) ? actions.at(name) : nullptr;
 }
 
-std::string adminToken(const AdminVisit& visit) {
+std::string adminToken(const AdminRequest& visit) {
   return base64Url(hmacSha256(visit.cookie, "admin form"));
 }
 
@@ -74,7 +74,7 @@ Status checkPlainText(const Fields& fields) {
   return {};
 }
 
-Status checkOwnTenant(const AdminVisit& visit) {
+Status checkOwnTenant(const AdminRequest& visit) {
   for (const std::string& tenant : {visit.asked("tenant"), visit.sent("tenant")}) {
     if (!tenant.empty() && !visit.reach.covers(tenant))
       return fail(Code::NotAllowed, "You are an admin of tenant {} alone.", visit.reach.tenant);
@@ -83,7 +83,7 @@ Status checkOwnTenant(const AdminVisit& visit) {
 }
 
 // Records a refusal that is the admin's own doing, and gives its status. Passes any other on.
-Result<int> noteAdminRefusal(const AdminVisit& visit, const Error& error) {
+Result<int> noteAdminRefusal(const AdminRequest& visit, const Error& error) {
   const int status = adminStatusFor(error.code);
   if (status == 0) return fail(error);
   const std::string action = visit.sent("action");
@@ -98,7 +98,7 @@ Result<int> noteAdminRefusal(const AdminVisit& visit, const Error& error) {
   return status;
 }
 
-Response inAdminFrame(const AdminVisit& visit, int status, const AdminSection& section,
+Response inAdminFrame(const AdminRequest& visit, int status, const AdminSection& section,
                       std::string_view inner, Json values) {
   for (const AdminSection& one : kAdminSections) {
     if (!one.under.empty()) continue;
@@ -116,12 +116,13 @@ Response inAdminFrame(const AdminVisit& visit, int status, const AdminSection& s
   return visit.page.page(status, "admin", std::move(values));
 }
 
-Result<Response> refuseInFrame(AdminVisit& visit, const AdminSection& section, const Error& error) {
+Result<Response> refuseInFrame(AdminRequest& visit, const AdminSection& section,
+                               const Error& error) {
   ASSIGN_OR_RETURN(const int status, noteAdminRefusal(visit, error));
   return inAdminFrame(visit, status, section, "refusal", {{"refusal", error.message}});
 }
 
-Result<Json> runAdminAction(const AdminVisit& visit) {
+Result<Json> runAdminAction(const AdminRequest& visit) {
   if (!constantTimeEquals(visit.sent("admin_token"), adminToken(visit)))
     return fail(Code::NotAllowed, "This form is out of date. Reload the page and retry.");
   const AdminHandler action = adminActionNamed(visit.sent("action"));
@@ -129,8 +130,8 @@ Result<Json> runAdminAction(const AdminVisit& visit) {
   return action(visit);
 }
 
-Result<Response> answerAdmin(AdminVisit& visit) {
-  const PageVisit& page = visit.page;
+Result<Response> answerAdmin(AdminRequest& visit) {
+  const PageRequest& page = visit.page;
   std::string_view path = page.request.path;
   if (path.ends_with('/')) path.remove_suffix(1);
   const bool is_download = path == "/admin/audit.csv";
@@ -162,7 +163,7 @@ Result<Response> answerAdmin(AdminVisit& visit) {
   return refuseInFrame(visit, *section, values.error());
 }
 
-Result<Response> enterByLink(const PageVisit& visit) {
+Result<Response> enterByLink(const PageRequest& visit) {
   AuthContext& auth = visit.services.auth;
   const std::string link = fieldValue(visit.query, "link");
   const auto find = [&](Transaction& reading) {
@@ -190,13 +191,13 @@ Result<Response> enterByLink(const PageVisit& visit) {
                                 visit.cookieHeader(kPassCookie, cookie, kSessionLifetime));
 }
 
-Result<Response> leaveAdmin(const AdminVisit& visit) {
+Result<Response> leaveAdmin(const AdminRequest& visit) {
   RETURN_IF_ERROR(visit.store().write(
       [&](Transaction& writing) { return endAdminPass(writing, visit.cookie); }));
   return seeOther("/").add("Set-Cookie", visit.page.cookieHeader(kPassCookie, "", {}));
 }
 
-Result<Response> refuseAtAdminDoor(const PageVisit& visit) {
+Result<Response> refuseAdminRequest(const PageRequest& visit) {
   if (visit.session) {
     RETURN_IF_ERROR(visit.recordRefusal("admin", &visit.session->caller, Code::NotAllowed));
     return visit.message(403, "This is for admins", "Your account is not an admin's.");
@@ -211,7 +212,7 @@ Result<Response> refuseAtAdminDoor(const PageVisit& visit) {
 
 }  // namespace
 
-Result<Response> serveAdmin(PageVisit& visit) {
+Result<Response> serveAdmin(PageRequest& visit) {
   visit.layout["on_admin"] = true;
   if (visit.isPost()) {
     RETURN_IF_ERROR(visit.readForm());
@@ -223,7 +224,8 @@ Result<Response> serveAdmin(PageVisit& visit) {
   if (isSignInForm(visit.form)) return signIn(visit);
 
   AuthContext& auth = visit.services.auth;
-  AdminVisit admin{visit, {}, visit.request.cookie(visit.cookieName() + std::string(kPassCookie))};
+  AdminRequest admin{
+      visit, {}, visit.request.cookie(visit.cookieName() + std::string(kPassCookie))};
   ASSIGN_OR_RETURN(const auto pass, auth.store.read([&](Transaction& reading) {
     return findAdminPass(reading, admin.cookie, true, auth.clock.now());
   }));
@@ -240,7 +242,7 @@ Result<Response> serveAdmin(PageVisit& visit) {
       return adminReach(reading, visit.site.settings, admin.person->caller);
     }));
   }
-  if (!reach) return refuseAtAdminDoor(visit);
+  if (!reach) return refuseAdminRequest(visit);
   admin.reach = *reach;
   visit.layout["is_admin"] = true;
   if (admin.sent("action") == "leave" &&

@@ -32,7 +32,7 @@ Json exposureValues(const std::string& name, const Exposure& exposure) {
 }
 
 // Who published and why may speak of other tenants.
-Json historyValues(const AdminVisit& visit, const HistoryEntry& entry) {
+Json historyValues(const AdminRequest& visit, const HistoryEntry& entry) {
   const Attribution by = visit.reach.isWhole() ? entry.by : Attribution();
   return {{"number", entry.number},
           {"time", shownTime(entry.time)},
@@ -46,7 +46,7 @@ Json historyValues(const AdminVisit& visit, const HistoryEntry& entry) {
 
 }  // namespace
 
-Result<Json> surfaceView(const AdminVisit& visit) {
+Result<Json> surfaceView(const AdminRequest& visit) {
   const Publication& publication = *visit.page.publication;
   const Limits& limits = visit.settings().limits;
   const Strings tools = everyToolName(publication);

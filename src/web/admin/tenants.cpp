@@ -13,16 +13,16 @@ bool takesSharingTenants(const Publication& publication) {
 
 }  // namespace
 
-Result<Json> tenantsView(const AdminVisit& visit) {
+Result<Json> tenantsView(const AdminRequest& visit) {
   return visit.store().read([&](Transaction& reading) -> Result<Json> {
     const std::string& own = visit.reach.tenant;
     ASSIGN_OR_RETURN(const auto tenants, listTenants(reading));
-    ASSIGN_OR_RETURN(const auto roster, listRoster(reading, visit.settings(), own));
+    ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, visit.settings(), own));
     ASSIGN_OR_RETURN(const auto standing,
-                     listStandingConnections(reading, visit.page.site, own, visit.now()));
+                     listActiveConnections(reading, visit.page.site, own, visit.now()));
     std::map<std::string, int64_t> people;
     std::map<std::string, int64_t> connections;
-    for (const RosterEntry& one : roster) ++people[one.user.tenant];
+    for (const ListedUser& one : users) ++people[one.user.tenant];
     for (const ConnectionEntry& one : standing) ++connections[one.tenant];
     Json values{{"can_share", takesSharingTenants(*visit.page.publication)}};
     for (const Tenant& tenant : tenants) {
@@ -39,7 +39,7 @@ Result<Json> tenantsView(const AdminVisit& visit) {
   });
 }
 
-Result<Json> addTenantAction(const AdminVisit& visit) {
+Result<Json> addTenantAction(const AdminRequest& visit) {
   RETURN_IF_ERROR(visit.requireWhole());
   const std::string id = visit.sent("id");
   return visit.store().write([&](Transaction& writing) -> Result<Json> {
@@ -55,7 +55,7 @@ Result<Json> addTenantAction(const AdminVisit& visit) {
 }
 
 // The list is the operator's restriction on a tenant, so its own admin cannot lift it.
-Result<Json> setHostsAction(const AdminVisit& visit) {
+Result<Json> setHostsAction(const AdminRequest& visit) {
   RETURN_IF_ERROR(visit.requireWhole());
   const std::string id = visit.sent("id");
   const Strings words = split(visit.sent("hosts"), ' ');

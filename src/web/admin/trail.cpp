@@ -9,14 +9,14 @@ namespace {
 constexpr int64_t kRecordsOnAPage = 50;
 constexpr int64_t kMostRecordsDownloaded = 50'000;
 
-Fields trailQuery(const AdminVisit& visit) {
+Fields trailQuery(const AdminRequest& visit) {
   Fields query;
   for (const char* name : {"tool", "client", "user", "tenant", "event", "status", "since", "until"})
     query.emplace_back(name, visit.asked(name));
   return query;
 }
 
-Result<AuditFilter> filterAskedFor(const AdminVisit& visit, Transaction& reading) {
+Result<AuditFilter> filterAskedFor(const AdminRequest& visit, Transaction& reading) {
   const TrailQuestion question{visit.asked("tool"),  visit.asked("client"), visit.asked("user"),
                                visit.shownTenant(),  visit.asked("event"),  visit.asked("status"),
                                visit.asked("since"), visit.asked("until")};
@@ -25,7 +25,7 @@ Result<AuditFilter> filterAskedFor(const AdminVisit& visit, Transaction& reading
 
 }  // namespace
 
-Result<Json> trailRows(const AdminVisit& visit, Transaction& reading, const AuditFilter& filter,
+Result<Json> trailRows(const AdminRequest& visit, Transaction& reading, const AuditFilter& filter,
                        std::string_view page, Fields query) {
   AuditPlace place;
   for (const auto& [name, mark] : visit.page.query) {
@@ -56,7 +56,7 @@ Result<Json> trailRows(const AdminVisit& visit, Transaction& reading, const Audi
   return values;
 }
 
-Result<Json> auditView(const AdminVisit& visit) {
+Result<Json> auditView(const AdminRequest& visit) {
   return visit.store().read([&](Transaction& reading) -> Result<Json> {
     const Fields query = trailQuery(visit);
     Json values{{"download", adminAddress("audit.csv", query)},
@@ -75,7 +75,7 @@ Result<Json> auditView(const AdminVisit& visit) {
   });
 }
 
-Result<Response> auditDownload(const AdminVisit& visit) {
+Result<Response> auditDownload(const AdminRequest& visit) {
   ASSIGN_OR_RETURN(const AuditFindings found,
                    visit.store().read([&](Transaction& reading) -> Result<AuditFindings> {
                      ASSIGN_OR_RETURN(const AuditFilter filter, filterAskedFor(visit, reading));

@@ -46,7 +46,7 @@ class Watching : public testing::Test {
             .subject = "user:" + name,
             .client = client};
   }
-  std::string read(Watch& node, const Caller& caller, int64_t rows) {
+  std::string read(AnomalyDetector& node, const Caller& caller, int64_t rows) {
     const Status unpaused = blockOn(pauses.check(*live, caller));
     const Status outcome = unpaused ? blockOn(node.countRows(*live, caller, rows)) : unpaused;
     return outcome ? "ok" : std::string(outcome.error().label());
@@ -60,24 +60,24 @@ class Watching : public testing::Test {
   WorkerPool workers{4, 4};
   Webhook webhook{store, clock};
   PauseList pauses{store, workers};
-  Watch watch{store, clock, workers, webhook};
+  AnomalyDetector detector{store, clock, workers, webhook};
   const Caller ann = person("ann");
 };
 
 TEST_F(Watching, TheCrossingCallIsTheLastThoughFewCallsWrite) {
-  for (int call = 0; call < 1001; ++call) ASSERT_EQ(read(watch, ann, 1), "ok");
+  for (int call = 0; call < 1001; ++call) ASSERT_EQ(read(detector, ann, 1), "ok");
   EXPECT_LT(store.writes, 30);
-  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
-  EXPECT_EQ(read(watch, person("ann", "another"), 1), "PAUSED");
-  EXPECT_EQ(read(watch, person("bo"), 1), "ok");
+  EXPECT_EQ(read(detector, ann, 1), "PAUSED");
+  EXPECT_EQ(read(detector, person("ann", "another"), 1), "PAUSED");
+  EXPECT_EQ(read(detector, person("bo"), 1), "ok");
   ASSERT_EQ(alerts().size(), 1U);
   EXPECT_EQ(alerts()[0].count, 1001);
 }
 
 TEST_F(Watching, ManySubjectsSettleInOneWrite) {
   publish({});
-  for (int call = 0; call < 500; ++call) read(watch, person(std::to_string(call % 50)), 10);
-  must(watch.settleAll());
+  for (int call = 0; call < 500; ++call) read(detector, person(std::to_string(call % 50)), 10);
+  must(detector.flushAll());
   EXPECT_LT(store.writes, 4);  // The timer may add one of its own.
   EXPECT_EQ(must(store.read([](Transaction& reading) {
               return reading.query("SELECT 1 FROM habits", {});
@@ -88,69 +88,70 @@ TEST_F(Watching, ManySubjectsSettleInOneWrite) {
 TEST_F(Watching, NodesAddUpAndRaiseOneAlert) {
   publish({.rows_when_new = 1000});
   {
-    Watch other(store, clock, workers, webhook);
-    for (Watch* node : {&watch, &other, &watch, &other, &watch}) read(*node, ann, 300);
+    AnomalyDetector other(store, clock, workers, webhook);
+    for (AnomalyDetector* node : {&detector, &other, &detector, &other, &detector})
+      read(*node, ann, 300);
   }
-  must(watch.settleAll());
+  must(detector.flushAll());
   ASSERT_EQ(alerts().size(), 1U);
   EXPECT_EQ(alerts()[0].count, 1500);
-  EXPECT_EQ(read(watch, ann, 1), "ok");
+  EXPECT_EQ(read(detector, ann, 1), "ok");
 }
 
 TEST_F(Watching, ALowerThresholdHoldsFromItsPublish) {
-  EXPECT_EQ(read(watch, ann, 10), "ok");
+  EXPECT_EQ(read(detector, ann, 10), "ok");
   publish({.rows_when_new = 10, .pause = true});
-  EXPECT_EQ(read(watch, ann, 1), "ok");
-  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
+  EXPECT_EQ(read(detector, ann, 1), "ok");
+  EXPECT_EQ(read(detector, ann, 1), "PAUSED");
 }
 
 TEST_F(Watching, APauseOutlastsTimeAndSettingsUntilTheOwnerAccepts) {
-  read(watch, ann, 3000);
+  read(detector, ann, 3000);
   clock.advance(24h * 400);
   must(pruneAlerts(store, clock.now()));
   publish({.enabled = false});
-  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
+  EXPECT_EQ(read(detector, ann, 1), "PAUSED");
 
   publish({.pause = true});
   const Alert alert = alerts().at(0);
   must(store.write([&](Transaction& writing) { return acceptAlert(writing, alert, clock.now()); }));
   must(pruneAlerts(store, clock.now()));
-  EXPECT_EQ(read(watch, ann, 15'000), "ok");
+  EXPECT_EQ(read(detector, ann, 15'000), "ok");
   EXPECT_TRUE(alerts().empty());
-  read(watch, ann, 1);
+  read(detector, ann, 1);
   EXPECT_EQ(alerts().at(0).norm, 3000);
 }
 
 TEST_F(Watching, AlertsAndIdleHabitsAreKeptForNinetyDays) {
   publish({.rows_when_new = 10});
-  read(watch, ann, 11);
+  read(detector, ann, 11);
   const auto kept_after = [&](std::chrono::milliseconds time) {
     must(pruneAlerts(store, clock.now() + time));
-    const auto habits = must(
+    const auto baseline = must(
         store.read([](Transaction& reading) { return reading.query("SELECT 1 FROM habits", {}); }));
-    return alerts().size() + habits.size();
+    return alerts().size() + baseline.size();
   };
   EXPECT_EQ(kept_after(24h * 90), 2U);
   EXPECT_EQ(kept_after(24h * 90 + 1ms), 0U);
 }
 
 TEST_F(Watching, FailsClosedAndLosesNoCountWhileTheStateIsDown) {
-  EXPECT_EQ(read(watch, ann, 1), "ok");
+  EXPECT_EQ(read(detector, ann, 1), "ok");
   store.is_down = true;
-  EXPECT_EQ(read(watch, ann, 1000), "UNAVAILABLE");
+  EXPECT_EQ(read(detector, ann, 1000), "UNAVAILABLE");
   store.is_down = false;
-  must(watch.settleAll());
-  EXPECT_EQ(read(watch, ann, 1), "PAUSED");
+  must(detector.flushAll());
+  EXPECT_EQ(read(detector, ann, 1), "PAUSED");
 }
 
 TEST_F(Watching, OnlyTheCallersOwnRefusalsCount) {
   publish({.refusals_per_hour = 2});
   for (const Code code :
        {Code::Unavailable, Code::Timeout, Code::Paused, Code::NotFound, Code::RateLimited})
-    runToEnd(watch.countRefusal(*live, ann, code));
-  must(watch.settleAll());
+    runToEnd(detector.countRefusal(*live, ann, code));
+  must(detector.flushAll());
   EXPECT_TRUE(alerts().empty());
-  runToEnd(watch.countRefusal(*live, ann, Code::UnknownField));
+  runToEnd(detector.countRefusal(*live, ann, Code::UnknownField));
   EXPECT_EQ(alerts().at(0).kind, "refusals");
 }
 

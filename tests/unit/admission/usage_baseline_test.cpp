@@ -10,9 +10,9 @@ class HabitsOfOne : public testing::Test {
  public:
   template <typename Step>
   std::optional<Excess> step(const Step& change) {
-    Habits habits = Habits::decode(stored, clock.now(), zone);
-    std::optional<Excess> excess = change(habits);
-    stored = habits.encode();
+    UsageBaseline baseline = UsageBaseline::decode(stored, clock.now(), zone);
+    std::optional<Excess> excess = change(baseline);
+    stored = baseline.encode();
     return excess;
   }
   static std::string verdict(const std::optional<Excess>& excess) {
@@ -20,14 +20,16 @@ class HabitsOfOne : public testing::Test {
     return excess->is_new ? fmt::format("{} > {}", excess->count, excess->threshold) : "goes on";
   }
   std::string read(int64_t rows, const std::string& client = "desk") {
-    return verdict(step([&](Habits& habits) { return habits.addRows(client, rows, settings); }));
+    return verdict(
+        step([&](UsageBaseline& baseline) { return baseline.addRows(client, rows, settings); }));
   }
   std::string refuse(int64_t count) {
-    return verdict(step([&](Habits& habits) { return habits.addRefusals(count, settings); }));
+    return verdict(
+        step([&](UsageBaseline& baseline) { return baseline.addRefusals(count, settings); }));
   }
   void forgive() {
-    step([](Habits& habits) {
-      habits.forgive();
+    step([](UsageBaseline& baseline) {
+      baseline.forgive();
       return std::optional<Excess>();
     });
   }
@@ -87,7 +89,7 @@ TEST_F(HabitsOfOne, ConnectionsWithoutANormShareOneAllowanceInBoundedSpace) {
   for (int i = 0; i < 100; ++i) EXPECT_EQ(read(10, fmt::format("new {}", i)), "calm");
   EXPECT_EQ(read(1, "another"), "1001 > 1000");
   EXPECT_EQ(read(1, "yet another"), "goes on");
-  EXPECT_EQ(Json::parse(stored)["connections"].size(), Habits::kMostConnections);
+  EXPECT_EQ(Json::parse(stored)["connections"].size(), UsageBaseline::kMostConnections);
   EXPECT_EQ(read(101), "101 > 100");
 }
 

@@ -8,12 +8,13 @@
 namespace postern {
 namespace {
 
-constexpr int64_t kBooksFormat = 1;
+constexpr int64_t kProposalTablesFormat = 1;
 constexpr std::string_view kMigrate =
     R"(Run "postern sql", apply what it prints as the owner of the tables, and try again.)";
 
 Result<Migration> migrationFor(Editor& editor, const Publication& publication) {
-  ASSIGN_OR_RETURN(const auto session, editor.books().queryOne("SELECT session_user::text", {}));
+  ASSIGN_OR_RETURN(const auto session,
+                   editor.proposalTables().queryOne("SELECT session_user::text", {}));
   return Migration(publication, session.value().text(0));
 }
 
@@ -23,18 +24,18 @@ std::string inOneTransaction(const std::string& statements) {
 
 }  // namespace
 
-Status openBooks(Editor& editor, Dialect dialect) {
-  ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
-  if (has_books) {
-    ASSIGN_OR_RETURN(const auto format,
-                     editor.books().queryOne("SELECT max(number) FROM ai_postern_format", {}));
-    if (format.value().integer(0) <= kBooksFormat) return {};
+Status openProposalTables(Editor& editor, Dialect dialect) {
+  ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
+  if (has_proposal_tables) {
+    ASSIGN_OR_RETURN(const auto format, editor.proposalTables().queryOne(
+                                            "SELECT max(number) FROM ai_postern_format", {}));
+    if (format.value().integer(0) <= kProposalTablesFormat) return {};
     return fail(Code::SourceFault,
                 "A newer Postern keeps its proposals in this database. Use that one.");
   }
   std::string script(asset("sources/sql/proposal_tables.sql"));
   for (const char* schema : {" public.", " postern."}) boost::replace_all(script, schema, " ");
-  Status made = editor.runScript(dialect == Dialect::Postgres ? postgresBooks() : script);
+  Status made = editor.runScript(dialect == Dialect::Postgres ? postgresProposalTables() : script);
   if (made || dialect == Dialect::Sqlite) return made;
   if (made.error().code == Code::Timeout || made.error().code == Code::Unavailable) return made;
   return fail(
@@ -44,9 +45,9 @@ Status openBooks(Editor& editor, Dialect dialect) {
        made.error().detail});
 }
 
-Status ifBooksExist(Editor& editor, const std::function<Status(Transaction&)>& work) {
-  ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
-  return has_books ? work(editor.books()) : Status();
+Status ifProposalTablesExist(Editor& editor, const std::function<Status(Transaction&)>& work) {
+  ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
+  return has_proposal_tables ? work(editor.proposalTables()) : Status();
 }
 
 Result<std::string> migrationScript(Editor& editor, const Publication& publication) {
@@ -71,10 +72,11 @@ Status installMigration(Editor& editor, const Publication& publication) {
 }
 
 Result<bool> checkMigration(Editor& editor, const Publication& publication) {
-  ASSIGN_OR_RETURN(const bool has_books, editor.hasBooks());
+  ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
   std::string installed;
-  if (has_books) {
-    const auto row = editor.books().queryOne("SELECT migration FROM ai_postern_format", {});
+  if (has_proposal_tables) {
+    const auto row =
+        editor.proposalTables().queryOne("SELECT migration FROM ai_postern_format", {});
     if (!row && row.error().code != Code::NotAllowed) return fail(row.error());
     if (!row || !*row)
       return fail(Code::NotAllowed, "This login may not use Postern's tables in the database. {}",
@@ -96,8 +98,8 @@ Result<bool> checkMigration(Editor& editor, const Publication& publication) {
                 "The migration in the database is for another surface, other limits or another "
                 "login or version of Postern. {}",
                 kMigrate);
-  ASSIGN_OR_RETURN(const auto bare,
-                   editor.books().query("SELECT name FROM postern.unguarded_tables()", {}));
+  ASSIGN_OR_RETURN(const auto bare, editor.proposalTables().query(
+                                        "SELECT name FROM postern.unguarded_tables()", {}));
   if (bare.empty()) return true;
   Strings names;
   for (const StateRow& row : bare) names.push_back(row.text(0));
@@ -108,7 +110,7 @@ Result<bool> checkMigration(Editor& editor, const Publication& publication) {
 Result<Strings> migrationBypasses(Editor& editor, const Publication& publication) {
   if (!publication.settings().auth.tokens_reach_database) return Strings();
   ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
-  ASSIGN_OR_RETURN(const auto rows, editor.books().query(migration.bypassQuery(), {}));
+  ASSIGN_OR_RETURN(const auto rows, editor.proposalTables().query(migration.bypassQuery(), {}));
   Strings bypasses;
   for (const StateRow& row : rows) bypasses.push_back(row.text(0) + " " + row.text(1));
   return bypasses;
@@ -118,7 +120,7 @@ Result<Findings> migrationEffects(Editor& editor, const Publication& publication
   Findings effects;
   if (!publication.settings().auth.tokens_reach_database) {
     ASSIGN_OR_RETURN(const auto guards,
-                     editor.books().queryOne(
+                     editor.proposalTables().queryOne(
                          "SELECT 1 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
                          "WHERE nspname = 'postern' AND relname = 'ai_surface'",
                          {}));
@@ -132,8 +134,8 @@ Result<Findings> migrationEffects(Editor& editor, const Publication& publication
     return effects;
   }
   ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
-  RETURN_IF_ERROR(editor.books().execute("SET LOCAL jit = off", {}));
-  ASSIGN_OR_RETURN(const auto rows, editor.books().query(migration.effectsQuery(), {}));
+  RETURN_IF_ERROR(editor.proposalTables().execute("SET LOCAL jit = off", {}));
+  ASSIGN_OR_RETURN(const auto rows, editor.proposalTables().query(migration.effectsQuery(), {}));
   for (const StateRow& row : rows) effects.warning(row.text(0), row.text(1), row.text(2));
   return effects;
 }

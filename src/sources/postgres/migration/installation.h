@@ -8,10 +8,10 @@
 namespace postern {
 
 /// Makes the books if they are not there. Refuses a newer format.
-Status openBooks(Editor& editor, Dialect dialect);
+Status openProposalTables(Editor& editor, Dialect dialect);
 
 /// Runs `work` on the books, if they are there. It does not make them.
-Status ifBooksExist(Editor& editor, const std::function<Status(Transaction&)>& work);
+Status ifProposalTablesExist(Editor& editor, const std::function<Status(Transaction&)>& work);
 
 /// What "postern sql" prints for this publication and source, and for --down. Both are repeatable.
 Result<std::string> migrationScript(Editor& editor, const Publication& publication);

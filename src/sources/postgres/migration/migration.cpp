@@ -40,11 +40,11 @@ std::string sqlTexts(const auto& texts) {
   return "ARRAY[" + join(items, ", ") + "]::text[]";
 }
 
-std::string booksCondition() {
+std::string proposalTablesCondition() {
   return fmt::format(
       "c.relname = ANY ({}) AND c.relnamespace IN (to_regnamespace('public'), "
       "to_regnamespace('{}'))",
-      sqlTexts(kBookTables), kBooksSchema);
+      sqlTexts(kProposalTables), kPrivateSchema);
 }
 
 std::string claimSql(const std::string& name) {
@@ -116,12 +116,13 @@ std::string filledTemplates(const Strings& names, const Fields& values) {
 
 }  // namespace
 
-std::string postgresBooks() {
+std::string postgresProposalTables() {
   return fmt::format(
       "IF to_regnamespace('{0}') IS NULL THEN CREATE SCHEMA {0}; END IF;\n{1}\n{2}\n{3}",
-      kBooksSchema, asset("sources/sql/proposal_tables.sql"), closingScript(booksCondition()),
+      kPrivateSchema, asset("sources/sql/proposal_tables.sql"),
+      closingScript(proposalTablesCondition()),
       filledTemplates({"keep_dumps"}, {{"dump_logins", sqlTemplate("dump_logins")},
-                                       {"book_tables", booksCondition()}}));
+                                       {"book_tables", proposalTablesCondition()}}));
 }
 
 Migration::Migration(const Publication& publication, const std::string& login)
@@ -142,10 +143,10 @@ Migration::Migration(const Publication& publication, const std::string& login)
       {"withheld_fix", kWithheldFix},
       {"is_in_reach", kIsInReach},
       {"our_names", kOwnGuardNames},
-      {"books", postgresBooks()},
+      {"books", postgresProposalTables()},
       {"close_books", closingScript(fmt::format("(c.relnamespace = '{}'::regnamespace OR {})",
-                                                kBooksSchema, booksCondition()))},
-      {"book_tables", booksCondition()},
+                                                kPrivateSchema, proposalTablesCondition()))},
+      {"book_tables", proposalTablesCondition()},
       {"login", sqlText(login)},
       {"roles", sqlTexts(roles)},
       {"schemas", sqlTexts(schemas)},

@@ -7,7 +7,7 @@
 namespace postern {
 
 /// PL/pgSQL that makes the books, closed to all but their owner and those who take dumps.
-std::string postgresBooks();
+std::string postgresProposalTables();
 
 /// The books and, where tokens reach the database, the guards: policies and triggers that hold an
 /// assistant to one publication there too. `login` is Postern's own in that database.

@@ -16,12 +16,13 @@ Status tellSourcesOf(const Revoked& revoked, Store& store, const Publication& pu
   Status outcome;
   for (const Tenant& tenant : tenants) {
     if (!parties.contains(tenant.id)) continue;
-    const auto mark = [&](Transaction& books) -> Status {
+    const auto mark = [&](Transaction& tables) -> Status {
       for (const Party& party : parties.at(tenant.id))
-        RETURN_IF_ERROR(markDisconnected(books, party, now));
+        RETURN_IF_ERROR(markDisconnected(tables, party, now));
       return {};
     };
-    const Status told = edit(tenant, [&](Editor& editor) { return ifBooksExist(editor, mark); });
+    const Status told =
+        edit(tenant, [&](Editor& editor) { return ifProposalTablesExist(editor, mark); });
     if (told) continue;
     outcome = fail(told.error().code,
                    "The database of tenant {} was not told, so its own API may take the tokens "
