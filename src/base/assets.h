@@ -7,10 +7,10 @@ namespace postern {
 
 using Assets = std::map<std::string_view, std::string_view>;
 
-/// Files embedded at build time, by path: "state/sql/...", "web/...", "apps/...".
+/// Returns the files that were embedded at build time, by their path under src/ or the root.
 const Assets& assets();
 
-/// One embedded file. The path must exist.
+/// Returns the content of one embedded file. The path must exist.
 inline std::string_view asset(std::string_view path) { return assets().at(path); }
 
 }  // namespace postern

@@ -41,14 +41,15 @@ Async<void> suspend(const std::function<void(Resume)>& start) {
   namespace asio = boost::asio;
   return asio::async_initiate<const asio::use_awaitable_t<>, void()>(
       [&start](auto handler) {
-        // Counted as work, or an otherwise idle loop would end while the coroutine waits.
+        // The wait counts as work. Otherwise an idle loop would end while the coroutine is
+        // suspended.
         auto loop = asio::prefer(asio::get_associated_executor(handler),
                                  asio::execution::outstanding_work.tracked);
         using Waiting = std::pair<decltype(loop), decltype(handler)>;
         auto waiting = std::make_shared<Waiting>(std::move(loop), std::move(handler));
         start([waiting] {
           const auto executor = std::move(waiting->first);
-          // As a plain function, it is not sent to its executor a second time.
+          // Wrapping the handler in a plain function keeps Asio from dispatching it a second time.
           asio::post(executor, [resume = std::move(waiting->second)]() mutable { resume(); });
         });
       },

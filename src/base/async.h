@@ -10,7 +10,7 @@
 
 namespace postern {
 
-/// A coroutine on an event loop. It must not block; see WorkerPool.
+/// A coroutine on an event loop. It must not block: hand blocking work to a WorkerPool.
 template <typename T>
 using Async = boost::asio::awaitable<T>;
 
@@ -20,17 +20,17 @@ using Resume = std::function<void()>;
 /// Calls `start`, then waits until the Resume that it was given is called.
 Async<void> suspend(const std::function<void(Resume)>& start);
 
-/// Calls `then` on `loop` once `count` has reached `enough`, or has stood still while the loop took
-/// in all that was ready. So work that arrives together can be done together, and no work waits for
-/// any that has not arrived.
+/// Calls `then` on `loop` once `count` reaches `enough`, or stops growing after the loop has run
+/// all that was ready. This batches work that arrives together, without delaying work that is
+/// alone.
 void whenGathered(const boost::asio::any_io_executor& loop, std::function<size_t()> count,
                   size_t enough, std::function<void()> then);
 
-/// Waits until someone else's socket has input or, if `or_room`, takes output. It may also wake for
-/// no reason. False if the deadline came first.
+/// Waits until a socket that another library owns is readable or, with `or_room`, writable. It may
+/// wake spuriously. Returns false if the deadline came first.
 Async<bool> waitForSocket(int descriptor, bool or_room, Deadline deadline);
 
-/// Runs a coroutine to its end on this thread, for commands and pages.
+/// Runs a coroutine to its end on this thread. Commands and pages use it, since they may block.
 void runToEnd(Async<void> work);
 
 template <typename T>

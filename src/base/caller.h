@@ -17,7 +17,7 @@ struct Tenant {
   bool enabled = true;
 };
 
-/// A person, and all that row rules can know of them. An empty e-mail is a missing one.
+/// A person, with all that row rules can know of them. An empty e-mail address is a missing one.
 struct User {
   std::string id;
   std::string name;
@@ -27,24 +27,25 @@ struct User {
   std::map<std::string, std::string> data;
 };
 
-/// Who is asking, as settled by a credential and by nothing else in the request.
+/// Who is asking. Only the credential decides this, never anything else in the request.
 struct Caller {
   Tenant tenant;
   std::optional<User> user;  ///< Absent for API keys and client credentials.
-  std::string subject;       ///< Whom limits count and cursors bind: one user, key or client.
-  std::string auth;          ///< "oauth", "api-key", "page" or "cli".
-  std::string client;        ///< The client's id, or the API key's public id.
-  std::string client_name;   ///< As it was shown at consent, if it was.
-  std::string host;          ///< The assistant, such as "claude", by its redirect or document.
+  /// The user, key or client that limits count against and cursors are bound to.
+  std::string subject;
+  std::string auth;         ///< "oauth", "api-key", "page" or "cli".
+  std::string client;       ///< The client's id, or the API key's public id.
+  std::string client_name;  ///< The client's name as the consent page showed it.
+  std::string host;         ///< The assistant product, such as "claude", if it is known.
   std::string scope;
   std::string audience;
   Time expires_at = Time::max();
-  /// What an outside issuer signed of the user, as a JSON object, for a source's own policies.
-  /// Empty if no issuer did. A source sets role, tenant, sub and client_id itself.
+  /// The user's claims as an outside issuer signed them, as a JSON object, or empty. The source's
+  /// own policies may read them. The source sets role, tenant, sub and client_id itself.
   std::string claims;
   bool write_withheld = false;  ///< At consent, the person refused the write scope.
 
-  /// The client. Whoever calls a tool is an assistant, also from a page or a terminal.
+  /// Returns the id of the calling assistant. A call from a page or a terminal counts as one too.
   std::string assistant() const { return client.empty() ? "postern-" + auth : client; }
 };
 

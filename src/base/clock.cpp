@@ -28,7 +28,7 @@ const Clock& systemClock() {
   return clock;
 }
 
-// Times come in runs within one second, as the trail's do.
+// The text of the last second is cached, since the audit trail formats many times in each.
 std::string formatTime(Time time) {
   thread_local std::chrono::sys_seconds last_second = std::chrono::sys_seconds::min();
   thread_local std::string last_text;

@@ -9,14 +9,14 @@ namespace postern {
 using Time = std::chrono::sys_time<std::chrono::milliseconds>;
 using Deadline = std::chrono::steady_clock::time_point;
 
-/// Wall time. Tests step their own. Thread-safe.
+/// The source of wall time, which tests replace with one that they advance. Thread-safe.
 class Clock {
  public:
   virtual ~Clock() = default;
   virtual Time now() const = 0;
 
-  /// A time that nobody can set, for measuring how long ago something was. It is the same for all
-  /// processes of one machine until that restarts, and means nothing elsewhere.
+  /// Returns monotonic time, for measuring how long ago something was. All processes of one machine
+  /// agree on it until the machine restarts. It means nothing on another machine.
   virtual Time steady() const { return now(); }
 };
 
@@ -26,7 +26,7 @@ inline int64_t unixMillis(Time time) { return time.time_since_epoch().count(); }
 inline int64_t unixSeconds(Time time) { return unixMillis(time) / 1000; }
 inline Time fromUnixMillis(int64_t millis) { return Time(std::chrono::milliseconds(millis)); }
 
-/// "2026-07-21T14:32:01.250Z".
+/// Formats a time as in "2026-07-21T14:32:01.250Z".
 std::string formatTime(Time time);
 
 }  // namespace postern

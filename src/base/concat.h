@@ -5,8 +5,8 @@
 
 namespace postern {
 
-/// The pieces as one string, in one allocation. For what every call does: it takes a tenth of the
-/// time of fmt::format. Inlined, so that literals are copied without a call.
+/// Joins the pieces with one allocation. Use it on the path of every call, where it takes a tenth
+/// of the time of fmt::format. It is inlined so that literals are copied without a call.
 template <typename... Pieces>
 [[gnu::always_inline]] inline std::string concat(const Pieces&... pieces) {
   std::string whole((std::string_view(pieces).size() + ...), '\0');

@@ -29,7 +29,7 @@ void require(bool succeeded) {
   if (!succeeded) std::abort();
 }
 
-// AES-256-GCM under a key derived for one message, so a fixed nonce is never reused.
+// Runs AES-256-GCM under a key that is derived for one message, so the fixed nonce is never reused.
 std::optional<std::string> runGcm(bool encrypt, std::string_view key, std::string_view salt,
                                   std::string_view input, std::string_view context,
                                   std::string& tag) {
@@ -82,7 +82,7 @@ std::string hmacSha256(std::string_view key, std::string_view data) {
     require(made && EVP_MAC_CTX_set_params(made.get(), settings.data()) == 1);
     return made;
   }();
-  // Given no key, it keeps the work that it did on the last.
+  // OpenSSL reuses its last key schedule when it is given no key.
   thread_local std::optional<std::string> last_key;
   const bool is_new = !last_key || !constantTimeEquals(*last_key, key);
   if (is_new) last_key = key;

@@ -10,7 +10,7 @@ namespace postern {
 
 using Path = std::filesystem::path;
 
-/// The whole file, if it is at most `most_bytes` long.
+/// Returns the whole file, or fails if it is longer than `most_bytes`.
 Result<std::string> readFile(const Path& path, size_t most_bytes);
 
 /// Writes the file whole or not at all.
@@ -19,8 +19,8 @@ Status writeFile(const Path& path, std::string_view content);
 /// Makes the folder, and any above it. Only its owner can enter a new one.
 Status makePrivateFolder(const Path& path);
 
-/// Leaves rights to its owner alone, as a copy put back by hand may not have. It does nothing to a
-/// path that is absent or someone else's.
+/// Removes the group's and others' permissions, which a file restored by hand may have. Does
+/// nothing if the path is absent or belongs to another user.
 void closeToOthers(const Path& path);
 
 }  // namespace postern

@@ -11,9 +11,10 @@ struct Finding {
   Level level;
   std::string subject;  ///< One word, such as "source" or "issuer".
   std::string text;
-  std::string fix;  ///< Empty if it is sound.
+  std::string fix;  ///< What to do about it. Empty if the check passed.
 };
 
+/// The outcomes of all the checks that `doctor` runs.
 struct Findings {
   void sound(std::string subject, std::string text) {
     all.push_back({Finding::Level::Sound, std::move(subject), std::move(text)});

@@ -75,7 +75,7 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
  private:
   static constexpr size_t kUsualDepth = 6;
 
-  // Of a member or an item whose first `width` bytes have just been read.
+  // Records the offset of a member or an item whose first `width` bytes have just been read.
   void notePlace(std::string_view key, size_t width) {
     pointer_ = childPointer(pointers_.back(), key);
     (*offsets_)[pointer_] = input_.Tell() - std::min(width, input_.Tell());
@@ -117,12 +117,12 @@ class TreeBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, TreeB
   const rapidjson::MemoryStream& input_;
   std::map<std::string, size_t>* offsets_;
   std::vector<Json*> open_;
-  Json* member_ = &root;  // Where the next value goes, unless it is a list's.
-  Strings pointers_;      // Of what is open, if offsets are kept.
+  Json* member_ = &root;  // Where the next value goes, unless it is a list's item.
+  Strings pointers_;      // The JSON pointers of the open containers, if offsets are kept.
   std::string pointer_;
 };
 
-// What follows the backslash, for each byte that JSON does not let stand for itself.
+// Holds the letter that follows the backslash for each byte that JSON must escape.
 constexpr auto kEscapeLetters = [] {
   std::array<char, 256> letters{};
   std::string_view("uuuuuuuubtnufruuuuuuuuuuuuuuuuuu").copy(letters.data(), ' ');
@@ -131,7 +131,7 @@ constexpr auto kEscapeLetters = [] {
   return letters;
 }();
 
-// Whether it is ASCII that JSON lets stand for itself. It takes eight bytes at a time.
+// Returns whether the text is ASCII that needs no escape. It tests eight bytes at a time.
 bool isPlain(std::string_view text) {
   constexpr uint64_t kEach = 0x0101010101010101;
   uint64_t faults = 0;
@@ -158,7 +158,7 @@ void appendPlain(std::string& out, std::string_view text) {
   out += '"';
 }
 
-// RapidJSON's writer takes several times as long.
+// Escapes by hand, because RapidJSON's writer takes several times as long.
 void appendEscaped(std::string& out, std::string_view text) {
   constexpr size_t kPiece = 512;
   std::array<char, kPiece * 6 + 2> escaped;
@@ -191,7 +191,7 @@ struct StringOutput {
   std::string& text;
 };
 
-// Whether a reader that holds numbers as doubles would print these digits' value back.
+// Returns whether a reader that holds numbers as doubles would print the same value back.
 bool survivesAsDouble(std::string_view digits) {
   constexpr int64_t kLargestExact = int64_t{1} << 53;
   if (digits.find_first_of(".eE") == std::string_view::npos) {
@@ -241,7 +241,7 @@ std::string positionOf(const JsonFile& file, size_t offset) {
       std::count_if(line.begin(), line.end(), [](char c) { return (c & 0xC0) != 0x80; }) + 1);
 }
 
-// What a person most likely typed or pasted at a syntax error.
+// Returns a hint on what a person most likely typed or pasted at a syntax error.
 std::string_view syntaxHint(std::string_view text, size_t offset) {
   const std::string_view rest = text.substr(std::min(offset, text.size()));
   if (!isUtf8(text) || text.find('\0') != std::string_view::npos) return " Save the file as UTF-8.";

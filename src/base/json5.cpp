@@ -21,7 +21,7 @@ bool isJson5Space(int32_t point) {
          point == 0xFEFF || (point > 0 && utf8proc_category(point) == UTF8PROC_CATEGORY_ZS);
 }
 
-// A letter of an IdentifierName in ECMAScript 5.1.
+// Returns whether a code point may be part of an IdentifierName in ECMAScript 5.1.
 bool isJson5Letter(int32_t point, bool is_first) {
   if (point <= 0) return false;
   const utf8proc_category_t kind = utf8proc_category(point);
@@ -179,7 +179,7 @@ class Json5Reader {
     }
   }
 
-  // Reads up to the member's value.
+  // Reads a member's key and colon.
   Result<std::string> readKey(const Json& object) {
     const size_t start = at_;
     ASSIGN_OR_RETURN(std::string key,
@@ -208,7 +208,7 @@ class Json5Reader {
     }
   }
 
-  // Gives kEnd if there are not so many hexadecimal digits.
+  // Reads `count` hexadecimal digits, or returns kEnd if there are fewer.
   int32_t takeHex(size_t count) {
     const std::string_view digits = text_.substr(at_, count);
     const auto number = fromHexDigits(digits);
@@ -238,7 +238,7 @@ class Json5Reader {
     return text;
   }
 
-  // After the backslash. Gives no valid code point for a bad one.
+  // Reads what follows a backslash. Returns an invalid code point for a bad escape.
   int32_t takeEscape() {
     constexpr std::string_view kLetters = "bfnrtv";
     const auto is_digit = [](int32_t point) { return point >= '0' && point <= '9'; };

@@ -32,7 +32,7 @@ AccessLog& accessLog() {
   return instance;
 }
 
-// What follows the time and the level.
+// Returns the part of a log line that follows the time and the level.
 std::string logLine(std::string_view message, const LogFields* own = nullptr) {
   std::string line = printable(message);
   if (logs_json) line = toJson(line);

@@ -6,7 +6,8 @@
 
 namespace postern {
 
-/// The operator's log, on standard error. Never pass credentials or record data.
+/// Writes a warning to the operator's log, on standard error. Never pass credentials or record
+/// data.
 void logWarning(std::string_view message);
 
 /// Logs a fault of the server's own, with its private detail.

@@ -12,23 +12,25 @@ namespace postern {
 
 using LogFields = std::vector<std::pair<std::string_view, Json>>;
 
-/// From now on, each line is a JSON object. Call it before any thread starts.
+/// Makes each later line a JSON object. Call it before any thread starts.
 void logAsJson();
 
 void logInfo(std::string_view message);
 
-/// Never waits: a thread of its own writes these, and drops the oldest if it falls far behind.
+/// Queues a line of the access log without waiting. A thread writes the lines, and drops the oldest
+/// if it falls far behind.
 void logAccess(const LogFields& fields);
 size_t droppedAccessLines();
 
-/// While it lives, this thread's lines carry these fields, if any. Do not hold one across co_await.
+/// Adds these fields to each line that this thread logs while the scope lives. Do not hold one
+/// across co_await.
 class LogScope {
  public:
   explicit LogScope(const LogFields* fields);
   LogScope(const LogScope&) = delete;
   ~LogScope();
 
-  /// For work that goes on on another thread. Null outside any scope.
+  /// Returns this thread's fields, to pass on to another thread. Null outside any scope.
   static const LogFields* current();
 
  private:

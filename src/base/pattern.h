@@ -12,11 +12,11 @@ namespace postern {
 /// A regular expression in JavaScript's syntax, matched against Unicode text. Immutable.
 class Pattern {
  public:
-  /// InvalidConfig, saying what is wrong with it.
+  /// Compiles a pattern, or fails with InvalidConfig and says what is wrong with it.
   static Result<Pattern> compile(std::string_view source);
 
-  /// Whether it matches anywhere in `text`. Gives nothing if that takes too much memory, or once
-  /// `must_stop`, which is asked at each step, says so. It uses little stack, whatever the text.
+  /// Returns whether the pattern matches anywhere in `text`. Returns nothing if the search needs
+  /// too much memory, or once `must_stop` returns true. It uses little stack, whatever the text.
   std::optional<bool> search(std::string_view text, std::function<bool()> must_stop) const;
 
  private:

@@ -6,10 +6,10 @@
 
 namespace postern {
 
-/// Says whether it slept for all of `time`.
+/// Sleeps for `time`. Returns false if a stop was requested first.
 bool sleepUnlessStopped(const std::stop_token& stop, std::chrono::milliseconds time);
 
-/// A thread that runs `work` after each interval, and once more as it is stopped.
+/// Starts a thread that runs `work` after each interval, and once more when it is stopped.
 std::jthread runPeriodically(std::chrono::milliseconds interval, std::function<void()> work);
 
 }  // namespace postern

@@ -5,10 +5,11 @@
 
 namespace postern {
 
-/// Text without control characters, which a terminal would obey and which could forge a log's line.
+/// Returns `text` without control characters, which a terminal would obey and which could forge a
+/// line of a log.
 std::string printable(std::string_view text);
 
-/// The same for a message of several lines, which stay apart.
+/// Does the same as `printable`, but keeps line breaks.
 std::string printableLines(std::string_view text);
 
 }  // namespace postern

@@ -21,7 +21,7 @@ class RateLimiter {
   [[nodiscard]] std::chrono::seconds admit(const std::string& subject, int64_t limit,
                                            int64_t cost = 1);
 
-  /// A copy of what is being counted, by subject. Its times are the steady clock's.
+  /// Returns a copy of each subject's window. Its times are those of the steady clock.
   std::map<std::string, SlidingWindow> windows();
 
  private:

@@ -40,18 +40,20 @@ enum class Code {
   OutcomeUnknown,
 };
 
-/// The code as clients and the trail see it, such as "UNKNOWN_FIELD".
+/// Returns the code as clients and the audit trail see it, such as "UNKNOWN_FIELD".
 std::string_view codeName(Code code);
 
+/// A refusal or a fault.
 struct Error {
   Code code;
-  std::string message;   ///< Safe to show to whoever asked; says what to do instead.
-  std::string detail;    ///< For the operator alone: database text, paths.
-  std::string declared;  ///< A code of the config's own, which is given in place of `code`.
+  std::string message;   ///< Safe to show to whoever asked. It says what to do instead.
+  std::string detail;    ///< For the operator alone, since it may hold database text or paths.
+  std::string declared;  ///< A code that the config declares, which is shown in place of `code`.
 
   std::string_view label() const { return declared.empty() ? codeName(code) : declared; }
 };
 
+/// Either a value or the Error that prevented it.
 template <typename T>
 struct [[nodiscard]] Result : tl::expected<T, Error> {
   using tl::expected<T, Error>::expected;
@@ -69,10 +71,12 @@ Failure fail(Code code, fmt::format_string<Args...> message, Args&&... args) {
   return fail(Error{code, fmt::format(message, std::forward<Args>(args)...), {}});
 }
 
-/// `detail` goes to the operator alone: it may name a hidden field.
+/// Reports that the source's schema no longer fits the publication. `detail` goes to the operator
+/// alone, since it may name a hidden field.
 Failure sourceChanged(std::string detail);
 
-/// `cause` is a sentence of Postern's own. The database's words go in `detail`.
+/// Reports a fault that only the source's owner can mend. `cause` is a sentence of Postern's own,
+/// and the database's words go in `detail`.
 Failure sourceFault(std::string_view cause, std::string detail);
 
 }  // namespace postern
@@ -93,7 +97,8 @@ Failure sourceFault(std::string_view cause, std::string detail);
     POSTERN_CHECK(POSTERN_JOIN(status_, __COUNTER__), __VA_ARGS__); \
   } while (false)
 
-/// As RETURN_IF_ERROR, and otherwise moves the value into `target`. Several statements.
+/// Does as RETURN_IF_ERROR, and on success moves the value into `target`. It expands to several
+/// statements, so it cannot be the body of an `if` without braces.
 #define ASSIGN_OR_RETURN(target, ...) \
   POSTERN_ASSIGN(POSTERN_JOIN(result_, __COUNTER__), target, __VA_ARGS__)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -26,7 +26,8 @@ std::chrono::seconds SlidingWindow::admit(Time now, int64_t limit, int64_t cost)
     return length_;
   }
   if (slots_.empty() || now - slots_.back().first >= 1s) slots_.push_back({now, now, 0});
-  slots_.back().latest = std::max(slots_.back().latest, now);  // Nodes' clocks differ.
+  // Another node's clock may be ahead of this one's.
+  slots_.back().latest = std::max(slots_.back().latest, now);
   slots_.back().count += cost;
   total_ += cost;
   return 0s;

@@ -19,15 +19,15 @@ class SlidingWindow {
   /// Forgets the events that have left the window, and counts the rest.
   int64_t totalAt(Time now);
 
-  /// Whether it has nothing left to remember.
+  /// Returns whether every event has left the window.
   bool isSpent(Time now) const { return slots_.empty() || slots_.back().latest + length_ <= now; }
 
-  /// For each slot, its first and latest times and its count, all separated by spaces.
+  /// Returns each slot's first time, latest time and count, all separated by spaces.
   std::string encode() const;
   static SlidingWindow decode(std::chrono::seconds length, std::string_view text);
 
  private:
-  // Events within a second of each other share a slot, which leaves with the latest of them.
+  // Events within a second of each other share a slot, which expires with the latest of them.
   struct Slot {
     Time first;
     Time latest;

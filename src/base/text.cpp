@@ -32,7 +32,7 @@ bool isAscii(std::string_view text) {
   return (bits & 0x8080808080808080) == 0;
 }
 
-// The size of the character that starts `text`, or 0 if it is malformed.
+// Returns the size of the character that starts `text`, or 0 if it is malformed.
 size_t characterSize(std::string_view text) {
   utf8proc_int32_t point = 0;
   const auto size = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),

@@ -22,11 +22,11 @@ std::string_view trim(std::string_view text);
 std::string lowerAscii(std::string_view text);
 bool equalsIgnoringCase(std::string_view a, std::string_view b);  ///< ASCII case only.
 
-/// The non-empty pieces between separators.
+/// Returns the non-empty pieces between separators.
 Strings split(std::string_view text, char separator);
 std::string join(const Strings& pieces, std::string_view separator);
 
-/// An integer in its one canonical spelling: no sign but "-", no leading zeros, no spaces.
+/// Parses an integer in its canonical spelling: no sign but "-", no leading zeros and no spaces.
 std::optional<int64_t> parseInteger(std::string_view text);
 
 bool isUtf8(std::string_view text);
@@ -34,33 +34,34 @@ bool isUtf8(std::string_view text);
 /// Replaces each byte that is not part of a UTF-8 character with U+FFFD.
 std::string repairUtf8(std::string_view text);
 
-/// The longest start of `text`, of at most `bytes`, that splits no character.
+/// Returns the longest start of `text` that has at most `bytes` bytes and splits no character.
 std::string_view utf8Prefix(std::string_view text, size_t bytes);
 
-/// Unicode case folding and composition, for comparing text whatever its case.
+/// Applies Unicode case folding and composition, so that text compares equal in any letter case.
 std::string foldCase(std::string_view text);
 
-/// For searching without regard to case where only letters can be replaced.
+/// What a database needs for a case-insensitive search by replacing letters, as with translate().
 struct LetterCases {
   std::string lowered;  ///< The text in lower case.
-  std::string others;   ///< Every other case of its letters...
-  std::string lowers;   ///< ...and, letter for letter, their lower case.
+  std::string others;   ///< Every other case of the text's letters.
+  std::string lowers;   ///< The lower case of each letter of `others`.
 };
 LetterCases letterCasesOf(std::string_view text);
 
-/// Lower-case ASCII words joined by "_": "InvoiceLine" gives "invoice_line", "Café" gives "cafe".
+/// Returns lower-case ASCII words joined by "_": "InvoiceLine" gives "invoice_line", and "Café"
+/// gives "cafe".
 std::string snakeCase(std::string_view name);
 
-/// Someone else's text for use in a message: quoted, escaped and shortened.
+/// Quotes, escapes and shortens untrusted text for use in a message.
 std::string inQuotes(std::string_view text);
 
-/// The candidate nearest in spelling to `word`; empty if there are none.
+/// Returns the candidate nearest in spelling to `word`, or an empty string if there are none.
 std::string nearest(std::string_view word, const Strings& candidates);
 
-/// A sentence for an unknown name: the likely meaning, or else the choices.
+/// Returns a sentence that suggests what an unknown name meant, or else lists the choices.
 std::string suggestion(std::string_view word, const Strings& candidates);
 
-/// "1 row", "2 rows".
+/// Returns a count with its noun, such as "1 row" or "2 rows".
 std::string counted(int64_t count, std::string_view singular, std::string_view plural = {});
 
 /// Replaces each ${NAME} with that environment variable. An unset one is an error.

@@ -41,10 +41,10 @@ Async<void> WorkerPool::run(std::string lane, std::function<void()> job, std::st
   if (thrown) std::rethrow_exception(thrown);
 }
 
-void WorkerPool::enter(Job job, size_t first_gate) {
-  for (size_t gate = first_gate; gate < gates_.size(); ++gate) {
-    Queue& queue = gates_[gate].queues[job.queues[gate]];
-    if (queue.admitted == gates_[gate].width) return queue.waiting.push_back(std::move(job));
+void WorkerPool::enter(Job job, size_t first_limit) {
+  for (size_t limit = first_limit; limit < limits_.size(); ++limit) {
+    Queue& queue = limits_[limit].queues[job.queues[limit]];
+    if (queue.admitted == limits_[limit].width) return queue.waiting.push_back(std::move(job));
     ++queue.admitted;
   }
   ready_.push_back(std::move(job));
@@ -54,16 +54,16 @@ void WorkerPool::enter(Job job, size_t first_gate) {
   wake_.notify_one();
 }
 
-// Its place at each gate goes to the first job that waits there.
+// Gives a finished job's place in its lane and its group to the first job that waits for each.
 void WorkerPool::leave(const Job& job) {
-  for (size_t gate = gates_.size(); gate-- > 0;) {
-    Queue& queue = gates_[gate].queues.at(job.queues[gate]);
+  for (size_t limit = limits_.size(); limit-- > 0;) {
+    Queue& queue = limits_[limit].queues.at(job.queues[limit]);
     if (!queue.waiting.empty()) {
       Job next = std::move(queue.waiting.front());
       queue.waiting.pop_front();
-      enter(std::move(next), gate + 1);
+      enter(std::move(next), limit + 1);
     } else if (--queue.admitted == 0) {
-      gates_[gate].queues.erase(job.queues[gate]);
+      limits_[limit].queues.erase(job.queues[limit]);
     }
   }
 }

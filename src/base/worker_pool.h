@@ -20,7 +20,7 @@ namespace postern {
 class WorkerPool {
  public:
   WorkerPool(size_t most_threads, size_t lane_width, size_t group_width = SIZE_MAX)
-      : most_threads_(most_threads), gates_{{{lane_width}, {group_width}}} {}
+      : most_threads_(most_threads), limits_{{{lane_width}, {group_width}}} {}
   ~WorkerPool();  ///< Finishes the jobs that are waiting.
 
   /// Runs `job` on a thread and resumes when it is done. What it throws is thrown here.
@@ -28,20 +28,21 @@ class WorkerPool {
 
  private:
   struct Job {
-    std::array<std::string, 2> queues;  // At each gate: its lane, then its group.
+    // The names of the job's lane and group, one for each limit.
+    std::array<std::string, 2> queues;
     std::function<void()> work;
   };
   struct Queue {
     size_t admitted = 0;
     std::deque<Job> waiting;
   };
-  struct Gate {
+  struct Limit {
     size_t width;
     std::unordered_map<std::string, Queue> queues;
   };
 
-  // These three need the lock.
-  void enter(Job job, size_t first_gate);
+  // The caller of these three must hold the mutex.
+  void enter(Job job, size_t first_limit);
   void leave(const Job& job);
   void retire();
   void work();
@@ -50,16 +51,16 @@ class WorkerPool {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Job> ready_;
-  std::array<Gate, 2> gates_;
+  std::array<Limit, 2> limits_;
   std::vector<std::thread> threads_;
-  std::thread retired_;  // The last to end. Each joins the one before it.
+  std::thread retired_;  // The thread that ended last. Each ending thread joins the one before it.
   Deadline all_needed_at_;
   size_t idle_ = 0;
   bool stopping_ = false;
 };
 
-/// The result of `job`, computed on `pool`. Pass a named lambda: g++ 12 mishandles the captures
-/// of one written inside a co_await expression.
+/// Returns the result of `job`, computed on `pool`. Pass a named lambda: g++ 12 mishandles the
+/// captures of one that is written inside a co_await expression.
 template <typename Job>
 Async<std::invoke_result_t<Job>> offload(WorkerPool& pool, std::string lane, const Job& job) {
   std::optional<std::invoke_result_t<Job>> result;

@@ -20,7 +20,7 @@ std::shared_ptr<TlsContext> modernContext() {
   SSL_CTX_set_cipher_list(handle, "ECDHE+AESGCM:ECDHE+CHACHA20");
   SSL_CTX_set_options(handle, SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_session_cache_mode(handle, SSL_SESS_CACHE_OFF);  // Tickets cost no memory.
-  // Or OpenSSL would ask for an encrypted key's passphrase on the terminal.
+  // Without this, OpenSSL would ask for an encrypted key's passphrase on the terminal.
   context->set_password_callback([](size_t, TlsContext::password_purpose) { return ""; });
   return context;
 }

@@ -13,18 +13,18 @@ class context;
 
 namespace postern {
 
-/// A server's certificate chain and key, which follows their PEM files. Thread-safe.
+/// A server's certificate chain and key, reloaded when their PEM files change. Thread-safe.
 class Certificate {
  public:
   static Result<std::unique_ptr<Certificate>> open(Path chain_file, Path key_file);
   Certificate(Path chain_file, Path key_file)
       : chain_file_(std::move(chain_file)), key_file_(std::move(key_file)) {}
 
-  /// Takes up the files if they have changed. If they cannot be used, it logs why, once, and keeps
-  /// what it has. Call it from one thread.
+  /// Reloads the files if they have changed. If they cannot be used, it logs why, once, and keeps
+  /// the previous certificate. Call it from one thread.
   void refresh();
 
-  /// For a new connection.
+  /// Returns the TLS context for a new connection.
   std::shared_ptr<boost::asio::ssl::context> context() const;
   Time expiresAt() const;
 
@@ -33,7 +33,7 @@ class Certificate {
 
   const Path chain_file_;
   const Path key_file_;
-  std::string digest_;  ///< Of the files in use.
+  std::string digest_;  ///< The hash of the files in use.
   std::string last_fault_;
   mutable std::mutex mutex_;
   std::shared_ptr<boost::asio::ssl::context> context_;

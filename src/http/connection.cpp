@@ -24,7 +24,7 @@ using asio::ip::tcp;
 using SteadyClock = std::chrono::steady_clock;
 
 constexpr uint32_t kLargestHead = 32 << 10;
-// What is read and not yet parsed: a head, a chunk's own line, or trailers.
+// The limit on bytes that are read and not yet parsed: a head, a chunk's size line, or trailers.
 constexpr size_t kLargestBuffer = 48 << 10;
 // A body of one-byte chunks takes six times its size.
 constexpr size_t kLargestTransfer = 8 * kLargestBody;
@@ -61,19 +61,21 @@ Response refusalOfUnread(const boost::system::error_code& fault) {
       .add("Retry-After", "5");
 }
 
-// One client, on one loop.
+// Serves one client's requests, on one event loop.
 class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
  public:
-  HttpConnection(tcp::socket socket, Traffic& traffic)
-      : socket_(std::move(socket)), traffic_(traffic), counted_(traffic.connections) {}
+  HttpConnection(tcp::socket socket, ListenerState& listener_state)
+      : socket_(std::move(socket)),
+        listener_state_(listener_state),
+        counted_(listener_state.connections) {}
 
   static Async<void> serve(std::shared_ptr<HttpConnection> self) {
     self->socket_.set_option(tcp::no_delay(true), self->error_);
     self->socket_.non_blocking(true, self->error_);
     self->peer_ = self->socket_.remote_endpoint(self->error_).address().to_string();
-    self->is_from_proxy_ = self->traffic_.service.proxies.includes(self->peer_);
+    self->is_from_proxy_ = self->listener_state_.service.proxies.includes(self->peer_);
     self->watchDeadline();
-    if (self->traffic_.service.certificate != nullptr) co_await self->shakeHands();
+    if (self->listener_state_.service.certificate != nullptr) co_await self->shakeHands();
     for (bool again = !self->error_; again;) again = co_await self->exchange();
     co_await self->closeGently();
   }
@@ -88,7 +90,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   };
 
   Async<void> shakeHands() {
-    tls_ = std::make_unique<Tls>(socket_, traffic_.service.certificate->context());
+    tls_ = std::make_unique<Tls>(socket_, listener_state_.service.certificate->context());
     deadline_ = SteadyClock::now() + kHandshakeTime;
     co_await tls_->stream.async_handshake(asio::ssl::stream_base::server, into(error_));
   }
@@ -111,7 +113,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   using Parts = std::array<asio::const_buffer, 2>;
 
-  // Most replies need no waiting. Says whether that is all; otherwise leaves the rest in `parts`.
+  // Writes what the socket takes without waiting, which is usually the whole reply. Returns whether
+  // it was, and otherwise leaves the rest in `parts`.
   bool sendAtOnce(Parts& parts) {
     if (tls_) return false;
     const size_t sent = socket_.write_some(parts, error_);
@@ -133,7 +136,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     if (!sendAtOnce(parts)) co_await sendRest(parts);
   }
 
-  // Leaves error_ as body_limit, with the head whole, for a body that is too large.
+  // Reads one request. For a body that is too large, it reads the head and sets error_ to
+  // body_limit.
   Async<void> receive(RequestParser& parser) {
     parser.header_limit(kLargestHead);
     parser.body_limit(UINT64_MAX);
@@ -159,9 +163,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     }
   }
 
-  // Says whether the client waits to be asked for it.
+  // Prepares for the body. Returns whether the client waits for "100 Continue".
   bool startBody(RequestParser& parser) {
-    under_way_.emplace(traffic_.requests);
+    under_way_.emplace(listener_state_.requests);
     if (parser.content_length().value_or(0) > kLargestBody) error_ = wire::error::body_limit;
     parser.body_limit(kLargestBody);
     parser.eager(true);
@@ -169,7 +173,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     return !error_ && equalsIgnoringCase(parser.request.header("Expect"), "100-continue");
   }
 
-  // Says whether the connection can take another request.
+  // Answers one request. Returns whether the connection can take another.
   Async<bool> exchange() {
     RequestParser parser;
     co_await receive(parser);
@@ -186,19 +190,19 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     Request& request = parser.request;
     request.socket = socket_.native_handle();
     request.peer = peer_;
-    if (is_from_proxy_) request.peer = traffic_.service.proxies.clientOf(request);
+    if (is_from_proxy_) request.peer = listener_state_.service.proxies.clientOf(request);
     request.body_too_large = error_ == wire::error::body_limit;
     if (request.body_too_large) request.body.clear();
     const bool wants_body = !parser.is_head;
     deadline_ = SteadyClock::time_point::max();
     Response response;
     try {
-      response = co_await traffic_.service.handler(request);
+      response = co_await listener_state_.service.handler(request);
     } catch (const std::exception& thrown) {
       response = faultResponse(thrown);
     }
     const bool keep_alive = !request.body_too_large && !response.stream && parser.keep_alive() &&
-                            !traffic_.is_draining.load(std::memory_order_relaxed);
+                            !listener_state_.is_draining.load(std::memory_order_relaxed);
     const std::string head = headOf(response, keep_alive);
     Parts parts{asio::buffer(head), asio::buffer(response.body, wants_body ? SIZE_MAX : 0)};
     if (!sendAtOnce(parts)) co_await sendRest(parts);
@@ -209,13 +213,13 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   bool clientHasLeft() {
-    std::array<char, 256> unread;  // Room for the farewell of TLS.
+    std::array<char, 256> unread;  // Large enough for TLS's close_notify.
     const ssize_t got = ::recv(socket_.native_handle(), unread.data(), unread.size(), MSG_DONTWAIT);
     return got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR);
   }
 
   Async<void> relay(EventStream& stream) {
-    under_way_.emplace(traffic_.streams);
+    under_way_.emplace(listener_state_.streams);
     stream.onPush([weak = weak_from_this(), loop = socket_.get_executor()] {
       asio::post(loop, [weak] {
         if (const auto self = weak.lock()) self->pause_.expires_at(SteadyClock::time_point::min());
@@ -224,7 +228,7 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
     for (auto quiet_since = SteadyClock::now(); !error_ && !clientHasLeft();) {
       deadline_ = SteadyClock::time_point::max();
       pause_.expires_after(1s);
-      const bool is_last = traffic_.ends_streams;
+      const bool is_last = listener_state_.ends_streams;
       std::string text = stream.take();
       const bool may_continue = co_await stream.review();
       if (!may_continue) {
@@ -249,7 +253,8 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   Async<void> closeGently() {
     deadline_ = SteadyClock::now() + 2s;
     if (tls_ && !error_) {
-      SSL_set_shutdown(tls_->stream.native_handle(), SSL_RECEIVED_SHUTDOWN);  // Awaits no answer.
+      // Do not wait for the peer's close_notify.
+      SSL_set_shutdown(tls_->stream.native_handle(), SSL_RECEIVED_SHUTDOWN);
       co_await tls_->stream.async_shutdown(into(error_));
     }
     socket_.shutdown(tcp::socket::shutdown_send, error_);
@@ -260,9 +265,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   tcp::socket socket_;
   std::unique_ptr<Tls> tls_;  // Null for plain HTTP.
-  Traffic& traffic_;
+  ListenerState& listener_state_;
   const Counted counted_;
-  std::optional<Counted> under_way_;  // A request, from its head on, or a stream.
+  std::optional<Counted> under_way_;  // Counts the current request or stream as under way.
   asio::steady_timer watchdog_{socket_.get_executor()};
   asio::steady_timer pause_{socket_.get_executor()};
   SteadyClock::time_point deadline_ = SteadyClock::time_point::max();
@@ -279,10 +284,11 @@ Response faultResponse(const std::exception& thrown) {
   return errorResponse(500, "server_error", "The server could not answer.");
 }
 
-void startConnection(tcp::socket socket, Traffic& traffic) {
+void startConnection(tcp::socket socket, ListenerState& listener_state) {
   const auto loop = socket.get_executor();
   asio::co_spawn(
-      loop, HttpConnection::serve(std::make_shared<HttpConnection>(std::move(socket), traffic)),
+      loop,
+      HttpConnection::serve(std::make_shared<HttpConnection>(std::move(socket), listener_state)),
       asio::detached);
 }
 

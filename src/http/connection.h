@@ -8,23 +8,24 @@
 
 #include "http/server.h"
 
-// For this folder alone.
+// Only src/http includes this header.
 namespace postern {
 
 /// What the connections of one listener share.
-struct Traffic {
+struct ListenerState {
   Service service;
   std::atomic<bool> is_draining = false;  ///< Each reply is its connection's last.
   std::atomic<bool> ends_streams = false;
-  alignas(64) std::atomic<int64_t> connections = 0;  ///< Apart from what each request only reads.
+  /// The counters get a cache line of their own, apart from the members that requests only read.
+  alignas(64) std::atomic<int64_t> connections = 0;
   std::atomic<int64_t> requests = 0;
   std::atomic<int64_t> streams = 0;
 };
 
 /// Serves one client on the socket's loop. It is counted from this call on.
-void startConnection(boost::asio::ip::tcp::socket socket, Traffic& traffic);
+void startConnection(boost::asio::ip::tcp::socket socket, ListenerState& listener_state);
 
-/// Has an operation leave its error there, and not throw.
+/// Returns a completion token that stores an operation's error in `error` instead of throwing.
 inline auto into(boost::system::error_code& error) {
   return boost::asio::redirect_error(boost::asio::use_awaitable, error);
 }

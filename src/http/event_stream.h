@@ -15,21 +15,21 @@ class EventStream {
  public:
   virtual ~EventStream() = default;
 
-  /// Whether the stream may go on. Asked each second, and before anything is sent.
+  /// Returns whether the stream may go on. It is called each second, and before anything is sent.
   virtual Async<bool> review() = 0;
 
-  /// Once `review` has ended it, what is queued is dropped and only this message is sent, if any.
+  /// Returns the message, if any, that is sent in place of the queue once `review` ends the stream.
   virtual std::string lastMessage() const { return {}; }
 
-  /// Queues an event whose data is one line. False if the client has fallen too far behind.
-  /// Thread-safe, as are all below.
+  /// Queues an event whose data is one line. Returns false if the client has fallen too far behind.
+  /// This function and all below are thread-safe.
   bool push(std::string_view event, std::string_view data);
 
-  /// For the server: what is queued, and whom to tell when there is more.
+  /// The server calls `take` for the queued bytes, and `onPush` to be told when there are more.
   std::string take();
   void onPush(std::function<void()> notify);
 
-  /// Once it has ended, nothing that is pushed reaches the client.
+  /// After the stream has ended, nothing that is pushed reaches the client.
   void markEnded() { has_ended_ = true; }
   bool hasEnded() const { return has_ended_; }
 

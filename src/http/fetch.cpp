@@ -20,13 +20,13 @@ struct AddressBlock {
   size_t bits;
 };
 
-// From IANA's special-purpose address registries (RFC 6890).
+// From IANA's special-purpose address registries (RFC 6890). The last is Azure's host agent,
+// whose address looks public.
 constexpr AddressBlock kSpecialIpv4[] = {
     {"0.0.0.0", 8},      {"10.0.0.0", 8},     {"100.64.0.0", 10},    {"127.0.0.0", 8},
     {"169.254.0.0", 16}, {"172.16.0.0", 12},  {"192.0.0.0", 24},     {"192.0.2.0", 24},
     {"192.88.99.0", 24}, {"192.168.0.0", 16}, {"198.18.0.0", 15},    {"198.51.100.0", 24},
-    {"203.0.113.0", 24}, {"224.0.0.0", 3},    {"168.63.129.16", 32},  // Azure's host agent, which
-                                                                      // looks public.
+    {"203.0.113.0", 24}, {"224.0.0.0", 3},    {"168.63.129.16", 32},
 };
 
 // Loopback, mapped, NAT64, local and multicast addresses all lie outside global unicast. Inside
@@ -125,7 +125,7 @@ Result<Fetched> fetch(const Url& url, const FetchOptions& options) {
   const HeaderList headers = headerList(options.headers);
   if (!curl) return unreachable("libcurl did not start");
 
-  // Rebuilt from its parts, so that libcurl cannot read another host in it than the caller did.
+  // The URL is rebuilt from its parts, so that libcurl cannot see another host in it than we did.
   const std::string target = url.origin() + url.path + (url.query ? "?" + *url.query : "");
   Transfer transfer{options};
   FetchProgress progress;

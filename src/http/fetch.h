@@ -9,13 +9,13 @@
 
 namespace postern {
 
-/// Whether an IPv4 or IPv6 address is an ordinary one on the Internet. False for all that are
-/// private, special or carry another address inside, and for text that is no address.
+/// Returns whether an IPv4 or IPv6 address is an ordinary public one. That excludes private and
+/// special addresses, those that embed another, and text that is not an address.
 bool isPublicAddress(const std::string& address);
 
 /// How far a request got, whether or not it succeeded.
 struct FetchProgress {
-  bool is_sent = false;  ///< If not, no byte of it has left.
+  bool is_sent = false;  ///< False only if no byte of the request has left.
   bool timed_out = false;
   int status = 0;
 };
@@ -29,7 +29,7 @@ struct FetchOptions {
   std::string method = "GET";
   Fields headers;
   std::string body;
-  std::stop_token stop;  ///< Gives the request up, within about a second.
+  std::stop_token stop;  ///< Cancels the request, within about a second.
   FetchProgress* progress = nullptr;
 };
 
@@ -37,14 +37,15 @@ struct Fetched {
   int status = 0;
   Fields headers;  ///< Names are in lower case.
   std::string body;
-  std::chrono::seconds retry_after{};  ///< From that header, in either form. Zero without it.
+  std::chrono::seconds retry_after{};  ///< The Retry-After header, or zero without one.
 
   std::string header(std::string_view name) const { return fieldValue(headers, name); }
 };
 
-/// Requests a URL that a stranger may have chosen. Blocks. Follows no redirect, uses no proxy, and
-/// unless `options` allow more, speaks HTTPS to public addresses only. Fails as OverLimit for a
-/// long body, and otherwise as Unavailable, with a message that reveals nothing of the network.
+/// Requests a URL that an untrusted party may have chosen. It blocks, follows no redirect and uses
+/// no proxy. Unless `options` allow more, it speaks only HTTPS, to public addresses. It fails with
+/// OverLimit for a long body, and otherwise with Unavailable and a message that reveals nothing of
+/// the network.
 Result<Fetched> fetch(const Url& url, const FetchOptions& options);
 
 }  // namespace postern

@@ -18,19 +18,19 @@ using Fields = std::vector<std::pair<std::string, std::string>>;
 struct Request {
   std::string method;
   std::string path;   ///< As sent, still percent-encoded.
-  std::string query;  ///< Likewise, without the "?".
+  std::string query;  ///< As sent, without the "?".
   Fields headers;
   std::string body;
   std::string peer;             ///< The address at the other end of the socket.
   bool body_too_large = false;  ///< The body was left unread, and the connection will close.
-  int socket = -1;              ///< The one that it came by, which is open until it is answered.
+  int socket = -1;              ///< The connection's socket, which is open until the reply is sent.
 
-  /// Whether the client has closed the connection since. Thread-safe.
+  /// Returns whether the client has closed the connection. Thread-safe.
   bool isAbandoned() const;
 
-  /// The first header of that name, in any case; empty if there is none.
+  /// Returns the first header of that name, in any letter case, or an empty string.
   std::string_view header(std::string_view name) const;
-  /// The first cookie of that name; empty if there is none.
+  /// Returns the first cookie of that name, or an empty string.
   std::string cookie(std::string_view name) const;
 };
 
@@ -39,25 +39,24 @@ struct Response {
   Fields headers;
   std::string body;
   std::shared_ptr<EventStream> stream;  ///< If set, sent in place of `body`.
-  // Each stands for headers that are always the same.
-  bool is_json = false;  ///< And not to be stored.
-  bool is_cross_origin =
-      false;  ///< Scripts of any origin may read it. Only if cookies are ignored.
+  bool is_json = false;                 ///< Adds the headers of JSON that must not be cached.
+  /// Lets scripts of any origin read the response. Set it only where cookies are ignored.
+  bool is_cross_origin = false;
 
   /// Adds a header. Line breaks in the value are dropped.
   Response& add(std::string name, std::string value);
 
-  /// Appends them all as they are sent, but for those that frame the body.
+  /// Appends the header lines as they are sent, except those that frame the body.
   void appendHeaderLines(std::string& head) const;
 };
 
 Response jsonResponse(int status, const Json& body);
 Response jsonTextResponse(int status, std::string body);
 
-/// {"error": ..., "error_description": ...}, the shape that OAuth and MCP clients print.
+/// Returns {"error": ..., "error_description": ...}, the shape that OAuth and MCP clients print.
 Response errorResponse(int status, std::string_view error, std::string_view description);
 
-/// The answer to a CORS preflight of a route whose responses are cross-origin.
+/// Returns the answer to a CORS preflight, for a route whose responses are cross-origin.
 Response preflightResponse(const Request& request, std::string methods);
 
 }  // namespace postern

@@ -9,16 +9,16 @@
 
 namespace postern {
 
-/// The proxies whose word is taken for who the client is.
+/// The proxies that are trusted to report the client's address.
 class TrustedProxies {
  public:
-  /// Each is an address, or a network such as 10.0.0.0/8.
+  /// Parses a list of addresses and networks, such as 10.0.0.0/8.
   static Result<TrustedProxies> parse(const Strings& networks);
 
   bool includes(std::string_view address) const;
 
-  /// For a request whose peer is one of them: the last address in X-Forwarded-For that is not.
-  /// Whatever stands before that address may be the client's own invention.
+  /// Returns the client's address. If the peer is a trusted proxy, that is the last address in
+  /// X-Forwarded-For that is not one. The client may have invented whatever stands before it.
   std::string clientOf(const Request& request) const;
 
  private:

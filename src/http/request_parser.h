@@ -8,10 +8,10 @@
 
 namespace postern {
 
-/// Has Beast read one request straight into a Request. For this folder alone, as Beast is heavy.
+/// Parses one request straight into a Request. Only src/http includes it, as Beast compiles slowly.
 class RequestParser final : public boost::beast::http::basic_parser<true> {
  public:
-  /// The fault of a body for which the process has no room just now.
+  /// The error for a body that would exceed the memory that all uploads share.
   static constexpr auto kNoRoom = boost::beast::http::error::bad_alloc;
 
   ~RequestParser() override {
@@ -27,8 +27,9 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   using Verb = boost::beast::http::verb;
 
   static constexpr size_t kUsualHeaders = 12;
-  static constexpr size_t kMostHeaders = 200;  // An empty one takes many times its size in memory.
-  // Past its own bytes a body draws on shared ones, so stalled uploads hold little between them.
+  // Even an empty header takes many times its size in memory.
+  static constexpr size_t kMostHeaders = 200;
+  // A body beyond this size draws on a shared budget, so stalled uploads cannot fill the memory.
   static constexpr size_t kOwnBodyBytes = 16 << 10;
   static constexpr size_t kSharedBodyBytes = 64 << 20;
 

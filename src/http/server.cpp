@@ -22,7 +22,7 @@ using asio::ip::tcp;
 
 constexpr rlim_t kSpareFiles = 512;
 constexpr int64_t kMostPrivateConnections = 64;
-// A stream looks up once a second.
+// A stream checks once a second whether it must end.
 constexpr auto kStreamEndingTime = 2s;
 
 // Raises the limit on open files, and leaves some for the databases.
@@ -69,8 +69,8 @@ class BeastServer final : public HttpServer {
   }
 
   void run(Service service, Handler private_handler, Drain drain) override {
-    public_.traffic.service = std::move(service);
-    private_.traffic.service.handler = std::move(private_handler);
+    public_.listener_state.service = std::move(service);
+    private_.listener_state.service.handler = std::move(private_handler);
     asio::co_spawn(*loops_[0], acceptUntilClosed(public_, roomForConnections()), asio::detached);
     if (private_.acceptor)
       asio::co_spawn(*loops_[0], acceptUntilClosed(private_, kMostPrivateConnections),
@@ -84,7 +84,7 @@ class BeastServer final : public HttpServer {
         while (!loop->stopped()) {
           try {
             loop->run();
-          } catch (const std::exception& thrown) {  // It has cost one connection, and no more.
+          } catch (const std::exception& thrown) {  // The failure costs only this connection.
             logFault("serving a connection", {Code::Unavailable, thrown.what()});
           }
         }
@@ -92,16 +92,16 @@ class BeastServer final : public HttpServer {
     }
   }
 
-  bool isDraining() const override { return public_.traffic.is_draining; }
+  bool isDraining() const override { return public_.listener_state.is_draining; }
 
   Load load() const override {
-    const Traffic& traffic = public_.traffic;
-    return {traffic.connections, traffic.requests, traffic.streams};
+    const ListenerState& listener_state = public_.listener_state;
+    return {listener_state.connections, listener_state.requests, listener_state.streams};
   }
 
  private:
   struct Listener {
-    Traffic traffic;
+    ListenerState listener_state;
     std::optional<tcp::acceptor> acceptor;
   };
 
@@ -119,15 +119,15 @@ class BeastServer final : public HttpServer {
     for (size_t turn = 0; acceptor.is_open(); ++turn) {
       tcp::socket socket(*loops_[turn % loops_.size()]);
       co_await acceptor.async_accept(socket, into(error));
-      if (!error) startConnection(std::move(socket), listener.traffic);
-      while (acceptor.is_open() && (error || listener.traffic.connections >= room)) {
+      if (!error) startConnection(std::move(socket), listener.listener_state);
+      while (acceptor.is_open() && (error || listener.listener_state.connections >= room)) {
         pause.expires_after(20ms);
         co_await pause.async_wait(into(error));
       }
     }
   }
 
-  // Ends early on a second signal, or once `count`, if given, is zero.
+  // Waits for `limit`. It ends early on a second signal, or once `count`, if given, is zero.
   Async<void> linger(std::chrono::seconds limit, const std::atomic<int64_t>* count) {
     asio::steady_timer pause(*loops_[0]);
     boost::system::error_code error;
@@ -141,18 +141,18 @@ class BeastServer final : public HttpServer {
 
   // Streams end last, since the old transport's replies travel on them.
   Async<void> drainOnSignal(Drain drain) {
-    Traffic& traffic = public_.traffic;
+    ListenerState& listener_state = public_.listener_state;
     boost::system::error_code error;
     co_await signals_->async_wait(into(error));
     signals_->async_wait(
         [this](boost::system::error_code /*error*/, int /*signal*/) { is_hurried_ = true; });
-    traffic.is_draining = true;
+    listener_state.is_draining = true;
     co_await linger(drain.delay, nullptr);
     public_.acceptor.value().close(error);
-    co_await linger(drain.limit, &traffic.requests);
-    traffic.ends_streams = true;
-    co_await linger(kStreamEndingTime, &traffic.streams);
-    if (const int64_t left = traffic.requests; left > 0)
+    co_await linger(drain.limit, &listener_state.requests);
+    listener_state.ends_streams = true;
+    co_await linger(kStreamEndingTime, &listener_state.streams);
+    if (const int64_t left = listener_state.requests; left > 0)
       logWarning(fmt::format("Stopping with {} unanswered.", counted(left, "request")));
     for (const auto& loop : loops_) loop->stop();
   }

@@ -19,7 +19,7 @@ using Handler = std::function<Async<Response>(const Request&)>;
 /// Logs what a handler threw, and gives the reply to it.
 Response faultResponse(const std::exception& thrown);
 
-/// What a listener does with those who connect.
+/// How a listener serves its clients.
 struct Service {
   Handler handler;
   const Certificate* certificate = nullptr;  ///< Null for plain HTTP.
@@ -28,7 +28,7 @@ struct Service {
 
 /// How a server stops.
 struct Drain {
-  std::chrono::seconds delay{0};  ///< It still takes connections for this long.
+  std::chrono::seconds delay{0};  ///< New connections are still accepted for this long.
   std::chrono::seconds limit{5};  ///< Then requests under way have this long.
 };
 
@@ -39,18 +39,19 @@ class HttpServer {
   /// The private listener takes few connections, and answers until the drain is over.
   enum class Side { Public, Private };
 
-  /// Of the public listener.
+  /// The load on the public listener.
   struct Load {
     int64_t connections;
     int64_t requests;
     int64_t streams;
   };
 
-  /// With 0, a loop for every two cores: the other is for threads, a database or a proxy.
+  /// Makes a server with so many event loops. Zero means one for every two cores, which leaves the
+  /// other core to worker threads, a database or a proxy.
   static std::unique_ptr<HttpServer> make(size_t loops);
   virtual ~HttpServer() = default;
 
-  /// Gives the port. Port 0 takes any free one.
+  /// Starts listening, and returns the port. Port 0 takes any free one.
   virtual Result<uint16_t> listen(Side side, const std::string& host, uint16_t port) = 0;
 
   /// Serves until SIGINT or SIGTERM, and then drains. A second signal cuts that short.

@@ -27,14 +27,15 @@ struct Url {
 
 std::optional<Url> parseUrl(std::string_view text);
 
-/// The origin of a server's public URL, which must be HTTPS or on loopback.
+/// Returns the origin of a server's public URL, which must be HTTPS or on loopback.
 Result<std::string> publicOrigin(std::string_view url);
 
-/// Decodes a query or an application/x-www-form-urlencoded body; nothing if it is malformed.
+/// Decodes a query or an application/x-www-form-urlencoded body. Returns nothing if it is
+/// malformed.
 std::optional<Fields> parseForm(std::string_view text);
 std::string encodeForm(const Fields& fields);
 
-/// The first value of that name; empty if there is none.
+/// Returns the first value of that name, or an empty string.
 std::string fieldValue(const Fields& fields, std::string_view name);
 bool hasField(const Fields& fields, std::string_view name);
 

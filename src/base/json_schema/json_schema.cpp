@@ -12,14 +12,14 @@
 namespace postern {
 namespace {
 
-// What a keyword's value is.
+// The form that a keyword's value must have.
 enum class KeywordShape {
   Schema,
   Schemas,
   SchemaOrSchemas,
   SchemaByName,
   SchemaByPattern,
-  Dependencies,  // By name, a schema or a list of names.
+  Dependencies,  // An object whose members are schemas or lists of names.
   Names,
   Types,
   Number,
@@ -38,7 +38,7 @@ struct SchemaKeyword {
   bool is_in_place = false;  // Its schemas apply to the same value, and not to a part of it.
 };
 
-// Any other keyword is an annotation, or takes any value.
+// Returns the keywords whose form is checked. Any other is an annotation, or takes any value.
 const std::map<std::string_view, SchemaKeyword>& schemaKeywords() {
   using enum KeywordShape;
   static const std::map<std::string_view, SchemaKeyword> keywords{
@@ -89,8 +89,8 @@ const std::map<std::string_view, SchemaKeyword>& schemaKeywords() {
   return keywords;
 }
 
-// The part of a $schema that tells dialects apart, such as "draft-07". Empty if it is no
-// standard's.
+// Returns the part of a $schema that tells dialects apart, such as "draft-07". It is empty if the
+// URI names no standard.
 std::string_view dialectOf(std::string_view uri) {
   constexpr std::string_view kHost = "://json-schema.org/";
   const size_t host = uri.find(kHost);
@@ -100,7 +100,7 @@ std::string_view dialectOf(std::string_view uri) {
   return uri.ends_with("/schema") ? uri.substr(0, uri.rfind('/')) : uri;
 }
 
-// RFC 3986 section 5.2, for the forms that name a part of the same document.
+// Resolves a reference by RFC 3986 section 5.2, for the forms that stay in one document.
 std::string resolveSchemaUri(const std::string& base, std::string_view reference) {
   if (reference.empty()) return base;
   if (reference.find(':') < reference.find('/')) return std::string(reference);
@@ -153,7 +153,7 @@ class SchemaReader {
       unresolved_.pop_back();
       resolve(*holder);
     }
-    for (const Json* schema : order_) refuseRings(*schema);
+    for (const Json* schema : order_) refuseCycles(*schema);
   }
 
  private:
@@ -161,7 +161,7 @@ class SchemaReader {
 
   struct Place {
     std::string base;     // The URI that references start from.
-    std::string pointer;  // For messages.
+    std::string pointer;  // Where the schema stands, for messages.
 
     Place below(std::string_view key) const { return {base, childPointer(pointer, key)}; }
   };
@@ -169,7 +169,7 @@ class SchemaReader {
   struct Node {
     Place place;
     std::vector<const Json*> in_place;  // The schemas that it applies to the same value.
-    bool is_ringless = false;
+    bool has_no_cycle = false;
   };
 
   void complain(const Place& place, std::string_view words) {
@@ -307,9 +307,9 @@ class SchemaReader {
   }
 
   // A schema that applies itself to the same value never reaches an answer.
-  void refuseRings(const Json& schema) {
+  void refuseCycles(const Json& schema) {
     const auto found = nodes_.find(&schema);
-    if (found == nodes_.end() || found->second.is_ringless || !index_.flaw.empty()) return;
+    if (found == nodes_.end() || found->second.has_no_cycle || !index_.flaw.empty()) return;
     Node& node = found->second;
     if (!chain_.insert(&schema).second)
       return complain(node.place,
@@ -317,15 +317,15 @@ class SchemaReader {
                       "property or an item.");
     if (chain_.size() > kLongestChain)
       complain(node.place, fmt::format("is reached through more than {} others.", kLongestChain));
-    for (const Json* inner : node.in_place) refuseRings(*inner);
+    for (const Json* inner : node.in_place) refuseCycles(*inner);
     chain_.erase(&schema);
-    node.is_ringless = true;
+    node.has_no_cycle = true;
   }
 
   SchemaIndex& index_;
   std::map<const Json*, Node> nodes_;
-  std::vector<const Json*> order_;            // As they were read.
-  std::map<std::string, const Json*> named_;  // By $id, and by that with an anchor.
+  std::vector<const Json*> order_;            // The schemas in the order of reading.
+  std::map<std::string, const Json*> named_;  // The schemas by $id, and by $id with an anchor.
   std::vector<const Json*> unresolved_;
   std::set<const Json*> chain_;
 };

@@ -12,16 +12,16 @@ struct SchemaIndex;
 /// Immutable.
 class JsonSchema {
  public:
-  /// For a schema that is to be published. InvalidConfig, saying where, if any part of it is
-  /// malformed, would go unchecked, refers to another document or refers to itself in a ring.
+  /// Compiles a schema that is about to be published. Fails with InvalidConfig, and says where, if
+  /// a part is malformed, would go unchecked, refers to another document or is circular.
   static Result<JsonSchema> compile(const Json& schema);
 
-  /// For a schema that is published already, which `compile` might refuse by now. A ring, or a
-  /// reference or pattern that cannot be used, refuses only the values that reach it.
+  /// Loads a schema that is already published, which `compile` might refuse today. A circular or
+  /// unusable reference or pattern refuses only the values that reach it.
   explicit JsonSchema(const Json& schema);
 
-  /// InvalidArgument, saying where the value, called `name`, departs from the schema. OverLimit if
-  /// finding that out takes more than a second of processor time, or too much memory.
+  /// Fails with InvalidArgument, and says where, if the value called `name` does not fit. Fails
+  /// with OverLimit if the check takes more than a second of processor time, or too much memory.
   Status check(const Json& value, std::string_view name) const;
 
  private:

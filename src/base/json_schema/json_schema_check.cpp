@@ -14,7 +14,7 @@
 namespace postern {
 namespace {
 
-// Processor time, so that a busy machine refuses no more than an idle one.
+// Limits a check by processor time, so that a busy machine refuses no more than an idle one.
 class CheckBudget {
  public:
   bool isSpent() {
@@ -39,10 +39,11 @@ bool hasSchemaType(const Json& value, const Json& type) {
   if (name == nullptr) return false;
   if (*name == "integer" && value.is_number())
     return value.is_number_integer() || value.get<double>() == std::floor(value.get<double>());
-  return *name == value.type_name() || *name == "any";  // Publishing once allowed draft 3's "any".
+  // A stored publication may hold draft 3's "any".
+  return *name == value.type_name() || *name == "any";
 }
 
-// 19.99 is a multiple of 0.01, though no double is either number.
+// Allows for rounding: 19.99 is a multiple of 0.01, though no double holds either number.
 bool isMultipleOf(long double number, long double divisor) {
   if (number == std::floor(number) && divisor == std::floor(divisor))
     return std::fmod(number, divisor) == 0;
@@ -50,7 +51,7 @@ bool isMultipleOf(long double number, long double divisor) {
   return std::abs(times - std::round(times)) <= std::abs(times) * 2 * DBL_EPSILON;
 }
 
-// RFC 3339. Other formats are annotations, as all are by default in 2020-12.
+// Checks the date and time formats of RFC 3339. Other formats are annotations, as in 2020-12.
 bool fitsFormat(const std::string& text, std::string_view format) {
   static const auto patterns = [] {
     const std::string date = R"(\d{4}-\d\d-\d\d)";
@@ -85,7 +86,7 @@ class SchemaCheck {
   }
 
  private:
-  // Several for each level of the deepest value.
+  // Each level of the deepest value may take several levels of schema.
   static constexpr size_t kDeepest = 6 * kMaxJsonDepth;
 
   // The members or items that schemas have applied to, for the "unevaluated" keywords.
@@ -112,7 +113,7 @@ class SchemaCheck {
                   "owner.");
   }
 
-  // Adds to `outer` only if the value fits.
+  // Returns whether the value fits. Only then does it add what it evaluated to `outer`.
   bool fits(const Json& schema, const Json& value, Evaluated& outer) {
     if (stop_ || budget_.isSpent()) return giveUpOnCost();
     if (depth_ == kDeepest) return giveUpOnSchema();
@@ -156,7 +157,7 @@ class SchemaCheck {
   bool fitsTypeAndChoices(const Json& schema, const Json& value) {
     const Json& types = member(schema, "type");
     const auto is_its_type = [&](const Json& type) { return hasSchemaType(value, type); };
-    // A single name is a range of one.
+    // Iterating over a single name visits it once, so it needs no case of its own.
     if (!types.empty() && std::none_of(types.begin(), types.end(), is_its_type))
       return refuse("Its type must be {}.", toJson(types));
     if (const auto only = schema.find("const"); only != schema.end() && *only != value)
@@ -337,7 +338,7 @@ class SchemaCheck {
   const SchemaIndex& index_;
   CheckBudget budget_;
   size_t depth_ = 0;
-  std::string path_;  // Of the latest failure, from the value that is being checked.
+  std::string path_;  // Where the latest failure is, within the checked value.
   std::string reason_;
   std::optional<Error> stop_;
 };
