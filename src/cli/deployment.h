@@ -1,63 +1,59 @@
 #pragma once
 
-#include <memory>
-
+#include "audit/chain.h"
 #include "cli/commands.h"
-#include "config/compiler.h"
+#include "cli/terminal.h"
 #include "identity/accounts/accounts.h"
-#include "query/policy/publication.h"
-#include "state/store.h"
+#include "operations/deployment.h"
+#include "operations/publish/draft.h"
+#include "operations/tenant_sources.h"
 
-// What commands need from a deployment's folder.
+// The deployment and the tenant that a command line names.
 namespace postern {
 
-/// Opens the state that the config names. While the config has a mistake, it says so and opens the
-/// state last used, so that serving and revoking never wait for a fix.
-Result<std::unique_ptr<Store>> openState(const Path& folder);
-
-/// The URL of the state that `openState` would open.
-Result<std::string> stateUrlOf(const Path& folder);
-
-/// Opens the state and runs `work` in one transaction.
-template <typename Work>
-std::invoke_result_t<Work, Transaction&> withState(const Options& options, Access access,
-                                                   const Work& work) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  return access == Access::Read ? store->read(work) : store->write(work);
+/// Returns the deployment of -C. Its notices go to standard error.
+inline Deployment deploymentOf(const Options& options) {
+  return Deployment(options.folder, printNotice);
 }
 
 inline std::string tenantOf(const Options& options) {
   return options.tenant.empty() ? std::string(kDefaultTenant) : options.tenant;
 }
 
-/// Picks one tenant for each source in use: "default" for the config's own, and each enabled
-/// tenant that has another.
-inline bool standsForSource(const Tenant& tenant) {
-  return tenant.source.empty() ? tenant.id == kDefaultTenant : tenant.enabled;
+// What follows goes when the last command has moved to deploymentOf.
+
+inline Result<std::unique_ptr<Store>> openState(const Path& folder) {
+  return Deployment(folder, printNotice).openState();
 }
 
-/// Says so if a password is written in a URL that is about to be stored.
-void warnOfPassword(const std::string& url);
+inline Result<std::string> stateUrlOf(const Path& folder) {
+  return Deployment(folder, printNotice).stateUrl();
+}
 
-/// The config applied to its source as that is now.
-Result<Draft> compileDraft(const Path& folder);
+template <typename Work>
+std::invoke_result_t<Work, Transaction&> withState(const Options& options, Access access,
+                                                   const Work& work) {
+  Deployment deployment = deploymentOf(options);
+  return access == Access::Read ? deployment.read(work) : deployment.write(work);
+}
 
-/// Refuses if the source of `url` is one that a tenant already has for its own. It connects
-/// to each, so call it outside a transaction.
-Status checkSourceIsFree(const std::string& url, const std::vector<Tenant>& tenants,
-                         const Path& folder);
+inline void warnOfPassword(const std::string& url) {
+  Deployment("", printNotice).warnOfPassword(url);
+}
 
-/// Refuses if a tenant has been added since `checked` was listed.
-Status checkNoTenantSince(Transaction& writing, const std::vector<Tenant>& checked);
+inline Result<Draft> compileDraft(const Path& folder) {
+  Deployment deployment(folder, printNotice);
+  return compileDraft(deployment);
+}
 
-constexpr std::string_view kSharingForbidden =
-    R"(Tenants cannot share a source while "shared_sources" is false.)";
-
-/// Refuses if tenants share a source and this publication cannot keep them apart.
-Status checkSharing(const Publication& publication, const std::vector<Tenant>& tenants);
-
-/// Adds a change that the operator made to the trail.
-Status auditChange(Transaction& writing, std::string event, std::string tenant,
-                   std::string user = {}, std::string client = {});
+inline Status auditChange(Transaction& writing, std::string event, std::string tenant,
+                          std::string user = {}, std::string client = {}) {
+  return appendAudit(writing, {.event = std::move(event),
+                               .time = systemClock().now(),
+                               .tenant = std::move(tenant),
+                               .user = std::move(user),
+                               .auth = "cli",
+                               .client = std::move(client)});
+}
 
 }  // namespace postern

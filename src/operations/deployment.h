@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/files.h"
+#include "state/store.h"
+
+namespace postern {
+
+/// Receives a warning or a remark for whoever started an operation. Operations never print.
+using Notify = std::function<void(const std::string& notice)>;
+
+/// The folder that an operation works in, with its state, which is opened when first needed.
+class Deployment {
+ public:
+  /// A server passes the `store` that it has open. That store must outlive this object.
+  explicit Deployment(Path folder, Notify notify = {}, Store* store = nullptr)
+      : folder_(std::move(folder)), notify_(std::move(notify)), store_(store) {}
+
+  const Path& folder() const { return folder_; }
+
+  void notify(const std::string& notice) const;
+
+  /// Notifies "Warning: " and the text, with its control characters escaped.
+  void warn(const std::string& text) const;
+
+  /// Warns if a URL that is about to be stored has a password written in it.
+  void warnOfPassword(const std::string& url) const;
+
+  /// Returns the URL of the state that the config names. While the config has a mistake, it
+  /// notifies that and returns the URL last used, so that serving and revoking never wait for a
+  /// fix.
+  Result<std::string> stateUrl() const;
+
+  /// Opens the state at `stateUrl` afresh, and remembers that URL in the folder.
+  Result<std::unique_ptr<Store>> openState() const;
+
+  /// Returns the open state, which is never null.
+  Result<Store*> state();
+
+  /// Run `work` in one transaction on the state.
+  template <typename Work>
+  std::invoke_result_t<Work, Transaction&> read(const Work& work) {
+    ASSIGN_OR_RETURN(Store* const store, state());
+    return store->read(work);
+  }
+  template <typename Work>
+  std::invoke_result_t<Work, Transaction&> write(const Work& work) {
+    ASSIGN_OR_RETURN(Store* const store, state());
+    return store->write(work);
+  }
+
+ private:
+  Path folder_;
+  Notify notify_;
+  std::unique_ptr<Store> owned_;
+  Store* store_;
+};
+
+}  // namespace postern
