@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "identity/accounts/user_list.h"
 #include "identity/federation/outside_people.h"
+#include "operations/actor.h"
 
 // Commands name a person alike, whether the account is Postern's own or an outside issuer's.
 namespace postern {
@@ -12,6 +13,11 @@ Result<Settings> liveSettings(Transaction& reading);
 
 /// The person whom the command's NAME and --tenant mean, even if they or their tenant are off.
 Result<ListedUser> personMeant(Transaction& reading, const Options& options);
+
+/// Returns whoever runs the command, with their --by and --reason.
+inline Result<Actor> actorOf(const Options& options) {
+  return Actor::atTerminal(options.acting, options.why, systemClock().now());
+}
 
 /// What is done now by whoever is at the terminal, with their --by and --reason.
 Result<AdminAct> actAtTerminal(const Options& options);
