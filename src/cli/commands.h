@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "operations/actor.h"
 #include "operations/incidents/trail_question.h"
 
 namespace postern {
@@ -79,6 +80,11 @@ struct Options {
   bool revoke = false;
   bool all_tenants = false;
 };
+
+/// Returns whoever runs the command, with their --by and --reason.
+inline Result<Actor> actorOf(const Options& options) {
+  return Actor::atTerminal(options.acting, options.why, systemClock().now());
+}
 
 // Results go to standard output. BadRequest is a wrong call, which exits with 2.
 Status initCommand(const Options& options);

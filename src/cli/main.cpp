@@ -122,10 +122,7 @@ class CommandLine {
     app->add_option("--as", options_.as_user, help)->type_name("NAME");
     return takeTenant(app, kTenantOfName);
   }
-  CLI::App* takeReason(CLI::App* app) {
-    app->add_option("--reason", options_.why, "Why, for the history")->type_name("TEXT");
-    return app;
-  }
+  CLI::App* takeReason(CLI::App* app) { return takeWhoAndWhy(app, "Why, for the history"); }
   CLI::App* takeDiffForms(CLI::App* app) {
     takeJson(app);
     app->add_flag("--markdown", options_.markdown, "For a pull request")->excludes("--json");
@@ -211,9 +208,9 @@ class CommandLine {
   }
 
   void defineStateCommands() {
-    define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
-           "Move it from SQLite to PostgreSQL, so that several nodes can share it",
-           stateMoveCommand);
+    takeWhoAndWhy(define(*app_.add_subcommand("state", "Manage Postern's own state"), "move", "URL",
+                         "Move it from SQLite to PostgreSQL, so that several nodes can share it",
+                         stateMoveCommand));
     for (CLI::App* app :
          {define(app_, "backup", "Copy the state to a new file, even while serving", backupCommand),
           define(app_, "restore", "Put a backup in the state's place", restoreCommand)})
@@ -399,11 +396,11 @@ class CommandLine {
           ->capture_default_str();
     }
     for (CLI::App* app : {records, documents, job})
-      app->add_option("--role", options_.role, "The PostgreSQL role to write as");
+      takeWhoAndWhy(app)->add_option("--role", options_.role, "The PostgreSQL role to write as");
   }
 
-  CLI::App* takeWhoAndWhy(CLI::App* app) {
-    app->add_option("--reason", options_.why, "Why, for the trail")->type_name("TEXT");
+  CLI::App* takeWhoAndWhy(CLI::App* app, const char* why = "Why, for the trail") {
+    app->add_option("--reason", options_.why, why)->type_name("TEXT");
     app->add_option("--by", options_.acting, "Who, for the trail (default: your login)")
         ->type_name("NAME");
     return app;

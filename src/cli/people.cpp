@@ -9,11 +9,6 @@
 
 namespace postern {
 
-Result<Settings> liveSettings(Transaction& reading) {
-  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
-  return live ? live->settings() : Settings();
-}
-
 Result<ListedUser> personMeant(Transaction& reading, const Options& options) {
   ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
   return findListedUser(reading, settings, options.name, options.tenant);
@@ -33,16 +28,6 @@ Result<std::optional<OutsidePerson>> outsiderNamed(Transaction& reading, const s
                                                    const std::string& tenant) {
   ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
   return findOutsidePerson(reading, settings.auth.provider, name, tenant);
-}
-
-Result<Caller> callerNamed(Transaction& reading, const std::string& name,
-                           const std::string& tenant) {
-  const Result<User> own = findUser(reading, name, tenant);
-  if (own) return callerOf(reading, *own);
-  if (own.error().code != Code::NotFound) return fail(own.error());
-  ASSIGN_OR_RETURN(const auto outsider, outsiderNamed(reading, name, tenant));
-  if (!outsider) return fail(own.error());
-  return outsideCaller(reading, *outsider);
 }
 
 }  // namespace postern
