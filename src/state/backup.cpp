@@ -14,7 +14,8 @@
 namespace postern {
 namespace {
 
-// The same key, and every chain passes through the record at which the backup's ends.
+// A state descends from a backup if it has the same audit key, and each node's chain passes through
+// the record at which the backup's chain ends.
 constexpr const char* kIsContinued = R"(
   SELECT EXISTS (SELECT 1 FROM main.secrets JOIN later.secrets USING (name, value)
                  WHERE name = 'audit')
@@ -24,8 +25,8 @@ constexpr const char* kIsContinued = R"(
       UNION ALL SELECT 1 FROM later.audit_checkpoints l
       WHERE l.node = c.node AND l.pruned_sequence >= c.last_sequence)))";
 
-// A credential or a right is restored only if it stands in both. Someone who was removed could
-// sign in through a provider without a key, so they come back turned off.
+// A credential or a right is restored only if it is valid in both states. Someone who was removed
+// could sign in through a provider without a key, so they come back turned off.
 constexpr const char* kCarryForward = R"(
   BEGIN;
   DELETE FROM main.audit;
@@ -66,7 +67,6 @@ Status executeOnFile(SqliteConnection& connection, const std::string& sql, const
   return {};
 }
 
-// A file or a folder.
 Status syncToDisk(const Path& path) {
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
   const int error = descriptor < 0 || ::fsync(descriptor) != 0 ? errno : 0;
@@ -120,7 +120,8 @@ Status copyState(const Path& from, const Path& to) {
   return copied;
 }
 
-// Every connection to a file with a write-ahead log keeps a lock on it, however damaged it is.
+// Every connection to a file with a write-ahead log holds a lock on it, even if the file is
+// damaged.
 Status checkStateIsIdle(const Path& file) {
   const int descriptor = ::open(file.c_str(), O_RDWR | O_CLOEXEC);
   if (descriptor < 0 && errno == ENOENT) return {};
@@ -153,7 +154,8 @@ Status replaceState(const Path& file, const Path& restored, const Path& aside) {
     RETURN_IF_ERROR(connection->execute("PRAGMA journal_mode = WAL"));
   }
   std::error_code error;
-  // By a link, so that there is no moment without a state, in which a command would make one.
+  // The old state is linked and not renamed, since a command that found no state would make a new
+  // one.
   if (std::filesystem::exists(file)) std::filesystem::create_hard_link(file, aside, error);
   if (error) std::filesystem::copy_file(file, aside, error);
   for (const char* suffix : {"-wal", "-shm"}) {

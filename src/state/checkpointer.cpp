@@ -27,19 +27,19 @@ void Checkpointer::noteCommit(int log_pages) {
   if (log_pages < pages_when_last_due_ + kPagesBetweenCheckpoints) return;
   pages_when_last_due_ = log_pages;
   if (!thread_.joinable())
-    thread_ = std::jthread([this](const std::stop_token& stop) { foldWhenDue(stop); });
+    thread_ = std::jthread([this](const std::stop_token& stop) { checkpointWhenDue(stop); });
   const std::lock_guard lock(mutex_);
   is_due_ = true;
   wake_.notify_one();
 }
 
 // A checkpoint that fails loses nothing: the log grows, and another comes due.
-void Checkpointer::foldWhenDue(const std::stop_token& stop) {
+void Checkpointer::checkpointWhenDue(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (wake_.wait(lock, stop, [this] { return std::exchange(is_due_, false); })) {
     lock.unlock();
     {
-      const std::lock_guard turn(writer_mutex_);
+      const std::lock_guard writer_lock(writer_mutex_);
       (void)writer_.checkpoint();
     }
     lock.lock();

@@ -8,8 +8,8 @@
 
 namespace postern {
 
-/// Folds the log of an SQLite file into it on a thread of its own. SQLite would do so in whichever
-/// commit filled the log, which may be on an event loop. Writers wait meanwhile.
+/// Checkpoints an SQLite file's write-ahead log on a thread of its own. Otherwise SQLite would do
+/// it in whichever commit filled the log, which may be on an event loop. Writers wait meanwhile.
 class Checkpointer {
  public:
   /// `writer` commits only under `writer_mutex`. Both must outlive this.
@@ -19,11 +19,11 @@ class Checkpointer {
 
  private:
   void noteCommit(int log_pages);
-  void foldWhenDue(const std::stop_token& stop);
+  void checkpointWhenDue(const std::stop_token& stop);
 
   SqliteConnection& writer_;
   std::mutex& writer_mutex_;
-  int pages_when_last_due_ = 0;  // Under writer_mutex_.
+  int pages_when_last_due_ = 0;  // Guarded by writer_mutex_.
   std::mutex mutex_;
   std::condition_variable_any wake_;
   bool is_due_ = false;

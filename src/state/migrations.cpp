@@ -9,7 +9,7 @@
 namespace postern {
 namespace {
 
-// Words apart by single spaces, without comments.
+// Returns the script on one line, without comments, with single spaces between its words.
 std::string flattened(std::string_view script) {
   Strings words;
   for (const std::string& line : split(script, '\n')) {
@@ -19,7 +19,7 @@ std::string flattened(std::string_view script) {
   return join(words, " ");
 }
 
-// Takes what lies between "CREATE TRIGGER " and " END;".
+// Translates an SQLite trigger. `definition` is the text between "CREATE TRIGGER " and " END;".
 std::string postgresTrigger(std::string_view definition) {
   constexpr std::string_view kBegin = " BEGIN ";
   constexpr std::string_view kWhen = " WHEN ";

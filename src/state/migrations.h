@@ -14,12 +14,12 @@ namespace postern {
 
 constexpr int64_t kStateFormat = 2;
 
-/// The script that brings state from format `from` to the current one.
+/// Return the script that brings the state from format `from` to the current one.
 std::string sqliteMigration(int64_t from);
 std::string postgresMigration(int64_t from);
 
-/// PL/pgSQL that takes back all that default privileges granted on the tables, of pg_class, that
-/// meet `condition`.
+/// Returns PL/pgSQL that revokes whatever default privileges granted on some tables. `condition`
+/// picks those tables from pg_class.
 std::string closingScript(std::string_view condition);
 
 /// Refuses a format that is newer than this program. `place` names the state.

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int64_t kRowsAtOnce = 1000;
 
-// All but the two rows that a migration makes.
+// An unused state has only the two rows that the migration inserts.
 Status checkUnused(Transaction& target, const Strings& tables) {
   for (const std::string& table : tables) {
     ASSIGN_OR_RETURN(const auto rows, target.query("SELECT 1 FROM " + table + " LIMIT 2", {}));
@@ -46,7 +46,8 @@ Result<int64_t> copyTable(Transaction& source, Transaction& target, const std::s
 
 Result<int64_t> moveState(Store& from, Store& to) {
   return from.write([&](Transaction& source) -> Result<int64_t> {
-    // In the order of their making, in which a table comes after those that it refers to.
+    // Tables are copied in the order of their creation, so each comes after those that it refers
+    // to.
     ASSIGN_OR_RETURN(const auto names,
                      source.query("SELECT name FROM sqlite_schema WHERE type = 'table' AND "
                                   "name NOT LIKE 'sqlite%' ORDER BY rowid",

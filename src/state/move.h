@@ -4,8 +4,8 @@
 
 namespace postern {
 
-/// Copies every row of an SQLite store into an unused shared one, in one transaction, and then
-/// closes the first to all further use. Its rows stay in its file. Gives the number copied.
+/// Copies every row of an SQLite store into an unused shared store, in one transaction, and returns
+/// how many. The SQLite store then refuses all further use, though its rows stay in its file.
 Result<int64_t> moveState(Store& from, Store& to);
 
 }  // namespace postern

@@ -40,7 +40,7 @@ Result<int64_t> revisionSeenBy(Transaction& transaction) {
   return row->integer(0);
 }
 
-// The format; 0 if there are no tables yet.
+// Returns the state's format, or 0 if there are no tables yet.
 Result<int64_t> formatSeenBy(Transaction& transaction) {
   ASSIGN_OR_RETURN(
       const auto tables,
@@ -92,15 +92,15 @@ class PostgresStore final : public Store {
       is_revised = before != after;
       return {};
     });
-    if (is_revised) lease_.outlast();
+    if (is_revised) lease_.waitForExpiry();
     return outcome;
   }
 
   Result<int64_t> revision() override { return lease_.revision(); }
-  std::optional<Result<int64_t>> revisionAtHand() override { return lease_.atHand(); }
+  std::optional<Result<int64_t>> revisionAtHand() override { return lease_.cachedRevision(); }
 
   bool isShared() const override { return true; }
-  Status flush() override { return {}; }  // The server does so by itself, within a second.
+  Status flush() override { return {}; }  // PostgreSQL flushes by itself, within a second.
 
  private:
   Status runOnce(Access access, const std::function<Status(Transaction&)>& work) {

@@ -11,7 +11,7 @@ constexpr size_t kMostWaitingStatements = 1000;
 PgStatement pgStatementOf(const std::string& sql, Parameters parameters) {
   PgStatement statement{sql};
   for (const Parameter& parameter : parameters) {
-    // Text that PostgreSQL cannot hold matches nothing that it holds, and neither does null.
+    // Text that PostgreSQL cannot store is bound as null, which likewise matches no stored value.
     const auto* text = std::get_if<std::string_view>(&parameter.cell);
     statement.parameters.push_back(text == nullptr || isPgText(*text) ? copyOf(parameter.cell)
                                                                       : Value());

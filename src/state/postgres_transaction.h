@@ -5,8 +5,8 @@
 
 namespace postern {
 
-/// A transaction on state in PostgreSQL. Statements whose results nobody waits for, its BEGIN too,
-/// travel with the next one. Ending it without a commit rolls it back.
+/// A transaction on the state in PostgreSQL. BEGIN and enqueued statements are sent with the next
+/// statement that needs a result. Destroying it without a commit rolls it back.
 class PostgresTransaction final : public Transaction {
  public:
   PostgresTransaction(PgConnection& connection, Access access, std::string_view node);
@@ -24,18 +24,19 @@ class PostgresTransaction final : public Transaction {
 
  private:
   void add(const std::string& sql, Parameters parameters);
-  Result<PgResult> send();  // The result of the last.
+  Result<PgResult> send();  // Sends the waiting statements, and returns the result of the last.
 
   PgConnection& connection_;
   const std::string_view node_;
   std::vector<PgStatement> waiting_;
-  std::optional<Error> failure_;  // After one, PostgreSQL would roll a COMMIT back and not say so.
+  // The first failure is kept, since PostgreSQL would silently turn a later COMMIT into a rollback.
+  std::optional<Error> failure_;
 };
 
 PgStatement pgStatementOf(const std::string& sql, Parameters parameters);
 std::vector<StateRow> stateRowsOf(const PgResult& result);
 
-/// A fault of the state's database, in words that do not speak of the caller's.
+/// Wraps a fault of the state's database, so that it is not mistaken for a fault of the source.
 Failure stateFailure(Error cause);
 
 }  // namespace postern

@@ -9,23 +9,24 @@
 
 namespace postern {
 
-/// Spares most requests the reading of a store's revision. A process trusts a reading for `length`
-/// after it asked, and a writer that changes the revision waits as long before it returns. By then
-/// nobody trusts the old one. Thread-safe.
+/// Caches a store's revision, so that most requests need not read it. A process trusts a reading
+/// for `length` after it asked, and a writer that changes the revision waits that long before it
+/// returns. By then no process trusts the old revision. Thread-safe.
 class RevisionLease {
  public:
   RevisionLease(std::chrono::milliseconds length, std::function<Result<int64_t>()> ask)
       : length_(length), ask_(std::move(ask)) {}
 
-  /// Blocks if it must ask.
+  /// Returns the revision, and blocks to read it if the lease has expired.
   Result<int64_t> revision();
-  std::optional<Result<int64_t>> atHand();
+  std::optional<Result<int64_t>> cachedRevision();
 
-  /// For whoever has read the revision anyway, in a transaction that began after `asked`.
+  /// Extends the lease with a revision that was read in a transaction that began after `asked`.
   void renew(int64_t revision, Deadline asked);
 
-  /// For a writer that has committed a new revision.
-  void outlast() const;
+  /// Sleeps until every process's lease has expired. A writer calls it after it changes the
+  /// revision.
+  void waitForExpiry() const;
 
  private:
   const std::chrono::milliseconds length_;

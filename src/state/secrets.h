@@ -8,11 +8,11 @@
 
 namespace postern {
 
-/// The deployment's own secret of that name, which `make` provides on first use.
+/// Returns the deployment's secret of that name. On first use it stores what `make` returns.
 Result<std::string> storedSecret(Transaction& writing, std::string_view name,
                                  const std::function<std::string()>& make);
 
-/// A stored secret of 32 random bytes.
+/// Returns the deployment's 32-byte key of that name, which is made on first use.
 Result<std::string> secretKey(Transaction& writing, std::string_view name);
 Result<std::string> secretKey(Store& store, std::string_view name);
 

@@ -19,7 +19,8 @@ namespace {
 constexpr size_t kMostIdleReaders = 4;
 constexpr std::chrono::milliseconds kLocalLease{2};
 
-// Whatever is wrong with the state, callers are refused as by a server that cannot answer.
+// Reports any fault of the state as Unavailable, so that it is not mistaken for a fault of the
+// source.
 template <typename T>
 Result<T> asStateOutcome(Result<T> outcome) {
   if (outcome || outcome.error().code != Code::SourceFault) return outcome;
@@ -42,7 +43,7 @@ Result<int64_t> readNumber(SqliteConnection& connection, const std::string& sql)
   return fail({Code::Unavailable, "The server's state cannot answer.", "no number from " + sql});
 }
 
-// moveState takes the revision away, which stops every process that still uses this file.
+// moveState deletes the revision, which stops every process that still uses this file.
 Result<int64_t> revisionIn(SqliteConnection& connection) {
   ASSIGN_OR_RETURN(const int64_t number,
                    readNumber(connection, "SELECT coalesce(max(number), 0) FROM revision"));
@@ -52,7 +53,7 @@ Result<int64_t> revisionIn(SqliteConnection& connection) {
 }
 
 Result<int64_t> formatOf(SqliteConnection& connection, const Path& file) {
-  // One statement, so that another process's first migration is seen whole or not at all.
+  // This is one statement, so that it sees another process's first migration whole or not at all.
   ASSIGN_OR_RETURN(
       const int64_t format,
       readNumber(connection, fmt::format("SELECT iif(application_id = {} OR NOT EXISTS "
@@ -100,9 +101,9 @@ class SqliteStore final : public Store {
     }
     std::unique_lock lock(writer_mutex_);
     bool is_revised = false;
-    Status outcome = writeInTurn(access, work, is_revised);
+    Status outcome = writeLocked(access, work, is_revised);
     lock.unlock();
-    if (is_revised) lease_.outlast();
+    if (is_revised) lease_.waitForExpiry();
     return asStateOutcome(std::move(outcome));
   }
 
@@ -111,7 +112,7 @@ class SqliteStore final : public Store {
     if (!lock) return false;
     bool is_revised = false;
     writer_->waitForLocks(false);
-    const Status outcome = writeInTurn(Access::WriteBuffered, work, is_revised);
+    const Status outcome = writeLocked(Access::WriteBuffered, work, is_revised);
     writer_->waitForLocks(true);
     return outcome.has_value();
   }
@@ -133,8 +134,8 @@ class SqliteStore final : public Store {
   }
 
  private:
-  // Needs the writer's lock.
-  Status writeInTurn(Access access, const std::function<Status(Transaction&)>& work,
+  // The caller must hold writer_mutex_.
+  Status writeLocked(Access access, const std::function<Status(Transaction&)>& work,
                      bool& is_revised) {
     if (access != writer_access_) {
       RETURN_IF_ERROR(writer_->executeScript(
@@ -177,7 +178,8 @@ class SqliteStore final : public Store {
 
   const Path file_;
   std::mutex writer_mutex_;
-  const std::unique_ptr<SqliteConnection> writer_;  // Closes last, and so folds the log in.
+  // It closes after the readers, and so checkpoints the log.
+  const std::unique_ptr<SqliteConnection> writer_;
   std::optional<Access> writer_access_;
   Checkpointer checkpointer_{*writer_, writer_mutex_};
   ServerPresence servers_{file_};

@@ -5,7 +5,8 @@
 
 namespace postern {
 
-/// The transaction that is open on a connection. Ending it without a commit rolls it back.
+/// The transaction that is open on an SQLite connection. Destroying it without a commit rolls it
+/// back.
 class SqliteTransaction final : public Transaction {
  public:
   explicit SqliteTransaction(SqliteConnection& connection) : connection_(connection) {}
@@ -16,7 +17,8 @@ class SqliteTransaction final : public Transaction {
   Result<int64_t> execute(const std::string& sql, Parameters parameters) override;
   std::string_view node() const override { return kLocalNode; }
 
-  /// SQLite itself rolls back after some errors. A statement would then commit alone.
+  /// Refuses if SQLite has rolled back by itself, as it does after some errors. A further statement
+  /// would otherwise commit on its own.
   Status checkOpen() const;
 
  private:

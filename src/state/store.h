@@ -15,7 +15,8 @@
 
 namespace postern {
 
-/// A statement's parameter, borrowed for the call. Times are Unix milliseconds, flags 0 or 1.
+/// A statement's parameter, which borrows its text for the call. A time is bound as Unix
+/// milliseconds, and a flag as 0 or 1.
 struct Parameter {
   Parameter(const char* text) : cell(std::string_view(text)) {}
   Parameter(std::string_view text) : cell(text) {}
@@ -29,14 +30,14 @@ struct Parameter {
   Cell cell;
 };
 
-/// A statement's parameters: a list in braces, or a vector.
+/// A statement's parameters, given as a list in braces or as a vector.
 struct Parameters : std::span<const Parameter> {
   Parameters() = default;
   Parameters(std::initializer_list<Parameter> list) : span(list.begin(), list.size()) {}
   Parameters(const std::vector<Parameter>& list) : span(list) {}
 };
 
-/// A result row. Null reads as empty text or as zero.
+/// A row of a result. A null reads as empty text or as zero.
 struct StateRow {
   bool isNull(size_t column) const { return std::holds_alternative<Null>(values.at(column)); }
   std::string text(size_t column) const;
@@ -54,28 +55,31 @@ class Transaction {
 
   virtual Result<std::vector<StateRow>> query(const std::string& sql, Parameters parameters) = 0;
 
-  /// The number of rows changed.
+  /// Returns the number of rows changed.
   virtual Result<int64_t> execute(const std::string& sql, Parameters parameters) = 0;
 
   Result<std::optional<StateRow>> queryOne(const std::string& sql, Parameters parameters);
 
-  /// As `execute`, but it may wait to go with the next statement or the commit, and fail that.
+  /// Runs a statement whose result is not needed. It may be held back and sent with the next
+  /// statement or the commit, which then reports its failure.
   virtual Status enqueue(const std::string& sql, Parameters parameters);
 
-  /// For WriteBuffered work: what ends a SELECT so that it locks its rows; and a way to take a
-  /// writer's turn after all, before any row is locked.
+  /// Returns the clause that makes a SELECT lock its rows, for WriteBuffered work.
   virtual std::string_view forUpdate() const { return ""; }
+
+  /// Makes WriteBuffered work exclude other writers, as Write does. Call it before locking any row.
   virtual Status takeTurn() { return {}; }
 
-  /// The name of this machine among those that share the store.
+  /// Returns the name of this machine among those that share the store.
   virtual std::string_view node() const = 0;
 };
 
 enum class Access {
   Read,
-  Write,  ///< Writers take turns. On disk before it returns.
-  /// Survives the process at once, and a power cut after the next `flush`. It may run beside other
-  /// writers, so it must lock the rows that it relies on, or take its turn. It must revoke nothing.
+  Write,  ///< One such transaction runs at a time, and is on disk before it returns.
+  /// What it commits survives a crash of the process at once, and a power cut after the next
+  /// `flush`. It may run beside other writers, so it must lock the rows that it relies on, or
+  /// exclude those writers. It must revoke nothing.
   WriteBuffered,
 };
 
@@ -88,28 +92,28 @@ class Store {
   /// Commits if `work` succeeds, and otherwise rolls back.
   virtual Status transact(Access access, const std::function<Status(Transaction&)>& work) = 0;
 
-  /// A WriteBuffered transaction for an event loop: it waits for no other writer and no network.
-  /// If it gives false, for whatever reason, nothing was written; call `transact`.
+  /// Tries a WriteBuffered transaction without waiting for another writer or the network, so an
+  /// event loop may call it. If it returns false, nothing was written: call `transact` instead.
   virtual bool writeAtOnce(const std::function<Status(Transaction&)>& /*work*/) { return false; }
 
-  /// A number that changes whenever a credential may have ended or a surface was published.
-  /// Anything verified at one revision stands for as long as that revision does.
+  /// Returns a number that changes whenever a credential may have ended or a surface was published.
+  /// Whatever was verified at one revision stays valid until the revision changes.
   virtual Result<int64_t> revision() = 0;
 
-  /// The same, if it can be had without waiting.
+  /// Returns the revision if that needs no waiting.
   virtual std::optional<Result<int64_t>> revisionAtHand() = 0;
 
-  /// Whether other machines may be using it too.
+  /// Returns whether other machines may be using the store too.
   virtual bool isShared() const = 0;
 
-  /// Marks this process as a server for as long as the store is open, and says whether another on
-  /// this machine is so marked.
+  /// Marks this process as a server for as long as the store is open, and returns whether another
+  /// process on this machine is marked too.
   virtual bool hasOtherServers() { return false; }
 
   /// Puts buffered writes on disk.
   virtual Status flush() = 0;
 
-  /// `transact` for work that returns any Result.
+  /// Run `work` as `transact` does, and return its Result, whatever that holds.
   template <typename Work>
   auto read(const Work& work) {
     return run(Access::Read, work);
@@ -131,7 +135,7 @@ class Store {
   }
 };
 
-/// All the processes that share an SQLite file are this one node.
+/// The name of the one node that all the processes on an SQLite file make up.
 constexpr std::string_view kLocalNode = "local";
 
 /// Marks an SQLite file as Postern's state: "PSTN".
@@ -140,13 +144,14 @@ constexpr int64_t kStateApplicationId = 0x5053544E;
 /// Opens the store in an SQLite file, creating or migrating it. Refuses a newer format untouched.
 Result<std::unique_ptr<Store>> openSqliteStore(const Path& file);
 
-/// Where Postern's state is in a PostgreSQL database.
+/// The schema that holds Postern's state in a PostgreSQL database.
 constexpr std::string_view kStateSchema = "postern_state";
 
-/// The same for a "postgres://" URL. This machine's name is $POSTERN_NODE, or else its host name.
+/// Opens the store at a "postgres://" URL, creating or migrating it. This machine's node name is
+/// $POSTERN_NODE, or else its host name.
 Result<std::unique_ptr<Store>> openPostgresStore(const std::string& url);
 
-/// Either, by its URL. A relative path starts from `folder`.
+/// Opens the kind of store that the URL names. A relative path starts from `folder`.
 Result<std::unique_ptr<Store>> openStore(const std::string& url, const Path& folder);
 
 }  // namespace postern

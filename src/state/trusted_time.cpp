@@ -6,7 +6,7 @@ namespace postern {
 namespace {
 
 constexpr std::chrono::hours kLongestStep{1};
-constexpr std::chrono::hours kDoubtedFor{24};
+constexpr std::chrono::hours kJumpBelievedAfter{24};
 constexpr std::chrono::minutes kSavedEvery{1};
 
 struct ClockReadings {
@@ -17,13 +17,13 @@ struct ClockReadings {
   ClockReadings after(Time now) const {
     if (now <= trusted + kLongestStep) return {now, {}, now};
     if (!jumped || now < *jumped) return {trusted, now, now};
-    if (now < *jumped + kDoubtedFor) return {trusted, jumped, now};
+    if (now < *jumped + kJumpBelievedAfter) return {trusted, jumped, now};
     if (now <= last + kLongestStep) return {now, {}, now};
-    return {last, now, now};  // The earlier jump has stood, and this is another.
+    return {last, now, now};  // The earlier jump is now believed, and this is a new one.
   }
 };
 
-// Until there is a reading, the last publish stands for one.
+// Before the first reading is saved, the time of the last publish serves as one.
 Result<ClockReadings> savedClockReadings(Transaction& reading, Time now) {
   ASSIGN_OR_RETURN(
       const auto row,
@@ -47,7 +47,7 @@ Result<Time> trustedTime(Store& store, const Clock& clock) {
   }));
   const ClockReadings next = saved.after(now);
   if (std::chrono::abs(now - saved.last) < kSavedEvery) return next.trusted;
-  // Of two who save at once, either's reading will do.
+  // If two processes save at once, either reading will do.
   RETURN_IF_ERROR(store.transact(Access::WriteBuffered, [&](Transaction& writing) {
     return writing.enqueue(
         "INSERT INTO clock_readings VALUES (1, $1, $2, $3) ON CONFLICT (id) "
