@@ -24,6 +24,7 @@ struct ChangeRequest {
   std::string decider_tenant;
   std::string decider_id;
 
+  bool isOpen() const { return status == "open"; }
   bool isPending() const { return status == "open" || status == "approved"; }
 };
 
