@@ -7,13 +7,11 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include "admission/live_site.h"
+#include "admission/admitted.h"
 #include "base/worker_pool.h"
 #include "identity/oauth/authority.h"
 
 namespace postern {
-
-using CallerPtr = std::shared_ptr<const Caller>;
 
 /// Verifies bearer credentials, and remembers the good ones for two minutes, while the store's
 /// revision stands. Every revocation changes it, so none is ever missed. Thread-safe.

@@ -24,10 +24,9 @@ Json chatTools(const Toolbox& toolbox) {
 Result<ChatTurn> AgentLoop::run(Json messages, int64_t steps, Deadline deadline) {
   Json request{{"messages", std::move(messages)}};
   if (!toolbox_.tools().empty()) request["tools"] = chatTools(toolbox_);
-  const std::function<Status()> may_go_on = [&] { return hooks_.recheck(0); };
   for (int64_t step = 1;; ++step) {
     if (step == steps && request.contains("tools")) request["tool_choice"] = "none";
-    ASSIGN_OR_RETURN(ChatTurn turn, chat_.complete(request, deadline, may_go_on));
+    ASSIGN_OR_RETURN(ChatTurn turn, chat_.complete(request, deadline, hooks_.recheck));
     if (turn.calls.empty()) return turn;
     if (step == steps || turn.calls.size() > kMostCallsInStep)
       return fail(Code::OverLimit,
@@ -40,7 +39,7 @@ Result<ChatTurn> AgentLoop::run(Json messages, int64_t steps, Deadline deadline)
       request["messages"].push_back(
           {{"role", "tool"}, {"tool_call_id", call.id}, {"content", result}});
     }
-    RETURN_IF_ERROR(may_go_on());
+    RETURN_IF_ERROR(hooks_.recheck());
   }
 }
 
@@ -48,8 +47,8 @@ Result<ChatTurn> AgentLoop::run(Json messages, int64_t steps, Deadline deadline)
 Result<std::string> AgentLoop::resultOf(const ChatTurn::Call& call, Deadline deadline) {
   if (!call.arguments) return refusalText(call.arguments.error());
   if (std::chrono::steady_clock::now() >= deadline) return "TIMEOUT: This was not run.";
-  RETURN_IF_ERROR(hooks_.recheck(1));
-  Result<std::string> answer = hooks_.run(call.name, *call.arguments);
+  ASSIGN_OR_RETURN(const Admitted admitted, hooks_.admit(call.name));
+  Result<std::string> answer = hooks_.run(admitted, call.name, *call.arguments);
   if (const Tool* tool = toolbox_.find(call.name); tool != nullptr && !tool->read_only)
     noteChange(tool->name, answer);
   if (answer || contains(std::array{Code::Paused, Code::NotRecorded, Code::OutcomeUnknown},

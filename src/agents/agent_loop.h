@@ -1,7 +1,8 @@
 #pragma once
 
-#include "agents/agent_tools.h"
+#include "admission/admitted.h"
 #include "agents/chat_client.h"
+#include "tools/toolbox.h"
 
 namespace postern {
 
@@ -9,9 +10,11 @@ namespace postern {
 class AgentLoop {
  public:
   struct Hooks {
-    /// Asked before each tool call, and before a model is sent the results. A refusal ends it.
-    std::function<Status(int64_t calls)> recheck;
-    std::function<Result<std::string>(const std::string& tool, const Json& arguments)> run;
+    /// Called before the model is asked again. A refusal ends the loop.
+    std::function<Status()> recheck;
+    /// Called before each tool call, to admit it. A refusal ends the loop.
+    std::function<Result<Admitted>(const std::string& tool)> admit;
+    std::function<Result<std::string>(const Admitted&, const std::string& tool, const Json&)> run;
   };
 
   AgentLoop(const ChatClient& chat, const Toolbox& toolbox, Hooks hooks)

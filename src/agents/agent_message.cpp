@@ -1,6 +1,7 @@
 #include "agents/agent_message.h"
 
 #include "agents/agent_loop.h"
+#include "agents/agent_tools.h"
 #include "agents/conversations.h"
 #include "base/log.h"
 #include "tools/arguments.h"
@@ -9,6 +10,16 @@
 
 namespace postern {
 namespace {
+
+Status checkCallerWaits(const AgentMessage& sent) {
+  if (!sent.call.has_left || !sent.call.has_left()) return {};
+  return fail(Code::Timeout, "The caller stopped waiting, so the agent was stopped.");
+}
+
+Status checkMayGoOn(const AgentMessage& sent) {
+  RETURN_IF_ERROR(checkCallerWaits(sent));
+  return sent.admission.recheck(sent.call.admitted, sent.tool.name);
+}
 
 // A file that cannot be read grants nothing, and no earlier reading stands in for it.
 Result<AgentFile> liveAgentFile(const AgentMessage& sent) {
@@ -59,16 +70,15 @@ Result<Json> replyOfLoop(const AgentMessage& sent, const AgentFile& file, Json m
                    ChatClient::open(settings, sent.context.stopping.get_token()));
   ASSIGN_OR_RETURN(const AgentTools tools,
                    AgentTools::make(sent.publication, sent.caller, file, writes));
-  const Channel inner{.agent = sent.tool.name, .toolbox = tools.toolbox()};
-  const auto recheck = [&](int64_t calls) -> Status {
-    if (sent.channel != nullptr) RETURN_IF_ERROR(sent.channel->recheck(calls));
-    return sent.context.switches.checkAssistant(sent.caller, sent.tool.name);
+  const auto admit = [&](const std::string& name) -> Result<Admitted> {
+    RETURN_IF_ERROR(checkCallerWaits(sent));
+    return sent.admission.admitAgentCall(sent.call.admitted, sent.tool.name,
+                                         tools.publicationFor(name));
   };
-  const auto run = [&](const std::string& name, const Json& arguments) {
-    return blockOn(sent.runner.run(tools.publicationFor(name), sent.caller, name, arguments,
-                                   sent.origin, &inner));
+  const auto run = [&](const Admitted& admitted, const std::string& name, const Json& arguments) {
+    return sent.runner.runForAgent(admitted, tools.toolbox(), name, arguments);
   };
-  AgentLoop loop(chat, *tools.toolbox(), {recheck, run});
+  AgentLoop loop(chat, *tools.toolbox(), {[&] { return checkMayGoOn(sent); }, admit, run});
   messages.insert(messages.begin(),
                   Json{{"role", "system"}, {"content", systemPrompt(sent, file)}});
   const Result<ChatTurn> turn = loop.run(std::move(messages), settings.steps, sent.deadline);
@@ -84,11 +94,11 @@ Result<Json> replyOfLoop(const AgentMessage& sent, const AgentFile& file, Json m
 
 }  // namespace
 
-Result<Json> AgentMessage::answer(const Json& arguments) const {
+Result<Json> AgentMessage::answer() const {
   const Agent& agent = *tool.agent;
   const Settings& settings = publication.settings();
-  ASSIGN_OR_RETURN(const MessageArguments said, readMessageArguments(tool, arguments));
-  if (channel != nullptr) RETURN_IF_ERROR(channel->recheck(0));  // It may have waited for its turn.
+  ASSIGN_OR_RETURN(const MessageArguments said, readMessageArguments(tool, call.arguments));
+  RETURN_IF_ERROR(checkMayGoOn(*this));  // The call may have waited long for a thread.
   ASSIGN_OR_RETURN(const std::string mode, connectionMode(context, publication, caller));
   ASSIGN_OR_RETURN(
       const Conversation conversation,

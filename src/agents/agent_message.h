@@ -4,20 +4,21 @@
 
 namespace postern {
 
-/// One call of an agent's tool. What it refers to must outlive it.
+/// One call of an agent's tool. It keeps the conversation, and gets a reply from the application's
+/// handler or from a model. What it refers to must outlive it.
 struct AgentMessage {
+  Admission& admission;
   ToolRunner& runner;
   WriteContext& context;
   const Path& folder;
-  const Publication& publication;
-  const Caller& caller;
-  const Tool& tool;
-  std::string_view origin;
-  const Channel* channel;
+  const ToolCall& call;
   Deadline deadline;
+  const Publication& publication = *call.admitted.publication();
+  const Caller& caller = call.admitted.caller();
+  const Tool& tool = call.tool;
 
-  /// The tool's answer. Blocks, for as long as the agent takes.
-  Result<Json> answer(const Json& arguments) const;
+  /// Returns the tool's answer. Blocks for as long as the agent takes.
+  Result<Json> answer() const;
 };
 
 }  // namespace postern

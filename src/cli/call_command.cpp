@@ -36,14 +36,13 @@ Status callCommand(const Options& options) {
   ASSIGN_OR_RETURN(Caller caller, store->read([&](Transaction& reading) {
     return callerNamed(reading, options.as_user, options.tenant);
   }));
-  caller.auth = "cli";
-  caller.scope = fmt::format(fmt::runtime(live->isWritable() ? "{0}:read {0}:write" : "{0}:read"),
-                             live->surface().scope_prefix);
   const std::string origin =
       live->settings().url.empty() ? "http://" + options.listen : live->settings().url;
   ASSIGN_OR_RETURN(const auto engine, Engine::open(options.folder, *store, systemClock()));
+  ASSIGN_OR_RETURN(const Admitted admitted,
+                   engine->admission().admitCommand(std::move(caller), origin));
   const Result<std::string> answer =
-      blockOn(engine->tools().run(live, caller, options.name, arguments, origin));
+      blockOn(engine->tools().run(admitted, options.name, arguments));
   if (!answer) return fail(answer.error().code, "{}", printable(refusalText(answer.error())));
   return printResult(*answer);
 }

@@ -1,5 +1,6 @@
 #include "mcp/methods.h"
 
+#include "mcp/refusals.h"
 #include "mcp/resources.h"
 #include "tools/readable_answer.h"
 #include "tools/view.h"
@@ -7,36 +8,36 @@
 namespace postern {
 namespace {
 
-// Only these reach the trail, which holds no text of a caller's choosing.
-constexpr std::array<std::string_view, 13> kKnownMethods{"initialize",
-                                                         "ping",
-                                                         "server/discover",
-                                                         "tools/list",
-                                                         "tools/call",
-                                                         "resources/list",
-                                                         "resources/read",
-                                                         "resources/templates/list",
-                                                         "prompts/list",
-                                                         "prompts/get",
-                                                         "subscriptions/listen",
-                                                         "notifications/initialized",
-                                                         "notifications/cancelled"};
+// The members of a result object as JSON text, without its braces.
+using Members = tl::expected<std::string, RpcFault>;
 
-std::string_view knownMethod(const Json& message) {
-  const auto* found =
-      std::find(kKnownMethods.begin(), kKnownMethods.end(), textMemberView(message, "method"));
-  return found == kKnownMethods.end() ? std::string_view() : *found;
-}
+// A message that is answered from the caller's list of tools alone.
+struct Inquiry {
+  const RpcCall& call;
+  const McpRequest& request;
+  const Toolbox& toolbox;
+};
 
-std::string inside(const Json& object) {
+std::string membersOf(const Json& object) {
   const std::string text = toJson(object);
   return text.substr(1, text.size() - 2);
 }
 
-// Lists differ by role and must not outlast a publish.
-std::string cacheable(const RpcCall& call, std::string members) {
+Members rpcFault(int status, RpcFault::Number number, std::string message, Json data = {}) {
+  return tl::make_unexpected(RpcFault{status, number, std::move(message), std::move(data)});
+}
+
+// These answers differ by role and must not outlast a publish, so a client may not cache them.
+std::string uncached(const RpcCall& call, std::string members) {
   if (call.is_modern) members += R"(,"ttlMs":0,"cacheScope":"private")";
   return members;
+}
+
+// Lists come whole, since some clients never ask for a second page.
+Members wholeList(const RpcCall& call, std::string_view name, std::string_view array) {
+  if (!textMember(call.params, "cursor").empty())
+    return rpcFault(200, RpcFault::InvalidParams, "This list has one page. Leave out cursor.");
+  return uncached(call, fmt::format(R"("{}":{})", name, array));
 }
 
 Json capabilities(const Toolbox& toolbox, bool announces_changes) {
@@ -45,17 +46,73 @@ Json capabilities(const Toolbox& toolbox, bool announces_changes) {
   return all;
 }
 
-std::string initializeMembers(const RpcCall& call, const Publication& publication,
-                              const Toolbox& toolbox, bool has_stream) {
-  const std::string asked = textMember(call.params, "protocolVersion");
+Members initialize(const Inquiry& asked) {
+  const std::string revision = textMember(asked.call.params, "protocolVersion");
+  const bool is_served = revision != kModernRevision && contains(kRevisions, revision);
   Json info = serverInfo();
-  info["title"] = publication.settings().name;
-  return inside({{"protocolVersion", asked != kModernRevision && contains(kRevisions, asked)
-                                         ? std::string_view(asked)
-                                         : kRevisions[1]},
-                 {"capabilities", capabilities(toolbox, has_stream)},
-                 {"serverInfo", std::move(info)},
-                 {"instructions", toolbox.instructions()}});
+  info["title"] = asked.request.site.settings.name;
+  return membersOf({{"protocolVersion", is_served ? std::string_view(revision) : kRevisions[1]},
+                    {"capabilities", capabilities(asked.toolbox, asked.request.stream != nullptr)},
+                    {"serverInfo", std::move(info)},
+                    {"instructions", asked.toolbox.instructions()}});
+}
+
+Members discover(const Inquiry& asked) {
+  return uncached(asked.call, membersOf({{"supportedVersions", kRevisions},
+                                         {"capabilities", capabilities(asked.toolbox, true)},
+                                         {"instructions", asked.toolbox.instructions()}}));
+}
+
+Members readResource(const Inquiry& asked) {
+  const std::string uri = textMember(asked.call.params, "uri");
+  if (const std::string* contents = resourceContents(asked.toolbox, uri))
+    return uncached(asked.call, R"("contents":)" + *contents);
+  return rpcFault(200, asked.call.is_modern ? RpcFault::InvalidParams : RpcFault::ResourceNotFound,
+                  "There is no such resource.", {{"uri", uri}});
+}
+
+struct Method {
+  enum class Revisions { All, Modern, Older };
+
+  std::string_view name;
+  Members (*answer)(const Inquiry&) = nullptr;  // Null if Methods::answer handles it by itself.
+  Revisions revisions = Revisions::All;
+
+  bool answers(const RpcCall& call) const {
+    return answer != nullptr &&
+           revisions != (call.is_modern ? Revisions::Older : Revisions::Modern);
+  }
+};
+
+constexpr auto kMcpMethods = std::to_array<Method>({
+    {"tools/call"},
+    {"subscriptions/listen"},
+    {"notifications/initialized"},
+    {"notifications/cancelled"},
+    {"initialize", initialize, Method::Revisions::Older},
+    {"ping", [](const Inquiry& /*asked*/) { return Members(""); }, Method::Revisions::Older},
+    {"server/discover", discover, Method::Revisions::Modern},
+    {"tools/list",
+     [](const Inquiry& asked) { return wholeList(asked.call, "tools", asked.toolbox.listing()); }},
+    {"resources/list",
+     [](const Inquiry& asked) {
+       return wholeList(asked.call, "resources", resourceListing(asked.toolbox));
+     }},
+    {"resources/read", readResource},
+    {"resources/templates/list",
+     [](const Inquiry& asked) { return wholeList(asked.call, "resourceTemplates", "[]"); }},
+    {"prompts/list", [](const Inquiry& asked) { return wholeList(asked.call, "prompts", "[]"); }},
+    {"prompts/get",
+     [](const Inquiry& /*asked*/) {
+       return rpcFault(200, RpcFault::InvalidParams, "There is no such prompt.");
+     }},
+});
+
+// Returns a method with an empty name if the message names none that Postern serves.
+Method methodOf(const Json& message) {
+  const auto* found =
+      std::ranges::find(kMcpMethods, textMemberView(message, "method"), &Method::name);
+  return found == kMcpMethods.end() ? Method() : *found;
 }
 
 // An error has no structuredContent: some clients check it against the output schema even then.
@@ -84,107 +141,68 @@ std::string subscriptionNotice(const RpcCall& call, std::string_view method, Jso
 
 }  // namespace
 
-Async<Response> Methods::answer(const Json& message, const Request& request, const Admitted& visit,
+Async<Response> Methods::answer(const Json& message, const McpRequest& request,
                                 bool has_own_status) {
-  const std::string_view method = knownMethod(message);
-  const auto call = readCall(message, request);
-  if (!call) co_return co_await refuse(message, request, visit, call.error(), Code::BadRequest);
+  const Method method = methodOf(message);
+  const auto call = readCall(message, request.http);
+  if (!call) return refuse(message, request, call.error(), Code::BadRequest);
+  const Caller& caller = request.admitted.caller();
   if (call->id.is_null()) {
-    if (method == "notifications/cancelled")
-      running_.cancel(*visit.caller, member(call->params, "requestId"));
-    Response accepted{202};
-    co_return co_await guards_.record(visit, method, std::nullopt, std::move(accepted));
+    if (method.name == "notifications/cancelled")
+      running_.cancel(caller, member(call->params, "requestId"));
+    return record(request, method.name, std::nullopt, {202});
   }
-  if (method == "tools/call")
-    co_return co_await callTool(message, *call, request, visit, has_own_status);
-  if (method == "subscriptions/listen" && call->is_modern)
-    co_return co_await subscribe(*call, request, visit);
+  if (method.name == "tools/call") return callTool(message, *call, request, has_own_status);
+  if (method.name == "subscriptions/listen" && call->is_modern) return subscribe(*call, request);
 
-  const Members members = membersFor(*call, request, visit);
-  if (!members)
-    co_return co_await refuse(message, request, visit, members.error(), Code::BadRequest);
-  Response response = jsonTextResponse(200, resultText(*call, *members));
-  co_return co_await guards_.record(visit, method, std::nullopt, std::move(response));
+  const auto toolbox = tools_.toolsFor(request.admitted.publication(), caller);
+  const Members members =
+      method.answers(*call)
+          ? method.answer({*call, request, *toolbox})
+          : rpcFault(call->is_modern ? 404 : 200, RpcFault::MethodNotFound,
+                     fmt::format("There is no method {}.", inQuotes(call->method)));
+  if (!members) return refuse(message, request, members.error(), Code::BadRequest);
+  return record(request, method.name, std::nullopt,
+                jsonTextResponse(200, resultText(*call, *members)));
 }
 
-Methods::Members Methods::membersFor(const RpcCall& call, const Request& request,
-                                     const Admitted& visit) {
-  const auto fault = [](int status, RpcFault::Number number, std::string message, Json data = {}) {
-    return tl::make_unexpected(RpcFault{status, number, std::move(message), std::move(data)});
-  };
-  const std::string_view method = call.method;
-  const auto toolbox = tools_.toolsFor(visit.publication(), *visit.caller);
-  if (!call.is_modern && method == "initialize")
-    return initializeMembers(call, *visit.publication(), *toolbox, request.path == kMessagesPath);
-  if (!call.is_modern && method == "ping") return "";
-  if (call.is_modern && method == "server/discover") {
-    return cacheable(call, inside({{"supportedVersions", kRevisions},
-                                   {"capabilities", capabilities(*toolbox, true)},
-                                   {"instructions", toolbox->instructions()}}));
-  }
-  // Lists come whole, since some clients never ask for a second page.
-  if (method.ends_with("/list") && contains(kKnownMethods, method) &&
-      !textMember(call.params, "cursor").empty()) {
-    return fault(200, RpcFault::InvalidParams, "This list has one page. Leave out cursor.");
-  }
-  if (method == "tools/list") return cacheable(call, R"("tools":)" + toolbox->listing());
-  if (method == "resources/list")
-    return cacheable(call, R"("resources":)" + resourceListing(*toolbox));
-  if (method == "resources/templates/list") return cacheable(call, R"("resourceTemplates":[])");
-  if (method == "prompts/list") return cacheable(call, R"("prompts":[])");
-  if (method == "prompts/get")
-    return fault(200, RpcFault::InvalidParams, "There is no such prompt.");
-  if (method == "resources/read") {
-    const std::string uri = textMember(call.params, "uri");
-    if (const std::string* contents = resourceContents(*toolbox, uri))
-      return cacheable(call, R"("contents":)" + *contents);
-    return fault(200, call.is_modern ? RpcFault::InvalidParams : RpcFault::ResourceNotFound,
-                 "There is no such resource.", {{"uri", uri}});
-  }
-  return fault(call.is_modern ? 404 : 200, RpcFault::MethodNotFound,
-               fmt::format("There is no method {}.", inQuotes(method)));
-}
-
-Async<Response> Methods::callTool(const Json& message, const RpcCall& call, const Request& request,
-                                  const Admitted& visit, bool has_own_status) {
+Async<Response> Methods::callTool(const Json& message, RpcCall call, const McpRequest& request,
+                                  bool has_own_status) {
+  const Admitted& admitted = request.admitted;
   const std::string_view name = textMemberView(call.params, "name");
-  const auto toolbox = tools_.toolsFor(visit.publication(), *visit.caller);
+  const auto toolbox = tools_.toolsFor(admitted.publication(), admitted.caller());
   const Tool* tool = toolbox->find(name);
-  // Only an agent has steps to stop between.
+  // Only an agent has steps between which it can be stopped.
   std::optional<RunningCalls::Entry> running;
-  if (tool != nullptr && tool->agent != nullptr) running.emplace(running_, *visit.caller, call.id);
-  const Channel channel{[&](int64_t calls) -> Status {
-    const bool has_left =
-        visit.stream != nullptr ? visit.stream->hasEnded() : request.isAbandoned();
-    if (has_left || (running && running->isCancelled())) return stoppedByCaller();
-    return guards_.recheck(visit, calls);
-  }};
+  HasLeft has_left;
+  if (tool != nullptr && tool->agent != nullptr) {
+    has_left = [&request, entry = &running.emplace(running_, admitted.caller(), call.id)] {
+      return entry->isCancelled() ||
+             (request.stream != nullptr ? request.stream->hasEnded() : request.http.isAbandoned());
+    };
+  }
   const Result<std::string> answer =
-      co_await tools_.run(visit.publication(), *visit.caller, name,
-                          member(call.params, "arguments"), visit.origin, &channel);
+      co_await tools_.run(admitted, name, member(call.params, "arguments"), has_left);
   if (!answer && answer.error().code == Code::NotRecorded)
     co_return unavailableResponse(answer.error());
   if (!answer && answer.error().code == Code::UnknownTool) {
     const RpcFault fault{200, RpcFault::InvalidParams, refusalText(answer.error())};
-    co_return jsonTextResponse(200, faultText(message, request, fault));
+    co_return jsonTextResponse(200, faultText(message, request.http, fault));
   }
-  // A tool that is refused like this, and not unknown, is one that the write scope would add.
+  // A tool that the caller lacks, but that is not unknown, is one that the write scope would add.
   if (!answer && answer.error().code == Code::NotAllowed && tool == nullptr && has_own_status) {
-    std::optional<Response> challenge = writeScopeChallenge(visit);
+    std::optional<Response> challenge = writeScopeChallenge(request.site, admitted.caller());
     if (challenge) {
-      const bool would_write =
-          co_await tools_.modeAllowsWrites(*visit.publication(), *visit.caller);
+      const bool would_write = co_await tools_.modeAllowsWrites(admitted);
       if (would_write) co_return std::move(*challenge);
     }
   }
   co_return jsonTextResponse(200, resultText(call, toolMembers(answer, tool)));
 }
 
-Async<Response> Methods::subscribe(const RpcCall& call, const Request& request,
-                                   const Admitted& visit) {
-  const auto stream = streams_.open(visit, request);
-  if (!stream)
-    return guards_.record(visit, "subscriptions/listen", Code::OverLimit, tooManyStreams());
+Async<Response> Methods::subscribe(const RpcCall& call, const McpRequest& request) {
+  const auto stream = streams_.open(request.admitted, request.http);
+  if (!stream) return record(request, "subscriptions/listen", Code::OverLimit, tooManyStreams());
   Json honoured = Json::object();
   if (member(member(call.params, "notifications"), "toolsListChanged") == true) {
     honoured["toolsListChanged"] = true;
@@ -192,13 +210,23 @@ Async<Response> Methods::subscribe(const RpcCall& call, const Request& request,
   }
   stream->push("message", subscriptionNotice(call, "notifications/subscriptions/acknowledged",
                                              {{"notifications", honoured}}));
-  return guards_.record(visit, "subscriptions/listen", std::nullopt, {.stream = stream});
+  return record(request, "subscriptions/listen", std::nullopt, {.stream = stream});
 }
 
-Async<Response> Methods::refuse(const Json& message, const Request& request, const Admitted& visit,
+Async<Response> Methods::refuse(const Json& message, const McpRequest& request,
                                 const RpcFault& fault, Code code) {
-  return guards_.record(visit, knownMethod(message), code,
-                        jsonTextResponse(fault.http_status, faultText(message, request, fault)));
+  return record(request, methodOf(message).name, code,
+                jsonTextResponse(fault.http_status, faultText(message, request.http, fault)));
+}
+
+Async<Response> Methods::record(const McpRequest& request, std::string_view method,
+                                std::optional<Code> refusal, Response response) {
+  AuditRecord entry = request.admitted.auditRecord();
+  entry.method = method;
+  if (refusal) entry.setRefusal(*refusal);
+  const Status recorded = co_await trail_.write(entry);
+  if (!recorded) co_return unavailableResponse(recorded.error());
+  co_return response;
 }
 
 }  // namespace postern

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "admission/guards.h"
 #include "mcp/rpc.h"
 #include "mcp/running_calls.h"
 #include "mcp/streams.h"
@@ -8,30 +7,39 @@
 
 namespace postern {
 
-/// Answers MCP messages, whatever transport they came by. Each leaves one audit record.
+/// An HTTP request to the MCP endpoint that has been admitted.
+struct McpRequest {
+  const Request& http;
+  const Admitted& admitted;
+  const Site& site;
+  const EventStream* stream = nullptr;  ///< On HTTP+SSE, the stream that carries the replies.
+};
+
+/// Answers MCP messages, whichever transport they came by. Each leaves one audit record.
 class Methods {
  public:
-  Methods(Guards& guards, ToolRunner& tools, Streams& streams)
-      : guards_(guards), tools_(tools), streams_(streams) {}
+  Methods(Trail& trail, ToolRunner& tools, Streams& streams)
+      : trail_(trail), tools_(tools), streams_(streams) {}
 
-  /// The reply to one message as Streamable HTTP would send it: 202 and no body if none is owed.
-  /// With `has_own_status`, the client sees the reply's HTTP status, and so can be challenged.
-  Async<Response> answer(const Json& message, const Request& request, const Admitted& visit,
-                         bool has_own_status);
+  /// Returns the reply to one message as Streamable HTTP would send it: 202 with no body if none is
+  /// owed. With `has_own_status` the client sees the reply's HTTP status, and so can be challenged.
+  Async<Response> answer(const Json& message, const McpRequest& request, bool has_own_status);
 
-  /// Records the fault and gives its reply.
-  Async<Response> refuse(const Json& message, const Request& request, const Admitted& visit,
-                         const RpcFault& fault, Code code);
+  /// Records a fault in a message, and returns the JSON-RPC error for it.
+  Async<Response> refuse(const Json& message, const McpRequest& request, const RpcFault& fault,
+                         Code code);
+
+  /// Records a request that no tool answered, and then returns `response`. `method` must be empty
+  /// or one that Postern serves, since the trail holds no text of a caller's choosing.
+  Async<Response> record(const McpRequest& request, std::string_view method,
+                         std::optional<Code> refusal, Response response);
 
  private:
-  using Members = tl::expected<std::string, RpcFault>;
+  Async<Response> callTool(const Json& message, RpcCall call, const McpRequest& request,
+                           bool has_own_status);
+  Async<Response> subscribe(const RpcCall& call, const McpRequest& request);
 
-  Async<Response> callTool(const Json& message, const RpcCall& call, const Request& request,
-                           const Admitted& visit, bool has_own_status);
-  Async<Response> subscribe(const RpcCall& call, const Request& request, const Admitted& visit);
-  Members membersFor(const RpcCall& call, const Request& request, const Admitted& visit);
-
-  Guards& guards_;
+  Trail& trail_;
   ToolRunner& tools_;
   Streams& streams_;
   RunningCalls running_;

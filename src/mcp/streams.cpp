@@ -1,37 +1,35 @@
 #include "mcp/streams.h"
 
 #include "base/crypto.h"
+#include "mcp/refusals.h"
 
 namespace postern {
 
-CallerStream::CallerStream(LiveSite& live, CredentialCache& credentials, const Admitted& visit,
-                           std::string_view host)
-    : live_(live),
-      credentials_(credentials),
+CallerStream::CallerStream(Admission& admission, const Admitted& admitted, const Request& request)
+    : admission_(admission),
       id_(randomToken()),
-      caller_(visit.caller),
-      bearer_(visit.bearer),
-      host_(host),
-      edition_(visit.publication()->edition()) {}
+      subject_(admitted.caller().subject),
+      client_(admitted.caller().client),
+      bearer_(bearerTokenOf(request).value_or("")),
+      host_(request.header("Host")),
+      edition_(admitted.publication()->edition()) {}
 
 Async<bool> CallerStream::review() {
-  const Result<SnapshotPtr> snapshot = co_await live_.current();
+  const Result<SnapshotPtr> snapshot = co_await admission_.snapshots().current();
   if (!snapshot) co_return false;
-  const Result<CallerPtr> caller =
-      co_await credentials_.callerFor(bearer_, **snapshot, (*snapshot)->siteFor(host_));
+  const bool stays_open = co_await admission_.mayKeepStream(**snapshot, host_, bearer_);
   const int64_t edition = (*snapshot)->publication()->edition();
-  const bool stands = caller.has_value() && live_.switches().checkAssistant(**caller).has_value();
   has_just_changed_ = std::exchange(edition_, edition) != edition;
-  if (stands && has_just_changed_ && !change_notice_.empty()) push("message", change_notice_);
-  co_return stands;
+  if (stays_open && has_just_changed_ && !change_notice_.empty()) push("message", change_notice_);
+  co_return stays_open;
 }
 
-std::shared_ptr<CallerStream> Streams::open(const Admitted& visit, const Request& request) {
+std::shared_ptr<CallerStream> Streams::open(const Admitted& admitted, const Request& request) {
   const std::lock_guard lock(mutex_);
-  auto& streams = by_subject_[visit.caller->subject];
+  auto& streams = by_subject_[admitted.caller().subject];
   std::erase_if(streams, [](const auto& stream) { return stream.expired(); });
   if (streams.size() >= kMostForOneCaller) return nullptr;
-  auto stream = std::make_shared<CallerStream>(live_, credentials_, visit, request.header("Host"));
+  auto stream = std::make_shared<CallerStream>(admission_, admitted, request);
   streams.push_back(stream);
   return stream;
 }

@@ -4,8 +4,9 @@
 #include <memory>
 #include <mutex>
 
-#include "admission/guards.h"
+#include "admission/admission.h"
 #include "http/event_stream.h"
+#include "http/message.h"
 
 namespace postern {
 
@@ -16,12 +17,11 @@ constexpr std::string_view kMessagesPath = "/messages";
 /// says where one caller's messages go.
 class CallerStream final : public EventStream {
  public:
-  CallerStream(LiveSite& live, CredentialCache& credentials, const Admitted& visit,
-               std::string_view host);
+  CallerStream(Admission& admission, const Admitted& admitted, const Request& request);
 
   const std::string& id() const { return id_; }
   bool belongsTo(const Caller& caller) const {
-    return caller.subject == caller_->subject && caller.client == caller_->client;
+    return caller.subject == subject_ && caller.client == client_;
   }
 
   /// Has `notification` sent whenever the surface changes. Call it before the stream is served.
@@ -33,10 +33,10 @@ class CallerStream final : public EventStream {
   std::string lastMessage() const override { return has_just_changed_ ? change_notice_ : ""; }
 
  private:
-  LiveSite& live_;
-  CredentialCache& credentials_;
+  Admission& admission_;
   const std::string id_;
-  const CallerPtr caller_;
+  const std::string subject_;
+  const std::string client_;
   const std::string bearer_;
   const std::string host_;
   int64_t edition_;
@@ -49,17 +49,16 @@ class Streams {
  public:
   static constexpr size_t kMostForOneCaller = 20;
 
-  Streams(LiveSite& live, CredentialCache& credentials) : live_(live), credentials_(credentials) {}
+  explicit Streams(Admission& admission) : admission_(admission) {}
 
   /// Null if the caller has too many already.
-  std::shared_ptr<CallerStream> open(const Admitted& visit, const Request& request);
+  std::shared_ptr<CallerStream> open(const Admitted& admitted, const Request& request);
 
   /// Null unless it is open and is this caller's.
   std::shared_ptr<CallerStream> find(const Caller& caller, std::string_view id);
 
  private:
-  LiveSite& live_;
-  CredentialCache& credentials_;
+  Admission& admission_;
   std::mutex mutex_;
   std::map<std::string, std::vector<std::weak_ptr<CallerStream>>> by_subject_;
 };

@@ -83,7 +83,7 @@ Async<Response> Monitor::handlePrivate(const Request& request) {
   if (request.path == "/health") co_return co_await router_.handle(request);
   if (request.path != "/metrics" && request.path != "/ready")
     co_return errorResponse(404, "not_found", "Here are /metrics, /ready and /health.");
-  const Result<SnapshotPtr> snapshot = co_await router_.live().current();
+  const Result<SnapshotPtr> snapshot = co_await router_.snapshots().current();
   Response readiness = router_.readiness(snapshot);
   if (request.path == "/ready") co_return readiness;
   Response response;

@@ -1,12 +1,13 @@
 #include "server/router.h"
 
+#include "mcp/refusals.h"
 #include "web/approvals_api.h"
 
 namespace postern {
 namespace {
 
-constexpr size_t kMostSignInWorkers = 72;
-constexpr size_t kSignInWorkersForOneLane = 8;
+constexpr size_t kMostPageWorkers = 72;
+constexpr size_t kPageWorkersForOneLane = 8;
 
 // A lane for each of the routes that can be slow, so that none can take every thread.
 std::string laneOf(const Request& request, const Site& site) {
@@ -20,27 +21,21 @@ std::string laneOf(const Request& request, const Site& site) {
 
 }  // namespace
 
-Router::Router(Store& store, const Clock& clock, Authority& authority, Engine& engine,
-               const HttpServer& http, Address address)
+Router::Router(Authority& authority, Engine& engine, const HttpServer& http)
     : http_(http),
       authority_(authority),
-      calls_(store, clock),
-      sign_in_workers_(std::make_unique<WorkerPool>(kMostSignInWorkers, kSignInWorkersForOneLane)),
-      live_(store, *sign_in_workers_, engine.changes().switches, std::move(address)),
-      credentials_(authority, clock, *sign_in_workers_),
-      mcp_(live_, credentials_, calls_, engine.trail(), engine.tools()),
-      pages_{authority.context(), engine.tools(), calls_, engine.trail(), engine.changes()} {}
+      mcp_(engine.admission(), engine.trail(), engine.tools()),
+      pages_{authority.context(), engine.tools(),   engine.admission(),
+             engine.trail(),      engine.changes(), engine.folder()},
+      page_workers_(kMostPageWorkers, kPageWorkersForOneLane) {}
 
-// Their jobs use the other members.
-Router::~Router() {
-  pages_.tools.stop();
-  sign_in_workers_.reset();
-}
+// A page may be waiting for a handler or a model, which would keep its thread from finishing.
+Router::~Router() { pages_.tools.stop(); }
 
 Async<Response> Router::handle(const Request& request, bool* is_mcp) {
   if (request.path == "/health") co_return jsonTextResponse(200, R"({"status":"ok"})");
-  Result<SnapshotPtr> snapshot = live_.atHand();
-  if (*snapshot == nullptr) snapshot = co_await live_.current();
+  Result<SnapshotPtr> snapshot = snapshots().atHand();
+  if (*snapshot == nullptr) snapshot = co_await snapshots().current();
   if (snapshot && McpEndpoint::serves(request.path, (*snapshot)->publication()->settings())) {
     if (is_mcp != nullptr) *is_mcp = true;
     co_return co_await mcp_.handle(request, *snapshot);
@@ -54,8 +49,8 @@ Async<Response> Router::handle(const Request& request, bool* is_mcp) {
   }
   if (request.body_too_large)
     co_return errorResponse(413, "invalid_request", "The body is larger than 1 MiB.");
-  const auto job = [&] { return handleBlocking(request, **snapshot); };
-  co_return co_await offload(*sign_in_workers_, laneOf(request, site), job);
+  const auto job = [&] { return handleBlocking(request, *snapshot); };
+  co_return co_await offload(page_workers_, laneOf(request, site), job);
 }
 
 Response Router::readiness(const Result<SnapshotPtr>& snapshot) const {
@@ -64,12 +59,13 @@ Response Router::readiness(const Result<SnapshotPtr>& snapshot) const {
   return jsonTextResponse(200, R"({"status":"ready"})");
 }
 
-Response Router::handleBlocking(const Request& request, const Snapshot& snapshot) {
-  const Site& site = snapshot.siteFor(request.header("Host"));
+Response Router::handleBlocking(const Request& request, const SnapshotPtr& snapshot) {
+  const Site& site = snapshot->siteFor(request.header("Host"));
   if (auto response = authority_.handle(request, site)) return std::move(*response);
-  if (auto response = serveApprovalsApi(pages_, authority_, request, site, *snapshot.publication()))
+  if (auto response =
+          serveApprovalsApi(pages_, authority_, request, site, *snapshot->publication()))
     return std::move(*response);
-  return servePage(pages_, request, site, snapshot.publication());
+  return servePage(pages_, request, snapshot);
 }
 
 }  // namespace postern

@@ -10,11 +10,10 @@ namespace postern {
 /// Sends each request to its door: MCP on the event loop, OAuth and pages on threads of their own.
 class Router {
  public:
-  Router(Store& store, const Clock& clock, Authority& authority, Engine& engine,
-         const HttpServer& http, Address address);
+  Router(Authority& authority, Engine& engine, const HttpServer& http);
   ~Router();
 
-  LiveSite& live() { return live_; }
+  SnapshotCache& snapshots() { return pages_.admission.snapshots(); }
 
   /// Sets `is_mcp`, if given, for a request that goes to that door.
   Async<Response> handle(const Request& request, bool* is_mcp = nullptr);
@@ -23,17 +22,15 @@ class Router {
   Response readiness(const Result<SnapshotPtr>& snapshot) const;
 
  private:
-  Response handleBlocking(const Request& request, const Snapshot& snapshot);
+  Response handleBlocking(const Request& request, const SnapshotPtr& snapshot);
 
   const HttpServer& http_;
   Authority& authority_;
-  CallLimiter calls_;
-  // Apart from the engine's workers, so that slow queries never delay checking who is asking.
-  std::unique_ptr<WorkerPool> sign_in_workers_;
-  LiveSite live_;
-  CredentialCache credentials_;
   McpEndpoint mcp_;
   const PageServices pages_;
+  // OAuth and the pages have their own threads, so that slow queries never delay a sign-in. They
+  // are declared last, so that their jobs finish before the other members are destroyed.
+  WorkerPool page_workers_;
 };
 
 }  // namespace postern

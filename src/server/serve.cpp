@@ -23,10 +23,10 @@ Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
     ASSIGN_OR_RETURN(metrics, Metrics::open(store, *http, certificate, node.logs_access));
   }
   ASSIGN_OR_RETURN(const auto authority, Authority::open(store, clock));
-  ASSIGN_OR_RETURN(const auto engine, Engine::open(folder, store, clock));
+  const Admission::Server server{*authority, node.address};
+  ASSIGN_OR_RETURN(const auto engine, Engine::open(folder, store, clock, &server));
   engine->mirrors().keepInBackground();
-  Router router(store, clock, *authority, *engine, *http, node.address);
-  ASSIGN_OR_RETURN(const SnapshotPtr snapshot, blockOn(router.live().current()));
+  Router router(*authority, *engine, *http);
   const Upkeep upkeep(store, clock, *authority);
   engine->changes().webhook.resume();
   const std::jthread reconciler = reconcileInBackground(engine->changes());
@@ -38,7 +38,7 @@ Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
   Service service{[&monitor](const Request& request) { return monitor.handle(request); },
                   certificate, node.proxies};
   releaseFreedMemory();
-  on_ready(snapshot->siteFor(""));
+  on_ready(router.snapshots().latest()->siteFor(""));
   http->run(
       std::move(service),
       [&monitor](const Request& request) { return monitor.handlePrivate(request); }, node.drain);

@@ -3,7 +3,7 @@
 #include <functional>
 #include <optional>
 
-#include "admission/live_site.h"
+#include "admission/snapshot.h"
 #include "base/files.h"
 #include "http/server.h"
 

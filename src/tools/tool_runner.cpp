@@ -1,10 +1,12 @@
 #include "tools/tool_runner.h"
 
 #include "base/log.h"
+#include "query/plan/planner.h"
 #include "tools/arguments.h"
 #include "tools/describe.h"
+#include "tools/follow_ups.h"
+#include "tools/named_tool_page.h"
 #include "tools/self_answers.h"
-#include "writes/checked_write.h"
 
 namespace postern {
 namespace {
@@ -14,6 +16,26 @@ Failure unknownTool(const Toolbox& toolbox, std::string_view name) {
   for (const Tool& tool : toolbox.tools()) names.push_back(tool.name);
   return fail(Code::UnknownTool, "There is no tool {}. {}", inQuotes(name),
               suggestion(name, names));
+}
+
+Result<Plan> planCall(const Planner& planner, const Tool& tool, const Json& arguments, Time now) {
+  if (tool.kind == Tool::Kind::NamedQuery) {
+    ASSIGN_OR_RETURN(NamedQueryRequest request, readNamedQueryArguments(tool, arguments));
+    request.now = now;
+    return planner.namedQuery(request);
+  }
+  if (tool.kind == Tool::Kind::Aggregate) {
+    ASSIGN_OR_RETURN(const AggregateRequest request, readAggregateArguments(tool, arguments));
+    return planner.aggregate(request);
+  }
+  ASSIGN_OR_RETURN(const QueryRequest request, readQueryArguments(tool, arguments));
+  return planner.query(request);
+}
+
+// A refusal that depends on the rows, such as that none matches, reveals as much as an empty
+// answer does. So it too is withheld once the day's quota is spent.
+bool revealsRows(const Error& error) {
+  return !contains(std::array{Code::Unavailable, Code::SourceChanged, Code::Paused}, error.code);
 }
 
 }  // namespace
@@ -41,72 +63,70 @@ void ToolRunner::stop() {
   handlers_.finish();
 }
 
-Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, const Caller& caller,
-                                           std::string_view name, const Json& arguments,
-                                           std::string_view origin, const Channel* channel) {
+const ToolRunner::Handler& ToolRunner::handlerFor(Tool::Kind kind) {
+  using enum Tool::Kind;
+  static constexpr auto kHandlers = std::to_array<Handler>({
+      {Query, &ToolRunner::readSource, nullptr},
+      {Aggregate, &ToolRunner::readSource, nullptr},
+      {NamedQuery, &ToolRunner::readSource, nullptr},
+      {Describe, &ToolRunner::describeEntities, nullptr},
+      {Self, &ToolRunner::describeSelf, nullptr},
+      {ListProposals, &ToolRunner::listProposals, nullptr},
+      {Function, &ToolRunner::askFunction, &ToolRunner::write},
+      {Write, nullptr, &ToolRunner::write},
+      {Withdraw, nullptr, &ToolRunner::withdraw},
+      {Message, nullptr, &ToolRunner::messageAgent},
+  });
+  static_assert(kHandlers.size() == size_t(Message) + 1, "Each kind of tool needs a handler.");
+  return *std::ranges::find(kHandlers, kind, &Handler::kind);
+}
+
+Async<Result<std::string>> ToolRunner::dispatch(const Admitted& admitted,
+                                                std::shared_ptr<const Toolbox> toolbox,
+                                                std::string_view name, const Json& arguments,
+                                                HasLeft has_left) {
   const auto started = std::chrono::steady_clock::now();
-  AuditRecord record{.event = "request", .method = "tools/call", .surface = publication->number()};
-  record.setCaller(caller);
-
-  const bool is_inner = channel != nullptr && channel->toolbox != nullptr;
-  if (is_inner) record.method = channel->agent;
-  const auto toolbox = is_inner ? channel->toolbox : toolsFor(publication, caller);
+  const PublicationPtr& publication = admitted.publication();
+  const bool is_from_agent = admitted.channel() == Channel::Agent;
   const Tool* tool = toolbox->find(name);
+  AuditRecord record{.event = "request", .surface = publication->number()};
+  record.method = is_from_agent ? admitted.agent() : "tools/call";
+  record.setCaller(admitted.caller());
   if (tool != nullptr) record.tool = tool->name;
-  Status unpaused = context_.switches.checkAssistant(caller, record.tool);
-  if (unpaused) unpaused = co_await pauses_.check(*publication, caller);
-  if (unpaused && tool != nullptr && tool->agent != nullptr)
-    co_return co_await message(*publication, caller, *tool, arguments, origin, record, channel);
-  if (unpaused && tool != nullptr && !tool->read_only)
-    co_return co_await write(*publication, caller, *tool, arguments, origin, record);
 
+  const Result<Admission::Clearance> cleared = co_await admission_.checkCall(admitted, record.tool);
   Result<Page> page;
-  if (!unpaused) {
-    page = fail(unpaused.error());
-  } else if (tool == nullptr && !is_inner &&
-             toolsFor(publication, caller, true)->find(name) != nullptr) {
+  if (!cleared) {
+    page = fail(cleared.error());
+  } else if (tool != nullptr) {
+    const ToolCall call{admitted, *toolbox, *tool, arguments, has_left, *cleared};
+    const Handler& handler = handlerFor(tool->kind);
+    if (handler.read == nullptr || !tool->read_only) {
+      Result<Json> answer = co_await (this->*handler.change)(call, record);
+      if (!answer) {
+        co_await admission_.countForAlerts(admitted, answer.error().code);
+        co_return fail(answer.error());
+      }
+      const int64_t shown = std::ssize(member(*answer, "rows"));
+      const Status counted_rows = co_await admission_.countForAlerts(admitted, shown);
+      if (!counted_rows) withholdRows(*answer, counted_rows.error());
+      co_return toJson(*answer);
+    }
+    page = co_await (this->*handler.read)(call);
+  } else if (!is_from_agent &&
+             toolsFor(publication, admitted.caller(), true)->find(name) != nullptr) {
     record.tool = name;
     page = fail(Code::NotAllowed,
                 "This connection is read-only. The person can connect again and allow changes.");
-  } else if (tool == nullptr) {
-    page = unknownTool(*toolbox, name);
-  } else if (tool->kind == Tool::Kind::ListProposals) {
-    const auto job = [&]() -> Result<Page> {
-      ASSIGN_OR_RETURN(const std::string id, readProposalArguments(*tool, arguments));
-      ASSIGN_OR_RETURN(const Json answer, ownProposals(context_, *publication, caller, id, origin));
-      return Page{toJson(answer)};
-    };
-    page = co_await offload(writers_, caller.subject, job);
-  } else if (tool->kind == Tool::Kind::Function) {
-    const auto job = [&] { return askFunction(*publication, caller, *tool, arguments); };
-    page = co_await handlers_.run(caller.subject, job);
-  } else if (tool->kind == Tool::Kind::Self) {
-    page = readNamedQueryArguments(*tool, arguments).map([&](const NamedQueryRequest& /*none*/) {
-      return Page{toJson(answerAboutSelf(*tool->named, *publication, caller, *toolbox))};
-    });
-  } else if (tool->kind == Tool::Kind::Describe) {
-    page = describe(*tool, arguments, publication, caller, cursors_);
   } else {
-    // A read looks for a pause in the source, which may have been restored since. Asking for the
-    // mode brings the source and the state's copy into step.
-    const auto ask_mode = [&] { return connectionMode(context_, *publication, caller); };
-    const bool is_listed = pauses_.listsConnection(caller);
-    Result<std::string> mode;
-    if (is_listed) mode = co_await offload(writers_, caller.subject, ask_mode);
-    if (mode) {
-      page = co_await read(publication, caller, *tool, arguments);
-    } else {
-      page = fail(mode.error());
-    }
-    if (!is_listed && !page && page.error().code == Code::Paused)
-      mode = co_await offload(writers_, caller.subject, ask_mode);
+    page = unknownTool(*toolbox, name);
   }
 
   if (page) {
-    const Status watched = co_await detector_.countRows(*publication, caller, page->rows);
-    if (!watched) page = fail(watched.error());
+    const Status counted_rows = co_await admission_.countForAlerts(admitted, page->rows);
+    if (!counted_rows) page = fail(counted_rows.error());
   } else {
-    co_await detector_.countRefusal(*publication, caller, page.error().code);
+    co_await admission_.countForAlerts(admitted, page.error().code);
   }
 
   if (!page) record.setRefusal(page.error());
@@ -116,6 +136,73 @@ Async<Result<std::string>> ToolRunner::run(const PublicationPtr& publication, co
   if (!recorded) co_return fail(recorded.error());
   if (!page) co_return fail(page.error());
   co_return std::move(page->json);
+}
+
+Async<Result<Page>> ToolRunner::readSource(const ToolCall& call) {
+  const Admitted& admitted = call.admitted;
+  // The read itself looks for a pause in the source, but a restore of the source may have lost it.
+  // checkNotPaused brings the source and the state's copy into step.
+  if (call.clearance.is_listed_as_paused) {
+    const Status unpaused = co_await checkNotPaused(admitted);
+    if (!unpaused) co_return fail(unpaused.error());
+  }
+
+  const Planner planner(admitted.publication(), admitted.caller(), cursors_);
+  const Result<Plan> plan = planCall(planner, call.tool, call.arguments, context_.clock.now());
+  if (!plan) co_return fail(plan.error());
+
+  Listing listing;
+  Page& page = listing.page;
+  const Plan* running = &*plan;
+  const RowReader reader = [&](Rows& rows) -> Status {
+    if (running->namedQuery() != nullptr) {
+      ASSIGN_OR_RETURN(page, readNamedQuery(*running, rows, cursors_));
+    } else {
+      ASSIGN_OR_RETURN(listing, readListing(*running, rows, cursors_));
+    }
+    if (const Json mirror = rows.mirror(); !mirror.is_null()) page.add("mirror", mirror);
+    return {};
+  };
+  Status outcome = co_await context_.source.read(*plan, reader);
+  // A row with a very long value is read again, with that value in slices.
+  if (!outcome && outcome.error().code == Code::OverLimit && plan->canBeSliced()) {
+    const Plan sliced = Planner::sliced(*plan);
+    running = &sliced;
+    outcome = co_await context_.source.read(sliced, reader);
+  }
+  if (outcome && plan->namedQuery() == nullptr)
+    co_await addFollowUpNotes(context_.source, planner, *plan, listing);
+  // The source has a pause that the state's copy lacks, so the copy is brought into step.
+  if (!outcome && outcome.error().code == Code::Paused && !call.clearance.is_listed_as_paused)
+    std::ignore = co_await checkNotPaused(admitted);
+
+  const int64_t shown = outcome ? page.rows : 0;
+  if ((outcome || revealsRows(outcome.error())) && !admission_.chargeRowsAtOnce(admitted, shown)) {
+    const auto charge = [&] { return admission_.chargeRows(admitted, shown); };
+    const Status charged = co_await offload(workers_, admitted.caller().subject, charge);
+    if (!charged) co_return fail(charged.error());
+  }
+  if (!outcome) co_return fail(outcome.error());
+  if (const Selection* selection = plan->selection();
+      selection != nullptr && selection->by_id && page.rows == 0) {
+    co_return fail(Code::NotFound, "No {} has that id. {}", selection->entity->name,
+                   listing.notes.empty() ? "Search with where instead." : listing.notes.back());
+  }
+  if (!listing.notes.empty()) page.add("note", join(listing.notes, " "));
+  co_return std::move(page);
+}
+
+Async<Result<Page>> ToolRunner::describeEntities(const ToolCall& call) {
+  co_return describe(call.tool, call.arguments, call.admitted.publication(), call.admitted.caller(),
+                     cursors_);
+}
+
+Async<Result<Page>> ToolRunner::describeSelf(const ToolCall& call) {
+  const Result<NamedQueryRequest> checked = readNamedQueryArguments(call.tool, call.arguments);
+  if (!checked) co_return fail(checked.error());
+  const Json answer = answerAboutSelf(*call.tool.named, *call.admitted.publication(),
+                                      call.admitted.caller(), call.toolbox);
+  co_return Page{toJson(answer)};
 }
 
 }  // namespace postern

@@ -1,12 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 
-#include "admission/alerts/anomaly_detector.h"
-#include "admission/alerts/pause_list.h"
-#include "admission/row_quota.h"
+#include "admission/admission.h"
 #include "base/worker_pool.h"
 #include "query/plan/cursor.h"
 #include "tools/outside_work.h"
@@ -16,46 +15,60 @@
 
 namespace postern {
 
-/// What a call came through.
-struct Channel {
-  /// For an agent, which outlasts the guards: whether the caller still waits and the credential
-  /// still stands, with room for so many more calls. Blocks.
-  std::function<Status(int64_t calls)> recheck;
-  /// Set where the door is an agent's loop: its tool's name, and all that it may call.
-  std::string_view agent;
-  std::shared_ptr<const Toolbox> toolbox;
+/// Says whether the caller has hung up or cancelled. It is called from another thread.
+using HasLeft = std::function<bool()>;
+
+/// One call of a tool that the caller has, which Admission::checkCall has cleared.
+struct ToolCall {
+  const Admitted& admitted;
+  const Toolbox& toolbox;
+  const Tool& tool;
+  const Json& arguments;
+  const HasLeft& has_left;  ///< Empty if the channel cannot tell.
+  Admission::Clearance clearance;
 };
 
-/// What `readmit` gives once the caller has hung up or cancelled.
-Failure stoppedByCaller();
-
-/// Runs tools for every door: MCP, the pages and the command line. So each call meets the planner,
-/// the row limit, alerts and the trail. The rate limit is the door's job. Thread-safe.
+/// Runs tools for every channel, so that each call meets admission, the planner and the audit
+/// trail. Thread-safe.
 class ToolRunner {
  public:
-  ToolRunner(WriteContext& context, WorkerPool& workers, CursorCodec cursors, Path folder)
-      : context_(context),
+  /// Answers a call of an agent's tool by a deadline. It is passed in, since agents call tools.
+  using AgentRunner = std::function<Result<Json>(const ToolCall&, Deadline)>;
+
+  ToolRunner(Admission& admission, WriteContext& context, WorkerPool& workers, CursorCodec cursors,
+             AgentRunner run_agent)
+      : admission_(admission),
+        context_(context),
         workers_(workers),
         cursors_(std::move(cursors)),
-        folder_(std::move(folder)) {}
+        run_agent_(std::move(run_agent)) {}
 
-  AnomalyDetector& detector() { return detector_; }
-
-  /// Those of the caller's role and scope, or of the role with or without the write scope.
+  /// Returns the tools that this caller may use, given their role and scope.
   std::shared_ptr<const Toolbox> toolsFor(const PublicationPtr& publication, const Caller& caller) {
     return toolsFor(publication, caller, publication->mayWrite(caller));
   }
+
+  /// Returns the tools that this caller's role would have with or without the write scope.
   std::shared_ptr<const Toolbox> toolsFor(const PublicationPtr& publication, const Caller& caller,
                                           bool writes);
 
-  /// The answer as the text of a JSON object, once its audit record is written. The arguments must
-  /// outlive the coroutine. `origin` is the address at which this server was reached.
-  Async<Result<std::string>> run(const PublicationPtr& publication, const Caller& caller,
-                                 std::string_view name, const Json& arguments,
-                                 std::string_view origin, const Channel* channel = nullptr);
+  /// Runs the tool, and returns its answer as the text of a JSON object once the audit record is
+  /// written. The arguments must outlive the coroutine.
+  Async<Result<std::string>> run(const Admitted& admitted, std::string_view name,
+                                 const Json& arguments, HasLeft has_left = {}) {
+    return dispatch(admitted, toolsFor(admitted.publication(), admitted.caller()), name, arguments,
+                    std::move(has_left));
+  }
 
-  /// False if the person has made this connection read-only or paused it, or that is not known.
-  Async<bool> modeAllowsWrites(const Publication& publication, const Caller& caller);
+  /// Does the same for an agent's model, which has only the tools in `toolbox`. Blocks.
+  Result<std::string> runForAgent(const Admitted& admitted, std::shared_ptr<const Toolbox> toolbox,
+                                  std::string_view name, const Json& arguments) {
+    return blockOn(dispatch(admitted, std::move(toolbox), name, arguments, {}));
+  }
+
+  /// Returns false if the person has paused this connection or made it read-only, or if that cannot
+  /// be found out.
+  Async<bool> modeAllowsWrites(const Admitted& admitted);
 
   /// Gives up on handlers and models, and waits for the calls that needed them.
   void stop();
@@ -63,38 +76,51 @@ class ToolRunner {
  private:
   static constexpr size_t kMostWriters = 16;
 
-  Async<Result<Page>> read(const PublicationPtr& publication, const Caller& caller,
-                           const Tool& tool, const Json& arguments);
+  /// How one kind of tool is run. A call of `read` is recorded once it has an answer. `change`
+  /// records its intent before it starts, and its outcome afterwards.
+  struct Handler {
+    Tool::Kind kind;
+    Async<Result<Page>> (ToolRunner::*read)(const ToolCall&);
+    Async<Result<Json>> (ToolRunner::*change)(const ToolCall&, const AuditRecord&);
+  };
+  static const Handler& handlerFor(Tool::Kind kind);
 
-  Async<Result<std::string>> write(const Publication& publication, const Caller& caller,
-                                   const Tool& tool, const Json& arguments, std::string_view origin,
-                                   const AuditRecord& record);
-  Async<Result<std::string>> message(const Publication& publication, const Caller& caller,
-                                     const Tool& tool, const Json& arguments,
-                                     std::string_view origin, const AuditRecord& record,
-                                     const Channel* channel);
-  Result<Page> askFunction(const Publication& publication, const Caller& caller, const Tool& tool,
-                           const Json& arguments);
-  Result<Json> change(const Publication& publication, const Caller& caller, const Tool& tool,
-                      const Json& arguments, std::string_view origin, AuditRecord& record);
+  Async<Result<std::string>> dispatch(const Admitted& admitted,
+                                      std::shared_ptr<const Toolbox> toolbox, std::string_view name,
+                                      const Json& arguments, HasLeft has_left);
 
+  // These are in tool_runner.cpp.
+  Async<Result<Page>> readSource(const ToolCall& call);
+  Async<Result<Page>> describeEntities(const ToolCall& call);
+  Async<Result<Page>> describeSelf(const ToolCall& call);
+
+  // These are in tool_runner_writes.cpp. Each blocks, and so hands its work to a thread.
+  Async<Status> checkNotPaused(const Admitted& admitted);
+  Async<Result<Page>> listProposals(const ToolCall& call);
+  Async<Result<Page>> askFunction(const ToolCall& call);
+  Async<Result<Json>> write(const ToolCall& call, const AuditRecord& record);
+  Async<Result<Json>> withdraw(const ToolCall& call, const AuditRecord& record);
+  Async<Result<Json>> messageAgent(const ToolCall& call, const AuditRecord& record);
+  Result<Json> chargeAndWrite(const ToolCall& call, AuditRecord& record);
+
+  Admission& admission_;
   WriteContext& context_;
   WorkerPool& workers_;
   const CursorCodec cursors_;
-  const Path folder_;
-  RowQuota rows_{context_.store, context_.clock};
-  PauseList pauses_{context_.store, workers_};
-  AnomalyDetector detector_{context_.store, context_.clock, workers_, context_.webhook};
+  const AgentRunner run_agent_;
   std::mutex mutex_;
   PublicationPtr toolboxes_for_;
   std::map<std::pair<const RoleView*, bool>, std::shared_ptr<const Toolbox>> toolboxes_;
-  // Apart from the workers, which readers need to connect while writers wait for a connection.
+  // Writers have their own threads. They wait for connections, which readers open on `workers_`.
   WorkerPool writers_{kMostWriters, 1};
   OutsideWork handlers_{context_.stopping.get_token()};
-  OutsideWork agents_{context_.stopping.get_token()};  // They wait for all the others.
+  OutsideWork agents_{context_.stopping.get_token()};  // An agent waits for all the other pools.
 };
 
-/// A refusal as an assistant reads it: "CODE: what to do instead".
+/// Returns a refusal as an assistant reads it: "CODE: what to do instead".
 std::string refusalText(const Error& error);
+
+/// Takes the rows out of the answer to a write, which has committed and so cannot be refused.
+void withholdRows(Json& answer, const Error& why);
 
 }  // namespace postern

@@ -80,7 +80,7 @@ Status checkSwitchesAtConsent(const ConsentRequest& request, const PageRequest& 
   Caller caller = visit.session->caller;
   caller.client = request.client_id;
   caller.host = hostOfConnection(request.client_id, request.redirect_uri);
-  Status on = visit.services.changes.switches.checkAssistant(caller);
+  Status on = visit.services.admission.checkAssistant(caller);
   if (!on) RETURN_IF_ERROR(visit.recordRefusal("denial", &caller, Code::Disabled));
   return on;
 }

@@ -37,17 +37,10 @@ Json waysIn(const IdentityProvider& provider) {
 
 }  // namespace
 
-Status admitCall(const PageServices& services, const Site& site, const Caller& caller) {
-  const int64_t limit = site.settings.limits.calls_per_minute;
-  ASSIGN_OR_RETURN(const auto delay, blockOn(services.calls.admit(caller.subject, limit, 1)));
-  const int64_t wait = delay.count();
-  if (wait == 0) return {};
-  AuditRecord record{.event = "request", .surface = site.surface};
-  record.setCaller(caller);
-  record.setRefusal(Code::RateLimited);
-  RETURN_IF_ERROR(blockOn(services.trail.writeRefusal(record, "rate " + caller.subject)));
-  return fail(Code::RateLimited, "The limit is {} a minute. Try again in {}.",
-              counted(limit, "call"), counted(wait, "second"));
+Status admitCall(const PageServices& services, const Site& /*site*/, const Caller& caller) {
+  Caller person = caller;
+  person.subject.erase(0, std::string_view("desk ").size());
+  return services.admission.countDeskRequest(std::move(person));
 }
 
 std::string PageRequest::address() const {

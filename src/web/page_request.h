@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admission/call_limiter.h"
+#include "admission/admission.h"
 #include "http/message.h"
 #include "identity/oauth/context.h"
 #include "identity/oauth/site.h"
@@ -13,9 +13,10 @@ namespace postern {
 struct PageServices {
   AuthContext& auth;
   ToolRunner& tools;
-  CallLimiter& calls;
+  Admission& admission;
   Trail& trail;
   WriteContext& changes;
+  const Path& folder;  ///< The deployment's folder.
 };
 
 /// Counts one call against the caller's rate limit, or refuses it and records that.
@@ -32,6 +33,7 @@ struct PageRequest {
   Fields form;
   std::optional<Session> session;
   Json layout = Json::object();  ///< Further values for the layout, whatever the page.
+  SnapshotPtr snapshot;          ///< Owns `site` and `publication`.
 
   bool isPost() const { return request.method == "POST"; }
   /// The path and query, as a form's action or a redirect.

@@ -3,7 +3,6 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "http/url.h"
-#include "identity/federation/outside_sessions.h"
 #include "identity/federation/provider_api.h"
 #include "identity/federation/supabase_consent.h"
 #include "identity/oauth/protocol.h"
@@ -31,15 +30,6 @@ PageHandler handlerAt(std::string_view path, const IdentityProvider& provider) {
   return nullptr;
 }
 
-Result<std::optional<Session>> sessionOf(const PageRequest& visit) {
-  const std::string cookie = visit.request.cookie(visit.cookieName());
-  if (cookie.empty()) return std::nullopt;
-  AuthContext& auth = visit.services.auth;
-  if (visit.site.provider().issuesTokens()) return findOutsideSession(auth, cookie, visit.site);
-  return auth.store.read(
-      [&](Transaction& reading) { return findSession(reading, cookie, auth.clock.now()); });
-}
-
 Result<Response> acceptForm(PageRequest& visit, PageHandler handler) {
   RETURN_IF_ERROR(visit.readForm());
   if (isSignInForm(visit.form)) return signIn(visit);
@@ -58,10 +48,12 @@ Result<Response> turnAway(PageRequest& visit, const Error& why) {
   return visit.signInAgain(403, why.message).add("Set-Cookie", visit.cookieHeader(""));
 }
 
-Result<Response> answerAdmitted(PageRequest& visit) {
-  ASSIGN_OR_RETURN(visit.session, sessionOf(visit));
+Result<Response> routePage(PageRequest& visit) {
+  Admission& admission = visit.services.admission;
+  ASSIGN_OR_RETURN(visit.session,
+                   admission.findSession(visit.site, visit.request.cookie(visit.cookieName())));
   if (visit.session) {
-    const Status on = visit.services.changes.switches.checkPerson(visit.session->caller);
+    const Status on = admission.checkPerson(visit.session->caller);
     if (!on) return turnAway(visit, on.error());
     ASSIGN_OR_RETURN(const auto reach, visit.services.auth.store.read([&](Transaction& reading) {
       return adminReach(reading, visit.site.settings, visit.session->caller);
@@ -103,12 +95,13 @@ Response refusalPage(PageRequest& visit, const Error& error) {
 
 }  // namespace
 
-Response servePage(const PageServices& services, const Request& request, const Site& site,
-                   const PublicationPtr& publication) {
+Response servePage(const PageServices& services, const Request& request,
+                   const SnapshotPtr& snapshot) {
   if (auto file = staticAsset(request.path)) return std::move(*file);
-  PageRequest visit{services, request, site, publication,
-                    parseForm(request.query).value_or(Fields())};
-  auto response = answerAdmitted(visit);
+  PageRequest visit{services, request, snapshot->siteFor(request.header("Host")),
+                    snapshot->publication(), parseForm(request.query).value_or(Fields())};
+  visit.snapshot = snapshot;
+  auto response = routePage(visit);
   return response ? std::move(*response) : refusalPage(visit, response.error());
 }
 

@@ -104,21 +104,17 @@ Json answerValues(const std::string& text, Json arguments) {
 
 Result<Json> runFromPage(const PageRequest& visit, const std::string& tool,
                          std::string_view typed) {
-  Caller caller = visit.session->caller;
-  caller.scope = visit.site.allScopes();
-  RETURN_IF_ERROR(admitCall(visit.services, visit.site, caller));
+  ASSIGN_OR_RETURN(const Admitted admitted,
+                   visit.services.admission.admitSession(
+                       visit.snapshot, visit.request.header("Host"), *visit.session));
   const auto arguments = parseJson(trim(typed).empty() ? "{}" : typed);
   if (!arguments) {
     return fail(Code::InvalidArgument, "The arguments are not valid JSON. {}",
                 arguments.error().message);
   }
-  const Channel channel{[&](int64_t calls) -> Status {
-    if (visit.request.isAbandoned()) return stoppedByCaller();
-    return calls == 0 ? Status() : admitCall(visit.services, visit.site, caller);
-  }};
+  const HasLeft has_left = [&] { return visit.request.isAbandoned(); };
   ASSIGN_OR_RETURN(const std::string answer,
-                   blockOn(visit.services.tools.run(visit.publication, caller, tool, *arguments,
-                                                    visit.site.origin, &channel)));
+                   blockOn(visit.services.tools.run(admitted, tool, *arguments, has_left)));
   return answerValues(answer, *arguments);
 }
 

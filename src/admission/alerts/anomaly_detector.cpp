@@ -8,7 +8,6 @@ namespace {
 
 constexpr std::chrono::seconds kSettlingInterval{10};
 constexpr std::chrono::minutes kQuietKeptFor{30};
-constexpr std::chrono::days kAnnouncedFor{3};
 constexpr size_t kMostQuietSubjects = 20'000;
 constexpr size_t kSubjectsAtOnce = 100;
 
@@ -28,11 +27,11 @@ CallCounts assumedRoom(const AlertSettings& settings) {
 }  // namespace
 
 AnomalyDetector::AnomalyDetector(Store& store, const Clock& clock, WorkerPool& workers,
-                                 Webhook& webhook)
+                                 AlertListener on_alert)
     : store_(store),
       clock_(clock),
       workers_(workers),
-      webhook_(webhook),
+      on_alert_(std::move(on_alert)),
       // A failure is logged, and tried again.
       timer_(runPeriodically(kSettlingInterval, [this] { std::ignore = flushAll(); })) {}
 
@@ -108,11 +107,7 @@ Status AnomalyDetector::settle(const Strings& subjects) {
   }
   for (const Alert& alert : *alerts) {
     logWarning(alert.sentence());
-    webhook_.announce(live_->settings().alerts, alert.id,
-                      {{"type", "alert.raised"},
-                       {"timestamp", formatTime(alert.raised_at)},
-                       {"data", alert.facts()}},
-                      alert.raised_at + kAnnouncedFor);
+    on_alert_(alert, live_->settings().alerts);
   }
   return {};
 }

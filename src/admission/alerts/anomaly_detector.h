@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <thread>
 
@@ -7,16 +8,18 @@
 
 #include "admission/alerts/flush.h"
 #include "base/worker_pool.h"
-#include "writes/webhook.h"
 
 namespace postern {
+
+/// Is told of each new alert once it is stored, with the settings that raised it.
+using AlertListener = std::function<void(const Alert&, const AlertSettings&)>;
 
 /// Counts each connection's rows and refusals in memory, and raises alerts. It settles with the
 /// state every few seconds, and at once when a connection has used half of the room that it had
 /// left, so that the call which crosses a threshold is the last before a pause. Thread-safe.
 class AnomalyDetector {
  public:
-  AnomalyDetector(Store& store, const Clock& clock, WorkerPool& workers, Webhook& webhook);
+  AnomalyDetector(Store& store, const Clock& clock, WorkerPool& workers, AlertListener on_alert);
 
   /// Fails only where alerts pause and the state cannot be told. Then send no rows.
   Async<Status> countRows(const Publication& publication, const Caller& caller, int64_t rows) {
@@ -46,7 +49,7 @@ class AnomalyDetector {
   Store& store_;
   const Clock& clock_;
   WorkerPool& workers_;
-  Webhook& webhook_;
+  const AlertListener on_alert_;
   std::mutex mutex_;
   boost::unordered_flat_map<std::string, Entry> entries_;
   std::mutex settling_mutex_;  // Taken first. Also guards `live_`, and the erasing of entries.

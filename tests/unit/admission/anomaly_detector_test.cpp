@@ -1,6 +1,5 @@
 #include "admission/alerts/anomaly_detector.h"
 
-#include "admission/alerts/pause_list.h"
 #include "config/history.h"
 #include "support/state.h"
 
@@ -47,8 +46,9 @@ class Watching : public testing::Test {
             .client = client};
   }
   std::string read(AnomalyDetector& node, const Caller& caller, int64_t rows) {
-    const Status unpaused = blockOn(pauses.check(*live, caller));
-    const Status outcome = unpaused ? blockOn(node.countRows(*live, caller, rows)) : unpaused;
+    const auto paused = store.read(pausedSubjects);
+    if (paused && paused->contains(caller.subject)) return "PAUSED";
+    const Status outcome = blockOn(node.countRows(*live, caller, rows));
     return outcome ? "ok" : std::string(outcome.error().label());
   }
   std::vector<Alert> alerts() { return must(store.read(listAlerts)); }
@@ -58,9 +58,8 @@ class Watching : public testing::Test {
   CountingStore store{emptyStore(folder)};
   PublicationPtr live;
   WorkerPool workers{4, 4};
-  Webhook webhook{store, clock};
-  PauseList pauses{store, workers};
-  AnomalyDetector detector{store, clock, workers, webhook};
+  const AlertListener ignore = [](const Alert& /*alert*/, const AlertSettings& /*settings*/) {};
+  AnomalyDetector detector{store, clock, workers, ignore};
   const Caller ann = person("ann");
 };
 
@@ -88,7 +87,7 @@ TEST_F(Watching, ManySubjectsSettleInOneWrite) {
 TEST_F(Watching, NodesAddUpAndRaiseOneAlert) {
   publish({.rows_when_new = 1000});
   {
-    AnomalyDetector other(store, clock, workers, webhook);
+    AnomalyDetector other(store, clock, workers, ignore);
     for (AnomalyDetector* node : {&detector, &other, &detector, &other, &detector})
       read(*node, ann, 300);
   }

@@ -1,4 +1,4 @@
-#include "admission/switch_board.h"
+#include "identity/accounts/switches.h"
 
 #include "identity/accounts/admins.h"
 
@@ -35,30 +35,9 @@ Status Switches::checkAssistant(const Caller& caller, std::string_view tool) con
   return fail(Code::Disabled, "The tool {} is turned off for now. Tell the person.", tool);
 }
 
-Status checkSwitches(Transaction& reading, const Caller& caller, std::string_view tool) {
+Status checkSwitches(Transaction& reading, const Caller& caller) {
   ASSIGN_OR_RETURN(const Switches switches, Switches::read(reading));
-  return switches.checkAssistant(caller, tool);
-}
-
-Status SwitchBoard::reload(Store& store) {
-  ASSIGN_OR_RETURN(Switches switches, store.read(Switches::read));
-  const std::lock_guard lock(mutex_);
-  latest_ = std::make_shared<const Switches>(std::move(switches));
-  is_all_on_ = latest_->isEmpty();
-  return {};
-}
-
-std::shared_ptr<const Switches> SwitchBoard::latest() const {
-  const std::lock_guard lock(mutex_);
-  return latest_;
-}
-
-Status SwitchBoard::checkPerson(const Caller& caller) const {
-  return is_all_on_ ? Status() : latest()->checkPerson(caller);
-}
-
-Status SwitchBoard::checkAssistant(const Caller& caller, std::string_view tool) const {
-  return is_all_on_ ? Status() : latest()->checkAssistant(caller, tool);
+  return switches.checkAssistant(caller);
 }
 
 }  // namespace postern

@@ -1,5 +1,6 @@
-#include "admission/live_site.h"
+#include "admission/snapshot.h"
 
+#include "admission/alerts/alert_records.h"
 #include "config/history.h"
 #include "http/url.h"
 
@@ -26,31 +27,49 @@ Result<Strings> originsOf(const Settings& settings, const Address& address) {
 
 }  // namespace
 
-Result<SnapshotPtr> Snapshot::make(int64_t revision, PublicationPtr publication,
+Result<SnapshotPtr> Snapshot::read(Store& store, int64_t revision, const Snapshot* previous,
                                    const Address& address) {
-  const Settings& settings = publication->settings();
-  ASSIGN_OR_RETURN(const Strings origins, originsOf(settings, address));
   auto snapshot = std::make_shared<Snapshot>();
-  const RoleNames roles(*publication);
-  for (const std::string& origin : origins) {
-    Site site{origin,
-              origins,
-              settings,
-              publication->number(),
-              publication->epoch(),
-              publication->surface().scope_prefix,
-              publication->isWritable(),
-              roles};
-    std::erase(site.other_origins, origin);
-    snapshot->sites_.push_back(std::move(site));
-  }
-  snapshot->hosts_ = settings.allowed_hosts;
-  snapshot->hosts_.insert(snapshot->hosts_.end(),
-                          {"127.0.0.1", "localhost", "[::1]", lowerAscii(address.host),
-                           parseUrl(origins[0]).value().host});
   snapshot->revision_ = revision;
-  snapshot->publication_ = std::move(publication);
+  RETURN_IF_ERROR(
+      store.read([&](Transaction& reading) { return snapshot->readRestrictions(reading); }));
+  ASSIGN_OR_RETURN(
+      snapshot->publication_,
+      requirePublication(store, previous != nullptr ? previous->publication_ : nullptr));
+  RETURN_IF_ERROR(snapshot->addSites(address));
   return SnapshotPtr(snapshot);
+}
+
+Status Snapshot::readRestrictions(Transaction& reading) {
+  ASSIGN_OR_RETURN(switches_, Switches::read(reading));
+  ASSIGN_OR_RETURN(paused_subjects_, pausedSubjects(reading));
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      reading.query("SELECT tenant, user_id, client FROM connection_settings WHERE mode = 'paused'",
+                    {}));
+  for (const StateRow& row : rows)
+    paused_connections_.insert({row.text(0), row.text(1), row.text(2)});
+  return {};
+}
+
+Status Snapshot::addSites(const Address& address) {
+  const Publication& live = *publication_;
+  ASSIGN_OR_RETURN(const Strings origins, originsOf(live.settings(), address));
+  const RoleNames roles(live);
+  for (const std::string& origin : origins) {
+    sites_.push_back({origin, origins, live.settings(), live.number(), live.epoch(),
+                      live.surface().scope_prefix, live.isWritable(), roles});
+    std::erase(sites_.back().other_origins, origin);
+  }
+  hosts_ = live.settings().allowed_hosts;
+  hosts_.insert(hosts_.end(), {"127.0.0.1", "localhost", "[::1]", lowerAscii(address.host),
+                               parseUrl(origins[0]).value().host});
+  return {};
+}
+
+bool Snapshot::isListedAsPaused(const Caller& caller) const {
+  return caller.user && !paused_connections_.empty() &&
+         paused_connections_.contains({caller.tenant.id, caller.user->id, caller.assistant()});
 }
 
 const Site& Snapshot::siteFor(std::string_view host_header) const {
@@ -88,13 +107,17 @@ Status Snapshot::checkOrigin(std::string_view origin_header) const {
       inQuotes(origin_header));
 }
 
-SnapshotPtr LiveSite::atHand() {
+bool SnapshotCache::isCurrent(const Snapshot& snapshot) {
   const auto revision = store_.revisionAtHand();
-  SnapshotPtr known = latest();
-  return known && revision && *revision && **revision == known->revision() ? known : nullptr;
+  return revision && *revision && **revision == snapshot.revision();
 }
 
-Async<Result<SnapshotPtr>> LiveSite::current() {
+SnapshotPtr SnapshotCache::atHand() {
+  SnapshotPtr known = latest();
+  return known && isCurrent(*known) ? known : nullptr;
+}
+
+Async<Result<SnapshotPtr>> SnapshotCache::current() {
   if (SnapshotPtr known = atHand()) co_return known;
   if (const auto revision = store_.revisionAtHand(); revision && !*revision)
     co_return fail(revision->error());
@@ -102,22 +125,18 @@ Async<Result<SnapshotPtr>> LiveSite::current() {
   co_return co_await offload(workers_, "snapshot", job);
 }
 
-// The revision is read first, so the publication is at least as new as it.
-Result<SnapshotPtr> LiveSite::load() {
+// The revision is read first, so everything in the snapshot is at least as new as it.
+Result<SnapshotPtr> SnapshotCache::load() {
   const std::lock_guard loading(loading_mutex_);
   ASSIGN_OR_RETURN(const int64_t revision, store_.revision());
   const SnapshotPtr known = latest();
   if (known && known->revision() == revision) return known;
-  RETURN_IF_ERROR(switches_.reload(store_));
-  ASSIGN_OR_RETURN(PublicationPtr publication,
-                   requirePublication(store_, known ? known->publication() : nullptr));
-  ASSIGN_OR_RETURN(SnapshotPtr snapshot,
-                   Snapshot::make(revision, std::move(publication), address_));
+  ASSIGN_OR_RETURN(SnapshotPtr snapshot, Snapshot::read(store_, revision, known.get(), address_));
   const std::lock_guard lock(latest_mutex_);
   return latest_ = std::move(snapshot);
 }
 
-SnapshotPtr LiveSite::latest() {
+SnapshotPtr SnapshotCache::latest() {
   const std::lock_guard lock(latest_mutex_);
   return latest_;
 }
