@@ -6,11 +6,8 @@
 #include "cli/init_command.h"
 #include "cli/terminal.h"
 #include "config/starter_config.h"
-#include "sources/airtable/client.h"
-#include "sources/airtable/compile.h"
-#include "sources/airtable/mapping_suggestion.h"
-#include "sources/airtable/refresh.h"
-#include "sources/vetting.h"
+#include "sources/mirrors.h"
+#include "sources/sources.h"
 
 namespace postern {
 namespace {
@@ -36,8 +33,9 @@ Status writeWithAirtable(const Path& folder, const JsonFile& config, const std::
   return writeFile(folder / kConfigName, text);
 }
 
-Status initFromBase(const Options& options, const BaseSchema& schema, const std::string& name) {
-  ASSIGN_OR_RETURN(const Catalog catalog, starterCatalogOf(schema));
+Status initFromBase(const Options& options, const NewBase& base) {
+  const std::string name = base.name();
+  ASSIGN_OR_RETURN(const Catalog catalog, base.catalog());
   const bool exposes = !options.expose.empty();
   ASSIGN_OR_RETURN(
       const JsonFile starter,
@@ -48,7 +46,7 @@ Status initFromBase(const Options& options, const BaseSchema& schema, const std:
   return {};
 }
 
-Status initAppOnBase(const Options& options, const BaseSchema& schema) {
+Status initAppOnBase(const Options& options, const NewBase& base) {
   RETURN_IF_ERROR(installApp(options.name, options.folder, options.source, false));
   for (const std::string_view name : {std::string_view("schema.sql"), kAirtableHintsName}) {
     if (std::error_code error; !std::filesystem::exists(options.folder / name, error))
@@ -57,7 +55,7 @@ Status initAppOnBase(const Options& options, const BaseSchema& schema) {
   }
   ASSIGN_OR_RETURN(Config config, readConfig(options.folder));
   config.surface.airtable.schema = asset(fmt::format("apps/{}/schema.sql", options.name));
-  ASSIGN_OR_RETURN(const MappingSuggestion proposal, proposeMapping(config, schema));
+  ASSIGN_OR_RETURN(const MappingSuggestion proposal, base.suggest_mapping(config));
   std::string members = "    \"schema\": \"schema.sql\",\n";
   Strings jobs;
   for (const auto& job : member(config.file.root, "jobs").items()) jobs.push_back(job.key());
@@ -73,25 +71,7 @@ Status initAppOnBase(const Options& options, const BaseSchema& schema) {
   return {};
 }
 
-// Nothing that is wrong with Airtable may keep the owner from closing something.
-Result<BaseSchema> schemaToCompile(const Config& config, Strings& warnings) {
-  ASSIGN_OR_RETURN(const AirtableUrl url, parseAirtableUrl(config.surface.source));
-  ASSIGN_OR_RETURN(const auto store, openState(config.folder));
-  auto schema = askForSchema(*store, url, config.settings.airtable);
-  if (schema) return schema;
-  ASSIGN_OR_RETURN(const KnownBase known, readKnownBase(*store, url.base));
-  if (known.schema.is_null()) return schema;
-  warnings.push_back(schema.error().message + " Going on with the base as it was last seen.");
-  return parseBaseSchema(known.schema);
-}
-
 }  // namespace
-
-Result<BaseSchema> askForSchema(Store& store, const AirtableUrl& url,
-                                const AirtableSettings& settings) {
-  BaseRateLimiter turns(store, systemClock(), url.base, settings, false);
-  return fetchBaseSchema(store, turns, url, settings);
-}
 
 Status initFromAirtable(const Options& options) {
   const bool is_app = !options.name.empty();
@@ -101,53 +81,33 @@ Status initFromAirtable(const Options& options) {
     return fail(Code::NotFound, "There is no built-in app {} that runs on Airtable.",
                 inQuotes(options.name));
   }
-  ASSIGN_OR_RETURN(const AirtableUrl url, parseAirtableUrl(options.source));
-  ASSIGN_OR_RETURN(AirtableClient client, AirtableClient::open(url, {}, nullptr));
-  ASSIGN_OR_RETURN(const Json answer, client.schema());
-  ASSIGN_OR_RETURN(const BaseSchema schema, parseBaseSchema(answer));
-  return is_app ? initAppOnBase(options, schema) : initFromBase(options, schema, client.baseName());
+  ASSIGN_OR_RETURN(const NewBase base, readNewBase(options.source));
+  return is_app ? initAppOnBase(options, base) : initFromBase(options, base);
 }
 
+// TRANSITIONAL from here on.
 Result<Draft> compileAirtableDraft(const Config& config) {
-  Strings warnings;
-  const auto schema = schemaToCompile(config, warnings);
-  if (!schema) {
-    return fail({Code::InvalidConfig,
-                 fmt::format("{}: {}", config.file.position("/source"), schema.error().message),
-                 schema.error().detail});
-  }
-  ASSIGN_OR_RETURN(Draft draft, compileForBase(config, *schema));
-  draft.warnings.insert(draft.warnings.begin(), warnings.begin(), warnings.end());
-  RETURN_IF_ERROR(vetNamedTools(config, config.folder, draft));
+  ASSIGN_OR_RETURN(Draft draft, driverFor(config.surface.source).compile(config, [&] {
+    return openState(config.folder);
+  }));
+  RETURN_IF_ERROR(completeDraft(config, draft));
   return draft;
 }
 
 Status checkTenantBase(const Path& folder, const Publication* publication, const Tenant& tenant) {
-  if (tenant.source.empty()) return {};  // It was compiled from.
   ASSIGN_OR_RETURN(const auto store, openState(folder));
-  if (publication == nullptr) {
-    ASSIGN_OR_RETURN(const AirtableUrl url, parseAirtableUrl(tenant.source));
-    ASSIGN_OR_RETURN(const Config config, readConfig(folder));
-    RETURN_IF_ERROR(askForSchema(*store, url, config.settings.airtable));
-    return {};
-  }
-  const auto checked = [&]() -> Status {
-    ASSIGN_OR_RETURN(const MirrorSpec spec, MirrorSpec::of(folder, *publication, tenant));
-    ASSIGN_OR_RETURN(const BaseSchema schema, askForSchema(*store, spec.url, spec.settings));
-    RETURN_IF_ERROR(bindToBase(*store, spec, schema, BindBy::Names));
-    return {};
-  }();
-  if (checked) return {};
-  const Error& error = checked.error();
-  return fail(error.code, "Tenant {}: {}{}", tenant.id, error.message,
-              error.code != Code::SourceChanged
-                  ? ""
-                  : "\nGive the base those names or, where the config has a mapping, give the "
-                    "tenant its own with \"postern mirror propose URL\".");
+  if (publication == nullptr) return checkBaseIsReadable(folder, *store, tenant.source);
+  Findings warnings;
+  return prepareTenantSource({folder, *store, *publication, tenant}, warnings);
+}
+
+void checkAirtableSource(const Path& folder, const Publication& live, const Tenant& tenant,
+                         Findings& findings) {
+  if (const auto store = openState(folder))
+    driverFor(live.sourceOf(tenant)).examine({folder, **store, live, tenant}, {}, findings);
 }
 
 Status dropUnwantedMirrors(const Path& folder) {
-  if (std::error_code error; !std::filesystem::exists(mirrorFolder(folder), error)) return {};
   ASSIGN_OR_RETURN(const auto store, openState(folder));
   return sweepMirrors(folder, *store);
 }

@@ -4,15 +4,10 @@
 #include "cli/commands.h"
 #include "config/compiler.h"
 #include "query/policy/publication.h"
-#include "sources/airtable/base_schema.h"
 #include "state/store.h"
 
 // What the general commands do for a source in Airtable.
 namespace postern {
-
-/// One counted call, which waits out no pause.
-Result<BaseSchema> askForSchema(Store& store, const AirtableUrl& url,
-                                const AirtableSettings& settings);
 
 /// init --source airtable:..., with or without --app.
 Status initFromAirtable(const Options& options);

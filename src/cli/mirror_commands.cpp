@@ -1,18 +1,20 @@
 #include "cli/deployment.h"
 #include "cli/terminal.h"
 #include "config/history.h"
-#include "sources/airtable/mapping_suggestion.h"
-#include "sources/airtable/refresh.h"
+#include "identity/accounts/accounts.h"
+#include "sources/mirrors.h"
 
 namespace postern {
 namespace {
 
-// That of --tenant, or every one.
-Result<std::vector<MirrorSpec>> chosenMirrors(const Options& options, Store& store) {
-  ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(store));
-  ASSIGN_OR_RETURN(auto tenants, store.read(listTenants));
+// Calls `visit` with the mirror of --tenant, or else with each mirror, and the tenant that owns it.
+Status forEachMirror(const Options& options,
+                     const std::function<Status(const TenantSource&, const std::string&)>& visit) {
+  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
+  ASSIGN_OR_RETURN(auto tenants, store->read(listTenants));
   if (!options.tenant.empty()) {
-    ASSIGN_OR_RETURN(Tenant named, store.read([&](Transaction& reading) {
+    ASSIGN_OR_RETURN(Tenant named, store->read([&](Transaction& reading) {
       return findTenant(reading, options.tenant);
     }));
     tenants = {std::move(named)};
@@ -22,63 +24,63 @@ Result<std::vector<MirrorSpec>> chosenMirrors(const Options& options, Store& sto
     return fail(Code::NotFound, "No enabled tenant{} has its source in Airtable.",
                 options.tenant.empty() ? "" : " " + options.tenant);
   }
-  std::vector<MirrorSpec> specs;
   for (const Tenant& tenant : mirrored) {
-    auto spec = MirrorSpec::of(options.folder, *live, tenant);
-    if (!spec && mirrored.size() == 1) return fail(spec.error());
-    if (spec) specs.push_back(std::move(*spec));
-    if (!spec) printNotice(fmt::format("Warning: tenant {}: {}", tenant.id, spec.error().message));
+    const TenantSource source{options.folder, *store, *live, tenant};
+    const auto owner = mirrorOwner(source);
+    if (owner) {
+      RETURN_IF_ERROR(visit(source, *owner));
+    } else if (mirrored.size() == 1) {
+      return fail(owner.error());
+    } else {
+      printNotice(fmt::format("Warning: tenant {}: {}", tenant.id, owner.error().message));
+    }
   }
-  return specs;
+  return {};
 }
 
 }  // namespace
 
 Status mirrorRefreshCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  ASSIGN_OR_RETURN(const auto specs, chosenMirrors(options, *store));
-  const RefreshOrder order{options.full ? RefreshOrder::Extent::Full : RefreshOrder::Extent::Now};
   Strings failed;
-  for (const MirrorSpec& spec : specs) {
-    const auto report = refreshMirror(options.folder, *store, systemClock(), spec, order);
-    if (report) {
-      RETURN_IF_ERROR(printResult(
-          fmt::format("Tenant {}: {} read {} in {}.", spec.tenant,
-                      report->was_full ? "a full pass" : "an incremental pass",
-                      counted(report->records, "record"), counted(report->calls, "call"))));
-      continue;
+  const auto refresh = [&](const TenantSource& source, const std::string& tenant) -> Status {
+    const auto report = refreshMirrorNow(source, options.full);
+    if (!report) {
+      printNotice(fmt::format("Tenant {}: {}", tenant, inFull(report.error())));
+      failed.push_back(tenant);
+      return {};
     }
-    printNotice(fmt::format("Tenant {}: {}", spec.tenant, inFull(report.error())));
-    failed.push_back(spec.tenant);
-  }
+    return printResult(fmt::format("Tenant {}: {} read {} in {}.", tenant,
+                                   report->was_full ? "a full pass" : "an incremental pass",
+                                   counted(report->records, "record"),
+                                   counted(report->calls, "call")));
+  };
+  RETURN_IF_ERROR(forEachMirror(options, refresh));
   if (failed.empty()) return {};
   return fail(Code::Unavailable, "Not refreshed: {}.", join(failed, ", "));
 }
 
 Status mirrorStatusCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  ASSIGN_OR_RETURN(const auto specs, chosenMirrors(options, *store));
-  const Time now = systemClock().now();
   std::vector<Json> rows;
   Strings notices;
-  for (const MirrorSpec& spec : specs) {
-    ASSIGN_OR_RETURN(const BaseLedger ledger, readLedger(*store, spec.url.base, now));
-    const auto stamp = readStamp(spec);
-    const Strings misfits = describeMisfits(spec).value_or(Strings());
-    rows.push_back({{"tenant", spec.tenant},
-                    {"base", spec.url.base},
-                    {"as_of", textOrNull(stamp ? formatTime(stamp->as_of) : "")},
-                    {"full_as_of", textOrNull(stamp ? formatTime(stamp->full_as_of) : "")},
-                    {"refreshing", ledger.held_until > now},
-                    {"calls", ledger.calls},
-                    {"monthly_calls", spec.settings.monthly_calls},
-                    {"fault", textOrNull(ledger.fault)},
-                    {"left_out", misfits}});
-    if (!ledger.fault.empty())
-      notices.push_back(fmt::format("Tenant {}: failed at {}", spec.tenant, ledger.fault));
-    for (const std::string& misfit : misfits)
-      notices.push_back(fmt::format("Tenant {}: left out of {}.", spec.tenant, printable(misfit)));
-  }
+  const auto add = [&](const TenantSource& source, const std::string& tenant) -> Status {
+    ASSIGN_OR_RETURN(const MirrorStatus status, mirrorStatus(source));
+    rows.push_back(
+        {{"tenant", tenant},
+         {"base", status.base},
+         {"as_of", status.as_of ? Json(formatTime(*status.as_of)) : Json()},
+         {"full_as_of", status.full_as_of ? Json(formatTime(*status.full_as_of)) : Json()},
+         {"refreshing", status.is_refreshing},
+         {"calls", status.calls},
+         {"monthly_calls", status.monthly_calls},
+         {"fault", textOrNull(status.fault)},
+         {"left_out", status.misfits}});
+    if (!status.fault.empty())
+      notices.push_back(fmt::format("Tenant {}: failed at {}", tenant, status.fault));
+    for (const std::string& misfit : status.misfits)
+      notices.push_back(fmt::format("Tenant {}: left out of {}.", tenant, printable(misfit)));
+    return {};
+  };
+  RETURN_IF_ERROR(forEachMirror(options, add));
   RETURN_IF_ERROR(printListing(
       rows, {"tenant", "base", "as_of", "full_as_of", "refreshing", "calls", "monthly_calls"},
       options.json));
@@ -88,18 +90,14 @@ Status mirrorStatusCommand(const Options& options) {
 
 Status mirrorProposeCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Config config, readConfig(options.folder));
-  if (!isAirtableUrl(options.name))
+  if (!driverFor(options.name).isMirrored())
     return fail(Code::BadRequest, "Name a base, as airtable:BASE_ID.");
   if (config.surface.airtable.schema.empty()) {
     return fail(Code::InvalidConfig,
                 R"(A mapping needs tables to fill. Add "airtable": {{"schema": "schema.sql"}}.)");
   }
-  ASSIGN_OR_RETURN(const AirtableUrl url, parseAirtableUrl(options.name));
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  BaseRateLimiter turns(*store, systemClock(), url.base, config.settings.airtable, true);
-  ASSIGN_OR_RETURN(const BaseSchema schema,
-                   fetchBaseSchema(*store, turns, url, config.settings.airtable));
-  ASSIGN_OR_RETURN(const MappingSuggestion proposal, proposeMapping(config, schema));
+  ASSIGN_OR_RETURN(const MappingSuggestion proposal, suggestMapping(config, *store, options.name));
   printNotice(fmt::format(
       R"(A guess, with {} marked CHECK. Put it in "airtable", as "tenants": {{"ID": ...}}.)",
       counted(proposal.doubts, "doubt")));

@@ -5,29 +5,11 @@
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
 #include "operations/base44/definition.h"
-#include "operations/doctor/migration.h"
-#include "sources/postgres/migration/installation.h"
 #include "sources/postgres/migration/revoked_notice.h"
 #include "sources/sources.h"
 #include "writes/connections.h"
 
 namespace postern {
-namespace {
-
-constexpr int64_t kSetupMillis = 60'000;
-
-}  // namespace
-
-Status editSource(const Path& folder, const Publication& publication, const Tenant& tenant,
-                  const EditWork& work) {
-  // A command may look at every table there is.
-  Settings settings = publication.settings();
-  settings.limits.query_ms = std::max(settings.limits.query_ms, kSetupMillis);
-  ASSIGN_OR_RETURN(const PublicationPtr patient,
-                   Publication::make(0, 0, std::move(settings), publication.surface()));
-  WorkerPool unused(1, 1);
-  return Sources(folder, unused).edit(*patient, {.tenant = tenant}, work);
-}
 
 Status prepareSource(const Path& folder, const Publication& publication, const Tenant& tenant) {
   RETURN_IF_ERROR(keepBase44Tables(folder, tenant.source));
@@ -35,20 +17,12 @@ Status prepareSource(const Path& folder, const Publication& publication, const T
 }
 
 Status fitSource(const Path& folder, const Publication& publication, const Tenant& tenant) {
-  if (publication.surface().catalog.dialect != Dialect::Postgres) return {};
-  Status prepared = editSource(folder, publication, tenant, [&](Editor& editor) -> Status {
-    ASSIGN_OR_RETURN(const bool has_guards, checkMigration(editor, publication));
-    Findings warnings;
-    if (has_guards && !publication.settings().auth.tokens_reach_database) {
-      ASSIGN_OR_RETURN(warnings, migrationEffects(editor, publication));
-    }
-    RETURN_IF_ERROR(checkSecondFactorPolicies(editor.proposalTables(), publication, warnings));
-    for (const Finding& warning : warnings.all)
-      printNotice(printable("Warning: " + warning.text + " " + warning.fix));
-    return publication.isWritable() ? openProposalTables(editor, Dialect::Postgres) : Status();
-  });
-  if (!prepared && !tenant.source.empty())
-    prepared.error().message = fmt::format("Tenant {}: {}", tenant.id, prepared.error().message);
+  if (!canEnforce(publication)) return {};
+  ASSIGN_OR_RETURN(const auto store, openState(folder));
+  Findings warnings;
+  Status prepared = prepareTenantSource({folder, *store, publication, tenant}, warnings);
+  for (const Finding& warning : warnings.all)
+    printNotice(printable("Warning: " + warning.text + " " + warning.fix));
   return prepared;
 }
 
@@ -57,7 +31,7 @@ void disconnectInSource(const Options& options, const User& user) {
     ASSIGN_OR_RETURN(const auto store, openState(options.folder));
     ASSIGN_OR_RETURN(const PublicationPtr live,
                      store->read([](Transaction& reading) { return livePublication(reading); }));
-    if (!live || live->surface().catalog.dialect != Dialect::Postgres) return {};
+    if (!live || !canEnforce(*live)) return {};
     ASSIGN_OR_RETURN(const Tenant tenant, store->read([&](Transaction& reading) {
       return findTenant(reading, user.tenant);
     }));

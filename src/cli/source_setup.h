@@ -3,14 +3,10 @@
 #include "cli/commands.h"
 #include "config/compiler.h"
 #include "identity/accounts/incidents.h"
-#include "sources/source.h"
+#include "sources/sources.h"
 
 // What commands do inside a source, apart from any caller.
 namespace postern {
-
-/// One transaction on that tenant's source.
-Status editSource(const Path& folder, const Publication& publication, const Tenant& tenant,
-                  const EditWork& work);
 
 /// Refuses unless the tenant's PostgreSQL source fits the publication, and makes the books there if
 /// it needs them. SQLite gets them at the first write.

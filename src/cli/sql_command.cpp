@@ -1,28 +1,39 @@
 #include "cli/deployment.h"
-#include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "sources/postgres/migration/installation.h"
+#include "sources/sources.h"
 
 namespace postern {
+namespace {
+
+// It reads no config, so that it still works once the deployment has been taken down.
+Status printRemovalScript() {
+  for (const Driver* driver : drivers()) {
+    if (const Enforcement* enforcement = driver->enforcement())
+      RETURN_IF_ERROR(printResult(enforcement->removalScript()));
+  }
+  return {};
+}
+
+}  // namespace
 
 Status sqlCommand(const Options& options) {
-  if (options.down) return printResult(removalScript());
+  if (options.down) return printRemovalScript();
   ASSIGN_OR_RETURN(const Draft draft, compileDraft(options.folder));
-  if (draft.surface.catalog.dialect != Dialect::Postgres)
+  const Enforcement* enforcement = driverOf(draft.surface.catalog).enforcement();
+  if (enforcement == nullptr) {
     return fail(Code::NotAllowed,
                 "This is for PostgreSQL. On SQLite, Postern makes its tables itself, and no token "
                 "can go round it.");
-  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
-  std::string script;
-  Strings bypasses;
-  Findings effects;
-  RETURN_IF_ERROR(editSource(options.folder, *publication, {.source = options.source},
-                             [&](Editor& editor) -> Status {
-                               ASSIGN_OR_RETURN(script, migrationScript(editor, *publication));
-                               ASSIGN_OR_RETURN(bypasses, migrationBypasses(editor, *publication));
-                               ASSIGN_OR_RETURN(effects, migrationEffects(editor, *publication));
-                               return {};
-                             }));
+  }
+  ASSIGN_OR_RETURN(const PublicationPtr publication,
+                   Publication::make(0, 0, draft.settings, draft.surface));
+  Enforcement::Script migration;
+  RETURN_IF_ERROR(editSource(
+      options.folder, *publication, {.source = options.source}, [&](Editor& editor) -> Status {
+        ASSIGN_OR_RETURN(migration, enforcement->script(editor, *publication));
+        return {};
+      }));
+  auto& [script, effects, bypasses] = migration;
   const AuthSettings& auth = publication->settings().auth;
   if (auth.tokens_reach_database && auth.provider.kind == IdentityProvider::Kind::Issuer) {
     effects.warning(

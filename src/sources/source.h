@@ -46,6 +46,9 @@ class Source {
   /// succeeds. Blocks. OutcomeUnknown if the connection was lost in the commit.
   virtual Status edit(const Publication& publication, const Caller& caller,
                       const EditWork& work) = 0;
+
+  /// Starts whatever a server does between calls. A command that makes one call never starts it.
+  virtual void startBackgroundWork() {}
 };
 
 }  // namespace postern

@@ -1,36 +1,37 @@
 #include "sources/sources.h"
 
-#include <sys/stat.h>
-
-#include "db/postgres/url.h"
-#include "sources/postgres/schema.h"
-#include "sources/sqlite/schema.h"
-
 namespace postern {
+namespace {
 
-Source& Sources::of(const Catalog& catalog) {
-  if (catalog.dialect == Dialect::Postgres) return postgres_;
-  return sqlite_;
+constexpr int64_t kCommandMillis = 60'000;
+constexpr int64_t kProposalTablesFormat = 1;
+
+}  // namespace
+
+Sources::Sources(Path folder, WorkerPool& workers, Store* state, const Clock& clock) {
+  const SourceServices services{std::move(folder), workers, state, clock};
+  for (const Driver* driver : drivers()) {
+    if (state != nullptr || !driver->isMirrored())
+      sources_.emplace_back(driver, driver->openSource(services));
+  }
 }
 
-Failure airtableIsReadOnly() {
-  return fail(Code::NotAllowed, "An Airtable source is read-only. Make the change in Airtable.");
+Sources::Sources(Path folder, WorkerPool& workers, Source* mirrors)  // TRANSITIONAL
+    : Sources(std::move(folder), workers) {
+  mirrors_ = mirrors;
 }
 
-Status Sources::edit(const Publication& publication, const Caller& caller, const EditWork& work) {
-  if (isAirtableUrl(publication.sourceOf(caller.tenant))) return airtableIsReadOnly();
-  Status outcome = of(publication.surface().catalog).edit(publication, caller, work);
-  if (outcome || outcome.error().code != Code::Timeout) return outcome;
-  return fail(
-      Code::Timeout,
-      "The database took more than {} ms, and nothing was changed. Try again, with fewer records.",
-      publication.settings().limits.query_ms);
+Source* Sources::sourceOf(const Driver& driver) {
+  for (const auto& [owner, source] : sources_) {
+    if (owner == &driver) return source.get();
+  }
+  return mirrors_;
 }
 
 Async<Status> Sources::read(const Plan& plan, const RowReader& reader) {
-  Source& source =
-      mirrors_ != nullptr && isAirtableUrl(plan.source()) ? *mirrors_ : of(plan.catalog());
-  Status outcome = co_await source.read(plan, reader);
+  Source* source = sourceOf(driverOf(plan.catalog(), plan.source()));
+  if (source == nullptr) co_return fail(Code::Unavailable, "This command cannot read a mirror.");
+  Status outcome = co_await source->read(plan, reader);
   if (!outcome && outcome.error().code == Code::Timeout) {
     outcome =
         fail(Code::Timeout,
@@ -40,12 +41,25 @@ Async<Status> Sources::read(const Plan& plan, const RowReader& reader) {
   co_return outcome;
 }
 
+Status Sources::edit(const Publication& publication, const Caller& caller, const EditWork& work) {
+  const Driver& driver =
+      driverOf(publication.surface().catalog, publication.sourceOf(caller.tenant));
+  if (driver.isMirrored()) return mirrorIsReadOnly();
+  Status outcome = sourceOf(driver)->edit(publication, caller, work);
+  if (outcome || outcome.error().code != Code::Timeout) return outcome;
+  return fail(
+      Code::Timeout,
+      "The database took more than {} ms, and nothing was changed. Try again, with fewer records.",
+      publication.settings().limits.query_ms);
+}
+
+void Sources::startBackgroundWork() {
+  for (const auto& [driver, source] : sources_) source->startBackgroundWork();
+}
+
 Result<Catalog> readSourceCatalog(const std::string& url, const Path& folder,
                                   const SchemaChoice& choice) {
-  if (isAirtableUrl(url)) return airtableIsReadOnly();
-  if (isPostgresUrl(url)) return readPostgresCatalog(url, choice);
-  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
-  return readSqliteCatalog(file);
+  return driverFor(url).readCatalog(url, folder, choice);
 }
 
 SchemaChoice schemaChoiceOf(const Catalog& published) {
@@ -57,20 +71,47 @@ SchemaChoice schemaChoiceOf(const Catalog& published) {
 }
 
 Result<std::string> sourceIdentity(const std::string& url, const Path& folder) {
-  if (isAirtableUrl(url)) {
-    ASSIGN_OR_RETURN(const AirtableUrl parsed, parseAirtableUrl(url));
-    return "base " + parsed.base;
+  return driverFor(url).identity(url, folder);
+}
+
+Status prepareTenantSource(const TenantSource& source, Findings& warnings) {
+  Status prepared =
+      driverOf(source.publication.surface().catalog, source.url()).prepare(source, warnings);
+  if (!prepared && !source.tenant.source.empty()) {
+    prepared.error().message =
+        fmt::format("Tenant {}: {}", source.tenant.id, prepared.error().message);
   }
-  if (isPostgresUrl(url)) {
-    Result<std::string> identity = postgresIdentity(url);
-    if (!identity && identity.error().code == Code::SourceFault)
-      identity.error().code = Code::Unavailable;
-    return identity;
-  }
-  ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
-  struct stat status {};
-  if (::stat(file.c_str(), &status) != 0) return file.string();
-  return fmt::format("file {} {}", status.st_dev, status.st_ino);
+  return prepared;
+}
+
+Status editSource(const Path& folder, const Publication& publication, const Tenant& tenant,
+                  const EditWork& work) {
+  // A command may look at every table, which takes longer than a call is allowed.
+  Settings settings = publication.settings();
+  settings.limits.query_ms = std::max(settings.limits.query_ms, kCommandMillis);
+  ASSIGN_OR_RETURN(const PublicationPtr with_more_time,
+                   Publication::make(0, 0, std::move(settings), publication.surface()));
+  WorkerPool unused(1, 1);
+  return Sources(folder, unused).edit(*with_more_time, {.tenant = tenant}, work);
+}
+
+Status openProposalTables(Editor& editor, const Catalog& published) {
+  ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
+  if (!has_proposal_tables) return driverOf(published).createProposalTables(editor);
+  ASSIGN_OR_RETURN(const auto format, editor.proposalTables().queryOne(
+                                          "SELECT max(number) FROM ai_postern_format", {}));
+  if (format.value().integer(0) <= kProposalTablesFormat) return {};
+  return fail(Code::SourceFault,
+              "A newer Postern keeps its proposals in this database. Use that one.");
+}
+
+Status ifProposalTablesExist(Editor& editor, const std::function<Status(Transaction&)>& work) {
+  ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
+  return has_proposal_tables ? work(editor.proposalTables()) : Status();
+}
+
+bool canEnforce(const Publication& publication) {
+  return driverOf(publication.surface().catalog).enforcement() != nullptr;
 }
 
 }  // namespace postern

@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/redaction.h"  // TRANSITIONAL
 #include "base/result.h"
 
 namespace postern {
@@ -15,8 +16,5 @@ Result<std::string> checkedPostgresUrl(std::string_view url);
 
 /// The database that the URL names; empty if it leaves that to a default.
 std::string postgresDatabaseName(std::string_view url);
-
-/// Any source or state URL as it may be shown: "***" stands for a password that is written in it.
-std::string withoutPassword(std::string_view url);
 
 }  // namespace postern

@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "base/crypto.h"
-#include "db/postgres/array_literal.h"
-#include "db/postgres/statement.h"
 #include "query/catalog/decimal.h"
 #include "query/catalog/instant.h"
 #include "query/catalog/wire_value.h"
@@ -112,7 +110,7 @@ Result<Value> ColumnReader::storedNumber(const std::string& text, std::string di
   }
   const bool rounds = field_.scale >= 0 && places > size_t(field_.scale);
   if (rounds) remarks_.insert(fmt::format("Rounded to {}.", counted(field_.scale, "place")));
-  if (setting_.dialect == Dialect::Postgres) return Value(std::move(digits));
+  if (setting_.loading->takesExactNumbers()) return Value(std::move(digits));
   const Value value = numberFromText(digits);
   if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real))
     return misfit(text);
@@ -152,7 +150,8 @@ Result<Value> ColumnReader::readOther(const std::string& text) const {
       if (auto uuid = valueFromJson(text, field_)) return uuid;
       return misfit(text);
     case Type::Any:  // A number only if that loses nothing, as it would of "007".
-      if (isNumberText(text) && pgText(numberFromText(text)) == text) return numberFromText(text);
+      if (isNumberText(text) && loadedText(numberFromText(text)) == text)
+        return numberFromText(text);
       return Value(text);
     default:
       break;
@@ -169,12 +168,12 @@ Result<Value> ColumnReader::readList(const std::string& text) const {
   if (text.starts_with('[')) {
     const auto list = parseJson(text);
     if (!list) return misfit(text);
-    return Value(arrayLiteral(*list, field_.native.starts_with("json")));
+    return Value(setting_.loading->arrayValue(*list, field_.native.starts_with("json")));
   }
   Strings items;
   for (const std::string& item : split(text, contains(text, ';') ? ';' : ','))
     items.emplace_back(trim(item));
-  return Value(pgArray(items));
+  return Value(setting_.loading->arrayValue(items, false));
 }
 
 Failure ColumnReader::misfit(const std::string& text) const {

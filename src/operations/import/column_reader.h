@@ -5,6 +5,7 @@
 #include "base/value.h"
 #include "operations/import/spellings.h"
 #include "query/catalog/catalog.h"
+#include "sources/loading.h"
 
 namespace postern {
 
@@ -17,7 +18,7 @@ enum class Convention { Unknown, First, Second };
 class ColumnReader {
  public:
   struct Setting {
-    Dialect dialect = Dialect::Sqlite;
+    const Loading* loading = nullptr;  ///< Of the database that the values are for.
     char separator = ',';
     int this_year = 0;
     Convention dates = Convention::Unknown;  ///< As the owner has said.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "operations/import/import_context.h"
-#include "operations/import/owner_database.h"
+#include "sources/loading.h"
 
 namespace postern {
 
@@ -11,7 +11,8 @@ struct Destination {
   Catalog catalog;
   const Entity* table = nullptr;
   TableFacts facts;
-  std::unique_ptr<OwnerDatabase> database;
+  const Loading* loading = nullptr;
+  std::unique_ptr<OwnerTransaction> database;
 
   std::string tenant;
   Strings tenant_fields;     ///< The tenant rule makes each equal the tenant's id.

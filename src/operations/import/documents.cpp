@@ -6,7 +6,6 @@
 #include "operations/import/markdown.h"
 #include "operations/import/spellings.h"
 #include "operations/import/text_file.h"
-#include "sources/search_index.h"
 
 namespace postern {
 namespace {
@@ -164,10 +163,11 @@ Result<int64_t> removeStaleParts(Destination& destination, Loader& loader,
           fmt::format("(lower({0}) LIKE '%{1}' AND {0} NOT LIKE '%://%')", source, extension));
     }
   }
-  OwnerDatabase& database = *destination.database;
-  return database.run(fmt::format(
-      "DELETE FROM {} AS t WHERE {} AND ({}) AND NOT {}", database.nameOf(*destination.table),
-      destination.owns(*destination.table, "t"), join(reasons, " OR "), has_part));
+  OwnerTransaction& database = *destination.database;
+  return database.run(fmt::format("DELETE FROM {} AS t WHERE {} AND ({}) AND NOT {}",
+                                  destination.loading->tableName(*destination.table),
+                                  destination.owns(*destination.table, "t"), join(reasons, " OR "),
+                                  has_part));
 }
 
 }  // namespace
@@ -178,7 +178,7 @@ Result<DocumentsTally> loadDocuments(const ImportContext& context,
   ASSIGN_OR_RETURN(const Strings files, listDocuments(context, request.folder));
   ASSIGN_OR_RETURN(Destination destination, openSearchTarget(context, request, target));
   ASSIGN_OR_RETURN(const auto columns, documentColumns(destination, target));
-  OwnerDatabase& database = *destination.database;
+  OwnerTransaction& database = *destination.database;
 
   std::vector<size_t> file_of_part;
   const bool keeps_whole = destination.table->isIdentifiedBy({target.source});
@@ -206,8 +206,7 @@ Result<DocumentsTally> loadDocuments(const ImportContext& context,
   ASSIGN_OR_RETURN(tally.parts, loader.finish());
   ASSIGN_OR_RETURN(tally.parts.removed,
                    removeStaleParts(destination, loader, target, request.prunes));
-  if (!database.isPostgres() && destination.catalog.find(searchIndexName(target.entity)) == nullptr)
-    RETURN_IF_ERROR(database.runScript(sqliteSearchIndex(target)));
+  RETURN_IF_ERROR(database.ensureSearchIndex(destination.catalog, target));
   RETURN_IF_ERROR(database.commit());
   return tally;
 }

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "db/postgres/statement.h"
 #include "operations/import/column_map.h"
 #include "operations/import/data_rows.h"
 #include "operations/import/loader.h"
@@ -101,8 +100,8 @@ class Importer {
   void makeReaders() {
     const std::chrono::year_month_day today(
         std::chrono::floor<std::chrono::days>(systemClock().now()));
-    const ColumnReader::Setting setting{destination_.catalog.dialect, layout_.separator,
-                                        int(today.year()), request_.dates, request_.numbers};
+    const ColumnReader::Setting setting{destination_.loading, layout_.separator, int(today.year()),
+                                        request_.dates, request_.numbers};
     for (const auto& [cell, field] : assigned_) {
       Field stored = *field;
       if (destination_.facts.columns.at(field->name).holds_json) stored.type = Type::Document;
@@ -163,7 +162,7 @@ class Importer {
       if (!assigned_[column].field->isNumeric()) {
         (is_empty ? has_gap : has_words) = true;
       } else if (!is_empty) {
-        const double number = std::strtod(pgText(values[column]).c_str(), nullptr);
+        const double number = std::strtod(loadedText(values[column]).c_str(), nullptr);
         has_sum |= number != 0 && std::abs(number - sums_[column]) < kTolerance;
         sums_[column] += number;
       }

@@ -4,6 +4,7 @@
 
 #include "base/caller.h"
 #include "config/config.h"
+#include "sources/driver.h"
 
 namespace postern {
 
@@ -19,7 +20,7 @@ struct ImportContext {
   const std::string& source() const {
     return tenant.source.empty() ? config.surface.source : tenant.source;
   }
-  bool isOnAirtable() const { return isAirtableUrl(source()); }
+  bool isOnAirtable() const { return driverFor(source()).isMirrored(); }  // TRANSITIONAL
   SchemaChoice schemaChoice() const {
     return {role.empty() ? std::string(kLoginRole) : role, config.schema_choice.schemas};
   }

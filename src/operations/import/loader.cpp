@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "db/postgres/statement.h"
-
 namespace postern {
 namespace {
 
@@ -41,8 +39,9 @@ Loader::Loader(const ImportContext& context, Destination& destination,
       destination_(destination),
       database_(*destination.database),
       table_(*destination.table),
-      name_(database_.nameOf(table_)),
-      stage_(database_.isPostgres() ? "pg_temp.postern_rows" : "temp.postern_rows"),
+      syntax_(destination.loading->syntax()),
+      name_(destination.loading->tableName(table_)),
+      stage_(fmt::format("{}.postern_rows", syntax_.temporary_schema)),
       columns_(std::move(columns)),
       match_(std::move(match)),
       place_(std::move(place)) {
@@ -55,15 +54,15 @@ Loader::Loader(const ImportContext& context, Destination& destination,
 
 Status Loader::start() {
   RETURN_IF_ERROR(database_.useTimeZone(context_.config.settings.time_zone));
-  Strings declared{database_.isPostgres() ? "line bigint PRIMARY KEY" : "line INTEGER PRIMARY KEY"};
+  Strings declared{fmt::format("line {} PRIMARY KEY", syntax_.line_type)};
   for (size_t i = 0; i < columns_.size(); ++i) {
     declared.push_back(
         fmt::format("c{} {}", i, destination_.facts.columns.at(columns_[i].field->name).type));
   }
   if (destination_.facts.may_divert) declared.emplace_back("is_old integer");
-  return database_.runScript(fmt::format("CREATE TEMP TABLE {} ({}){}", stage_,
-                                         join(declared, ", "),
-                                         database_.isPostgres() ? " ON COMMIT DROP" : ""));
+  RETURN_IF_ERROR(database_.run(fmt::format("CREATE TEMP TABLE {} ({}){}", stage_,
+                                            join(declared, ", "), syntax_.staging_options)));
+  return {};
 }
 
 Status Loader::add(int64_t line, std::vector<Value> values) {
@@ -71,10 +70,10 @@ Status Loader::add(int64_t line, std::vector<Value> values) {
   for (const size_t column : tenant_columns_) {
     Value& value = values[column];
     if (std::holds_alternative<Null>(value)) value = destination_.tenant;
-    if (destination_.is_confined && pgText(value) != destination_.tenant) {
+    if (destination_.is_confined && loadedText(value) != destination_.tenant) {
       return fail(Code::NotAllowed,
                   "{}: {} is not tenant {}. Load each tenant's rows by themselves, with --tenant.",
-                  placeOf(line, {columns_[column].field->name}), inQuotes(pgText(value)),
+                  placeOf(line, {columns_[column].field->name}), inQuotes(loadedText(value)),
                   destination_.tenant);
     }
   }
@@ -104,13 +103,14 @@ Status Loader::flush() {
   return {};
 }
 
-Status Loader::stage(const std::vector<size_t>& columns, const OwnerDatabase::Parameters& values) {
+Status Loader::stage(const std::vector<size_t>& columns,
+                     const OwnerTransaction::Parameters& values) {
   std::string sql = "INSERT INTO " + stage_ + " (line";
   for (const size_t column : columns) sql += fmt::format(", c{}", column);
   sql += ") VALUES (";
   for (size_t i = 0; i < values.size(); ++i) {
     if (i > 0) sql += i % (columns.size() + 1) == 0 ? "), (" : ",";
-    sql += database_.marker(i + 1);
+    sql += syntax_.numbers_parameters ? fmt::format("${}", i + 1) : "?";
   }
   RETURN_IF_ERROR(database_.run(sql + ")", values));
   return {};
@@ -138,11 +138,7 @@ Failure Loader::explainStaging(const Error& error) {
 Result<LoadTally> Loader::finish() {
   RETURN_IF_ERROR(flush());
   context_.progress("Checking", 0);
-  if (database_.isPostgres()) {
-    // The application's defaults and triggers expect the database's own zone.
-    RETURN_IF_ERROR(database_.run("SET LOCAL TIME ZONE DEFAULT"));
-    RETURN_IF_ERROR(database_.run("ANALYZE " + stage_));
-  }
+  RETURN_IF_ERROR(database_.finishStaging(stage_));
   RETURN_IF_ERROR(checkRepeats());
   ASSIGN_OR_RETURN(const Strings indexes, indexTable());
   RETURN_IF_ERROR(checkNoneIsForeign());
@@ -151,7 +147,7 @@ Result<LoadTally> Loader::finish() {
   LoadTally tally;
   RETURN_IF_ERROR(destination_.facts.may_divert ? writeAndCount(tally) : writeAll(tally));
   // What deferred triggers do is checked with the rest.
-  if (database_.isPostgres()) RETURN_IF_ERROR(database_.run("SET CONSTRAINTS ALL IMMEDIATE"));
+  RETURN_IF_ERROR(database_.checkDeferred());
   RETURN_IF_ERROR(checkAllAreOwned(owned + tally.added));
   RETURN_IF_ERROR(advanceSequences());
   for (const std::string& index : indexes) RETURN_IF_ERROR(database_.run("DROP INDEX " + index));
@@ -163,7 +159,7 @@ Result<LoadTally> Loader::finish() {
 // earlier row's parent. Gives the names of those that it made.
 Result<Strings> Loader::indexTable() {
   Strings indexes;
-  if (database_.isPostgres()) return indexes;
+  if (!syntax_.needs_indexes) return indexes;
   std::vector<Strings> sought{match_};
   for (const Relation& relation : table_.relations) {
     if (relation.origin == Relation::Origin::OwnKey && relation.target == table_.name)
@@ -183,7 +179,7 @@ Result<Strings> Loader::indexTable() {
 }
 
 Status Loader::indexStage(const Strings& fields) {
-  if (database_.isPostgres()) return {};
+  if (!syntax_.needs_indexes) return {};
   Strings names;
   names.reserve(fields.size());
   for (const std::string& field : fields)
@@ -193,7 +189,7 @@ Status Loader::indexStage(const Strings& fields) {
 }
 
 Result<int64_t> Loader::countOf(const std::string& rows) {
-  ASSIGN_OR_RETURN(const auto count, database_.ask("SELECT count(*) FROM " + rows));
+  ASSIGN_OR_RETURN(const auto count, database_.query("SELECT count(*) FROM " + rows));
   return parseInteger(count.at(0).at(0)).value_or(0);
 }
 
@@ -257,12 +253,12 @@ Status Loader::write(int64_t first, int64_t last, LoadTally& tally) {
   }
   for (const size_t i : updatedColumns()) changes.push_back(names[i] + " = " + values[i]);
   const std::string range = fmt::format("s.line BETWEEN {} AND {}", first, last);
-  const std::string& on_clash = destination_.facts.on_clash;
+  const std::string& on_conflict = destination_.facts.on_conflict;
   const auto update = [&]() -> Status {
     if (match_.empty() || changes.empty()) return {};
     ASSIGN_OR_RETURN(const int64_t changed,
                      database_.run(fmt::format(
-                         "UPDATE{} {} AS t SET {} FROM {} AS s WHERE {} AND {} AND {}", on_clash,
+                         "UPDATE{} {} AS t SET {} FROM {} AS s WHERE {} AND {} AND {}", on_conflict,
                          name_, join(changes, ", "), stage_, range, matches(), differs())));
     tally.updated += changed;
     return {};
@@ -274,9 +270,8 @@ Status Loader::write(int64_t first, int64_t last, LoadTally& tally) {
       const int64_t added,
       database_.run(fmt::format(
           "INSERT{} INTO {} ({}){} SELECT {} FROM {} AS s WHERE {} AND {} ORDER BY s.line",
-          on_clash, name_, join(names, ", "),
-          database_.isPostgres() ? " OVERRIDING SYSTEM VALUE" : "", join(values, ", "), stage_,
-          range, isNew())));
+          on_conflict, name_, join(names, ", "), syntax_.overrides_numbers, join(values, ", "),
+          stage_, range, isNew())));
   tally.added += added;
   return adds_first ? update() : Status();
 }
@@ -284,7 +279,7 @@ Status Loader::write(int64_t first, int64_t last, LoadTally& tally) {
 // Finds the shortest run of rows that fails in the same way. Its last is the one at fault.
 Failure Loader::explainWriting(int64_t first, int64_t last, const Error& error) {
   if (error.code != Code::Constraint) return fail(error);
-  const std::string field = fieldNamedIn(database_.culprit(), table_);
+  const std::string field = fieldNamedIn(database_.failedConstraint(), table_);
   for (int64_t low = first; low < last;) {
     const int64_t middle = low + (last - low) / 2;
     LoadTally unused;
@@ -303,12 +298,9 @@ Failure Loader::explainWriting(int64_t first, int64_t last, const Error& error) 
 // Or the application's next row would be given a number that is now taken.
 Status Loader::advanceSequences() {
   for (const LoadColumn& column : columns_) {
-    const std::string& sequence = destination_.facts.columns.at(column.field->name).sequence;
-    if (sequence.empty()) continue;
-    RETURN_IF_ERROR(database_.run(fmt::format("SELECT setval($1::regclass, max({0})) FROM {1} AS s "
-                                              "HAVING max({0}) >= (SELECT last_value FROM {2})",
-                                              staged(column.field->name), stage_, sequence),
-                                  {sequence}));
+    const std::string& name = column.field->name;
+    RETURN_IF_ERROR(database_.advanceSequence(destination_.facts.columns.at(name), staged(name),
+                                              stage_ + " AS s"));
   }
   return {};
 }
@@ -331,9 +323,9 @@ std::string Loader::staged(const std::string& field) const {
 
 std::string Loader::valueOf(size_t column) const {
   const Field& field = *columns_[column].field;
-  const std::string& fallback = destination_.facts.columns.at(field.name).fallback;
-  if (field.nullable || fallback.empty() || !has_empty_[column]) return staged(field.name);
-  return fmt::format("coalesce({}, ({}))", staged(field.name), fallback);
+  const std::string& default_sql = destination_.facts.columns.at(field.name).default_sql;
+  if (field.nullable || default_sql.empty() || !has_empty_[column]) return staged(field.name);
+  return fmt::format("coalesce({}, ({}))", staged(field.name), default_sql);
 }
 
 std::string Loader::equalTo(const Strings& fields) const {
@@ -366,9 +358,7 @@ std::string Loader::differs() const {
   Strings tests{"1 = 0"};
   for (const size_t i : updatedColumns()) {
     const std::string name = quoteIdentifier(columns_[i].field->name);
-    tests.push_back(database_.isPostgres()
-                        ? fmt::format("t.{}::text IS DISTINCT FROM {}::text", name, valueOf(i))
-                        : fmt::format("t.{} IS NOT {} COLLATE BINARY", name, valueOf(i)));
+    tests.push_back(fmt::format(fmt::runtime(syntax_.differs), "t." + name, valueOf(i)));
   }
   return "(" + join(tests, " OR ") + ")";
 }

@@ -36,7 +36,7 @@ class Loader {
  private:
   // loader.cpp
   Status flush();
-  Status stage(const std::vector<size_t>& columns, const OwnerDatabase::Parameters& values);
+  Status stage(const std::vector<size_t>& columns, const OwnerTransaction::Parameters& values);
   Failure explainStaging(const Error& error);
   Result<Strings> indexTable();
   Status indexStage(const Strings& fields);
@@ -67,8 +67,9 @@ class Loader {
 
   const ImportContext& context_;
   Destination& destination_;
-  OwnerDatabase& database_;
+  OwnerTransaction& database_;
   const Entity& table_;
+  const LoadSyntax& syntax_;
   const std::string name_;   // Of the table, in SQL.
   const std::string stage_;  // Likewise.
   std::vector<LoadColumn> columns_;
@@ -76,7 +77,7 @@ class Loader {
   const Place place_;
   std::vector<size_t> tenant_columns_;
   std::vector<bool> has_empty_;
-  OwnerDatabase::Parameters batch_;  // Of each row, its number and then its values.
+  OwnerTransaction::Parameters batch_;  // Of each row, its number and then its values.
   size_t batch_bytes_ = 0;
   int64_t rows_ = 0;
   int64_t last_line_ = 0;

@@ -19,9 +19,9 @@ Result<Strings> Loader::firstWhere(const std::string& condition, const Strings& 
   for (const std::string& field : fields) shown.push_back(staged(field));
   // Unlike LIMIT, min does not tempt PostgreSQL to test the rows one at a time.
   ASSIGN_OR_RETURN(auto rows,
-                   database_.ask(fmt::format("SELECT {0} FROM {1} AS s WHERE s.line = "
-                                             "(SELECT min(s.line + 0) FROM {1} AS s WHERE {2})",
-                                             join(shown, ", "), stage_, condition)));
+                   database_.query(fmt::format("SELECT {0} FROM {1} AS s WHERE s.line = "
+                                               "(SELECT min(s.line + 0) FROM {1} AS s WHERE {2})",
+                                               join(shown, ", "), stage_, condition)));
   return rows.empty() ? Strings() : std::move(rows[0]);
 }
 
@@ -33,7 +33,7 @@ Status Loader::checkRepeats() {
       "SELECT max(s.line), min(s.line), {0} FROM {1} AS s GROUP BY {0} HAVING count(*) > 1 "
       "ORDER BY 1 LIMIT 1",
       join(key, ", "), stage_);
-  ASSIGN_OR_RETURN(auto repeated, database_.ask(question));
+  ASSIGN_OR_RETURN(auto repeated, database_.query(question));
   if (repeated.empty()) return {};
 
   Strings all;
@@ -45,7 +45,7 @@ Status Loader::checkRepeats() {
                        "OVER (PARTITION BY {1} ORDER BY line) AS n FROM {0}) AS r WHERE n > 1)",
                        stage_, join(all, ", "))));
   rows_ -= copies;
-  ASSIGN_OR_RETURN(repeated, database_.ask(question));
+  ASSIGN_OR_RETURN(repeated, database_.query(question));
   if (repeated.empty()) {
     context_.notice(fmt::format("Skipped {} of an earlier row.",
                                 counted(copies, "exact copy", "exact copies")));
@@ -92,7 +92,7 @@ Status Loader::checkParents() {
       return fmt::format("NOT EXISTS (SELECT 1 FROM {} AS p WHERE {})", table,
                          join(conditions, " AND "));
     };
-    tests.push_back(none_in(database_.nameOf(parent), stored));
+    tests.push_back(none_in(destination_.loading->tableName(parent), stored));
     if (may_be_loaded) {
       RETURN_IF_ERROR(indexStage(relation.remote));
       tests.push_back(none_in(stage_, waiting));
@@ -109,8 +109,8 @@ Status Loader::checkParents() {
 Result<int64_t> Loader::countOwned() {
   if (!destination_.is_confined) return 0;
   ASSIGN_OR_RETURN(const auto rows,
-                   database_.ask(fmt::format("SELECT count(*) FROM {} AS t WHERE {}", name_,
-                                             destination_.owns(table_, "t"))));
+                   database_.query(fmt::format("SELECT count(*) FROM {} AS t WHERE {}", name_,
+                                               destination_.owns(table_, "t"))));
   return numberIn(rows.at(0));
 }
 

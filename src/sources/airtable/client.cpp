@@ -1,6 +1,7 @@
 #include "sources/airtable/client.h"
 
 #include "http/fetch.h"
+#include "sources/mirrors.h"
 
 namespace postern {
 namespace {

@@ -8,8 +8,6 @@
 
 namespace postern {
 
-constexpr const char* kAirtableAddressVariable = "AIRTABLE_ENDPOINT_URL";
-
 /// Reads one base through Airtable's Web API. Calls block. An error's code tells what is wrong:
 /// AuthMissing (no token here), AuthInvalid (the token is refused), SourceChanged, RateLimited,
 /// OverLimit (the month's calls) or Unavailable. Its words are for the operator, and never hold the

@@ -1,9 +1,9 @@
 #include "sources/airtable/compile.h"
 
-#include "operations/import/jobs.h"
 #include "sources/airtable/mapping_config.h"
 #include "sources/airtable/own_layout.h"
 #include "sources/airtable/rule_safety.h"
+#include "sources/job_sql.h"
 #include "sources/search_index.h"
 
 namespace postern {

@@ -3,20 +3,20 @@
 #include "base/crypto.h"
 #include "config/history.h"
 #include "db/sqlite/connection.h"
-#include "identity/accounts/accounts.h"
 #include "query/filter/parser.h"
 #include "sources/airtable/rule_safety.h"
 
 namespace postern {
 namespace {
 
-std::string mirrorOwner(const Tenant& tenant) {
+std::string mirrorNameOf(const Tenant& tenant) {
   return tenant.source.empty() ? std::string(kDefaultTenant) : tenant.id;
 }
 
 const Json* storedLayout(const Publication& publication, const Tenant& tenant) {
   const auto& layouts = publication.surface().airtable.layouts;
-  const auto found = layouts.find(layouts.contains(mirrorOwner(tenant)) ? mirrorOwner(tenant) : "");
+  const auto found =
+      layouts.find(layouts.contains(mirrorNameOf(tenant)) ? mirrorNameOf(tenant) : "");
   return found == layouts.end() ? nullptr : &found->second;
 }
 
@@ -29,7 +29,7 @@ Path mirrorFile(const Path& folder, const Publication& publication, const Tenant
   if (const std::string zone = publication.settings().time_zone.name(); zone != TimeZone().name())
     contents.push_back(zone);
   return mirrorFolder(folder) /
-         fmt::format("{}-{}.db", mirrorOwner(tenant), hex(sha256(toJson(contents))).substr(0, 16));
+         fmt::format("{}-{}.db", mirrorNameOf(tenant), hex(sha256(toJson(contents))).substr(0, 16));
 }
 
 std::set<std::string> grantingEntities(const Surface& surface) {
@@ -95,7 +95,7 @@ Result<MirrorSpec> MirrorSpec::of(const Path& folder, const Publication& publica
   }
   ASSIGN_OR_RETURN(Layout layout, decodeLayout(*stored));
   RETURN_IF_ERROR(checkRulesOnMirror(publication.surface(), layout));
-  return MirrorSpec{mirrorOwner(tenant),
+  return MirrorSpec{mirrorNameOf(tenant),
                     std::move(url),
                     publication.settings().airtable,
                     publication.surface().airtable.schema,
@@ -143,7 +143,12 @@ std::vector<Tenant> mirroredTenants(const Publication& publication, std::vector<
 Result<std::vector<Path>> wantedMirrors(const Path& folder, Store& store) {
   return store.read([&](Transaction& reading) -> Result<std::vector<Path>> {
     ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
-    ASSIGN_OR_RETURN(auto tenants, listTenants(reading));
+    ASSIGN_OR_RETURN(const auto rows,
+                     reading.query("SELECT id, source FROM tenants WHERE enabled = 1", {}));
+    std::vector<Tenant> tenants;
+    tenants.reserve(rows.size());
+    for (const StateRow& row : rows)
+      tenants.push_back({.id = row.text(0), .source = row.text(1), .enabled = true});
     std::vector<Path> files;
     if (!live) return files;
     for (const Tenant& tenant : mirroredTenants(*live, std::move(tenants)))
@@ -153,10 +158,10 @@ Result<std::vector<Path>> wantedMirrors(const Path& folder, Store& store) {
 }
 
 // Files are listed first, so that none is judged by a state that is older than it.
-Status sweepMirrors(const Path& folder, Store& store) {
+Status sweepMirrors(const Path& folder, Store& state) {
   std::vector<Path> files = filesIn(mirrorFolder(folder));
   if (files.empty()) return {};
-  ASSIGN_OR_RETURN(const auto wanted, wantedMirrors(folder, store));
+  ASSIGN_OR_RETURN(const auto wanted, wantedMirrors(folder, state));
   for (const Path& mirror : wanted)
     std::erase_if(files, [&](const Path& file) { return belongsTo(file, mirror); });
   return removeFiles(files);

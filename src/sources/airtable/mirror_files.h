@@ -5,7 +5,7 @@
 
 #include "query/policy/publication.h"
 #include "sources/airtable/layout.h"
-#include "state/store.h"
+#include "sources/mirrors.h"
 
 // This node's mirrors, in .postern/mirrors. A file is never changed, only replaced, and its name
 // tells whose it is and what it holds.
@@ -15,6 +15,9 @@ namespace postern {
 struct MirrorSpec {
   static Result<MirrorSpec> of(const Path& folder, const Publication& publication,
                                const Tenant& tenant);
+  static Result<MirrorSpec> of(const TenantSource& source) {
+    return of(source.folder, source.publication, source.tenant);
+  }
 
   std::string tenant;  ///< Those that share the config's base have the mirror of "default".
   AirtableUrl url;
@@ -48,14 +51,8 @@ Result<Strings> describeMisfits(const MirrorSpec& spec);
 
 Path mirrorFolder(const Path& deployment);
 
-/// The enabled tenants that read Airtable, less those that have another's mirror.
-std::vector<Tenant> mirroredTenants(const Publication& publication, std::vector<Tenant> tenants);
-
 /// The files that the live publication and the enabled tenants call for.
 Result<std::vector<Path>> wantedMirrors(const Path& folder, Store& store);
-
-/// Deletes all other mirrors and their drafts.
-Status sweepMirrors(const Path& folder, Store& store);
 
 /// Deletes the mirror's drafts, and unless `drafts_only` the mirror.
 Status removeMirror(const Path& file, bool drafts_only);

@@ -63,7 +63,7 @@ Result<MirrorRefresher::Standing> MirrorRefresher::use(const Publication& public
 }
 
 void MirrorRefresher::refresh(const MirrorSpec& spec, const RefreshOrder& order) {
-  Result<RefreshReport> outcome;
+  Result<RefreshOutcome> outcome;
   try {
     outcome = refreshMirror(folder_, store_, clock_, spec, order);
   } catch (const std::exception& thrown) {

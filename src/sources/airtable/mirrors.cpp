@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/periodic.h"
 #include "sources/airtable/mirror_refresher.h"
-#include "sources/sources.h"
 
 namespace postern {
 namespace {
@@ -109,13 +108,13 @@ Mirrors::~Mirrors() {
   for (const auto& [tenant, keeper] : keepers_) keeper->keepOnly({});  // So that all end at once.
 }
 
-void Mirrors::keepInBackground() {
+void Mirrors::startBackgroundWork() {
   watcher_ = runPeriodically(kWatchEvery, [this] { watch(); });
 }
 
 Status Mirrors::edit(const Publication& /*publication*/, const Caller& /*caller*/,
                      const EditWork& /*work*/) {
-  return airtableIsReadOnly();
+  return mirrorIsReadOnly();
 }
 
 // Whoever waits for a first copy does so on a timer, and holds no thread.

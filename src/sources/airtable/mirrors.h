@@ -22,7 +22,8 @@ class Mirrors final : public Source {
   /// For a server, before its first read. Until then a read waits for any refresh that is due. From
   /// then on it waits only if there is no mirror to answer from, and within its time limit; and
   /// mirrors that are no longer wanted are deleted within about a second.
-  void keepInBackground();
+  void startBackgroundWork() override;
+  void keepInBackground() { startBackgroundWork(); }  // TRANSITIONAL
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;

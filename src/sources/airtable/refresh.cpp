@@ -53,7 +53,7 @@ class Refresher {
         extent_(order.extent),
         turns_(store, clock, spec.url.base, spec.settings, order.patient, order.stop) {}
 
-  Result<RefreshReport> run() {
+  Result<RefreshOutcome> run() {
     ASSIGN_OR_RETURN(AirtableClient client,
                      AirtableClient::open(spec_.url, spec_.settings, &turns_));
     RETURN_IF_ERROR(turns_.takeLease());
@@ -194,12 +194,12 @@ class Refresher {
   BaseRateLimiter turns_;
   std::optional<MirrorStamp> last_;
   Time started_;
-  RefreshReport report_;
+  RefreshOutcome report_;
 };
 
 }  // namespace
 
-Result<RefreshReport> refreshMirror(const Path& folder, Store& store, const Clock& clock,
+Result<RefreshOutcome> refreshMirror(const Path& folder, Store& store, const Clock& clock,
                                     const MirrorSpec& spec, const RefreshOrder& order) {
   return Refresher(folder, store, clock, spec, order).run();
 }
@@ -214,6 +214,12 @@ Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& turns, const A
   known.schema = std::move(answer);
   RETURN_IF_ERROR(saveKnownBase(store, url.base, known));
   return schema;
+}
+
+Result<BaseSchema> fetchBaseSchemaNow(Store& store, const AirtableUrl& url,
+                                      const AirtableSettings& settings) {
+  BaseRateLimiter turns(store, systemClock(), url.base, settings, false);
+  return fetchBaseSchema(store, turns, url, settings);
 }
 
 Result<Layout> bindToBase(Store& store, const MirrorSpec& spec, const BaseSchema& schema,

@@ -17,20 +17,18 @@ struct RefreshOrder {
   std::stop_token stop;
 };
 
-struct RefreshReport {
-  bool was_full = false;
-  int64_t calls = 0;
-  int64_t records = 0;
-};
-
 /// Brings this node's mirror up to date, under the base's lease. Blocks. On failure, with the codes
 /// of AirtableClient, the mirror stays as it was; but if the token is refused, it is deleted.
-Result<RefreshReport> refreshMirror(const Path& folder, Store& store, const Clock& clock,
+Result<RefreshOutcome> refreshMirror(const Path& folder, Store& store, const Clock& clock,
                                     const MirrorSpec& spec, const RefreshOrder& order);
 
 /// Asks Airtable for the base's schema, and keeps the answer in the state.
 Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& turns, const AirtableUrl& url,
                                    const AirtableSettings& settings);
+
+/// Does the same in one call, and fails instead of waiting if Airtable has asked for a pause.
+Result<BaseSchema> fetchBaseSchemaNow(Store& store, const AirtableUrl& url,
+                                      const AirtableSettings& settings);
 
 /// The spec's layout with the ids of its base, or SourceChanged. `schema` must outlive it. `others`
 /// says how, unless this is the base that was published from.

@@ -1,14 +1,11 @@
 #include "sources/postgres/migration/installation.h"
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "base/assets.h"
 #include "sources/postgres/migration/migration.h"
 
 namespace postern {
 namespace {
 
-constexpr int64_t kProposalTablesFormat = 1;
 constexpr std::string_view kMigrate =
     R"(Run "postern sql", apply what it prints as the owner of the tables, and try again.)";
 
@@ -22,34 +19,6 @@ std::string inOneTransaction(const std::string& statements) {
   return fmt::format("BEGIN;\nSET LOCAL client_min_messages = warning;\n{}\nCOMMIT;", statements);
 }
 
-}  // namespace
-
-Status openProposalTables(Editor& editor, Dialect dialect) {
-  ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
-  if (has_proposal_tables) {
-    ASSIGN_OR_RETURN(const auto format, editor.proposalTables().queryOne(
-                                            "SELECT max(number) FROM ai_postern_format", {}));
-    if (format.value().integer(0) <= kProposalTablesFormat) return {};
-    return fail(Code::SourceFault,
-                "A newer Postern keeps its proposals in this database. Use that one.");
-  }
-  std::string script(asset("sources/sql/proposal_tables.sql"));
-  for (const char* schema : {" public.", " postern."}) boost::replace_all(script, schema, " ");
-  Status made = editor.runScript(dialect == Dialect::Postgres ? postgresProposalTables() : script);
-  if (made || dialect == Dialect::Sqlite) return made;
-  if (made.error().code == Code::Timeout || made.error().code == Code::Unavailable) return made;
-  return fail(
-      {Code::SourceFault,
-       fmt::format("Postern cannot make its tables, such as ai_proposals, in the database. {}",
-                   kMigrate),
-       made.error().detail});
-}
-
-Status ifProposalTablesExist(Editor& editor, const std::function<Status(Transaction&)>& work) {
-  ASSIGN_OR_RETURN(const bool has_proposal_tables, editor.hasProposalTables());
-  return has_proposal_tables ? work(editor.proposalTables()) : Status();
-}
-
 Result<std::string> migrationScript(Editor& editor, const Publication& publication) {
   ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
   if (!publication.settings().auth.tokens_reach_database) {
@@ -60,15 +29,49 @@ Result<std::string> migrationScript(Editor& editor, const Publication& publicati
                      inOneTransaction(migration.statements()), trim(migration.bypassQuery()));
 }
 
-std::string removalScript() {
-  return "-- Takes out all that \"postern sql\" put in, with every proposal and what undo "
-         "needs.\n\n" +
-         inOneTransaction(Migration::removal());
+class PostgresEnforcement final : public Enforcement {
+ public:
+  Result<Script> script(Editor& editor, const Publication& publication) const override {
+    Script made;
+    ASSIGN_OR_RETURN(made.sql, migrationScript(editor, publication));
+    ASSIGN_OR_RETURN(made.bypasses, migrationBypasses(editor, publication));
+    ASSIGN_OR_RETURN(made.effects, migrationEffects(editor, publication));
+    return made;
+  }
+
+  std::string removalScript() const override {
+    return "-- Takes out all that \"postern sql\" put in, with every proposal and what undo "
+           "needs.\n\n" +
+           inOneTransaction(Migration::removal());
+  }
+
+  Status install(Editor& editor, const Publication& publication) const override {
+    ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
+    return editor.runScript(migration.statements());
+  }
+
+  Status check(Editor& editor, const Publication& publication) const override {
+    RETURN_IF_ERROR(checkMigration(editor, publication));
+    return {};
+  }
+};
+
+}  // namespace
+
+const Enforcement& postgresEnforcement() {
+  static const PostgresEnforcement enforcement;
+  return enforcement;
 }
 
-Status installMigration(Editor& editor, const Publication& publication) {
-  ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
-  return editor.runScript(migration.statements());
+Status createPostgresProposalTables(Editor& editor) {
+  Status made = editor.runScript(postgresProposalTables());
+  if (made) return made;
+  if (made.error().code == Code::Timeout || made.error().code == Code::Unavailable) return made;
+  return fail(
+      {Code::SourceFault,
+       fmt::format("Postern cannot make its tables, such as ai_proposals, in the database. {}",
+                   kMigrate),
+       made.error().detail});
 }
 
 Result<bool> checkMigration(Editor& editor, const Publication& publication) {

@@ -1,9 +1,7 @@
-#include "sources/vetting.h"
-
+// completeDraft: the checks of a draft that need its databases.
 #include "query/plan/planner.h"
-#include "sources/postgres/postgres_vetting.h"
 #include "sources/sources.h"
-#include "sources/sqlite/sqlite_vetting.h"
+#include "sources/vetting.h"  // TRANSITIONAL
 
 namespace postern {
 namespace {
@@ -27,13 +25,14 @@ Result<Catalog> corpusCatalog(const std::string& name, const std::string& url, c
   return catalog;
 }
 
-class Vetter {
+class NamedToolChecker {
  public:
-  Vetter(PublicationPtr publication, const Path& folder)
+  NamedToolChecker(PublicationPtr publication, const Path& folder)
       : publication_(std::move(publication)), folder_(folder) {}
 
-  // NotAllowed if it reaches too far; any other failure is this role's alone.
-  Status vet(const NamedTool& tool, const std::string& role) {
+  // Fails as NotAllowed if the tool reaches something directly, which is a mistake in the config.
+  // Any other failure only keeps the tool from this role.
+  Status check(const NamedTool& tool, const std::string& role) {
     const Caller caller{.tenant = {std::string(kDefaultTenant)}, .user = User{.role = role}};
     if (!contains(publication_->viewFor(caller).tools, &tool))
       return fail(Code::InvalidConfig,
@@ -42,14 +41,16 @@ class Vetter {
     ASSIGN_OR_RETURN(
         const Plan plan,
         Planner(publication_, caller, cursors_).namedQuery({.tool = tool.name, .is_trial = true}));
-    const bool is_postgres = plan.catalog().dialect == Dialect::Postgres;
-    if (tool.kind == "search") return is_postgres ? Status() : checkSearchIndex(plan, folder_);
+    const Driver& driver = driverOf(plan.catalog());
+    std::unique_ptr<SqlChecker>& checker = checkers_[&driver];
+    if (!checker) checker = driver.sqlChecker(folder_);
+    if (tool.kind == "search") return checker->checkSearch(plan);
     for (const NamedQuery::Part& part : plan.namedQuery()->parts) {
-      Status sound = is_postgres ? postgres_.vet(plan, part) : vetSqlite(plan, part);
-      if (sound) continue;
-      sound.error().message =
-          fmt::format("Result {}: {}", part.result->name, sound.error().message);
-      return sound;
+      Status checked = checker->checkResult(plan, part);
+      if (checked) continue;
+      checked.error().message =
+          fmt::format("Result {}: {}", part.result->name, checked.error().message);
+      return checked;
     }
     return {};
   }
@@ -58,7 +59,7 @@ class Vetter {
   const PublicationPtr publication_;
   const Path& folder_;
   const CursorCodec cursors_{""};
-  PostgresVetter postgres_;
+  std::map<const Driver*, std::unique_ptr<SqlChecker>> checkers_;  // A corpus may have another.
 };
 
 }  // namespace
@@ -78,15 +79,15 @@ Status vetNamedTools(const Config& config, const Path& folder, Draft& draft) {
                    Publication::make(0, 0, draft.settings, draft.surface));
   Strings everyone = publication->roles();
   everyone.emplace_back();
-  Vetter vetter(publication, folder);
+  NamedToolChecker checker(publication, folder);
   for (size_t i = 0; i < draft.surface.named_tools.size(); ++i) {
     NamedTool& tool = draft.surface.named_tools[i];
     const Strings& roles = tool.roles.empty() ? everyone : tool.roles;
     for (const std::string& role : roles) {
-      Status sound = vetter.vet(publication->surface().named_tools[i], role);
-      if (sound) continue;
-      const Error& error = sound.error();
-      if (error.code == Code::Unavailable || error.code == Code::SourceFault) return sound;
+      Status checked = checker.check(publication->surface().named_tools[i], role);
+      if (checked) continue;
+      const Error& error = checked.error();
+      if (error.code == Code::Unavailable || error.code == Code::SourceFault) return checked;
       tool.withheld_from.push_back(role);
       if (error.code == Code::NotAllowed || tool.withheld_from.size() == roles.size())
         root["tools"][tool.name].complain(error.message);
@@ -96,6 +97,11 @@ Status vetNamedTools(const Config& config, const Path& folder, Draft& draft) {
     }
   }
   return problems.status();
+}
+
+Status completeDraft(const Config& config, Draft& draft) {
+  for (const Driver* driver : drivers()) RETURN_IF_ERROR(driver->extendDraft(config, draft));
+  return vetNamedTools(config, config.folder, draft);
 }
 
 }  // namespace postern

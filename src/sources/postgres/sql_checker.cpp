@@ -1,15 +1,15 @@
-#include "sources/postgres/postgres_vetting.h"
-
+#include "db/postgres/connection.h"
 #include "sources/postgres/identity.h"
+#include "sources/postgres/postgres_driver.h"
 #include "sources/postgres/postgres_writer.h"
 
 namespace postern {
 namespace {
 
-constexpr int kVettingSeconds = 30;
+constexpr int kCheckSeconds = 30;
 
 // An immutable function that is built in or written in C depends on its arguments alone.
-constexpr const char* kFindTrespass = R"(
+constexpr const char* kForbiddenUseQuery = R"(
 SELECT 'It reaches ' || t::regclass || ' directly. Name an entity as {{Entity}}.' FROM unnest($1::oid[]) t
 UNION ALL
 SELECT 'The function ' || p.proname || ' is not allowed.'
@@ -33,15 +33,26 @@ Strings numbersAfter(const Strings& tree, const Strings& labels) {
   return numbers;
 }
 
-}  // namespace
+// Judges the owner's SQL by the server's own parse tree of it, in which every table and function
+// appears by number, however it was spelled.
+class PostgresSqlChecker final : public SqlChecker {
+ public:
+  Status checkResult(const Plan& plan, const NamedQuery::Part& part) override;
 
-Result<std::string> PostgresVetter::parseTree(const Plan& plan, const NamedQuery::Part& part) {
+ private:
+  Result<std::string> parseTree(const Plan& plan, const NamedQuery::Part& part);
+
+  std::string notices_;
+  std::unique_ptr<PgConnection> connection_;
+};
+
+Result<std::string> PostgresSqlChecker::parseTree(const Plan& plan, const NamedQuery::Part& part) {
   const SqlStatement sql =
       PostgresWriter(plan.settings().time_zone)
           .statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns);
   const std::array<PgStatement, 6> steps{
       {{"BEGIN READ ONLY"},
-       identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kVettingSeconds)),
+       identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kCheckSeconds)),
        {"SELECT set_config('client_min_messages', 'log', true), set_config('debug_print_parse', "
         "'on', true), set_config('debug_pretty_print', 'off', true)"},
        // Not planned, since a planner runs the functions that claim to be immutable.
@@ -49,15 +60,15 @@ Result<std::string> PostgresVetter::parseTree(const Plan& plan, const NamedQuery
        {"DEALLOCATE postern_trial"},
        {"ROLLBACK"}}};
   notices_.clear();
-  const auto ran = connection_->run(steps, secondsFromNow(kVettingSeconds));
+  const auto ran = connection_->run(steps, secondsFromNow(kCheckSeconds));
   if (ran) return notices_;
   const std::string why = connection_->fault().words;
   if (!connection_->inTransaction()) return fail(ran.error());
-  RETURN_IF_ERROR(connection_->run(std::span(steps).last(1), secondsFromNow(kVettingSeconds)));
+  RETURN_IF_ERROR(connection_->run(std::span(steps).last(1), secondsFromNow(kCheckSeconds)));
   return fail(Code::InvalidConfig, "{}.", why);
 }
 
-Status PostgresVetter::vet(const Plan& plan, const NamedQuery::Part& part) {
+Status PostgresSqlChecker::checkResult(const Plan& plan, const NamedQuery::Part& part) {
   if (!connection_) {
     ASSIGN_OR_RETURN(connection_, PgConnection::open(plan.source()));
     connection_->collectNotices(notices_);
@@ -71,13 +82,19 @@ Status PostgresVetter::vet(const Plan& plan, const NamedQuery::Part& part) {
   if (text.find("{COERCETODOMAIN") != std::string::npos)
     return fail(Code::NotAllowed, "A cast to a domain runs its checks, which is not allowed.");
   const PgStatement question{
-      kFindTrespass,
+      kForbiddenUseQuery,
       {pgArray(numbersAfter(tree, {":relid"})),
        pgArray(numbersAfter(tree, {":funcid", ":opfuncid", ":aggfnoid", ":winfnoid"}))}};
   ASSIGN_OR_RETURN(const PgResults found,
-                   connection_->run({&question, 1}, secondsFromNow(kVettingSeconds)));
+                   connection_->run({&question, 1}, secondsFromNow(kCheckSeconds)));
   if (found[0].size() == 0) return {};
   return fail(Code::NotAllowed, "{}", found[0].texts()[0][0]);
+}
+
+}  // namespace
+
+std::unique_ptr<SqlChecker> makePostgresSqlChecker() {
+  return std::make_unique<PostgresSqlChecker>();
 }
 
 }  // namespace postern

@@ -1,8 +1,7 @@
 #include <cmath>
 #include <set>
 
-#include "cli/airtable_setup.h"
-#include "cli/deployment.h"
+#include "sources/airtable/airtable_driver.h"
 #include "sources/airtable/refresh.h"
 
 namespace postern {
@@ -60,18 +59,17 @@ void checkMirrorFile(const MirrorSpec& spec, const BaseLedger& ledger, Findings&
 
 }  // namespace
 
-void checkAirtableSource(const Path& folder, const Publication& live, const Tenant& tenant,
-                         Findings& findings) {
+void examineBase(const TenantSource& source, Findings& findings) {
+  const Tenant& tenant = source.tenant;
   const Status checked = [&]() -> Status {
-    ASSIGN_OR_RETURN(const auto store, openState(folder));
-    ASSIGN_OR_RETURN(const MirrorSpec spec, MirrorSpec::of(folder, live, tenant));
-    const auto schema = askForSchema(*store, spec.url, spec.settings);
+    ASSIGN_OR_RETURN(const MirrorSpec spec, MirrorSpec::of(source));
+    const auto schema = fetchBaseSchemaNow(source.state, spec.url, spec.settings);
     ASSIGN_OR_RETURN(const BaseLedger ledger,
-                     readLedger(*store, spec.url.base, systemClock().now()));
+                     readLedger(source.state, spec.url.base, systemClock().now()));
     checkMirrorFile(spec, ledger, findings);
     checkMonthsCalls(spec, ledger, findings);
     RETURN_IF_ERROR(schema);
-    RETURN_IF_ERROR(bindToBase(*store, spec, *schema, BindBy::Pinned));
+    RETURN_IF_ERROR(bindToBase(source.state, spec, *schema, BindBy::Pinned));
     return {};
   }();
   if (checked) {

@@ -1,9 +1,10 @@
-#include "sources/sqlite/sqlite_vetting.h"
+
 
 #include <sqlite3.h>
 
 #include "sources/search_index.h"
 #include "sources/sqlite/functions.h"
+#include "sources/sqlite/sqlite_driver.h"
 #include "sources/sqlite/sqlite_writer.h"
 
 namespace postern {
@@ -44,9 +45,19 @@ int judgeAccess(void* refusal, int action, const char* table, const char* name,
   return SQLITE_DENY;
 }
 
-}  // namespace
+// Prepares the owner's SQL in an empty database, so that any table that it names is an error.
+class SqliteSqlChecker final : public SqlChecker {
+ public:
+  explicit SqliteSqlChecker(Path folder) : folder_(std::move(folder)) {}
 
-Status vetSqlite(const Plan& plan, const NamedQuery::Part& part) {
+  Status checkResult(const Plan& plan, const NamedQuery::Part& part) override;
+  Status checkSearch(const Plan& plan) override;
+
+ private:
+  const Path folder_;
+};
+
+Status SqliteSqlChecker::checkResult(const Plan& plan, const NamedQuery::Part& part) {
   sqlite3* handle = nullptr;
   sqlite3_open(":memory:", &handle);
   SqliteConnection empty(handle);
@@ -72,11 +83,11 @@ Status vetSqlite(const Plan& plan, const NamedQuery::Part& part) {
   return fail(Code::InvalidConfig, "{}.", why);
 }
 
-Status checkSearchIndex(const Plan& plan, const Path& folder) {
+Status SqliteSqlChecker::checkSearch(const Plan& plan) {
   // A mirror is made from a schema, at the first call.
   if (!plan.source().starts_with("sqlite:")) return {};
   const SearchTarget& target = plan.namedQuery()->tool->search;
-  ASSIGN_OR_RETURN(const Path file, sqlitePath(plan.source(), folder));
+  ASSIGN_OR_RETURN(const Path file, sqlitePath(plan.source(), folder_));
   ASSIGN_OR_RETURN(const auto database,
                    SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
   ASSIGN_OR_RETURN(auto columns, database->prepare("SELECT name FROM pragma_table_info(?1)"));
@@ -86,6 +97,12 @@ Status checkSearchIndex(const Plan& plan, const Path& folder) {
   return fail(Code::InvalidConfig,
               "{} needs a full-text index of {} and {} alone. Make it with:\n{}", target.entity,
               target.title, target.body, sqliteSearchIndex(target));
+}
+
+}  // namespace
+
+std::unique_ptr<SqlChecker> makeSqliteSqlChecker(const Path& folder) {
+  return std::make_unique<SqliteSqlChecker>(folder);
 }
 
 }  // namespace postern
