@@ -12,7 +12,7 @@ constexpr std::chrono::milliseconds kLookInterval{250};
 
 }  // namespace
 
-// One caller's calls would only queue for its row, so they get one thread.
+// Each caller gets one thread, since more would only queue for the lock on that caller's row.
 CallLimiter::CallLimiter(Store& store, const Clock& clock)
     : store_(store),
       clock_(clock),
@@ -21,14 +21,14 @@ CallLimiter::CallLimiter(Store& store, const Clock& clock)
       workers_(kMostCounters, 1) {
   if (store.isShared()) return;
   if (counts_in_store_) std::this_thread::sleep_for(2 * kLookInterval);
-  lookout_ = runPeriodically(kLookInterval, [this] { lookForOtherServers(); });
+  watcher_ = runPeriodically(kLookInterval, [this] { lookForOtherServers(); });
 }
 
 Async<Result<std::chrono::seconds>> CallLimiter::admit(const std::string& subject, int64_t limit,
                                                        int64_t cost) {
   if (!counts_in_store_) co_return local_.admit(subject, limit, cost);
   const auto job = [&, failures = failures_.load()]() -> Result<std::chrono::seconds> {
-    // Those who queued behind a failure do not each wait for their own.
+    // Calls that queued behind a failure fail at once, so that each does not wait for a timeout.
     if (failures != failures_) return fail(Code::Unavailable, "Calls cannot be counted.");
     auto wait = admitShared(subject, limit, cost);
     if (!wait) ++failures_;
@@ -45,14 +45,14 @@ Result<std::chrono::seconds> CallLimiter::admitShared(const std::string& subject
       wait = window.admit(now, limit, cost);
     });
   }));
-  // This server goes on from its own count if the others stop.
+  // The local count is kept too, for use when the other servers stop.
   if (wait.count() == 0 && !store_.isShared()) (void)local_.admit(subject, limit, cost);
   return wait;
 }
 
 Status CallLimiter::changeWindow(Transaction& writing, const std::string& subject,
                                  const std::function<void(SlidingWindow&, Time)>& change) {
-  // This locks the row, whether or not it was there.
+  // The upsert locks the row, whether or not it existed.
   ASSIGN_OR_RETURN(
       const auto row,
       writing.queryOne("INSERT INTO call_usage VALUES ($1, '', $2) ON CONFLICT (subject) "

@@ -10,17 +10,19 @@
 
 namespace postern {
 
-/// Counts each caller's calls a minute: in memory while this is the only server, and otherwise in
-/// the store. Thread-safe.
+/// Counts each caller's calls in the last minute. The counts are in memory while this is the only
+/// server, and in the state while there are others. Thread-safe.
 class CallLimiter {
  public:
   /// If another server uses the same SQLite state, this waits for it to hand over its counts.
   CallLimiter(Store& store, const Clock& clock);
 
-  /// As RateLimiter::admit. If it fails, refuse the call.
+  /// Counts `cost` calls and returns zero, or counts none and returns how long the caller must
+  /// wait. If this fails, the call must be refused.
   Async<Result<std::chrono::seconds>> admit(const std::string& subject, int64_t limit,
                                             int64_t cost);
-  /// Whether one call was counted and is within the limit. If not, none was; ask `admit`.
+  /// Counts one call if it is within the limit and that needs no waiting. If it returns false,
+  /// nothing was counted: call `admit`.
   bool admitAtOnce(const std::string& subject, int64_t limit) {
     return !counts_in_store_ && local_.admit(subject, limit).count() == 0;
   }
@@ -37,10 +39,10 @@ class CallLimiter {
   std::atomic<int64_t> failures_ = 0;
   std::atomic<bool> counts_in_store_;
   WorkerPool workers_;
-  std::jthread lookout_;
+  std::jthread watcher_;
 };
 
-/// Forgets the callers that have been quiet for a minute.
+/// Deletes the stored counts of callers who have been quiet for a minute.
 Status pruneCallUsage(Store& store, Time now);
 
 }  // namespace postern

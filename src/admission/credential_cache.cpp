@@ -8,7 +8,7 @@
 
 namespace postern {
 
-// An origin holds no space.
+// An origin cannot contain a space, so two different pairs never give the same text.
 CredentialCache::Key CredentialCache::keyOf(std::string_view bearer, const Site& site) {
   Key key{};
   std::memcpy(key.data(), sha256(concat(site.origin, " ", bearer)).data(), sizeof key);
@@ -29,13 +29,13 @@ Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
                                                     const Snapshot& snapshot, const Site& site) {
   constexpr size_t kMostEntries = 20'000;
   constexpr size_t kSweptEvery = 250;
-  // Or tokens that were refreshed, and are never sent again, would pile up until they expired.
+  // Without this bound, tokens that a refresh has replaced would pile up until they expired.
   constexpr std::chrono::minutes kKeptFor{2};
   if (CallerPtr known = atHand(bearer, snapshot, site)) co_return known;
   const auto at_once = [&] { return authority_.verify(bearer, site, Patience::None); };
   Result<Caller> verified = co_await offload(workers_, "credentials", at_once);
   if (!verified && verified.error().code == kBusy) {
-    // In a lane of its own, so that an issuer which hangs delays only those who need it.
+    // Waiting for an issuer's keys has its own lane, so an issuer that hangs delays nobody else.
     const auto patiently = [&] { return authority_.verify(bearer, site, Patience::Wait); };
     verified = co_await offload(workers_, "issuer keys", patiently);
   }

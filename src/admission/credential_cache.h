@@ -13,8 +13,8 @@
 
 namespace postern {
 
-/// Verifies bearer credentials, and remembers the good ones for two minutes, while the store's
-/// revision stands. Every revocation changes it, so none is ever missed. Thread-safe.
+/// Verifies bearer credentials, and remembers each valid one for two minutes or until the state's
+/// revision changes. Every revocation changes the revision, so none is missed. Thread-safe.
 class CredentialCache {
  public:
   CredentialCache(Authority& authority, const Clock& clock, WorkerPool& workers)
@@ -22,11 +22,11 @@ class CredentialCache {
 
   Async<Result<CallerPtr>> callerFor(std::string_view bearer, const Snapshot& snapshot,
                                      const Site& site);
-  /// The same, if it is remembered. Otherwise null.
+  /// Returns the caller if the credential is remembered, and otherwise null. It never waits.
   CallerPtr atHand(std::string_view bearer, const Snapshot& snapshot, const Site& site);
 
  private:
-  using Key = std::array<uint64_t, 4>;  // A hash, so that a lookup's time tells nothing.
+  using Key = std::array<uint64_t, 4>;  // A hash, so that timing reveals nothing of a token.
   struct Entry {
     int64_t revision;
     Time kept_until;

@@ -11,7 +11,7 @@ constexpr int64_t kReserveDivisor = 100;
 constexpr std::chrono::seconds kBusyWithin{1};
 constexpr std::chrono::seconds kReserveKeptFor{15};
 
-// Gives the new count.
+// Adds to the day's count, and returns the new total.
 Result<int64_t> addRowUsage(Transaction& writing, const std::string& subject, int64_t day,
                             int64_t rows) {
   ASSIGN_OR_RETURN(const auto row,
@@ -113,7 +113,7 @@ void RowQuota::keep(const std::string& subject, const Reserve& reserve) {
 }
 
 void RowQuota::giveBack(Time quiet_since) {
-  std::map<std::string, Reserve> unused;  // In order, so that two nodes cannot deadlock.
+  std::map<std::string, Reserve> unused;  // Sorted, so that two nodes cannot deadlock.
   {
     const std::lock_guard lock(mutex_);
     erase_if(reserves_, [&](const auto& entry) {

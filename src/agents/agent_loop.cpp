@@ -43,7 +43,7 @@ Result<ChatTurn> AgentLoop::run(Json messages, int64_t steps, Deadline deadline)
   }
 }
 
-// A refusal that the model can do something about is its to read. Any other ends the loop.
+// A refusal that the model can act on becomes the call's result. Any other ends the loop.
 Result<std::string> AgentLoop::resultOf(const ChatTurn::Call& call, Deadline deadline) {
   if (!call.arguments) return refusalText(call.arguments.error());
   if (std::chrono::steady_clock::now() >= deadline) return "TIMEOUT: This was not run.";

@@ -6,7 +6,7 @@
 
 namespace postern {
 
-/// Asks a model, runs the tools that it calls, and asks again, until it replies or meets a bound.
+/// Asks a model, runs the tools that it calls, and asks again, until it replies or meets a limit.
 class AgentLoop {
  public:
   struct Hooks {
@@ -20,10 +20,11 @@ class AgentLoop {
   AgentLoop(const ChatClient& chat, const Toolbox& toolbox, Hooks hooks)
       : chat_(chat), toolbox_(toolbox), hooks_(std::move(hooks)) {}
 
-  /// The model's reply to `messages`, within so many requests to it. Blocks.
+  /// Returns the model's reply to `messages`, after at most `steps` requests to it. Blocks.
   Result<ChatTurn> run(Json messages, int64_t steps, Deadline deadline);
 
-  /// What was applied or proposed, or may have been, whatever the model says and however it ended.
+  /// Returns what was applied or proposed, or may have been. The list is Postern's own, so it holds
+  /// whatever the model says and however the loop ended.
   const Json& changes() const { return changes_; }
 
  private:

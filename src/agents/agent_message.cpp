@@ -21,7 +21,8 @@ Status checkMayGoOn(const AgentMessage& sent) {
   return sent.admission.recheck(sent.call.admitted, sent.tool.name);
 }
 
-// A file that cannot be read grants nothing, and no earlier reading stands in for it.
+// The file is read for each message. If that fails the agent does not run: an earlier copy might
+// grant more than the owner now wants.
 Result<AgentFile> liveAgentFile(const AgentMessage& sent) {
   if (sent.tool.agent->file.empty()) return AgentFile();
   auto file = readAgentFile(sent.folder / sent.tool.agent->file);
@@ -84,7 +85,7 @@ Result<Json> replyOfLoop(const AgentMessage& sent, const AgentFile& file, Json m
   const Result<ChatTurn> turn = loop.run(std::move(messages), settings.steps, sent.deadline);
   if (!turn && loop.changes().empty()) return fail(turn.error());
 
-  // Once something is written, the answer is no refusal.
+  // Once something has been written the caller must hear of it, so an error becomes a reply.
   if (!turn && !turn.error().detail.empty()) logFault(sent.tool.name, turn.error());
   Json answer{{"reply", turn ? turn->text : "I stopped early. " + refusalText(turn.error())}};
   if (!loop.changes().empty()) answer["changes"] = loop.changes();

@@ -9,7 +9,7 @@ namespace postern {
 /// publication, so the planner itself keeps the agent from other entities, by whatever route.
 class AgentTools {
  public:
-  /// Without `writes`, only those that read.
+  /// Without `writes`, the agent gets only the tools that read.
   static Result<AgentTools> make(const Publication& publication, const Caller& caller,
                                  const AgentFile& agent, bool writes);
 
@@ -17,9 +17,10 @@ class AgentTools {
   const PublicationPtr& publicationFor(std::string_view tool) const;
 
  private:
-  PublicationPtr reading_;  // Has only the entities that the agent reads.
+  PublicationPtr reading_;  // It has only the entities that the agent may read.
   PublicationPtr
-      writing_;  // Has all of the caller's, for keys to refer to, and the agent's writes.
+      // It has the agent's writes, and all of the caller's entities for keys to refer to.
+      writing_;
   std::shared_ptr<const Toolbox> toolbox_;
 };
 

@@ -26,8 +26,8 @@ Json providerError(const Fetched& answer) {
   return member(body.is_array() && !body.empty() ? body[0] : body, "error");
 }
 
-// The faults that OpenAI's own clients try again, but for a spent quota, which is also a 429.
-bool mayPass(const Fetched& answer) {
+// These are the faults that OpenAI's own clients retry, except a spent quota, which is also a 429.
+bool isTransientFault(const Fetched& answer) {
   if (const std::string told = answer.header("x-should-retry"); told == "true" || told == "false")
     return told == "true";
   if (answer.status == 429) return member(providerError(answer), "code") != "insufficient_quota";
@@ -43,7 +43,7 @@ std::chrono::milliseconds pauseAfter(const Result<Fetched>& answer, int tries) {
   return usual;
 }
 
-// False if a stop cut it short.
+// Returns false if a stop cut the pause short.
 bool pauseUnlessStopped(std::chrono::milliseconds pause, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
@@ -120,8 +120,9 @@ Result<ChatTurn> ChatClient::complete(Json request, Deadline deadline,
     const Result<Fetched> answer = post(body, deadline);
     if (answer && answer->status == 200) return readCompletion(answer->body);
     const std::chrono::milliseconds pause = pauseAfter(answer, tries);
-    const bool may_pass = answer ? mayPass(*answer) : answer.error().code == Code::Unavailable;
-    if (!may_pass || tries == kMostChatTries ||
+    const bool is_transient =
+        answer ? isTransientFault(*answer) : answer.error().code == Code::Unavailable;
+    if (!is_transient || tries == kMostChatTries ||
         std::chrono::steady_clock::now() + pause >= deadline || !pauseUnlessStopped(pause, stop_))
       return answer ? refusalIn(*answer) : fail(answer.error());
     RETURN_IF_ERROR(may_retry());
@@ -140,7 +141,7 @@ Failure ChatClient::refusalIn(const Fetched& answer) const {
         (key_.empty() || word.find(key_) == std::string::npos))
       detail += fmt::format(", {} {}", part, word);
   }
-  if (mayPass(answer)) return modelFailed(detail + ".");
+  if (isTransientFault(answer)) return modelFailed(detail + ".");
   return sourceFault("The agent's model refused the request as this server makes it.",
                      detail + ".");
 }

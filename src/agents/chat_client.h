@@ -20,18 +20,18 @@ struct ChatTurn {
   std::string text;
   std::vector<Call> calls;
   bool is_cut = false;  ///< The model ran out of room.
-  Json message;         ///< As it came: some providers want their own additions back.
+  Json message;         ///< The message as it came. Some providers want their additions back.
 };
 
-/// An OpenAI-compatible chat completions endpoint. No failure holds its key, its address or its
-/// words, which may repeat either.
+/// A client of an OpenAI-compatible chat completions endpoint. No error holds the endpoint's key or
+/// address, nor its own text, which may repeat either.
 class ChatClient {
  public:
-  /// Unavailable, saying what to configure, if there is none.
+  /// Fails with Unavailable, saying what to configure, if no endpoint is set.
   static Result<ChatClient> open(const ChatSettings& settings, std::stop_token stop);
 
-  /// `request` lacks the model and the owner's parameters. After a fault that may pass, it is sent
-  /// up to twice more, if the deadline leaves time and `may_retry` agrees. Blocks.
+  /// Adds the model and the owner's parameters to `request`, and sends it. After a transient fault
+  /// it is sent up to twice more, if the deadline leaves time and `may_retry` agrees. Blocks.
   Result<ChatTurn> complete(Json request, Deadline deadline,
                             const std::function<Status()>& may_retry) const;
 

@@ -10,17 +10,17 @@ namespace postern {
 /// One caller's conversation with one agent. Calls block.
 class Conversation {
  public:
-  /// A new one if `id` is empty. Someone else's is as absent as one that has expired.
+  /// Starts a conversation if `id` is empty. Someone else's is NotFound, like one that has expired.
   static Result<Conversation> open(Store& store, const Caller& caller, const Agent& agent,
                                    const std::string& id, Time now);
 
   const std::string& id() const { return id_; }
 
-  /// [{"role": "user" or "assistant", "content"}], oldest first.
+  /// Returns [{"role": "user" or "assistant", "content"}], oldest first.
   const Json& messages() const { return messages_; }
 
-  /// Adds a message and its reply to what is stored by then. Drops the oldest messages, and the
-  /// caller's oldest conversations, past the limits.
+  /// Appends a message and its reply to the stored conversation. It drops the oldest messages, and
+  /// the caller's oldest conversations, to keep within the limits.
   Status add(Store& store, const std::string& message, const std::string& reply,
              const ChatSettings& limits, Time now) const;
 

@@ -1,10 +1,10 @@
 #include <iostream>
 
 #include "cli/deployment.h"
-#include "cli/people.h"
 #include "cli/terminal.h"
 #include "config/history.h"
 #include "http/server.h"
+#include "operations/accounts/user_lookup.h"
 #include "server/engine.h"
 
 namespace postern {
@@ -31,7 +31,8 @@ Result<Json> callArguments(std::string text) {
 
 Status callCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Json arguments, callArguments(options.arguments));
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(Store* const store, deployment.state());
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
   ASSIGN_OR_RETURN(Caller caller, store->read([&](Transaction& reading) {
     return callerNamed(reading, options.as_user, options.tenant);

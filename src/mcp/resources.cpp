@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view kViewType = "text/html;profile=mcp-app";
 
-// It names no "csp", so a host applies its default, which allows no network.
+// The entry names no "csp", so a host applies its default policy, which allows no network.
 std::string viewEntry(Json members) {
   members["uri"] = kViewUri;
   members["mimeType"] = kViewType;

@@ -9,10 +9,10 @@ namespace postern {
 /// Adds the capability and the extension, if these tools need them.
 void declareResources(const Toolbox& toolbox, Json& capabilities);
 
-/// The JSON array that answers resources/list.
+/// Returns the JSON array that answers resources/list.
 std::string resourceListing(const Toolbox& toolbox);
 
-/// The JSON array that answers resources/read. Null if there is no such resource.
+/// Returns the JSON array that answers resources/read, or null if there is no such resource.
 const std::string* resourceContents(const Toolbox& toolbox, std::string_view uri);
 
 }  // namespace postern

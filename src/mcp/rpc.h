@@ -6,16 +6,16 @@
 
 #include "http/message.h"
 
-// JSON-RPC as each MCP revision wraps it.
+// Reads and writes JSON-RPC messages, in the form that each revision of MCP requires.
 namespace postern {
 
 constexpr std::string_view kModernRevision = "2026-07-28";
 
-/// Newest first. All but the first begin with `initialize`.
+/// The revisions that are served, newest first. All but the first begin with `initialize`.
 constexpr std::array<std::string_view, 5> kRevisions{kModernRevision, "2025-11-25", "2025-06-18",
                                                      "2025-03-26", "2024-11-05"};
 
-/// The key of one of the protocol's own members of `_meta`.
+/// Returns the key of one of the protocol's own members of `_meta`.
 std::string metaKey(std::string_view name);
 
 struct RpcFault {
@@ -35,9 +35,9 @@ struct RpcFault {
   Json data;
 };
 
-/// One message, borrowed from its JSON.
+/// One message. Its members point into the message's JSON.
 struct RpcCall {
-  const Json& id;  ///< Null for a notification or a response: nothing is owed to either.
+  const Json& id;  ///< Null for a notification or a response, which get no reply.
   std::string_view method;
   const Json& params;
   bool is_modern = false;
@@ -46,14 +46,14 @@ struct RpcCall {
 /// Checks a message's form, and that the HTTP headers agree with it where its revision says so.
 tl::expected<RpcCall, RpcFault> readCall(const Json& message, const Request& request);
 
-/// The fault if this request's revision takes no batches, or this batch is none that it could take.
+/// Returns a fault if the request's revision has no batches, or if this batch is not allowed.
 std::optional<RpcFault> checkBatch(const Json& batch, const Request& request);
 
-/// `members` is the inside of the result object, as JSON text.
+/// Returns the reply to a call. `members` is the result object's JSON text without its braces.
 std::string resultText(const RpcCall& call, std::string_view members);
 
-/// Where the id of `message` cannot be read, it is left out or null, as the request's revision has
-/// it.
+/// Returns the error reply to a message. If the message's id cannot be read, the reply's is null or
+/// is left out, as the request's revision requires.
 std::string faultText(const Json& message, const Request& request, const RpcFault& fault);
 
 Json serverInfo();

@@ -10,7 +10,7 @@
 
 namespace postern {
 
-/// Where a client of the old transport posts. Its replies come by its stream.
+/// Where a client of HTTP+SSE posts its messages. The replies come by its stream.
 constexpr std::string_view kMessagesPath = "/messages";
 
 /// An event stream that lasts as long as the credential that opened it. It grants nothing: it only
@@ -29,7 +29,7 @@ class CallerStream final : public EventStream {
 
   Async<bool> review() override;
 
-  /// A change that ends the credential is still announced.
+  /// A publish that ends the credential is still announced, as the stream's last message.
   std::string lastMessage() const override { return has_just_changed_ ? change_notice_ : ""; }
 
  private:
@@ -51,10 +51,10 @@ class Streams {
 
   explicit Streams(Admission& admission) : admission_(admission) {}
 
-  /// Null if the caller has too many already.
+  /// Returns a new stream, or null if the caller has too many already.
   std::shared_ptr<CallerStream> open(const Admitted& admitted, const Request& request);
 
-  /// Null unless it is open and is this caller's.
+  /// Returns the stream of that id, or null unless it is open and is this caller's.
   std::shared_ptr<CallerStream> find(const Caller& caller, std::string_view id);
 
  private:
@@ -63,7 +63,7 @@ class Streams {
   std::map<std::string, std::vector<std::weak_ptr<CallerStream>>> by_subject_;
 };
 
-/// The refusal for when Streams::open gives null.
+/// Returns the refusal to send when Streams::open returns null.
 Response tooManyStreams();
 
 }  // namespace postern

@@ -16,7 +16,7 @@ class Engine {
                                               const Admission::Server* server = nullptr);
   Engine(const Path& folder, Store& store, const Clock& clock, std::string cursor_key,
          const Admission::Server* server);
-  ~Engine() { workers_.reset(); }  // Their jobs use the other members.
+  ~Engine() { workers_.reset(); }  // Its jobs use the other members.
 
   const Path& folder() const { return folder_; }
   Trail& trail() { return trail_; }

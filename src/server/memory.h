@@ -2,8 +2,8 @@
 
 namespace postern {
 
-/// Gives the system the memory that this thread has freed. For a thread that will now sleep long,
-/// since the allocator does so only while a thread is using it.
+/// Returns the memory that this thread has freed to the system. Call it before a long sleep, since
+/// the allocator does so by itself only while the thread is active.
 void releaseFreedMemory();
 
 }  // namespace postern

@@ -22,8 +22,9 @@ using prometheus::MetricType;
 constexpr size_t kRecordsAtOnce = 2000;
 constexpr int64_t kPastTheEnd = INT64_MAX;
 
-// A member that is a name or a number, and empty if it is null. Parsing the whole record would cost
-// a good part of what the call did. A key cannot hide in a string, where quotes are escaped.
+// Returns a member that is a name or a number, or empty text if it is null. Parsing the whole
+// record would cost a good part of what the call did. A search for the key cannot match inside a
+// string, because quotes are escaped there.
 std::string plainMember(std::string_view record, std::string_view key) {
   const size_t found = record.find(key);
   if (found == std::string_view::npos) return {};
@@ -104,7 +105,7 @@ class PrometheusMetrics final : public Metrics {
   }
 
  private:
-  // While the state cannot answer, the place stays, and the next turn goes on from it.
+  // If the state cannot answer, `place_` stays where it is, and the next run goes on from there.
   void followTrail() {
     for (size_t found = kRecordsAtOnce; found == kRecordsAtOnce;) {
       AuditPlace next = place_;

@@ -9,7 +9,7 @@
 namespace postern {
 namespace {
 
-// Neither a path nor a method is passed on as it was sent: either may hold anything.
+// A path or a method may hold anything, so logs and metrics get only names from a fixed list.
 std::string_view routeOf(std::string_view path, bool is_mcp) {
   constexpr std::string_view kRoutes[] = {
       "/sse",         "/messages",       "/health",          "/ready",         "/connect",
@@ -31,7 +31,7 @@ std::string_view knownMethod(std::string_view method) {
 
 }  // namespace
 
-// Not a coroutine, so a request that nothing watches costs only the search for a header.
+// This is not a coroutine, so an unwatched request costs only the search for a header.
 Async<Response> Monitor::handle(const Request& request) {
   if (options_.traces || !request.header("traceparent").empty()) return answerTraced(request);
   return options_.metrics != nullptr ? answer(request) : router_.handle(request);

@@ -5,13 +5,13 @@
 
 namespace postern {
 
-/// Stands before the router, to trace, log and count requests.
+/// Wraps the router, to trace, log and count requests.
 class Monitor {
  public:
   struct Options {
     Metrics* metrics = nullptr;
-    /// Each request has an id, which its reply and its log lines carry. Otherwise only one with a
-    /// traceparent header has.
+    /// Gives every request an id, which its reply and its log lines carry. Without this, only a
+    /// request with a traceparent header gets one.
     bool traces = false;
     bool logs_access = false;
   };
@@ -20,7 +20,7 @@ class Monitor {
 
   Async<Response> handle(const Request& request);
 
-  /// The private listener's routes. It needs metrics.
+  /// Answers a request to the private listener. `Options::metrics` must be set.
   Async<Response> handlePrivate(const Request& request);
 
  private:

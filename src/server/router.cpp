@@ -9,7 +9,7 @@ namespace {
 constexpr size_t kMostPageWorkers = 72;
 constexpr size_t kPageWorkersForOneLane = 8;
 
-// A lane for each of the routes that can be slow, so that none can take every thread.
+// Each route that can be slow has its own lane, so that none can take every thread.
 std::string laneOf(const Request& request, const Site& site) {
   if (mayAskProvider(request, site)) return "provider";
   if (request.path.starts_with("/approvals")) return "/approvals";

@@ -7,7 +7,7 @@
 
 namespace postern {
 
-/// Sends each request to its door: MCP on the event loop, OAuth and pages on threads of their own.
+/// Routes each request: MCP stays on the event loop, and OAuth and the pages go to threads.
 class Router {
  public:
   Router(Authority& authority, Engine& engine, const HttpServer& http);
@@ -15,10 +15,10 @@ class Router {
 
   SnapshotCache& snapshots() { return pages_.admission.snapshots(); }
 
-  /// Sets `is_mcp`, if given, for a request that goes to that door.
+  /// Answers a request. If it went to the MCP endpoint, sets `is_mcp` unless that is null.
   Async<Response> handle(const Request& request, bool* is_mcp = nullptr);
 
-  /// The reply of /ready.
+  /// Returns the reply to /ready.
   Response readiness(const Result<SnapshotPtr>& snapshot) const;
 
  private:

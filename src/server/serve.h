@@ -21,8 +21,8 @@ struct NodeSettings {
   bool logs_access = false;
 };
 
-/// Serves a published deployment until SIGINT or SIGTERM. Calls `on_ready` once it is listening,
-/// and `node` then has the ports that it got.
+/// Serves a published deployment until SIGINT or SIGTERM. It calls `on_ready` once it is listening,
+/// and by then `node` holds the ports that it got.
 Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
                        const std::function<void(const Site&)>& on_ready);
 

@@ -5,7 +5,7 @@
 namespace postern {
 namespace {
 
-// Nobody has been asked for a credential yet, so a longer one is not parsed.
+// The request is not yet authenticated, so a body longer than this is not parsed.
 constexpr size_t kLongestTracedBody = 16 << 10;
 
 std::string traceparentOf(const Request& request) {
@@ -18,7 +18,7 @@ std::string traceparentOf(const Request& request) {
   return textMember(member(member(message, "params"), "_meta"), "traceparent");
 }
 
-// Section 3.2. A later version may add fields.
+// Follows section 3.2 of W3C Trace Context. A later version may add fields.
 bool isTraceparent(std::string_view text) {
   constexpr std::string_view kShape = "xx-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-xxxxxxxxxxxxxxxx-xx";
   const auto fits = [](char shape, char c) {

@@ -15,14 +15,15 @@ namespace postern {
 namespace {
 
 constexpr std::chrono::minutes kUpkeepInterval{5};
-constexpr std::chrono::milliseconds kTurnOfRequests{10};  // To write, between two batches.
+// It lets requests write between two batches.
+constexpr std::chrono::milliseconds kPauseBetweenBatches{10};
 
 Status pruneTrail(Store& store, Time now, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(store));
   const Time cutoff = now - std::chrono::days(live->settings().audit.retention_days);
   for (int64_t pruned = 1; pruned > 0 && !stop.stop_requested();) {
     ASSIGN_OR_RETURN(pruned, pruneAudit(store, cutoff));
-    std::this_thread::sleep_for(kTurnOfRequests);
+    std::this_thread::sleep_for(kPauseBetweenBatches);
   }
   return {};
 }

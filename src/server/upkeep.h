@@ -6,7 +6,7 @@
 
 namespace postern {
 
-/// Deletes what has expired from the store, at the start and every few minutes, while it lives.
+/// A thread that deletes what has expired from the state, at the start and every few minutes.
 class Upkeep {
  public:
   Upkeep(Store& store, const Clock& clock, Authority& authority);

@@ -1,6 +1,6 @@
-#include "tools/app_definitions.h"
-
+// The definitions of the tools that run the application's own functions and agents.
 #include "tools/schemas.h"
+#include "tools/tool_definitions.h"
 #include "tools/write_definitions.h"
 
 namespace postern {

@@ -30,7 +30,8 @@ Status checkArguments(const Tool& tool, const Json& arguments) {
   return checkNames(arguments, names, tool.name);
 }
 
-// For an argument that is not text: JSON inside a string is read, and blank text is absence.
+// Reads an argument whose type is not text. JSON inside a string is parsed, and blank text counts
+// as absent.
 Result<Json> structured(const Json& arguments, std::string_view name) {
   const Json& value = member(arguments, name);
   if (!value.is_string()) return value;
@@ -129,7 +130,7 @@ Result<std::string> shortText(const Json& arguments, std::string_view name, size
   return text == "null" ? "" : text;
 }
 
-// `id` and `ids` are short for records that have the same `set`.
+// Returns the records to write. `id` and `ids` are shorthand for records that share one `set`.
 Result<Json> writtenRecords(const Tool& tool, const Json& arguments) {
   constexpr size_t kLargestRequest = 4 << 20;
   ASSIGN_OR_RETURN(Json records, listArgument(arguments, "records"));

@@ -5,8 +5,8 @@
 #include "tools/toolbox.h"
 #include "writes/writes.h"
 
-// Reads a tool's arguments. Clients may send lists, objects and numbers as text, and null for what
-// they leave out; both are taken as they were meant.
+// These functions read a tool's arguments into a request. Some clients send lists, objects and
+// numbers as text, and null for what they leave out. Both are accepted.
 namespace postern {
 
 struct DescribeArguments {
@@ -26,10 +26,10 @@ Result<DescribeArguments> readDescribeArguments(const Tool& tool, const Json& ar
 Result<WriteCall> readWriteArguments(const Tool& tool, const Json& arguments);
 Result<MessageArguments> readMessageArguments(const Tool& tool, const Json& arguments);
 
-/// The function's own arguments are those of the request, and are not yet checked by its schema.
+/// Puts the function's own arguments in the request. They are not yet checked against its schema.
 Result<WriteCall> readFunctionArguments(const Tool& tool, const Json& arguments);
 
-/// The proposal's id; empty if none is given.
+/// Returns the proposal's id, or empty text if none is given.
 Result<std::string> readProposalArguments(const Tool& tool, const Json& arguments);
 
 }  // namespace postern

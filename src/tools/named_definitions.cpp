@@ -1,5 +1,4 @@
-#include "tools/named_definitions.h"
-
+// The definitions of an owner's named tools.
 #include "query/plan/request.h"
 #include "tools/schemas.h"
 #include "tools/tool_definitions.h"

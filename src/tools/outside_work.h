@@ -8,13 +8,13 @@
 
 namespace postern {
 
-/// Threads that wait for someone else's server, kept apart so that one which hangs delays only
-/// those who need it. Thread-safe.
+/// Threads that wait for someone else's server. They are kept apart from other threads, so that a
+/// server which hangs delays only the callers who need it. Thread-safe.
 class OutsideWork {
  public:
   explicit OutsideWork(std::stop_token stop) : stop_(std::move(stop)) {}
 
-  /// As `offload`, for a job that gives a Result. None starts once a stop is requested.
+  /// Runs a job that returns a Result, as `offload` does. No job starts once a stop is requested.
   template <typename Job>
   Async<std::invoke_result_t<Job>> run(std::string lane, const Job& job) {
     const auto guarded = [&]() -> std::invoke_result_t<Job> {

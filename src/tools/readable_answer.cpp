@@ -61,7 +61,7 @@ class ReadableWriter {
   }
 
  private:
-  // Such as the date used and the age of a mirror.
+  // Writes the members that have no place of their own, such as the date used and a mirror's age.
   void writeOtherMembers() {
     Strings placed{"title", "panels", "missing", "truncated", "next_cursor", "note", "method"};
     for (const ResultSet& result : tool_.results) placed.push_back(result.name);
@@ -133,7 +133,7 @@ class ReadableWriter {
     return table;
   }
 
-  // The owner's label, then the field's own name if that says more, and the unit.
+  // A heading is the owner's label, then the field's own name if that differs, and the unit.
   std::string headingOf(const ResultSet& result, const Field& field) const {
     const Json& item = itemFor(result, field);
     std::string label = textMember(item, "label");
@@ -164,7 +164,7 @@ class ReadableWriter {
 }  // namespace
 
 std::string readableAnswer(const NamedTool& tool, const std::string& answer_json) {
-  // A record's own JSON may nest too deeply or repeat a key. The same facts then go as they are.
+  // A record's own JSON may nest too deeply or repeat a key. The answer is then sent as JSON.
   Result<Json> answer = parseJson(answer_json);
   return answer ? ReadableWriter(tool, std::move(*answer)).write() : answer_json;
 }

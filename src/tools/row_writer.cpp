@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kShortestPart = 64;
 
-// The count that a Measured column gives. A database in UTF-16 puts zeros between the digits.
+// Reads the size that a Measured column gives. A UTF-16 database puts zeros between the digits.
 size_t countIn(std::string_view digits) {
   size_t count = 0;
   for (const char digit : digits) {

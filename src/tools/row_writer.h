@@ -10,7 +10,7 @@ namespace postern {
 /// Streams rows into a JSON array that stays within a budget.
 class RowWriter {
  public:
-  /// What was left out, and marked, in the rows written.
+  /// The kinds of thing that were left out of the rows written. Each is marked in its row.
   struct Omissions {
     bool values = false;
     bool related = false;
@@ -19,15 +19,16 @@ class RowWriter {
 
   /// `out` must outlive the writer.
   RowWriter(const Plan& plan, std::string& out);
-  /// For rows of these fields alone, within `budget` bytes.
+  /// Writes rows that have only these fields, within `budget` bytes.
   RowWriter(const std::vector<Field>& fields, size_t budget, std::string& out);
 
-  /// Appends the current row if it fits whole. The first row is cut down to fit instead: long
-  /// values become {"part", "bytes", "next_byte"}, and relations that lose rows are named in
-  /// "$more". OverLimit if the source may have cut one of its values; see Plan::canBeSliced.
+  /// Appends the current row if it fits whole, and returns whether it did. The first row is cut
+  /// down to fit instead: long values become {"part", "bytes", "next_byte"}, and relations that
+  /// lose rows are named in "$more". Fails with OverLimit if the source may have cut one of its
+  /// values: see Plan::canBeSliced.
   Result<bool> append(Rows& rows);
 
-  int64_t rowsWritten() const { return progress_.rows; }  ///< With related ones.
+  int64_t rowsWritten() const { return progress_.rows; }  ///< It includes related rows.
   const Omissions& omissions() const { return progress_.omissions; }
 
  private:
@@ -50,7 +51,7 @@ class RowWriter {
   static Shape shapeOf(const Selection& selection);
   static void addMember(Shape& shape, const Field& field, size_t cell, const Column* column);
 
-  // Each says whether the output is still within the budget.
+  // Each of these returns whether the output is still within the budget.
   Result<bool> writeRow(const Shape& shape, Rows& rows);
   Result<bool> writeRelated(const Shape& shape, Rows& rows, Strings& unfinished);
   Result<bool> writeValue(const Member& member, const Cell& cell, const Rows& rows);

@@ -78,7 +78,7 @@ std::string catalogSummary(const Catalog& catalog) {
   return fmt::format("Entities: {}.", bounded(entities, ", "));
 }
 
-// A count by year, if any entity has a date to show that with.
+// The example is a count by year if some entity has a date, and otherwise a plain count.
 Json aggregateExample(const Catalog& catalog) {
   Json example{{"entity", catalog.entities.begin()->first},
                {"measures", Json::array({{{"op", "count"}}})}};

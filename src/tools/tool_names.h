@@ -4,7 +4,7 @@
 
 namespace postern {
 
-/// Every tool that someone has, whatever their role and scope, in alphabetical order.
+/// Returns the name of every tool that any role has, in alphabetical order.
 Strings everyToolName(const Publication& publication);
 
 }  // namespace postern

@@ -5,8 +5,6 @@
 #include "tools/arguments.h"
 #include "tools/describe.h"
 #include "tools/follow_ups.h"
-#include "tools/named_tool_page.h"
-#include "tools/self_answers.h"
 
 namespace postern {
 namespace {
@@ -95,50 +93,50 @@ Async<Result<std::string>> ToolRunner::dispatch(const Admitted& admitted,
   if (tool != nullptr) record.tool = tool->name;
 
   const Result<Admission::Clearance> cleared = co_await admission_.checkCall(admitted, record.tool);
-  Result<Page> page;
+  Result<Answer> answer;
   if (!cleared) {
-    page = fail(cleared.error());
+    answer = fail(cleared.error());
   } else if (tool != nullptr) {
     const ToolCall call{admitted, *toolbox, *tool, arguments, has_left, *cleared};
     const Handler& handler = handlerFor(tool->kind);
     if (handler.read == nullptr || !tool->read_only) {
-      Result<Json> answer = co_await (this->*handler.change)(call, record);
-      if (!answer) {
-        co_await admission_.countForAlerts(admitted, answer.error().code);
-        co_return fail(answer.error());
+      Result<Json> changed = co_await (this->*handler.change)(call, record);
+      if (!changed) {
+        co_await admission_.countForAlerts(admitted, changed.error().code);
+        co_return fail(changed.error());
       }
-      const int64_t shown = std::ssize(member(*answer, "rows"));
+      const int64_t shown = std::ssize(member(*changed, "rows"));
       const Status counted_rows = co_await admission_.countForAlerts(admitted, shown);
-      if (!counted_rows) withholdRows(*answer, counted_rows.error());
-      co_return toJson(*answer);
+      if (!counted_rows) withholdRows(*changed, counted_rows.error());
+      co_return toJson(*changed);
     }
-    page = co_await (this->*handler.read)(call);
+    answer = co_await (this->*handler.read)(call);
   } else if (!is_from_agent &&
              toolsFor(publication, admitted.caller(), true)->find(name) != nullptr) {
     record.tool = name;
-    page = fail(Code::NotAllowed,
-                "This connection is read-only. The person can connect again and allow changes.");
+    answer = fail(Code::NotAllowed,
+                  "This connection is read-only. The person can connect again and allow changes.");
   } else {
-    page = unknownTool(*toolbox, name);
+    answer = unknownTool(*toolbox, name);
   }
 
-  if (page) {
-    const Status counted_rows = co_await admission_.countForAlerts(admitted, page->rows);
-    if (!counted_rows) page = fail(counted_rows.error());
+  if (answer) {
+    const Status counted_rows = co_await admission_.countForAlerts(admitted, answer->rows);
+    if (!counted_rows) answer = fail(counted_rows.error());
   } else {
-    co_await admission_.countForAlerts(admitted, page.error().code);
+    co_await admission_.countForAlerts(admitted, answer.error().code);
   }
 
-  if (!page) record.setRefusal(page.error());
-  if (!page && !page.error().detail.empty()) logFault(record.tool, page.error());
-  if (publication->settings().audit.counts) record.setCounts(page ? page->rows : 0, started);
+  if (!answer) record.setRefusal(answer.error());
+  if (!answer && !answer.error().detail.empty()) logFault(record.tool, answer.error());
+  if (publication->settings().audit.counts) record.setCounts(answer ? answer->rows : 0, started);
   const Status recorded = co_await context_.trail.write(record);
   if (!recorded) co_return fail(recorded.error());
-  if (!page) co_return fail(page.error());
-  co_return std::move(page->json);
+  if (!answer) co_return fail(answer.error());
+  co_return std::move(answer->json);
 }
 
-Async<Result<Page>> ToolRunner::readSource(const ToolCall& call) {
+Async<Result<Answer>> ToolRunner::readSource(const ToolCall& call) {
   const Admitted& admitted = call.admitted;
   // The read itself looks for a pause in the source, but a restore of the source may have lost it.
   // checkNotPaused brings the source and the state's copy into step.
@@ -152,15 +150,15 @@ Async<Result<Page>> ToolRunner::readSource(const ToolCall& call) {
   if (!plan) co_return fail(plan.error());
 
   Listing listing;
-  Page& page = listing.page;
+  Answer& answer = listing.answer;
   const Plan* running = &*plan;
   const RowReader reader = [&](Rows& rows) -> Status {
     if (running->namedQuery() != nullptr) {
-      ASSIGN_OR_RETURN(page, readNamedQuery(*running, rows, cursors_));
+      ASSIGN_OR_RETURN(answer, readNamedQuery(*running, rows, cursors_));
     } else {
       ASSIGN_OR_RETURN(listing, readListing(*running, rows, cursors_));
     }
-    if (const Json mirror = rows.mirror(); !mirror.is_null()) page.add("mirror", mirror);
+    if (const Json mirror = rows.mirror(); !mirror.is_null()) answer.add("mirror", mirror);
     return {};
   };
   Status outcome = co_await context_.source.read(*plan, reader);
@@ -176,7 +174,7 @@ Async<Result<Page>> ToolRunner::readSource(const ToolCall& call) {
   if (!outcome && outcome.error().code == Code::Paused && !call.clearance.is_listed_as_paused)
     std::ignore = co_await checkNotPaused(admitted);
 
-  const int64_t shown = outcome ? page.rows : 0;
+  const int64_t shown = outcome ? answer.rows : 0;
   if ((outcome || revealsRows(outcome.error())) && !admission_.chargeRowsAtOnce(admitted, shown)) {
     const auto charge = [&] { return admission_.chargeRows(admitted, shown); };
     const Status charged = co_await offload(workers_, admitted.caller().subject, charge);
@@ -184,25 +182,25 @@ Async<Result<Page>> ToolRunner::readSource(const ToolCall& call) {
   }
   if (!outcome) co_return fail(outcome.error());
   if (const Selection* selection = plan->selection();
-      selection != nullptr && selection->by_id && page.rows == 0) {
+      selection != nullptr && selection->by_id && answer.rows == 0) {
     co_return fail(Code::NotFound, "No {} has that id. {}", selection->entity->name,
                    listing.notes.empty() ? "Search with where instead." : listing.notes.back());
   }
-  if (!listing.notes.empty()) page.add("note", join(listing.notes, " "));
-  co_return std::move(page);
+  if (!listing.notes.empty()) answer.add("note", join(listing.notes, " "));
+  co_return std::move(answer);
 }
 
-Async<Result<Page>> ToolRunner::describeEntities(const ToolCall& call) {
+Async<Result<Answer>> ToolRunner::describeEntities(const ToolCall& call) {
   co_return describe(call.tool, call.arguments, call.admitted.publication(), call.admitted.caller(),
                      cursors_);
 }
 
-Async<Result<Page>> ToolRunner::describeSelf(const ToolCall& call) {
+Async<Result<Answer>> ToolRunner::describeSelf(const ToolCall& call) {
   const Result<NamedQueryRequest> checked = readNamedQueryArguments(call.tool, call.arguments);
   if (!checked) co_return fail(checked.error());
   const Json answer = answerAboutSelf(*call.tool.named, *call.admitted.publication(),
                                       call.admitted.caller(), call.toolbox);
-  co_return Page{toJson(answer)};
+  co_return Answer{toJson(answer)};
 }
 
 }  // namespace postern

@@ -8,8 +8,8 @@
 #include "admission/admission.h"
 #include "base/worker_pool.h"
 #include "query/plan/cursor.h"
+#include "tools/answer.h"
 #include "tools/outside_work.h"
-#include "tools/page.h"
 #include "tools/toolbox.h"
 #include "writes/context.h"
 
@@ -80,7 +80,7 @@ class ToolRunner {
   /// records its intent before it starts, and its outcome afterwards.
   struct Handler {
     Tool::Kind kind;
-    Async<Result<Page>> (ToolRunner::*read)(const ToolCall&);
+    Async<Result<Answer>> (ToolRunner::*read)(const ToolCall&);
     Async<Result<Json>> (ToolRunner::*change)(const ToolCall&, const AuditRecord&);
   };
   static const Handler& handlerFor(Tool::Kind kind);
@@ -90,14 +90,14 @@ class ToolRunner {
                                       const Json& arguments, HasLeft has_left);
 
   // These are in tool_runner.cpp.
-  Async<Result<Page>> readSource(const ToolCall& call);
-  Async<Result<Page>> describeEntities(const ToolCall& call);
-  Async<Result<Page>> describeSelf(const ToolCall& call);
+  Async<Result<Answer>> readSource(const ToolCall& call);
+  Async<Result<Answer>> describeEntities(const ToolCall& call);
+  Async<Result<Answer>> describeSelf(const ToolCall& call);
 
   // These are in tool_runner_writes.cpp. Each blocks, and so hands its work to a thread.
   Async<Status> checkNotPaused(const Admitted& admitted);
-  Async<Result<Page>> listProposals(const ToolCall& call);
-  Async<Result<Page>> askFunction(const ToolCall& call);
+  Async<Result<Answer>> listProposals(const ToolCall& call);
+  Async<Result<Answer>> askFunction(const ToolCall& call);
   Async<Result<Json>> write(const ToolCall& call, const AuditRecord& record);
   Async<Result<Json>> withdraw(const ToolCall& call, const AuditRecord& record);
   Async<Result<Json>> messageAgent(const ToolCall& call, const AuditRecord& record);

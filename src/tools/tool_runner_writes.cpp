@@ -49,21 +49,21 @@ Async<bool> ToolRunner::modeAllowsWrites(const Admitted& admitted) {
   co_return co_await offload(writers_, admitted.caller().subject, job);
 }
 
-Async<Result<Page>> ToolRunner::listProposals(const ToolCall& call) {
+Async<Result<Answer>> ToolRunner::listProposals(const ToolCall& call) {
   const Admitted& admitted = call.admitted;
-  const auto job = [&]() -> Result<Page> {
+  const auto job = [&]() -> Result<Answer> {
     ASSIGN_OR_RETURN(const std::string id, readProposalArguments(call.tool, call.arguments));
     ASSIGN_OR_RETURN(const Json answer, ownProposals(context_, *admitted.publication(),
                                                      admitted.caller(), id, admitted.origin()));
-    return Page{toJson(answer)};
+    return Answer{toJson(answer)};
   };
   co_return co_await offload(writers_, admitted.caller().subject, job);
 }
 
-Async<Result<Page>> ToolRunner::askFunction(const ToolCall& call) {
+Async<Result<Answer>> ToolRunner::askFunction(const ToolCall& call) {
   const Admitted& admitted = call.admitted;
   const AppFunction& function = *call.tool.function;
-  const auto job = [&]() -> Result<Page> {
+  const auto job = [&]() -> Result<Answer> {
     ASSIGN_OR_RETURN(const WriteCall asked, readFunctionArguments(call.tool, call.arguments));
     const HandlerCall request{function.handler, call.tool.name, asked.request.items.front().values};
     RETURN_IF_ERROR(checkFunctionArguments(function, request.body));
@@ -72,7 +72,7 @@ Async<Result<Page>> ToolRunner::askFunction(const ToolCall& call) {
                                                     admitted.caller(), request));
     const int64_t rows = rowsInResult(result);
     RETURN_IF_ERROR(admission_.chargeRows(admitted, rows));
-    return Page{toJson({{"result", result}}), rows};
+    return Answer{toJson({{"result", result}}), rows};
   };
   co_return co_await handlers_.run(admitted.caller().subject, job);
 }

@@ -1,8 +1,6 @@
 #include "tools/toolbox.h"
 
 #include "config/tools/panels.h"
-#include "tools/app_definitions.h"
-#include "tools/named_definitions.h"
 #include "tools/tool_definitions.h"
 #include "tools/view.h"
 #include "tools/write_definitions.h"
@@ -27,7 +25,7 @@ Json listed(const Tool& tool) {
         {"idempotentHint", tool.function != nullptr ? tool.function->idempotent
                                                     : !runs_app && tool.kind != Tool::Kind::Write},
         {"openWorldHint", runs_app}}}};
-  // The second spelling is for hosts from before the extension was settled.
+  // The second key is for hosts that follow an early draft of the MCP Apps extension.
   if (hasView(tool))
     entry["_meta"] = {{"ui", {{"resourceUri", kViewUri}}}, {"ui/resourceUri", kViewUri}};
   return entry;

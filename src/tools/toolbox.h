@@ -9,7 +9,9 @@
 
 namespace postern {
 
+/// The definition of one tool, as one role gets it.
 struct Tool {
+  /// Selects the handler in ToolRunner::handlerFor. Message must stay last.
   enum class Kind {
     Describe,
     Query,
@@ -30,31 +32,31 @@ struct Tool {
   std::string description;
   Json input_schema;
   Json example;           ///< Arguments that work for this caller.
-  std::string operation;  ///< Of a Write.
+  std::string operation;  ///< Set for Kind::Write.
   bool read_only = true;
   bool destructive = false;          ///< It can change or remove records without anyone's approval.
   const NamedTool* named = nullptr;  ///< Null for a generated tool.
-  Json output_schema;                ///< Null for the usual one of its kind.
+  Json output_schema;                ///< Null if the tool has the usual schema of its kind.
   const AppFunction* function = nullptr;
   const Agent* agent = nullptr;
 };
 
-/// The tools of one role, with or without those that need the write scope, in a fixed order.
+/// The tools of one role, with or without those that need the write scope. Their order is fixed.
 /// Immutable.
 class Toolbox {
  public:
   Toolbox(const Publication& publication, const RoleView& view, bool writes);
 
-  /// For an agent. It has no listing and no instructions.
+  /// Makes an agent's toolbox, which has no listing and no instructions.
   explicit Toolbox(std::vector<Tool> tools);
 
   const std::vector<Tool>& tools() const { return tools_; }
   const Tool* find(std::string_view name) const;
 
-  /// The JSON array that answers tools/list.
+  /// Returns the JSON array that answers tools/list.
   const std::string& listing() const { return listing_; }
 
-  /// How to use the server, for the assistant.
+  /// Returns the text that tells an assistant how to use the server.
   const std::string& instructions() const { return instructions_; }
 
  private:

@@ -7,8 +7,8 @@
 namespace postern {
 namespace {
 
-// The modules become one, each after those that it imports. So an import takes one line, and
-// top-level names are unique among them.
+// Joins the modules into one script, each after those that it imports. So an import must take one
+// line, and top-level names must be unique among them.
 std::string viewScript() {
   std::string script;
   for (const char* name : {"dom", "values", "lists", "plots", "chart", "answer", "bridge"}) {
@@ -22,7 +22,7 @@ std::string viewScript() {
 ViewDocument assembleView() {
   ViewDocument view{std::string(asset("tools/view/view.html")),
                     std::string(asset("tools/view/view.css")), viewScript()};
-  // A browser drops these before it hashes, and a checkout may have added them.
+  // A checkout may have added carriage returns, which a browser drops before it hashes.
   for (std::string* text : {&view.style, &view.script}) std::erase(*text, '\r');
   boost::replace_first(view.html, "/* script */", view.script);
   boost::replace_first(view.html, "/* style */", view.style);

@@ -10,7 +10,7 @@
 namespace postern {
 namespace {
 
-// The functions and agents that can change things by the application's own code.
+// Returns the functions and agents that can change things through the application's own code.
 Strings actingTools(const RoleView& view, bool only_unapproved) {
   Strings names;
   for (const AppFunction* function : view.functions) {
@@ -23,25 +23,26 @@ Strings actingTools(const RoleView& view, bool only_unapproved) {
   return names;
 }
 
-// What this connection could change: nothing, unless the client asked and the person's role can.
-Strings changeableThrough(const ConsentRequest& request, const PageRequest& visit) {
+// Returns what this connection could change. That is nothing unless the client asked to write and
+// the person's role can.
+Strings changeableThrough(const ConsentRequest& request, const PageRequest& page) {
   if (!request.asks_to_write) return {};
-  const RoleView& view = visit.publication->viewFor(visit.session->caller);
+  const RoleView& view = page.publication->viewFor(page.session->caller);
   Strings names = view.writable;
   if (const Strings tools = actingTools(view, false); !tools.empty())
     names.push_back("what it reaches with " + join(tools, ", "));
   return names;
 }
 
-// Those of them that need no approval, such as "create guests".
-Strings directWrites(const ConsentRequest& request, const PageRequest& visit) {
-  const std::string& role = visit.session->caller.user->role;
+// Returns the changes that it could make without approval, such as "create guests".
+Strings directWrites(const ConsentRequest& request, const PageRequest& page) {
+  const std::string& role = page.session->caller.user->role;
   if (!request.asks_to_write) return {};
-  const RoleView& view = visit.publication->viewFor(visit.session->caller);
+  const RoleView& view = page.publication->viewFor(page.session->caller);
   Strings writes;
   for (const std::string& name : actingTools(view, true)) writes.push_back("run " + name);
   for (const std::string& name : view.writable) {
-    const Exposure& exposure = visit.publication->surface().exposures.at(name);
+    const Exposure& exposure = page.publication->surface().exposures.at(name);
     for (const std::string& operation : exposure.policyFor(role).operations) {
       if (exposure.isDirect(operation)) writes.push_back(fmt::format("{} {}", operation, name));
     }
@@ -49,8 +50,8 @@ Strings directWrites(const ConsentRequest& request, const PageRequest& visit) {
   return writes;
 }
 
-Json consentValues(const ConsentRequest& request, const PageRequest& visit) {
-  const Json tools = visit.toolValues(request.asks_to_write);
+Json consentValues(const ConsentRequest& request, const PageRequest& page) {
+  const Json tools = page.toolValues(request.asks_to_write);
   const bool has_document = request.client_kind == ClientKind::Document;
   return {{"title", "Connect " + request.client_name},
           {"client", request.client_name},
@@ -59,89 +60,89 @@ Json consentValues(const ConsentRequest& request, const PageRequest& visit) {
           {"redirect_host", redirectHost(request.redirect_uri)},
           {"on_device", isOnDevice(request.redirect_uri)},
           {"tools", tools},
-          {"epoch", visit.site.epoch},
-          {"at_supabase", visit.site.provider().isSupabase()},
+          {"epoch", page.site.epoch},
+          {"at_supabase", page.site.provider().isSupabase()},
           {"tool_count", counted(std::ssize(tools), "tool")},
-          {"changeable", join(changeableThrough(request, visit), ", ")},
-          {"direct", join(directWrites(request, visit), ", ")},
-          {"admitted", request.admits(visit.session->caller)}};
+          {"changeable", join(changeableThrough(request, page), ", ")},
+          {"direct", join(directWrites(request, page), ", ")},
+          {"admitted", request.admits(page.session->caller)}};
 }
 
-Result<Decision> decisionOf(const ConsentRequest& request, const PageRequest& visit) {
-  const std::string decision = fieldValue(visit.form, "decision");
+Result<Decision> decisionOf(const ConsentRequest& request, const PageRequest& page) {
+  const std::string decision = fieldValue(page.form, "decision");
   if (decision == "deny") return Decision::Deny;
   if (decision != "approve") return fail(Code::BadRequest, "Choose Approve or Deny.");
-  return hasField(visit.form, "allow_write") && !changeableThrough(request, visit).empty()
+  return hasField(page.form, "allow_write") && !changeableThrough(request, page).empty()
              ? Decision::AllowWriting
              : Decision::AllowReading;
 }
 
-Status checkSwitchesAtConsent(const ConsentRequest& request, const PageRequest& visit) {
-  Caller caller = visit.session->caller;
+Status checkSwitchesAtConsent(const ConsentRequest& request, const PageRequest& page) {
+  Caller caller = page.session->caller;
   caller.client = request.client_id;
   caller.host = hostOfConnection(request.client_id, request.redirect_uri);
-  Status on = visit.services.admission.checkAssistant(caller);
-  if (!on) RETURN_IF_ERROR(visit.recordRefusal("denial", &caller, Code::Disabled));
+  Status on = page.services.admission.checkAssistant(caller);
+  if (!on) RETURN_IF_ERROR(page.recordRefusal("denial", &caller, Code::Disabled));
   return on;
 }
 
 }  // namespace
 
-Result<Response> authorizePage(const PageRequest& visit) {
+Result<Response> authorizePage(const PageRequest& page) {
   ASSIGN_OR_RETURN(const AuthorizationStart start,
-                   startAuthorization(visit.services.auth, visit.request.query, visit.site));
+                   startAuthorization(page.services.auth, page.request.query, page.site));
   return seeOther(start.handle.empty() ? start.error_redirect
                                        : "/oauth/consent?request=" + start.handle);
 }
 
-Result<Response> consentPage(const PageRequest& visit) {
-  AuthContext& auth = visit.services.auth;
-  const std::string handle = fieldValue(visit.query, "request");
-  auto request = openConsent(auth, handle, visit.site);
+Result<Response> consentPage(const PageRequest& page) {
+  AuthContext& auth = page.services.auth;
+  const std::string handle = fieldValue(page.query, "request");
+  auto request = openConsent(auth, handle, page.site);
   if (!request) {
     request.error().message += " Start connecting again from your assistant.";
     return fail(request.error());
   }
-  if (!visit.session) {
-    return visit.page(200, "sign_in", {{"title", "Sign in"}, {"client", request->client_name}});
+  if (!page.session) {
+    return page.page(200, "sign_in", {{"title", "Sign in"}, {"client", request->client_name}});
   }
-  RETURN_IF_ERROR(checkSwitchesAtConsent(*request, visit));
-  RETURN_IF_ERROR(checkHostsAtConsent(auth, visit.session->caller,
-                                      {request->client_id, request->redirect_uri}, visit.site));
-  if (!visit.isPost()) return visit.page(200, "consent", consentValues(*request, visit));
-  ASSIGN_OR_RETURN(const Decision decision, decisionOf(*request, visit));
+  RETURN_IF_ERROR(checkSwitchesAtConsent(*request, page));
+  RETURN_IF_ERROR(checkHostsAtConsent(auth, page.session->caller,
+                                      {request->client_id, request->redirect_uri}, page.site));
+  if (!page.isPost()) return page.page(200, "consent", consentValues(*request, page));
+  ASSIGN_OR_RETURN(const Decision decision, decisionOf(*request, page));
   ASSIGN_OR_RETURN(std::string callback,
-                   decideConsent(auth, handle, *visit.session, decision, visit.site));
-  if (decision != Decision::Deny && visit.site.writable) {
-    if (const Status noted = noteConsent(visit, visit.session->caller, request->client_id, {});
+                   decideConsent(auth, handle, *page.session, decision, page.site));
+  if (decision != Decision::Deny && page.site.writable) {
+    if (const Status noted = noteConsent(page, page.session->caller, request->client_id, {});
         !noted)
       logFault("telling the database of a consent", noted.error());
   }
   return seeOther(std::move(callback));
 }
 
-Result<Response> supabaseConsentPage(const PageRequest& visit) {
-  AuthContext& auth = visit.services.auth;
-  const std::string id = fieldValue(visit.query, "request");
+Result<Response> supabaseConsentPage(const PageRequest& page) {
+  AuthContext& auth = page.services.auth;
+  const std::string id = fieldValue(page.query, "request");
   if (!isAuthorizationId(id)) {
     return fail(Code::BadRequest,
                 "This link is not a request to connect. Start connecting from your assistant.");
   }
-  if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}, {"asking", true}});
+  if (!page.session) return page.page(200, "sign_in", {{"title", "Sign in"}, {"asking", true}});
   ASSIGN_OR_RETURN(SupabaseAuthorization asked,
-                   openSupabaseConsent(auth, id, *visit.session, visit.site));
+                   openSupabaseConsent(auth, id, *page.session, page.site));
   if (!asked.request) return seeOther(std::move(asked.redirect));
-  RETURN_IF_ERROR(checkSwitchesAtConsent(*asked.request, visit));
+  RETURN_IF_ERROR(checkSwitchesAtConsent(*asked.request, page));
   // If the tools have changed since the page was shown, it is shown again.
-  if (!visit.isPost() || parseInteger(fieldValue(visit.form, "epoch")) != visit.site.epoch) {
-    return visit.page(200, "consent", consentValues(*asked.request, visit));
+  if (!page.isPost() || parseInteger(fieldValue(page.form, "epoch")) != page.site.epoch) {
+    return page.page(200, "consent", consentValues(*asked.request, page));
   }
-  ASSIGN_OR_RETURN(const Decision decision, decisionOf(*asked.request, visit));
+  ASSIGN_OR_RETURN(const Decision decision, decisionOf(*asked.request, page));
   if (decision != Decision::Deny)
-    RETURN_IF_ERROR(noteConsent(visit, visit.session->caller, asked.request->client_id,
+    RETURN_IF_ERROR(noteConsent(page, page.session->caller, asked.request->client_id,
                                 decision == Decision::AllowWriting));
-  ASSIGN_OR_RETURN(std::string callback, decideSupabaseConsent(auth, *asked.request, *visit.session,
-                                                               decision, visit.site));
+  ASSIGN_OR_RETURN(std::string callback,
+                   decideSupabaseConsent(auth, *asked.request, *page.session, decision, page.site));
   return seeOther(std::move(callback));
 }
 

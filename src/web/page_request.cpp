@@ -19,7 +19,7 @@ std::string socialLabel(std::string name) {
   return name;
 }
 
-// The ways to sign in, as sign_in_form.html shows them.
+// Returns the ways to sign in, as sign_in_form.html needs them.
 Json waysIn(const IdentityProvider& provider) {
   Json ways{{"access_key", provider.takesAccessKeys()}, {"providers", Json::array()}};
   if (provider.isSupabase()) {
@@ -68,8 +68,8 @@ std::string PageRequest::cookieHeader(std::string_view suffix, std::string_view 
                      site.origin.starts_with("https") ? "; Secure" : "");
 }
 
-// Browsers name the origin of every POST. That also guards sign-in, which has no session yet.
-// A server with a public address can still be used on loopback, by its operator.
+// Browsers name the origin of every POST, so this check also guards sign-in, which has no session
+// yet. A server with a public address can still be used on loopback by its operator.
 Status PageRequest::readForm() {
   const std::string_view origin = request.header("Origin");
   const auto url = parseUrl(origin);

@@ -9,7 +9,7 @@
 
 namespace postern {
 
-/// What the pages work with.
+/// The parts of the server that the pages use.
 struct PageServices {
   AuthContext& auth;
   ToolRunner& tools;
@@ -22,8 +22,8 @@ struct PageServices {
 /// Counts one call against the caller's rate limit, or refuses it and records that.
 Status admitCall(const PageServices& services, const Site& site, const Caller& caller);
 
-/// One request for a page. By the time a page sees a POST, it is from a signed-in person's own
-/// form.
+/// One request for a page. A page sees a POST only after servePage has checked that it comes from a
+/// signed-in person's own form.
 struct PageRequest {
   const PageServices& services;
   const Request& request;
@@ -32,21 +32,21 @@ struct PageRequest {
   Fields query;
   Fields form;
   std::optional<Session> session;
-  Json layout = Json::object();  ///< Further values for the layout, whatever the page.
+  Json layout = Json::object();  ///< Values that every page's layout gets.
   SnapshotPtr snapshot;          ///< Owns `site` and `publication`.
 
   bool isPost() const { return request.method == "POST"; }
-  /// The path and query, as a form's action or a redirect.
+  /// Returns the path and query, for use as a form's action or a redirect.
   std::string address() const;
 
-  /// Proves that a form was served to this session.
+  /// Returns the token which proves that a form was served to this session.
   std::string formToken() const;
-  /// The name of the cookie that holds the session.
+  /// Returns the name of the cookie that holds the session.
   std::string cookieName() const;
-  /// The Set-Cookie value that stores a session, or with an empty one removes it.
+  /// Returns the Set-Cookie value that stores a session. An empty cookie removes it.
   std::string cookieHeader(std::string_view session_cookie) const;
 
-  /// The same for another cookie, whose name is the session's followed by `suffix`.
+  /// Does the same for another cookie, whose name is the session's followed by `suffix`.
   std::string cookieHeader(std::string_view suffix, std::string_view value,
                            std::chrono::seconds age) const;
 
@@ -55,24 +55,24 @@ struct PageRequest {
   /// Adds a refusal to the trail. `caller` is null for someone unknown.
   Status recordRefusal(std::string event, const Caller* caller, Code code) const;
 
-  /// The template, with what the layout needs added to `values`.
+  /// Renders the template `name` with `values`, and with what the layout needs.
   Response page(int status, std::string_view name, Json values) const;
-  /// A page that only says something.
+  /// Renders a page that holds only a message.
   Response message(int status, std::string_view title, std::string_view text) const;
-  /// The sign-in page, saying what went wrong.
+  /// Renders the sign-in page, saying what went wrong.
   Response signInAgain(int status, std::string_view problem, Json values = {}) const;
-  /// The tools that the person's assistants have, each with `name` and `label`.
+  /// Returns the tools that the person's assistants have, each with `name` and `label`.
   Json toolValues(bool writes = true) const;
 };
 
-// One file each. A failure is shown to the person as a message.
-Result<Response> tryPage(const PageRequest& visit);
-Result<Response> connectPage(const PageRequest& visit);
-Result<Response> approvalsPage(const PageRequest& visit);
-Result<Response> invitationPage(PageRequest& visit);  ///< Its form needs no sign-in.
-Result<Response> changesPage(const PageRequest& visit);
-Result<Response> authorizePage(const PageRequest& visit);
-Result<Response> consentPage(const PageRequest& visit);
-Result<Response> supabaseConsentPage(const PageRequest& visit);
+// These are the pages. A failure that one returns is shown to the person as a message.
+Result<Response> tryPage(const PageRequest& page);
+Result<Response> connectPage(const PageRequest& page);
+Result<Response> approvalsPage(const PageRequest& page);
+Result<Response> invitationPage(PageRequest& page);  ///< Its form needs no sign-in.
+Result<Response> changesPage(const PageRequest& page);
+Result<Response> authorizePage(const PageRequest& page);
+Result<Response> consentPage(const PageRequest& page);
+Result<Response> supabaseConsentPage(const PageRequest& page);
 
 }  // namespace postern

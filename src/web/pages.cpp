@@ -30,56 +30,56 @@ PageHandler handlerAt(std::string_view path, const IdentityProvider& provider) {
   return nullptr;
 }
 
-Result<Response> acceptForm(PageRequest& visit, PageHandler handler) {
-  RETURN_IF_ERROR(visit.readForm());
-  if (isSignInForm(visit.form)) return signIn(visit);
-  if (!visit.session) return visit.signInAgain(401, "You are signed out. Sign in again.");
-  if (!constantTimeEquals(fieldValue(visit.form, "form_token"), visit.formToken())) {
+Result<Response> acceptForm(PageRequest& page, PageHandler handler) {
+  RETURN_IF_ERROR(page.readForm());
+  if (isSignInForm(page.form)) return signIn(page);
+  if (!page.session) return page.signInAgain(401, "You are signed out. Sign in again.");
+  if (!constantTimeEquals(fieldValue(page.form, "form_token"), page.formToken())) {
     return fail(Code::NotAllowed, "This form is out of date. Go back, reload the page and retry.");
   }
-  return hasField(visit.form, "sign_out") ? signOut(visit) : handler(visit);
+  return hasField(page.form, "sign_out") ? signOut(page) : handler(page);
 }
 
-Result<Response> turnAway(PageRequest& visit, const Error& why) {
-  const Session session = std::exchange(visit.session, {}).value();
-  RETURN_IF_ERROR(visit.recordRefusal("sign-in", &session.caller, why.code));
-  RETURN_IF_ERROR(visit.services.auth.store.write(
+Result<Response> endRefusedSession(PageRequest& page, const Error& why) {
+  const Session session = std::exchange(page.session, {}).value();
+  RETURN_IF_ERROR(page.recordRefusal("sign-in", &session.caller, why.code));
+  RETURN_IF_ERROR(page.services.auth.store.write(
       [&](Transaction& writing) { return endSession(writing, session.cookie); }));
-  return visit.signInAgain(403, why.message).add("Set-Cookie", visit.cookieHeader(""));
+  return page.signInAgain(403, why.message).add("Set-Cookie", page.cookieHeader(""));
 }
 
-Result<Response> routePage(PageRequest& visit) {
-  Admission& admission = visit.services.admission;
-  ASSIGN_OR_RETURN(visit.session,
-                   admission.findSession(visit.site, visit.request.cookie(visit.cookieName())));
-  if (visit.session) {
-    const Status on = admission.checkPerson(visit.session->caller);
-    if (!on) return turnAway(visit, on.error());
-    ASSIGN_OR_RETURN(const auto reach, visit.services.auth.store.read([&](Transaction& reading) {
-      return adminReach(reading, visit.site.settings, visit.session->caller);
+Result<Response> routePage(PageRequest& page) {
+  Admission& admission = page.services.admission;
+  ASSIGN_OR_RETURN(page.session,
+                   admission.findSession(page.site, page.request.cookie(page.cookieName())));
+  if (page.session) {
+    const Status on = admission.checkPerson(page.session->caller);
+    if (!on) return endRefusedSession(page, on.error());
+    ASSIGN_OR_RETURN(const auto reach, page.services.auth.store.read([&](Transaction& reading) {
+      return adminReach(reading, page.site.settings, page.session->caller);
     }));
-    visit.layout["is_admin"] = reach.has_value();
+    page.layout["is_admin"] = reach.has_value();
   }
-  const std::string& path = visit.request.path;
-  if (path == "/admin" || path.starts_with("/admin/")) return serveAdmin(visit);
-  if (path == "/invite") return invitationPage(visit);
-  const PageHandler handler = handlerAt(visit.request.path, visit.site.provider());
+  const std::string& path = page.request.path;
+  if (path == "/admin" || path.starts_with("/admin/")) return serveAdmin(page);
+  if (path == "/invite") return invitationPage(page);
+  const PageHandler handler = handlerAt(page.request.path, page.site.provider());
   if (handler == nullptr) {
-    return visit.message(404, "Nothing is here",
-                         fmt::format("If you are connecting an assistant, its address is {}.",
-                                     visit.site.audience()));
+    return page.message(404, "Nothing is here",
+                        fmt::format("If you are connecting an assistant, its address is {}.",
+                                    page.site.audience()));
   }
-  if (visit.request.method == "GET") return handler(visit);
+  if (page.request.method == "GET") return handler(page);
   const bool takes_forms = handler != authorizePage && handler != callbackPage;
-  if (visit.isPost() && takes_forms) return acceptForm(visit, handler);
-  return visit.message(405, "That did not work", "This address is for opening in a browser.")
+  if (page.isPost() && takes_forms) return acceptForm(page, handler);
+  return page.message(405, "That did not work", "This address is for opening in a browser.")
       .add("Allow", takes_forms ? "GET, POST" : "GET");
 }
 
-Response refusalPage(PageRequest& visit, const Error& error) {
+Response refusalPage(PageRequest& page, const Error& error) {
   if (error.code == Code::AuthMissing) {  // The provider has ended the session.
-    visit.session.reset();
-    return visit.signInAgain(401, error.message).add("Set-Cookie", visit.cookieHeader(""));
+    page.session.reset();
+    return page.signInAgain(401, error.message).add("Set-Cookie", page.cookieHeader(""));
   }
   if (error.code == kBusy || error.code == Code::Unavailable || error.code == Code::Timeout ||
       error.code == Code::Tampered || error.code == Code::NotRecorded) {
@@ -87,10 +87,10 @@ Response refusalPage(PageRequest& visit, const Error& error) {
     const std::string_view text = error.message == kProviderDown
                                       ? kProviderDown
                                       : "The server cannot answer now. Try again shortly.";
-    return visit.message(503, "Not available", text).add("Retry-After", "5");
+    return page.message(503, "Not available", text).add("Retry-After", "5");
   }
   const bool is_forbidden = error.code == Code::NotAllowed || error.code == Code::Disabled;
-  return visit.message(is_forbidden ? 403 : 400, "That did not work", error.message);
+  return page.message(is_forbidden ? 403 : 400, "That did not work", error.message);
 }
 
 }  // namespace
@@ -98,11 +98,11 @@ Response refusalPage(PageRequest& visit, const Error& error) {
 Response servePage(const PageServices& services, const Request& request,
                    const SnapshotPtr& snapshot) {
   if (auto file = staticAsset(request.path)) return std::move(*file);
-  PageRequest visit{services, request, snapshot->siteFor(request.header("Host")),
-                    snapshot->publication(), parseForm(request.query).value_or(Fields())};
-  visit.snapshot = snapshot;
-  auto response = routePage(visit);
-  return response ? std::move(*response) : refusalPage(visit, response.error());
+  PageRequest page{services, request, snapshot->siteFor(request.header("Host")),
+                   snapshot->publication(), parseForm(request.query).value_or(Fields())};
+  page.snapshot = snapshot;
+  auto response = routePage(page);
+  return response ? std::move(*response) : refusalPage(page, response.error());
 }
 
 std::optional<Response> arrivalFromApp(const Request& request, const Site& site) {

@@ -4,13 +4,13 @@
 
 namespace postern {
 
-/// Answers a browser: a page, a form's POST or an asset, and otherwise 404. Blocks.
+/// Answers a browser's request for a page or an asset, or its POST of a form. Blocks.
 Response servePage(const PageServices& services, const Request& request,
                    const SnapshotPtr& snapshot);
 
-/// Supabase sends people to the app, which redirects or proxies them here. This gives the answer to
-/// such a request, whatever its Host: a redirect to the consent page on this server's own origin,
-/// where its cookies and forms work.
+/// Supabase sends people to the application, which redirects or proxies them here. For such a
+/// request, whatever its Host, this returns a redirect to the consent page on this server's own
+/// origin, where its cookies and forms work.
 std::optional<Response> arrivalFromApp(const Request& request, const Site& site);
 
 /// Whether answering may have to wait for the identity provider.

@@ -11,9 +11,8 @@ namespace {
 
 namespace mustache = kainjow::mustache;
 
-// There is no form-action: browsers apply it to every hop of a redirect, and the hops after consent
-// are the client's own business. Pages hold no markup but their own, and run no script
-// unless they draw a view.
+// The policy has no form-action, because browsers apply that to every hop of a redirect, and the
+// hops after consent belong to the client. Pages run no script unless they draw a view.
 constexpr const char* kContentPolicy =
     "default-src 'none'; style-src 'self'; img-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
@@ -43,7 +42,7 @@ Response assetResponse(std::string type, std::string_view body) {
           std::string(body)};
 }
 
-// The sandbox gives it an origin of its own, even where it is opened outside a frame.
+// The sandbox gives the view an origin of its own, even if it is opened outside a frame.
 Response viewResponse() {
   const ViewDocument& view = viewDocument();
   static const std::string policy = fmt::format(

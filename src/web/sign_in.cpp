@@ -8,24 +8,58 @@
 namespace postern {
 namespace {
 
-Result<Response> signInByKey(const PageRequest& visit) {
-  if (!visit.site.provider().takesAccessKeys()) {
-    return visit.signInAgain(401, "This server does not take access keys.");
+Result<Response> signInByKey(const PageRequest& page) {
+  if (!page.site.provider().takesAccessKeys()) {
+    return page.signInAgain(401, "This server does not take access keys.");
   }
   ASSIGN_OR_RETURN(
       const SignIn outcome,
-      signInWithKey(visit.services.auth, fieldValue(visit.form, "access_key"), visit.request.peer));
+      signInWithKey(page.services.auth, fieldValue(page.form, "access_key"), page.request.peer));
   if (!outcome.cookie.empty()) {
-    return seeOther(visit.address()).add("Set-Cookie", visit.cookieHeader(outcome.cookie));
+    return seeOther(page.address()).add("Set-Cookie", page.cookieHeader(outcome.cookie));
   }
   const int64_t wait = outcome.retry_after.count();
   if (wait == 0) {
-    return visit.signInAgain(401, "That key is not valid here. Check it, or ask for a new one.");
+    return page.signInAgain(401, "That key is not valid here. Check it, or ask for a new one.");
   }
-  return visit
+  return page
       .signInAgain(429,
                    fmt::format("Too many wrong keys. Try again in {}.", counted(wait, "second")))
       .add("Retry-After", std::to_string(wait));
+}
+
+Result<Response> signInAtSupabase(const PageRequest& page) {
+  const IdentityProvider& provider = page.site.provider();
+  SupabaseSignIn supabase(page.services.auth, page.site);
+  const auto typed = [&](std::string_view name) {
+    return repairUtf8(trim(fieldValue(page.form, name)));
+  };
+  const std::string step = typed("sign_in");
+  const std::string email = typed("email");
+  const std::string here = page.address();
+
+  if (contains(provider.socialProviders(), typed("provider"))) {
+    const HandOver hand_over = HandOver::begin(here);
+    return leaveForProvider(page, hand_over, supabase.socialAddress(typed("provider"), hand_over));
+  }
+  if (step == "password" && contains(provider.sign_in, "password")) {
+    return concludeSignIn(page, supabase.withPassword(email, fieldValue(page.form, "password")),
+                          here, {{"email", email}});
+  }
+  if (step == "send_code" && contains(provider.sign_in, "email_code")) {
+    const Status sent = supabase.sendCode(email);
+    if (sent) return page.signInAgain(200, "", {{"code_sent_to", email}});
+    return concludeSignIn(page, fail(sent.error()), here, {{"email", email}});
+  }
+  if (step == "code" && contains(provider.sign_in, "email_code")) {
+    return concludeSignIn(page, supabase.withCode(email, typed("code")), here,
+                          {{"code_sent_to", email}});
+  }
+  if (step == "second_factor") {
+    return concludeSignIn(page, supabase.withSecondFactor(typed("pending"), typed("code")), here,
+                          {{"pending", typed("pending")}});
+  }
+  return page.signInAgain(400, "This server does not offer that way to sign in.");
 }
 
 }  // namespace
@@ -34,44 +68,45 @@ bool isSignInForm(const Fields& form) {
   return hasField(form, "access_key") || hasField(form, "sign_in") || hasField(form, "provider");
 }
 
-Result<Response> signIn(const PageRequest& visit) {
-  const IdentityProvider& provider = visit.site.provider();
-  if (hasField(visit.form, "access_key") || provider.kind == IdentityProvider::Kind::None) {
-    return signInByKey(visit);
+Result<Response> signIn(const PageRequest& page) {
+  const IdentityProvider& provider = page.site.provider();
+  if (hasField(page.form, "access_key") || provider.kind == IdentityProvider::Kind::None) {
+    return signInByKey(page);
   }
-  if (provider.isSupabase()) return signInAtSupabase(visit);
-  const HandOver hand_over = HandOver::begin(visit.address());
+  if (provider.isSupabase()) return signInAtSupabase(page);
+  const HandOver hand_over = HandOver::begin(page.address());
   ASSIGN_OR_RETURN(std::string address,
-                   oidcSignInAddress(visit.services.auth, hand_over, visit.site));
-  return leaveForProvider(visit, hand_over, std::move(address));
+                   oidcSignInAddress(page.services.auth, hand_over, page.site));
+  return leaveForProvider(page, hand_over, std::move(address));
 }
 
-Result<Response> concludeSignIn(const PageRequest& visit, const Result<SignInOutcome>& outcome,
+Result<Response> concludeSignIn(const PageRequest& page, const Result<SignInOutcome>& outcome,
                                 const std::string& return_to, Json values) {
   if (outcome && outcome->pending.empty()) {
-    return seeOther(return_to).add("Set-Cookie", visit.cookieHeader(outcome->cookie));
+    return seeOther(return_to).add("Set-Cookie", page.cookieHeader(outcome->cookie));
   }
   if (outcome)
-    return visit.signInAgain(200, "", {{"address", return_to}, {"pending", outcome->pending}});
+    return page.signInAgain(200, "", {{"address", return_to}, {"pending", outcome->pending}});
   const Error& error = outcome.error();
   if (error.code == Code::Unavailable) return fail(error);
   if (error.code == Code::AuthMissing) values = {};
   values["address"] = return_to;
-  if (error.code != Code::OverLimit) return visit.signInAgain(401, error.message, values);
-  return visit.signInAgain(429, error.message, values).add("Retry-After", "60");
+  if (error.code != Code::OverLimit) return page.signInAgain(401, error.message, values);
+  return page.signInAgain(429, error.message, values).add("Retry-After", "60");
 }
 
-Result<Response> signOut(const PageRequest& visit) {
-  AuthContext& auth = visit.services.auth;
-  const Session& session = visit.session.value();
+Result<Response> signOut(const PageRequest& page) {
+  AuthContext& auth = page.services.auth;
+  const Session& session = page.session.value();
   RETURN_IF_ERROR(
       auth.store.write([&](Transaction& writing) { return endSession(writing, session.cookie); }));
-  if (visit.site.provider().isSupabase()) {
-    // Its only token went with the session, so a failure here leaves nothing that can be used.
-    const Status ended = SupabaseSignIn(auth, visit.site).signOut(session);
+  if (page.site.provider().isSupabase()) {
+    // The only copy of the token was deleted with the session, so a failure here leaves nothing
+    // usable.
+    const Status ended = SupabaseSignIn(auth, page.site).signOut(session);
     if (!ended && ended.error().code == Code::Unavailable) logFault("signing out", ended.error());
   }
-  return seeOther(visit.address()).add("Set-Cookie", visit.cookieHeader(""));
+  return seeOther(page.address()).add("Set-Cookie", page.cookieHeader(""));
 }
 
 }  // namespace postern

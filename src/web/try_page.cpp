@@ -1,4 +1,4 @@
-// The published tools in a browser, through the same runner, limits and trail as an assistant's.
+// The "/" page, where a person tries the published tools as their assistant would call them.
 #include "config/tools/panels.h"
 #include "http/url.h"
 #include "tools/view.h"
@@ -14,8 +14,8 @@ std::string shownJson(const OrderedJson& value, int indent = -1) {
   return value.dump(indent, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
-// For the eye: a list of records takes a paragraph for each. The exact JSON is further down the
-// page.
+// Returns a value as a person reads it, with a paragraph for each record of a list. The exact JSON
+// is further down the page.
 std::string cellText(const OrderedJson& value) {
   if (value.is_string()) return value.get<std::string>();
   if (value.is_primitive() || value.empty()) return shownJson(value);
@@ -58,7 +58,7 @@ Json factValues(const std::string& name, const OrderedJson& value) {
   return fact;
 }
 
-// Each list of the answer as a table and each object as facts, after its plain members.
+// Lays out an answer: its plain members first, then each list as a table and each object as facts.
 Json partValues(const OrderedJson& answer) {
   Json plain = Json::array();
   Json parts = Json::array();
@@ -102,19 +102,18 @@ Json answerValues(const std::string& text, Json arguments) {
   return values;
 }
 
-Result<Json> runFromPage(const PageRequest& visit, const std::string& tool,
-                         std::string_view typed) {
+Result<Json> runFromPage(const PageRequest& page, const std::string& tool, std::string_view typed) {
   ASSIGN_OR_RETURN(const Admitted admitted,
-                   visit.services.admission.admitSession(
-                       visit.snapshot, visit.request.header("Host"), *visit.session));
+                   page.services.admission.admitSession(page.snapshot, page.request.header("Host"),
+                                                        *page.session));
   const auto arguments = parseJson(trim(typed).empty() ? "{}" : typed);
   if (!arguments) {
     return fail(Code::InvalidArgument, "The arguments are not valid JSON. {}",
                 arguments.error().message);
   }
-  const HasLeft has_left = [&] { return visit.request.isAbandoned(); };
+  const HasLeft has_left = [&] { return page.request.isAbandoned(); };
   ASSIGN_OR_RETURN(const std::string answer,
-                   blockOn(visit.services.tools.run(admitted, tool, *arguments, has_left)));
+                   blockOn(page.services.tools.run(admitted, tool, *arguments, has_left)));
   return answerValues(answer, *arguments);
 }
 
@@ -126,7 +125,7 @@ Json argumentHelp(const Tool& tool) {
   return help;
 }
 
-// A tool with a view that needs nothing typed, so that one click can draw it.
+// A scene is a tool with a view that needs nothing typed, so that one click can draw it.
 bool isScene(const Tool& tool) {
   const Json& required = member(tool.input_schema, "required");
   return hasView(tool) && std::all_of(required.begin(), required.end(), [&](const Json& name) {
@@ -134,7 +133,7 @@ bool isScene(const Tool& tool) {
          });
 }
 
-// The scenes, and the other tools by group. Groups fold up once the list is long.
+// The menu lists the scenes, and then the other tools by group. Groups fold up if the list is long.
 Json menuValues(const std::vector<Tool>& tools, const Tool* chosen) {
   constexpr size_t kMostUnfolded = 16;
   Json scenes = Json::array();
@@ -165,17 +164,16 @@ Json menuValues(const std::vector<Tool>& tools, const Tool* chosen) {
 
 }  // namespace
 
-Result<Response> tryPage(const PageRequest& visit) {
-  if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
-  const auto toolbox =
-      visit.services.tools.toolsFor(visit.publication, visit.session->caller, true);
+Result<Response> tryPage(const PageRequest& page) {
+  if (!page.session) return page.page(200, "sign_in", {{"title", "Sign in"}});
+  const auto toolbox = page.services.tools.toolsFor(page.publication, page.session->caller, true);
   const std::vector<Tool>& tools = toolbox->tools();
-  if (tools.empty()) return visit.message(200, "No tools", "Nothing is published for your role.");
-  std::string name = fieldValue(visit.isPost() ? visit.form : visit.query, "tool");
+  if (tools.empty()) return page.message(200, "No tools", "Nothing is published for your role.");
+  std::string name = fieldValue(page.isPost() ? page.form : page.query, "tool");
   if (name.empty() && std::any_of(tools.begin(), tools.end(), isScene))
-    return visit.page(200, "try", menuValues(tools, nullptr));
+    return page.page(200, "try", menuValues(tools, nullptr));
   const Tool* tool = toolbox->find(name);
-  // The second tool reads records, if any does.
+  // The default is the second tool, which reads records. The first is describe.
   if (tool == nullptr) tool = &tools[std::min<size_t>(1, tools.size() - 1)];
   if (name.empty()) name = tool->name;
 
@@ -185,16 +183,16 @@ Result<Response> tryPage(const PageRequest& visit) {
                  {"description", tool->description},
                  {"help", argumentHelp(*tool)},
                  {"arguments", toJson(tool->example, 2)}});
-  if (!visit.isPost()) return visit.page(200, "try", values);
+  if (!page.isPost()) return page.page(200, "try", values);
 
-  if (hasField(visit.form, "arguments") || !isScene(*tool))
-    values["arguments"] = repairUtf8(fieldValue(visit.form, "arguments"));
-  const Result<Json> answer = runFromPage(visit, name, textMember(values, "arguments"));
+  if (hasField(page.form, "arguments") || !isScene(*tool))
+    values["arguments"] = repairUtf8(fieldValue(page.form, "arguments"));
+  const Result<Json> answer = runFromPage(page, name, textMember(values, "arguments"));
   values[answer ? "answer" : "refusal"] = answer ? *answer : Json(refusalText(answer.error()));
   const bool is_drawn = answer && answer->contains("view");
   values["is_drawn"] = is_drawn;
   const bool is_limited = !answer && answer.error().code == Code::RateLimited;
-  Response response = visit.page(is_limited ? 429 : 200, "try", values);
+  Response response = page.page(is_limited ? 429 : 200, "try", values);
   if (is_limited) response.add("Retry-After", "60");
   if (is_drawn) allowView(response);
   return response;

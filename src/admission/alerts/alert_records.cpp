@@ -96,7 +96,7 @@ Result<std::set<std::string>> pausedSubjects(Transaction& reading) {
 
 Status resumeSubject(Transaction& writing, const Alert& alert, Time now) {
   ASSIGN_OR_RETURN(UsageBaseline baseline, lockBaselineOf(writing, alert, now));
-  baseline.forgive();
+  baseline.endEpisodes();
   RETURN_IF_ERROR(saveBaseline(writing, alert.subject, baseline));
   return writing.enqueue("DELETE FROM pauses WHERE subject = $1", {alert.subject});
 }

@@ -7,7 +7,7 @@
 #include "admission/alerts/usage_baseline.h"
 #include "state/store.h"
 
-// Habits, alerts and pauses, as the state holds them.
+// Reads and writes usage baselines, alerts and pauses in the state.
 namespace postern {
 
 struct Alert {
@@ -19,37 +19,37 @@ struct Alert {
   std::string user;
   std::string client;
   std::string host;
-  int64_t count = 0;  ///< The highest of its episode so far.
+  int64_t count = 0;  ///< The highest count of its episode so far.
   int64_t threshold = 0;
   std::optional<int64_t> norm;
   bool paused = false;
 
-  /// As the webhook and `alerts list` give it.
+  /// Returns the alert as the webhook and `alerts list` give it.
   Json facts() const;
-  /// As the log gives it.
+  /// Returns the alert as a line for the log.
   std::string sentence() const;
 };
 
-/// Locks the subject's row until the transaction ends.
+/// Returns the subject's baseline, and locks its row until the transaction ends.
 Result<UsageBaseline> lockBaseline(Transaction& writing, const std::string& subject, Time now,
                                    const TimeZone& zone);
 Status saveBaseline(Transaction& writing, const std::string& subject,
                     const UsageBaseline& baseline);
 
-/// Stores the alert and any pause. It takes Access::Write, since a pause revokes.
+/// Stores the alert and any pause. It needs Access::Write, since a pause takes access away.
 Status addAlert(Transaction& writing, const Alert& alert);
 Status extendAlert(Transaction& writing, const Excess& excess);
 
-/// Oldest first.
+/// Returns every alert, oldest first.
 Result<std::vector<Alert>> listAlerts(Transaction& reading);
 Result<std::set<std::string>> pausedSubjects(Transaction& reading);
 
 /// Lifts any pause of the alert's subject and ends its episodes.
 Status resumeSubject(Transaction& writing, const Alert& alert, Time now);
-/// The same, and makes the alert's count the norm of its connection.
+/// Resumes the alert's subject, and makes the alert's count the norm of its connection.
 Status acceptAlert(Transaction& writing, const Alert& alert, Time now);
 
-/// Forgets old alerts, unless their subject is paused, and the habits of those long gone.
+/// Deletes old alerts, unless their subject is paused, and baselines that have long been unused.
 Status pruneAlerts(Store& store, Time now);
 
 }  // namespace postern

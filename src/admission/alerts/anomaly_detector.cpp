@@ -6,7 +6,7 @@
 namespace postern {
 namespace {
 
-constexpr std::chrono::seconds kSettlingInterval{10};
+constexpr std::chrono::seconds kFlushInterval{10};
 constexpr std::chrono::minutes kQuietKeptFor{30};
 constexpr size_t kMostQuietSubjects = 20'000;
 constexpr size_t kSubjectsAtOnce = 100;
@@ -18,7 +18,8 @@ bool isCallersFault(Code refusal) {
                    refusal);
 }
 
-// Before the state has been asked. A pause must come on time, so there nothing is assumed.
+// Returns the room that a client is assumed to have until its first flush. If alerts pause, none is
+// assumed, because a pause must not come late.
 CallCounts assumedRoom(const AlertSettings& settings) {
   if (settings.pause) return {};
   return {std::min(settings.rows_floor, settings.rows_when_new), settings.refusals_per_hour};
@@ -32,8 +33,8 @@ AnomalyDetector::AnomalyDetector(Store& store, const Clock& clock, WorkerPool& w
       clock_(clock),
       workers_(workers),
       on_alert_(std::move(on_alert)),
-      // A failure is logged, and tried again.
-      timer_(runPeriodically(kSettlingInterval, [this] { std::ignore = flushAll(); })) {}
+      // A failed flush is logged, and its counts go with the next.
+      timer_(runPeriodically(kFlushInterval, [this] { std::ignore = flushAll(); })) {}
 
 Async<void> AnomalyDetector::countRefusal(const Publication& publication, const Caller& caller,
                                           Code refusal) {
@@ -45,16 +46,16 @@ Async<void> AnomalyDetector::countRefusal(const Publication& publication, const 
 Async<Status> AnomalyDetector::count(const Publication& publication, const Caller& caller,
                                      CallCounts counts) {
   const AlertSettings& settings = publication.settings().alerts;
-  if (!settings.enabled || counts.isZero() || !addAndSayIfDue(publication, caller, counts))
+  if (!settings.enabled || counts.isZero() || !addAndCheckIfDue(publication, caller, counts))
     co_return Status();
-  const auto job = [&] { return settle({caller.subject}); };
-  const Status settled = co_await offload(workers_, "alerts", job);
-  if (settled || !settings.pause) co_return Status();
+  const auto job = [&] { return flush({caller.subject}); };
+  const Status flushed = co_await offload(workers_, "alerts", job);
+  if (flushed || !settings.pause) co_return Status();
   co_return fail(Code::Unavailable, "The server cannot count this call. Try again shortly.");
 }
 
-bool AnomalyDetector::addAndSayIfDue(const Publication& publication, const Caller& caller,
-                                     CallCounts counts) {
+bool AnomalyDetector::addAndCheckIfDue(const Publication& publication, const Caller& caller,
+                                       CallCounts counts) {
   const CallCounts assumed = assumedRoom(publication.settings().alerts);
   const std::lock_guard lock(mutex_);
   Entry& entry = entries_[caller.subject];
@@ -68,39 +69,39 @@ bool AnomalyDetector::addAndSayIfDue(const Publication& publication, const Calle
   const auto [place, is_new] = tally.clients.try_emplace(caller.assistant());
   SubjectTally::Client& client = place->second;
   if (is_new) client = {.auth = caller.auth, .host = caller.host, .room = assumed};
-  client.unsettled.add(counts);
-  entry.unsettled.add(counts);
-  return (counts.rows > 0 && entry.unsettled.rows > client.room.rows / 2) ||
-         (counts.refusals > 0 && entry.unsettled.refusals > client.room.refusals / 2) ||
+  client.pending.add(counts);
+  entry.pending.add(counts);
+  return (counts.rows > 0 && entry.pending.rows > client.room.rows / 2) ||
+         (counts.refusals > 0 && entry.pending.refusals > client.room.refusals / 2) ||
          tally.clients.size() > UsageBaseline::kMostConnections;
 }
 
 Status AnomalyDetector::flushAll() {
   std::vector<Strings> groups;
   {
-    const std::lock_guard settling(settling_mutex_);
+    const std::lock_guard flushing(flushing_mutex_);
     const std::lock_guard lock(mutex_);
     const Time quiet_since =
         entries_.size() > kMostQuietSubjects ? Time::max() : clock_.now() - kQuietKeptFor;
     erase_if(entries_, [&](const auto& entry) {
-      return entry.second.unsettled.isZero() && entry.second.settled_at < quiet_since;
+      return entry.second.pending.isZero() && entry.second.flushed_at < quiet_since;
     });
     for (const auto& [subject, entry] : entries_) {
-      if (entry.unsettled.isZero()) continue;
+      if (entry.pending.isZero()) continue;
       if (groups.empty() || groups.back().size() == kSubjectsAtOnce) groups.emplace_back();
       groups.back().push_back(subject);
     }
   }
-  for (const Strings& group : groups) RETURN_IF_ERROR(settle(group));
+  for (const Strings& group : groups) RETURN_IF_ERROR(flush(group));
   return {};
 }
 
-Status AnomalyDetector::settle(const Strings& subjects) {
-  const std::lock_guard settling(settling_mutex_);
-  SubjectTallies tallies = take(subjects);
+Status AnomalyDetector::flush(const Strings& subjects) {
+  const std::lock_guard flushing(flushing_mutex_);
+  SubjectTallies tallies = takePending(subjects);
   if (tallies.empty()) return {};
   const auto alerts = flushTallies(store_, tallies, live_, clock_.now());
-  takeBack(tallies, alerts.has_value());
+  finishFlush(tallies, alerts.has_value());
   if (!alerts) {
     logFault("counting for alerts", alerts.error());
     return fail(alerts.error());
@@ -112,41 +113,42 @@ Status AnomalyDetector::settle(const Strings& subjects) {
   return {};
 }
 
-// What is taken uses up room meanwhile, so that a call which may cross a threshold waits its turn.
-SubjectTallies AnomalyDetector::take(const Strings& subjects) {
+// Moves the pending counts out, to be flushed. They are subtracted from the room meanwhile, so that
+// a call which may cross a threshold waits for a flush of its own.
+SubjectTallies AnomalyDetector::takePending(const Strings& subjects) {
   SubjectTallies tallies;
   const std::lock_guard lock(mutex_);
   for (const std::string& subject : subjects) {
     const auto found = entries_.find(subject);
-    if (found == entries_.end() || found->second.unsettled.isZero()) continue;
+    if (found == entries_.end() || found->second.pending.isZero()) continue;
     Entry& entry = found->second;
     tallies[subject] = entry.tally;
     for (auto& [id, client] : entry.tally.clients) {
-      client.unsettled = {};
-      client.room.add(entry.unsettled, -1);
+      client.pending = {};
+      client.room.add(entry.pending, -1);
     }
-    entry.unsettled = {};
+    entry.pending = {};
   }
   return tallies;
 }
 
-void AnomalyDetector::takeBack(const SubjectTallies& tallies, bool are_settled) {
+void AnomalyDetector::finishFlush(const SubjectTallies& tallies, bool are_flushed) {
   const std::lock_guard lock(mutex_);
   for (const auto& [subject, tally] : tallies) {
     Entry& entry = entries_.at(subject);
     auto& clients = entry.tally.clients;
     for (const auto& [id, taken] : tally.clients) {
       SubjectTally::Client& client = clients.at(id);
-      if (!are_settled) {
-        client.unsettled.add(taken.unsettled);
-        entry.unsettled.add(taken.unsettled);
+      if (!are_flushed) {
+        client.pending.add(taken.pending);
+        entry.pending.add(taken.pending);
       } else if (live_ && live_->number() == entry.surface) {
         client.room = taken.room;
       }
     }
-    entry.settled_at = clock_.now();
+    entry.flushed_at = clock_.now();
     if (clients.size() > UsageBaseline::kMostConnections)
-      std::erase_if(clients, [](const auto& client) { return client.second.unsettled.isZero(); });
+      std::erase_if(clients, [](const auto& client) { return client.second.pending.isZero(); });
   }
 }
 

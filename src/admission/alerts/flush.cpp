@@ -16,8 +16,8 @@ Status flushSubject(Transaction& writing, const std::string& subject, SubjectTal
   const AlertSettings& settings = all.alerts;
   ASSIGN_OR_RETURN(UsageBaseline baseline, lockBaseline(writing, subject, now, all.time_zone));
   for (const auto& [id, client] : tally.clients) {
-    for (const auto& excess : {baseline.addRows(id, client.unsettled.rows, settings),
-                               baseline.addRefusals(client.unsettled.refusals, settings)}) {
+    for (const auto& excess : {baseline.addRows(id, client.pending.rows, settings),
+                               baseline.addRefusals(client.pending.refusals, settings)}) {
       if (!excess) continue;
       if (excess->is_new) {
         raised.push_back(
@@ -72,10 +72,11 @@ Result<std::vector<Alert>> flushTallies(Store& store, SubjectTallies& tallies, P
       return {};
     });
   };
-  // Counts alone need not wait for the disk, or for other writers.
-  Status settled = attempt(Access::WriteBuffered);
-  if (!raised.empty()) settled = attempt(Access::Write);
-  RETURN_IF_ERROR(settled);
+  // Counts alone need not wait for the disk or for other writers. An alert must, so the transaction
+  // is then run again as a full write.
+  Status flushed = attempt(Access::WriteBuffered);
+  if (!raised.empty()) flushed = attempt(Access::Write);
+  RETURN_IF_ERROR(flushed);
   std::vector<Alert> alerts;
   alerts.reserve(raised.size());
   for (RaisedAlert& one : raised) alerts.push_back(std::move(one.alert));

@@ -20,13 +20,13 @@ struct CallCounts {
   bool isZero() const { return rows == 0 && refusals == 0; }
 };
 
-/// What one subject has done on this node since it last told the state.
+/// What one subject has done on this node since its last flush.
 struct SubjectTally {
   struct Client {
     std::string auth;
     std::string host;
-    CallCounts unsettled;
-    CallCounts room;  ///< What could be added before an alert, as far as this node knows.
+    CallCounts pending;
+    CallCounts room;  ///< How much can be added before an alert, as far as this node knows.
   };
 
   std::string tenant;
@@ -34,12 +34,12 @@ struct SubjectTally {
   std::map<std::string, Client> clients;
 };
 
-/// By subject, in the order in which every node locks their rows.
+/// Tallies are sorted by subject, so that every node locks their rows in the same order.
 using SubjectTallies = std::map<std::string, SubjectTally>;
 
-/// Adds the tallies to the habits in the state, in one transaction, and sets each client's room.
-/// Gives the alerts that this raises, once they are in the trail and their pauses hold on every
-/// node. `live` is brought up to date, and its settings judge. Blocks.
+/// Adds the tallies to the baselines in the state, in one transaction, and sets each client's room.
+/// Returns the alerts that this raises, once they are in the trail and their pauses hold on every
+/// node. It brings `live` up to date, and judges by its settings. Blocks.
 Result<std::vector<Alert>> flushTallies(Store& store, SubjectTallies& tallies, PublicationPtr& live,
                                         Time now);
 

@@ -39,22 +39,24 @@ void learnDay(UsageBaseline::Connection& connection) {
     connection.cap = medianOf(days);
 }
 
-// One that began while pausing was off must start again, in order to pause.
-bool goesOn(const UsageBaseline::Episode& episode, const AlertSettings& settings) {
+// An episode that began while pausing was off does not go on once it is on. A new one starts, so
+// that the caller is paused.
+bool continues(const UsageBaseline::Episode& episode, const AlertSettings& settings) {
   return !episode.alert.empty() && (episode.paused || !settings.pause);
 }
 
 std::optional<Excess> judgeCount(Excess excess, UsageBaseline::Episode& episode, int64_t period,
                                  const AlertSettings& settings) {
   if (excess.count <= excess.threshold) return std::nullopt;
-  excess.is_new = !goesOn(episode, settings);
+  excess.is_new = !continues(episode, settings);
   if (excess.is_new) episode = {.alert = "a_" + hex(randomBytes(6)), .paused = settings.pause};
   episode.last = period;
   excess.alert = episode.alert;
   return excess;
 }
 
-// Where alerts pause, the owner may end an episode at any moment, so it gives no room.
+// An open episode raises no second alert, so its room is unlimited. That does not hold if alerts
+// pause, since the owner may end the episode at any moment.
 int64_t roomBelow(int64_t threshold, int64_t count, const UsageBaseline::Episode& episode,
                   const AlertSettings& settings) {
   if (!episode.alert.empty() && !settings.pause) return INT64_MAX / 2;
@@ -87,7 +89,7 @@ std::string UsageBaseline::encode() const {
                  {"refusing", refusing_}});
 }
 
-// Never backwards, since nodes' clocks differ.
+// Time never moves backwards here, although one node's clock may be behind another's.
 void UsageBaseline::advanceTo(Time now, int64_t today) {
   slot_ = std::max<int64_t>(slot_, now.time_since_epoch() / kRefusalSlot);
   std::erase_if(refusals_, [&](const auto& slot) { return slot.first <= slot_ - kSlotsInAnHour; });
@@ -160,8 +162,8 @@ int64_t UsageBaseline::roomForRefusals(const AlertSettings& settings) const {
   return roomBelow(settings.refusals_per_hour, refusalsInTheHour(), refusing_, settings);
 }
 
-// Each episode keeps its last day, which so still teaches nothing.
-void UsageBaseline::forgive() {
+// An ended episode keeps its last day, so that the norm is still not learned from that day.
+void UsageBaseline::endEpisodes() {
   const auto end = [](Episode& episode) { return !std::exchange(episode.alert, {}).empty(); };
   for (auto& [client, connection] : connections_) {
     if (end(connection.meter.episode)) connection.meter.rows = 0;

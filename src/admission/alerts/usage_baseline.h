@@ -16,7 +16,7 @@ constexpr std::string_view kRefusalsAlert = "refusals";
 /// A count that is past its threshold.
 struct Excess {
   std::string alert;    ///< The id of its episode.
-  bool is_new = false;  ///< The episode starts with it.
+  bool is_new = false;  ///< Whether this excess starts the episode.
   std::string_view kind;
   int64_t count = 0;
   int64_t threshold = 0;
@@ -34,7 +34,7 @@ class UsageBaseline {
   static constexpr size_t kDaysKept = 15;
   static constexpr size_t kMostConnections = 16;
 
-  /// As they stand at `now`. Empty text is a subject that has no history.
+  /// Returns the stored baseline, brought forward to `now`. Empty text gives one with no history.
   static UsageBaseline decode(const std::string& text, Time now, const TimeZone& zone);
   std::string encode() const;
 
@@ -42,27 +42,27 @@ class UsageBaseline {
                                 const AlertSettings& settings);
   std::optional<Excess> addRefusals(int64_t count, const AlertSettings& settings);
 
-  /// How many more can be added before an alert might start.
+  /// These return how many more can be added before an alert might start.
   int64_t roomForRows(const std::string& client, const AlertSettings& settings) const;
   int64_t roomForRefusals(const AlertSettings& settings) const;
 
   /// Ends every episode, and starts its count again.
-  void forgive();
+  void endEpisodes();
   void setNorm(const std::string& client, int64_t rows);
 
   struct Episode {
-    std::string alert;  ///< Empty if none is going on.
+    std::string alert;  ///< The alert's id, or empty if no episode is going on.
     int64_t last = 0;   ///< The latest day or slot with an excess.
     bool paused = false;
   };
   struct Meter {
-    int64_t rows = 0;  ///< Today.
+    int64_t rows = 0;  ///< The rows read today.
     Episode episode;
   };
   struct Connection {
     Meter meter;
-    std::vector<int64_t> days;  ///< Rows on its days of use without an alert, oldest first.
-    int64_t cap = 0;            ///< 0 until it has a norm.
+    std::vector<int64_t> days;  ///< The rows of each day of use without an alert, oldest first.
+    int64_t cap = 0;            ///< Its first norm, or 0 until it has one.
     int64_t seen = 0;           ///< The day of its last read.
   };
 
@@ -75,7 +75,7 @@ class UsageBaseline {
   int64_t slot_ = 0;
   std::map<std::string, Connection> connections_;
   Meter newcomers_;
-  std::map<int64_t, int64_t> refusals_;  // By slot.
+  std::map<int64_t, int64_t> refusals_;  // The count in each slot of ten minutes.
   Episode refusing_;
 };
 

@@ -28,9 +28,9 @@ class CountingStore final : public Store {
   std::unique_ptr<Store> inner_;
 };
 
-class Watching : public testing::Test {
+class Detecting : public testing::Test {
  public:
-  Watching() { publish({.rows_floor = 100, .rows_when_new = 1000, .pause = true}); }
+  Detecting() { publish({.rows_floor = 100, .rows_when_new = 1000, .pause = true}); }
 
   void publish(const AlertSettings& alerts) {
     Draft draft;
@@ -63,7 +63,7 @@ class Watching : public testing::Test {
   const Caller ann = person("ann");
 };
 
-TEST_F(Watching, TheCrossingCallIsTheLastThoughFewCallsWrite) {
+TEST_F(Detecting, TheCrossingCallIsTheLastThoughFewCallsWrite) {
   for (int call = 0; call < 1001; ++call) ASSERT_EQ(read(detector, ann, 1), "ok");
   EXPECT_LT(store.writes, 30);
   EXPECT_EQ(read(detector, ann, 1), "PAUSED");
@@ -73,7 +73,7 @@ TEST_F(Watching, TheCrossingCallIsTheLastThoughFewCallsWrite) {
   EXPECT_EQ(alerts()[0].count, 1001);
 }
 
-TEST_F(Watching, ManySubjectsSettleInOneWrite) {
+TEST_F(Detecting, ManySubjectsAreFlushedInOneWrite) {
   publish({});
   for (int call = 0; call < 500; ++call) read(detector, person(std::to_string(call % 50)), 10);
   must(detector.flushAll());
@@ -84,7 +84,7 @@ TEST_F(Watching, ManySubjectsSettleInOneWrite) {
             50U);
 }
 
-TEST_F(Watching, NodesAddUpAndRaiseOneAlert) {
+TEST_F(Detecting, NodesAddUpAndRaiseOneAlert) {
   publish({.rows_when_new = 1000});
   {
     AnomalyDetector other(store, clock, workers, ignore);
@@ -97,14 +97,14 @@ TEST_F(Watching, NodesAddUpAndRaiseOneAlert) {
   EXPECT_EQ(read(detector, ann, 1), "ok");
 }
 
-TEST_F(Watching, ALowerThresholdHoldsFromItsPublish) {
+TEST_F(Detecting, ALowerThresholdHoldsFromItsPublish) {
   EXPECT_EQ(read(detector, ann, 10), "ok");
   publish({.rows_when_new = 10, .pause = true});
   EXPECT_EQ(read(detector, ann, 1), "ok");
   EXPECT_EQ(read(detector, ann, 1), "PAUSED");
 }
 
-TEST_F(Watching, APauseOutlastsTimeAndSettingsUntilTheOwnerAccepts) {
+TEST_F(Detecting, APauseOutlastsTimeAndSettingsUntilTheOwnerAccepts) {
   read(detector, ann, 3000);
   clock.advance(24h * 400);
   must(pruneAlerts(store, clock.now()));
@@ -121,7 +121,7 @@ TEST_F(Watching, APauseOutlastsTimeAndSettingsUntilTheOwnerAccepts) {
   EXPECT_EQ(alerts().at(0).norm, 3000);
 }
 
-TEST_F(Watching, AlertsAndIdleHabitsAreKeptForNinetyDays) {
+TEST_F(Detecting, AlertsAndIdleBaselinesAreKeptForNinetyDays) {
   publish({.rows_when_new = 10});
   read(detector, ann, 11);
   const auto kept_after = [&](std::chrono::milliseconds time) {
@@ -134,7 +134,7 @@ TEST_F(Watching, AlertsAndIdleHabitsAreKeptForNinetyDays) {
   EXPECT_EQ(kept_after(24h * 90 + 1ms), 0U);
 }
 
-TEST_F(Watching, FailsClosedAndLosesNoCountWhileTheStateIsDown) {
+TEST_F(Detecting, FailsClosedAndLosesNoCountWhileTheStateIsDown) {
   EXPECT_EQ(read(detector, ann, 1), "ok");
   store.is_down = true;
   EXPECT_EQ(read(detector, ann, 1000), "UNAVAILABLE");
@@ -143,7 +143,7 @@ TEST_F(Watching, FailsClosedAndLosesNoCountWhileTheStateIsDown) {
   EXPECT_EQ(read(detector, ann, 1), "PAUSED");
 }
 
-TEST_F(Watching, OnlyTheCallersOwnRefusalsCount) {
+TEST_F(Detecting, OnlyTheCallersOwnRefusalsCount) {
   publish({.refusals_per_hour = 2});
   for (const Code code :
        {Code::Unavailable, Code::Timeout, Code::Paused, Code::NotFound, Code::RateLimited})

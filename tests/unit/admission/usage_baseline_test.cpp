@@ -6,7 +6,7 @@ namespace postern {
 namespace {
 
 // Each step goes through the stored form.
-class HabitsOfOne : public testing::Test {
+class BaselineOfOne : public testing::Test {
  public:
   template <typename Step>
   std::optional<Excess> step(const Step& change) {
@@ -27,9 +27,9 @@ class HabitsOfOne : public testing::Test {
     return verdict(
         step([&](UsageBaseline& baseline) { return baseline.addRefusals(count, settings); }));
   }
-  void forgive() {
+  void endEpisodes() {
     step([](UsageBaseline& baseline) {
-      baseline.forgive();
+      baseline.endEpisodes();
       return std::optional<Excess>();
     });
   }
@@ -46,7 +46,7 @@ class HabitsOfOne : public testing::Test {
   std::string stored;
 };
 
-TEST_F(HabitsOfOne, ADayEndsAtMidnightInTheTimeZone) {
+TEST_F(BaselineOfOne, ADayEndsAtMidnightInTheTimeZone) {
   zone = must(TimeZone::named("America/New_York"));
   EXPECT_EQ(read(600, "desk"), "calm");
   clock.advance(13h);  // 20:00 there.
@@ -55,7 +55,7 @@ TEST_F(HabitsOfOne, ADayEndsAtMidnightInTheTimeZone) {
   EXPECT_EQ(read(600, "desk"), "calm");
 }
 
-TEST_F(HabitsOfOne, TheNormIsTheMedianOfItsOwnDays) {
+TEST_F(BaselineOfOne, TheNormIsTheMedianOfItsOwnDays) {
   liveDays({40, 900, 50, 1, 60});
   liveDays({400, 400, 400, 400, 400}, "report");
   EXPECT_EQ(read(250), "calm");
@@ -64,12 +64,12 @@ TEST_F(HabitsOfOne, TheNormIsTheMedianOfItsOwnDays) {
   EXPECT_EQ(read(1, "report"), "2001 > 2000");
 }
 
-TEST_F(HabitsOfOne, FourDaysMakeNoNorm) {
+TEST_F(BaselineOfOne, FourDaysMakeNoNorm) {
   liveDays({1, 1, 1, 1});
   EXPECT_EQ(read(1001), "1001 > 1000");
 }
 
-TEST_F(HabitsOfOne, OnlyTheLastFifteenDaysCount) {
+TEST_F(BaselineOfOne, OnlyTheLastFifteenDaysCount) {
   for (const auto& [low_days, verdict] : {std::pair(7, "501 > 500"), {8, "501 > 200"}}) {
     stored.clear();
     liveDays(std::vector<int64_t>(30, 100));
@@ -78,13 +78,13 @@ TEST_F(HabitsOfOne, OnlyTheLastFifteenDaysCount) {
   }
 }
 
-TEST_F(HabitsOfOne, ASmallNormGivesWayToTheFloor) {
+TEST_F(BaselineOfOne, ASmallNormGivesWayToTheFloor) {
   liveDays({1, 1, 1, 1, 1});
   EXPECT_EQ(read(100), "calm");
   EXPECT_EQ(read(1), "101 > 100");
 }
 
-TEST_F(HabitsOfOne, ConnectionsWithoutANormShareOneAllowanceInBoundedSpace) {
+TEST_F(BaselineOfOne, ConnectionsWithoutANormShareOneAllowanceInBoundedSpace) {
   liveDays({1, 1, 1, 1, 1});
   for (int i = 0; i < 100; ++i) EXPECT_EQ(read(10, fmt::format("new {}", i)), "calm");
   EXPECT_EQ(read(1, "another"), "1001 > 1000");
@@ -93,27 +93,27 @@ TEST_F(HabitsOfOne, ConnectionsWithoutANormShareOneAllowanceInBoundedSpace) {
   EXPECT_EQ(read(101), "101 > 100");
 }
 
-TEST_F(HabitsOfOne, NoRampRaisesTheNorm) {
+TEST_F(BaselineOfOne, NoRampRaisesTheNorm) {
   liveDays({100, 100, 100, 100, 100});
   for (int64_t rows = 101; rows <= 500; ++rows) liveDays({rows});
   EXPECT_EQ(read(501), "501 > 500");
 }
 
-TEST_F(HabitsOfOne, TheNormFallsWithUse) {
+TEST_F(BaselineOfOne, TheNormFallsWithUse) {
   liveDays({900, 900, 900, 900, 900});
   liveDays(std::vector<int64_t>(8, 30));
   EXPECT_EQ(read(151), "151 > 150");
 }
 
-TEST_F(HabitsOfOne, DaysWithAnAlertTeachNothingEvenIfForgiven) {
+TEST_F(BaselineOfOne, DaysWithAnAlertTeachNothingEvenIfResumed) {
   for (int day = 0; day < 10; ++day) {
     EXPECT_EQ(read(1001), "1001 > 1000");
-    forgive();
+    endEpisodes();
     liveDays({1000});
   }
 }
 
-TEST_F(HabitsOfOne, AnEpisodeEndsAfterAWholeCalmDay) {
+TEST_F(BaselineOfOne, AnEpisodeEndsAfterAWholeCalmDay) {
   EXPECT_EQ(read(1001), "1001 > 1000");
   EXPECT_EQ(read(5000), "goes on");
   clock.advance(12h - 1ms);
@@ -125,20 +125,20 @@ TEST_F(HabitsOfOne, AnEpisodeEndsAfterAWholeCalmDay) {
   EXPECT_EQ(read(1001), "1001 > 1000");
 }
 
-TEST_F(HabitsOfOne, TurningPausesOnStartsAnEpisodeAgain) {
+TEST_F(BaselineOfOne, TurningPausesOnStartsAnEpisodeAgain) {
   EXPECT_EQ(read(1001), "1001 > 1000");
   settings.pause = true;
   EXPECT_EQ(read(1), "1002 > 1000");
   EXPECT_EQ(read(1), "goes on");
 }
 
-TEST_F(HabitsOfOne, AClockThatIsBehindResetsNothing) {
+TEST_F(BaselineOfOne, AClockThatIsBehindResetsNothing) {
   EXPECT_EQ(read(1000), "calm");
   clock.advance(-24h);
   EXPECT_EQ(read(1), "1001 > 1000");
 }
 
-TEST_F(HabitsOfOne, RefusalsAreCountedOverTheLastHour) {
+TEST_F(BaselineOfOne, RefusalsAreCountedOverTheLastHour) {
   EXPECT_EQ(refuse(10), "calm");
   clock.advance(60min);
   EXPECT_EQ(refuse(10), "calm");
@@ -148,7 +148,7 @@ TEST_F(HabitsOfOne, RefusalsAreCountedOverTheLastHour) {
   EXPECT_EQ(refuse(11), "goes on");
   clock.advance(70min);
   EXPECT_EQ(refuse(11), "11 > 10");
-  forgive();
+  endEpisodes();
   EXPECT_EQ(refuse(10), "calm");
 }
 

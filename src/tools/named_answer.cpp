@@ -1,5 +1,5 @@
-#include "tools/named_tool_page.h"
-
+// Turns the rows of a named tool into its answer.
+#include "tools/answer.h"
 #include "tools/row_writer.h"
 
 namespace postern {
@@ -13,7 +13,7 @@ class NamedQueryWriter {
         tool_(*named_query_.tool),
         cursors_(cursors) {}
 
-  Result<Page> write(Rows& rows) {
+  Result<Answer> write(Rows& rows) {
     RETURN_IF_ERROR(rows.next());
     for (size_t i = 0; i < named_query_.probes.size(); ++i) {
       const NamedQuery::Probe& probe = named_query_.probes[i];
@@ -33,29 +33,30 @@ class NamedQueryWriter {
         is_whole = false;
         continue;
       }
-      // Lists that follow keep an equal share; single rows are small.
+      // An equal share of the budget is kept for each later list. Single rows are too small to
+      // count.
       const auto lists = std::count_if(
           named_query_.parts.begin() + std::ptrdiff_t(i) + 1, named_query_.parts.end(),
           [](const NamedQuery::Part& later) { return !later.result->one; });
       RETURN_IF_ERROR(writePart(part, rows.related(i), size_t(lists) + 1));
     }
-    if (is_whole && page_.rows == 0 && !tool_.not_found.empty() &&
+    if (is_whole && answer_.rows == 0 && !tool_.not_found.empty() &&
         named_query_.parts[0].after.empty())
       return fail(Code::NotFound, "{}", tool_.not_found);
     finish();
-    return std::move(page_);
+    return std::move(answer_);
   }
 
  private:
   void startMember(std::string_view name) {
-    page_.json += page_.json.empty() ? '{' : ',';
-    appendJsonString(page_.json, name);
-    page_.json += ':';
+    answer_.json += answer_.json.empty() ? '{' : ',';
+    appendJsonString(answer_.json, name);
+    answer_.json += ':';
   }
 
   void add(std::string_view name, const Json& value) {
     startMember(name);
-    page_.json += toJson(value);
+    answer_.json += toJson(value);
   }
 
   bool isUnmet(const Need& need) const {
@@ -70,14 +71,14 @@ class NamedQueryWriter {
     constexpr size_t kLeastShare = 1000;
     const ResultSet& result = *part.result;
     startMember(result.name);
-    if (!result.one) page_.json += '[';
+    if (!result.one) answer_.json += '[';
     const auto budget = size_t(plan_.limits().reply_bytes);
-    const size_t left = budget - std::min(budget, page_.json.size() + closing_bytes_);
-    RowWriter writer(result.fields, std::max(left / sharers, kLeastShare), page_.json);
-    ASSIGN_OR_RETURN(const Listed listed,
+    const size_t left = budget - std::min(budget, answer_.json.size() + closing_bytes_);
+    RowWriter writer(result.fields, std::max(left / sharers, kLeastShare), answer_.json);
+    ASSIGN_OR_RETURN(const ListedRows listed,
                      listRows(rows, writer, part.limit, result.fields.size(), result.order.size()));
-    page_.json += !result.one ? "]" : listed.count == 0 ? "null" : "";
-    page_.rows += listed.count;
+    answer_.json += !result.one ? "]" : listed.count == 0 ? "null" : "";
+    answer_.rows += listed.count;
     has_parts_ |= writer.omissions().values;
     if (!listed.has_more) return {};
     const auto cursor = result.paged && !listed.is_tied
@@ -129,24 +130,25 @@ class NamedQueryWriter {
       add("title", tool_.title);
       add("panels", tool_.panels);
     }
-    page_.json += '}';
+    answer_.json += '}';
   }
 
   const Plan& plan_;
   const NamedQuery& named_query_;
   const NamedTool& tool_;
   const CursorCodec& cursors_;
-  // What `finish` adds to every answer.
+  // The size of what `finish` adds to every answer.
   const size_t closing_bytes_ = tool_.method.size() + toJson(tool_.panels).size();
-  Page page_;
-  std::map<std::string, Strings> missing_;  // Fields by entity; an empty one for any row at all.
+  Answer answer_;
+  // The fields that have no data, by entity. An empty name means that the entity has no row at all.
+  std::map<std::string, Strings> missing_;
   Strings truncated_;
   bool has_parts_ = false;
 };
 
 }  // namespace
 
-Result<Page> readNamedQuery(const Plan& plan, Rows& rows, const CursorCodec& cursors) {
+Result<Answer> readNamedQuery(const Plan& plan, Rows& rows, const CursorCodec& cursors) {
   return NamedQueryWriter(plan, cursors).write(rows);
 }
 

@@ -1,4 +1,4 @@
-#include "tools/page.h"
+#include "tools/answer.h"
 
 #include <span>
 
@@ -7,14 +7,14 @@
 namespace postern {
 namespace {
 
-constexpr size_t kUsualPage = 1000;
+constexpr size_t kUsualAnswerBytes = 1000;
 
 void copyPlace(const Rows& rows, size_t first_cell, std::vector<Value>& place) {
   for (size_t i = 0; i < place.size(); ++i) place[i] = copyOf(rows.cell(first_cell + i));
 }
 
-// The cursor to the rows that are left; otherwise why there can be none.
-tl::expected<std::string, std::string_view> cursorAfter(const Plan& plan, const Listed& listed,
+// Returns the cursor to the remaining rows, or the reason why there can be none.
+tl::expected<std::string, std::string_view> cursorAfter(const Plan& plan, const ListedRows& listed,
                                                         const CursorCodec& cursors) {
   const Selection* selection = plan.selection();
   if (selection != nullptr && !selection->can_page)
@@ -30,7 +30,8 @@ bool isNullOrZero(const Cell& cell) {
   return std::holds_alternative<Null>(cell) || (integer != nullptr && *integer == 0);
 }
 
-// The order and the groups of such a field may differ from the application's.
+// Notes each field that is sorted or grouped without its collation, since the result may differ
+// from the application's.
 void noteMissingCollations(const Plan& plan, Strings& notes) {
   const auto check = [&](const Operand& operand) {
     if (!operand.field->lacksCollation()) return;
@@ -52,15 +53,15 @@ void noteMissingCollations(const Plan& plan, Strings& notes) {
 
 }  // namespace
 
-void Page::add(std::string_view name, const Json& value) {
+void Answer::add(std::string_view name, const Json& value) {
   json.back() = ',';
   appendJsonString(json, name);
   json.append(":").append(toJson(value)).append("}");
 }
 
-Result<Listed> listRows(Rows& rows, RowWriter& writer, int64_t limit, size_t first_order_cell,
-                        size_t order_cells) {
-  Listed listed;
+Result<ListedRows> listRows(Rows& rows, RowWriter& writer, int64_t limit, size_t first_order_cell,
+                            size_t order_cells) {
+  ListedRows listed;
   for (;; ++listed.count) {
     ASSIGN_OR_RETURN(listed.has_more, rows.next());
     if (!listed.has_more || listed.count == limit || rows.endsEarly()) break;
@@ -80,20 +81,20 @@ Result<Listed> listRows(Rows& rows, RowWriter& writer, int64_t limit, size_t fir
 
 Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cursors) {
   Listing listing;
-  Page& page = listing.page;
+  Answer& answer = listing.answer;
   Strings& notes = listing.notes;
-  page.json.reserve(kUsualPage);
-  page.json += R"({"rows":[)";
-  RowWriter writer(plan, page.json);
+  answer.json.reserve(kUsualAnswerBytes);
+  answer.json += R"({"rows":[)";
+  RowWriter writer(plan, answer.json);
   const Selection* selection = plan.selection();
   ASSIGN_OR_RETURN(
-      const Listed listed,
+      const ListedRows listed,
       selection != nullptr
           ? listRows(rows, writer, plan.limit(), selection->columns.size(), selection->order.size())
           : listRows(rows, writer, plan.limit(), plan.aggregation()->outputs.size(),
                      plan.aggregation()->order.size()));
-  page.json += ']';
-  page.rows = writer.rowsWritten();
+  answer.json += ']';
+  answer.rows = writer.rowsWritten();
   const std::span<const GroupKey> groups =
       selection != nullptr ? std::span<const GroupKey>() : plan.aggregation()->groups;
   listing.found_nothing =
@@ -101,12 +102,12 @@ Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cur
 
   if (listed.has_more) {
     if (const auto cursor = cursorAfter(plan, listed, cursors)) {
-      page.json += fmt::format(R"(,"next_cursor":"{}")", *cursor);
+      answer.json += fmt::format(R"(,"next_cursor":"{}")", *cursor);
       if (listed.count < plan.limit())
         notes.emplace_back(
             "The reply is full. Pass next_cursor as cursor for the rest, or ask for fewer fields.");
     } else {
-      page.json += R"(,"truncated":true)";
+      answer.json += R"(,"truncated":true)";
       notes.push_back(
           fmt::format("More rows remain, but {}. Narrow the request with where.", cursor.error()));
     }
@@ -126,10 +127,10 @@ Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cur
         "fields.");
   }
   noteMissingCollations(plan, notes);
-  page.json += '}';
+  answer.json += '}';
   if (std::any_of(groups.begin(), groups.end(),
                   [](const GroupKey& group) { return group.bucket.has_value(); }))
-    page.add("time_zone", plan.settings().time_zone.name());
+    answer.add("time_zone", plan.settings().time_zone.name());
   return listing;
 }
 
