@@ -2,7 +2,6 @@
 
 #include <memory>
 
-#include "sources/airtable/mirrors.h"
 #include "sources/sources.h"
 #include "tools/tool_runner.h"
 
@@ -23,13 +22,11 @@ class Engine {
   WriteContext& changes() { return changes_; }
   Admission& admission() { return admission_; }
   ToolRunner& tools() { return tools_; }
-  Mirrors& mirrors() { return mirrors_; }
 
  private:
   const Path folder_;
   Trail trail_;
   std::unique_ptr<WorkerPool> workers_;
-  Mirrors mirrors_;
   Sources source_;
   WriteContext changes_;
   Admission admission_;

@@ -25,7 +25,7 @@ Status serveDeployment(const Path& folder, Store& store, NodeSettings& node,
   ASSIGN_OR_RETURN(const auto authority, Authority::open(store, clock));
   const Admission::Server server{*authority, node.address};
   ASSIGN_OR_RETURN(const auto engine, Engine::open(folder, store, clock, &server));
-  engine->mirrors().keepInBackground();
+  engine->changes().source.startBackgroundWork();
   Router router(*authority, *engine, *http);
   const Upkeep upkeep(store, clock, *authority);
   engine->changes().webhook.resume();

@@ -1,4 +1,5 @@
 // Turns the rows of a named tool into its answer.
+#include "sources/driver.h"
 #include "tools/answer.h"
 #include "tools/row_writer.h"
 
@@ -98,7 +99,7 @@ class NamedQueryWriter {
                          tool_.search.corpus);
     const std::string& own = plan_.surface().exposures.at(entity).how_to_fill;
     if (!own.empty()) return own;
-    if (plan_.source().starts_with("airtable:"))
+    if (driverFor(plan_.source()).isMirrored())
       return R"(The owner fills it in Airtable, and maps it under "airtable" in the config.)";
     return fmt::format(R"(The owner loads it with "postern {}".)",
                        tool_.kind == "search" ? "documents load " + entity + " FOLDER"
