@@ -115,7 +115,7 @@ describe('backup and restore', () => {
     for (const command of ['backup', 'restore']) assert.match(deployment.refused(command, deployment.path('saved.db')), /pg_dump --schema=postern_state/);
     const first = await deployment.serve();
     const ann = await deployment.assistant(first, 'ann');
-    const [dump, restore] = examplesIn('backup.md', 'sh').find(script => script.startsWith('pg_dump')).split(/^#.*$/m);
+    const [dump, restore] = examplesIn('how-to/backup.md', 'sh').find(script => script.startsWith('pg_dump')).split(/^#.*$/m);
     const env = { ...process.env, STATE_URL: state, PATH: `${path.dirname(program)}:${cluster.options.env.PATH}` };
     const shell = script => execFileSync('sh', ['-ec', script], { cwd: deployment.folder, env, stdio: 'pipe' });
     shell(dump);

@@ -1,4 +1,4 @@
-// The manual against the program: its links, its references, and its first walk-through.
+// The manual against the program: its links, its references, and its tutorials.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -28,11 +28,14 @@ describe('links', () => {
 
   it('lead to a file and a heading that exist', () => {
     assert.deepEqual(['README.md', 'CHANGELOG.md', ...PAGES].flatMap(page => linksIn(page).filter(isBroken).map(link => `${page}: ${link.join('#')}`)), []);
-    assert.deepEqual(SOURCES.flatMap(file => allOf(read(file), /(docs\/[\w-]+\.md)/g)).filter(page => !PAGES.includes(page)), []);
   });
 
-  it('reach every page from the README', () => {
-    const indexed = linksIn('README.md').map(([file]) => file);
+  it('in the source name pages that exist', () => {
+    assert.deepEqual(SOURCES.flatMap(file => allOf(read(file), /(docs\/[\w/-]+\.md)/g)).filter(page => !PAGES.includes(page)), []);
+  });
+
+  it('reach every page from the index, and the index from the README', () => {
+    const indexed = [...linksIn('docs/README.md'), ...linksIn('README.md').filter(([file]) => file === 'docs/README.md')].map(([file]) => file);
     assert.deepEqual(PAGES.filter(page => !indexed.includes(page)), []);
   });
 });
@@ -40,7 +43,7 @@ describe('links', () => {
 describe('errors.md', () => {
   /** What the first column of a section's tables names. */
   function listedUnder(heading) {
-    const section = manualPage('errors.md').split(/^## /m).find(part => part.startsWith(`${heading}\n`));
+    const section = manualPage('reference/errors.md').split(/^## /m).find(part => part.startsWith(`${heading}\n`));
     return distinct(allOf(allOf(section, /^\| (.*?) \|/gm).join(), /`([^`]+)`/g)).filter(name => name !== 'error');
   }
 
@@ -62,7 +65,7 @@ describe('errors.md', () => {
 
 it('commands.md has every command with its flags, and no other flag', () => {
   const flagsIn = text => allOf(text, /(--[a-z][a-z-]*)/g);
-  const page = manualPage('commands.md');
+  const page = manualPage('reference/commands.md');
   const rows = page.match(/^\| `.*/gm);
   const flagsOf = command => flagsIn(rows.filter(row => new RegExp(`\`${command}[ \`]`).test(row)).join());
   const shared = flagsIn(page.match(/^\| Shared flag.*?\n\n/ms)[0]);
@@ -84,19 +87,63 @@ it('config.md has every key of the schema, or links to a page that has', () => {
   const schema = JSON.parse(deployment.run('schema'));
   const keysIn = node => Object.entries(node).flatMap(([name, child]) => [...(name === 'properties' ? Object.keys(child) : []), ...(child instanceof Object ? keysIn(child) : [])]);
   const namedIn = files => files.flatMap(file => allOf(read(file), /```(.*?)```|`([^`]+)`/gs)).join().match(/[\w$]+/g);
-  const [own, linked] = [namedIn(['docs/config.md']), namedIn(distinct(linksIn('docs/config.md').map(([file]) => file)))];
+  const [own, linked] = [namedIn(['docs/reference/config.md']), namedIn(distinct(linksIn('docs/reference/config.md').map(([file]) => file)))];
   assert.deepEqual([...Object.keys(schema.properties), ...Object.keys(schema.definitions.entity.properties)].filter(key => !own.includes(key)), []);
   assert.deepEqual(distinct(keysIn(schema)).filter(key => !own.includes(key) && !linked.includes(key)), []);
 });
 
-it('database.md works as it is written', () => {
-  const [sample, init, publish, tryIt] = examplesIn('database.md', 'sh');
-  typeIn(deployment.folder, sample + init);
-  const config = deployment.path('assistant/postern.jsonc');
-  fs.writeFileSync(config, fs.readFileSync(config, 'utf8').replace(/"entities": \{.*/s, `${examplesIn('database.md', 'jsonc')[0]}}`));
-  const [customers, sales] = typeIn(deployment.path('assistant'), publish + tryIt).trim().split('\n').slice(-2).map(line => JSON.parse(line).rows);
+describe('the tutorial', () => {
+  const answersIn = output => output.trim().split('\n').filter(line => line.startsWith('{')).map(line => JSON.parse(line));
 
-  assert.deepEqual(customers.map(({ StaffId, Email, Phone }) => [StaffId, /^.\*\*\*@/.test(Email), Phone]), [[2, true, undefined], [2, true, undefined]]);
-  const total = deployment.sql("SELECT printf('%.2f', sum(Total)) FROM Sale JOIN Customer USING (CustomerId) WHERE StaffId = 2", 'sample/shop');
-  assert.deepEqual(sales.flatMap(Object.values), [total]);
+  /** Starts the demo of a page's first example on a free port, and returns the page's other examples. */
+  async function startDemo(t, page) {
+    const [demo, ...steps] = examplesIn(page, 'sh');
+    const reader = new Deployment(t);
+    const [, folder, command] = demo.match(/^postern -C (\w+) (.*)/);
+    await reader.serve(command.split(' '));
+    fs.symlinkSync('.', reader.path(folder)); // The later examples change into the demo's folder.
+    return { reader, steps };
+  }
+
+  /** Runs a page's transcript of a refused command, and checks that the refusal is the one shown. */
+  function checkRefusal(folder, page) {
+    const [, command, shown] = examplesIn(page, 'console')[0].match(/^\$ (.*?)\n(.*)/s);
+    assert.equal(typeIn(folder, `! ${command} 2>&1`), shown);
+  }
+
+  it('on the first answer works as it is written', async t => {
+    const { reader, steps: [atRisk, asEach, , audit] } = await startDemo(t, 'tutorials/first-answer.md');
+    const output = typeIn(reader.folder, atRisk + asEach + audit);
+    const [first, ofMaya, ofTheo] = answersIn(output);
+
+    assert.equal(first.rows.length, 1);
+    assert.deepEqual([ofMaya.supporter.id, ofTheo.supporter.id], ['S0421', 'S0421']);
+    assert.notEqual(ofMaya.supporter.name, ofTheo.supporter.name);
+    assert.deepEqual(allOf(output, / maya +cli +(\w+) +ok$/gm), ['get_at_risk_supporters', 'get_supporter_by_id']);
+  });
+
+  it('on your own database works as it is written', () => {
+    const page = 'tutorials/your-database.md';
+    const [sample, init, publish, tryIt] = examplesIn(page, 'sh');
+    typeIn(deployment.folder, sample + init);
+    const [folder, config] = [deployment.path('assistant'), deployment.path('assistant/postern.jsonc')];
+    fs.writeFileSync(config, fs.readFileSync(config, 'utf8').replace(/"entities": \{.*/s, `${examplesIn(page, 'jsonc')[0]}}`));
+    const [customers, sales] = answersIn(typeIn(folder, publish + tryIt)).map(answer => answer.rows);
+
+    assert.deepEqual(customers.map(({ StaffId, Email, Phone }) => [StaffId, /^.\*\*\*@/.test(Email), Phone]), [[2, true, undefined], [2, true, undefined]]);
+    const total = deployment.sql("SELECT printf('%.2f', sum(Total)) FROM Sale JOIN Customer USING (CustomerId) WHERE StaffId = 2", 'sample/shop');
+    assert.deepEqual(sales.flatMap(Object.values), [total]);
+    checkRefusal(folder, page);
+  });
+
+  it('on the first write works as it is written', async t => {
+    const page = 'tutorials/first-write.md';
+    const { reader, steps: [propose, look, create] } = await startDemo(t, page);
+    const [{ proposal_id: id }] = answersIn(typeIn(reader.folder, propose));
+    const decide = verb => `postern ${verb} ${id} --as host\n`;
+    const answers = answersIn(typeIn(reader.path('party'), look + decide('approve') + look + decide('undo') + look + create));
+
+    assert.deepEqual(answers.map(answer => answer.status ?? answer.rows[0].table_number), [null, 4, null, 'applied']);
+    checkRefusal(reader.path('party'), page);
+  });
 });

@@ -42,7 +42,7 @@ describe('metrics and logs', () => {
       for (const [series, value] of Object.entries(expected)) assert.equal(now[series], value, series);
       return now;
     });
-    for (const series of Object.keys(found)) assert.ok(manualPage('operations.md').includes(`\`${series.replace(/(_bucket|_sum|_count)?(\{.*)?$/, '')}\``), series);
+    for (const series of Object.keys(found)) assert.ok(manualPage('how-to/operations.md').includes(`\`${series.replace(/(_bucket|_sum|_count)?(\{.*)?$/, '')}\``), series);
   });
 
   it('keeps each listener to its own routes', async () => {

@@ -59,8 +59,8 @@ it('a client cannot choose its id, nor pass for a person who has the same', asyn
   assert.deepEqual([column(deployment.call(client.client_id, 'query_customer')), column(await ask(server.url, json.access_token, 'query_customer'))], [[1, 3], []]);
 });
 
-it('every test that docs/security.md cites exists', () => {
-  const read = name => fs.readFileSync(path.join(root, 'docs', name), 'utf8');
+it('every test that the manual cites as a defence exists', () => {
+  const read = name => fs.readFileSync(path.join(root, 'docs/explanation', name), 'utf8');
   const page = read('security.md');
   const files = new Map([...page.matchAll(/^\[(.+)\]: (.+)$/gm)].map(([, label, file]) => [label, file]));
   const titlesIn = label => read(files.get(label)).match(/^\s*(it|describe|TEST\w*)\(.*/gm).join('\n');

@@ -15,7 +15,7 @@ const deployment = Deployment.published({ after });
 
 /** The manual's recipe, with only its addresses and files changed. */
 function recipe(language, changes) {
-  let [text] = examplesIn('https.md', language);
+  let [text] = examplesIn('how-to/https.md', language);
   for (const [from, to] of Object.entries(changes)) {
     assert.ok(text.includes(from), from);
     text = text.replaceAll(from, to);

@@ -11,7 +11,7 @@ import { AS_OF, CALLS, ROWS, insertions, supportersApp } from './support/support
 const sample = shared('data/ms-fundraising');
 test("the manual's commands load a CRM's export", { skip: sample.skip }, t => {
   const app = new Deployment(t);
-  const [script] = examplesIn('supporters-data.md', 'sh');
+  const script = examplesIn('reference/supporters.md', 'sh').find(example => example.includes('import Supporter'));
   fs.cpSync(sample.file, app.path('export'), { recursive: true });
   fs.chmodSync(app.path('export'), 0o700);
   const output = typeIn(app.folder, script);
