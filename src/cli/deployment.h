@@ -3,12 +3,13 @@
 #include "audit/chain.h"
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "config/diff/diff.h"
 #include "identity/accounts/accounts.h"
 #include "operations/deployment.h"
 #include "operations/publish/draft.h"
 #include "operations/tenant_sources.h"
 
-// The deployment and the tenant that a command line names.
+// What the commands on a deployment have in common.
 namespace postern {
 
 /// Returns the deployment of -C. Its notices go to standard error.
@@ -19,6 +20,9 @@ inline Deployment deploymentOf(const Options& options) {
 inline std::string tenantOf(const Options& options) {
   return options.tenant.empty() ? std::string(kDefaultTenant) : options.tenant;
 }
+
+/// Prints one difference a line, as text or with --json as JSON.
+Status printChanges(const Differences& changes, const Options& options);
 
 // What follows goes when the last command has moved to deploymentOf.
 

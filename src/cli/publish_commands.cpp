@@ -1,148 +1,108 @@
-#include "audit/chain.h"
-#include "cli/airtable_setup.h"
-#include "cli/source_setup.h"
-#include "cli/terminal.h"
-#include "operations/publish/candidate.h"
-#include "operations/publish/publishing.h"
+#include "cli/deployment.h"
+#include "operations/publish/draft.h"
+#include "operations/publish/governance_report.h"
+#include "operations/publish/publish.h"
 #include "operations/publish/review.h"
-#include "sources/sources.h"
 
 namespace postern {
 namespace {
 
-// A rollback needs no new table, and must not depend on a config that may be the very trouble.
-Status prepareSources(const Candidate& candidate, const Path& folder, bool is_rollback) {
-  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(candidate.draft));
-  const auto prepare = is_rollback ? fitSource : prepareSource;
-  for (const Tenant& tenant : candidate.tenants) {
-    if (!standsForSource(tenant)) continue;
-    Status prepared = isAirtableUrl(publication->sourceOf(tenant))
-                          ? checkTenantBase(folder, publication.get(), tenant)
-                          : prepare(folder, *publication, tenant);
-    if (prepared) continue;
-    if (tenant.source.empty() || prepared.error().code == Code::NotAllowed) return prepared;
-    printNotice("Warning: " + printable(prepared.error().message));
-  }
+std::string differenceLine(const Difference& change) {
+  const bool is_edit = !change.before.empty() && !change.after.empty();
+  const char sign = is_edit ? '~' : change.before.empty() ? '+' : '-';
+  return printable(fmt::format(
+      "{} {}{}{}: {}{}{}  [{}{}]", sign, change.entity, change.entity.empty() ? "" : " ",
+      change.subject, change.before, is_edit ? " -> " : "", change.after, change.effect(),
+      change.kind == "drift" || change.kind == "schema" ? ", schema" : ""));
+}
+
+// Prints the differences as the result, and all the rest as notices.
+Status printImpact(const Impact& impact, const Strings& warnings, const Options& options) {
+  if (options.markdown) return printResult(impact.markdown(warnings));
+  RETURN_IF_ERROR(printChanges(impact.changes, options));
+  for (const std::string& drift : impact.unseen_drift)
+    printNotice("Schema drift: " + printable(drift));
+  for (const std::string& warning : warnings) printNotice("Warning: " + printable(warning));
+  printNotice(impact.summary());
   return {};
 }
 
-// What the live surface exposes in the same way was accepted then.
-Status checkDefaultsAccepted(const Candidate& candidate) {
-  const Surface& surface = candidate.draft.surface;
-  Strings newly_open = exposedByDefault(candidate.draft);
-  std::erase_if(newly_open, [&](const std::string& name) {
-    if (!candidate.live) return false;
-    const Surface& live = candidate.live->surface();
-    if (surface.exposures.contains(name))
-      return live.exposures.contains(name) && live.exposures.at(name) == surface.exposures.at(name);
-    return std::any_of(live.agents.begin(), live.agents.end(),
-                       [&](const Agent& agent) { return "agent " + agent.name == name; });
-  });
-  if (newly_open.empty()) return {};
-  return fail(
-      Code::NotAllowed,
-      R"(Not published: only a default exposes {}. Give an entity its own "operations" and an agent "expose", or accept that with --yes.)",
-      printable(join(newly_open, ", ")));
-}
-
-// Asked before anything is changed in a source. The publish itself asks again.
-Status checkAdmitted(const Candidate& candidate, const Attribution& by) {
-  const auto admitted = candidate.store->read([&](Transaction& reading) {
-    return admitDraft(reading, candidate.live.get(), candidate.draft, by);
-  });
-  if (admitted) return {};
-  if (admitted.error().code == Code::NotAllowed) {
-    AuditRecord record{.event = by.restores == 0 ? "publish" : "rollback",
-                       .time = systemClock().now(),
-                       .auth = "cli",
-                       .by = by.author,
-                       .reason = by.reason};
-    record.setRefusal(admitted.error());
-    RETURN_IF_ERROR(
-        candidate.store->write([&](Transaction& writing) { return appendAudit(writing, record); }));
-  }
-  return fail(admitted.error());
-}
-
-// The source may have moved on since that publish. Calls fail closed, so this only warns.
-void warnOfLostSchema(const Surface& surface, const Path& folder) {
-  if (isAirtableUrl(surface.source)) return;
-  const auto actual = readSourceCatalog(surface.source, folder, schemaChoiceOf(surface.catalog));
-  const Strings unlike = actual ? driftFrom(surface.catalog, *actual) : Strings();
-  if (!actual)
-    printNotice("Warning: its source cannot be read. " + printable(actual.error().message));
-  if (!unlike.empty())
-    printNotice(
-        printable(fmt::format("Warning: the source now lacks these, or has them otherwise, so "
-                              "calls that need them will be refused: {}.",
-                              join(unlike, ", "))));
-}
-
 Status makeLive(const Options& options, int64_t restores) {
-  ASSIGN_OR_RETURN(const Candidate candidate, prepareCandidate(options.folder, restores));
-  const Draft& draft = candidate.draft;
-  RETURN_IF_ERROR(printImpact(candidate.impact, draft.warnings, options));
-  if (restores != 0) warnOfLostSchema(draft.surface, options.folder);
-  ASSIGN_OR_RETURN(Attribution by, candidate.store->read([&](Transaction& reading) {
-    return attributionOf(reading, options);
-  }));
-  by.restores = restores;
-  RETURN_IF_ERROR(checkAdmitted(candidate, by));
-  if (!options.yes && restores == 0) RETURN_IF_ERROR(checkDefaultsAccepted(candidate));
-  // The first publish ends nobody's connection and widens nobody's access.
-  if (!options.yes && !candidate.impact.changes.empty() && candidate.live && !confirm("Publish?"))
-    return fail(Code::NotAllowed, "Not published.");
-  RETURN_IF_ERROR(prepareSources(candidate, options.folder, restores != 0));
-
-  ASSIGN_OR_RETURN(
-      const PublicationPtr published,
-      candidate.store->write([&](Transaction& writing) -> Result<PublicationPtr> {
-        ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing, candidate.live));
-        if (live != candidate.live) {
-          return fail(
-              Code::Conflict,
-              "Not published: someone else has just published. Run it again to see the new diff.");
-        }
-        RETURN_IF_ERROR(checkNoTenantSince(writing, candidate.tenants));
-        return publishIfAdmitted(writing, draft, by, systemClock().now());
-      }));
-  printNotice(fmt::format("Surface {} is live, with {}.", published->number(),
-                          counted(std::ssize(draft.surface.tools), "tool")));
-  if (draft.settings.governance.governed &&
-      !(candidate.live && candidate.live->settings().governance.governed)) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  const PublishRequest request{.restores = restores,
+                               .author = {options.as_user, options.tenant},
+                               .accepts_defaults = options.yes,
+                               .show =
+                                   [&](const Candidate& next) {
+                                     return printImpact(next.impact, next.draft.warnings, options);
+                                   },
+                               .confirm = [&] { return options.yes || confirm("Publish?"); }};
+  ASSIGN_OR_RETURN(const Published published, publish(deployment, actor, request));
+  printNotice(fmt::format("Surface {} is live, with {}.", published.live->number(),
+                          counted(std::ssize(published.live->surface().tools), "tool")));
+  if (published.starts_governed_mode) {
     printNotice(
         "Governed mode starts here. From now on a publish needs a change request and two admins, "
         "who are made with \"postern admin add NAME --all-tenants\".");
   }
-  return dropUnwantedMirrors(options.folder);
+  return published.mirror_cleanup;
 }
 
-Result<Impact> impactAgainstFolder(const Path& folder, const Draft& draft) {
-  ASSIGN_OR_RETURN(const Draft other, compileDraft(folder));
-  ASSIGN_OR_RETURN(const PublicationPtr before, publicationOf(other));
-  return impactBetween(before.get(), other.inventory, draft);
+Status writeReport(Deployment& deployment, const std::string& file) {
+  ASSIGN_OR_RETURN(const std::string report, deployment.read([](Transaction& reading) {
+    return governanceReport(reading, systemClock().now());
+  }));
+  if (file == "-") return printResult(report);
+  RETURN_IF_ERROR(writeFile(file, report + "\n"));
+  printNotice(fmt::format("Wrote {}.", printable(file)));
+  return {};
 }
 
-Status printPastChanges(Transaction& reading, const Options& options) {
-  ASSIGN_OR_RETURN(const Draft after, storedDraft(reading, options.publication));
-  if (options.publication == 1) return printImpact(impactBetween(nullptr, {}, after), {}, options);
-  ASSIGN_OR_RETURN(const Draft before, storedDraft(reading, options.publication - 1));
-  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(before));
-  const Impact impact = impactBetween(publication.get(), before.inventory, after);
-  return options.markdown ? printImpact(impact, {}, options)
-                          : printChanges(impact.changes, options);
+Status printReview(const Review& review, const Draft& draft, const Options& options) {
+  std::vector<Json> rows;
+  int64_t undecided = 0;
+  for (const ReviewItem& item : review.items) {
+    undecided += item.needs_decision ? 1 : 0;
+    Json& row = rows.emplace_back(Json{{"level", item.needs_decision ? "decide" : "advice"},
+                                       {"finding", findingName(item.finding)},
+                                       {"subject", item.subject},
+                                       {"advice", item.advice},
+                                       {"entity", textOrNull(item.entity)}});
+    if (item.finding == ReviewFinding::Default && !item.entity.empty())
+      row["operations"] = draft.surface.exposures.at(item.entity).everyone.operations;
+  }
+  if (!rows.empty())
+    RETURN_IF_ERROR(printListing(rows, {"level", "finding", "subject", "advice"}, options.json));
+  if (const auto& last = review.last_sign_off) {
+    printNotice(printable(fmt::format("{} signed off publish {} on {}.", last->signer,
+                                      last->publication, dayOfTime(last->time))));
+  }
+  if (review.due) printNotice(fmt::format("The next review is due on {}.", dayOfTime(*review.due)));
+  if (undecided > 0)
+    return fail(Code::NotAllowed, "{} a decision.",
+                counted(undecided, "thing needs", "things need"));
+  if (options.strict && !rows.empty())
+    return fail(Code::NotAllowed, "There is advice, and --strict accepts none.");
+  printNotice("Everything that is exposed was decided by name.");
+  return {};
 }
 
 }  // namespace
 
+Status printChanges(const Differences& changes, const Options& options) {
+  for (const Difference& change : changes)
+    RETURN_IF_ERROR(
+        printResult(options.json ? toJson(changeAsJson(change)) : differenceLine(change)));
+  return {};
+}
+
 Status diffCommand(const Options& options) {
-  Candidate candidate;
-  if (options.against.empty()) {
-    ASSIGN_OR_RETURN(candidate, prepareCandidate(options.folder));
-  } else {
-    ASSIGN_OR_RETURN(candidate.draft, compileDraft(options.folder));
-    ASSIGN_OR_RETURN(candidate.impact, impactAgainstFolder(options.against, candidate.draft));
-  }
+  Deployment deployment = deploymentOf(options);
+  Deployment other(options.against, printNotice);
+  ASSIGN_OR_RETURN(const Candidate candidate, options.against.empty()
+                                                  ? prepareCandidate(deployment)
+                                                  : compareConfigs(deployment, other));
   const Impact& impact = candidate.impact;
   RETURN_IF_ERROR(printImpact(impact, candidate.draft.warnings, options));
   if (options.fail_on == "widening" && impact.widenings() > 0)
@@ -164,27 +124,52 @@ Status rollbackCommand(const Options& options) {
 Status historyCommand(const Options& options) {
   if (options.markdown && options.publication == 0)
     return fail(Code::BadRequest, "--markdown goes with a publish's NUMBER.");
-  return withState(options, Access::Read, [&](Transaction& reading) -> Status {
-    if (options.publication != 0) return printPastChanges(reading, options);
-    ASSIGN_OR_RETURN(const auto history, listPublications(reading));
-    const auto number_or_null = [](int64_t number) { return number == 0 ? Json() : Json(number); };
-    std::vector<Json> rows;
-    for (const HistoryEntry& entry : history) {
-      const Attribution& by = entry.by;
-      rows.push_back({{"number", entry.number},
-                      {"time", formatTime(entry.time)},
-                      {"author", by.author},
-                      {"approver", textOrNull(by.approver)},
-                      {"request", number_or_null(by.request)},
-                      {"restores", number_or_null(by.restores)},
-                      {"ended_tokens", entry.ended_tokens},
-                      {"reason", textOrNull(by.reason)}});
-    }
-    return printListing(
-        rows,
-        {"number", "time", "author", "approver", "request", "restores", "ended_tokens", "reason"},
-        options.json);
-  });
+  Deployment deployment = deploymentOf(options);
+  if (options.publication != 0) {
+    ASSIGN_OR_RETURN(const Impact impact, deployment.read([&](Transaction& reading) {
+      return impactOfPublish(reading, options.publication);
+    }));
+    return options.markdown || options.publication == 1 ? printImpact(impact, {}, options)
+                                                        : printChanges(impact.changes, options);
+  }
+  ASSIGN_OR_RETURN(const auto history, deployment.read(listPublications));
+  const auto number_or_null = [](int64_t number) { return number == 0 ? Json() : Json(number); };
+  std::vector<Json> rows;
+  for (const HistoryEntry& entry : history) {
+    const Attribution& by = entry.by;
+    rows.push_back({{"number", entry.number},
+                    {"time", formatTime(entry.time)},
+                    {"author", by.author},
+                    {"approver", textOrNull(by.approver)},
+                    {"request", number_or_null(by.request)},
+                    {"restores", number_or_null(by.restores)},
+                    {"ended_tokens", entry.ended_tokens},
+                    {"reason", textOrNull(by.reason)}});
+  }
+  return printListing(
+      rows,
+      {"number", "time", "author", "approver", "request", "restores", "ended_tokens", "reason"},
+      options.json);
+}
+
+Status reviewCommand(const Options& options) {
+  if (!options.sign_off && (!options.as_user.empty() || !options.why.empty()))
+    return fail(Code::BadRequest, "--as and --reason go with --sign-off.");
+  Deployment deployment = deploymentOf(options);
+  if (!options.sign_off && !options.report.empty()) return writeReport(deployment, options.report);
+  ASSIGN_OR_RETURN(const Draft draft, compileDraft(deployment));
+  for (const std::string& warning : draft.warnings) deployment.warn(warning);
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  if (options.sign_off) {
+    RETURN_IF_ERROR(deployment.write([&](Transaction& writing) {
+      return signOffReview(writing, actor, {options.as_user, options.tenant}, draft);
+    }));
+  }
+  if (!options.report.empty()) return writeReport(deployment, options.report);
+  ASSIGN_OR_RETURN(const Review review, deployment.read([&](Transaction& reading) {
+    return reviewDraft(reading, draft, actor.now);
+  }));
+  return printReview(review, draft, options);
 }
 
 }  // namespace postern

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "config/compiler.h"
 #include "identity/accounts/incidents.h"
+#include "operations/publish/draft.h"
 #include "sources/sources.h"
 
 // What commands do inside a source, apart from any caller.
@@ -18,11 +19,6 @@ Status prepareSource(const Path& folder, const Publication& publication, const T
 /// Has the migration, if the tenant's source has one, refuse the tokens that this person's
 /// assistants still hold. A source that cannot be told gets a warning.
 void disconnectInSource(const Options& options, const User& user);
-
-/// The draft as if it were live.
-inline Result<PublicationPtr> publicationOf(const Draft& draft) {
-  return Publication::make(0, 0, draft.settings, draft.surface);
-}
 
 /// Tells the databases that enforce the surface which outside tokens have ended.
 Status tellSourcesOrWarn(const Path& folder, Store& store, const Revoked& revoked);

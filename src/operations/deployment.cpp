@@ -1,8 +1,8 @@
 #include "operations/deployment.h"
 
 #include "base/printable.h"
+#include "base/redaction.h"
 #include "config/config.h"
-#include "db/postgres/url.h"
 #include "state/location.h"
 
 namespace postern {

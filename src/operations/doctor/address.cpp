@@ -11,7 +11,7 @@ constexpr const char* kProxyFix =
     "Have the proxy pass every path to Postern, /.well-known and /oauth included, with headers "
     "unchanged and no sign-in or bot check of its own.";
 
-// One parameter of a WWW-Authenticate header.
+// Returns one quoted parameter of a WWW-Authenticate header, or empty text.
 std::string challengeParameter(std::string_view header, std::string_view name) {
   const std::string opening = fmt::format("{}=\"", name);
   const size_t start = header.find(opening);
@@ -20,7 +20,8 @@ std::string challengeParameter(std::string_view header, std::string_view name) {
   return std::string(header.substr(0, header.find('"')));
 }
 
-// Each step says whether a client would get further.
+// Follows a client's steps from an address to the sign-in. A step returns false or empty text if a
+// client would get no further.
 class AddressCheck {
  public:
   AddressCheck(Url url, Findings& findings) : url_(std::move(url)), findings_(findings) {}
@@ -36,7 +37,7 @@ class AddressCheck {
   }
 
  private:
-  // A request that gets no answer is a fault of `subject`.
+  // Sends a request. If no answer comes, it adds a fault under `subject` and returns nothing.
   std::optional<ProviderReply> ask(const char* subject, const std::string& address,
                                    FetchOptions request = {}) {
     constexpr size_t kLongestPage = 1 << 20;
@@ -56,7 +57,7 @@ class AddressCheck {
     return ProviderReply{std::move(*fetched), std::move(json)};
   }
 
-  bool unexpected(const char* subject, std::string_view what, const ProviderReply& reply) {
+  bool reportUnexpected(const char* subject, std::string_view what, const ProviderReply& reply) {
     const std::string said = textMember(reply.json, "error_description");
     if (const std::string location = reply.header("location"); !location.empty()) {
       findings_.fault(subject, fmt::format("{} redirects to {}.", what, location),
@@ -98,14 +99,14 @@ class AddressCheck {
       return true;
     }
     if (reply->status >= 500 || reply->status / 100 == 3)
-      return unexpected("health", "/health", *reply);
+      return reportUnexpected("health", "/health", *reply);
     findings_.warning("health",
                       fmt::format("/health answers {}, and not as Postern does.", reply->status),
                       kProxyFix);
     return true;
   }
 
-  // Given an origin alone, the server's own metadata says where its endpoint is.
+  // If only an origin was given, asks the server's metadata for the path of its endpoint.
   bool findEndpoint() {
     if (url_.path.ends_with('/')) url_.path.pop_back();
     if (!url_.path.empty()) return true;
@@ -116,7 +117,7 @@ class AddressCheck {
     return true;
   }
 
-  // Gives the address of the resource metadata.
+  // Returns the address of the resource metadata that the 401 names.
   std::string checkChallenge() {
     const FetchOptions ping{.method = "POST",
                             .headers = {{"Content-Type", "application/json"},
@@ -130,7 +131,7 @@ class AddressCheck {
       return {};
     }
     if (reply->status != 401) {
-      unexpected("challenge", "A call without a token", *reply);
+      reportUnexpected("challenge", "A call without a token", *reply);
       return {};
     }
     std::string address =
@@ -142,7 +143,7 @@ class AddressCheck {
       return {};
     }
     if (named->origin() != url_.origin()) {
-      misnamed("challenge", named->origin(), url_.origin());
+      reportWrongName("challenge", named->origin(), url_.origin());
       return {};
     }
     findings_.sound("challenge", "A call without a token gets 401, and is told where to sign in.");
@@ -160,7 +161,7 @@ class AddressCheck {
     findings_.fault("bearer", "The Authorization header does not reach the server.", kProxyFix);
   }
 
-  void misnamed(const char* subject, const std::string& named, const std::string& asked) {
+  void reportWrongName(const char* subject, const std::string& named, const std::string& asked) {
     findings_.fault(
         subject,
         fmt::format("The server calls itself {}, so clients refuse it as {}.", named, asked),
@@ -185,21 +186,21 @@ class AddressCheck {
                       "Let OPTIONS requests and Access-Control headers through.");
   }
 
-  // Gives the issuer.
+  // Returns the issuer that the metadata names.
   std::string checkResourceMetadata(const std::string& address) {
     const auto reply = ask("resource", address);
     if (!reply) return {};
     const Json& servers = member(reply->json, "authorization_servers");
     if (reply->status != 200 || !servers.is_array() || servers.empty() || !servers[0].is_string()) {
-      unexpected("resource", "Without metadata, " + address, *reply);
+      reportUnexpected("resource", "Without metadata, " + address, *reply);
       return {};
     }
-    // RFC 9728 section 3.3.
+    // A client must refuse metadata that names another resource (RFC 9728, section 3.3).
     const std::string resource = textMember(reply->json, "resource");
     if (resource == url_.origin() + url_.path) {
       findings_.sound("resource", fmt::format("Its metadata names {}.", resource));
     } else {
-      misnamed("resource", resource, url_.origin() + url_.path);
+      reportWrongName("resource", resource, url_.origin() + url_.path);
     }
     return servers[0];
   }
@@ -231,15 +232,16 @@ class AddressCheck {
 
 }  // namespace
 
-Status checkAddress(const std::string& address, Findings& findings) {
+Result<Findings> checkAddress(const std::string& address) {
   const auto url = parseUrl(address);
   if (!url || url->host.empty() || url->has_userinfo ||
       (url->scheme != "http" && url->scheme != "https")) {
     return fail(Code::BadRequest,
                 "Give the address as a client gets it, such as https://shop.example/mcp.");
   }
+  Findings findings;
   AddressCheck(*url, findings).run();
-  return {};
+  return findings;
 }
 
 }  // namespace postern

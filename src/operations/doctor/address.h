@@ -6,7 +6,7 @@
 namespace postern {
 
 /// Checks a running server as a client without credentials would. `address` is its MCP endpoint or
-/// its origin. BadRequest if that is no HTTP URL.
-Status checkAddress(const std::string& address, Findings& findings);
+/// its origin. Fails as BadRequest if that is not an HTTP URL.
+Result<Findings> checkAddress(const std::string& address);
 
 }  // namespace postern

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "base/files.h"
 #include "base/findings.h"
+#include "operations/deployment.h"
 
 namespace postern {
 
-/// Checks a deployment's config, state, published surface and every tenant's source.
-void checkDeployment(const Path& folder, Findings& findings);
+/// Checks a deployment's config, state, published surface, every tenant's source, and sign-in.
+Findings checkDeployment(Deployment& deployment);
 
 }  // namespace postern

@@ -5,7 +5,7 @@
 
 namespace postern {
 
-/// Checks the identity provider that the config names. Says nothing of a config with a mistake.
+/// Checks the identity provider that the config names. Adds nothing if the config has a mistake.
 void checkSignIn(const Path& folder, Findings& findings);
 
 }  // namespace postern

@@ -19,8 +19,8 @@ void checkOAuthServer(const IdentityProvider& provider, Findings& findings) {
                  "dynamic client registration.");
 }
 
-// Says whether the key works.
-bool checkWaysIn(const IdentityProvider& provider, Findings& findings) {
+// Checks that the configured sign-in methods are on. Returns whether the publishable key works.
+bool checkSignInMethods(const IdentityProvider& provider, Findings& findings) {
   const auto reply = askSupabase(provider, {.path = "/settings"});
   if (!reply || reply->status != 200) {
     findings.fault("api-key",
@@ -33,7 +33,7 @@ bool checkWaysIn(const IdentityProvider& provider, Findings& findings) {
   Strings off;
   for (const std::string& way : provider.sign_in) {
     const bool is_social = contains(provider.socialProviders(), way);
-    if (way.starts_with("custom:")) continue;  // The settings do not list these.
+    if (way.starts_with("custom:")) continue;  // Supabase's settings omit custom providers.
     if (member(member(reply->json, "external"), is_social ? way : "email") != true)
       off.push_back(way);
   }
@@ -53,8 +53,8 @@ bool checkWaysIn(const IdentityProvider& provider, Findings& findings) {
   return true;
 }
 
-// Supabase sends a link that is not valid on to `wanted` if that is allowed, and else to the Site
-// URL. Nothing else in its public API shows either.
+// Returns where Supabase redirects an invalid link: to `wanted` if that is an allowed redirect URL,
+// and otherwise to the Site URL. Its public API shows these two settings in no other way.
 std::string landingOfBadLink(const IdentityProvider& provider, const std::string& wanted) {
   Fields query{{"type", "magiclink"}, {"token", "postern-doctor"}};
   if (!wanted.empty()) query.emplace_back("redirect_to", wanted);
@@ -63,7 +63,8 @@ std::string landingOfBadLink(const IdentityProvider& provider, const std::string
   return location.substr(0, location.find_first_of("?#"));
 }
 
-// Follows a browser from the app. Gives what it finds in place of the consent page, if anything.
+// Follows the app's redirects as a browser would. Returns what stops them short of the consent
+// page, or empty text if they arrive.
 std::string obstacleFromApp(const Settings& settings, std::string address) {
   const std::string own = settings.url + "/oauth/consent";
   for (int hop = 0; hop < kMostHopsFromApp; ++hop) {
@@ -123,7 +124,7 @@ void checkCallbackIsAllowed(const Settings& settings, Findings& findings) {
 
 void checkSupabase(const Settings& settings, Findings& findings) {
   checkOAuthServer(settings.auth.provider, findings);
-  if (!checkWaysIn(settings.auth.provider, findings)) return;
+  if (!checkSignInMethods(settings.auth.provider, findings)) return;
   checkSiteUrl(settings, findings);
   checkCallbackIsAllowed(settings, findings);
 }

@@ -1,9 +1,8 @@
 #include "operations/publish/candidate.h"
 
-#include "cli/people.h"
-#include "cli/source_setup.h"
-#include "cli/terminal.h"
-#include "operations/publish/global_admins.h"
+#include "identity/accounts/accounts.h"
+#include "operations/publish/draft.h"
+#include "operations/tenant_sources.h"
 
 namespace postern {
 namespace {
@@ -21,24 +20,14 @@ Status checkTenants(const Candidate& candidate, const Path& folder) {
   return checkSharing(*publication, tenants);
 }
 
-std::string changeLine(const Difference& change) {
-  const bool is_edit = !change.before.empty() && !change.after.empty();
-  const char sign = is_edit ? '~' : change.before.empty() ? '+' : '-';
-  return printable(fmt::format(
-      "{} {}{}{}: {}{}{}  [{}{}]", sign, change.entity, change.entity.empty() ? "" : " ",
-      change.subject, change.before, is_edit ? " -> " : "", change.after, change.effect(),
-      change.kind == "drift" || change.kind == "schema" ? ", schema" : ""));
-}
-
 }  // namespace
 
-Result<Candidate> prepareCandidate(const Path& folder, int64_t restores) {
+Result<Candidate> prepareCandidate(Deployment& deployment, int64_t restores) {
   Candidate candidate;
   if (restores == 0) {
-    ASSIGN_OR_RETURN(candidate.draft, compileDraft(folder));
+    ASSIGN_OR_RETURN(candidate.draft, compileDraft(deployment));
   }
-  ASSIGN_OR_RETURN(candidate.store, openState(folder));
-  RETURN_IF_ERROR(candidate.store->read([&](Transaction& reading) -> Status {
+  RETURN_IF_ERROR(deployment.read([&](Transaction& reading) -> Status {
     if (restores != 0) {
       ASSIGN_OR_RETURN(candidate.draft, storedDraft(reading, restores));
     }
@@ -49,33 +38,16 @@ Result<Candidate> prepareCandidate(const Path& folder, int64_t restores) {
                      impactOf(reading, live, candidate.draft, systemClock().now()));
     return {};
   }));
-  RETURN_IF_ERROR(checkTenants(candidate, folder));
+  RETURN_IF_ERROR(checkTenants(candidate, deployment.folder()));
   return candidate;
 }
 
-Status printChanges(const Differences& changes, const Options& options) {
-  for (const Difference& change : changes)
-    RETURN_IF_ERROR(printResult(options.json ? toJson(changeAsJson(change)) : changeLine(change)));
-  return {};
-}
-
-Status printImpact(const Impact& impact, const Strings& warnings, const Options& options) {
-  if (options.markdown) return printResult(impact.markdown(warnings));
-  RETURN_IF_ERROR(printChanges(impact.changes, options));
-  for (const std::string& drift : impact.unseen_drift)
-    printNotice("Schema drift: " + printable(drift));
-  for (const std::string& warning : warnings) printNotice("Warning: " + printable(warning));
-  printNotice(impact.summary());
-  return {};
-}
-
-Result<Attribution> attributionOf(Transaction& reading, const Options& options) {
-  ASSIGN_OR_RETURN(const AdminAct act, actAtTerminal(options));
-  Attribution by{act.by, act.reason};
-  if (options.as_user.empty()) return by;
-  ASSIGN_OR_RETURN(const Caller person, callerNamed(reading, options.as_user, options.tenant));
-  by.author = globalAdminName(person);
-  return by;
+Result<Candidate> compareConfigs(Deployment& deployment, Deployment& other) {
+  Candidate candidate;
+  ASSIGN_OR_RETURN(candidate.draft, compileDraft(deployment));
+  ASSIGN_OR_RETURN(const Draft before, compileDraft(other));
+  ASSIGN_OR_RETURN(candidate.impact, impactBetween(before, candidate.draft));
+  return candidate;
 }
 
 }  // namespace postern

@@ -1,31 +1,36 @@
 #pragma once
 
-#include "cli/deployment.h"
+#include "cli/deployment.h"  // TRANSITIONAL
 #include "config/history.h"
+#include "operations/deployment.h"
 #include "operations/publish/impact.h"
 
-// What diff, publish, rollback and change requests have in common.
+// The first step of a diff, a publish, a rollback and a change request. Nothing here changes what
+// is live.
 namespace postern {
 
-/// A draft, checked against the state in which it would go live.
+/// A draft, with the state that it was checked against and the effect that it would have there.
 struct Candidate {
   Draft draft;
-  std::unique_ptr<Store> store;
-  PublicationPtr live;
+  PublicationPtr live;  ///< Null before the first publish.
   std::vector<Tenant> tenants;
   Impact impact;
+  std::unique_ptr<Store> store;  // TRANSITIONAL
 };
 
-/// The config as it is now or, unless `restores` is 0, that earlier publish.
-Result<Candidate> prepareCandidate(const Path& folder, int64_t restores = 0);
+/// Prepares the config as it is now or, unless `restores` is 0, the earlier publish of that number.
+/// Refuses a draft that would not keep the tenants apart.
+Result<Candidate> prepareCandidate(Deployment& deployment, int64_t restores = 0);
 
-/// As text, or in the form that the options ask for.
-Status printChanges(const Differences& changes, const Options& options);
+/// Compares the config with that of another deployment. Only `draft` and `impact` are set.
+Result<Candidate> compareConfigs(Deployment& deployment, Deployment& other);
 
-/// The changes as the result, and all the rest as notices.
-Status printImpact(const Impact& impact, const Strings& warnings, const Options& options);
-
-/// The person of --as, or else the login at the terminal, with --reason.
-Result<Attribution> attributionOf(Transaction& reading, const Options& options);
+// TRANSITIONAL: goes when cli/change_commands.cpp uses a Deployment.
+inline Result<Candidate> prepareCandidate(const Path& folder, int64_t restores) {
+  Deployment deployment(folder, printNotice);
+  ASSIGN_OR_RETURN(Candidate candidate, prepareCandidate(deployment, restores));
+  ASSIGN_OR_RETURN(candidate.store, deployment.openState());
+  return candidate;
+}
 
 }  // namespace postern

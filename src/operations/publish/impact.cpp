@@ -1,12 +1,13 @@
 #include "operations/publish/impact.h"
 
 #include "config/history.h"
+#include "operations/publish/draft.h"
 #include "operations/publish/markdown.h"
 
 namespace postern {
 namespace {
 
-// Marks the changes that the source brought about, and says whether there were any.
+// Marks the differences that this schema drift caused, and returns whether there were any.
 bool attributeToDrift(const Drift& drift, Differences& changes) {
   bool found = false;
   for (Difference& change : changes) {
@@ -30,6 +31,27 @@ Result<int64_t> countActiveConnections(Transaction& reading, int64_t epoch, Time
                        "outside_connections WHERE epoch = $1 AND disconnected = 0) AS pairs)",
                        {epoch, now}));
   return row.value().integer(0);
+}
+
+// `before` is what the source held when `live` was published.
+Impact impactAgainst(const Publication& live, const Inventory& before, const Draft& draft) {
+  Impact impact{diffSurface(&live, draft)};
+  // A token names the address that it is for, so a new address ends it too.
+  impact.ends_connections = endsTokens(live, draft) || live.settings().url != draft.settings.url ||
+                            live.settings().mcp_path != draft.settings.mcp_path;
+  for (const Drift& drift : schemaDrift(before, draft.inventory)) {
+    if (attributeToDrift(drift, impact.changes)) continue;
+    const auto& exposures = draft.surface.exposures;
+    // A new field that the diff does not list may belong to an entity or role that is being opened.
+    const bool is_shown = drift.is_new && exposures.contains(drift.entity) &&
+                          draft.surface.catalog.find(drift.entity)->field(drift.field) != nullptr;
+    impact.unseen_drift.push_back(fmt::format("{}{}{} {}.", drift.entity,
+                                              drift.field.empty() ? "" : ".", drift.field,
+                                              !drift.is_new ? "is gone"
+                                              : is_shown    ? "is new"
+                                                            : "is new, and stays hidden"));
+  }
+  return impact;
 }
 
 }  // namespace
@@ -73,33 +95,23 @@ std::string Impact::markdown(const Strings& warnings) const {
   return std::string(trim(text));
 }
 
-Impact impactBetween(const Publication* live, const Inventory& before, const Draft& draft) {
-  Impact impact{diffSurface(live, draft)};
-  if (live == nullptr) return impact;
-  // A token names the address that it is for.
-  impact.ends_connections = endsTokens(*live, draft) ||
-                            live->settings().url != draft.settings.url ||
-                            live->settings().mcp_path != draft.settings.mcp_path;
-  for (const Drift& drift : schemaDrift(before, draft.inventory)) {
-    if (attributeToDrift(drift, impact.changes)) continue;
-    const auto& exposures = draft.surface.exposures;
-    // Then it is among the fields of an entity or a role that this change opens.
-    const bool is_shown = drift.is_new && exposures.contains(drift.entity) &&
-                          draft.surface.catalog.find(drift.entity)->field(drift.field) != nullptr;
-    impact.unseen_drift.push_back(fmt::format("{}{}{} {}.", drift.entity,
-                                              drift.field.empty() ? "" : ".", drift.field,
-                                              !drift.is_new ? "is gone"
-                                              : is_shown    ? "is new"
-                                                            : "is new, and stays hidden"));
-  }
-  return impact;
+Result<Impact> impactBetween(const Draft& before, const Draft& after) {
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(before));
+  return impactAgainst(*publication, before.inventory, after);
+}
+
+Result<Impact> impactOfPublish(Transaction& reading, int64_t number) {
+  ASSIGN_OR_RETURN(const Draft after, storedDraft(reading, number));
+  if (number == 1) return Impact{diffSurface(nullptr, after)};
+  ASSIGN_OR_RETURN(const Draft before, storedDraft(reading, number - 1));
+  return impactBetween(before, after);
 }
 
 Result<Impact> impactOf(Transaction& reading, const Publication* live, const Draft& draft,
                         Time now) {
-  if (live == nullptr) return impactBetween(nullptr, {}, draft);
+  if (live == nullptr) return Impact{diffSurface(nullptr, draft)};
   ASSIGN_OR_RETURN(const Draft published, storedDraft(reading, live->number()));
-  Impact impact = impactBetween(live, published.inventory, draft);
+  Impact impact = impactAgainst(*live, published.inventory, draft);
   ASSIGN_OR_RETURN(impact.connections, countActiveConnections(reading, live->epoch(), now));
   return impact;
 }

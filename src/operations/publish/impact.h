@@ -3,28 +3,33 @@
 #include "config/diff/diff.h"
 #include "state/store.h"
 
-// What a publish would do: to the surface, and to those who are connected.
+// What a publish would do to the surface, and to the assistants that are connected.
 namespace postern {
 
 struct Impact {
   Differences changes;
-  Strings unseen_drift;  ///< Sentences on tables and columns that came or went outside the surface.
+  /// A sentence for each table or column that appeared or vanished without changing the surface.
+  Strings unseen_drift;
   bool ends_connections = false;
-  std::optional<int64_t> connections;  ///< That stand now. Absent where no state was asked.
+  /// The number of active connections. It is absent if no state was read.
+  std::optional<int64_t> connections;
 
   int64_t widenings() const;
 
-  /// Such as "2 changes: 1 widening, 1 narrowing. 3 connections must re-authorize."
+  /// Returns a line such as "2 changes: 1 widening, 1 narrowing. 3 connections must re-authorize."
   std::string summary() const;
 
-  /// For a pull request.
+  /// Returns the impact and these warnings as Markdown, for a pull request.
   std::string markdown(const Strings& warnings) const;
 };
 
-/// Of going from one to the other. `before` is what the source held when `live` was published.
-Impact impactBetween(const Publication* live, const Inventory& before, const Draft& draft);
+/// Returns the impact of going from one draft to the other.
+Result<Impact> impactBetween(const Draft& before, const Draft& after);
 
-/// Of publishing the draft now.
+/// Returns the impact that the past publish of this number had.
+Result<Impact> impactOfPublish(Transaction& reading, int64_t number);
+
+/// Returns the impact of publishing the draft now. `live` is null before the first publish.
 Result<Impact> impactOf(Transaction& reading, const Publication* live, const Draft& draft,
                         Time now);
 

@@ -2,14 +2,16 @@
 
 #include "base/text.h"
 
-// Writing GitHub's Markdown.
+// Helpers that write GitHub's Markdown.
 namespace postern {
 
-/// Someone else's text, for a line or a table's cell, where it stays text. Empty stays empty.
+/// Returns untrusted text as a code span, in which it cannot be read as Markdown. Empty text stays
+/// empty.
 std::string markdownCode(std::string_view text);
 std::string markdownCodes(const Strings& texts);
 
-/// The first row is the head. Cells are Markdown. It ends with an empty line.
+/// Returns a table, followed by an empty line. The first row is the heading, and cells hold
+/// Markdown.
 std::string markdownTable(const std::vector<Strings>& rows);
 
 }  // namespace postern

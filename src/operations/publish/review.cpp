@@ -2,8 +2,10 @@
 
 #include "audit/chain.h"
 #include "config/checks/wide_roles.h"
+#include "operations/accounts/user_lookup.h"
 #include "operations/publish/global_admins.h"
 #include "query/catalog/sensitivity.h"
+#include "sources/driver.h"
 
 namespace postern {
 namespace {
@@ -25,25 +27,25 @@ void reviewEntities(const Draft& draft, const Draft* published, ReviewItems& ite
         found != draft.surface.exposures.end()) {
       Strings operations = allOperations();
       std::erase_if(operations, [&](const std::string& one) { return !found->second.allows(one); });
-      items.push_back({"default", name,
+      items.push_back({ReviewFinding::Default, name,
                        fmt::format("{}Only a default gives it {}. {}", novelty,
                                    join(operations, ", "), kReadOnlyAdvice),
                        true, name});
     } else if (item.held) {
       items.push_back(
-          {"closed", name,
+          {ReviewFinding::Closed, name,
            fmt::format(
                R"({}It looks like a log, like credentials, or like a way round other rules. Confirm with "operations": [].)",
                novelty),
            true, name});
     } else if (is_new || is_governed) {
-      items.push_back({"closed", name,
+      items.push_back({ReviewFinding::Closed, name,
                        fmt::format("{}Nothing decides it. {}", novelty, kReadOnlyAdvice),
                        is_governed, name});
     }
   }
   for (const std::string& agent : draft.inventory.undecided_agents)
-    items.push_back({"default", "agent " + agent,
+    items.push_back({ReviewFinding::Default, "agent " + agent,
                      R"(Give it "expose": true under "agents", or exclude it.)", true});
 }
 
@@ -59,15 +61,15 @@ void reviewFields(const Draft& draft, ReviewItems& items) {
         continue;
       const std::string subject = name + "." + field.name;
       if (looksLikeCredential(field)) {
-        items.push_back({"secret", subject,
+        items.push_back({ReviewFinding::Secret, subject,
                          R"(It looks like a secret, and is shown. Set it to "hide".)", false,
                          name});
-      } else if (looksLikeDocument(field) && !isAirtableUrl(draft.surface.source)) {
-        items.push_back({"json", subject,
+      } else if (looksLikeDocument(field) && !driverFor(draft.surface.source).isMirrored()) {
+        items.push_back({ReviewFinding::Json, subject,
                          R"(JSON can hold anything, and it is shown. Name it as "hide" or "show".)",
                          false, name});
       } else if (looksPersonal(field) && !looksLikeId(*draft.surface.catalog.find(name), field)) {
-        items.push_back({"personal", subject,
+        items.push_back({ReviewFinding::Personal, subject,
                          R"(It looks personal, and is shown. Name it as "mask", "hide" or "show".)",
                          false, name});
       }
@@ -75,24 +77,18 @@ void reviewFields(const Draft& draft, ReviewItems& items) {
   }
 }
 
-// A sign-off accepts the roles that its publication had.
-Status reviewRoles(Transaction& reading, const Draft& draft, ReviewItems& items) {
-  ASSIGN_OR_RETURN(const auto sign_offs, listSignOffs(reading));
-  std::vector<WideRole> accepted;
-  if (!sign_offs.empty()) {
-    ASSIGN_OR_RETURN(const Draft reviewed, storedDraft(reading, sign_offs.back().publication));
-    accepted = findWideRoles(reviewed.surface);
-  }
+// `reviewed` is the surface that was last signed off, or null. A sign-off accepts its wide roles.
+void reviewRoles(const Draft& draft, const Surface* reviewed, ReviewItems& items) {
+  const auto accepted = reviewed != nullptr ? findWideRoles(*reviewed) : std::vector<WideRole>();
   for (const WideRole& wide : findWideRoles(draft.surface)) {
     if (contains(accepted, wide)) continue;
     items.push_back(
-        {"role", wide.entity,
+        {ReviewFinding::Role, wide.entity,
          fmt::format(
              R"(For {} the read rule drops the test of {{{{user.{}}}}} that holds for others, so it reads across accounts. Repeat that test, or accept this with "postern review --sign-off".)",
              roleInWords(wide.role), wide.path),
          false, wide.entity});
   }
-  return {};
 }
 
 Strings capabilitiesOf(const Surface& surface) {
@@ -104,27 +100,40 @@ Strings capabilitiesOf(const Surface& surface) {
   return names;
 }
 
-Status reviewCadence(Transaction& reading, const Draft& draft, Time now, ReviewItems& items) {
+void reviewSchedule(const Draft& draft, const Surface* reviewed, Time now, Review& review) {
   constexpr std::string_view kHow = R"(Sign off with "postern review --sign-off".)";
-  ASSIGN_OR_RETURN(const auto due, reviewDue(reading, draft.settings));
-  if (due && *due < now)
-    items.push_back(
-        {"overdue", "review", fmt::format("It was due on {}. {}", dayOfTime(*due), kHow), true});
-  ASSIGN_OR_RETURN(const auto sign_offs, listSignOffs(reading));
-  if (sign_offs.empty()) return {};
-  ASSIGN_OR_RETURN(const Draft reviewed, storedDraft(reading, sign_offs.back().publication));
-  const Strings known = capabilitiesOf(reviewed.surface);
-  for (const std::string& name : capabilitiesOf(draft.surface)) {
-    if (!contains(known, name))
-      items.push_back({"unreviewed", name,
-                       fmt::format("It was opened after the review of {}. {}",
-                                   dayOfTime(sign_offs.back().time), kHow),
-                       false, draft.surface.exposures.contains(name) ? name : ""});
+  if (review.due && *review.due < now) {
+    review.items.push_back({ReviewFinding::Overdue, "review",
+                            fmt::format("It was due on {}. {}", dayOfTime(*review.due), kHow),
+                            true});
   }
-  return {};
+  if (reviewed == nullptr || !review.last_sign_off) return;
+  const Strings known = capabilitiesOf(*reviewed);
+  for (const std::string& name : capabilitiesOf(draft.surface)) {
+    if (contains(known, name)) continue;
+    review.items.push_back({ReviewFinding::Unreviewed, name,
+                            fmt::format("It was opened after the review of {}. {}",
+                                        dayOfTime(review.last_sign_off->time), kHow),
+                            false, draft.surface.exposures.contains(name) ? name : ""});
+  }
+}
+
+// In governed mode only a global admin may sign off.
+Status checkSigner(Transaction& reading, const Settings& live, const Author& signer) {
+  if (!live.governance.governed) return {};
+  if (signer.name.empty())
+    return fail(Code::BadRequest, "In governed mode an admin signs off. Name one with --as.");
+  ASSIGN_OR_RETURN(const Caller person, callerNamed(reading, signer.name, signer.tenant));
+  return checkGlobalAdmin(reading, live, person);
 }
 
 }  // namespace
+
+std::string_view findingName(ReviewFinding finding) {
+  constexpr std::array<std::string_view, 8> kNames{"default",  "closed", "secret",     "json",
+                                                   "personal", "role",   "unreviewed", "overdue"};
+  return kNames.at(size_t(finding));
+}
 
 Strings exposedByDefault(const Draft& draft) {
   Strings names;
@@ -150,18 +159,26 @@ Status checkAllDecided(const Draft& draft) {
       join(names, ", "));
 }
 
-Result<std::vector<ReviewItem>> reviewDraft(Transaction& reading, const Draft& draft, Time now) {
+Result<Review> reviewDraft(Transaction& reading, const Draft& draft, Time now) {
   ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
   Draft published;
   if (live) {
     ASSIGN_OR_RETURN(published, storedDraft(reading, live->number()));
   }
-  ReviewItems items;
-  reviewEntities(draft, live ? &published : nullptr, items);
-  reviewFields(draft, items);
-  RETURN_IF_ERROR(reviewRoles(reading, draft, items));
-  RETURN_IF_ERROR(reviewCadence(reading, draft, now, items));
-  return items;
+  Review review;
+  ASSIGN_OR_RETURN(review.due, reviewDue(reading, draft.settings));
+  ASSIGN_OR_RETURN(const auto sign_offs, listSignOffs(reading));
+  Draft signed_off;
+  if (!sign_offs.empty()) {
+    review.last_sign_off = sign_offs.back();
+    ASSIGN_OR_RETURN(signed_off, storedDraft(reading, sign_offs.back().publication));
+  }
+  const Surface* reviewed = sign_offs.empty() ? nullptr : &signed_off.surface;
+  reviewEntities(draft, live ? &published : nullptr, review.items);
+  reviewFields(draft, review.items);
+  reviewRoles(draft, reviewed, review.items);
+  reviewSchedule(draft, reviewed, now, review);
+  return review;
 }
 
 Result<std::vector<SignOff>> listSignOffs(Transaction& reading) {
@@ -185,15 +202,18 @@ Result<std::optional<Time>> reviewDue(Transaction& reading, const Settings& sett
   return Time(row->time(0) + std::chrono::days(settings.governance.review_days));
 }
 
-Status signOffReview(Transaction& writing, const Draft& draft, const std::string& signer,
-                     const std::string& note, Time now) {
-  RETURN_IF_ERROR(checkReason(note));
-  ASSIGN_OR_RETURN(const auto items, reviewDraft(writing, draft, now));
-  for (const ReviewItem& item : items) {
-    if (item.needs_decision && item.finding != "overdue")
+Status signOffReview(Transaction& writing, const Actor& actor, const Author& signer,
+                     const Draft& draft) {
+  RETURN_IF_ERROR(actor.requireAllTenants());
+  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
+  if (live) RETURN_IF_ERROR(checkSigner(writing, live->settings(), signer));
+  ASSIGN_OR_RETURN(const Attribution by, attributionOf(writing, actor, signer));
+  RETURN_IF_ERROR(checkReason(by.reason));
+  ASSIGN_OR_RETURN(const Review review, reviewDraft(writing, draft, actor.now));
+  for (const ReviewItem& item : review.items) {
+    if (item.needs_decision && item.finding != ReviewFinding::Overdue)
       return fail(Code::NotAllowed, "Not signed off: {} lacks a decision.", inQuotes(item.subject));
   }
-  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
   if (!live || !isLive(*live, draft))
     return fail(Code::NotAllowed,
                 "Not signed off: a review is of what is live, and the config or the schema differs "
@@ -201,13 +221,13 @@ Status signOffReview(Transaction& writing, const Draft& draft, const std::string
   RETURN_IF_ERROR(
       writing.execute("INSERT INTO sign_offs VALUES ((SELECT coalesce(max(number), 0) + 1 FROM "
                       "sign_offs), $1, $2, $3, $4)",
-                      {live->number(), signer, note, now}));
+                      {live->number(), by.author, by.reason, actor.now}));
   return appendAudit(writing, {.event = "sign-off",
-                               .time = now,
+                               .time = actor.now,
                                .auth = "cli",
                                .surface = live->number(),
-                               .by = signer,
-                               .reason = note});
+                               .by = by.author,
+                               .reason = by.reason});
 }
 
 }  // namespace postern

@@ -1,27 +1,34 @@
 #pragma once
 
-#include "config/history.h"
+#include <optional>
 
+#include "operations/publish/approval.h"
+
+// "postern review": what in a draft lacks a decision or deserves a look, and who has signed it off.
 namespace postern {
+
+enum class ReviewFinding {
+  Default,     ///< Only a default exposes an entity or an agent.
+  Closed,      ///< An entity is closed, but nobody decided that.
+  Secret,      ///< A shown field looks like a credential.
+  Json,        ///< A shown field holds JSON.
+  Personal,    ///< A shown field looks like personal data.
+  Role,        ///< A role reads across accounts.
+  Unreviewed,  ///< Something was opened after the last sign-off.
+  Overdue,     ///< The review period has passed.
+};
+
+/// Returns the word that "postern review" shows.
+std::string_view findingName(ReviewFinding finding);
 
 /// Something for the owner to look at.
 struct ReviewItem {
-  /// "default", "closed", "secret", "json", "personal", "role", "unreviewed" or "overdue".
-  std::string finding;
+  ReviewFinding finding;
   std::string subject;  ///< An entity, "Entity.field", "agent NAME", "function NAME" or "review".
   std::string advice;
-  bool needs_decision = false;  ///< Otherwise it is only advice.
-  std::string entity;
+  bool needs_decision = false;  ///< If false, the item is only advice.
+  std::string entity;           ///< Empty if the subject is no entity or field.
 };
-
-/// What only a default exposes: entities by name, and "agent NAME".
-Strings exposedByDefault(const Draft& draft);
-
-/// Refuses unless every entity and agent, exposed or not, was decided by name. A function always
-/// is.
-Status checkAllDecided(const Draft& draft);
-
-Result<std::vector<ReviewItem>> reviewDraft(Transaction& reading, const Draft& draft, Time now);
 
 struct SignOff {
   int64_t publication = 0;
@@ -30,17 +37,33 @@ struct SignOff {
   Time time;
 };
 
-/// Oldest first.
+struct Review {
+  std::vector<ReviewItem> items;
+  std::optional<SignOff> last_sign_off;
+  std::optional<Time> due;
+};
+
+Result<Review> reviewDraft(Transaction& reading, const Draft& draft, Time now);
+
+/// Records that `signer` reviewed the draft, which must be live and lack no decision.
+Status signOffReview(Transaction& writing, const Actor& actor, const Author& signer,
+                     const Draft& draft);
+
+/// Returns every sign-off, oldest first.
 Result<std::vector<SignOff>> listSignOffs(Transaction& reading);
 
-/// The period runs from the last sign-off, or else from the first publish. Absent before that.
+/// Returns when the next review is due, counting from the last sign-off or else from the first
+/// publish. Before the first publish none is due.
 Result<std::optional<Time>> reviewDue(Transaction& reading, const Settings& settings);
 
-/// Records a review of the draft, which must be live and lack no decision.
-Status signOffReview(Transaction& writing, const Draft& draft, const std::string& signer,
-                     const std::string& note, Time now);
+/// Returns what only a default exposes: entities by name, and agents as "agent NAME".
+Strings exposedByDefault(const Draft& draft);
 
-/// "2026-07-21".
+/// Refuses unless the config decides every entity and agent by name, whether it is exposed or not.
+/// Functions need no check, since no default exposes one.
+Status checkAllDecided(const Draft& draft);
+
+/// Returns the date in UTC, such as "2026-07-21".
 inline std::string dayOfTime(Time time) { return split(formatTime(time), 'T').at(0); }
 
 }  // namespace postern

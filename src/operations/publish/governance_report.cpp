@@ -1,4 +1,4 @@
-#include "operations/publish/report.h"
+#include "operations/publish/governance_report.h"
 
 #include "config/diff/tool_facts.h"
 #include "http/url.h"
@@ -8,12 +8,13 @@
 #include "identity/oauth/access_tokens.h"
 #include "operations/publish/markdown.h"
 #include "operations/publish/review.h"
+#include "sources/driver.h"
 #include "writes/records.h"
 
 namespace postern {
 namespace {
 
-// A path or a query may be a credential.
+// Shows only the origin of an address, since its path or query may hold a credential.
 std::string destinationOf(const std::string& address) {
   if (address.empty()) return "not set";
   const auto url = address.find("${") == std::string::npos ? parseUrl(address) : std::nullopt;
@@ -42,6 +43,7 @@ std::string tierOf(const Exposure& exposure) {
                      join(writes, ", "));
 }
 
+// Each write method appends one section of the report.
 class ReportWriter {
  public:
   ReportWriter(Transaction& reading, const Publication& live, const Inventory& inventory, Time now)
@@ -53,8 +55,9 @@ class ReportWriter {
         now_(now) {}
 
   Result<std::string> write() {
-    say("# Assistant access to {}", markdownCode(settings_.name));
-    say("This describes publish {}, which was live on {}. Postern wrote it from what the server "
+    paragraph("# Assistant access to {}", markdownCode(settings_.name));
+    paragraph(
+        "This describes publish {}, which was live on {}. Postern wrote it from what the server "
         "enforces. It does not cover the application's other doors, its database or its hosting.",
         live_.number(), dayOfTime(now_));
     RETURN_IF_ERROR(writeAccess());
@@ -71,12 +74,13 @@ class ReportWriter {
 
  private:
   template <typename... Args>
-  void say(fmt::format_string<Args...> words, Args&&... args) {
+  void paragraph(fmt::format_string<Args...> words, Args&&... args) {
     text_ += fmt::format(words, std::forward<Args>(args)...) + "\n\n";
   }
 
-  void tabulate(const std::vector<Strings>& rows, std::string_view if_none) {
-    rows.size() > 1 ? void(text_ += markdownTable(rows)) : say("{}", if_none);
+  void table(const std::vector<Strings>& rows, std::string_view if_none = "") {
+    if (rows.size() == 1) return paragraph("{}", if_none);
+    text_ += markdownTable(rows);
   }
 
   std::string signIn() const {
@@ -101,19 +105,20 @@ class ReportWriter {
     ASSIGN_OR_RETURN(const auto clients, listClients(reading_));
     ASSIGN_OR_RETURN(const auto off, listSwitches(reading_));
     int64_t sharing = 0;
-    int64_t choosy = 0;
+    int64_t restricted = 0;
     for (const Tenant& tenant : tenants) {
       ASSIGN_OR_RETURN(const Strings hosts, tenantHosts(reading_, tenant.id));
       sharing += tenant.shares_source ? 1 : 0;
-      choosy += hosts.empty() ? 0 : 1;
+      restricted += hosts.empty() ? 0 : 1;
     }
     const auto service = [](bool is_on, size_t count) {
       return is_on
                  ? fmt::format("Allowed, read-only, for one tenant and no person; {} issued", count)
                  : "Refused";
     };
-    say("## Who can connect");
-    say("There is no anonymous access. An assistant acts as the person who connected it, with that "
+    paragraph("## Who can connect");
+    paragraph(
+        "There is no anonymous access. An assistant acts as the person who connected it, with that "
         "person's role and tenant. A revocation holds from the next request, and within a second "
         "on other nodes.");
     std::vector<Strings> rows{
@@ -124,21 +129,22 @@ class ReportWriter {
         {"Client credentials", service(settings_.auth.client_credentials, clients.size())},
         {"Tenants", fmt::format("{}, of which {} share a database{}", tenants.size(), sharing,
                                 settings_.shared_sources ? "" : "; sharing is forbidden")},
-        {"Assistants admitted", choosy == 0
+        {"Assistants admitted", restricted == 0
                                     ? "Any MCP client"
                                     : fmt::format("Only those on a list, for {}; any for the rest",
-                                                  counted(choosy, "tenant"))}};
+                                                  counted(restricted, "tenant"))}};
     for (const SwitchRecord& one : off) {
       if (one.target.kind == "everything" || one.target.kind == "tool")
         rows.push_back({"Turned off now", markdownCode(one.target.words())});
     }
-    tabulate(rows, "");
+    table(rows);
     return {};
   }
 
   void writeTiers() {
-    say("## What is exposed");
-    say("The classes `pii` and `financial` cannot be written by an entity's tools, and "
+    paragraph("## What is exposed");
+    paragraph(
+        "The classes `pii` and `financial` cannot be written by an entity's tools, and "
         "`credential` and `internal` cannot be exposed: a publish that says otherwise is refused. "
         "Tables and columns that were added after this publish are invisible, and Postern's own "
         "tables are never exposed.");
@@ -165,7 +171,7 @@ class ReportWriter {
         rows.push_back({markdownCode(name), "Hidden",
                         classes.contains(name) ? classes.at(name) : "", "", decided(name)});
     }
-    tabulate(rows, "There are no entities.");
+    table(rows, "There are no entities.");
   }
 
   Strings ruleRow(const Entity& entity, const Exposure& exposure, const std::string& role,
@@ -199,14 +205,14 @@ class ReportWriter {
   }
 
   void writeRules() {
-    say("## Rows and fields, by role");
+    paragraph("## Rows and fields, by role");
     std::vector<Strings> rows{
         {"Entity", "Role", "Operations", "Rows", "Fields shown", "Fields withheld"}};
     for (const auto& [name, exposure] : surface_.exposures) {
       for (const auto& [role, policy] : exposure.policies())
         rows.push_back(ruleRow(*surface_.catalog.find(name), exposure, role, *policy));
     }
-    tabulate(rows, "Every entity is hidden.");
+    table(rows, "Every entity is hidden.");
   }
 
   std::string handlerPlace(const std::string& handler) const {
@@ -214,7 +220,7 @@ class ReportWriter {
   }
 
   void writeOtherTools() {
-    say("## Agents, functions and named tools");
+    paragraph("## Agents, functions and named tools");
     std::vector<Strings> agents{{"Agent", "Tool", "Roles", "Runs"}};
     for (const Agent& agent : surface_.agents) {
       agents.push_back({markdownCode(agent.name), markdownCode(agent.tool), rolesLabel(agent.roles),
@@ -225,7 +231,7 @@ class ReportWriter {
     }
     for (const std::string& name : inventory_.excluded_agents)
       agents.push_back({markdownCode(name), "none: excluded", "", ""});
-    tabulate(agents, "No agent is exposed.");
+    table(agents, "No agent is exposed.");
     std::vector<Strings> functions{
         {"Function", "Declared as", "Roles", "A person approves each call", "Runs at"}};
     for (const AppFunction& function : surface_.functions) {
@@ -236,21 +242,22 @@ class ReportWriter {
                            rolesLabel(function.roles), function.approval ? "yes" : "no",
                            handlerPlace(function.handler)});
     }
-    tabulate(functions, "No function is exposed.");
+    table(functions, "No function is exposed.");
     if (!handlerPlaces().empty())
-      say("What runs in the application is told who is asking. Postern's rules and classes do not "
+      paragraph(
+          "What runs in the application is told who is asking. Postern's rules and classes do not "
           "govern what that code does or returns.");
     std::vector<Strings> named{{"Named tool", "Reads", "Roles"}};
     for (const NamedTool& tool : surface_.named_tools)
       named.push_back({markdownCode(tool.name), markdownCode(toolFacts(tool, true).at("reads")),
                        rolesLabel(tool.roles)});
-    tabulate(named, "There are no named tools.");
+    table(named, "There are no named tools.");
   }
 
   void writeLimits() {
     const Limits& limits = settings_.limits;
     const AlertSettings& alerts = settings_.alerts;
-    say("## Limits");
+    paragraph("## Limits");
     std::vector<Strings> rows{
         {"Limit", "Value"},
         {"Calls a minute, for each person or key", std::to_string(limits.calls_per_minute)},
@@ -270,7 +277,7 @@ class ReportWriter {
             {"New " + markdownCode(name) + " records a day, for each person",
              exposure.daily_ceiling > 0 ? std::to_string(exposure.daily_ceiling) : "no limit"});
     }
-    tabulate(rows, "");
+    table(rows);
   }
 
   Strings handlerPlaces() const {
@@ -288,13 +295,12 @@ class ReportWriter {
   }
 
   void writeDataPath() {
-    say("## Where data goes");
-    say("Postern reads {}, applies the rules above, and sends the answer to the person's "
+    paragraph("## Where data goes");
+    paragraph(
+        "Postern reads {}, applies the rules above, and sends the answer to the person's "
         "assistant. **So every answer passes through that assistant's provider**, which may keep "
         "it under its own terms. Postern cannot recall or delete it there.",
-        isAirtableUrl(surface_.source)                  ? "a local copy of an Airtable base"
-        : surface_.catalog.dialect == Dialect::Postgres ? "a PostgreSQL database"
-                                                        : "an SQLite database");
+        driverOf(surface_.catalog, surface_.source).description());
     std::vector<Strings> rows{{"Postern also sends", "To"}};
     const bool has_own_loop = std::any_of(surface_.agents.begin(), surface_.agents.end(),
                                           [](const Agent& agent) { return agent.handler.empty(); });
@@ -309,11 +315,11 @@ class ReportWriter {
       rows.push_back({"Notices of proposals", destinationOf(settings_.approvals.webhook_url)});
     if (!settings_.alerts.webhook_url.empty())
       rows.push_back({"Alerts", destinationOf(settings_.alerts.webhook_url)});
-    tabulate(rows, "Postern sends records nowhere else.");
+    table(rows, "Postern sends records nowhere else.");
   }
 
   void writeRetention() {
-    say("## What Postern keeps");
+    paragraph("## What Postern keeps");
     std::vector<Strings> rows{
         {"What", "How long"},
         {fmt::format("The audit trail, a keyed hash chain: who called which tool, when, and the "
@@ -332,16 +338,17 @@ class ReportWriter {
     if (!surface_.agents.empty())
       rows.push_back({"Conversations with agents, each private to its person",
                       counted(settings_.chat.expire_days, "day") + " after the last message"});
-    if (isAirtableUrl(surface_.source))
+    if (driverFor(surface_.source).isMirrored())
       rows.push_back({"The copy of the published fields, and of those that rules need",
                       "Until the next refresh replaces it"});
-    tabulate(rows, "");
+    table(rows);
   }
 
   Status writeChanges() {
     const GovernanceSettings& governance = settings_.governance;
-    say("## Changes");
-    say("{} {} Whoever can run commands on the server can appoint admins and act under their "
+    paragraph("## Changes");
+    paragraph(
+        "{} {} Whoever can run commands on the server can appoint admins and act under their "
         "names; the trail records that.",
         governance.governed ? "Governed mode is on: a publish or a rollback needs a recorded "
                               "change request for exactly that surface, a decision for every "
@@ -363,22 +370,22 @@ class ReportWriter {
                                : "nobody",
            markdownCode(by.reason)});
     }
-    tabulate(rows, "");
+    table(rows);
     return {};
   }
 
   Status writeReviews() {
     ASSIGN_OR_RETURN(const auto due, reviewDue(reading_, settings_));
     ASSIGN_OR_RETURN(const auto sign_offs, listSignOffs(reading_));
-    say("## Reviews");
-    say("A review is due every {}. The next {} due on {}.",
-        counted(settings_.governance.review_days, "day"),
-        due.value() < now_ ? "is **overdue**: it was" : "is", dayOfTime(*due));
+    paragraph("## Reviews");
+    paragraph("A review is due every {}. The next {} due on {}.",
+              counted(settings_.governance.review_days, "day"),
+              due.value() < now_ ? "is **overdue**: it was" : "is", dayOfTime(*due));
     std::vector<Strings> rows{{"Date", "Publish", "Signed off by", "Note"}};
     for (const SignOff& one : sign_offs)
       rows.push_back({dayOfTime(one.time), std::to_string(one.publication),
                       markdownCode(one.signer), markdownCode(one.note)});
-    tabulate(rows, "Nobody has signed off a review yet.");
+    table(rows, "Nobody has signed off a review yet.");
     return {};
   }
 

@@ -1,14 +1,15 @@
-#include "cli/deployment.h"
-#include "cli/terminal.h"
-#include "db/postgres/url.h"
+#include "config/config.h"
+#include "identity/accounts/labels.h"
+#include "operations/backup/backup.h"
+#include "state/location.h"
 #include "state/move.h"
 
 namespace postern {
 namespace {
 
-// The config's text with "state" set, and all else as its owner wrote it.
+// Returns the config's text with "state" set, and everything else as its owner wrote it.
 std::string withStateUrl(const JsonFile& config, const std::string& url) {
-  std::string text = config.text.substr(0, config.text.size() - 1);  // Less the added line break.
+  std::string text = config.text.substr(0, config.text.size() - 1);  // Parsing added a line break.
   const std::string entry = R"("state": )" + toJson(url);
   if (!config.root.contains("state"))
     return text.insert(config.offsets.at("/source"), entry + ",\n  ");
@@ -20,13 +21,15 @@ std::string withStateUrl(const JsonFile& config, const std::string& url) {
 
 }  // namespace
 
-Status stateMoveCommand(const Options& options) {
-  const std::string& url = options.name;
-  if (!isPostgresUrl(url)) {
+Status moveStateTo(const Deployment& deployment, const Actor& actor, const std::string& url) {
+  RETURN_IF_ERROR(actor.requireAllTenants());
+  RETURN_IF_ERROR(
+      checkLabel("A reason", actor.reason));  // The audit record comes too late to refuse it.
+  if (!isSharedStateUrl(url)) {
     RETURN_IF_ERROR(expandEnvironment(url));
     return fail(Code::BadRequest, "state move takes a postgres:// URL.");
   }
-  ASSIGN_OR_RETURN(const Config config, readConfig(options.folder));
+  ASSIGN_OR_RETURN(const Config config, readConfig(deployment.folder()));
   const std::string edited = withStateUrl(config.file, url);
   if (const auto reread = parseJsonFile("", edited);
       !reread || textMember(reread->root, "state") != url) {
@@ -34,19 +37,20 @@ Status stateMoveCommand(const Options& options) {
                 R"({}: Write this key and its value plainly, with no comment between.)",
                 config.file.position("/state"));
   }
-  ASSIGN_OR_RETURN(const auto from, openState(options.folder));
+  ASSIGN_OR_RETURN(const auto from, deployment.openState());
   if (from->isShared()) {
     return fail(
         Code::Conflict,
         R"("state" is on PostgreSQL already. To move state from a file, point it at that file first.)");
   }
-  ASSIGN_OR_RETURN(const auto to, openPostgresStore(url));
+  ASSIGN_OR_RETURN(const auto to, openStore(url, deployment.folder()));
   ASSIGN_OR_RETURN(const int64_t rows, moveState(*from, *to));
-  printNotice(fmt::format("Moved {}. Restart any running server.", counted(rows, "row")));
-  RETURN_IF_ERROR(writeFile(options.folder / kConfigName, edited));
-  warnOfPassword(url);
-  RETURN_IF_ERROR(openState(options.folder));  // Remembers it, for when the config has a mistake.
-  return to->write([](Transaction& writing) { return auditChange(writing, "state-move", ""); });
+  deployment.notify(fmt::format("Moved {}. Restart any running server.", counted(rows, "row")));
+  RETURN_IF_ERROR(writeFile(deployment.folder() / kConfigName, edited));
+  deployment.warnOfPassword(url);
+  RETURN_IF_ERROR(deployment.openState());  // This makes the folder remember the new URL.
+  return to->write(
+      [&](Transaction& writing) { return actor.audit(writing, {.event = "state-move"}); });
 }
 
 }  // namespace postern

@@ -1,16 +1,14 @@
-#include "cli/init_base44.h"
-
-#include "cli/deployment.h"
-#include "cli/terminal.h"
+#include "base/printable.h"
 #include "operations/base44/definition.h"
 #include "operations/base44/project.h"
 #include "operations/base44/tables.h"
+#include "operations/init/starters.h"
 
 namespace postern {
 namespace {
 
-// As the config names it: from the deployment, like every other path. People also type it from
-// where they stand, or name the project around it.
+// Returns the Base44 folder as the config should name it. The typed path may be relative to the
+// deployment or to the working directory, and may name the project that contains the folder.
 Path findBase44Folder(const Path& typed, const Path& deployment) {
   std::error_code error;
   for (const Path& start : {typed, std::filesystem::absolute(typed, error)}) {
@@ -35,28 +33,28 @@ std::string nameOfBase44App(const Base44App& app, const Path& folder) {
 
 }  // namespace
 
-Status initFromBase44(const Options& options) {
-  if (!options.expose.empty() || !options.role.empty() || !options.name.empty())
+Result<std::string> initFromBase44(const Deployment& deployment, const InitRequest& request) {
+  if (request.exposes_reads || !request.role.empty() || !request.app.empty())
     return fail(
         Code::BadRequest,
         "A Base44 folder says itself what is exposed. Leave out --expose, --role and --app.");
-  const Path folder = findBase44Folder(options.source.substr(kBase44Scheme.size()), options.folder);
-  ASSIGN_OR_RETURN(const Base44App app, readBase44App(options.folder / folder));
-  const std::string records = options.records.empty() ? "sqlite:records.db" : options.records;
-  RETURN_IF_ERROR(extendTables(app, records, options.folder));
-  const Path config = (options.folder / kConfigName).lexically_normal();
+  const Path folder =
+      findBase44Folder(request.source.substr(kBase44Scheme.size()), deployment.folder());
+  ASSIGN_OR_RETURN(const Base44App app, readBase44App(deployment.folder() / folder));
+  const std::string records = request.records.empty() ? "sqlite:records.db" : request.records;
+  RETURN_IF_ERROR(extendTables(app, records, deployment.folder()));
+  const Path config = configPath(deployment);
   RETURN_IF_ERROR(
-      writeFile(config, base44StarterConfig(app, nameOfBase44App(app, options.folder / folder),
+      writeFile(config, base44StarterConfig(app, nameOfBase44App(app, deployment.folder() / folder),
                                             folder.string(), records)));
-  warnOfPassword(records);
-  for (const std::string& notice : app.notices) printNotice(printable(notice));
-  printNotice(
-      fmt::format("Wrote {}, and made empty tables for {}. Postern does not connect to Base44's "
-                  "hosted data: load an export "
-                  "with \"postern import\". Check what is exposed with \"postern review\", then "
-                  "run \"postern publish\".",
-                  config.string(), counted(std::ssize(app.entities), "entity", "entities")));
-  return {};
+  deployment.warnOfPassword(records);
+  for (const std::string& notice : app.notices) deployment.notify(printable(notice));
+  return fmt::format(
+      "Wrote {}, and made empty tables for {}. Postern does not connect to Base44's "
+      "hosted data: load an export "
+      "with \"postern import\". Check what is exposed with \"postern review\", then "
+      "run \"postern publish\".",
+      config.string(), counted(std::ssize(app.entities), "entity", "entities"));
 }
 
 }  // namespace postern

@@ -1,4 +1,4 @@
-#include "cli/editor_schema.h"
+#include "operations/init/editor_schema.h"
 
 #include "base/assets.h"
 #include "config/config.h"
@@ -12,7 +12,7 @@ Status attachEditorSchema(const Path& folder) {
   if (std::error_code error; !std::filesystem::exists(folder / kName, error))
     RETURN_IF_ERROR(writeFile(folder / kName, editorSchema()));
   ASSIGN_OR_RETURN(JsonFile config, readConfigFile(folder));
-  config.text.pop_back();  // The line break that parsing added.
+  config.text.pop_back();  // Parsing added a line break.
   config.text.insert(config.offsets.at("/name"), fmt::format("\"$schema\": \"./{}\",\n  ", kName));
   return writeFile(folder / kConfigName, config.text);
 }

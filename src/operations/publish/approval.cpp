@@ -1,7 +1,8 @@
-#include "operations/publish/publishing.h"
+#include "operations/publish/approval.h"
 
 #include "identity/accounts/admins.h"
 #include "identity/accounts/person_lookup.h"
+#include "operations/accounts/user_lookup.h"
 #include "operations/publish/change_requests.h"
 #include "operations/publish/global_admins.h"
 #include "operations/publish/review.h"
@@ -9,14 +10,14 @@
 namespace postern {
 namespace {
 
-// An approval lapses with its giver's rights.
+// An approval counts only while the person who gave it is still an active global admin.
 Status checkApprover(Transaction& reading, const Settings& settings, const ChangeRequest& request) {
   const auto person =
       activePerson(reading, settings.auth.provider, request.decider_tenant, request.decider_id);
   if (!person && person.error().code == Code::Unavailable) return fail(person.error());
   if (person && *person && accountOfCaller(**person) == request.decider_account) {
-    Status standing = checkGlobalAdmin(reading, settings, **person);
-    if (standing || standing.error().code != Code::NotAllowed) return standing;
+    Status is_admin = checkGlobalAdmin(reading, settings, **person);
+    if (is_admin || is_admin.error().code != Code::NotAllowed) return is_admin;
   }
   return fail(Code::NotAllowed,
               "Not published: {} approved change request {}, and is no longer an admin in good "
@@ -54,25 +55,24 @@ Result<ChangeRequest> approvedRequestFor(Transaction& reading, const Publication
 
 }  // namespace
 
-Result<Attribution> admitDraft(Transaction& reading, const Publication* live, const Draft& draft,
-                               Attribution wish) {
-  RETURN_IF_ERROR(checkReason(wish.reason));
+Result<Attribution> checkApproval(Transaction& reading, const Publication* live, const Draft& draft,
+                                  Attribution requested) {
+  RETURN_IF_ERROR(checkReason(requested.reason));
   const bool is_governed = live != nullptr && live->settings().governance.governed;
   if (is_governed || draft.settings.governance.governed) RETURN_IF_ERROR(checkAllDecided(draft));
-  if (live == nullptr || isLive(*live, draft)) return wish;
-  const auto request = approvedRequestFor(reading, *live, draft, wish.restores);
+  if (live == nullptr || isLive(*live, draft)) return requested;
+  const auto request = approvedRequestFor(reading, *live, draft, requested.restores);
   if (request)
     return Attribution{request->author, request->reason, request->decider, request->number,
-                       wish.restores};
+                       requested.restores};
   if (is_governed || request.error().code != Code::NotAllowed) return fail(request.error());
-  return wish;
+  return requested;
 }
 
-Result<PublicationPtr> publishIfAdmitted(Transaction& writing, const Draft& draft,
-                                         const Attribution& wish, Time now) {
-  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
-  ASSIGN_OR_RETURN(const Attribution by, admitDraft(writing, live.get(), draft, wish));
-  return publishDraft(writing, draft, now, by);
+Result<Attribution> attributionOf(Transaction& reading, const Actor& actor, const Author& author) {
+  if (author.name.empty()) return Attribution{actor.by, actor.reason};
+  ASSIGN_OR_RETURN(const Caller person, callerNamed(reading, author.name, author.tenant));
+  return Attribution{globalAdminName(person), actor.reason};
 }
 
 }  // namespace postern

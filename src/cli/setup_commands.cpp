@@ -1,0 +1,91 @@
+#include <array>
+
+#include "cli/deployment.h"
+#include "operations/backup/backup.h"
+#include "operations/doctor/address.h"
+#include "operations/doctor/deployment.h"
+#include "operations/init/init.h"
+
+namespace postern {
+namespace {
+
+Status printFinding(const Finding& finding, bool as_json) {
+  constexpr std::array<const char*, 3> kLevels{"ok", "warning", "fault"};
+  const char* level = kLevels.at(size_t(finding.level));
+  if (as_json) {
+    return printResult(toJson({{"level", level},
+                               {"subject", finding.subject},
+                               {"text", finding.text},
+                               {"fix", textOrNull(finding.fix)}}));
+  }
+  Strings lines = split(finding.text, '\n');
+  if (!finding.fix.empty()) lines.push_back("Fix: " + finding.fix);
+  for (std::string& line : lines) line = printable(line);
+  return printResult(fmt::format("{:<8}{:<10}{}", level, finding.subject,
+                                 join(lines, "\n" + std::string(18, ' '))));
+}
+
+}  // namespace
+
+Status initCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  const InitRequest request{.source = options.source,
+                            .app = options.name,
+                            .role = options.role,
+                            .records = options.records,
+                            .exposes_reads = !options.expose.empty(),
+                            .with_sample = options.sample};
+  ASSIGN_OR_RETURN(const std::string summary, initDeployment(deployment, actor, request));
+  printNotice(summary);
+  return {};
+}
+
+Status doctorCommand(const Options& options) {
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Findings findings, options.url.empty()
+                                                ? Result<Findings>(checkDeployment(deployment))
+                                                : checkAddress(options.url));
+  int64_t faults = 0;
+  for (const Finding& finding : findings.all) {
+    RETURN_IF_ERROR(printFinding(finding, options.json));
+    faults += finding.level == Finding::Level::Fault;
+  }
+  if (faults > 0) return fail(Code::InvalidConfig, "Found {}.", counted(faults, "fault"));
+  printNotice("Found no fault.");
+  return {};
+}
+
+Status backupCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  RETURN_IF_ERROR(backUpState(deployment, actor, options.input));
+  printNotice(fmt::format("Wrote {}. It holds signing keys: keep it private.",
+                          printable(options.input.string())));
+  return {};
+}
+
+Status restoreCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Restored restored, restoreState(deployment, actor, options.input));
+  printNotice("Restored. Every token, sign-in and invitation has ended.");
+  if (!restored.replaced.empty())
+    printNotice("The state that it replaced is kept as " + restored.replaced.string() + ".");
+  printNotice(
+      restored.continues_trail
+          ? "That state's trail goes on, and what it had removed or turned off stays so."
+          : "What happened after the backup is not known: the trail goes on from there, "
+            "and keys that were removed since are valid again. Remove them before serving.");
+  printNotice(
+      "Assistants are turned off. Check \"diff\", \"user list\" and \"disabled\", and then run "
+      "\"postern enable everything\".");
+  return {};
+}
+
+Status stateMoveCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  return moveStateTo(deploymentOf(options), actor, options.name);
+}
+
+}  // namespace postern

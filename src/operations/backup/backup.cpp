@@ -1,0 +1,84 @@
+#include "operations/backup/backup.h"
+
+#include "audit/chain.h"
+#include "base/crypto.h"
+#include "cli/source_setup.h"  // TRANSITIONAL
+#include "state/backup.h"
+#include "state/location.h"
+
+namespace postern {
+namespace {
+
+Result<Path> stateFile(const Deployment& deployment) {
+  ASSIGN_OR_RETURN(const std::string url, deployment.stateUrl());
+  return stateFileOf(url, deployment.folder());
+}
+
+// Opening the file also migrates it to the present format.
+Status verifyTrailIn(const Path& file) {
+  ASSIGN_OR_RETURN(const auto store, openSqliteStore(file));
+  RETURN_IF_ERROR(verifyAudit(*store));
+  return {};
+}
+
+// Any token or link in a backup may since have been used up or revoked, and its keys replaced.
+Result<Revoked> revokeEverythingIn(const Path& file, const Actor& actor) {
+  ASSIGN_OR_RETURN(const auto store, openSqliteStore(file));
+  return store->write([&](Transaction& writing) -> Result<Revoked> {
+    RETURN_IF_ERROR(actor.audit(writing, {.event = "state-restore"}));
+    RETURN_IF_ERROR(writing.execute("DELETE FROM invitations", {}));
+    RETURN_IF_ERROR(rotateSigningKeys(writing, actor));
+    RETURN_IF_ERROR(turnOff(writing, IncidentTarget::everything(), actor));
+    return revokeTokens(writing, IncidentTarget::everything(), actor);
+  });
+}
+
+// All the work is done on `copy`, which takes the place of `file` in the last step.
+Result<Restored> restoreByWayOf(const Path& copy, Deployment& deployment, const Actor& actor,
+                                const Path& backup, const Path& file) {
+  RETURN_IF_ERROR(copyState(backup, copy));
+  if (const Status verified = verifyTrailIn(copy); !verified) {
+    if (verified.error().code != Code::Tampered) return fail(verified.error());
+    deployment.warn("the backup's trail does not verify. " + verified.error().message);
+  }
+  const Path aside = fmt::format("{}.replaced-{}", file.string(), unixMillis(actor.now));
+  Restored restored{std::filesystem::exists(file) ? aside : Path()};
+  if (!restored.replaced.empty() && verifyTrailIn(file)) {
+    const Result<bool> carried = carryForward(file, copy);
+    if (!carried) deployment.warn(carried.error().detail);
+    restored.continues_trail = carried.value_or(false);
+  }
+  ASSIGN_OR_RETURN(const Revoked revoked, revokeEverythingIn(copy, actor));
+  RETURN_IF_ERROR(replaceState(file, copy, aside));
+  RETURN_IF_ERROR(deployment.state());
+  RETURN_IF_ERROR(tellSourcesOrWarn(deployment.folder(), **deployment.state(), revoked));
+  return restored;
+}
+
+}  // namespace
+
+// The copy comes before the audit record, so that a state that cannot be written, or has an older
+// format, is saved as it is.
+Status backUpState(Deployment& deployment, const Actor& actor, const Path& backup) {
+  RETURN_IF_ERROR(actor.requireAllTenants());
+  ASSIGN_OR_RETURN(const Path file, stateFile(deployment));
+  RETURN_IF_ERROR(copyState(file, backup));
+  const Status recorded = deployment.write(
+      [&](Transaction& writing) { return actor.audit(writing, {.event = "state-backup"}); });
+  if (!recorded) deployment.warn("it is not in the trail. " + recorded.error().message);
+  return {};
+}
+
+Result<Restored> restoreState(Deployment& deployment, Actor actor, const Path& backup) {
+  RETURN_IF_ERROR(actor.requireAllTenants());
+  if (actor.reason.empty()) actor.reason = "Restored from a backup";
+  ASSIGN_OR_RETURN(const Path file, stateFile(deployment));
+  RETURN_IF_ERROR(checkStateIsIdle(file));
+  RETURN_IF_ERROR(makePrivateFolder(file.parent_path()));
+  const Path copy = file.string() + ".restoring-" + hex(randomBytes(4));
+  Result<Restored> restored = restoreByWayOf(copy, deployment, actor, backup, file);
+  removeState(copy);
+  return restored;
+}
+
+}  // namespace postern
