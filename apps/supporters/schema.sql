@@ -127,8 +127,19 @@ CREATE TABLE VaultDocument (
   source TEXT,
   body TEXT
 );
+-- REPLACE removes a row without running its delete triggers. So each insert first notes here the row
+-- that has its id, if there is one, and the trigger that follows the insert accounts for that row.
+CREATE TABLE replaced_row (
+  row_id INTEGER, supporter_id TEXT, campaign_id TEXT, date DATE, amount NUMERIC(14,2), status TEXT, recurring BOOLEAN
+);
+
 CREATE VIRTUAL TABLE VaultDocument_fts USING fts5(title, body, tokenize = 'porter unicode61');
+CREATE TRIGGER VaultDocument_adding BEFORE INSERT ON VaultDocument BEGIN
+  DELETE FROM replaced_row;
+  INSERT INTO replaced_row (row_id) SELECT rowid FROM VaultDocument WHERE id = new.id;
+END;
 CREATE TRIGGER VaultDocument_fts_insert AFTER INSERT ON VaultDocument BEGIN
+  DELETE FROM VaultDocument_fts WHERE rowid = (SELECT row_id FROM replaced_row);
   INSERT INTO VaultDocument_fts (rowid, title, body) VALUES (new.rowid, new.title, new.body);
 END;
 CREATE TRIGGER VaultDocument_fts_update AFTER UPDATE ON VaultDocument BEGIN
@@ -140,8 +151,7 @@ CREATE TRIGGER VaultDocument_fts_delete AFTER DELETE ON VaultDocument BEGIN
 END;
 
 -- The rest is kept by triggers, so that no tool has to read every gift. Days are Julian day
--- numbers, and months are 12 * year + month. Change a record with UPDATE or an upsert: REPLACE
--- skips SQLite's delete triggers.
+-- numbers, and months are 12 * year + month.
 
 CREATE TABLE SupporterSummary (
   supporter_id TEXT NOT NULL PRIMARY KEY,
@@ -283,8 +293,20 @@ CREATE TRIGGER mend_dates INSTEAD OF INSERT ON mend BEGIN
   WHERE supporter_id = new.supporter_id;
 END;
 
-CREATE TRIGGER donation_added AFTER INSERT ON Donation BEGIN
+CREATE TRIGGER donation_adding BEFORE INSERT ON Donation BEGIN
+  DELETE FROM replaced_row;
+  INSERT INTO replaced_row
+  SELECT rowid, supporter_id, campaign_id, date, amount, status, recurring FROM Donation WHERE id = new.id;
+END;
+
+CREATE TRIGGER donation_added AFTER INSERT ON Donation WHEN NOT EXISTS (SELECT 1 FROM replaced_row) BEGIN
   INSERT INTO tally VALUES (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring, 1);
+END;
+
+CREATE TRIGGER donation_replaced AFTER INSERT ON Donation WHEN EXISTS (SELECT 1 FROM replaced_row) BEGIN
+  INSERT INTO tally SELECT supporter_id, campaign_id, date, amount, status, recurring, -1 FROM replaced_row;
+  INSERT INTO tally VALUES (new.supporter_id, new.campaign_id, new.date, new.amount, new.status, new.recurring, 1);
+  INSERT INTO mend SELECT supporter_id, date, 12 * substr(date, 1, 4) + substr(date, 6, 2) FROM replaced_row;
 END;
 
 CREATE TRIGGER donation_changed AFTER UPDATE ON Donation
@@ -296,6 +318,8 @@ WHEN (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.r
 END;
 
 CREATE TRIGGER donation_left AFTER DELETE ON Donation BEGIN
+  -- With recursive_triggers on, REPLACE does run this trigger, and the row must not be taken out twice.
+  DELETE FROM replaced_row;
   INSERT INTO tally VALUES (old.supporter_id, old.campaign_id, old.date, old.amount, old.status, old.recurring, -1);
   INSERT INTO mend VALUES (old.supporter_id, old.date, 12 * substr(old.date, 1, 4) + substr(old.date, 6, 2));
 END;
@@ -375,8 +399,12 @@ WHEN new.supporter_id IS NOT NULL BEGIN
   WHERE supporter_id = new.supporter_id;
 END;
 
+CREATE TRIGGER volunteering_adding BEFORE INSERT ON Volunteering BEGIN
+  DELETE FROM replaced_row;
+  INSERT INTO replaced_row (supporter_id) SELECT supporter_id FROM Volunteering WHERE id = new.id;
+END;
 CREATE TRIGGER volunteering_added AFTER INSERT ON Volunteering BEGIN
-  INSERT INTO review_activity VALUES (new.supporter_id);
+  INSERT INTO review_activity SELECT new.supporter_id UNION ALL SELECT supporter_id FROM replaced_row;
 END;
 CREATE TRIGGER volunteering_changed AFTER UPDATE ON Volunteering BEGIN
   INSERT INTO review_activity SELECT old.supporter_id UNION SELECT new.supporter_id;
@@ -385,8 +413,12 @@ CREATE TRIGGER volunteering_left AFTER DELETE ON Volunteering BEGIN
   INSERT INTO review_activity VALUES (old.supporter_id);
 END;
 
+CREATE TRIGGER engagement_adding BEFORE INSERT ON Engagement BEGIN
+  DELETE FROM replaced_row;
+  INSERT INTO replaced_row (supporter_id) SELECT supporter_id FROM Engagement WHERE id = new.id;
+END;
 CREATE TRIGGER engagement_added AFTER INSERT ON Engagement BEGIN
-  INSERT INTO review_activity VALUES (new.supporter_id);
+  INSERT INTO review_activity SELECT new.supporter_id UNION ALL SELECT supporter_id FROM replaced_row;
 END;
 CREATE TRIGGER engagement_changed AFTER UPDATE ON Engagement BEGIN
   INSERT INTO review_activity SELECT old.supporter_id UNION SELECT new.supporter_id;
@@ -395,8 +427,12 @@ CREATE TRIGGER engagement_left AFTER DELETE ON Engagement BEGIN
   INSERT INTO review_activity VALUES (old.supporter_id);
 END;
 
+CREATE TRIGGER participation_adding BEFORE INSERT ON Participation BEGIN
+  DELETE FROM replaced_row;
+  INSERT INTO replaced_row (supporter_id) SELECT supporter_id FROM Participation WHERE id = new.id;
+END;
 CREATE TRIGGER participation_added AFTER INSERT ON Participation BEGIN
-  INSERT INTO review_activity VALUES (new.supporter_id);
+  INSERT INTO review_activity SELECT new.supporter_id UNION ALL SELECT supporter_id FROM replaced_row;
 END;
 CREATE TRIGGER participation_changed AFTER UPDATE ON Participation BEGIN
   INSERT INTO review_activity SELECT old.supporter_id UNION SELECT new.supporter_id;

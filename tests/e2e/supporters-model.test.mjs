@@ -53,7 +53,13 @@ function edit(rows) {
     }
     const [name, value] = random.pick(Object.entries(MAKERS[entity]()));
     record[name] = value;
-    return `UPDATE ${entity} SET ${name} = ${literal(value)} WHERE id = '${record.id}';`;
+    const row = `INTO ${entity} (${Object.keys(record)}) VALUES (${Object.values(record).map(literal)})`;
+    return random.pick([
+      `UPDATE ${entity} SET ${name} = ${literal(value)} WHERE id = '${record.id}';`,
+      `INSERT ${row} ON CONFLICT DO UPDATE SET ${name} = excluded.${name};`,
+      `INSERT OR IGNORE ${row}; REPLACE ${row};`,
+      `PRAGMA recursive_triggers = ON; REPLACE ${row}; PRAGMA recursive_triggers = OFF;`,
+    ]);
   })).join('\n');
 }
 
