@@ -3,7 +3,7 @@
 #include "sources/airtable/client.h"
 #include "sources/airtable/compile.h"
 #include "sources/airtable/mapping_suggestion.h"
-#include "sources/airtable/mirrors.h"
+#include "sources/airtable/mirror_source.h"
 #include "sources/airtable/refresh.h"
 #include "sources/mirrors.h"
 #include "sources/sqlite/sqlite_driver.h"

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "db/sqlite/errors.h"
-#include "sources/sqlite/reader.h"
+#include "sources/sqlite/reading/reader.h"
 #include "sources/sqlite/sqlite_editor.h"
 
 namespace postern {

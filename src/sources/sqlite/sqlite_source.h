@@ -5,9 +5,9 @@
 
 #include "base/files.h"
 #include "sources/source.h"
-#include "sources/sqlite/file_turns.h"
-#include "sources/sqlite/idle_readers.h"
-#include "sources/sqlite/read_threads.h"
+#include "sources/sqlite/file_scheduler.h"
+#include "sources/sqlite/reading/idle_readers.h"
+#include "sources/sqlite/reading/read_threads.h"
 
 namespace postern {
 

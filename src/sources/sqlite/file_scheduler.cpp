@@ -1,11 +1,11 @@
-#include "sources/sqlite/file_turns.h"
+#include "sources/sqlite/file_scheduler.h"
 
 #include <algorithm>
 #include <thread>
 #include <utility>
 
 #include "db/sqlite/errors.h"
-#include "sources/sqlite/idle_readers.h"
+#include "sources/sqlite/reading/idle_readers.h"
 
 namespace postern {
 namespace {

@@ -1,4 +1,4 @@
-#include "sources/airtable/mirrors.h"
+#include "sources/airtable/mirror_source.h"
 
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>

@@ -1,4 +1,4 @@
-#include "sources/sqlite/read_threads.h"
+#include "sources/sqlite/reading/read_threads.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "sources/sqlite/reader.h"
+#include "sources/sqlite/reading/reader.h"
 
 #include "sources/proposal_tables.h"
 #include "sources/sqlite/sqlite_writer.h"

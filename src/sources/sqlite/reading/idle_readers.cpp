@@ -1,8 +1,8 @@
-#include "sources/sqlite/idle_readers.h"
+#include "sources/sqlite/reading/idle_readers.h"
 
 #include <algorithm>
 
-#include "sources/sqlite/reader.h"
+#include "sources/sqlite/reading/reader.h"
 
 namespace postern {
 namespace {
