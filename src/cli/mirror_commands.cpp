@@ -97,11 +97,12 @@ Status mirrorProposeCommand(const Options& options) {
                 R"(A mapping needs tables to fill. Add "airtable": {{"schema": "schema.sql"}}.)");
   }
   ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  ASSIGN_OR_RETURN(const MappingSuggestion proposal, suggestMapping(config, *store, options.name));
+  ASSIGN_OR_RETURN(const MappingSuggestion suggestion,
+                   suggestMapping(config, *store, options.name));
   printNotice(fmt::format(
       R"(A guess, with {} marked CHECK. Put it in "airtable", as "tenants": {{"ID": ...}}.)",
-      counted(proposal.doubts, "doubt")));
-  return printResult("{\n" + proposal.text + "}");
+      counted(suggestion.doubts, "doubt")));
+  return printResult("{\n" + suggestion.text + "}");
 }
 
 }  // namespace postern

@@ -11,7 +11,7 @@ Status OwnerTransaction::attempt(const std::function<Status()>& work, bool keeps
   if (!outcome || !keeps) {
     const std::string named = failed_constraint_;
     if (const auto undone = run("ROLLBACK TO attempt"); !undone) {
-      // A trigger can end the whole transaction.
+      // A trigger can end the whole transaction, and the savepoint with it.
       failed_constraint_ = named;
       return fail(Code::Unavailable, "{}", (outcome ? undone.error() : outcome.error()).message);
     }

@@ -5,19 +5,19 @@
 
 #include "base/result.h"
 
-// What reading needs to know of the books: the tables that Postern keeps inside a writable source.
-// sources/sql/proposal_tables.sql defines them.
+// What a read needs to know of the proposal tables, which Postern keeps inside a source that it
+// writes to. sources/sql/proposal_tables.sql defines them.
 namespace postern {
 
-/// Never entities, in any source.
+/// These tables are never entities, in any source.
 constexpr auto kProposalTables = std::to_array<std::string_view>(
     {"ai_proposals", "ai_connection_settings", "ai_activity_log", "ai_quota_usage",
      "ai_direct_writes", "ai_change_details", "ai_postern_format"});
 
-/// On PostgreSQL, where those are that the application has no business with.
+/// The PostgreSQL schema for those of the tables that the application has no reason to read.
 constexpr std::string_view kPrivateSchema = "postern";
 
-/// What follows the name of ai_connection_settings to find a pause, by tenant, user and client.
+/// Finds a pause in ai_connection_settings. Its parameters are the tenant, user and client.
 constexpr std::string_view kPauseClause =
     " WHERE tenant = $1 AND user_id = $2 AND client_id = $3 AND mode = 'paused'";
 

@@ -5,13 +5,14 @@
 // The full-text indexes that search tools rely on.
 namespace postern {
 
-/// The FTS5 table of an SQLite table.
+/// Returns the name of the FTS5 table that indexes an SQLite table.
 std::string searchIndexName(const std::string& table);
 
-/// SQL that makes that index from the rows there are, and keeps it up by triggers.
+/// Returns SQL that builds that index from the existing rows, and keeps it current with triggers.
 std::string sqliteSearchIndex(const SearchTarget& target);
 
-/// The tsvector of a PostgreSQL row, given its two columns as SQL. A GIN index on it is used.
+/// Returns the tsvector of a PostgreSQL row, given its two columns as SQL. A GIN index on this
+/// expression speeds a search up.
 std::string postgresSearchVector(const std::string& title, const std::string& body);
 
 }  // namespace postern

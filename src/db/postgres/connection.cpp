@@ -50,7 +50,7 @@ bool endsTransaction(const PgStatement& statement) {
 
 }  // namespace
 
-// One pipeline, from sending it to its last result. Nothing here blocks.
+// Sends one pipeline and collects its results. Nothing here blocks.
 class PgConnection::Exchange {
  public:
   enum class Need { Nothing, Input, InputOrRoom };
@@ -73,12 +73,13 @@ class PgConnection::Exchange {
       error_ = {Code::InvalidArgument, "Text for this database must be UTF-8, without NUL."};
       is_done_ = true;
     } else {
-      connection.is_lost_ = true;  // Until the end is seen, in case this is abandoned.
+      // It counts as lost until the last result, in case this exchange is abandoned.
+      connection.is_lost_ = true;
       sendAll();
     }
   }
 
-  // Call it again whenever the socket may be ready.
+  // Does what the socket allows now, and returns what to wait for before the next call.
   Need advance() {
     if (is_done_) return Need::Nothing;
     const int unsent = PQflush(handle_);
@@ -112,7 +113,7 @@ class PgConnection::Exchange {
                        });
   }
 
-  // Says whether it is the first failure, and came before the user's own statements had all run.
+  // Keeps the error, and returns true, if it is the first and is not from the bracket's `after`.
   bool noteFailure(Error error) {
     has_failed_ = true;
     if (error_ || (answered_ >= end_of_own_ && statements_.size() > end_of_own_)) return false;
@@ -126,7 +127,7 @@ class PgConnection::Exchange {
     return Need::Nothing;
   }
 
-  // Such input makes the socket no readier.
+  // Input that TLS has already decrypted does not make the socket readable.
   bool hasDecryptedInput() const {
     const auto* tls = static_cast<const SSL*>(PQsslStruct(handle_, "OpenSSL"));
     return tls != nullptr && SSL_pending(tls) > 0;
@@ -160,7 +161,7 @@ class PgConnection::Exchange {
     }
   }
 
-  // Row by row, libpq never holds what will be dropped.
+  // In single-row mode libpq never holds the rows that will be dropped.
   void startStatement() {
     if (answered_ < statements_.size() && statements_[answered_]->most_bytes > 0)
       PQsetSingleRowMode(handle_);
@@ -187,13 +188,13 @@ class PgConnection::Exchange {
 
   PgConnection& connection_;
   PGconn* const handle_;
-  // The user's own lie between those of the bracket.
+  // The user's own statements lie between those of the bracket.
   std::vector<const PgStatement*> statements_;
   size_t first_own_ = 0;
   size_t end_of_own_ = 0;
   PgResults results_;
   size_t answered_ = 0;
-  // Of the statement that is being sent.
+  // These three hold the parameters of the statement that is being sent.
   Strings texts_;
   std::vector<const char*> values_;
   std::vector<Oid> types_;
@@ -209,7 +210,8 @@ Deadline secondsFromNow(int seconds) {
 
 Result<std::unique_ptr<PgConnection>> PgConnection::open(const std::string& url) {
   ASSIGN_OR_RETURN(const std::string expanded, checkedPostgresUrl(url));
-  // The URL overrides what comes before it, and not what follows. Poolers accept all of these.
+  // The URL, given as dbname, overrides the keys before it but not those after it. Poolers accept
+  // all of these keys.
   const std::array<const char*, 7> keys{"connect_timeout",
                                         "keepalives_idle",
                                         "tcp_user_timeout",

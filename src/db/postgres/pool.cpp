@@ -26,9 +26,9 @@ Async<PgPool::LeasePtr> PgPool::lease(std::string holder) {
 
 PgPool::LeasePtr PgPool::leaseBlocking(const std::string& holder) {
   if (!tryAdmit(holder)) {
-    const auto turn = std::make_shared<std::promise<void>>();
-    const std::future<void> has_come = turn->get_future();
-    await({holder, [turn] { turn->set_value(); }});
+    const auto admitted = std::make_shared<std::promise<void>>();
+    const std::future<void> has_come = admitted->get_future();
+    await({holder, [admitted] { admitted->set_value(); }});
     has_come.wait();
   }
   auto lease = std::make_unique<Lease>(shared_from_this(), holder);
@@ -43,7 +43,7 @@ void PgPool::resize(size_t size) {
 }
 
 void PgPool::dropWaiters() {
-  std::list<Waiter> dropped;  // Once the lock is released.
+  std::list<Waiter> dropped;  // It is destroyed after the lock is released.
   const std::lock_guard lock(mutex_);
   dropped.swap(waiters_);
 }
@@ -84,7 +84,7 @@ void PgPool::release(const std::string& holder, std::unique_ptr<PgConnection> co
   const std::lock_guard lock(mutex_);
   --leased_;
   if (--by_holder_[holder] == 0) by_holder_.erase(holder);
-  // Spares are not counted against the size here, as those just admitted are about to take them.
+  // Spares do not count against the size here, since newly admitted holders are about to take them.
   if (connection && leased_ < size_)
     spares_.push_back({std::move(connection), std::chrono::steady_clock::now()});
   for (auto waiter = waiters_.begin(); waiter != waiters_.end() && leased_ < size_;) {

@@ -11,18 +11,18 @@
 
 namespace postern {
 
-/// A bounded number of places for connections to one database, given out in turn. One holder gets
-/// only most of them, so that its slow work leaves room for others. Thread-safe.
+/// Limits the connections to one database, and hands them out in order of arrival. One holder gets
+/// at most three quarters of them, so that its slow work leaves room for others. Thread-safe.
 class PgPool : public std::enable_shared_from_this<PgPool> {
  public:
-  /// A place in the pool. Its connection is kept for the next lease only if it is reusable.
+  /// The right to one connection. The connection is kept for the next lease if it is reusable.
   class Lease {
    public:
     Lease(std::shared_ptr<PgPool> pool, std::string holder);
     Lease(const Lease&) = delete;
     ~Lease();
 
-    /// Null if none was at hand: open one.
+    /// Null if the pool had no spare connection. The holder then opens one.
     std::unique_ptr<PgConnection> connection;
 
    private:
@@ -33,17 +33,19 @@ class PgPool : public std::enable_shared_from_this<PgPool> {
 
   explicit PgPool(size_t size) : size_(size) {}
 
-  /// Each waits for its turn. Holders have deadlines, so that comes. The first is for reads, which
-  /// can be repeated, so it does not look whether the server has closed the connection.
+  /// Both wait until a lease is free, which happens because holders have deadlines. `lease` is for
+  /// reads, which can be repeated, so it does not check whether the server has closed the
+  /// connection.
   Async<LeasePtr> lease(std::string holder);
   LeasePtr leaseBlocking(const std::string& holder);
 
   void resize(size_t size);
 
-  /// For its owner's end. Coroutines that still wait hold the pool, and neither would be freed.
+  /// Call it before the pool's owner is destroyed. A waiting coroutine and the pool hold each
+  /// other, so neither would be freed.
   void dropWaiters();
 
-  /// Closes the connections that have not been used since then.
+  /// Closes the connections that have not been used since that time.
   void closeIdle(Deadline since);
 
  private:
@@ -56,7 +58,7 @@ class PgPool : public std::enable_shared_from_this<PgPool> {
     Deadline since;
   };
 
-  bool admit(const std::string& holder);  // Needs the lock.
+  bool admit(const std::string& holder);  // Call it with the lock held.
   bool tryAdmit(const std::string& holder);
   void await(Waiter waiter);
   std::unique_ptr<PgConnection> takeSpare();
@@ -67,7 +69,7 @@ class PgPool : public std::enable_shared_from_this<PgPool> {
   size_t leased_ = 0;
   std::map<std::string, size_t> by_holder_;
   std::list<Waiter> waiters_;
-  std::deque<Spare> spares_;  // The latest used comes last.
+  std::deque<Spare> spares_;  // The most recently used comes last.
 };
 
 }  // namespace postern

@@ -10,7 +10,7 @@
 namespace postern {
 namespace {
 
-// bigint, smallint, integer, and numeric, which a sum of them is.
+// The OIDs of bigint, smallint, integer and numeric. A sum of integers is a numeric.
 constexpr std::array<Oid, 4> kIntegerTypes{20, 21, 23, 1700};
 constexpr size_t kUsualCellBytes = 16;
 
@@ -19,9 +19,10 @@ std::string_view errorField(const PGresult* failure, int field) {
   return text == nullptr ? "" : text;
 }
 
-// Says whether the same statement may succeed later. An empty state is a failure of libpq's own.
+// Returns whether the statement may succeed later. An empty SQLSTATE is a failure inside libpq.
 bool isTransient(std::string_view state) {
-  // A lost connection, a conflict with another transaction, a lack of resources, or a shutdown.
+  // These mean a lost connection, a conflict with another transaction, a lack of resources, or a
+  // shutdown.
   return contains(std::array{"", "08", "40", "53", "57", "72"}, state.substr(0, 2)) ||
          contains(std::array{"25P03", "25P04", "55006", "55P03", "58030", "HV00N"}, state);
 }
@@ -142,7 +143,8 @@ Error pgError(const PGresult* failure, const PgStatement& statement) {
   const std::string_view state = errorField(failure, PG_DIAG_SQLSTATE);
   const bool is_in_function = !errorField(failure, PG_DIAG_CONTEXT).empty();
   Error error = errorOfState(state, statement.reads_records, is_in_function);
-  // These classes speak of the connection, the server or the schema, unless a function raised them.
+  // Errors of these classes quote no record, unless a function raised them. They are about the
+  // connection, the server or the schema.
   const bool quotes_nothing =
       contains(std::array{"", "08", "0A", "25", "3F", "42", "53", "55", "57"},
                state.substr(0, 2)) &&

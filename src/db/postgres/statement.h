@@ -16,9 +16,10 @@ struct PgStatement {
   std::string text;
   /// An integer is sent as a bigint. Any other value takes the type that its place gives it.
   std::vector<Value> parameters;
-  /// It reads people's records, which an error's words may quote, so those are not even logged.
+  /// The statement reads people's records. An error may quote them, so its text is not even logged.
   bool reads_records = false;
-  /// If not 0: past this many bytes, one more row is kept and the rest are dropped.
+  /// Once the result has this many bytes, one more row is kept and the rest are dropped. Zero is no
+  /// limit.
   size_t most_bytes = 0;
 };
 
@@ -29,15 +30,15 @@ class PgResult {
   size_t bytes() const { return bytes_.size(); }
   size_t columns() const { return is_integer_.size(); }
 
-  /// Nothing for a null.
+  /// Returns nothing for a null.
   std::optional<std::string_view> cell(size_t row, size_t column) const;
 
-  /// Every row, with a null as empty text.
+  /// Returns every row, with a null as the empty string.
   std::vector<Strings> texts() const;
 
   bool isInteger(size_t column) const { return is_integer_[column]; }
-  int64_t changed() const { return changed_; }  ///< By an INSERT, UPDATE or DELETE.
-  bool isCut() const { return is_cut_; }        ///< Rows were dropped; see most_bytes.
+  int64_t changed() const { return changed_; }  ///< The rows that a write changed.
+  bool isCut() const { return is_cut_; }        ///< Whether most_bytes dropped any rows.
 
   /// Copies in what libpq has received.
   void add(pg_result* part, size_t most_bytes);
@@ -56,13 +57,28 @@ class PgResult {
   bool is_cut_ = false;
 };
 
-/// A value as the text of a parameter. It must not be null.
+/// Reads the cells of one row from left to right, as into the members of a struct.
+class PgCells {
+ public:
+  PgCells(const PgResult& result, size_t row) : result_(result), row_(row) {}
+
+  /// Returns the next cell, with a null as the empty string.
+  std::string text() { return std::string(result_.cell(row_, column_++).value_or("")); }
+  bool flag() { return text() == "t"; }
+
+ private:
+  const PgResult& result_;
+  const size_t row_;
+  size_t column_ = 0;
+};
+
+/// Returns a value as the text of a parameter. A null gives the empty string.
 std::string pgText(const Value& value);
 
-/// The text of a parameter that is an array of these.
+/// Returns the text of an array parameter that has these items.
 std::string pgArray(const Strings& items);
 
-/// Whether PostgreSQL's text can hold it: UTF-8, without NUL.
+/// Returns whether PostgreSQL can hold this text, which must be UTF-8 without NUL.
 bool isPgText(std::string_view text);
 
 /// The server's own account of a failure. Its words may quote records.
@@ -75,7 +91,7 @@ struct PgFault {
 };
 PgFault pgFault(const pg_result* failure);
 
-/// What a failed statement means for whoever asked. The server's words are never in the message.
+/// Returns the error for whoever made the call. The server's own text is never in its message.
 Error pgError(const pg_result* failure, const PgStatement& statement);
 
 }  // namespace postern

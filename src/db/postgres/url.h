@@ -8,13 +8,13 @@
 
 namespace postern {
 
-/// Whether the URL, with ${NAME} expanded, is "postgres://..." or "postgresql://...".
+/// Returns whether the URL, with ${NAME} expanded, is "postgres://..." or "postgresql://...".
 bool isPostgresUrl(std::string_view url);
 
-/// The URL with ${NAME} expanded, if libpq can read it. A refusal quotes no part of it.
+/// Returns the URL with ${NAME} expanded, if libpq can read it. A refusal quotes no part of it.
 Result<std::string> checkedPostgresUrl(std::string_view url);
 
-/// The database that the URL names; empty if it leaves that to a default.
+/// Returns the name of the URL's database, or nothing if the URL leaves that to a default.
 std::string postgresDatabaseName(std::string_view url);
 
 }  // namespace postern

@@ -34,13 +34,14 @@ thread_local std::set<std::string>* quoted_strings = nullptr;
          sqlite3_config(SQLITE_CONFIG_LOG, hear, nullptr) == SQLITE_OK;
 }();
 
-// Of two connections that close at once, each would leave the write-ahead log to the other.
+// If two connections closed at once, each would leave the write-ahead log for the other to delete.
 std::mutex& closingMutexOf(const FileStamp& file) {
   static std::array<std::mutex, 61> mutexes;
   return mutexes.at(file.inode % mutexes.size());
 }
 
-// Opening the file anew to look at it would release this process's locks when that was closed.
+// Returns SQLite's own handle on the file. Closing a second descriptor would release all of this
+// process's locks on it.
 sqlite3_file* mainFileOf(sqlite3* handle) {
   sqlite3_file* file = nullptr;
   sqlite3_file_control(handle, "main", SQLITE_FCNTL_FILE_POINTER, static_cast<void*>(&file));
@@ -111,8 +112,12 @@ void SqliteStatement::rewind() { sqlite3_reset(handle_.get()); }
 
 int SqliteStatement::columnCount() const { return sqlite3_column_count(handle_.get()); }
 
+// An unprotected value is safe to read, since only one thread uses a connection at a time.
 Cell SqliteStatement::cell(int column) const {
-  sqlite3_value* value = sqlite3_column_value(handle_.get(), column);  // No other thread is here.
+  return cellOf(sqlite3_column_value(handle_.get(), column));
+}
+
+Cell cellOf(sqlite3_value* value) {
   const auto bytes = [&](const void* start) {
     return std::string_view(static_cast<const char*>(start), size_t(sqlite3_value_bytes(value)));
   };
@@ -133,7 +138,7 @@ Cell SqliteStatement::cell(int column) const {
 Result<std::unique_ptr<SqliteConnection>> SqliteConnection::open(const Path& path, Mode mode) {
   // An absolute path is never read as a URI or as ":memory:".
   const Path file = std::filesystem::absolute(path);
-  // Taken first, so that a change during the opening shows later.
+  // The stamp is taken first, so that a change made during the opening is noticed later.
   const FileStamp stamp = FileStamp::of(file);
   // SQLite opens a write-protected file for reading alone.
   ASSIGN_OR_RETURN(
@@ -164,7 +169,7 @@ Result<std::unique_ptr<SqliteConnection>> SqliteConnection::openNamed(const std:
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DEFENSIVE, 1, nullptr);
   sqlite3_db_config(handle, SQLITE_DBCONFIG_ENABLE_FKEY, 1, nullptr);
   tolerateMissingCollations(handle);
-  // This takes the place of SQLite's own checkpoints.
+  // Setting this hook turns SQLite's automatic checkpoints off. See `checkpoint`.
   const auto note_commit = [](void* kept, sqlite3* /*handle*/, const char* /*schema*/, int pages) {
     *static_cast<int*>(kept) = pages;
     return SQLITE_OK;
@@ -195,7 +200,7 @@ SqliteConnection::~SqliteConnection() {
     (void)checkpoint();  // If it fails, the next to commit tries again.
   }
   statements_.clear();
-  const std::lock_guard turn(closingMutexOf(stamp_));
+  const std::lock_guard lock(closingMutexOf(stamp_));
   sqlite3_close_v2(handle_);
 }
 
@@ -233,12 +238,14 @@ void SqliteConnection::waitForLocks(bool waits) {
 
 bool SqliteConnection::inTransaction() const { return sqlite3_get_autocommit(handle_) == 0; }
 
-Strings SqliteConnection::quotedStringsIn(const std::string& sql) {
+Strings SqliteConnection::quotedStringsIn(const std::string& sql,
+                                          const std::function<void(sqlite3_stmt*)>& inspect) {
   std::set<std::string> found;
   sqlite3_stmt* prepared = nullptr;
   quoted_strings = &found;
   sqlite3_prepare_v2(handle_, sql.c_str(), -1, &prepared, nullptr);
   quoted_strings = nullptr;
+  if (inspect && prepared != nullptr) inspect(prepared);
   sqlite3_finalize(prepared);
   return {found.begin(), found.end()};
 }

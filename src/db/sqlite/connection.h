@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,10 +15,14 @@
 
 struct sqlite3;
 struct sqlite3_stmt;
+struct sqlite3_value;
 
 namespace postern {
 
-/// A prepared statement in use. Ending it resets it for its connection's cache.
+/// Returns a view of one of SQLite's values. It is valid for as long as the value is.
+Cell cellOf(sqlite3_value* value);
+
+/// A prepared statement in use. Its destructor resets it, so that the connection can reuse it.
 class SqliteStatement {
  public:
   explicit SqliteStatement(std::shared_ptr<sqlite3_stmt> handle) : handle_(std::move(handle)) {}
@@ -30,10 +35,10 @@ class SqliteStatement {
   int parameterCount() const;
   std::string_view parameterName(int index) const;
 
-  /// Whether there is another row.
+  /// Moves to the next row, and returns whether there is one.
   Result<bool> step();
 
-  /// All the rows that are left.
+  /// Returns all the rows that are left.
   Result<std::vector<std::vector<Value>>> rest();
 
   /// Goes back before the first row, and keeps the parameters.
@@ -41,14 +46,14 @@ class SqliteStatement {
 
   int columnCount() const;
 
-  /// Valid until the next step.
+  /// Returns a cell of the current row. It is valid until the next step.
   Cell cell(int column) const;
 
  private:
   std::shared_ptr<sqlite3_stmt> handle_;
 };
 
-/// A connection for one thread at a time. SQLite's own words go into Error::detail alone.
+/// A connection for one thread at a time. SQLite's own error text goes only into Error::detail.
 class SqliteConnection {
  public:
   /// Under ReadOnly no statement can write. The connection still tidies up as an application's
@@ -61,8 +66,8 @@ class SqliteConnection {
   explicit SqliteConnection(sqlite3* handle) : handle_(handle) {}
   ~SqliteConnection();
 
-  /// An unknown "name" in `sql` is an error. In the database's own views and triggers it is a
-  /// string, as it is for the application.
+  /// Prepares a statement, or reuses a cached one. An unknown "name" in `sql` is an error. In the
+  /// database's own views and triggers it is a string, as it is for the application.
   Result<SqliteStatement> prepare(const std::string& sql);
 
   /// Runs one statement for its effect.
@@ -71,32 +76,37 @@ class SqliteConnection {
   /// Runs any number of statements, uncached.
   Status executeScript(std::string_view sql);
 
-  /// Whether statements wait a few seconds for another connection's lock, as at first, or fail.
+  /// Chooses whether a statement waits a few seconds for another connection's lock, which is the
+  /// default, or fails at once.
   void waitForLocks(bool waits);
 
   bool inTransaction() const;
 
-  /// The words in double quotes that this SQL, with its views, reads as strings. Sorted.
-  Strings quotedStringsIn(const std::string& sql);
+  /// Compiles `sql`, and returns in order the words in double quotes that it and its views read as
+  /// strings. If it compiles, `inspect` is shown the statement.
+  Strings quotedStringsIn(const std::string& sql,
+                          const std::function<void(sqlite3_stmt*)>& inspect = {});
 
   /// Folds the write-ahead log into the file, as far as readers allow, while no process can commit.
   /// Before SQLite 3.51.3, a checkpoint that overlaps a commit can corrupt the file. So no
   /// connection checkpoints in any other way, unless it is the last.
   Status checkpoint();
 
-  /// The file as it was when it was opened.
+  /// Returns the file's stamp from when it was opened.
   const FileStamp& stamp() const { return stamp_; }
 
-  /// Whether the path still names that file, unchanged, and the connection sees every commit.
+  /// Returns whether the path still names that file, unchanged, and the connection sees every
+  /// commit.
   bool isCurrent() const;
 
-  /// Whether it reads without locks, and the file has changed. Then use nothing that it has read.
+  /// Returns whether the connection reads without locks and the file has changed. Nothing that it
+  /// has read can then be trusted.
   bool wasOverwritten() const;
 
-  /// Whether any connection has begun to write under a rollback journal.
+  /// Returns whether any connection has begun to write under a rollback journal.
   bool hasWriter() const;
 
-  /// Whether a write-ahead log lies beside the file.
+  /// Returns whether a write-ahead log lies beside the file.
   bool hasLog() const;
 
   sqlite3* handle() const { return handle_; }
@@ -109,11 +119,11 @@ class SqliteConnection {
   Path path_;
   FileStamp stamp_;
   bool takes_locks_ = true;
-  int log_pages_ = 0;  // After its latest commit.
+  int log_pages_ = 0;  // The size of the log after this connection's latest commit.
   std::unordered_map<std::string, std::shared_ptr<sqlite3_stmt>> statements_;
 };
 
-/// The file that a "sqlite:PATH" URL names, with ${NAME} expanded, relative to `folder`.
+/// Returns the file that a "sqlite:PATH" URL names, with ${NAME} expanded, relative to `folder`.
 Result<Path> sqlitePath(std::string_view url, const Path& folder);
 
 }  // namespace postern

@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-// SQLite has one code for all of these, so this goes by its words.
+// SQLite has one code for all of these causes, so they are told apart by its message.
 std::string_view causeOfSqlError(std::string_view words) {
   const auto says = [&](std::string_view phrase) { return words.starts_with(phrase); };
   if (says("no such function") || says("unknown function"))

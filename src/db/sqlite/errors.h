@@ -8,11 +8,12 @@ struct sqlite3;
 
 namespace postern {
 
-/// What a connection's latest failure means for whoever asked. Only what may pass by itself is
-/// Unavailable. SQLite's own words go into Error::detail alone.
+/// Returns a connection's latest failure as an error for whoever made the call. It is Unavailable
+/// only if it may pass by itself. SQLite's own text goes only into Error::detail.
 Failure lastSqliteError(sqlite3* handle);
 
-/// The same for SQL that SQLite cannot run, and for a lock that was not had in time.
+/// These return such an error for SQL that SQLite cannot run, and for a lock that was not granted
+/// in time.
 Failure sqlFailure(const std::string& words);
 Failure lockedFailure(std::string detail);
 

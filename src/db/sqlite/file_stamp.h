@@ -6,7 +6,8 @@
 
 namespace postern {
 
-/// Which file a path names, through any links, and when that last changed. All zero if none.
+/// Identifies the file that a path names, through any links, and when it last changed. It is all
+/// zero if there is no such file.
 struct FileStamp {
   static FileStamp of(const Path& path);
 

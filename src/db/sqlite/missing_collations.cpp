@@ -11,10 +11,10 @@
 namespace postern {
 namespace {
 
-// The name of the collation, from a comparison until the check after its step.
+// Names the missing collation that a step has used, until the check after that step.
 thread_local const std::string* used_collation = nullptr;
 
-// Every collation calls the same bytes equal.
+// Equal bytes are equal under any collation, so only a difference counts as using it.
 int compareWithoutCollation(void* name, int left_size, const void* left, int right_size,
                             const void* right) {
   const int order = std::string_view(static_cast<const char*>(left), size_t(left_size))

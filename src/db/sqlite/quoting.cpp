@@ -5,7 +5,7 @@
 namespace postern {
 namespace {
 
-// What ends the string, comment or otherwise quoted name with which `sql` starts; or nothing.
+// Returns the mark that ends the string, comment or quoted name at the start of `sql`, if any.
 std::string_view closingMarkOf(std::string_view sql) {
   if (sql.starts_with("--")) return "\n";
   if (sql.starts_with("/*")) return "*/";
@@ -13,7 +13,7 @@ std::string_view closingMarkOf(std::string_view sql) {
   return sql[0] == '\'' || sql[0] == '`' ? sql.substr(0, 1) : "";
 }
 
-// Appends the name with which `sql` starts, and says how long it was there.
+// Appends the name at the start of `sql` in backticks, and returns its length in `sql`.
 size_t appendStrictName(std::string& strict, std::string_view sql) {
   strict += '`';
   for (size_t at = 1; at < sql.size(); ++at) {

@@ -5,8 +5,8 @@
 
 namespace postern {
 
-/// The same SQL with each "name" written as `name`. SQLite reads the first as a string if no column
-/// has that name, and never the second.
+/// Returns the SQL with each "name" written as `name`. SQLite reads the first form as a string if
+/// no column has that name, but never the second.
 std::string withStrictNames(std::string_view sql);
 
 }  // namespace postern

@@ -52,7 +52,7 @@ Status extendPluginEntity(Json& entity, const JsonFile& extension) {
   return problems.status();
 }
 
-// Those of the app's plugins, and its own.
+// Returns the entity files of the app's plugins, and then its own.
 Result<std::vector<JsonFile>> entityFilesOf(const Path& folder, const Base44Project& project) {
   std::vector<JsonFile> files;
   for (const Path& plugin : project.plugins) {
@@ -143,7 +143,8 @@ bool checkDefined(const ConfigNode& node, const std::string& name, const Map& de
   return false;
 }
 
-// Exposure is opt-out, so a misspelt key or name here would open something. Each is a mistake.
+// Base44 exposes whatever this file does not hold back, so a misspelt key or name would open
+// something. Each is therefore an error.
 Status readMcpConfig(const Path& path, Base44App& app) {
   ASSIGN_OR_RETURN(const JsonFile file, readBase44File(path));
   ConfigProblems problems(file);

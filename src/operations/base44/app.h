@@ -10,8 +10,8 @@ namespace postern {
 struct Base44Entity {
   JsonFile file;
   Entity table;                       ///< Its name, and the fields that it needs, with their types.
-  std::optional<Strings> operations;  ///< Those of its override, if it has one.
-  std::string note;                   ///< Likewise.
+  std::optional<Strings> operations;  ///< Those of its override in mcp/config.json, if any.
+  std::string note;                   ///< The description in that override.
 
   const Json& property(const std::string& name) const {
     return member(member(file.root, "properties"), name);
@@ -19,7 +19,7 @@ struct Base44Entity {
 };
 
 struct Base44Agent {
-  Path file;  ///< From the app's folder.
+  Path file;  ///< Relative to the app's folder.
   bool is_excluded = false;
 };
 
@@ -31,14 +31,15 @@ struct Base44App {
   Strings notices;
 };
 
-/// The fields that every record has, and that nobody writes.
+/// Returns the fields that every record has, and that nobody writes.
 const std::vector<Field>& builtInFields();
 
-/// The fields that only rules can name. A table has those that its rules do, marked in `native`.
+/// Only rules can name the fields of ruleOnlyFields. A table has those that its rules name, with
+/// this as their Field::native.
 constexpr std::string_view kRuleOnly = "rule only";
 const std::vector<Field>& ruleOnlyFields();
 
-/// A mistake names its file, line and column.
+/// Reads an app's folder. An error names its file, line and column.
 Result<Base44App> readBase44App(const Path& folder);
 
 }  // namespace postern

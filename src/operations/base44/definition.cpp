@@ -20,7 +20,7 @@ Result<Path> base44Folder(const Config& config) {
   return Path(folder);
 }
 
-// Nothing that the owner lays over an entity may widen it.
+// Refuses any of the owner's settings for an entity that would widen it.
 void checkOverlay(const ConfigNode& own, const Base44Entity& entity) {
   for (const char* key : {"roles", "key", "blind_create"}) {
     if (own[key])
@@ -40,7 +40,7 @@ void checkOverlay(const ConfigNode& own, const Base44Entity& entity) {
           fmt::format("mcp/config.json does not allow {} on {}, and this can only narrow it.",
                       operation, entity.table.name));
   }
-  own.members();  // It must be an object.
+  own.members();  // This complains unless it is an object.
 }
 
 void addAgentsAndFunctions(const Base44App& app, const Path& folder, const ConfigNode& root,

@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-// What the type of the column does not already see to.
+// Returns the part of a property's schema that its column's type does not already enforce.
 Json schemaOfProperty(const Json& property, const Field& field) {
   Json schema = property.is_object() ? property : Json::object();
   for (const char* key : {"rls", "default", "description", "title", "format", "examples"})
@@ -61,7 +61,7 @@ class EntityTranslation {
                      {"update", false},
                      {"delete", false}};
     }
-    // Then rows can be made and never read.
+    // Without "read", rows can be created and never read.
     if (!contains(operations, "read")) rules_.rows["read"] = false;
   }
 
@@ -95,7 +95,7 @@ class EntityTranslation {
   }
 
  private:
-  // Where its role alone settles a rule, a caller is not offered what it would always refuse.
+  // Leaves out each operation whose rule always refuses this role, so that no tool offers it.
   Json policyFor(const std::string& role) const {
     const auto may = [&](const std::string& operation) {
       return contains(operations_, operation) &&

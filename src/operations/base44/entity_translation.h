@@ -4,8 +4,8 @@
 
 namespace postern {
 
-/// The member of the config's "entities" that serves a Base44 entity. `own` is what the owner lays
-/// over it there, which can only narrow it.
+/// Returns the member of the config's "entities" that serves a Base44 entity. `own` is the owner's
+/// settings for it, which can only narrow it.
 Result<Json> translateEntity(const Base44Entity& entity, const Strings& operations,
                              const Json& own);
 

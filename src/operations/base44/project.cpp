@@ -16,7 +16,7 @@ std::optional<Path> projectConfigIn(const Path& folder) {
   return {};
 }
 
-// Base44 joins it to the app's folder, even if it starts with "/".
+// Base44 takes the path to be inside the app's folder, even if it starts with "/".
 void readPartFolder(const ConfigNode& node, Path& part) {
   std::string name = part.string();
   node.read(name);

@@ -11,7 +11,7 @@ bool isRoleTest(const Filter& test) {
          test.user_values.empty();
 }
 
-std::optional<bool> settle(const Filter& rule, const std::string& role, bool is_negated) {
+std::optional<bool> truthOf(const Filter& rule, const std::string& role, bool is_negated) {
   using Kind = Filter::Kind;
   if (isRoleTest(rule)) {
     // A caller without a role passes no test, negated or not.
@@ -19,21 +19,21 @@ std::optional<bool> settle(const Filter& rule, const std::string& role, bool is_
     return !role.empty() && contains(rule.values, Value(role));
   }
   if (rule.kind == Kind::Not) {
-    const auto inner = settle(rule.children[0], role, !is_negated);
+    const auto inner = truthOf(rule.children[0], role, !is_negated);
     return inner ? std::optional(!*inner) : std::nullopt;
   }
   if (rule.kind != Kind::All && rule.kind != Kind::Any) return {};
   const bool neutral = rule.kind == Kind::All;
   std::optional<bool> truth = neutral;
   for (const Filter& part : rule.children) {
-    const auto settled = settle(part, role, is_negated);
-    if (settled == !neutral) return settled;
-    if (!settled) truth.reset();
+    const auto part_truth = truthOf(part, role, is_negated);
+    if (part_truth == !neutral) return part_truth;
+    if (!part_truth) truth.reset();
   }
   return truth;
 }
 
-// Whether any schema inside this one has rules.
+// Returns whether any schema inside this one has rules.
 bool holdsRls(const Json& schema) {
   const auto is_ruled = [](const Json& part) { return part.contains("rls") || holdsRls(part); };
   if (!schema.is_structured()) return false;
@@ -141,7 +141,7 @@ Json bothRules(const Json& first, const Json& second) {
 
 std::optional<bool> truthFor(const Json& rule, const Entity& table, const std::string& role) {
   const auto parsed = parseRule(rule, table, Catalog());
-  return parsed ? settle(*parsed, role, false) : std::nullopt;
+  return parsed ? truthOf(*parsed, role, false) : std::nullopt;
 }
 
 Result<Base44Rules> translateRls(const Base44Entity& entity) {
@@ -155,7 +155,7 @@ Result<Base44Rules> translateRls(const Base44Entity& entity) {
           "Postern cannot express a rule on a part of a field, and will not drop it. Put it on the "
           "field.");
     const RulesByOperation& own = rules.fields[property.key()] = reader.read(property["rls"]);
-    // A row takes its fields with it.
+    // Deleting a row deletes its fields, so their delete rules apply to the row.
     if (property["rls"]["delete"])
       rules.rows["delete"] = bothRules(rules.rows["delete"], own.at("delete"));
   }

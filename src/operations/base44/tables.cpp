@@ -30,8 +30,7 @@ class Extension {
   Strings new_tables;
 
  private:
-  // No field of the app has a default here, which would be read into the rows that are there
-  // already.
+  // The app's own fields get no default here, since existing rows would then take that value.
   std::string columnSql(const Field& field, const NewTable& table) const {
     std::string sql =
         fmt::format("{} {}", quoteIdentifier(field.name), loading_->newColumn(field.type).type);
@@ -46,7 +45,7 @@ class Extension {
     return sql;
   }
 
-  // As the source's own schema will describe it.
+  // Returns the field as the source's catalog will describe it.
   Field stored(const Field& field) const {
     return {.name = field.name,
             .type = field.type,

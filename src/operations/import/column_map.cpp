@@ -13,7 +13,7 @@ std::string looseName(std::string_view name) {
   return loose;
 }
 
-// The places of the names that are spelled just so or, if none is, loosely so.
+// Returns the places of the names that match exactly or, if none does, loosely.
 std::vector<size_t> placesOf(const std::string& wanted, const Strings& names) {
   std::vector<size_t> exact;
   std::vector<size_t> loose;
@@ -40,7 +40,8 @@ Result<ColumnMap> ColumnMap::make(const Destination& destination, const Strings&
       return fail(Code::UnknownField, "{} has no field {} to fill. {}", table.name, inQuotes(name),
                   suggestion(name, table.fieldNames()));
     }
-    map.wishes_.push_back({std::string(trim(std::string_view(words).substr(0, sign))), field});
+    map.explicit_maps_.push_back(
+        {std::string(trim(std::string_view(words).substr(0, sign))), field});
   }
   return map;
 }
@@ -55,13 +56,15 @@ const Field* ColumnMap::fieldFor(const std::string& heading) const {
 
 bool ColumnMap::knows(const std::string& heading) const {
   return fieldFor(heading) != nullptr ||
-         std::any_of(wishes_.begin(), wishes_.end(),
-                     [&](const Wish& wish) { return !placesOf(wish.column, {heading}).empty(); });
+         std::any_of(explicit_maps_.begin(), explicit_maps_.end(), [&](const ExplicitMap& map) {
+           return !placesOf(map.column, {heading}).empty();
+         });
 }
 
-Result<std::vector<ColumnMap::Assignment>> ColumnMap::assignWishes(const Strings& header) const {
+Result<std::vector<ColumnMap::Assignment>> ColumnMap::assignExplicitMaps(
+    const Strings& header) const {
   std::vector<Assignment> assigned;
-  for (const auto& [column, field] : wishes_) {
+  for (const auto& [column, field] : explicit_maps_) {
     const std::vector<size_t> cells = placesOf(column, header);
     if (cells.empty()) {
       return fail(Code::InvalidArgument, "there is no column {} to map. {}", inQuotes(column),
@@ -75,15 +78,15 @@ Result<std::vector<ColumnMap::Assignment>> ColumnMap::assignWishes(const Strings
 Result<std::vector<ColumnMap::Assignment>> ColumnMap::assign(const Strings& header,
                                                              const ImportContext& context) const {
   const Entity& table = *destination_->table;
-  ASSIGN_OR_RETURN(const std::vector<Assignment> wished, assignWishes(header));
+  ASSIGN_OR_RETURN(const std::vector<Assignment> mapped, assignExplicitMaps(header));
   std::vector<Assignment> assigned;
   Strings skipped;
   for (size_t cell = 0; cell < header.size(); ++cell) {
     const size_t before = assigned.size();
     const Field* named = fieldFor(header[cell]);
-    for (const Assignment& wish : wished) {
-      if (wish.cell == cell) assigned.push_back(wish);
-      if (wish.field == named) named = nullptr;
+    for (const Assignment& map : mapped) {
+      if (map.cell == cell) assigned.push_back(map);
+      if (map.field == named) named = nullptr;
     }
     if (assigned.size() > before || header[cell].empty()) continue;
     if (named == nullptr) skipped.push_back(inQuotes(header[cell]));

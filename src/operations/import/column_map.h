@@ -17,21 +17,22 @@ class ColumnMap {
     const Field* field;
   };
 
-  /// In the order of the header. A column that is mapped twice fills both fields.
+  /// Returns the assignments in the order of the header. A column that is mapped twice fills both
+  /// fields.
   Result<std::vector<Assignment>> assign(const Strings& header, const ImportContext& context) const;
 
  private:
-  struct Wish {
+  struct ExplicitMap {
     std::string column;
-    const Field* field;  // Null to skip it.
+    const Field* field;  // Null to skip the column.
   };
 
   explicit ColumnMap(const Destination& destination) : destination_(&destination) {}
   const Field* fieldFor(const std::string& heading) const;
-  Result<std::vector<Assignment>> assignWishes(const Strings& header) const;
+  Result<std::vector<Assignment>> assignExplicitMaps(const Strings& header) const;
 
   const Destination* destination_;
-  std::vector<Wish> wishes_;
+  std::vector<ExplicitMap> explicit_maps_;
 };
 
 /// Chooses the rows that have one of the wanted values in each of some columns.
@@ -43,7 +44,7 @@ class RowChoice {
   bool admits(const Strings& cells) const;
 
  private:
-  std::map<size_t, Strings> wanted_;  // By cell, with their case folded.
+  std::map<size_t, Strings> wanted_;  // The wanted values of each column, with their case folded.
 };
 
 }  // namespace postern

@@ -149,7 +149,7 @@ Result<Value> ColumnReader::readOther(const std::string& text) const {
     case Type::Uuid:
       if (auto uuid = valueFromJson(text, field_)) return uuid;
       return misfit(text);
-    case Type::Any:  // A number only if that loses nothing, as it would of "007".
+    case Type::Any:  // It becomes a number only if that loses nothing, so "007" stays text.
       if (isNumberText(text) && loadedText(numberFromText(text)) == text)
         return numberFromText(text);
       return Value(text);
@@ -164,7 +164,7 @@ Result<Value> ColumnReader::readOther(const std::string& text) const {
 }
 
 Result<Value> ColumnReader::readList(const std::string& text) const {
-  if (text.starts_with('{')) return Value(text);  // PostgreSQL's own form.
+  if (text.starts_with('{')) return Value(text);  // It is already an array's text.
   if (text.starts_with('[')) {
     const auto list = parseJson(text);
     if (!list) return misfit(text);

@@ -13,30 +13,32 @@ namespace postern {
 /// a decimal point or a decimal comma.
 enum class Convention { Unknown, First, Second };
 
-/// Turns the cells of one column into values of its field. A column keeps to one habit and one
-/// currency. Messages start with the cell, and leave its place to the caller.
+/// Turns the cells of one column into values of its field. A column must keep to one convention and
+/// one currency. Messages start with the cell's text, and the caller adds its place.
 class ColumnReader {
  public:
   struct Setting {
     const Loading* loading = nullptr;  ///< Of the database that the values are for.
     char separator = ',';
     int this_year = 0;
-    Convention dates = Convention::Unknown;  ///< As the owner has said.
+    Convention dates = Convention::Unknown;  ///< Unknown unless the owner gave a flag.
     Convention numbers = Convention::Unknown;
   };
 
   ColumnReader(Field field, const Setting& setting);
 
-  /// `text` is tidy. Gives Conflict if it can be read both ways and the habit is unknown.
+  /// Reads a cell that tidyText has been applied to. Fails as Conflict if it can be read both ways
+  /// and the column's convention is unknown.
   Result<Value> read(const std::string& text, int64_t line);
 
-  /// Takes up the habit that a cell shows, if it shows one, and says whether one is now known.
+  /// Adopts the convention that a cell shows, and returns whether it showed one.
   bool learnFrom(const std::string& text, int64_t line);
 
-  /// After Conflict, when no cell shows a habit: whether only one of them fits the field.
+  /// Call this after Conflict, if no cell shows a convention. If only one convention suits the
+  /// field, it adopts that and returns true.
   bool assumeConvention(const std::string& text);
 
-  /// What was assumed or dropped, as sentences.
+  /// Returns sentences that say what was assumed or dropped.
   const std::set<std::string>& remarks() const { return remarks_; }
 
  private:
@@ -55,7 +57,8 @@ class ColumnReader {
   Field field_;
   Setting setting_;
   Convention convention_;
-  int64_t convention_line_ = 0;  // 0 if a flag gave it.
+  // The line that showed it; 0 if a flag gave it, -1 if it was assumed.
+  int64_t convention_line_ = 0;
   std::string currency_;
   int64_t currency_line_ = 0;
   std::set<std::string> remarks_;

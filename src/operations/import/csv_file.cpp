@@ -6,7 +6,7 @@
 
 namespace postern {
 
-// libcsv, fed a line at a time so that records have line numbers.
+// Feeds libcsv one line at a time, so that records have line numbers.
 class RecordParser {
  public:
   enum class State { Complete, Open, Broken };
@@ -71,7 +71,7 @@ Strings recordAt(const Strings& lines, size_t start, char separator) {
   return state == RecordParser::State::Complete ? cells : Strings();
 }
 
-// Excel's own way to say it: a first line such as sep=;
+// Returns the separator that a first line such as sep=; declares, as Excel allows.
 std::optional<char> declaredSeparator(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
   if (line.size() < 5 || !equalsIgnoringCase(line.substr(0, 4), "sep=")) return {};
@@ -94,7 +94,7 @@ Result<CsvLayout> findCsvLayout(const Path& path, const std::string& encoding,
   if (declared) lines[0].clear();
 
   CsvLayout layout;
-  std::pair<size_t, size_t> best;  // Known headings, and then all headings.
+  std::pair<size_t, size_t> best;  // The numbers of known headings, and of all headings.
   int64_t filled_lines = 0;
   for (size_t start = 0; start < lines.size(); ++start) {
     for (const char separator : declared ? std::string(1, *declared) : ",;\t|") {

@@ -11,29 +11,29 @@ namespace postern {
 struct CsvLayout {
   char separator = ',';
   int64_t header_line = 0;
-  int64_t title_lines = 0;  ///< Above the header, and not blank.
+  int64_t title_lines = 0;  ///< The lines above the header that are not blank.
   Strings header;
 };
 
-/// Takes for the header the row near the top, under any usual separator, with the most headings
-/// that `is_known`. If there is none, the widest row stands in, for a message.
+/// Finds the header: the row near the top that, under any usual separator, has the most headings
+/// that `is_known` accepts. If no row has any, it returns the widest, for an error message.
 Result<CsvLayout> findCsvLayout(const Path& path, const std::string& encoding,
                                 const std::function<bool(const std::string&)>& is_known);
 
 struct CsvRecord {
-  int64_t line = 0;  ///< Where it starts.
+  int64_t line = 0;  ///< The line on which the record starts.
   Strings cells;     ///< None for a blank line.
 };
 
 class RecordParser;
 
-/// The records below the header.
+/// Reads the records below the header.
 class CsvFile {
  public:
   static Result<std::unique_ptr<CsvFile>> open(const Path& path, const std::string& encoding,
                                                const CsvLayout& layout);
 
-  /// Says whether there was another.
+  /// Reads the next record, and returns whether there was one.
   Result<bool> next(CsvRecord& record);
 
   const TextFile& text() const { return *text_; }

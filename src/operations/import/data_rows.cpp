@@ -32,7 +32,7 @@ bool isTotalsLabel(const std::string& cell) {
                   words);
 }
 
-// Such as "$" or "(hours)", or nothing.
+// Returns whether a cell is empty or a unit, such as "$" or "(hours)".
 bool isUnit(const std::string& cell) {
   if (cell.find_first_of("0123456789") != std::string::npos) return false;
   const auto amount = splitNumber(cell + "1");
@@ -40,7 +40,7 @@ bool isUnit(const std::string& cell) {
          (cell.front() == '(' && cell.back() == ')');
 }
 
-// As 1,234.50 does when it is not in quotes.
+// Returns whether two cells look like the halves of a number, as 1,234.50 gives without quotes.
 bool splitsANumber(const std::string& left, const std::string& right) {
   const auto number = splitNumber(left);
   return number && number->digits.size() <= 3 && left.ends_with(number->digits) &&
@@ -90,7 +90,7 @@ DataRows::Kind DataRows::kindOf(const Strings& cells) const {
   if (!has_begun_ && cells[0].empty() && std::all_of(cells.begin(), cells.end(), isUnit))
     return Kind::Units;
   const auto label = std::find_if(cells.begin(), cells.end(), isFilled);
-  // What may be a name is taken for totals only below the table.
+  // A label that could also be a name counts as totals only below the table.
   if (isTotalsLabel(*label)) {
     if (holdsOnlyFigures(cells)) return Kind::Totals;
     if (key_cells_ == std::vector{size_t(label - cells.begin())}) return Kind::MaybeNote;
@@ -103,7 +103,8 @@ DataRows::Kind DataRows::kindOf(const Strings& cells) const {
                                                                          : Kind::Data;
 }
 
-// A label and then only numbers. A donor called Total has a key.
+// Returns whether the row has a label, then only numbers, and no key. A donor called Total has a
+// key.
 bool DataRows::holdsOnlyFigures(const Strings& cells) const {
   const auto label = std::find_if(cells.begin(), cells.end(), isFilled);
   const auto is_other_key = [&](size_t cell) {

@@ -6,11 +6,11 @@
 
 namespace postern {
 
-/// The records of a file that are data. It passes over blank rows, the header said again, units,
+/// Reads the records of a file that are data. It skips blank rows, a repeated header, units,
 /// totals, and notes below the table.
 class DataRows {
  public:
-  /// Of the lines that were passed over or padded for one reason.
+  /// Counts the lines that were skipped or padded for one reason.
   struct Count {
     int64_t lines = 0;
     int64_t first = 0;
@@ -19,12 +19,13 @@ class DataRows {
   /// `key_cells` are the columns that no real row leaves empty.
   DataRows(std::unique_ptr<CsvFile> file, const CsvLayout& layout, std::vector<size_t> key_cells);
 
-  /// Says whether there was another. Its cells are tidy, and as many as the header's.
+  /// Reads the next record, and returns whether there was one. Its cells are tidied, and there is
+  /// one for each column of the header.
   Result<bool> next(CsvRecord& record);
 
   const TextFile& text() const { return file_->text(); }
 
-  /// What was passed over, as sentences.
+  /// Returns sentences that say what was skipped.
   Strings remarks() const;
 
  private:
@@ -37,8 +38,8 @@ class DataRows {
   const std::unique_ptr<CsvFile> file_;
   const CsvLayout& layout_;
   const std::vector<size_t> key_cells_;
-  size_t width_;                // Up to the last column with a name.
-  std::deque<CsvRecord> held_;  // Notes, unless data follows.
+  size_t width_;                // The number of columns, up to the last that has a name.
+  std::deque<CsvRecord> held_;  // These count as notes, unless data follows them.
   bool are_held_data_ = false;
   bool follows_gap_ = false;
   bool has_begun_ = false;

@@ -9,7 +9,8 @@
 namespace postern {
 namespace {
 
-// Only the part of the rule that names the tenant: a row that fails the rest is still theirs.
+// Writes only the part of the rule that names the tenant, since a row that fails the rest is still
+// the tenant's.
 std::string ownershipSql(const Destination& destination, const Filter& rule,
                          const std::string& alias) {
   if (rule.kind == Filter::Kind::Compare) {  // A tenant's id holds no quote.
@@ -53,7 +54,7 @@ Result<const Entity*> findTable(const Catalog& catalog, const std::string& name)
   return table;
 }
 
-// Lays the config's keys and relations over the catalog, and gives each entity's "tenant".
+// Applies the config's keys and relations to the catalog, and returns each entity's "tenant".
 Result<std::map<std::string, Json>> applyEntityConfig(const Config& config, Catalog& catalog,
                                                       bool checks_rls) {
   ConfigProblems problems(config.file);
@@ -168,7 +169,7 @@ Result<Destination> openCorpus(const ImportContext& context, const std::string& 
 
 std::optional<std::string> newKey(const Field& field) {
   if (field.type != Type::Text && field.type != Type::Uuid && field.type != Type::Any) return {};
-  const std::string digits = hex(randomBytes(16));  // As a UUID of version 4.
+  const std::string digits = hex(randomBytes(16));  // They are written as a version 4 UUID.
   return fmt::format("{}-{}-4{}-8{}-{}", digits.substr(0, 8), digits.substr(8, 4),
                      digits.substr(13, 3), digits.substr(17, 3), digits.substr(20));
 }

@@ -21,7 +21,7 @@ bool isPlainText(const Path& file) {
   return lowerAscii(file.extension().string()).starts_with(".t");
 }
 
-// From the config as it is written, since it cannot be compiled before its corpora exist.
+// This reads the config as it is written, since that cannot be compiled before its corpora exist.
 Result<SearchTarget> findSearchTarget(const Config& config, const std::string& name) {
   ConfigProblems problems(config.file);
   const ConfigNode root(config.file, problems);
@@ -62,7 +62,7 @@ bool leadsOutOf(const Path& folder, const Path& link) {
   return inside.empty() || *inside.begin() == "..";
 }
 
-// Relative to the folder, in order. Links to folders are not entered.
+// Returns the documents' paths relative to the folder, sorted. Links to folders are not followed.
 Result<Strings> listDocuments(const ImportContext& context, const Path& folder) {
   Strings files;
   int64_t others = 0;
@@ -128,7 +128,7 @@ Result<Destination> openSearchTarget(const ImportContext& context, const Documen
                     textMember(member(context.config.file.root, "corpora"), target.corpus));
 }
 
-// Source, title and body, and then the key if that is for Postern to make.
+// Returns the columns for the source, title and body, and then the key if Postern must make it.
 Result<std::vector<LoadColumn>> documentColumns(const Destination& destination,
                                                 const SearchTarget& target) {
   const Entity& table = *destination.table;
@@ -149,8 +149,8 @@ Result<std::vector<LoadColumn>> documentColumns(const Destination& destination,
   return columns;
 }
 
-// Parts that a file no longer has and, if it `prunes`, files that are gone. A row whose source is
-// not the path of such a file came from elsewhere, and stays.
+// Deletes the parts that a file no longer has and, with `prunes`, those of files that are gone. A
+// row whose source is not a document's path came from elsewhere, and stays.
 Result<int64_t> removeStaleParts(Destination& destination, Loader& loader,
                                  const SearchTarget& target, bool prunes) {
   const std::string source = "t." + quoteIdentifier(target.source);

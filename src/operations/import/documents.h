@@ -5,7 +5,7 @@
 namespace postern {
 
 struct DocumentsRequest {
-  std::string name;  ///< Of a corpus, a search tool, or an entity that one searches.
+  std::string name;  ///< Names a corpus, a search tool, or an entity that one searches.
   Path folder;
   std::string encoding;
   bool prunes = false;

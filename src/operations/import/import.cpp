@@ -58,7 +58,7 @@ class Importer {
     return {};
   }
 
-  // Of these fields, the ones that nothing fills.
+  // Returns those of the fields that nothing fills.
   Strings unfilled(Strings fields) const {
     for (const auto& [cell, field] : assigned_) std::erase(fields, field->name);
     for (const std::string& field : destination_.tenant_fields) std::erase(fields, field);
@@ -150,7 +150,8 @@ class Importer {
     return {};
   }
 
-  // Where no key is missed, totals without a label would pass for a record.
+  // Without a key column, a row of totals that has no label would pass for a record. So this notes
+  // whether the latest row holds only the sums of those above it.
   void watchForTotals(const std::vector<Value>& values, int64_t line) {
     constexpr double kTolerance = 0.005;
     sums_.resize(values.size());
@@ -180,8 +181,8 @@ class Importer {
     const std::string& text = record.cells[cell];
     Result<Value> value = reader.read(text, record.line);
     if (!value && value.error().code == Code::Conflict) {
-      ASSIGN_OR_RETURN(const bool is_settled, searchForConvention(column));
-      if (is_settled || reader.assumeConvention(text)) value = reader.read(text, record.line);
+      ASSIGN_OR_RETURN(const bool is_known, searchForConvention(column));
+      if (is_known || reader.assumeConvention(text)) value = reader.read(text, record.line);
     }
     if (value && std::holds_alternative<Null>(*value) && contains(key_cells_, cell)) {
       value = fail(Code::InvalidArgument,
@@ -193,7 +194,8 @@ class Importer {
                 value.error().message);
   }
 
-  // Reads the file once more, as far as the first cell that can only be read one way.
+  // Reads the file again, as far as the first cell of the column that can be read only one way.
+  // Returns whether there is one.
   Result<bool> searchForConvention(size_t column) {
     ASSIGN_OR_RETURN(const auto rows, openRows());
     for (CsvRecord record;;) {
@@ -210,13 +212,13 @@ class Importer {
   const Entity& table_;
   CsvLayout layout_;
   std::vector<ColumnMap::Assignment> assigned_;
-  std::vector<ColumnReader> readers_;  // One for each of those.
+  std::vector<ColumnReader> readers_;  // One for each of assigned_.
   RowChoice choice_;
   Strings match_;
   std::vector<size_t> key_cells_;
   const Field* made_key_ = nullptr;
   std::vector<double> sums_;
-  int64_t totals_line_ = 0;  // Of the latest row, if that looks like totals.
+  int64_t totals_line_ = 0;  // The line of the latest row, if that looks like totals.
 };
 
 }  // namespace

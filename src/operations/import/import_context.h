@@ -8,12 +8,12 @@
 
 namespace postern {
 
-/// What each of the owner's commands on a source starts from. Nothing need be published.
+/// What an import, a load of documents or a job starts from. Nothing needs to be published.
 struct ImportContext {
   const Config& config;
   Tenant tenant;
-  std::string role;  ///< A PostgreSQL role to act as; empty for the login's own.
-  /// Told of what was skipped or assumed. The words may quote the owner's files.
+  std::string role;  ///< A database role to act as. Empty for the login's own.
+  /// Is told what was skipped or assumed. The text may quote the owner's files.
   std::function<void(const std::string&)> notice;
   std::function<void(std::string_view stage, double fraction)> progress;
 

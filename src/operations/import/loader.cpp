@@ -9,7 +9,7 @@ constexpr size_t kBatchValues = 2000;
 constexpr size_t kBatchBytes = 1 << 20;
 constexpr int64_t kLinesAtOnce = 20'000;
 
-// The longest field name that stands in `words` by itself.
+// Returns the longest field name that appears in `words` as a whole word.
 std::string fieldNamedIn(const std::string& words, const Entity& table) {
   const auto is_letter = [&](size_t at) {
     return at < words.size() && std::isalnum((unsigned char)words[at]) != 0;
@@ -116,7 +116,7 @@ Status Loader::stage(const std::vector<size_t>& columns,
   return {};
 }
 
-// Some value does not fit its column's type, so each is tried by itself.
+// Finds the value of the batch that does not fit its column's type, by trying each alone.
 Failure Loader::explainStaging(const Error& error) {
   const size_t width = columns_.size() + 1;
   for (size_t at = 0; at < batch_.size() && error.code == Code::Constraint; ++at) {
@@ -146,7 +146,7 @@ Result<LoadTally> Loader::finish() {
   ASSIGN_OR_RETURN(const int64_t owned, countOwned());
   LoadTally tally;
   RETURN_IF_ERROR(destination_.facts.may_divert ? writeAndCount(tally) : writeAll(tally));
-  // What deferred triggers do is checked with the rest.
+  // Deferred triggers run now, so that the next check covers what they do.
   RETURN_IF_ERROR(database_.checkDeferred());
   RETURN_IF_ERROR(checkAllAreOwned(owned + tally.added));
   RETURN_IF_ERROR(advanceSequences());
@@ -155,8 +155,8 @@ Result<LoadTally> Loader::finish() {
   return tally;
 }
 
-// Without an index SQLite reads the whole table for each row that it matches, or that may be an
-// earlier row's parent. Gives the names of those that it made.
+// Creates the temporary indexes that the database needs, and returns their names. Without them it
+// would read the whole table to match each row, or to find an earlier row's parent.
 Result<Strings> Loader::indexTable() {
   Strings indexes;
   if (!syntax_.needs_indexes) return indexes;
@@ -193,8 +193,9 @@ Result<int64_t> Loader::countOf(const std::string& rows) {
   return parseInteger(count.at(0).at(0)).value_or(0);
 }
 
-// Counts by what the table holds before and after, whatever its statements say. New rows are marked
-// first, since a rule runs a statement's own query again once they are there.
+// Writes the rows, and counts them by what the table holds before and after, since triggers make a
+// statement's own count unreliable. Existing rows are marked first, because a rule runs a
+// statement's query again once the new rows are there.
 Status Loader::writeAndCount(LoadTally& tally) {
   const std::string unmatched = fmt::format(
       "{} AS s WHERE NOT EXISTS (SELECT 1 FROM {} AS t WHERE {})", stage_, name_, matches());
@@ -242,7 +243,8 @@ Status Loader::writeAll(LoadTally& tally) {
   return {};
 }
 
-// Two statements and no upsert, which would want every required column of a row that exists.
+// This uses UPDATE and INSERT. An upsert would need every required column, even for a row that
+// exists.
 Status Loader::write(int64_t first, int64_t last, LoadTally& tally) {
   Strings names;
   Strings values;
@@ -276,7 +278,8 @@ Status Loader::write(int64_t first, int64_t last, LoadTally& tally) {
   return adds_first ? update() : Status();
 }
 
-// Finds the shortest run of rows that fails in the same way. Its last is the one at fault.
+// Finds the row at fault by bisection: it is the last of the shortest run that fails in the same
+// way.
 Failure Loader::explainWriting(int64_t first, int64_t last, const Error& error) {
   if (error.code != Code::Constraint) return fail(error);
   const std::string field = fieldNamedIn(database_.failedConstraint(), table_);
@@ -295,7 +298,7 @@ Failure Loader::explainWriting(int64_t first, int64_t last, const Error& error) 
               field.empty() || indexOf(field) ? "" : fmt::format(" No column fills {}.", field));
 }
 
-// Or the application's next row would be given a number that is now taken.
+// Without this, the application's next row could be given a number that is now taken.
 Status Loader::advanceSequences() {
   for (const LoadColumn& column : columns_) {
     const std::string& name = column.field->name;

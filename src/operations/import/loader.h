@@ -6,31 +6,32 @@ namespace postern {
 
 struct LoadColumn {
   const Field* field = nullptr;
-  std::string heading;      ///< What the owner's file calls it; may be empty.
-  bool is_for_new = false;  ///< An existing row keeps the value that it has.
+  std::string heading;      ///< The column's heading in the owner's file. It may be empty.
+  bool is_for_new = false;  ///< It fills only new rows, and existing ones keep their value.
 };
 
-/// Puts rows into a destination. They wait in a temporary table, so that memory does not grow with
-/// their number and they can be checked together. A row that matches an existing one updates it,
-/// and any other is added. A refusal names the row; the caller commits.
+/// Puts rows into a destination. They are first staged in a temporary table, so that memory does
+/// not grow with their number and they can be checked together. A row that matches an existing one
+/// updates it, and any other is added. A refusal names the row. The caller commits.
 class Loader {
  public:
-  /// Says where the row with this number came from, to begin a message.
+  /// Returns where the row with this number came from, to begin a message.
   using Place = std::function<std::string(int64_t line)>;
 
-  /// `match` names the fields by which rows are recognised, if any. They are among `columns` or
-  /// the destination's tenant fields, which are filled in.
+  /// `match` names the fields by which existing rows are recognised, if any. Each is in `columns`
+  /// or is one of the destination's tenant fields, which the loader fills in.
   Loader(const ImportContext& context, Destination& destination, std::vector<LoadColumn> columns,
          Strings match, Place place);
 
   Status start();
 
-  /// Numbers must rise.
+  /// Stages a row. `line` must be higher than that of the row before.
   Status add(int64_t line, std::vector<Value> values);
 
   Result<LoadTally> finish();
 
-  /// After `finish`: SQL for whether some row was given with the values that `t` has in `fields`.
+  /// Returns an SQL condition for whether some staged row has the values that `t` has in `fields`.
+  /// Call it after `finish`.
   Result<std::string> wasGiven(const Strings& fields);
 
  private:
@@ -47,7 +48,7 @@ class Loader {
   Failure explainWriting(int64_t first, int64_t last, const Error& error);
   Status advanceSequences();
 
-  // loader_checks.cpp. Each reads the waiting rows as `s` and the table as `t`.
+  // loader_checks.cpp. Their SQL calls the staged rows `s` and the table `t`.
   Status checkRepeats();
   Status checkNoneIsForeign();
   Status checkParents();
@@ -70,14 +71,14 @@ class Loader {
   OwnerTransaction& database_;
   const Entity& table_;
   const LoadSyntax& syntax_;
-  const std::string name_;   // Of the table, in SQL.
-  const std::string stage_;  // Likewise.
+  const std::string name_;   // The table's name in SQL.
+  const std::string stage_;  // The staging table's name in SQL.
   std::vector<LoadColumn> columns_;
   const Strings match_;
   const Place place_;
   std::vector<size_t> tenant_columns_;
   std::vector<bool> has_empty_;
-  OwnerTransaction::Parameters batch_;  // Of each row, its number and then its values.
+  OwnerTransaction::Parameters batch_;  // Holds each row's number and then its values.
   size_t batch_bytes_ = 0;
   int64_t rows_ = 0;
   int64_t last_line_ = 0;

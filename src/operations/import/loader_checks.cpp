@@ -13,11 +13,11 @@ std::string valuesAfter(size_t skipped, const Strings& row) {
 
 }  // namespace
 
-// The number and the values of the first such row; empty if there is none.
+// Returns the number and these fields of the first staged row that meets the condition, or nothing.
 Result<Strings> Loader::firstWhere(const std::string& condition, const Strings& fields) {
   Strings shown{"s.line"};
   for (const std::string& field : fields) shown.push_back(staged(field));
-  // Unlike LIMIT, min does not tempt PostgreSQL to test the rows one at a time.
+  // With LIMIT in place of min, PostgreSQL would test the rows one at a time.
   ASSIGN_OR_RETURN(auto rows,
                    database_.query(fmt::format("SELECT {0} FROM {1} AS s WHERE s.line = "
                                                "(SELECT min(s.line + 0) FROM {1} AS s WHERE {2})",
@@ -69,7 +69,8 @@ Status Loader::checkNoneIsForeign() {
               placeOf(numberIn(row), match_), valuesAfter(1, row), destination_.tenant);
 }
 
-// A foreign key would refuse these too, without saying which, and would accept another tenant's.
+// A foreign key would also refuse a missing parent, but it would not name the row, and it would
+// accept another tenant's parent.
 Status Loader::checkParents() {
   const auto is_loaded = [&](const std::string& field) { return indexOf(field).has_value(); };
   for (const Relation& relation : table_.relations) {
@@ -114,7 +115,7 @@ Result<int64_t> Loader::countOwned() {
   return numberIn(rows.at(0));
 }
 
-// Judges the rows as they were stored, whatever defaults and triggers made of them.
+// Checks the rows as they were stored, after any defaults and triggers.
 Status Loader::checkAllAreOwned(int64_t expected) {
   if (!destination_.is_confined) return {};
   Strings row;

@@ -6,7 +6,7 @@
 namespace postern {
 namespace {
 
-constexpr size_t kLongestWhole = 6000;  // In bytes, as are these.
+constexpr size_t kLongestWhole = 6000;  // These lengths are in bytes.
 constexpr size_t kShortestPart = 400;
 constexpr size_t kLongestTitle = 200;
 
@@ -23,7 +23,8 @@ FrontMatter frontMatterOf(const Strings& lines) {
     const std::string_view line = lines[i];
     if (trim(line) == fence) return {front.title, i + 1};
     const size_t sign = line.find_first_of(":=");
-    if (i == 1 && sign == std::string_view::npos) break;  // It was only a rule.
+    // The first line was only a horizontal rule.
+    if (i == 1 && sign == std::string_view::npos) break;
     if (sign == std::string_view::npos || line.starts_with(' ') ||
         !equalsIgnoringCase(trim(line.substr(0, sign)), "title"))
       continue;
@@ -36,7 +37,7 @@ FrontMatter frontMatterOf(const Strings& lines) {
   return {};
 }
 
-// Empty if the line is no heading.
+// Returns the text of the heading on that line, or nothing if it is no heading.
 std::string headingAt(const Strings& lines, size_t i) {
   std::string_view line = trim(lines[i]);
   const size_t marks = std::min(line.find_first_not_of('#'), line.size());
@@ -52,7 +53,7 @@ std::string headingAt(const Strings& lines, size_t i) {
   return std::string(is_underlined ? line : "");
 }
 
-// The stretches between headings, each with its own as its title.
+// Splits the lines at each heading, which becomes the title of its section.
 std::vector<DocumentPart> sectionsOf(const Strings& lines, size_t start, bool is_markdown) {
   std::vector<DocumentPart> sections(1);
   bool is_code = false;
@@ -67,7 +68,7 @@ std::vector<DocumentPart> sectionsOf(const Strings& lines, size_t start, bool is
   return sections;
 }
 
-// Where the first part of a long text ends.
+// Returns where the first part of a long text ends.
 size_t cutIn(std::string_view text) {
   if (text.size() <= kLongestWhole + kShortestPart) return text.size();
   const std::string_view most = utf8Prefix(text, kLongestWhole);

@@ -9,9 +9,10 @@ struct DocumentPart {
   std::string body;
 };
 
-/// A file's lines as what is searched: one part or, if it is long and not kept whole, several, cut
-/// at headings and then at paragraphs. Their titles differ. There is none if it has no words. The
-/// title is that of the front matter, or else the first heading, or else `fallback_title`.
+/// Splits a file into the parts that are searched. A long file is cut at headings and then at
+/// paragraphs, unless it `keeps_whole`. Each part has a title of its own, and an empty file has no
+/// part. The title comes from the front matter, or else the first heading, or else
+/// `fallback_title`.
 std::vector<DocumentPart> splitDocument(const Strings& lines, const std::string& fallback_title,
                                         bool is_markdown, bool keeps_whole);
 

@@ -32,7 +32,7 @@ int smallNumber(std::string_view digits) {
   return number;
 }
 
-// Full-width forms, and typographers' spaces, dashes and apostrophes, as ASCII.
+// Replaces full-width forms, and typographers' spaces, dashes and apostrophes, with ASCII.
 std::string withPlainSigns(std::string_view text) {
   if (isPlainAscii(text)) return std::string(text);
   std::string plain;
@@ -66,7 +66,8 @@ bool isCurrency(const std::string& word) {
   return isAmong(lowerAscii(word), kCurrencies);
 }
 
-// Threes, or as in India twos before the last three.
+// Removes the marks between groups of digits. Groups have three digits or, as in India, two before
+// the last three.
 std::optional<std::string> withoutGrouping(std::string_view whole, char group_mark) {
   const size_t first = whole.find_first_not_of(kDigits);
   if (first == kNowhere) return std::string(whole);
@@ -92,7 +93,7 @@ std::optional<int> exponentIn(std::string_view text) {
   return is_negative ? -smallNumber(text) : smallNumber(text);
 }
 
-// From 1; 0 if the word starts none of the names.
+// Returns the place, from 1, of the name that starts with the word, or 0.
 template <size_t kCount>
 int placeAmong(const std::array<std::string_view, kCount>& names, const std::string& word) {
   for (size_t i = 0; i < kCount && word.size() >= 3; ++i) {
@@ -103,7 +104,7 @@ int placeAmong(const std::array<std::string_view, kCount>& names, const std::str
 
 struct DateWords {
   std::vector<std::string_view> numbers;
-  int month = 0;  // If it was named.
+  int month = 0;  // Zero unless the month was given by name.
 };
 
 std::optional<DateWords> dateWords(std::string_view text) {
@@ -156,7 +157,7 @@ std::optional<WrittenDate> readDay(std::string_view text, bool is_day_first, int
                      year.size() == 2};
 }
 
-// "1:05 pm GMT" as "T13:05:00Z". What follows the hour is left for instantOf to judge.
+// Rewrites "1:05 pm GMT" as "T13:05:00Z". instantOf checks all that follows the hour.
 std::optional<std::string> readTime(std::string_view text) {
   const size_t colon = text.find(':');
   const size_t end = std::min(text.find_first_not_of("0123456789:."), text.size());
@@ -175,7 +176,8 @@ std::optional<std::string> readTime(std::string_view text) {
                      end - colon == 3 ? ":00" : "", rest == "z" ? "Z" : rest);
 }
 
-// Days since the end of 1899, from 1927 on. Fewer digits are more likely a year.
+// Reads a spreadsheet's count of days since the end of 1899. It takes five digits, which is from
+// 1927 on, since fewer are more likely a year.
 std::optional<WrittenDate> readSerial(std::string_view text) {
   constexpr int64_t kSerialOf1970 = 25569;
   constexpr int64_t kDaySeconds = 86400;
@@ -214,7 +216,7 @@ std::string tidyText(std::string_view text) {
 
 std::optional<WrittenNumber> splitNumber(std::string_view text) {
   std::string plain = withPlainSigns(text);
-  if (plain.ends_with(",-") || plain.ends_with(".-")) plain.back() = '0';  // No cents.
+  if (plain.ends_with(",-") || plain.ends_with(".-")) plain.back() = '0';  // "5,-" has no cents.
   size_t start = std::min(plain.find_first_of(kDigits), plain.size());
   const size_t end = std::max(plain.find_last_of(kDigits) + 1, start);
   if (start > 0 && start < end && (plain[start - 1] == '.' || plain[start - 1] == ',') &&

@@ -31,7 +31,8 @@ Result<std::unique_ptr<TextFile>> TextFile::open(const Path& path, const std::st
   return text;
 }
 
-// Leaves text_ empty at the end of the file. Bad bytes are refused only once they come first.
+// Converts the next block into text_, which stays empty at the end of the file. Bad bytes are
+// refused only once the good text before them has been read, so that the error has the right line.
 Status TextFile::refill() {
   constexpr size_t kBlock = 64 << 10;
   const size_t kept = raw_.size();

@@ -7,25 +7,25 @@
 
 namespace postern {
 
-/// No line, and no record of several lines, is longer.
+/// The most bytes in a line, or in a record of several lines.
 constexpr size_t kLongestRecord = 4 << 20;
 
-/// The lines of a file as UTF-8, without a byte order mark. Lines end in LF, CRLF or CR.
+/// Reads the lines of a file as UTF-8, without a byte order mark. Lines end in LF, CRLF or CR.
 class TextFile {
  public:
   /// `encoding` is a name that iconv knows.
   static Result<std::unique_ptr<TextFile>> open(const Path& path, const std::string& encoding);
 
-  /// Puts the next line in `line`, without its end, and says whether there was one.
+  /// Puts the next line in `line`, without its line break, and returns whether there was one.
   Result<bool> next(std::string& line);
 
-  /// Of the latest line, from 1.
+  /// Returns the number of the latest line, counting from 1.
   int64_t number() const { return number_; }
 
-  /// How much of the file has been read.
+  /// Returns the share of the file that has been read.
   double fraction() const { return double(read_) / double(size_ + 1); }
 
-  /// "FILE, line N".
+  /// Returns "FILE, line N".
   std::string place(int64_t line) const;
 
  private:
@@ -37,7 +37,7 @@ class TextFile {
   std::shared_ptr<void> converter_;
   std::string raw_;  // Read and not yet converted.
   std::string text_;
-  size_t at_ = 0;  // In text_.
+  size_t at_ = 0;  // The next unread byte of text_.
   bool follows_return_ = false;
   int64_t number_ = 0;
   uintmax_t size_ = 0;

@@ -89,7 +89,7 @@ class AirtableDriver final : public Driver {
   }
 
   std::unique_ptr<Source> openSource(const SourceServices& services) const override {
-    return std::make_unique<Mirrors>(services.folder, *services.state, services.clock);
+    return std::make_unique<MirrorSource>(services.folder, *services.state, services.clock);
   }
 };
 
@@ -109,7 +109,7 @@ Result<NewBase> readNewBase(const std::string& url) {
   ASSIGN_OR_RETURN(const BaseSchema schema, parseBaseSchema(answer));
   return NewBase{[client]() mutable { return client.baseName(); },
                  [schema] { return starterCatalogOf(schema); },
-                 [schema](const Config& config) { return proposeMapping(config, schema); }};
+                 [schema](const Config& config) { return guessMapping(config, schema); }};
 }
 
 Result<std::string> mirrorOwner(const TenantSource& source) {
@@ -120,7 +120,7 @@ Result<std::string> mirrorOwner(const TenantSource& source) {
 Result<RefreshOutcome> refreshMirrorNow(const TenantSource& source, bool is_full) {
   ASSIGN_OR_RETURN(const MirrorSpec spec, MirrorSpec::of(source));
   return refreshMirror(source.folder, source.state, systemClock(), spec,
-                       {is_full ? RefreshOrder::Extent::Full : RefreshOrder::Extent::Now});
+                       {is_full ? RefreshRequest::Extent::Full : RefreshRequest::Extent::Now});
 }
 
 Result<MirrorStatus> mirrorStatus(const TenantSource& source) {
@@ -146,7 +146,7 @@ Result<MappingSuggestion> suggestMapping(const Config& config, Store& state,
   const AirtableSettings& settings = config.settings.airtable;
   BaseRateLimiter limiter(state, systemClock(), parsed.base, settings, true);
   ASSIGN_OR_RETURN(const BaseSchema schema, fetchBaseSchema(state, limiter, parsed, settings));
-  return proposeMapping(config, schema);
+  return guessMapping(config, schema);
 }
 
 Status checkBaseIsReadable(const Path& folder, Store& state, const std::string& url) {

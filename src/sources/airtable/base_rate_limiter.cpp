@@ -16,12 +16,12 @@ Failure workspaceIsSpent() {
 }
 
 BaseRateLimiter::BaseRateLimiter(Store& store, const Clock& clock, std::string base,
-                                 AirtableSettings settings, bool patient, std::stop_token stop)
+                                 AirtableSettings settings, bool waits, std::stop_token stop)
     : store_(store),
       clock_(clock),
       base_(std::move(base)),
       settings_(std::move(settings)),
-      patient_(patient),
+      waits_(waits),
       stop_(std::move(stop)) {}
 
 BaseRateLimiter::~BaseRateLimiter() {
@@ -53,7 +53,7 @@ Status BaseRateLimiter::takeLease() {
       return {};
     });
     if (taken) holder_ = holder;
-    if (taken || taken.error().code != Code::Conflict || !patient_) return taken;
+    if (taken || taken.error().code != Code::Conflict || !waits_) return taken;
     RETURN_IF_ERROR(sleep(kLookAgainAfter));
   }
 }
@@ -74,7 +74,7 @@ Status BaseRateLimiter::takeCall() {
       }
       if (ledger.paused_until > now + 2 * kWaitAfter429) return workspaceIsSpent();
       is_paused = ledger.paused_until > now;
-      if (is_paused && !patient_)
+      if (is_paused && !waits_)
         return fail(Code::RateLimited, "Airtable asks for a pause. Try again in 30 seconds.");
       if (is_paused) return {};
       // The bound keeps a node whose clock runs ahead from holding up the others.

@@ -7,30 +7,32 @@
 
 namespace postern {
 
-/// One process's turns at a base: its lease, its rate limit and its month's calls, all of which are
-/// held in the state. Calls block.
+/// Paces one process's calls to a base. The lease on refreshing it, its rate limit and its month's
+/// calls are all kept in the state, so that every node shares them. Calls block.
 class BaseRateLimiter {
  public:
-  /// One that is not `patient` refuses rather than wait for the lease or sit out a 429.
+  /// Unless it `waits`, it fails at once when another holds the lease or Airtable has asked for a
+  /// pause.
   BaseRateLimiter(Store& store, const Clock& clock, std::string base, AirtableSettings settings,
-                  bool patient, std::stop_token stop = {});
+                  bool waits, std::stop_token stop = {});
   BaseRateLimiter(const BaseRateLimiter&) = delete;
   ~BaseRateLimiter();  ///< Gives the lease back.
 
-  /// Conflict if another has it. Each call renews it.
+  /// Takes the lease, or fails as Conflict if another holds it. Each call to Airtable renews it.
   Status takeLease();
 
-  /// Waits until the rate limit allows a call, and counts it. OverLimit if the month's are spent.
+  /// Waits until the rate limit allows a call, and counts it. Fails as OverLimit if the month's
+  /// calls are spent.
   Status takeCall();
 
-  /// For a call that Airtable did not serve. Nobody calls again before `pause` has passed.
+  /// Uncounts a call that Airtable did not serve. Nobody calls again before `pause` has passed.
   Status returnCall(std::chrono::milliseconds pause);
 
   int64_t callsMade() const { return calls_made_; }
-  bool isPatient() const { return patient_; }
+  bool waits() const { return waits_; }
   const std::stop_token& stop() const { return stop_; }
 
-  /// Fails if it is stopped meanwhile.
+  /// Sleeps, and fails if the refresh is called off meanwhile.
   Status sleep(std::chrono::milliseconds time) const;
 
   static constexpr std::chrono::seconds kWaitAfter429{30};
@@ -42,13 +44,14 @@ class BaseRateLimiter {
   const Clock& clock_;
   const std::string base_;
   const AirtableSettings settings_;
-  const bool patient_;
+  const bool waits_;
   const std::stop_token stop_;
   std::string holder_;  // Empty without the lease.
   int64_t calls_made_ = 0;
 };
 
-/// The refusal when Airtable itself says that the workspace's month is used up.
+/// Returns the refusal for when Airtable itself says that the workspace's calls for the month are
+/// used up.
 Failure workspaceIsSpent();
 
 }  // namespace postern

@@ -18,11 +18,13 @@ struct BaseField {
   std::string description;
   Json options;
 
-  /// Airtable works it out from other cells, so it changes without its record counting as changed.
+  /// Returns whether Airtable computes the field. It then changes without its record counting as
+  /// changed.
   bool isComputed() const;
   bool isLookup() const { return type == "multipleLookupValues"; }
 
-  /// For a computed field, those of its result.
+  /// These return the type and options of the field's values, which for a computed field are those
+  /// of its result.
   std::string valueType() const;
   const Json& valueOptions() const;
 
@@ -47,7 +49,7 @@ struct BaseSchema {
 /// Reads the answer of /meta/bases/BASE/tables.
 Result<BaseSchema> parseBaseSchema(const Json& answer);
 
-/// The table or field; null if there is none.
+/// Returns the table or field that has this id, or null.
 template <typename Item>
 const Item* withId(const std::vector<Item>& items, std::string_view id) {
   const auto found =

@@ -102,7 +102,8 @@ class Binder {
     }
   }
 
-  // A renamed option would otherwise fall to "*", and so lose what it stood for.
+  // Reports a mapped option that the field lacks. If it was renamed, it would silently be treated
+  // as "*".
   void checkOptions(const ColumnLayout& column) {
     Strings options;
     for (const BaseName& named : column.fields) {

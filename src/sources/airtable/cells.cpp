@@ -9,7 +9,7 @@ namespace {
 
 using Items = std::vector<Json>;
 
-// The plain values in a cell. A formula's error, NaN or infinity is none.
+// Collects the plain values in a cell. A formula's error, NaN or infinity gives none.
 void collectItems(const Json& cell, const std::string& part, Items& items) {
   if (cell.is_array()) {
     for (const Json& item : cell) collectItems(item, part, items);
@@ -50,7 +50,7 @@ std::string listedText(const Items& items) {
   return join(texts, ", ");
 }
 
-// An attachment's address lapses within hours, and until then opens it for anyone.
+// An attachment's URL is left out. It expires within hours, and until then anyone can open it.
 Value documentOf(const ColumnLayout& column, const Json& cells) {
   const BaseName& source = column.fields.at(0);
   const Json& cell = member(cells, source.id);
@@ -66,7 +66,8 @@ Value documentOf(const ColumnLayout& column, const Json& cells) {
   return toJson(files);
 }
 
-// An option that is not provided for stays as it is in text. Elsewhere it is null, and gives false.
+// Replaces each option by its mapped value. An unmapped option stays as it is in a text column. In
+// any other it becomes null, and the function returns false.
 bool translateOptions(const ColumnLayout& column, Items& items) {
   const Json& values = column.values;
   if (items.empty()) {
@@ -99,7 +100,7 @@ std::optional<Value> scalarOf(const ColumnLayout& column, const Json& item) {
 }
 
 MirroredCell combined(const ColumnLayout& column, Items items) {
-  // One restriction that holds outweighs any that are unknown, but none that does not hold.
+  // A boolean from several fields is true if any is true. Otherwise it is null if any is unknown.
   const bool has_unknown = std::erase(items, Json()) > 0;
   if (items.empty()) return {};
   if (column.type == Type::Boolean) {

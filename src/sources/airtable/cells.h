@@ -8,16 +8,17 @@ namespace postern {
 
 struct MirroredCell {
   Value value;
-  bool fits = true;  ///< If not, something in Airtable is lost: the value is null, or a first link.
+  /// False if something was lost: the value became null, or only the first link was kept.
+  bool fits = true;
 };
 
-/// A bound column's value, from a record's "fields" by id.
+/// Returns the value of a bound column, given a record's "fields" by id.
 MirroredCell mirrorCell(const ColumnLayout& column, const Json& cells, const TimeZone& zone);
 
-/// The day in `zone` of a time as Airtable writes it, or null if it is no time.
+/// Returns the day in `zone` of a time as Airtable writes it, or null if the text is no time.
 Value localDayOf(std::string_view time, const TimeZone& zone);
 
-/// A JSON value that is not an array or object, as it is stored.
+/// Returns the stored form of a JSON value that is not an array or an object.
 Value storedValue(const Json& plain);
 
 }  // namespace postern

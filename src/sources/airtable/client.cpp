@@ -30,7 +30,7 @@ std::string errorTypeOf(const Json& answer) {
 
 Result<AirtableClient> AirtableClient::open(const AirtableUrl& url,
                                             const AirtableSettings& settings,
-                                            BaseRateLimiter* turns) {
+                                            BaseRateLimiter* limiter) {
   const std::string address =
       settings.api.empty() ? environmentValue(kAirtableAddressVariable) : settings.api;
   const auto api = parseUrl(address.empty() ? kAirtableApi : address);
@@ -50,11 +50,11 @@ Result<AirtableClient> AirtableClient::open(const AirtableUrl& url,
   client.source_ = url;
   client.api_ = *api;
   client.timeout_ = std::chrono::milliseconds(settings.timeout_ms);
-  client.turns_ = turns;
+  client.limiter_ = limiter;
   return client;
 }
 
-// A 403 or 404 without Airtable's error is from something in between, and so an outage.
+// A 403 or 404 without one of Airtable's error types comes from a proxy, and counts as an outage.
 Failure AirtableClient::refusal(int status, const Json& answer) const {
   const std::string type = errorTypeOf(answer);
   const std::string said = fmt::format("{}{}{}", status, type.empty() ? "" : " ", type);
@@ -80,12 +80,13 @@ Failure AirtableClient::refusal(int status, const Json& answer) const {
 }
 
 Result<Json> AirtableClient::getOnce(const Url& url, int& status) const {
-  const auto fetched = fetch(url, {.most_bytes = kLargestAnswer,
-                                   .timeout = timeout_,
-                                   .allow_private = api_.origin() != kAirtableApi,
-                                   .allow_http = api_.isLoopback(),
-                                   .headers = {{"Authorization", "Bearer " + token_}},
-                                   .stop = turns_ != nullptr ? turns_->stop() : std::stop_token()});
+  const auto fetched =
+      fetch(url, {.most_bytes = kLargestAnswer,
+                  .timeout = timeout_,
+                  .allow_private = api_.origin() != kAirtableApi,
+                  .allow_http = api_.isLoopback(),
+                  .headers = {{"Authorization", "Bearer " + token_}},
+                  .stop = limiter_ != nullptr ? limiter_->stop() : std::stop_token()});
   if (!fetched) {
     const Error& error = fetched.error();
     return fail(Code::Unavailable, "Airtable cannot be reached at {} ({}).", api_.origin(),
@@ -103,21 +104,21 @@ Result<Json> AirtableClient::get(const std::string& path, const Fields& query) {
   url.path = "/v0/" + path;
   if (!query.empty()) url.query = encodeForm(query);
   for (int tries = 1;; ++tries) {
-    if (turns_ != nullptr) RETURN_IF_ERROR(turns_->takeCall());
+    if (limiter_ != nullptr) RETURN_IF_ERROR(limiter_->takeCall());
     int status = 0;
     Result<Json> answer = getOnce(url, status);
-    if (answer || turns_ == nullptr) return answer;
+    if (answer || limiter_ == nullptr) return answer;
     const Code code = answer.error().code;
     const bool may_pass = code == Code::RateLimited || status >= 500;
     if (may_pass || status == 0 || status == 401 || code == Code::OverLimit) {
-      RETURN_IF_ERROR(turns_->returnCall(code == Code::OverLimit ? seconds(1h)
-                                         : code == Code::RateLimited
-                                             ? BaseRateLimiter::kWaitAfter429
-                                             : 0s));
+      RETURN_IF_ERROR(limiter_->returnCall(code == Code::OverLimit ? seconds(1h)
+                                           : code == Code::RateLimited
+                                               ? BaseRateLimiter::kWaitAfter429
+                                               : 0s));
     }
-    RETURN_IF_ERROR(turns_->sleep(0ms));
-    if (!may_pass || tries == kMostTries || !turns_->isPatient()) return answer;
-    RETURN_IF_ERROR(turns_->sleep(tries * 500ms));
+    RETURN_IF_ERROR(limiter_->sleep(0ms));
+    if (!may_pass || tries == kMostTries || !limiter_->waits()) return answer;
+    RETURN_IF_ERROR(limiter_->sleep(tries * 500ms));
   }
 }
 

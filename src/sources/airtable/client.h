@@ -10,22 +10,23 @@ namespace postern {
 
 /// Reads one base through Airtable's Web API. Calls block. An error's code tells what is wrong:
 /// AuthMissing (no token here), AuthInvalid (the token is refused), SourceChanged, RateLimited,
-/// OverLimit (the month's calls) or Unavailable. Its words are for the operator, and never hold the
-/// token, a cell or any of Airtable's own.
+/// OverLimit (the month's calls) or Unavailable. Its message is for the operator, and never holds
+/// the token, a cell or Airtable's own text.
 class AirtableClient {
  public:
-  /// `turns` must outlive it. Null, where there is no state yet, leaves calls uncounted.
+  /// `limiter` must outlive the client. It is null where there is no state yet, and calls are then
+  /// not counted.
   static Result<AirtableClient> open(const AirtableUrl& url, const AirtableSettings& settings,
-                                     BaseRateLimiter* turns);
+                                     BaseRateLimiter* limiter);
 
-  /// For parseBaseSchema.
+  /// Returns the base's tables and fields, for parseBaseSchema.
   Result<Json> schema();
 
-  /// Empty if Airtable does not tell.
+  /// Returns the base's name, or nothing if Airtable does not tell it.
   std::string baseName();
 
-  /// Gives each record, or each that was made or edited `since`, with those fields by id. It may
-  /// give one twice.
+  /// Passes each record to `take`, with these fields by id. With `since`, it lists only those made
+  /// or edited since then. It may pass a record twice.
   Status listRecords(const std::string& table, const Strings& fields, std::optional<Time> since,
                      const std::function<Status(const Json& record)>& take);
 
@@ -39,7 +40,7 @@ class AirtableClient {
   Url api_;
   std::string token_;
   std::chrono::milliseconds timeout_{};
-  BaseRateLimiter* turns_ = nullptr;
+  BaseRateLimiter* limiter_ = nullptr;
 };
 
 }  // namespace postern

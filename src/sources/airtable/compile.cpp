@@ -9,7 +9,8 @@
 namespace postern {
 namespace {
 
-// Ids stay, since they tell which rows a record has.
+// Drops the tables and columns that are not published. Ids stay, since they tell which rows belong
+// to a record.
 void keepPublished(Layout& layout, const Surface& surface) {
   const RuleFields in_rules = fieldsInRules(surface);
   std::erase_if(layout.tables, [&](const TableLayout& table) {
@@ -67,7 +68,8 @@ void freezeBound(Layout& layout, const std::string& base, Draft& draft) {
   draft.surface.airtable.layouts[""] = encodeLayout(layout);
 }
 
-// Frozen like the schema, and tried on an empty mirror.
+// Returns the SQL of the mirror's jobs, after trying it on an empty mirror. Like the schema, it
+// becomes part of the publication.
 std::string readMirrorJobs(const Config& config, const ConfigNode& root, const Catalog& catalog) {
   const std::vector<Job> jobs = readJobs(root["jobs"]);
   std::string sql;

@@ -5,14 +5,15 @@
 
 namespace postern {
 
-/// compileSurface for a config whose source is this base. It freezes how the mirror is made, with
-/// only the fields that are shown or that keys, rules and relations need.
+/// Compiles a config whose source is this base. The draft records how the mirror is made, with only
+/// the fields that are shown or that keys, rules and relations need.
 Result<Draft> compileForBase(const Config& config, const BaseSchema& schema);
 
-/// For a config whose own source is a database: adds the mappings for tenants that have a base.
+/// Adds the mappings for tenants that have a base to the draft of a config whose own source is a
+/// database.
 Status addTenantMappings(const Config& config, Draft& draft);
 
-/// What a base holds, as the catalog for a starter config. See markSensitiveFields.
+/// Returns the tables of a base as the catalog for a starter config. See markSensitiveFields.
 Result<Catalog> starterCatalogOf(const BaseSchema& schema);
 
 }  // namespace postern

@@ -14,7 +14,8 @@ constexpr double kForType = 0.5;
 constexpr double kAgainstComputed = 0.2;
 constexpr double kLeastScore = 0.45;
 
-// In the singular, roughly, which is enough where both sides are treated alike.
+// Returns a name's words, roughly in the singular. That is enough, since both sides are treated
+// alike.
 Strings wordsIn(std::string_view name) {
   Strings words = split(snakeCase(name), '_');
   for (std::string& word : words) {
@@ -24,7 +25,7 @@ Strings wordsIn(std::string_view name) {
   return words;
 }
 
-// Options count only by their whole words: "Not active" is not "Active".
+// An option must match in all its words, since "Not active" is not "Active".
 std::optional<std::string> meaningOf(const std::string& option, const Json& meanings) {
   for (const auto& meaning : meanings.items()) {
     if (likenessOf(option, meaning.key(), meaning.value()) == 1) return meaning.key();
@@ -36,12 +37,12 @@ bool mayFill(const BaseField& field, const Field& column, const Json& hint) {
   const std::string type = field.valueType();
   if (column.type == Type::Boolean && type == "singleSelect") return hint.contains("values");
   if (column.type != Type::Text) return canFill(field, {.type = column.type});
-  // Contact details go only where they are expected, and so masked.
+  // Contact details may fill only a field that expects them, since only that field is masked.
   if (type == "email" || type == "phoneNumber") return contains(member(hint, "types"), type);
   return field.kind() == CellKind::Text && type != "multipleAttachments" && type != "button";
 }
 
-// Gives the share of the field's options that are understood.
+// Maps the field's options by the hint, and returns the share of them that it understood.
 double guessOptions(const Json& hint, FieldGuess& guess) {
   const Strings options = guess.field->choices();
   if (options.empty() || !hint.contains("values")) return 0;

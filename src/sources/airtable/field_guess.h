@@ -2,8 +2,8 @@
 
 #include "sources/airtable/layout.h"
 
-// Which field of a table fills which field of an entity, judged by an app's hints. See
-// docs/airtable-mapping.md for their form.
+// Guesses which field of a table fills which field of an entity, from an app's hints.
+// docs/airtable-mapping.md describes those.
 namespace postern {
 
 struct FieldGuess {
@@ -18,10 +18,12 @@ struct FieldGuess {
 /// The table that each entity is taken to come from.
 using TableGuesses = std::map<std::string, const BaseTable*>;
 
-/// 1 if `name` has just the words of `own` or of a synonym, less if it has others too, and else 0.
+/// Returns 1 if `name` has exactly the words of `own` or of a synonym, 0.5 if it has others too,
+/// and otherwise 0.
 double likenessOf(std::string_view name, std::string_view own, const Json& synonyms);
 
-/// In the entity's order. No field of the table is used twice. `hints` are those of the entity.
+/// Returns the guesses in the order of the entity's fields. No field of the table is used twice.
+/// `hints` are the entity's own.
 std::vector<FieldGuess> guessFields(const Catalog& catalog, const Entity& entity, const Json& hints,
                                     const BaseTable& table, const TableGuesses& tables);
 

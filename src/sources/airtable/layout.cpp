@@ -9,7 +9,7 @@ std::string labelOf(const BaseName& named) {
   return toJson(named.name) + (named.id.empty() ? "" : " (" + named.id + ")");
 }
 
-// For a diff.
+// Describes where a column comes from, for "postern diff".
 std::string summaryOf(const ColumnLayout& column) {
   if (column.from == From::Constant) return "always " + toJson(column.constant);
   if (column.from == From::Created) return "when the record was made";
@@ -25,7 +25,7 @@ std::string summaryOf(const ColumnLayout& column) {
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the library's macros.
-void to_json(Json& json, Type type);  // With the surface's stored form.
+void to_json(Json& json, Type type);  // Both are defined with the surface's stored form.
 void from_json(const Json& json, Type& type);
 NLOHMANN_JSON_SERIALIZE_ENUM(From, {{From::Stored, "fields"},
                                     {From::Record, "record"},

@@ -32,46 +32,50 @@ struct ColumnLayout {
   int scale = Field::kNoScale;
   From from = From::Stored;
   std::vector<BaseName> fields;
-  std::string part;      ///< Which member of a cell that is an object, such as "email".
+  std::string part;      ///< The member to take from a cell that is an object, such as "email".
   std::string links_to;  ///< The entity whose key it holds, if any.
-  Json values;           ///< By option; "" stands for an empty cell and "*" for any other option.
+  /// The value for each option. "" stands for an empty cell, and "*" for any other option.
+  Json values;
   int64_t divide_by = 1;
   Json constant;
   bool is_in_rule = false;
-  bool is_negated = false;  ///< A rule tests that it is not something, which a null would pass.
+  bool is_negated = false;  ///< A rule negates a test of it, so a null would pass that rule.
 };
 
 struct TableLayout {
   std::string entity;
   BaseName table;
-  BaseName each;  ///< If named, a link field: a record gives a row for each record that it links.
+  /// If this names a link field, a record gives a row for each record that it links.
+  BaseName each;
   std::vector<ColumnLayout> columns;
 };
 
-/// What stands for :as_of in a layout's jobs. A refresh puts the day in the time zone in its place.
+/// Stands for :as_of in a layout's jobs. A refresh replaces it with the day in the config's time
+/// zone.
 constexpr std::string_view kTodayInJobs = "date('now')";
 
 struct Layout {
-  std::string base;                 ///< The one that the ids are of.
+  std::string base;                 ///< The base that the ids belong to.
   std::vector<TableLayout> tables;  ///< Parents come before their children.
   std::string jobs;                 ///< SQL that ends each full pass.
 
   const TableLayout* tableOf(std::string_view entity) const;
 
-  /// Once bound. Only a full pass sees such a field change, and so who may read a row.
+  /// Returns whether a rule of this bound layout reads a computed field. Only a full pass sees such
+  /// a field change, and with it who may read a row.
   bool hasComputedFieldInRule() const;
 };
 
 Json encodeLayout(const Layout& layout);
 Result<Layout> decodeLayout(const Json& stored);
 
-/// Whether a field's cells can become values of that column.
+/// Returns whether a field's cells can become values of that column.
 bool canFill(const BaseField& field, const ColumnLayout& column);
 
-/// The ids that a layout's names were last found under in one base.
+/// The id under which each of a layout's names was last found in one base.
 using Pins = std::map<std::string, std::string>;
 
-/// What of a layout a base lacks.
+/// A table or field that a layout needs, and that a base lacks or has in another type.
 struct Mismatch {
   std::string entity;
   std::string column;  ///< Empty for the table itself.
@@ -79,15 +83,16 @@ struct Mismatch {
 };
 
 enum class BindBy {
-  Ids,     ///< Those in the layout alone: it is the base that was published from.
-  Pinned,  ///< Then names, then the layout's ids, which a duplicate of a base may share.
-  Names,   ///< Then pins, then the layout's ids.
+  Ids,     ///< Only by the layout's ids, in the base that was published from.
+  Pinned,  ///< By pins, then names, then the layout's ids, which a copy of a base may share.
+  Names,   ///< By names, then pins, then the layout's ids.
 };
 
-/// Gives the layout the ids of this base, and notes them in `pins`. `schema` must outlive it.
+/// Binds the layout: gives it the ids of this base, and records them in `pins`. `schema` must
+/// outlive the layout.
 std::vector<Mismatch> bindLayout(Layout& layout, const BaseSchema& schema, BindBy by, Pins& pins);
 
-/// A line for each.
+/// Returns a line for each of the first mismatches.
 std::string describeMismatches(const std::vector<Mismatch>& mismatches);
 
 }  // namespace postern

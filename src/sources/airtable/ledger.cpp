@@ -68,7 +68,7 @@ MonthProgress monthProgress(Time now) {
           double(unsigned((month / last).day()))};
 }
 
-// Two days' worth are there from the start, and one is kept for the last day's full pass.
+// Two days' calls are allowed from the start, and one day's are kept for the last full pass.
 int64_t callsAllowedBy(Time now, int64_t monthly_calls) {
   const MonthProgress month = monthProgress(now);
   return int64_t(double(monthly_calls) * (month.days_gone + 2) / (month.days + 3));

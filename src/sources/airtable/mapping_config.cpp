@@ -19,7 +19,7 @@ class MappingReader {
  private:
   using From = ColumnLayout::From;
 
-  // Its parents first, for triggers that look them up.
+  // Adds a table after its parents, since its triggers may look them up.
   void add(const ConfigNode& tables, const std::string& name) {
     const ConfigNode node = tables[name];
     if (!node || contains(seen_, name)) return;

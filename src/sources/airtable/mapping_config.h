@@ -5,10 +5,11 @@
 
 namespace postern {
 
-/// What the config's "airtable"."schema" makes, with the relations that its entities declare.
+/// Returns the tables that the config's "airtable"."schema" creates, with the relations that its
+/// entities declare.
 Result<MirrorBlueprint> blueprintOf(const Config& config);
 
-/// The entity whose key the field holds; empty if it holds none.
+/// Returns the entity whose key the field holds, or nothing.
 std::string linkTargetOf(const Catalog& catalog, const Entity& entity, const std::string& field);
 
 /// Reads the "confirmed" and "tables" of `node`. The layout is not bound.

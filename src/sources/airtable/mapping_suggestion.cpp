@@ -21,7 +21,7 @@ class MappingSuggester {
     }
   }
 
-  MappingSuggestion propose() {
+  MappingSuggestion suggest() {
     while (takeBestTable()) {
     }
     Strings blocks;
@@ -58,7 +58,7 @@ class MappingSuggester {
     return nullptr;
   }
 
-  // The fields of `child` that hold another entity's key, with that entity.
+  // Returns each field of `child` that holds another entity's key, with that entity.
   std::vector<std::pair<std::string, std::string>> linksOf(const Entity& child) const {
     std::vector<std::pair<std::string, std::string>> links;
     for (const Field& field : child.fields) {
@@ -74,7 +74,7 @@ class MappingSuggester {
                        [&](const auto& link) { return link.second == parent.name; });
   }
 
-  // Each need is a field, or several with "|" between them.
+  // Each of the hint's "needs" names a field, or several alternatives with "|" between them.
   bool hasWhatItNeeds(const Entity& entity, const std::vector<FieldGuess>& fields) const {
     const Json& needs = member(hintsOf(entity), "needs");
     return needs.is_array() && std::all_of(needs.begin(), needs.end(), [&](const Json& need) {
@@ -85,7 +85,7 @@ class MappingSuggester {
            });
   }
 
-  // An entity that many point to is likely the table that many link.
+  // An entity that many others point to is likely to be the table that many others link.
   double structureScore(const Entity& entity, const BaseTable& table) const {
     auto children = std::count_if(entities_.begin(), entities_.end(),
                                   [&](const Entity* child) { return pointsTo(*child, entity); });
@@ -103,7 +103,8 @@ class MappingSuggester {
     return score;
   }
 
-  // Each choice lets the links to that table count for the next.
+  // Pairs the entity and the table that match best. Links to that table then count in the next
+  // choice.
   bool takeBestTable() {
     std::pair<const Entity*, const BaseTable*> best;
     double best_score = 0;
@@ -126,7 +127,7 @@ class MappingSuggester {
     return best.first != nullptr;
   }
 
-  // Names are JSON strings or SQL's own, and a line break in one would end the comment.
+  // A line break in a name would end the comment that it is written in.
   static std::string oneLine(std::string text) {
     std::replace_if(
         text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
@@ -214,7 +215,7 @@ class MappingSuggester {
 
 }  // namespace
 
-Result<MappingSuggestion> proposeMapping(const Config& config, const BaseSchema& schema) {
+Result<MappingSuggestion> guessMapping(const Config& config, const BaseSchema& schema) {
   ASSIGN_OR_RETURN(const MirrorBlueprint blueprint, blueprintOf(config));
   JsonFile hints;
   const Path file = (config.folder / kAirtableHintsName).lexically_normal();
@@ -222,7 +223,7 @@ Result<MappingSuggestion> proposeMapping(const Config& config, const BaseSchema&
     ASSIGN_OR_RETURN(std::string text, readFile(file, kLargestHints));
     ASSIGN_OR_RETURN(hints, parseJsonFile(file.string(), std::move(text)));
   }
-  return MappingSuggester(blueprint.catalog, hints.root, schema).propose();
+  return MappingSuggester(blueprint.catalog, hints.root, schema).suggest();
 }
 
 }  // namespace postern

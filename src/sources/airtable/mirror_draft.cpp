@@ -23,7 +23,7 @@ struct DeclaredColumn {
   bool has_default;
 };
 
-// Without generated ones.
+// Returns the columns of a table, other than generated ones.
 Result<std::vector<DeclaredColumn>> declaredColumns(SqliteConnection& connection,
                                                     const std::string& table) {
   ASSIGN_OR_RETURN(auto statement, connection.prepare(R"(
@@ -39,7 +39,7 @@ Result<std::vector<DeclaredColumn>> declaredColumns(SqliteConnection& connection
   return columns;
 }
 
-// Whether SQLite's words on a broken constraint name the column.
+// Returns whether SQLite's message on a failed constraint names the column.
 bool namesColumn(std::string words, const std::string& column) {
   std::replace_if(
       words.begin(), words.end(), [](unsigned char c) { return !std::isalnum(c) && c != '_'; },
@@ -59,12 +59,12 @@ MirrorDraft::~MirrorDraft() {
   std::filesystem::remove(file_, ignored);
 }
 
-// A link may name a record that is read later, or that has gone.
+// Foreign keys are off, since a link may name a record that is read later or is gone.
 Status MirrorDraft::open() {
   ASSIGN_OR_RETURN(connection_, SqliteConnection::open(file_, SqliteConnection::Mode::Create));
   defineSqlFunctions(*connection_);
   using std::filesystem::perms;
-  std::error_code ignored;  // Its folder is private too.
+  std::error_code ignored;  // A failure is harmless, since the folder is private too.
   std::filesystem::permissions(file_, perms::owner_read | perms::owner_write, ignored);
   return connection_->executeScript(
       "PRAGMA foreign_keys = OFF; PRAGMA journal_mode = MEMORY; PRAGMA secure_delete = ON; BEGIN");
@@ -83,7 +83,8 @@ Status MirrorDraft::startFromMirror() {
   return open();
 }
 
-// Each statement takes a row of the layout's columns; `exists` and `erase` take the record's id.
+// `insert` and `update` take a value for each of the layout's columns. `exists` and `erase` take a
+// record's id, and `erase_others` a JSON list of ids.
 Result<MirrorDraft::Statements> MirrorDraft::statementsFor(const TableLayout& table) {
   Strings names;
   Strings values;
@@ -102,7 +103,8 @@ Result<MirrorDraft::Statements> MirrorDraft::statementsFor(const TableLayout& ta
       differences.push_back(fmt::format("{} IS NOT {} COLLATE BINARY", name, mark));
     }
   }
-  // What is not mapped is unknown, whatever its default. What is required here is hidden.
+  // A column that is not mapped is null, whatever its default. One that is NOT NULL and has no
+  // default was left out because it is hidden, and gets 0.
   ASSIGN_OR_RETURN(const auto declared, declaredColumns(*connection_, table.entity));
   for (const DeclaredColumn& column : declared) {
     if (contains(names, quoteIdentifier(column.name))) continue;
@@ -121,7 +123,7 @@ Result<MirrorDraft::Statements> MirrorDraft::statementsFor(const TableLayout& ta
       fmt::format("DELETE FROM {} WHERE {} NOT IN (SELECT value FROM json_each(?1))", name, owner)};
 }
 
-// Says whether there was a row.
+// Returns whether the statement gave a row.
 Result<bool> MirrorDraft::run(const std::string& sql, const std::vector<Value>& values) {
   ASSIGN_OR_RETURN(auto statement, connection_->prepare(sql));
   for (int i = 0; i < statement.parameterCount(); ++i)
@@ -140,7 +142,7 @@ Status MirrorDraft::noteMisfit(const TableLayout& table, const std::string& reco
   return {};
 }
 
-// Empty if a value does not fit whose absence would open a rule.
+// Returns no values if one does not fit and a null in its place would pass a rule.
 Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Json& record,
                                               const std::string& linked) {
   const std::string id = textMember(record, "id");
@@ -176,7 +178,8 @@ Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Js
   return row;
 }
 
-// A value that the schema refuses becomes null. Gives false if the row is refused even so.
+// Writes a row, with null for each value that the schema refuses. Returns false if the row is
+// refused even then.
 Result<bool> MirrorDraft::writeRow(const TableLayout& table, const std::string& record,
                                    const std::string& sql, std::vector<Value> row) {
   for (bool has_changed = !row.empty(); has_changed;) {

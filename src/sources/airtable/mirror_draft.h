@@ -7,8 +7,8 @@
 
 namespace postern {
 
-/// The next version of a mirror, in a file of its own that goes unless it is finished. Rows change
-/// by plain INSERT, UPDATE and DELETE, so the schema's triggers see each change.
+/// The next version of a mirror, in a file of its own that is deleted unless it is finished. Rows
+/// change by plain INSERT, UPDATE and DELETE, so that the schema's triggers see each change.
 class MirrorDraft {
  public:
   explicit MirrorDraft(const MirrorSpec& spec);
@@ -18,15 +18,15 @@ class MirrorDraft {
   Status startEmpty();
   Status startFromMirror();
 
-  /// Makes the table's rows for this record what Airtable says. `table` must be bound.
+  /// Replaces the table's rows for this record with what Airtable sent. `table` must be bound.
   Status put(const TableLayout& table, const Json& record);
 
-  /// Deletes the table's rows of all other records, by Airtable's ids.
+  /// Deletes the table's rows of every record whose id is not in `records`.
   Status keepOnly(const TableLayout& table, const Strings& records);
 
   Status runJobs(Time now);
 
-  /// Puts it in the mirror's place, in one step.
+  /// Commits the draft, and renames it over the mirror.
   Status finish(const MirrorStamp& stamp);
 
  private:
@@ -53,15 +53,15 @@ class MirrorDraft {
   std::map<std::string, Statements> statements_;
 };
 
-/// A database in memory, made by a mirror's schema.
+/// Returns a database in memory that a mirror's schema has filled.
 Result<std::unique_ptr<SqliteConnection>> emptyMirror(const std::string& sql);
 
-/// What a mirror's schema makes.
+/// The tables that a mirror's schema creates.
 struct MirrorBlueprint {
   static Result<MirrorBlueprint> of(const std::string& sql);
 
   Catalog catalog;
-  std::map<std::string, Strings> writable;  ///< Columns by table.
+  std::map<std::string, Strings> writable;  ///< For each table, the columns that are not generated.
   std::map<std::string, Strings> required;  ///< Those that are NOT NULL and have no default.
 };
 

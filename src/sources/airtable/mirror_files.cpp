@@ -20,12 +20,13 @@ const Json* storedLayout(const Publication& publication, const Tenant& tenant) {
   return found == layouts.end() ? nullptr : &found->second;
 }
 
-// Any change to what is mirrored gives another name, so nothing hidden since stays behind.
+// Any change to what is mirrored gives another name, so a newly hidden field does not stay in a
+// file.
 Path mirrorFile(const Path& folder, const Publication& publication, const Tenant& tenant) {
   const Json* layout = storedLayout(publication, tenant);
   Json contents = Json::array({publication.sourceOf(tenant), publication.surface().airtable.schema,
                                layout != nullptr ? *layout : Json()});
-  // The zone decides the day of a time. UTC is left out, as in names from before there was a zone.
+  // The zone decides the day of a time. UTC is left out, so that older mirrors keep their names.
   if (const std::string zone = publication.settings().time_zone.name(); zone != TimeZone().name())
     contents.push_back(zone);
   return mirrorFolder(folder) /
@@ -157,7 +158,7 @@ Result<std::vector<Path>> wantedMirrors(const Path& folder, Store& store) {
   });
 }
 
-// Files are listed first, so that none is judged by a state that is older than it.
+// The files are listed before the state is read, so that no new file is judged by an older state.
 Status sweepMirrors(const Path& folder, Store& state) {
   std::vector<Path> files = filesIn(mirrorFolder(folder));
   if (files.empty()) return {};

@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::chrono::seconds kFirstBackoff{2};
 
-// Another process of this node may replace the file at any time.
+// Returns text that changes when the file is replaced, as another process of this node may do at
+// any time.
 std::string versionOf(const Path& file) {
   struct stat status {};
   if (::stat(file.c_str(), &status) != 0) return {};
@@ -19,8 +20,8 @@ std::string versionOf(const Path& file) {
 
 }  // namespace
 
-// With the lock held.
-MirrorRefresher::Standing MirrorRefresher::standing() {
+// Call this with the lock held.
+MirrorRefresher::Condition MirrorRefresher::condition() {
   if (std::string version = versionOf(spec_->file); version != version_ || !stamp_) {
     stamp_ = version.empty() ? std::nullopt : readStamp(*spec_);
     version_ = std::move(version);
@@ -31,8 +32,9 @@ MirrorRefresher::Standing MirrorRefresher::standing() {
           fault_};
 }
 
-Result<MirrorRefresher::Standing> MirrorRefresher::use(const Publication& publication,
-                                                       const Tenant& tenant, bool to_its_end) {
+Result<MirrorRefresher::Condition> MirrorRefresher::use(const Publication& publication,
+                                                        const Tenant& tenant,
+                                                        bool waits_for_refresh) {
   std::unique_lock lock(mutex_);
   if (publication.number() != publication_) {
     ASSIGN_OR_RETURN(MirrorSpec spec, MirrorSpec::of(folder_, publication, tenant));
@@ -40,20 +42,20 @@ Result<MirrorRefresher::Standing> MirrorRefresher::use(const Publication& public
     publication_ = publication.number();
     fault_.reset();
   }
-  Standing found = standing();
+  Condition found = condition();
   const Time now = clock_.now();
   const bool is_fresh = found.stamp && found.stamp->ageAt(now) <
                                            std::chrono::minutes(spec_->settings.refresh_minutes);
   if (is_fresh || found.is_refreshing || (fault_ && std::chrono::abs(now - failed_at_) < backoff_))
     return found;
 
-  if (to_its_end) {
+  if (waits_for_refresh) {
     refreshing_ = spec_->file;
     lock.unlock();
-    refresh(*found.spec, {.patient = !found.is_usable});
+    refresh(*found.spec, {.waits = !found.is_usable});
     lock.lock();
     spec_ = found.spec;
-    return standing();
+    return condition();
   }
   thread_ = std::jthread(
       [this, spec = spec_](std::stop_token stop) { refresh(*spec, {.stop = std::move(stop)}); });
@@ -62,10 +64,10 @@ Result<MirrorRefresher::Standing> MirrorRefresher::use(const Publication& public
   return found;
 }
 
-void MirrorRefresher::refresh(const MirrorSpec& spec, const RefreshOrder& order) {
+void MirrorRefresher::refresh(const MirrorSpec& spec, const RefreshRequest& request) {
   Result<RefreshOutcome> outcome;
   try {
-    outcome = refreshMirror(folder_, store_, clock_, spec, order);
+    outcome = refreshMirror(folder_, store_, clock_, spec, request);
   } catch (const std::exception& thrown) {
     outcome = fail({Code::Unavailable, "The refresh broke off.", thrown.what()});
   }

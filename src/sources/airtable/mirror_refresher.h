@@ -11,26 +11,28 @@ namespace postern {
 /// Thread-safe.
 class MirrorRefresher {
  public:
-  struct Standing {
+  struct Condition {
     std::shared_ptr<const MirrorSpec> spec;
     std::optional<MirrorStamp> stamp;
     bool is_usable = false;  ///< There is a mirror, and it is not too old.
     bool is_refreshing = false;
-    std::optional<Error> fault;  ///< Of the last refresh, unless the mirror is newer.
+    std::optional<Error> fault;  ///< Why the last refresh failed, unless the mirror is newer.
   };
 
   MirrorRefresher(const Path& folder, Store& store, const Clock& clock)
       : folder_(folder), store_(store), clock_(clock) {}
 
-  /// Starts a refresh if one is due. If `to_its_end`, waits for that, which blocks.
-  Result<Standing> use(const Publication& publication, const Tenant& tenant, bool to_its_end);
+  /// Returns the mirror's condition, and starts a refresh if one is due. With `waits_for_refresh`,
+  /// it blocks until that has ended.
+  Result<Condition> use(const Publication& publication, const Tenant& tenant,
+                        bool waits_for_refresh);
 
-  /// Calls off a refresh of any file but these.
+  /// Calls off a running refresh, unless its file is one of these.
   void keepOnly(const std::vector<Path>& wanted);
 
  private:
-  Standing standing();
-  void refresh(const MirrorSpec& spec, const RefreshOrder& order);
+  Condition condition();
+  void refresh(const MirrorSpec& spec, const RefreshRequest& request);
 
   const Path& folder_;
   Store& store_;
@@ -38,7 +40,7 @@ class MirrorRefresher {
   std::mutex mutex_;
   int64_t publication_ = 0;
   std::shared_ptr<const MirrorSpec> spec_;
-  std::string version_;  // Of the file that stamp_ was read from.
+  std::string version_;  // The version of the file that stamp_ was read from.
   std::optional<MirrorStamp> stamp_;
   Path refreshing_;  // Empty if no refresh is under way.
   std::optional<Error> fault_;

@@ -29,13 +29,13 @@ class MirroredRows final : public Rows {
 };
 
 // A refresh's fault as an assistant is told of it, which names no table, field or variable.
-struct Trouble {
+struct PublicFault {
   const char* name;
   Code refusal;
   const char* words;
 };
 
-Trouble troubleOf(Code fault) {
+PublicFault publicFaultOf(Code fault) {
   switch (fault) {
     case Code::AuthInvalid:
       return {"token_refused", Code::NotAllowed,
@@ -60,22 +60,22 @@ Trouble troubleOf(Code fault) {
   }
 }
 
-// One refresh giving way to another is nothing to tell of.
-std::optional<Trouble> troubleIn(const MirrorRefresher::Standing& standing) {
-  if (!standing.fault || standing.fault->code == Code::Conflict) return {};
-  return troubleOf(standing.fault->code);
+// A Conflict only means that one refresh gave way to another, so it is not reported.
+std::optional<PublicFault> publicFaultIn(const MirrorRefresher::Condition& condition) {
+  if (!condition.fault || condition.fault->code == Code::Conflict) return {};
+  return publicFaultOf(condition.fault->code);
 }
 
-Json mirrorMember(const MirrorRefresher::Standing& standing, const MirrorStamp& stamp, Time now) {
+Json mirrorMember(const MirrorRefresher::Condition& condition, const MirrorStamp& stamp, Time now) {
   Json told{{"as_of", formatTime(stamp.as_of)},
             {"age_seconds", stamp.ageAt(now) / std::chrono::seconds(1)}};
-  if (standing.is_refreshing) told["refreshing"] = true;
+  if (condition.is_refreshing) told["refreshing"] = true;
   Strings notes;
-  if (const auto trouble = troubleIn(standing)) {
-    told["problem"] = trouble->name;
+  if (const auto fault = publicFaultIn(condition)) {
+    told["problem"] = fault->name;
     notes.push_back(fmt::format(
-        "{} This answer is from a copy, which may be used until {}.", trouble->words,
-        formatTime(stamp.as_of + std::chrono::hours(standing.spec->settings.max_age_hours))));
+        "{} This answer is from a copy, which may be used until {}.", fault->words,
+        formatTime(stamp.as_of + std::chrono::hours(condition.spec->settings.max_age_hours))));
   }
   if (stamp.misfits > 0) {
     notes.emplace_back(
@@ -86,43 +86,44 @@ Json mirrorMember(const MirrorRefresher::Standing& standing, const MirrorStamp& 
   return told;
 }
 
-Failure noUsableMirror(const MirrorRefresher::Standing& standing) {
-  const auto trouble = troubleIn(standing);
-  if (!trouble)
+Failure noUsableMirror(const MirrorRefresher::Condition& condition) {
+  const auto fault = publicFaultIn(condition);
+  if (!fault)
     return fail(Code::Unavailable,
                 "The data is being copied from Airtable. Try again in a minute.");
-  if (!standing.stamp)
-    return fail(trouble->refusal, "{} There is no copy to answer from.", trouble->words);
-  return fail(trouble->refusal, "{} The copy, of {}, is more than {} old, so it is not used.",
-              trouble->words, formatTime(standing.stamp->as_of),
-              counted(standing.spec->settings.max_age_hours, "hour"));
+  if (!condition.stamp)
+    return fail(fault->refusal, "{} There is no copy to answer from.", fault->words);
+  return fail(fault->refusal, "{} The copy, of {}, is more than {} old, so it is not used.",
+              fault->words, formatTime(condition.stamp->as_of),
+              counted(condition.spec->settings.max_age_hours, "hour"));
 }
 
 }  // namespace
 
-Mirrors::Mirrors(Path folder, Store& store, const Clock& clock)
+MirrorSource::MirrorSource(Path folder, Store& store, const Clock& clock)
     : folder_(std::move(folder)), store_(store), clock_(clock), files_(folder_) {}
 
-Mirrors::~Mirrors() {
+MirrorSource::~MirrorSource() {
   const std::lock_guard lock(mutex_);
-  for (const auto& [tenant, keeper] : keepers_) keeper->keepOnly({});  // So that all end at once.
+  // They then stop in parallel.
+  for (const auto& [tenant, refresher] : refreshers_) refresher->keepOnly({});
 }
 
-void Mirrors::startBackgroundWork() {
+void MirrorSource::startBackgroundWork() {
   watcher_ = runPeriodically(kWatchEvery, [this] { watch(); });
 }
 
-Status Mirrors::edit(const Publication& /*publication*/, const Caller& /*caller*/,
-                     const EditWork& /*work*/) {
+Status MirrorSource::edit(const Publication& /*publication*/, const Caller& /*caller*/,
+                          const EditWork& /*work*/) {
   return mirrorIsReadOnly();
 }
 
-// Whoever waits for a first copy does so on a timer, and holds no thread.
-Async<Status> Mirrors::read(const Plan& plan, const RowReader& reader) {
-  const Deadline patience = plan.deadlineFromNow();
+// A call that waits for a first copy does so on a timer, and holds no thread.
+Async<Status> MirrorSource::read(const Plan& plan, const RowReader& reader) {
+  const Deadline wait_until = plan.deadlineFromNow();
   while (true) {
     const Deadline deadline = plan.deadlineFromNow();
-    const bool may_wait = watcher_.joinable() && std::chrono::steady_clock::now() < patience;
+    const bool may_wait = watcher_.joinable() && std::chrono::steady_clock::now() < wait_until;
     Progress progress{};
     const std::function<Status()> job = [&]() -> Status {
       ASSIGN_OR_RETURN(progress, tryToRead(plan, deadline, may_wait, reader));
@@ -136,22 +137,22 @@ Async<Status> Mirrors::read(const Plan& plan, const RowReader& reader) {
   }
 }
 
-Result<Mirrors::Progress> Mirrors::tryToRead(const Plan& plan, Deadline deadline, bool may_wait,
-                                             const RowReader& reader) {
+Result<MirrorSource::Progress> MirrorSource::tryToRead(const Plan& plan, Deadline deadline,
+                                                       bool may_wait, const RowReader& reader) {
   const bool is_command = !watcher_.joinable();
   const Tenant& tenant = plan.caller().tenant;
-  const auto standing = keeperOf(tenant).use(*plan.publication(), tenant, is_command);
-  if (!standing) {
+  const auto condition = refresherOf(tenant).use(*plan.publication(), tenant, is_command);
+  if (!condition) {
     return fail(
-        {Code::Unavailable, troubleOf(Code::InvalidConfig).words, standing.error().message});
+        {Code::Unavailable, publicFaultOf(Code::InvalidConfig).words, condition.error().message});
   }
-  if (!standing->is_usable || !standing->stamp) {
-    if (standing->is_refreshing && may_wait) return Progress::Waiting;
-    return noUsableMirror(*standing);
+  if (!condition->is_usable || !condition->stamp) {
+    if (condition->is_refreshing && may_wait) return Progress::Waiting;
+    return noUsableMirror(*condition);
   }
-  // The file may be newer by now, but never older.
-  const Json told = mirrorMember(*standing, *standing->stamp, clock_.now());
-  RETURN_IF_ERROR(files_.readNow(standing->spec->file, plan,
+  // The file may by now be newer than the stamp says, but never older.
+  const Json told = mirrorMember(*condition, *condition->stamp, clock_.now());
+  RETURN_IF_ERROR(files_.readNow(condition->spec->file, plan,
                                  is_command ? plan.deadlineFromNow() : deadline, [&](Rows& rows) {
                                    MirroredRows mirrored(rows, told);
                                    return reader(mirrored);
@@ -159,23 +160,23 @@ Result<Mirrors::Progress> Mirrors::tryToRead(const Plan& plan, Deadline deadline
   return Progress::Answered;
 }
 
-MirrorRefresher& Mirrors::keeperOf(const Tenant& tenant) {
+MirrorRefresher& MirrorSource::refresherOf(const Tenant& tenant) {
   const std::lock_guard lock(mutex_);
-  auto& keeper = keepers_[tenant.source.empty() ? "" : tenant.id];
-  if (!keeper) keeper = std::make_unique<MirrorRefresher>(folder_, store_, clock_);
-  return *keeper;
+  auto& refresher = refreshers_[tenant.source.empty() ? "" : tenant.id];
+  if (!refresher) refresher = std::make_unique<MirrorRefresher>(folder_, store_, clock_);
+  return *refresher;
 }
 
-Status Mirrors::dropUnwanted() {
+Status MirrorSource::dropUnwanted() {
   RETURN_IF_ERROR(sweepMirrors(folder_, store_));
   ASSIGN_OR_RETURN(const auto wanted, wantedMirrors(folder_, store_));
   const std::lock_guard lock(mutex_);
-  for (const auto& [tenant, keeper] : keepers_) keeper->keepOnly(wanted);
+  for (const auto& [tenant, refresher] : refreshers_) refresher->keepOnly(wanted);
   return {};
 }
 
 // Disabling a tenant and publishing both raise the revision.
-void Mirrors::watch() {
+void MirrorSource::watch() {
   if (std::error_code error; !std::filesystem::exists(mirrorFolder(folder_), error)) return;
   if (const auto revision = store_.revision(); revision && *revision != swept_revision_) {
     const Status dropped = dropUnwanted();

@@ -12,16 +12,18 @@ namespace postern {
 
 class MirrorRefresher;
 
+using Mirrors = class MirrorSource;  // TRANSITIONAL
+
 /// Runs plans on the mirrors of every "airtable:" source of a deployment, and refreshes those that
 /// are in use.
-class Mirrors final : public Source {
+class MirrorSource final : public Source {
  public:
-  Mirrors(Path folder, Store& store, const Clock& clock);
-  ~Mirrors() override;
+  MirrorSource(Path folder, Store& store, const Clock& clock);
+  ~MirrorSource() override;
 
-  /// For a server, before its first read. Until then a read waits for any refresh that is due. From
-  /// then on it waits only if there is no mirror to answer from, and within its time limit; and
-  /// mirrors that are no longer wanted are deleted within about a second.
+  /// A server calls this before its first read. Until then, a read waits for any refresh that is
+  /// due. Afterwards a read waits only if there is no mirror to answer from, and only within its
+  /// time limit. Mirrors that are no longer needed are then deleted within about a second.
   void startBackgroundWork() override;
   void keepInBackground() { startBackgroundWork(); }  // TRANSITIONAL
 
@@ -33,7 +35,7 @@ class Mirrors final : public Source {
 
   Result<Progress> tryToRead(const Plan& plan, Deadline deadline, bool may_wait,
                              const RowReader& reader);
-  MirrorRefresher& keeperOf(const Tenant& tenant);
+  MirrorRefresher& refresherOf(const Tenant& tenant);
   Status dropUnwanted();
   void watch();
 
@@ -42,8 +44,8 @@ class Mirrors final : public Source {
   const Clock& clock_;
   SqliteSource files_;
   std::mutex mutex_;
-  std::map<std::string, std::unique_ptr<MirrorRefresher>> keepers_;  // By tenant; never erased.
-  int64_t swept_revision_ = 0;  // These two are the watcher's alone.
+  std::map<std::string, std::unique_ptr<MirrorRefresher>> refreshers_;  // By tenant; never erased.
+  int64_t swept_revision_ = 0;  // Only the watcher's thread uses these two.
   int64_t logged_revision_ = 0;
   std::jthread watcher_;
   ReadThreads threads_;

@@ -7,7 +7,7 @@
 namespace postern {
 namespace {
 
-// SQLite takes names that differ in case alone for one.
+// Hands out unique names. SQLite takes names that differ only in case for the same name.
 class NameClaims {
  public:
   bool has(const std::string& name) const { return taken_.contains(lowerAscii(name)); }
@@ -76,8 +76,8 @@ class OwnLayoutMaker {
  private:
   using From = ColumnLayout::From;
 
-  // A link is in both of its tables, and is mirrored once: from the side that has one record, if
-  // only one has. Otherwise by id, which no renaming or reordering changes.
+  // Airtable shows a link in both of its tables, but it is mirrored once. The side that links to
+  // one record carries it. If both or neither do, the lower id decides, which no renaming changes.
   bool carriesLink(const BaseField& link) const {
     const BaseTable* target = withId(schema_.tables, link.linkedTable());
     if (target == nullptr) return false;
@@ -161,8 +161,8 @@ const BaseField* fieldOfBase(const BaseSchema& schema, std::string_view id) {
   return nullptr;
 }
 
-// The field, and then all that it is computed from, at any remove. A formula reads a link as the
-// primary field of the linked records.
+// Returns the field, followed by all that it is computed from, directly or not. A formula reads a
+// link as the primary field of the linked records.
 std::vector<const BaseField*> withInputs(const BaseField& computed, const BaseSchema& schema) {
   std::vector<const BaseField*> fields{&computed};
   const auto add = [&](std::string_view id) {
@@ -208,8 +208,8 @@ Lineage lineageOf(const ColumnLayout& computed, const Layout& layout, const Base
   return lineage;
 }
 
-template <typename Admitted>
-void forEachOwnField(const Layout& layout, Catalog& catalog, const Admitted& visit) {
+template <typename Visitor>
+void forEachOwnField(const Layout& layout, Catalog& catalog, const Visitor& visit) {
   for (const TableLayout& table : layout.tables) {
     for (Field& field : catalog.entities.at(table.entity).fields) {
       for (const ColumnLayout& column : table.columns) {

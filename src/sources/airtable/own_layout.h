@@ -2,16 +2,17 @@
 
 #include "sources/airtable/layout.h"
 
-// A base mirrored as it is: an entity for each table, and one for each link of many to many.
+// The layout of a base that is mirrored as it is, without a mapping. It has an entity for each
+// table, and one for each many-to-many link.
 namespace postern {
 
-/// Bound to `schema`, which must outlive it.
+/// Returns the layout, bound to `schema`, which must outlive it.
 Layout ownLayout(const BaseSchema& schema);
 
-/// The SQL that makes an empty mirror of such a layout, or of a part of one.
+/// Returns the SQL that creates an empty mirror for such a layout, or for a part of one.
 std::string ownSchemaSql(const Layout& layout);
 
-/// Gives the catalog of that SQL the base's own notes, and units and options.
+/// Adds the base's own descriptions, units and options to the catalog of that SQL.
 void addBaseNotes(const Layout& layout, const BaseSchema& schema, Catalog& catalog);
 
 /// Tells the catalog what each formula, rollup and lookup is made from, so that it shows no more

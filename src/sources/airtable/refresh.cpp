@@ -7,7 +7,7 @@
 namespace postern {
 namespace {
 
-// Airtable's clock and this one may differ.
+// Each refresh reads this far back, since Airtable's clock and this one may differ.
 constexpr std::chrono::minutes kRefreshOverlap{5};
 
 std::vector<const BaseField*> fieldsRead(const TableLayout& table) {
@@ -27,11 +27,13 @@ Strings fieldsToList(const Layout& bound, const BaseTable& source) {
       if (!contains(fields, field->id)) fields.push_back(field->id);
     }
   }
-  if (fields.empty()) fields.push_back(source.primary_field);  // Naming none would give all.
+  // A listing that names no field returns them all.
+  if (fields.empty()) fields.push_back(source.primary_field);
   return fields;
 }
 
-// Renaming an option or editing a formula changes cells without marking their records.
+// Returns a hash of the fields' definitions. Renaming an option or editing a formula changes cells
+// without marking their records as changed.
 std::string shapeOf(const Layout& bound) {
   std::string text;
   for (const TableLayout& table : bound.tables) {
@@ -45,18 +47,18 @@ std::string shapeOf(const Layout& bound) {
 class Refresher {
  public:
   Refresher(const Path& folder, Store& store, const Clock& clock, const MirrorSpec& spec,
-            const RefreshOrder& order)
+            const RefreshRequest& request)
       : folder_(folder),
         store_(store),
         clock_(clock),
         spec_(spec),
-        extent_(order.extent),
-        turns_(store, clock, spec.url.base, spec.settings, order.patient, order.stop) {}
+        extent_(request.extent),
+        limiter_(store, clock, spec.url.base, spec.settings, request.waits, request.stop) {}
 
   Result<RefreshOutcome> run() {
     ASSIGN_OR_RETURN(AirtableClient client,
-                     AirtableClient::open(spec_.url, spec_.settings, &turns_));
-    RETURN_IF_ERROR(turns_.takeLease());
+                     AirtableClient::open(spec_.url, spec_.settings, &limiter_));
+    RETURN_IF_ERROR(limiter_.takeLease());
     ASSIGN_OR_RETURN(const auto wanted, wantedMirrors(folder_, store_));
     if (!contains(wanted, spec_.file))
       return fail(Code::Conflict, "The tenant was disabled, or there is a new publish.");
@@ -68,17 +70,18 @@ class Refresher {
     RETURN_IF_ERROR(checkBudget());
 
     const Status copied = copy(client);
-    report_.calls = turns_.callsMade();
+    report_.calls = limiter_.callsMade();
     if (!copied && copied.error().code == Code::AuthInvalid)
       RETURN_IF_ERROR(removeMirror(spec_.file, false));
     RETURN_IF_ERROR(record(copied));
-    RETURN_IF_ERROR(sweepMirrors(folder_, store_));  // In case it is no longer wanted.
+    // The mirror may have become unwanted meanwhile.
+    RETURN_IF_ERROR(sweepMirrors(folder_, store_));
     if (!copied) return fail(copied.error());
     return report_;
   }
 
  private:
-  using Extent = RefreshOrder::Extent;
+  using Extent = RefreshRequest::Extent;
 
   bool isFullPassDue() const {
     return !last_ || last_->as_of > started_ ||
@@ -104,7 +107,7 @@ class Refresher {
 
   Status copy(AirtableClient& client) {
     ASSIGN_OR_RETURN(const BaseSchema schema,
-                     fetchBaseSchema(store_, turns_, spec_.url, spec_.settings));
+                     fetchBaseSchema(store_, limiter_, spec_.url, spec_.settings));
     ASSIGN_OR_RETURN(const Layout layout, bindToBase(store_, spec_, schema, BindBy::Pinned));
     MirrorStamp stamp{spec_.url.base, started_, started_, shapeOf(layout)};
     std::optional<Time> since;
@@ -136,7 +139,7 @@ class Refresher {
   // token is to blame, and the mirror deleted, only if the schema or all records are refused too.
   Status explainRefusal(AirtableClient& client, const BaseTable& refused) {
     ASSIGN_OR_RETURN(const BaseSchema schema,
-                     fetchBaseSchema(store_, turns_, spec_.url, spec_.settings));
+                     fetchBaseSchema(store_, limiter_, spec_.url, spec_.settings));
     ASSIGN_OR_RETURN(const Layout layout, bindToBase(store_, spec_, schema, BindBy::Pinned));
     const auto other =
         std::find_if(layout.tables.begin(), layout.tables.end(),
@@ -191,7 +194,7 @@ class Refresher {
   const Clock& clock_;
   const MirrorSpec& spec_;
   const Extent extent_;
-  BaseRateLimiter turns_;
+  BaseRateLimiter limiter_;
   std::optional<MirrorStamp> last_;
   Time started_;
   RefreshOutcome report_;
@@ -200,13 +203,13 @@ class Refresher {
 }  // namespace
 
 Result<RefreshOutcome> refreshMirror(const Path& folder, Store& store, const Clock& clock,
-                                    const MirrorSpec& spec, const RefreshOrder& order) {
-  return Refresher(folder, store, clock, spec, order).run();
+                                     const MirrorSpec& spec, const RefreshRequest& request) {
+  return Refresher(folder, store, clock, spec, request).run();
 }
 
-Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& turns, const AirtableUrl& url,
+Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& limiter, const AirtableUrl& url,
                                    const AirtableSettings& settings) {
-  ASSIGN_OR_RETURN(AirtableClient client, AirtableClient::open(url, settings, &turns));
+  ASSIGN_OR_RETURN(AirtableClient client, AirtableClient::open(url, settings, &limiter));
   ASSIGN_OR_RETURN(Json answer, client.schema());
   ASSIGN_OR_RETURN(BaseSchema schema, parseBaseSchema(answer));
   ASSIGN_OR_RETURN(KnownBase known, readKnownBase(store, url.base));
@@ -218,8 +221,8 @@ Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& turns, const A
 
 Result<BaseSchema> fetchBaseSchemaNow(Store& store, const AirtableUrl& url,
                                       const AirtableSettings& settings) {
-  BaseRateLimiter turns(store, systemClock(), url.base, settings, false);
-  return fetchBaseSchema(store, turns, url, settings);
+  BaseRateLimiter limiter(store, systemClock(), url.base, settings, false);
+  return fetchBaseSchema(store, limiter, url, settings);
 }
 
 Result<Layout> bindToBase(Store& store, const MirrorSpec& spec, const BaseSchema& schema,

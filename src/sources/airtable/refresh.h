@@ -5,33 +5,34 @@
 
 namespace postern {
 
-struct RefreshOrder {
+struct RefreshRequest {
   enum class Extent {
-    IfDue,  ///< Nothing if it is fresh; Paused if the month's calls are ahead of their pace.
-    Now,    ///< Incremental, unless a full pass is due.
+    /// Does nothing if the mirror is fresh. Fails as Paused if calls are being spent too fast.
+    IfDue,
+    Now,  ///< Reads only what has changed, unless a full pass is due.
     Full,
   };
 
   Extent extent = Extent::IfDue;
-  bool patient = true;  ///< See BaseRateLimiter.
+  bool waits = true;  ///< See BaseRateLimiter.
   std::stop_token stop;
 };
 
-/// Brings this node's mirror up to date, under the base's lease. Blocks. On failure, with the codes
-/// of AirtableClient, the mirror stays as it was; but if the token is refused, it is deleted.
+/// Brings this node's mirror up to date, under the base's lease. Blocks. It fails with the codes of
+/// AirtableClient. The mirror then stays as it was, unless the token is refused, which deletes it.
 Result<RefreshOutcome> refreshMirror(const Path& folder, Store& store, const Clock& clock,
-                                    const MirrorSpec& spec, const RefreshOrder& order);
+                                     const MirrorSpec& spec, const RefreshRequest& request);
 
 /// Asks Airtable for the base's schema, and keeps the answer in the state.
-Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& turns, const AirtableUrl& url,
+Result<BaseSchema> fetchBaseSchema(Store& store, BaseRateLimiter& limiter, const AirtableUrl& url,
                                    const AirtableSettings& settings);
 
 /// Does the same in one call, and fails instead of waiting if Airtable has asked for a pause.
 Result<BaseSchema> fetchBaseSchemaNow(Store& store, const AirtableUrl& url,
                                       const AirtableSettings& settings);
 
-/// The spec's layout with the ids of its base, or SourceChanged. `schema` must outlive it. `others`
-/// says how, unless this is the base that was published from.
+/// Returns the spec's layout bound to its base, or fails as SourceChanged. `schema` must outlive
+/// it. `others` says how to bind any base but the one that was published from.
 Result<Layout> bindToBase(Store& store, const MirrorSpec& spec, const BaseSchema& schema,
                           BindBy others);
 

@@ -30,9 +30,9 @@ const Relation* negatedRelation(const Filter& rule, bool is_negated) {
   return nullptr;
 }
 
-// What jobs and triggers write.
+// The tables and columns that jobs and triggers write.
 struct SqlWrites {
-  bool counts_own = false;  // Those of the statement itself, beside those of its triggers.
+  bool counts_own = false;  // Whether a statement's own writes count, as its triggers' always do.
   std::set<std::string> tables;
   FieldSet columns;
 };
@@ -87,7 +87,8 @@ Result<std::vector<RuleFlaw>> judgeTests(const RuleFields& fields, const std::st
                        "relation if need be.",
                        is_negated ? "negates a test of" : "tests", entity->name, field->name)});
     } else if (table != nullptr && std::ranges::none_of(table->columns, is_it) &&
-               (is_negated || !field->nullable)) {  // One that cannot be null takes its default.
+               // A field that cannot be null takes its default.
+               (is_negated || !field->nullable)) {
       flaws.push_back(
           {entity->name,
            fmt::format(

@@ -5,17 +5,19 @@
 #include "query/policy/surface.h"
 #include "sources/airtable/layout.h"
 
-// A mirror leaves out what is unmapped or does not fit. No rule may admit a row because of that.
+// Checks that no rule admits a row because of what a mirror leaves out, which is anything that is
+// unmapped or does not fit.
 namespace postern {
 
 using FieldSet = std::set<std::pair<std::string, std::string>>;  ///< Entities and fields.
 
-/// What the rules for reading rely on.
+/// The fields and relations that the rules rely on.
 struct RuleFields {
   FieldSet named;
-  FieldSet tested;  ///< In any way but for being equal to a value of the user.
+  FieldSet tested;  ///< Tested in any way but for being equal to a value of the user.
   FieldSet negated;
-  std::map<std::string, std::string> sought_absent;  ///< By a rule's entity: a related one.
+  /// For an entity, a related one in which its rule requires that there be no row.
+  std::map<std::string, std::string> sought_absent;
 };
 
 RuleFields fieldsInRules(const Surface& surface);
@@ -25,13 +27,15 @@ struct RuleFlaw {
   std::string text;
 };
 
-/// Rules that admit a row for lack of a related one.
+/// Returns a flaw for each rule that admits a row for lack of a related one.
 std::vector<RuleFlaw> negatedRelations(const Surface& surface);
 
-/// Tests of fields whose values under this layout may not be what the base says.
+/// Returns a flaw for each test of a field whose values under this layout may not be what the base
+/// says.
 std::vector<RuleFlaw> unsoundTests(const Surface& surface, const Layout& layout);
 
-/// Refuses a surface with either kind. It may be older than these checks, or restored.
+/// Refuses a surface with either kind of flaw. A publication may be older than these checks, or
+/// restored.
 Status checkRulesOnMirror(const Surface& surface, const Layout& layout);
 
 }  // namespace postern

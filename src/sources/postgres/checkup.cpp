@@ -1,7 +1,5 @@
 #include "sources/postgres/checkup.h"
 
-#include <array>
-
 #include "db/postgres/connection.h"
 #include "query/catalog/wire_value.h"
 #include "sources/postgres/identity.h"
@@ -11,7 +9,6 @@ namespace postern {
 namespace {
 
 constexpr int kCheckupSeconds = 10;
-constexpr std::chrono::seconds kCheckupTime{kCheckupSeconds};
 
 constexpr const char* kSessionQuery = R"(
 SELECT current_user, session_user,
@@ -22,29 +19,29 @@ SELECT current_user, session_user,
     AND inet_client_addr() <> '::1'
     AND NOT (SELECT ssl FROM pg_catalog.pg_stat_ssl WHERE pid = pg_backend_pid()))";
 
-constexpr const char* kShutTablesQuery = R"(
+constexpr const char* kUnreadableTablesQuery = R"(
 SELECT c.relnamespace::regnamespace::text, c.relname FROM pg_catalog.pg_class c
 WHERE c.relrowsecurity AND NOT EXISTS (
   SELECT FROM pg_catalog.pg_policy p, unnest(p.polroles) r WHERE p.polrelid = c.oid
     AND p.polpermissive AND p.polcmd IN ('r', '*')
     AND CASE WHEN r = 0 THEN true ELSE pg_has_role(r, 'USAGE') END))";
 
-void checkPolicies(const PgResult& shut_tables, const Publication& live, const std::string& role,
-                   Findings& findings) {
-  Strings shut;
-  for (const Strings& row : shut_tables.texts()) {
+void checkPolicies(const PgResult& unreadable_tables, const Publication& live,
+                   const std::string& role, Findings& findings) {
+  Strings unreadable;
+  for (const Strings& row : unreadable_tables.texts()) {
     for (const auto& [name, entity] : live.surface().catalog.entities) {
       const auto is_it = [&](const Safeguard& one) {
         return one.schema == row[0] && one.name == row[1] && one.state == "guarded";
       };
       if (std::any_of(entity.safeguards.begin(), entity.safeguards.end(), is_it))
-        shut.push_back(name);
+        unreadable.push_back(name);
     }
   }
-  if (shut.empty()) return;
+  if (unreadable.empty()) return;
   findings.warning(
       "postgres",
-      fmt::format("No policy lets role {} read any row of: {}.", role, join(shut, ", ")),
+      fmt::format("No policy lets role {} read any row of: {}.", role, join(unreadable, ", ")),
       "Add a policy FOR SELECT to that role, or close them.");
 }
 
@@ -63,18 +60,23 @@ void checkUserIds(const std::vector<User>& users, Findings& findings) {
 Status examine(const std::string& url, const Publication& live, const std::vector<User>& users,
                Findings& findings) {
   ASSIGN_OR_RETURN(const auto connection, PgConnection::open(url));
-  const std::array<PgStatement, 5> statements{
-      PgStatement{"BEGIN READ ONLY"},
-      identityStatement({.auth = "cli"}, live.surface().catalog.role, kCheckupTime),
-      {kSessionQuery},
-      {kShutTablesQuery},
-      {"ROLLBACK"}};
+  PgPipeline pipeline;
+  pipeline.add({"BEGIN READ ONLY"});
+  pipeline.add(identityStatement({.auth = "cli"}, live.surface().catalog.role,
+                                 std::chrono::seconds(kCheckupSeconds)));
+  const size_t session = pipeline.add({kSessionQuery});
+  const size_t unreadable_tables = pipeline.add({kUnreadableTablesQuery});
+  pipeline.add({"ROLLBACK"});
   ASSIGN_OR_RETURN(const PgResults results,
-                   connection->run(statements, std::chrono::steady_clock::now() + kCheckupTime));
-  const Strings session = results[2].texts().at(0);
-  ASSIGN_OR_RETURN(const bool is_direct,
-                   connection->isDirect(std::chrono::steady_clock::now() + kCheckupTime));
-  findings.sound("postgres", fmt::format("Reads run as role {}, {}.", session[0],
+                   connection->run(pipeline.statements, secondsFromNow(kCheckupSeconds)));
+  PgCells cells(results[session], 0);
+  const std::string role = cells.text();
+  const std::string login = cells.text();
+  const bool is_superuser = cells.flag();
+  const bool needs_uuids = cells.flag();
+  const bool is_unencrypted = cells.flag();
+  ASSIGN_OR_RETURN(const bool is_direct, connection->isDirect(secondsFromNow(kCheckupSeconds)));
+  findings.sound("postgres", fmt::format("Reads run as role {}, {}.", role,
                                          is_direct ? "on direct connections" : "through a pooler"));
   if (const auto memory = sessionMemoryOf(*connection, secondsFromNow(kCheckupSeconds));
       memory && !memory->causes.empty()) {
@@ -83,16 +85,16 @@ Status examine(const std::string& url, const Publication& live, const std::vecto
                                "remember its caller through: {}.",
                                join(memory->causes, ", ")));
   }
-  if (session[2] == "t") {
-    findings.warning("postgres", fmt::format("The login {} is a superuser.", session[1]),
+  if (is_superuser) {
+    findings.warning("postgres", fmt::format("The login {} is a superuser.", login),
                      "Give Postern a login of its own that may only become the role that reads.");
   }
-  if (session[4] == "t" && is_direct) {
+  if (is_unencrypted && is_direct) {
     findings.warning("postgres", "The connection crosses a network unencrypted.",
                      "Turn TLS on at the server, and add ?sslmode=verify-full to the URL.");
   }
-  if (session[3] == "t") checkUserIds(users, findings);
-  checkPolicies(results[3], live, session[0], findings);
+  if (needs_uuids) checkUserIds(users, findings);
+  checkPolicies(results[unreadable_tables], live, role, findings);
   return {};
 }
 

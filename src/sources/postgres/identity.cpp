@@ -7,9 +7,10 @@
 namespace postern {
 namespace {
 
-// auth.uid() and auth.jwt() look first at the older settings, one for each claim. Four settings fix
-// the text forms of values, and one spares short queries the compiler. "postern sql" keys on
-// postern.gateway. One short cell comes back, in place of every value.
+// The older settings of single claims are set too, since auth.uid() and auth.jwt() look at them
+// first. Four settings fix the text forms of values, and "jit" keeps short queries from being
+// compiled. The migration recognises Postern by postern.gateway. num_nulls makes the answer one
+// short cell.
 constexpr const char* kIdentitySql =
     "SELECT pg_catalog.num_nulls(set_config('role', $4, true), "
     "set_config('request.jwt.claim', '', true), set_config('request.jwt.claim.role', $5, true), "
@@ -20,7 +21,7 @@ constexpr const char* kIdentitySql =
     "set_config('request.jwt.claims', $1, true), set_config('request.jwt.claim.sub', $2, true), "
     "set_config('request.jwt.claim.email', $3, true))";
 
-// A JSON object in which the first to take a name keeps it. Names must outlive it.
+// Writes a JSON object in which the first value given for a name wins. The names must outlive it.
 class ClaimsWriter {
  public:
   ClaimsWriter() {
@@ -28,7 +29,7 @@ class ClaimsWriter {
     taken_.reserve(kUsualClaims);
   }
 
-  // Says whether it was free.
+  // Reserves a name, and returns whether it was free.
   bool take(std::string_view name) {
     if (contains(taken_, name)) return false;
     taken_.push_back(name);
@@ -65,8 +66,8 @@ class ClaimsWriter {
   std::vector<std::string_view> taken_;
 };
 
-// Of a person whom Postern itself knows. Their data stands where Supabase's policies look for it,
-// and at the top, where PostgREST's do.
+// Adds the claims of a person with a Postern account. Their data goes where Supabase's policies
+// look for it, and at the top level, where PostgREST's do.
 void addOwnClaims(ClaimsWriter& claims, const User& user) {
   ClaimsWriter data;
   for (const auto& [name, value] : user.data) data.addText(name, value);
@@ -83,8 +84,8 @@ void addIssuersClaims(ClaimsWriter& claims, const Json& issued, const User& user
   claims.addText("user_role", user.role);
 }
 
-// The first three parameters of kIdentitySql. What Postern vouches for comes first, so that nothing
-// can take its place.
+// Returns the first three parameters of kIdentitySql. The claims that Postern itself has verified
+// come first, so that nothing can replace them.
 std::vector<Value> claimValues(const Caller& caller, const std::string& role, bool as_assistant) {
   const Json issued = caller.claims.empty() ? Json() : Json::parse(caller.claims);
   ClaimsWriter claims;

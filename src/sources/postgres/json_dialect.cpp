@@ -4,7 +4,7 @@
 
 namespace postern {
 
-// JSON's numbers, and the strings that spell one, as programs write amounts of money.
+// Reads a JSON number, or a string that spells one, since programs write amounts of money so.
 std::string PostgresWriter::jsonNumberSql(const std::string& value) {
   return fmt::format(
       "(SELECT CASE WHEN n ~ '^-?(0|[1-9][0-9]*)([.][0-9]+)?$' AND length(n) < 1000 THEN "

@@ -38,7 +38,7 @@ std::string PostgresWriter::argumentSql(const Value& value, const Field& field) 
 }
 
 std::string PostgresWriter::declaredCell(const std::string& sql, const Field& field) const {
-  if (field.type == Type::DateTime) return sql;  // With or without a zone, as it is stored.
+  if (field.type == Type::DateTime) return sql;  // It keeps its zone, or its lack of one.
   if (field.type == Type::Document || field.type == Type::Text) {
     return fmt::format("left({}({})::text, {})", field.type == Type::Text ? "" : "to_json", sql,
                        Plan::kLongestResult + 1);

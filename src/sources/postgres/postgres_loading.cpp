@@ -139,7 +139,8 @@ class PostgresOwnerTransaction final : public OwnerTransaction {
   Result<PgResults> send(const std::string& sql, const Parameters& parameters, size_t most_bytes) {
     PgStatement statement{.text = sql, .parameters = parameters, .most_bytes = most_bytes};
     for (Value& value : statement.parameters) {
-      if (std::holds_alternative<int64_t>(value)) value = pgText(value);  // So it takes any type.
+      // As text, it fits a column of any type.
+      if (std::holds_alternative<int64_t>(value)) value = pgText(value);
     }
     auto results = connection_->run({&statement, 1}, secondsFromNow(kLongestStatementSeconds));
     const PgFault& fault = connection_->fault();
@@ -147,7 +148,8 @@ class PostgresOwnerTransaction final : public OwnerTransaction {
     failed_constraint_ = fault.column.empty() ? fault.constraint : fault.column;
     if (fault.column.empty() && failed_constraint_.starts_with(fault.table))
       failed_constraint_.erase(0, fault.table.size());
-    // A trigger may raise any SQLSTATE. Classes 42 and 0A speak of the statement itself.
+    // A trigger may raise any SQLSTATE, so only classes 42 and 0A are taken to be about the
+    // statement itself.
     const bool is_of_values = (!isFaultOfServer(fault) && !fault.state.starts_with("42") &&
                                !fault.state.starts_with("0A")) ||
                               fault.words.starts_with("new row violates");

@@ -13,7 +13,8 @@ namespace {
 constexpr std::chrono::seconds kLongestIdle{60};
 constexpr size_t kLargestKeptBuffer = 4 << 20;
 
-// Whether libpq needed a large buffer for these, which it gives back only with the connection.
+// Returns whether libpq needed a large buffer for these results. It frees that only with the
+// connection.
 bool hasLongRow(const PgResults& results) {
   return std::any_of(results.begin(), results.end(),
                      [](const PgResult& one) { return one.bytes() > kLargestKeptBuffer; });
@@ -42,7 +43,8 @@ Async<Result<PgResults>> PostgresSource::leaseAndRead(PgPool& pool, const Plan& 
   Result<PgResults> results;
   if (lease->connection)
     results = co_await readInTransaction(*lease->connection, plan, statements, deadline);
-  // A kept connection may have died unseen.
+  // A pooled connection may have been closed unnoticed, so the read is tried once more on a new
+  // one.
   if (!lease->connection ||
       (!results && !lease->connection->isIdle() && results.error().code == Code::Unavailable)) {
     lease->connection.reset();

@@ -30,7 +30,7 @@ class PostgresSource final : public Source {
 
   WorkerPool& workers_;
   std::mutex mutex_;
-  // By whether connections are always fresh, and then by URL.
+  // The pools by whether connections are always fresh, and then by URL.
   std::array<std::map<std::string, std::shared_ptr<PgPool>>, 2> pools_;
   Deadline last_sweep_;
 };

@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-// Text as bytes, which any function takes whatever the column's collation.
+// Returns the value as text under the "C" collation. Some functions refuse other collations.
 std::string plainText(const std::string& sql) {
   return fmt::format(R"(({})::text COLLATE "C")", sql);
 }
@@ -21,7 +21,7 @@ std::string maskedEmail(const std::string& sql) {
       plainText(sql));
 }
 
-// The padding of char(n) is no part of its value, nor is the mask that a cast adds to an address.
+// Removes the padding of char(n), and the netmask that a cast would add to an address.
 std::string asShown(const std::string& sql, const Field& field) {
   if (field.native == "inet") return fmt::format("abbrev({})", sql);
   return field.native == "bpchar" ? sql + "::text" : sql;
@@ -33,7 +33,7 @@ bool mayHoldLongValues(const Field& field) {
   return field.isStructured() || contains(kTypes, field.native);
 }
 
-// Enough of the value to show that it has more than `bytes`.
+// Returns just enough of the value to show whether it has more than `bytes`.
 std::string startOf(const std::string& sql, Type type, size_t bytes) {
   return type == Type::Blob ? fmt::format("substr({}, 1, {})", sql, bytes + 1)
                             : fmt::format("left(({})::text, {})", sql, bytes + 1);
@@ -53,12 +53,13 @@ std::string PostgresWriter::parameterMark(size_t number) const {
   return concat("$", std::to_string(number));
 }
 
-// Not a parameter, so that a kept plan knows how few rows it needs.
+// The limit is not a parameter, so that the planner knows how few rows it needs.
 std::string PostgresWriter::limitClause(int64_t rows) {
   return concat(" LIMIT ", std::to_string(rows));
 }
 
-// With the published type, so that a column of another type is an error and not a looser test.
+// The parameter is cast to the published type, so that a column whose type has changed gives an
+// error and not a looser test.
 std::string PostgresWriter::typedParameter(std::string text, std::string_view type, bool is_array) {
   const std::string mark = parameter(std::move(text));
   return type.empty() ? mark : concat(mark, "::", type, is_array ? "[]" : "");
@@ -83,7 +84,7 @@ std::string PostgresWriter::joinOperand(const Table& table, const Field& field, 
   return normalized(table, field) + (are_comparable ? "" : "::text");
 }
 
-// The database's own lower() knows only ASCII under some locales.
+// This uses translate(), since under some locales lower() knows only ASCII.
 std::string PostgresWriter::textSearch(const std::string& subject, const Value& part) {
   const LetterCases cases = letterCasesOf(pgText(part));
   const std::string others = typedParameter(cases.others, "text");
@@ -127,7 +128,7 @@ std::string PostgresWriter::comparison(const Table& table, const Filter& filter)
   if (field.type == Type::Array && type.empty()) type = "text";
   Strings texts;
   for (const Value& wanted : filter.values) {
-    // An integer type would round it.
+    // An integer parameter would round a fraction.
     if (field.type == Type::Integer && !std::holds_alternative<int64_t>(wanted)) type = "numeric";
     texts.push_back(pgText(wanted));
   }
@@ -146,7 +147,7 @@ std::string PostgresWriter::comparison(const Table& table, const Filter& filter)
                 value);
 }
 
-// Several values at the path are given as a list.
+// If there are several values at the path, they are given as a list.
 std::string PostgresWriter::operandSql(const Table& table, const Field& field,
                                        const Strings& json_path) {
   std::string sql = normalized(table, field);
@@ -180,8 +181,9 @@ std::string PostgresWriter::orderCell(const SortKey& key) const {
   return key.may_be_long ? startOf(key.sql, Type::Text, CursorCodec::kLongestPlace) : key.sql;
 }
 
-// Arrays are compared by the order that ORDER BY uses for their items, whatever the search path.
-// COALESCE gives the parameter the key's type, and a domain its base type.
+// Where "<" may not be found, both sides are wrapped in arrays, which compare their items as ORDER
+// BY does, whatever the search path. COALESCE gives the parameter the key's type, and turns a
+// domain into its base type.
 std::string PostgresWriter::orderTest(const SortKey& key, std::string_view sign,
                                       const std::string& mark) const {
   if (!key.may_lack_operators) return concat(key.sql, " ", sign, " ", mark);

@@ -4,11 +4,12 @@
 
 namespace postern {
 
-/// PostgreSQL's dialect. After a selection's promised cells comes one for each include: a JSON
-/// array of its rows, each an array of the texts of its cells and then of its own includes.
+/// Writes SQL for PostgreSQL. A selection's cells are followed by one for each include. That is a
+/// JSON array of the related rows, each of which is an array of its cells as text and then of its
+/// own includes.
 class PostgresWriter final : public SqlWriter {
  public:
-  /// Operands are worked out in `zone`, whatever the session's own.
+  /// Dates and times in a filter are read in `zone`, whatever the session's own zone is.
   explicit PostgresWriter(TimeZone zone) : zone_(zone) {}
 
  private:
@@ -59,8 +60,8 @@ class PostgresWriter final : public SqlWriter {
   TimeZone zone_;
 };
 
-/// The value for a date or time field, as text that PostgreSQL reads as the moment that it means in
-/// `zone`.
+/// Returns the value of a date or time field as text from which PostgreSQL reads the moment that it
+/// means in `zone`.
 std::string pgMoment(const Value& value, const Field& field, const TimeZone& zone);
 
 }  // namespace postern

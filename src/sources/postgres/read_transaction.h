@@ -8,11 +8,12 @@
 
 namespace postern {
 
-/// A report's probes and each of its parts, or else one statement.
+/// Returns the one statement of a plan or, for a named query, its probes and then each of its
+/// parts.
 std::vector<SqlStatement> postgresStatementsOf(const Plan& plan);
 
-/// Runs them in a transaction of their own, and gives a result for each. Refuses if a safeguard has
-/// fallen or the connection of the caller is paused.
+/// Runs the statements in a transaction of their own, and returns a result for each. Fails if
+/// row-level security is no longer as published, or if the caller has paused this connection.
 Async<Result<PgResults>> readInTransaction(PgConnection& connection, const Plan& plan,
                                            std::span<const SqlStatement> statements,
                                            Deadline deadline);

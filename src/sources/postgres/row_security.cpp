@@ -9,7 +9,8 @@ namespace postern {
 
 namespace {
 
-constexpr std::string_view kKinWithPolicies = "kin with policies";
+// Publications store this text, so it must not change.
+constexpr std::string_view kInheritsWithPolicies = "kin with policies";
 
 // Where "postern sql" turned row-level security on, postern_open lets every row through.
 std::string policiesApplyTo(std::string_view alias) {
@@ -55,7 +56,8 @@ class SecurityWalk {
   SecurityWalk(const ReadingRole& role, bool database_has_policies, Entity& entity)
       : role_(role), database_has_policies_(database_has_policies), entity_(entity) {}
 
-  // `view` names the relation directly; `copy` is a materialized view anywhere above it.
+  // `view` is the view that reads the relation directly, and `copy` is any materialized view above
+  // it.
   void visit(const SecuredRelation& relation, const SecuredRelation* view,
              const SecuredRelation* copy) {
     if (!seen_.insert({&relation, view, copy}).second) return;
@@ -77,7 +79,7 @@ class SecurityWalk {
       return fmt::format("{} is a foreign table, whose rows come past this database's policies.",
                          relation.name);
     if (!hasPolicies(relation)) {
-      if (relation.safeguard.inputs != kKinWithPolicies) return {};
+      if (relation.safeguard.inputs != kInheritsWithPolicies) return {};
       return fmt::format(
           "{} is a parent or a part of a table whose row-level security does not apply to it. "
           "Give it policies of its own.",
@@ -102,9 +104,11 @@ class SecurityWalk {
   std::set<std::array<const SecuredRelation*, 3>> seen_;
 };
 
-std::set<const Entity*> entitiesIn(const SqlStatement& statement) {
+std::set<const Entity*> entitiesIn(std::span<const SqlStatement> statements) {
   std::set<const Entity*> entities;
-  for (const auto& use : statement.uses) entities.insert(use.entity);
+  for (const SqlStatement& statement : statements) {
+    for (const auto& use : statement.uses) entities.insert(use.entity);
+  }
   return entities;
 }
 
@@ -126,7 +130,7 @@ std::string safeguardColumns() {
       SELECT CASE WHEN bool_or({1}) THEN '{2}' ELSE 'kin' END
       FROM (TABLE above UNION TABLE below) kin JOIN pg_catalog.pg_class k ON k.oid = kin.id)
     ELSE '' END)",
-                     stateColumns(), policiesApplyTo("k"), kKinWithPolicies);
+                     stateColumns(), policiesApplyTo("k"), kInheritsWithPolicies);
 }
 
 void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
@@ -136,18 +140,18 @@ void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
   std::sort(entity.safeguards.begin(), entity.safeguards.end());
 }
 
-PgStatement safeguardStatement(const SqlStatement& reading) {
+PgStatement safeguardStatement(std::span<const SqlStatement> reads) {
   constexpr std::string_view kForm = "SELECT {} FROM pg_catalog.pg_class c WHERE c.relname IN (";
   static const std::string in_full = fmt::format(kForm, safeguardColumns());
-  // Far quicker to plan, for plain tables.
+  // This form is enough for plain tables, and is far quicker to plan.
   static const std::string in_short = fmt::format(
       kForm,
       stateColumns() + ", CASE WHEN c.relhassubclass OR c.relispartition THEN 'kin' ELSE '' END");
-  // A parameter for each name, since with an array the server would plan it again for each call.
+  // Each name is a parameter of its own, since an array would take longer to plan.
   std::vector<Value> names;
   Strings marks;
   bool has_inputs = false;
-  for (const Entity* entity : entitiesIn(reading)) {
+  for (const Entity* entity : entitiesIn(reads)) {
     for (const Safeguard& safeguard : entity->safeguards) {
       names.emplace_back(safeguard.name);
       marks.push_back("$" + std::to_string(names.size()));
@@ -158,13 +162,12 @@ PgStatement safeguardStatement(const SqlStatement& reading) {
           std::move(names)};
 }
 
-Status checkSafeguards(const SqlStatement& reading, const PgResult& answer) {
-  std::vector<Safeguard> standing;
+Status checkSafeguards(std::span<const SqlStatement> reads, const PgResult& answer) {
+  std::vector<Safeguard> current;
   for (Strings& row : answer.texts())
-    standing.push_back(
-        {std::move(row[0]), std::move(row[1]), std::move(row[2]), std::move(row[3])});
-  for (const Entity* entity : entitiesIn(reading)) {
-    if (const Safeguard* fallen = entity->fallenSafeguard(standing)) {
+    current.push_back({std::move(row[0]), std::move(row[1]), std::move(row[2]), std::move(row[3])});
+  for (const Entity* entity : entitiesIn(reads)) {
+    if (const Safeguard* fallen = entity->fallenSafeguard(current)) {
       return sourceChanged(fmt::format("the row-level security of {}.{} is not as it was published",
                                        fallen->schema, fallen->name));
     }

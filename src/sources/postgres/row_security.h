@@ -3,19 +3,20 @@
 #include "db/postgres/statement.h"
 #include "sources/sql/sql_writer.h"
 
-// Whether row-level security really governs what a role reads: judged at publish, and checked again
-// in each call's own transaction.
+// Checks whether row-level security really governs what a role reads. That is judged at publish,
+// and checked again in each call's own transaction.
 namespace postern {
 
-/// For a row `c` of pg_class, as the current role sees it: the members of its Safeguard.
+/// Returns SQL for the members of the Safeguard of the pg_class row `c`, as the current role sees
+/// it.
 std::string safeguardColumns();
 
 /// A table or view, as far as row-level security is concerned.
 struct SecuredRelation {
   std::string name;  ///< As the config would spell it.
   Safeguard safeguard;
-  std::vector<const SecuredRelation*> reads;  ///< What a view names.
-  std::string opaque_function;  ///< One that a view calls, and that could read anything.
+  std::vector<const SecuredRelation*> reads;  ///< The relations that a view reads directly.
+  std::string opaque_function;  ///< A function that a view calls, and that could read anything.
 };
 
 /// The role that reads run as.
@@ -29,11 +30,17 @@ struct ReadingRole {
 void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
                       bool database_has_policies, Entity& entity);
 
-/// Asks after the safeguards of what a statement reads. Run it after that statement, whose locks
-/// keep them from changing in between.
-PgStatement safeguardStatement(const SqlStatement& reading);
+/// Returns a query for the safeguards of all that these statements read. Run it after them, since
+/// their locks keep the safeguards from changing in between.
+PgStatement safeguardStatement(std::span<const SqlStatement> reads);
+inline PgStatement safeguardStatement(const SqlStatement& read) {
+  return safeguardStatement(std::span(&read, 1));
+}
 
-/// SourceChanged unless the answer to safeguardStatement shows them all standing.
-Status checkSafeguards(const SqlStatement& reading, const PgResult& answer);
+/// Fails as SourceChanged unless the answer to safeguardStatement shows them all as published.
+Status checkSafeguards(std::span<const SqlStatement> reads, const PgResult& answer);
+inline Status checkSafeguards(const SqlStatement& read, const PgResult& answer) {
+  return checkSafeguards(std::span(&read, 1), answer);
+}
 
 }  // namespace postern

@@ -9,7 +9,7 @@ namespace {
 
 using CellText = std::optional<std::string_view>;
 
-// "2024-03-31 18:00:00+02" as "2024-03-31T18:00:00+02:00".
+// Rewrites "2024-03-31 18:00:00+02" as "2024-03-31T18:00:00+02:00".
 void spellAsIso(std::string& moment) {
   constexpr size_t kDateLength = 10;
   if (moment.size() <= kDateLength || moment[kDateLength] != ' ') return;
@@ -17,7 +17,8 @@ void spellAsIso(std::string& moment) {
   if (moment.find_first_of("+-", kDateLength) == moment.size() - 3) moment += ":00";
 }
 
-// Cells past those that are shown stay in their text form, in which a cursor gives them back.
+// Decodes the cells that are shown. The sort keys after them stay as text, which is how a cursor
+// sends them back.
 class TextRows : public Rows {
  public:
   Cell cell(size_t index) const final {
@@ -43,7 +44,7 @@ class TextRows : public Rows {
   class Included;
 
   std::vector<Type> types_;
-  std::vector<size_t> text_slices_;  // The cells that come as bytes, and are part of a text.
+  std::vector<size_t> text_slices_;  // The cells that are slices of text, and come as bytes.
   mutable Strings buffers_;
   size_t first_include_ = 0;
   std::vector<std::unique_ptr<TextRows>> includes_;
@@ -131,13 +132,13 @@ class NamedQueryRows final : public ResultRows {
 
 }  // namespace
 
-// What the type does not explain, such as "NaN" or a sum past 64 bits, stays text.
+// Text that is no value of the type, such as "NaN" or a sum past 64 bits, stays text.
 Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
   switch (type) {
     case Type::Integer:
       if (const auto integer = parseInteger(text)) return *integer;
       if (text.find('.') == std::string_view::npos) return text;
-      [[fallthrough]];  // An average.
+      [[fallthrough]];  // It is an average of integers.
     case Type::Real:
       return isNumberText(text) ? viewOf(numberFromText(text)) : text;
     case Type::Boolean:

@@ -5,7 +5,7 @@
 
 namespace postern {
 
-/// A value of that type from its text. It may point into `buffer`.
+/// Returns the value of that type which PostgreSQL's text spells. It may point into `buffer`.
 Cell decodeCell(std::string_view text, Type type, std::string& buffer);
 
 /// Gives `reader` the rows of the statements that PostgresWriter wrote for `plan`.

@@ -18,7 +18,7 @@ constexpr auto kSupabaseSchemas = std::to_array<std::string_view>(
      "graphql_public", "pgsodium", "pgsodium_masks", "pgbouncer", "net", "cron",
      "supabase_functions", "supabase_migrations"});
 
-// numeric's modifier, less a header of 4, holds the scale in its low 11 bits, with a sign.
+// The modifier of a numeric, less a header of 4, holds the signed scale in its low 11 bits.
 int scaleOf(int64_t modifier) {
   constexpr int64_t kHeader = 4;
   return modifier < kHeader ? Field::kNoScale
@@ -28,21 +28,18 @@ int scaleOf(int64_t modifier) {
 class PgCatalogBuilder {
  public:
   PgCatalogBuilder(const PgSchemaFacts& facts, const SchemaChoice& choice)
-      : facts_(facts), choice_(choice) {
-    for (const Strings& row : facts.types) types_[row[0]] = &row;
-    for (const Strings& row : facts.labels) labels_[row[0]].push_back(row[1]);
-  }
+      : facts_(facts), choice_(choice) {}
 
   Catalog build() {
-    for (const Strings& row : facts_.relations) addRelation(row);
-    for (const Strings& row : facts_.columns) addColumn(row);
-    for (const Strings& row : facts_.unique) addUniqueIndex(row);
+    for (const auto& relation : facts_.relations) addRelation(relation);
+    for (const auto& column : facts_.columns) addColumn(column);
+    for (const auto& index : facts_.unique_indexes) addUniqueIndex(index);
     connectRelations();
-    const bool has_policies =
-        std::any_of(facts_.relations.begin(), facts_.relations.end(),
-                    [](const Strings& row) { return row[2] == "guarded" || row[2] == "bypassed"; });
-    for (const Strings& row : facts_.relations) addEntity(tables_.at(row[4]), has_policies);
-    for (const Strings& row : facts_.foreign_keys) addForeignKey(row);
+    const bool has_policies = std::ranges::any_of(facts_.relations, [](const auto& relation) {
+      return relation.safeguard.state == "guarded" || relation.safeguard.state == "bypassed";
+    });
+    for (const auto& relation : facts_.relations) addEntity(tables_.at(relation.oid), has_policies);
+    for (const auto& key : facts_.foreign_keys) addForeignKey(key);
     for (auto& [name, entity] : catalog_.entities) entity.nameRelations();
     return std::move(catalog_);
   }
@@ -53,11 +50,11 @@ class PgCatalogBuilder {
     SecuredRelation security;
     std::map<std::string, std::string> columns;  // By number.
     Strings unreadable;
-    Table* whole = nullptr;  // Of a partition.
+    Table* whole = nullptr;  // The table that a partition belongs to.
     bool is_partition = false;
     bool is_listed = false;
     bool may_use_schema = false;
-    bool has_row_places = false;  // The role can read its rows' ctid.
+    bool may_read_ctid = false;
   };
 
   Table* find(const std::string& oid) {
@@ -68,64 +65,67 @@ class PgCatalogBuilder {
   bool isListed(const std::string& schema) const {
     if (schema == kStateSchema || schema == kPrivateSchema) return false;
     if (!choice_.schemas.empty()) return contains(choice_.schemas, schema);
-    return facts_.role[3] != "t" || !contains(kSupabaseSchemas, schema);
+    return !facts_.is_supabase || !contains(kSupabaseSchemas, schema);
   }
 
-  void addRelation(const Strings& row) {
-    Table& table = tables_[row[4]];
+  void addRelation(const PgSchemaFacts::Relation& relation) {
+    Table& table = tables_[relation.oid];
     Entity& entity = table.entity;
-    entity.schema = row[5];
-    entity.table = row[1];
+    entity.schema = relation.schema;
+    entity.table = relation.safeguard.name;
     entity.name = entityName(entity.schema, entity.table);
-    entity.description = row[7];
-    entity.is_view = row[6] != "r" && row[6] != "p";
-    entity.computes = entity.is_view && row[6] != "m";
+    entity.description = relation.comment;
+    const bool is_partitioned = relation.kind == "p";
+    const bool is_materialized = relation.kind == "m";
+    entity.is_view = relation.kind != "r" && !is_partitioned;
+    entity.computes = entity.is_view && !is_materialized;
     // A key does not hold across the tables that inherit from this one.
-    entity.key_is_certain = row[6] == "p" || row[10] != "t";
-    table.security = {entity.name, {row[0], row[1], row[2], row[3]}};
-    table.is_partition = row[8] == "t";
-    table.is_listed = isListed(entity.schema) && !table.is_partition && row[9] != "t" &&
-                      !contains(kProposalTables, entity.name);
-    table.may_use_schema = row[11] == "t";
-    table.has_row_places = row[12] == "t";
+    entity.key_is_certain = is_partitioned || !relation.has_children;
+    table.security = {entity.name, relation.safeguard};
+    table.is_partition = relation.is_partition;
+    table.is_listed = isListed(entity.schema) && !relation.is_partition &&
+                      !relation.is_in_extension && !contains(kProposalTables, entity.name);
+    table.may_use_schema = relation.may_use_schema;
+    table.may_read_ctid = relation.may_read_ctid;
   }
 
   void applyType(const std::string& oid, int64_t modifier, Field& field, bool is_domain) const {
-    const Strings& type = *types_.at(oid);
-    if (type[2] == "d")
-      return applyType(type[3], std::max(modifier, parseInteger(type[4]).value_or(-1)), field,
-                       true);
-    if (!type[5].empty()) {
-      applyType(type[5], -1, field, false);
+    const PgSchemaFacts::DataType& type = facts_.types.at(oid);
+    if (type.kind == "d")
+      return applyType(type.base, std::max(modifier, parseInteger(type.modifier).value_or(-1)),
+                       field, true);
+    if (!type.element.empty()) {
+      applyType(type.element, -1, field, false);
       if (field.isRange()) field.native = kOtherType;
       field.type = Type::Array;
       field.native += "[]";
       return;
     }
     // A domain over one of the application's own types has no operators.
-    const std::string_view own_kind = type[2] == "e"   ? kEnumType
-                                      : type[2] == "r" ? kRangeType
-                                      : type[2] == "m" ? kMultirangeType
-                                                       : kOtherType;
+    const std::string_view own_kind = type.kind == "e"   ? kEnumType
+                                      : type.kind == "r" ? kRangeType
+                                      : type.kind == "m" ? kMultirangeType
+                                                         : kOtherType;
     const PgType& known =
-        pgType(type[1].empty() && !is_domain ? own_kind : std::string_view(type[1]));
+        pgType(type.name.empty() && !is_domain ? own_kind : std::string_view(type.name));
     field.type = known.type;
     field.native = known.name;
     if (known.name == "numeric") field.scale = scaleOf(modifier);
-    if (labels_.contains(oid)) field.choices = labels_.at(oid);
+    field.choices = type.labels;
   }
 
-  void addColumn(const Strings& row) {
-    Table& table = tables_.at(row[0]);
-    Field field{.name = row[2], .nullable = row[5] != "t", .description = row[6]};
-    applyType(row[3], parseInteger(row[4]).value_or(-1), field, false);
-    table.columns[row[1]] = field.name;
-    if (row[7] != "t" || !table.may_use_schema) table.unreadable.push_back(field.name);
-    table.entity.computes |= row[8] == "t";
+  void addColumn(const PgSchemaFacts::Column& column) {
+    Table& table = tables_.at(column.relation);
+    Field field{
+        .name = column.name, .nullable = !column.is_not_null, .description = column.comment};
+    applyType(column.type, parseInteger(column.modifier).value_or(-1), field, false);
+    table.columns[column.number] = field.name;
+    if (!column.may_be_read || !table.may_use_schema) table.unreadable.push_back(field.name);
+    table.entity.computes |= column.is_computed;
     table.entity.fields.push_back(std::move(field));
   }
 
-  // Empty unless the role may read them all.
+  // Returns the names of these columns, or nothing unless the role may read them all.
   static Strings columnNames(const Table& table, const std::string& numbers, const Table& reader) {
     Strings names;
     for (const std::string& number : split(numbers, ' ')) {
@@ -135,27 +135,27 @@ class PgCatalogBuilder {
     return names;
   }
 
-  void addUniqueIndex(const Strings& row) {
-    Table* table = find(row[0]);
+  void addUniqueIndex(const PgSchemaFacts::UniqueIndex& index) {
+    Table* table = find(index.relation);
     if (table == nullptr) return;
-    const Strings names = columnNames(*table, row[2], *table);
-    row[1] == "t" ? void(table->entity.key = names) : table->entity.unique.push_back(names);
+    const Strings names = columnNames(*table, index.columns, *table);
+    index.is_primary ? void(table->entity.key = names) : table->entity.unique.push_back(names);
   }
 
   void connectRelations() {
-    for (const Strings& row : facts_.parents) {
-      Table* child = find(row[0]);
-      if (child != nullptr && child->is_partition) child->whole = find(row[1]);
+    for (const auto& [child_oid, parent_oid] : facts_.parents) {
+      Table* child = find(child_oid);
+      if (child != nullptr && child->is_partition) child->whole = find(parent_oid);
     }
-    for (const Strings& row : facts_.view_reads) {
-      Table* view = find(row[0]);
-      const Table* read = find(row[1]);
+    for (const auto& [view_oid, read_oid] : facts_.view_reads) {
+      Table* view = find(view_oid);
+      const Table* read = find(read_oid);
       if (view == nullptr || read == nullptr) continue;
       if (!contains(view->security.reads, &read->security))
         view->security.reads.push_back(&read->security);
     }
-    for (const Strings& row : facts_.view_calls) {
-      if (Table* view = find(row[0])) view->security.opaque_function = row[1];
+    for (const auto& [view_oid, function] : facts_.view_calls) {
+      if (Table* view = find(view_oid)) view->security.opaque_function = function;
     }
   }
 
@@ -165,8 +165,8 @@ class PgCatalogBuilder {
     Entity& entity = catalog_.entities[table.entity.name] = table.entity;
     entity.key_is_certain &= !entity.key.empty();
     // A ctid tells rows apart only within one partition or child table.
-    if (entity.key.empty() && table.has_row_places) entity.row_id = "tableoid ctid";
-    const ReadingRole role{facts_.role[0], facts_.role[1] == "t", facts_.role[2] == "t"};
+    if (entity.key.empty() && table.may_read_ctid) entity.row_id = "tableoid ctid";
+    const ReadingRole& role = facts_.role;
     judgeRowSecurity(table.security, role, has_policies, entity);
     if (table.unreadable.size() < entity.fields.size()) {
       std::erase_if(entity.fields,
@@ -188,22 +188,21 @@ class PgCatalogBuilder {
   }
 
   // Before PostgreSQL 11 only partitions could have foreign keys, and many schemas still do that.
-  void addForeignKey(const Strings& row) {
-    const Table* holder = find(row[0]);
-    const Table* parent = find(row[2]);
+  void addForeignKey(const PgSchemaFacts::Reference& key) {
+    const Table* holder = find(key.child);
+    const Table* parent = find(key.parent);
     if (holder == nullptr || parent == nullptr) return;
     const Table& child = wholeOf(*holder);
     if (!child.is_listed || !parent->is_listed) return;
-    const Strings columns = columnNames(*holder, row[1], child);
-    const Strings parent_columns = columnNames(*parent, row[3], *parent);
+    const Strings columns = columnNames(*holder, key.columns, child);
+    const Strings parent_columns = columnNames(*parent, key.parent_columns, *parent);
     if (!columns.empty() && !parent_columns.empty())
       catalog_.link(child.entity.name, columns, parent->entity.name, parent_columns);
   }
 
   const PgSchemaFacts& facts_;
   const SchemaChoice& choice_;
-  std::map<std::string, const Strings*> types_;
-  std::map<std::string, Strings> labels_;
+
   std::map<std::string, Table> tables_;
   Catalog catalog_;
 };

@@ -7,11 +7,12 @@ namespace postern {
 
 std::string entityName(const std::string& schema, const std::string& table);
 
-/// Every table and view that is the application's own, as the role that reads sees it. Partitions
-/// count as their table. Those outside "public" are named "schema.table". Blocks.
+/// Returns the application's own tables and views, as the reading role sees them. A partition
+/// counts as its table. Those outside "public" are named "schema.table". Blocks.
 Result<Catalog> readPostgresCatalog(const std::string& url, const SchemaChoice& choice);
 
-/// Text that is the same for every URL that leads to one database, through a pooler too. Blocks.
+/// Returns text that is the same for every URL that leads to one database, even through a pooler.
+/// Blocks.
 Result<std::string> postgresIdentity(const std::string& url);
 
 }  // namespace postern

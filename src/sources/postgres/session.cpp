@@ -7,7 +7,8 @@
 namespace postern {
 namespace {
 
-// Objects that a database's owner made have numbers from 16384 on.
+// A hash of the versions of the database's own code. Objects that are not built in have OIDs from
+// 16384 on.
 constexpr std::string_view kCodeVersion = R"((
 SELECT pg_catalog.concat(count(*), ' ', sum(pg_catalog.hashtext(xmin::text))) FROM (
   SELECT xmin FROM pg_catalog.pg_proc WHERE oid >= 16384
@@ -15,9 +16,9 @@ SELECT pg_catalog.concat(count(*), ' ', sum(pg_catalog.hashtext(xmin::text))) FR
   UNION ALL SELECT xmin FROM pg_catalog.pg_constraint WHERE contypid >= 16384
   UNION ALL SELECT xmin FROM pg_catalog.pg_policy) code))";
 
-// Their functions keep nothing of a caller in the session, and those that are IMMUTABLE read no
-// claims.
-constexpr std::string_view kForgetfulExtensions =
+// The functions of these extensions keep nothing of a caller in the session, and those that are
+// IMMUTABLE read no claims.
+constexpr std::string_view kStatelessExtensions =
     "{amcheck,autoinc,bloom,btree_gin,btree_gist,citext,cube,dict_int,earthdistance,file_fdw,"
     "fuzzystrmatch,hstore,insert_username,intarray,isn,lo,ltree,moddatetime,pageinspect,"
     "pg_buffercache,pg_cron,pg_graphql,pg_jsonschema,pg_net,pg_partman,pg_prewarm,pg_repack,"
@@ -31,11 +32,11 @@ constexpr std::string_view kMakesSetting =
     R"(\mset_config"?\s*\((?!\s*'(\w+|request\.jwt\.claims?|request\.jwt\.claim\.(sub|role|email))'\s*,))"
     R"(|\m(re)?set\s+((local|session)\s+)?"?\w+"?\.|'\s*(re)?set\s+((local|session)\s+)?["%']|\msetseed\M)";
 
-// A session keeps three kinds of thing for good. It compiles a domain's check once, with the value
-// of each IMMUTABLE function in it. A custom setting that it has once had is never null again. And
-// code in C or in a scripting language has variables of its own. Only Supabase's own services call
-// the functions that it owns in its schemas. In a stored expression, 2078 is set_config and 1599 is
-// setseed.
+// Three kinds of state survive DISCARD ALL. A domain's check is compiled once, with the value of
+// each IMMUTABLE function in it. A custom setting that has once been set is never null again. And
+// code in C or in a scripting language has variables of its own. Supabase's functions in its own
+// schemas are left out, since only its services call them. In a stored expression, 2078 is
+// set_config and 1599 is setseed.
 constexpr std::string_view kCausesOfMemory = R"(
 WITH own AS MATERIALIZED (
   SELECT p.*, l.lanname FROM pg_catalog.pg_proc p JOIN pg_catalog.pg_language l ON l.oid = prolang
@@ -78,11 +79,12 @@ std::vector<PgStatement> pooledDiscardSteps(const PgConnection& connection) {
   return steps;
 }
 
-// Runs `select` unless the database's code is still the version that remembers nothing. It comes
-// after the caller's transaction, so it sees all the code that this may have run.
-PgStatement unlessForgetful(std::string_view select, const std::string& forgetful_version) {
-  if (forgetful_version.empty()) return {std::string(select)};
-  return {concat(select, " WHERE $1 <> ", kCodeVersion), {forgetful_version}};
+// Returns a statement that runs `select` unless the database's code is still the version that was
+// found to keep no state. It runs after the caller's transaction, so it sees all the code that the
+// transaction may have run.
+PgStatement unlessStillStateless(std::string_view select, const std::string& stateless_version) {
+  if (stateless_version.empty()) return {std::string(select)};
+  return {concat(select, " WHERE $1 <> ", kCodeVersion), {stateless_version}};
 }
 
 Result<std::unique_ptr<PgConnection>> connectInTime(const std::string& url, Deadline deadline) {
@@ -97,13 +99,14 @@ Result<std::unique_ptr<PgConnection>> connectInTime(const std::string& url, Dead
 
 // The version is read first, so that a change between the two makes it out of date.
 Result<SessionMemory> sessionMemoryOf(PgConnection& connection, Deadline deadline) {
-  const std::array<PgStatement, 2> questions{
-      PgStatement{concat("SELECT ", kCodeVersion)},
-      {std::string(kCausesOfMemory),
-       {std::string(kForgetfulExtensions), std::string(kMakesSetting)}}};
-  ASSIGN_OR_RETURN(const PgResults answers, connection.run(questions, deadline));
-  SessionMemory memory{.code_version = answers[0].texts().at(0).at(0)};
-  for (Strings& row : answers[1].texts()) memory.causes.push_back(std::move(row[0]));
+  PgPipeline pipeline;
+  const size_t version = pipeline.add({concat("SELECT ", kCodeVersion)});
+  const size_t causes =
+      pipeline.add({std::string(kCausesOfMemory),
+                    {std::string(kStatelessExtensions), std::string(kMakesSetting)}});
+  ASSIGN_OR_RETURN(const PgResults results, connection.run(pipeline.statements, deadline));
+  SessionMemory memory{.code_version = PgCells(results[version], 0).text()};
+  for (Strings& row : results[causes].texts()) memory.causes.push_back(std::move(row[0]));
   return memory;
 }
 
@@ -113,16 +116,16 @@ Result<std::unique_ptr<PgConnection>> openSourceSession(const std::string& url,
   ASSIGN_OR_RETURN(auto connection, connectInTime(url, deadline));
   ASSIGN_OR_RETURN(const bool is_direct, connection->isDirect(deadline));
 
-  std::string forgetful_version;
+  std::string stateless_version;
   if (!settings.fresh_connections) {
     const Result<SessionMemory> memory = sessionMemoryOf(*connection, deadline);
     // A login that may not read the catalog gets a new session for each call.
     if (!memory && !connection->isIdle()) return fail(memory.error());
-    if (memory && memory->causes.empty()) forgetful_version = memory->code_version;
+    if (memory && memory->causes.empty()) stateless_version = memory->code_version;
   }
   if (is_direct) {
     connection->setBracket(
-        {.after = {{"DISCARD ALL"}, unlessForgetful("SELECT 1", forgetful_version)}});
+        {.after = {{"DISCARD ALL"}, unlessStillStateless("SELECT 1", stateless_version)}});
     return connection;
   }
 
@@ -130,12 +133,13 @@ Result<std::unique_ptr<PgConnection>> openSourceSession(const std::string& url,
   // cleared before each transaction, and ended if it could remember a caller of theirs.
   const std::vector<PgStatement> discard = pooledDiscardSteps(*connection);
   PgConnection::Bracket bracket{discard, discard};
-  bracket.after.push_back(unlessForgetful(kEndSession, forgetful_version));
+  bracket.after.push_back(unlessStillStateless(kEndSession, stateless_version));
   std::vector<PgStatement> trial{{concat(kEndSession, " WHERE pg_catalog.pg_backend_pid() < 0")}};
-  if (forgetful_version.empty()) {
+  if (stateless_version.empty()) {
     trial = discard;
     trial.push_back({concat(kEndSession, kIfUsed)});
-    // In a transaction of its own, since the caller's chooses its isolation before any query.
+    // This needs a transaction of its own, since the caller's must choose its isolation before any
+    // query.
     bracket.before.insert(bracket.before.end(), {{"BEGIN"}, trial.back(), {"COMMIT"}});
   }
   // The trial shows that the login may end a session, and gets the used ones out of the way.

@@ -11,17 +11,17 @@ namespace postern {
 
 /// What a session of one database could remember past DISCARD ALL.
 struct SessionMemory {
-  /// The domains, functions, policies and views through which it could, such as "domain mine".
+  /// The domains, functions, policies and views that could cause it to, such as "domain mine".
   Strings causes;
-  /// It changes whenever one of those kinds of object is made, altered or dropped.
+  /// This changes whenever an object of those kinds is created, altered or dropped.
   std::string code_version;
 };
 
-/// Reads the catalog. Blocks.
+/// Searches the database's catalog for such objects. Blocks.
 Result<SessionMemory> sessionMemoryOf(PgConnection& connection, Deadline deadline);
 
-/// Connects to a source. Each transaction on the connection is followed by DISCARD ALL, and is the
-/// session's last if that could still remember its caller. Blocks.
+/// Connects to a source. Each transaction on the connection is followed by DISCARD ALL. If the
+/// session could still remember its caller after that, it is ended. Blocks.
 Result<std::unique_ptr<PgConnection>> openSourceSession(const std::string& url,
                                                         const PostgresSettings& settings,
                                                         Deadline deadline);

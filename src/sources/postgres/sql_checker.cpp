@@ -8,7 +8,8 @@ namespace {
 
 constexpr int kCheckSeconds = 30;
 
-// An immutable function that is built in or written in C depends on its arguments alone.
+// Gives a row for each table in $1, and for each function in $2 that is not allowed. An immutable
+// function that is built in or written in C is allowed, since it depends on its arguments alone.
 constexpr const char* kForbiddenUseQuery = R"(
 SELECT 'It reaches ' || t::regclass || ' directly. Name an entity as {{Entity}}.' FROM unnest($1::oid[]) t
 UNION ALL
@@ -22,7 +23,7 @@ WHERE p.oid = ANY($2::oid[]) AND (p.proname ~ '^pg_' OR p.prosecdef OR NOT CASE
     'concat(_ws)?|format|anytextcat|textanycat|array_to_(string|json)|row_to_json|to_jsonb?|jsonb?_.*|'
     '(to|plainto|phraseto|websearch_to)_tsquery|to_tsvector|ts_(headline|match_.*))$') END))";
 
-// The numbers that follow any of these labels, without zeros.
+// Returns the numbers, other than zero, that follow any of these labels.
 Strings numbersAfter(const Strings& tree, const Strings& labels) {
   Strings numbers;
   for (size_t i = 1; i < tree.size(); ++i) {
@@ -55,7 +56,8 @@ Result<std::string> PostgresSqlChecker::parseTree(const Plan& plan, const NamedQ
        identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kCheckSeconds)),
        {"SELECT set_config('client_min_messages', 'log', true), set_config('debug_print_parse', "
         "'on', true), set_config('debug_pretty_print', 'off', true)"},
-       // Not planned, since a planner runs the functions that claim to be immutable.
+       // PREPARE parses without planning. A planner would run the functions that claim to be
+       // immutable.
        {"PREPARE postern_trial AS " + sql.text},
        {"DEALLOCATE postern_trial"},
        {"ROLLBACK"}}};

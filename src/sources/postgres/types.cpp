@@ -5,8 +5,8 @@
 namespace postern {
 namespace {
 
-// Parameters keep to types whose comparisons with the column are leakproof, or no index would be
-// used under row-level security.
+// Each parameter type is one whose comparison with the column is leakproof. Otherwise no index
+// would be used under row-level security.
 constexpr auto kPgTypes = std::to_array<PgType>({
     {"int2", Type::Integer, "{}", "int8", true},
     {"int4", Type::Integer, "{}", "int8", true},

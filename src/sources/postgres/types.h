@@ -5,9 +5,9 @@
 
 #include "query/catalog/catalog.h"
 
-// A field's `native` is the name of a type that is listed here, or "enum", "range" or "multirange"
-// for one of the application's, or "other" for one that is used through its text. An array adds
-// "[]". A domain has that of its base type.
+// PostgreSQL's types. A Field::native is the name of a listed type; or "enum", "range" or
+// "multirange" for one of the application's; or "other" for one that is used through its text. An
+// array adds "[]", and a domain has the name of its base type.
 namespace postern {
 
 constexpr std::string_view kEnumType = "enum";
@@ -18,15 +18,15 @@ constexpr std::string_view kOtherType = "other";
 struct PgType {
   std::string_view name;
   Type type;
-  std::string_view reading;    ///< Its value as it is shown and compared, with {} for the column.
-  std::string_view parameter;  ///< The type of what it is compared with; empty for its own.
+  std::string_view reading;    ///< Reads a value to show or compare it. {} is the column.
+  std::string_view parameter;  ///< The type of a parameter to compare it with. Empty for its own.
   bool has_extremes;           ///< Whether min and max take it.
 };
 
-/// The listed type of that name, or "other".
+/// Returns the listed type of that name, or "other".
 const PgType& pgType(std::string_view name);
 
-/// For an array, the type of its elements.
+/// Returns the field's type or, for an array, the type of its elements.
 const PgType& pgTypeOf(const Field& field);
 
 }  // namespace postern

@@ -8,7 +8,8 @@
 namespace postern {
 namespace {
 
-// Takes a bracket, or a word in which a backslash escapes the next byte. Empty at the end.
+// Removes and returns the next token: a bracket, or a word in which a backslash escapes the next
+// byte. It is empty at the end.
 std::string_view takeNodeToken(std::string_view& text) {
   constexpr std::string_view kSpaces = " \n\t";
   constexpr std::string_view kBrackets = "(){}";
@@ -45,7 +46,7 @@ int64_t numberAt(const Json& node, std::string_view name) {
   return parseInteger(textMemberView(node, name)).value_or(0);
 }
 
-// The nth item of a list, from 1. Null if there is none.
+// Returns the nth item of a list, counting from 1, or null.
 const Json& itemAt(const Json& list, int64_t place) {
   static const Json none;
   return list.is_array() && place >= 1 && place <= std::ssize(list) ? list[place - 1] : none;
@@ -182,7 +183,7 @@ class LineageTracer {
     }
   }
 
-  // A rank tells of the values that its window is ordered by.
+  // A rank reveals something of the values that its window is ordered by.
   void addWindowKeys(const Scope& scope) {
     if (!traced_.emplace(scope.back(), kRowsAlone).second) return;
     for (const Json& target : member(*scope.back(), "targetList")) {
@@ -219,7 +220,8 @@ Lineage lineageOfPgExpression(const std::string& oid, std::string_view tree, con
   const std::string no_view;
   LineageTracer tracer(names, no_view, false);
   tracer.addAll(readTree(tree), {&query});
-  // Only immutable functions are allowed there, and applications use many of their own.
+  // A generated column may call only immutable functions, so the application's own are not taken to
+  // read other tables.
   tracer.lineage.is_complete = true;
   return std::move(tracer.lineage);
 }

@@ -11,7 +11,7 @@ namespace postern {
 /// What the trees refer to by OID.
 struct PgNames {
   struct Relation {
-    std::string entity;                      ///< For a partition, that of its whole table.
+    std::string entity;                      ///< A partition has the name of its table.
     std::map<int64_t, std::string> columns;  ///< By number.
   };
 
@@ -20,10 +20,10 @@ struct PgNames {
   std::set<std::string> equality_operators;
 };
 
-/// The inputs of the view `oid`, from pg_rewrite.ev_action.
+/// Returns the inputs of the view `oid`, from its tree in pg_rewrite.ev_action.
 ViewInputs inputsOfPgView(const std::string& oid, std::string_view tree, const PgNames& names);
 
-/// The lineage of a generated column of the table `oid`, from pg_attrdef.adbin.
+/// Returns the lineage of a generated column of the table `oid`, from its tree in pg_attrdef.adbin.
 Lineage lineageOfPgExpression(const std::string& oid, std::string_view tree, const PgNames& names);
 
 }  // namespace postern

@@ -5,8 +5,8 @@
 
 namespace postern {
 
-/// Notes what each view, generated column and inheriting table of the catalog is made from, and
-/// which writes each view takes.
+/// Records in the catalog what each view, generated column and inheriting table is made from, and
+/// which writes each view accepts.
 Status describePostgresViews(PgConnection& connection, Catalog& catalog);
 
 }  // namespace postern

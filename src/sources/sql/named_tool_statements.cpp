@@ -12,7 +12,8 @@ SqlStatement SqlWriter::probeStatement(const NamedQuery& named_query) {
   return finish("SELECT " + (cells.empty() ? "1" : join(cells, ", ")));
 }
 
-// No database moves a condition into a subquery that has an OFFSET, or merges it with its parent.
+// A fenced view has an OFFSET, since no database moves a condition into such a subquery or merges
+// it with its parent.
 std::string SqlWriter::viewSql(const NamedQuery::View& view, Filling filling) {
   const Table rows = table(*view.entity);
   Strings cells;
@@ -34,7 +35,8 @@ std::string SqlWriter::ownersSql(const NamedQuery& named_query, const NamedQuery
                                  Filling filling) {
   static const Field user_value{.type = Type::Text};
   std::string sql;
-  std::map<std::string, std::string> marks;  // One for each name, so that GROUP BY can repeat it.
+  // Each name has one parameter, so that GROUP BY can repeat it.
+  std::map<std::string, std::string> marks;
   auto view = part.views.begin();
   for (const SqlPiece& piece : part.result->sql) {
     if (piece.kind == SqlPiece::Kind::Text) {
@@ -72,7 +74,7 @@ SqlStatement SqlWriter::statementFor(const NamedQuery& named_query, const NamedQ
   for (const std::string& term : result.order) {
     const bool descending = term.starts_with('-');
     const std::string name = term.substr(descending ? 1 : 0);
-    // What is declared as text, or is not declared, may be of any type.
+    // A column that is declared as text, or not declared, may have any type in the owner's SQL.
     const bool is_open =
         std::none_of(result.fields.begin(), result.fields.end(), [&](const Field& field) {
           return field.name == name && (field.isNumeric() || field.isTemporal());

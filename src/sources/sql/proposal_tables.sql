@@ -1,5 +1,5 @@
--- The books: what Postern keeps inside a source that it writes to, so that a change and its record
--- commit together. Times are Unix milliseconds. On SQLite the names have no schema.
+-- The proposal tables. Postern keeps them inside a source that it writes to, so that a change and
+-- its record commit together. Times are Unix milliseconds. On SQLite the names have no schema.
 
 CREATE TABLE postern.ai_postern_format (number BIGINT PRIMARY KEY, migration TEXT NOT NULL);
 INSERT INTO postern.ai_postern_format VALUES (1, '');

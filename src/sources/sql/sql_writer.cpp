@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-// Not TRUE and FALSE, which SQLite would read as columns of those names.
+// SQLite would read TRUE and FALSE as columns, if a table had columns of those names.
 constexpr const char* kAlways = "1 = 1";
 constexpr const char* kNever = "1 = 0";
 constexpr size_t kMostEarlyTests = 4;
@@ -16,7 +16,8 @@ constexpr size_t kMostNestedRelations = 2;
 constexpr size_t kUsualUses = 32;
 constexpr size_t kUsualParameters = 4;
 
-// Whether a test may run before the rule, where an index can use it: it is cheap, and cannot fail.
+// Returns whether a caller's test may run before the rule, where an index can use it. It may if it
+// is cheap and cannot fail.
 bool isHarmless(const Filter& test, const Entity& entity) {
   if (test.kind != Filter::Kind::Compare || test.field->isStructured()) return false;
   if (test.op == Filter::Op::Contains || test.op == Filter::Op::InAnyCase) return false;
@@ -83,7 +84,7 @@ std::string SqlWriter::from(const Table& table) const {
 
 std::string SqlWriter::column(const Table& table, const Field& field) {
   statement_.uses.push_back({table.entity, &field});
-  // No index that was built under the missing collation is then searched.
+  // COLLATE BINARY keeps SQLite from searching an index that was built under the missing collation.
   if (field.lacksCollation())
     return concat(table.alias, ".", quoteIdentifier(field.name), " COLLATE BINARY");
   if (field.name.find('"') == std::string::npos)
@@ -110,7 +111,7 @@ std::string SqlWriter::condition(const Table& table, const Filter& filter) {
     case Filter::Kind::Not:
       return fmt::format("NOT coalesce({}, {})", condition(table, filter.children[0]), kNever);
     case Filter::Kind::User:
-      std::abort();  // bindRule leaves none, and no value would be safe here.
+      std::abort();  // bindRule has replaced every such test, and no result would be safe here.
     case Filter::Kind::All:
     case Filter::Kind::Any:
       break;
@@ -122,8 +123,9 @@ std::string SqlWriter::condition(const Table& table, const Filter& filter) {
   return concat("(", join(parts, all ? " AND " : " OR "), ")");
 }
 
-// A database orders the terms of an AND as it likes. A term that failed or dawdled on a row that
-// the rule denies would tell of that row, so all but a few harmless ones wait behind a CASE.
+// A database evaluates the terms of an AND in any order. A caller's test that failed or was slow on
+// a row that the rule denies would reveal that row, so all but a few harmless tests are put inside
+// a CASE on the rule.
 std::string SqlWriter::guarded(const Table& table, const Filter& rule, const Filter& request) {
   const std::string admitted = condition(table, rule);
   Strings early;
@@ -156,7 +158,7 @@ std::pair<Strings, Strings> SqlWriter::joinOperands(const Table& origin, const R
 std::string SqlWriter::link(const Table& origin, const Relation& relation, const Table& target) {
   auto [children, parents] = joinOperands(origin, relation, target);
   if (relation.origin == Relation::Origin::TargetKey) children.swap(parents);
-  // The left side's collation decides.
+  // The parent goes on the left, since SQLite compares by the left side's collation.
   for (size_t i = 0; i < parents.size(); ++i) parents[i] += " = " + children[i];
   return join(parents, " AND ");
 }
@@ -180,8 +182,9 @@ std::string SqlWriter::cellSql(const Table& table, const Column& shown) {
   return onlyIfShown(table, shown, shownCell(table, shown));
 }
 
-// A parent is found by its key. Children may have no index, so they are gathered once. SQLite's
-// parser takes only a dozen nested subqueries, so deeper ones are named in a WITH of the outermost.
+// A parent is looked up by its key, with EXISTS. Children may have no index, so they are gathered
+// once, with IN. SQLite's parser takes only a dozen nested subqueries, so deeper ones are moved
+// into a WITH on the outermost.
 std::string SqlWriter::related(const Table& origin, const Filter& filter) {
   const Relation& relation = *filter.relation;
   const Table target = table(*filter.target);
@@ -220,7 +223,7 @@ std::string SqlWriter::related(const Table& origin, const Filter& filter) {
                      join(remote, ", "), rows, inner);
 }
 
-// True for the rows that come after the one whose sort keys were `after`.
+// Returns a condition for the rows that come after the row whose sort keys were `after`.
 std::string SqlWriter::keyset(std::span<const SortKey> keys, const std::vector<Value>& after) {
   Strings choices;
   std::string ties;
@@ -235,7 +238,7 @@ std::string SqlWriter::keyset(std::span<const SortKey> keys, const std::vector<V
     const std::string is_past = orderTest(key, key.descending ? "<" : ">", mark);
     choices.push_back(key.nullable ? fmt::format("{}({} OR {} IS NULL)", ties, is_past, key.sql)
                                    : ties + is_past);
-    // Implied by the rest; it is there for an index to start from.
+    // The other terms imply this bound, but it gives an index a place to start.
     if (i == 0 && keys.size() > 1 && !key.nullable)
       first_bound = orderTest(key, key.descending ? "<=" : ">=", mark) + " AND ";
     ties += orderTest(key, "=", mark) + " AND ";
@@ -243,7 +246,8 @@ std::string SqlWriter::keyset(std::span<const SortKey> keys, const std::vector<V
   return choices.empty() ? kNever : first_bound + "(" + join(choices, " OR ") + ")";
 }
 
-// An index may have its nulls at the other end, so they are placed only where there can be some.
+// NULLS LAST is written only for a key that can be null, since it may keep an index from being
+// used.
 std::string SqlWriter::orderClause(std::span<const SortKey> keys) {
   Strings terms;
   for (const SortKey& key : keys) {
@@ -346,7 +350,7 @@ std::string SqlWriter::aggregationSql(const Aggregation& aggregation, int64_t li
   }
   const std::string rows = condition(source, aggregation.filter);
   const std::string rest = aggregation.after.empty() ? kAlways : keyset(keys, aggregation.after);
-  // A limit keeps the database from moving the cursor's test in, beside the rule.
+  // A LIMIT keeps the database from moving the cursor's test into the subquery, beside the rule.
   const std::string fence = aggregation.after.empty() ? "" : limitClause(INT64_MAX);
   return fmt::format("SELECT {} FROM (SELECT {} FROM {} WHERE {}{}{}{}) AS g WHERE {}{}{}",
                      join(cells, ", "), join(results, ", "), from(source), rows,

@@ -11,7 +11,8 @@ namespace postern {
 
 /// One statement. Names in it come from the surface and are quoted; values are parameters.
 struct SqlStatement {
-  /// A field whose declared type the statement relies on. Null for the entity alone.
+  /// A table that the statement reads and, unless `field` is null, a column whose declared type it
+  /// relies on.
   struct Use {
     const Entity* entity;
     const Field* field;
@@ -22,21 +23,22 @@ struct SqlStatement {
   std::vector<Use> uses;
 };
 
-/// Turns a plan into one statement. This is the shape that SQL databases share, and a subclass
-/// supplies its dialect. Every column is qualified, so a missing one is an error and never a string
-/// or another table's.
+/// Turns a plan into one statement. It writes the structure that SQL databases share, and a
+/// subclass supplies the dialect. Every column is qualified, so that a missing one is an error, and
+/// never a string or another table's column. Use a new writer for each statement.
 class SqlWriter {
  public:
   virtual ~SqlWriter() = default;
 
-  /// The cells that the plan promises, then whatever the dialect adds for includes.
+  /// The statement gives the cells that the plan lists, and then any that the dialect adds for
+  /// includes.
   SqlStatement statementFor(const Plan& plan);
 
   SqlStatement statementFor(const RowSearch& search);
   SqlStatement statementFor(const RowWrite& write);
 
-  /// What the entities in an owner's SQL become: the caller's rows, or a row of nulls from no
-  /// table.
+  /// What the entities in an owner's SQL are replaced with: the rows that the caller may read, or,
+  /// to check the SQL, one row of nulls from no table.
   enum class Filling { Rows, StandIns };
   SqlStatement statementFor(const NamedQuery& named_query, const NamedQuery::Part& part,
                             Filling filling = Filling::Rows);
@@ -52,13 +54,13 @@ class SqlWriter {
   /// An operand's values as SQL.
   struct Subject {
     std::string sql;
-    const Entity* entity;  ///< That of `field`.
+    const Entity* entity;  ///< The entity that has `field`.
     const Field* field;
     bool is_json = false;  ///< The values are at a path in the field.
     bool nullable = true;
   };
 
-  /// What rows are ordered by. Nulls come after every value.
+  /// One term of an ORDER BY. Nulls come after every value.
   struct SortKey {
     std::string sql;
     bool descending = false;
@@ -73,66 +75,69 @@ class SqlWriter {
   std::string parameter(Value value);
   SqlStatement finish(std::string text);
 
-  /// "FROM ... WHERE ... ORDER BY ... LIMIT", for the selection's rows that pass `link`, if given.
+  /// Returns "FROM ... WHERE ... ORDER BY ... LIMIT" for the selection's rows. A `link` that is not
+  /// empty is one more condition.
   std::string selectionTail(const Table& table, const Selection& selection, const std::string& link,
                             std::span<const SortKey> keys, int64_t limit);
-  /// The dialect's shownCell, where the column's rule holds.
+  /// Returns the dialect's shownCell in the rows where the column's rule holds, and null elsewhere.
   std::string cellSql(const Table& table, const Column& shown);
 
   std::vector<SortKey> sortKeys(const Table& table, const Selection& selection);
-  /// True where `target`'s row is related to `origin`'s.
+  /// Returns a condition that holds where `target`'s row is related to `origin`'s.
   std::string link(const Table& origin, const Relation& relation, const Table& target);
 
-  // The dialect.
+  // A dialect implements the rest. Each function returns a piece of SQL.
 
   virtual std::string tableName(const Entity& entity) const = 0;
   virtual std::string parameterMark(size_t number) const = 0;
   virtual std::string selectionSql(const Selection& selection, int64_t limit) = 0;
   virtual std::string comparison(const Table& table, const Filter& filter) = 0;
-  /// The column with the meaning of its declared type, as it is grouped and counted.
+  /// Reads the column as its declared type, which is how it is grouped and counted.
   virtual std::string normalized(const Table& table, const Field& field) = 0;
-  /// One side of a join, such that it matches `other` as a foreign key would.
+  /// Writes one side of a join, so that it matches `other` as a foreign key would.
   virtual std::string joinOperand(const Table& table, const Field& field, const Field& other,
                                   bool is_parent) = 0;
-  /// A field's value, or the value at a path in its JSON, as a Subject holds it.
+  /// Reads a field's value, or the value at a path in its JSON, for Subject::sql.
   virtual std::string operandSql(const Table& table, const Field& field,
                                  const Strings& json_path) = 0;
-  /// For each OrderTerm::By from Meaning to Bytes.
+  /// Writes the sort key for any OrderTerm::By from Meaning to Bytes.
   virtual SortKey sortKey(const Subject& subject, OrderTerm::By by, bool descending) = 0;
   virtual std::string hashSql(const Subject& subject, const std::string& secret) = 0;
-  /// A key's value as a cursor keeps it. One that is too long for a cursor may be cut.
+  /// Gives a key's value for a cursor to keep. A value too long for a cursor may be cut.
   virtual std::string orderCell(const SortKey& key) const = 0;
-  /// True where the key stands to a cursor's value as `sign` says, in the order of ORDER BY.
+  /// Compares the key with a cursor's value by `sign`, in the order that ORDER BY uses.
   virtual std::string orderTest(const SortKey& key, std::string_view sign,
                                 const std::string& mark) const = 0;
-  /// The value that stands for a group, if that is not its Identity. Otherwise empty.
+  /// Gives the value that is shown for a group. It is empty if that is the group's Identity.
   virtual std::string groupValue(const Subject& subject) const = 0;
   virtual std::string bucketSql(const Subject& subject, Bucket bucket) = 0;
   virtual std::string measureSql(const Subject& subject, Measure::Op op) = 0;
-  /// A stored value that a group or a measure gives, as it is shown.
+  /// Gives a stored value from a group or a measure, as it is shown.
   virtual std::string resultCell(const Subject& subject) const = 0;
-  /// A sum or an average, as it is sorted.
+  /// Gives a sum or an average as it is sorted.
   virtual std::string sumKey(const std::string& sql) const = 0;
   virtual std::string limitClause(int64_t rows) = 0;
   virtual std::string shownCell(const Table& table, const Column& shown) = 0;
-  /// Text that changes when these columns do. Empty text where no other writer can come between.
+  /// Gives text that changes when these columns do. It may give the empty string if no other writer
+  /// can come between a read and a write.
   virtual std::string versionSql(const Strings& columns) const = 0;
-  /// What follows INSERT and UPDATE; and what lets an INSERT give a generated key its old value.
+  /// The first follows INSERT and UPDATE. The second lets an INSERT give a generated key its old
+  /// value.
   virtual std::string_view conflictClause() const = 0;
   virtual std::string_view restoringClause() const = 0;
 
-  /// A FROM item that gives each JSON value at a Within's path in `start`, as `alias`.value.
+  /// Writes a FROM item that has, as `alias`.value, each JSON value at a Within's path in `start`.
   virtual std::string jsonValuesSql(const std::string& start, const Filter& within,
                                     const std::string& alias) = 0;
   virtual std::string jsonComparison(const std::string& value, const Filter& filter) = 0;
 
-  /// A null of the column's type.
+  /// Gives a null of the column's type.
   virtual std::string standIn(const Entity& entity, const Column& shown) const = 0;
   virtual std::string argumentSql(const Value& value, const Field& field) = 0;
-  /// A column of an owner's SQL as the type that the config declares.
+  /// Converts a column of an owner's SQL to the type that the config declares.
   virtual std::string declaredCell(const std::string& sql, const Field& field) const = 0;
-  /// The id, title, source, snippet and score of the rows that match. It ends in a WHERE clause.
-  /// Where a rule hides rows, a score depends on its own row alone.
+  /// Selects the id, title, source, snippet and score of the matching rows, and ends in a WHERE
+  /// clause. With `hides_rows`, a score must depend on its own row alone.
   virtual std::string searchSql(const Table& table, const SearchTarget& target,
                                 const std::string& terms, bool hides_rows) = 0;
 
@@ -158,18 +163,19 @@ class SqlWriter {
 
   SqlStatement statement_;
   int tables_ = 0;
-  size_t depth_ = 0;          // The relations that lead to the filter being written.
-  size_t nesting_ = 0;        // Those of them whose subqueries are still open in the SQL.
+  size_t depth_ = 0;          // How many relations lead to the filter being written.
+  size_t nesting_ = 0;        // How many of their subqueries are still open in the SQL.
   Strings named_subqueries_;  // For the WITH of the outermost relation.
 };
 
-/// Whether text that is compared with JSON also stands for a number. "7e0" might be someone's id.
+/// Returns whether text that is compared with JSON also stands for a number. Text with an exponent
+/// does not, since "7e0" might be someone's id.
 bool spellsJsonNumber(const std::string& text);
 
-/// Whether the test is "greater" or "greater or equal".
+/// Returns whether the test is "greater" or "greater or equal".
 bool isLowerBound(Filter::Op op);
 
-/// ">", ">=", "<" or "<=".
+/// Returns ">", ">=", "<" or "<=".
 std::string_view orderingSign(Filter::Op op);
 
 }  // namespace postern

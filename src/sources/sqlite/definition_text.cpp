@@ -13,7 +13,7 @@ bool isNameByte(char c) {
 
 int depthStep(const std::string& token) { return token == "(" ? 1 : token == ")" ? -1 : 0; }
 
-// The token at that place, or nothing if it is past either end.
+// Returns the token at that place, or nothing if the place is past either end.
 std::string_view tokenAt(const Strings& tokens, size_t place) {
   return place < tokens.size() ? std::string_view(tokens[place]) : "";
 }
@@ -22,7 +22,7 @@ bool startsQuery(std::string_view token) {
   return token == "select" || token == "with" || token == "values";
 }
 
-// Whether an expression can use a column without spelling its name.
+// Returns whether an expression can use a column without spelling its name.
 bool usesUnnamedColumns(const Strings& item) {
   for (size_t i = 0; i < item.size(); ++i) {
     const std::string_view before = tokenAt(item, i - 1);
@@ -77,7 +77,7 @@ bool anyTokenSpells(const Strings& tokens, std::string_view name) {
 std::vector<std::pair<std::string, Strings>> generatedExpressions(const Strings& tokens) {
   std::vector<std::pair<std::string, Strings>> expressions;
   int depth = 0;
-  size_t start = 0;  // Of the column's definition.
+  size_t start = 0;  // Where the current column's definition starts.
   bool is_expression = false;
   for (size_t i = 0; i < tokens.size(); ++i) {
     depth += depthStep(tokens[i]);

@@ -17,10 +17,10 @@ constexpr std::chrono::milliseconds kLongestWithoutGap{500};
 
 }  // namespace
 
-// The connections of one process share one lock on a file. A read that joins others does not ask
-// for it again, so it would not see a writer waiting, and overlapping reads would never let it go.
-// A file that took another's place shares its log by name, and cannot be open beside it.
-bool FileTurns::tryBeginRead(const SqliteConnection& connection) {
+// The connections of one process share one lock on a file. A read that joins running reads does not
+// ask for the lock again, so overlapping reads would keep a waiting writer out for ever. Also, a
+// file that has replaced another has a log of the same name, so the two cannot be open at once.
+bool FileScheduler::tryBeginRead(const SqliteConnection& connection) {
   const std::lock_guard lock(reads_mutex_);
   if (running_reads_ > 0) {
     const bool is_another = !connection.stamp().isSameFile(file_being_read_);
@@ -31,7 +31,7 @@ bool FileTurns::tryBeginRead(const SqliteConnection& connection) {
   return true;
 }
 
-bool FileTurns::endRead() {
+bool FileScheduler::endRead() {
   const std::lock_guard lock(reads_mutex_);
   const Deadline now = std::chrono::steady_clock::now();
   const bool is_close = now - std::exchange(last_read_, now) < IdleReaders::kKeptFor;
@@ -40,10 +40,10 @@ bool FileTurns::endRead() {
   return close_reads_ == kCloseReadsOfABusyFile;
 }
 
-Status FileTurns::edit(std::chrono::milliseconds patience, const std::function<Status()>& work) {
-  // By the system's clock, since ThreadSanitizer does not know the other kind of wait.
-  const std::unique_lock turn(edit_mutex_, std::chrono::system_clock::now() + patience);
-  if (!turn) return lockedFailure("other changes of Postern's are under way");
+Status FileScheduler::edit(std::chrono::milliseconds timeout, const std::function<Status()>& work) {
+  // This waits by the system clock, since ThreadSanitizer does not understand a steady-clock wait.
+  const std::unique_lock lock(edit_mutex_, std::chrono::system_clock::now() + timeout);
+  if (!lock) return lockedFailure("other changes of Postern's are under way");
   if (held_since_gap_ >= kLongestWithoutGap)
     std::this_thread::sleep_until(last_edit_ + kGapForOtherWriters);
   const Deadline started = std::chrono::steady_clock::now();

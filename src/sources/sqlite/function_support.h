@@ -18,7 +18,7 @@ void defineSqlFunction(SqliteConnection& connection, const char* name, int count
 
 std::string_view argumentText(sqlite3_value* argument);
 
-/// A BLOB is given as null.
+/// Returns an argument as a Cell, with null for a BLOB.
 Cell argumentCell(sqlite3_value* argument);
 
 void resultText(sqlite3_context* context, std::string_view text);

@@ -62,7 +62,7 @@ Result<SqliteStatement> GuardedConnection::start(const SqlStatement& sql) {
   auto statement = connection_->prepare(sql.text);
   if (!statement) {
     const std::string& why = statement.error().detail;
-    // In a write it is a trigger that names it, which no publish would mend.
+    // In a write, the missing name is in a trigger, and publishing again would not help.
     if (namesWhatIsGone(why) && sql.text.starts_with("SELECT")) return unlikePublished(why);
     if (why.find("stack overflow") != std::string::npos || why.find("too ") != std::string::npos) {
       return fail(Code::OverLimit,

@@ -21,17 +21,18 @@ class GuardedConnection {
   SqliteConnection& plain() const { return *connection_; }
   void setDeadline(Deadline deadline) { deadline_ = deadline; }
 
-  /// Reading a longer value fails. Lower it only after `start`: a longer parameter binds as null.
+  /// Makes reading a longer value fail. Lower the limit only after `start`, since a longer
+  /// parameter would be bound as null.
   void limitValues(int bytes);
 
-  /// Call it in each transaction before `start`. Outside one, all statements see the same state of
-  /// the file for as long as the result lives, at less cost than BEGIN.
+  /// Call this in each transaction before `start`. Outside a transaction, all statements see one
+  /// state of the file for as long as the result lives, which costs less than BEGIN.
   Result<SqliteStatement> noticeSchemaChanges();
 
-  /// Prepared and bound.
+  /// Checks the statement against the schema, and returns it prepared and bound.
   Result<SqliteStatement> start(const SqlStatement& sql);
 
-  /// The table or view as it is now; null if there is none.
+  /// Returns the table or view as it is now, or null if there is none.
   Result<const Entity*> liveEntity(const std::string& name);
 
  private:

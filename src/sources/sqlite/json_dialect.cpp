@@ -36,7 +36,7 @@ std::string SqliteWriter::jsonComparison(const std::string& value, const Filter&
       choices.push_back(fmt::format(
           "{} IN ('integer', 'real', 'text') AND postern_number({} ->> '$', {}) {} {}", type, value,
           int(filter.op != Filter::Op::In), sign, parameter(numberFromText(*text))));
-    // As JSON, since SQLite would end the text at a NUL.
+    // Equality is tested on the JSON text, since SQLite would end a decoded string at a NUL.
     if (filter.op == Filter::Op::In) {
       choices.push_back(
           fmt::format("{} IN ({}{})", value, parameter(toJson(*text)),
@@ -46,7 +46,7 @@ std::string SqliteWriter::jsonComparison(const std::string& value, const Filter&
           fmt::format("{} = 'text' AND {} ->> '$' {} {}", type, value, sign, parameter(*text)));
     }
   }
-  // Not OR, of which SQLite nests only so many.
+  // IN is used in place of OR, since SQLite limits how deeply ORs nest.
   return choices.empty() ? "0" : fmt::format("1 IN ({})", join(choices, ", "));
 }
 

@@ -5,8 +5,8 @@
 namespace postern {
 namespace {
 
-// BM25 counts words in the whole table, so it would tell of hidden rows. This counts a row's own
-// matches by the marks that highlight() adds, and gives those in a long text less weight.
+// BM25 counts words in the whole table, so its scores would reveal hidden rows. This counts a row's
+// own matches by the marks that highlight() adds, and gives those in a long text less weight.
 std::string scoreOfOwnMatches(const std::string& index, const SearchTarget& target) {
   const auto matches = [&](int place, const std::string& name) {
     return fmt::format("coalesce(length(highlight(f.{}, {}, '*', '')) - length(f.{}), 0)", index,
@@ -33,8 +33,9 @@ std::string SqliteWriter::declaredCell(const std::string& sql, const Field& fiel
   return field.type == Type::Text ? fmt::format("CAST({} AS TEXT)", sql) : sql;
 }
 
-// Row numbers can change, and then the index holds one row's words under another's number. Since
-// the texts must be the same, a snippet never comes from a row that a rule denies.
+// Row ids can change, and the index then holds one row's words under another's id. The indexed
+// texts must therefore equal the row's, so that a snippet never comes from a row that a rule
+// denies.
 std::string SqliteWriter::searchSql(const Table& table, const SearchTarget& target,
                                     const std::string& terms, bool hides_rows) {
   const auto cell = [&](const std::string& name) {

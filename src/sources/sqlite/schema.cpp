@@ -1,7 +1,6 @@
 #include "sources/sqlite/schema.h"
 
 #include <map>
-#include <memory>
 
 #include <sqlite3.h>
 
@@ -24,7 +23,7 @@ int declaredScale(std::string_view declared) {
   return scale <= 0 || scale > kLargestScale ? Field::kNoScale : int(scale);
 }
 
-// Section 3.1 of "Datatypes In SQLite". INTEGER affinity compares as NUMERIC does.
+// This follows section 3.1 of "Datatypes In SQLite". INTEGER affinity compares as NUMERIC does.
 std::string affinityOf(const std::string& declared) {
   const auto has = [&](std::string_view part) { return declared.find(part) != std::string::npos; };
   if (has("int")) return "numeric";
@@ -39,21 +38,17 @@ std::string collationOf(SqliteConnection& connection, const char* table, const c
   return name == nullptr ? "binary" : lowerAscii(name);
 }
 
-// A view's column takes the collation of the column behind it. Only one that SQLite lacks is noted,
-// since no statement may compare by it.
-void noteMissingCollations(SqliteConnection& connection, Entity& view) {
-  const std::string sql = "SELECT * FROM main." + quoteIdentifier(view.name);
-  sqlite3_stmt* prepared = nullptr;
-  sqlite3_prepare_v2(connection.handle(), sql.c_str(), -1, &prepared, nullptr);
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared, sqlite3_finalize);
-  if (sqlite3_column_count(prepared) != std::ssize(view.fields)) return;
-  for (int i = 0; i < std::ssize(view.fields); ++i) {
-    const char* table = sqlite3_column_table_name(prepared, i);
-    const char* column = sqlite3_column_origin_name(prepared, i);
-    if (table == nullptr || column == nullptr) continue;
+// A view's column takes the collation of the column behind it. That is recorded only if SQLite
+// lacks the collation, since no statement may then compare by it.
+void noteMissingCollations(SqliteConnection& connection, const CompiledView& compiled,
+                           Entity& view) {
+  if (compiled.origins.size() != view.fields.size()) return;
+  for (size_t i = 0; i < view.fields.size(); ++i) {
+    const ColumnName& origin = compiled.origins[i].second;
+    if (origin.entity.empty()) continue;
     Field noted = view.fields[i];
     noted.native.replace(noted.native.find(' ') + 1, std::string::npos,
-                         collationOf(connection, table, column));
+                         collationOf(connection, origin.entity.c_str(), origin.field.c_str()));
     if (noted.lacksCollation()) view.fields[i] = std::move(noted);
   }
 }
@@ -99,7 +94,7 @@ void dropUncomputableFields(SqliteConnection& connection, Entity& table) {
   });
 }
 
-// A foreign key may spell names in any case. Gives the catalog's spelling, or empty.
+// Returns the catalog's spelling of a name that a foreign key writes in any case, or nothing.
 std::string spelling(const Strings& names, std::string_view written) {
   const auto found = std::find_if(names.begin(), names.end(), [&](const std::string& name) {
     return equalsIgnoringCase(name, written);
@@ -135,6 +130,60 @@ Status readForeignKeys(SqliteConnection& connection, const std::string& child,
   return {};
 }
 
+// With `views`, a view is also traced, and what SQLite told of it is kept there.
+Result<std::optional<Entity>> readSchemaEntity(SqliteConnection& connection,
+                                               const std::string& name, CompiledViews* views) {
+  ASSIGN_OR_RETURN(
+      const auto kinds,
+      askSchema(connection, "SELECT type, wr FROM pragma_table_list(?1) WHERE schema = 'main'",
+                name));
+  if (kinds.empty()) return std::optional<Entity>();
+  ASSIGN_OR_RETURN(
+      const auto columns,
+      askSchema(
+          connection,
+          R"(SELECT name, lower(type), "notnull", pk, hidden FROM pragma_table_xinfo(?1) WHERE hidden <> 1)",
+          name));
+  ASSIGN_OR_RETURN(
+      const auto key_indexes,
+      askSchema(connection, "SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'", name));
+  Entity entity{.name = name, .is_view = kinds[0][0] != "table"};
+  entity.computes = entity.is_view;
+
+  std::map<int64_t, std::string> key;
+  entity.key_is_certain = true;
+  for (const Strings& column : columns) {
+    if (!isUtf8(column[0])) continue;
+    Field field{column[0], declaredType(column[1])};
+    if (field.type == Type::Decimal) field.scale = declaredScale(column[1]);
+    const std::string affinity = affinityOf(column[1]);
+    field.native = affinity + " " + collationOf(connection, name.c_str(), field.name.c_str());
+    field.coerces = affinity == "numeric" && (field.type == Type::Text || field.type == Type::Any);
+    entity.computes |= column[4] == "2";  // The column is generated and not stored.
+    // A primary key that has no index is the row id, and never null. Any other key may hold nulls.
+    field.nullable = column[2] == "0" && (column[3] == "0" || !key_indexes.empty());
+    if (column[3] != "0") {
+      key[parseInteger(column[3]).value_or(0)] = field.name;
+      entity.key_is_certain &= !field.nullable;
+    }
+    entity.fields.push_back(std::move(field));
+  }
+  if (entity.is_view) {
+    CompiledView compiled = compileView(connection, name, views != nullptr);
+    entity.quoted_strings = compiled.quoted_strings;
+    if (kinds[0][0] == "view") noteMissingCollations(connection, compiled, entity);
+    if (views != nullptr) (*views)[name] = std::move(compiled);
+  }
+  for (const auto& [place, field] : key) entity.key.push_back(field);
+  entity.key_is_certain &= !key.empty();
+  if (kinds[0][0] != "view" && kinds[0][1] == "0") {
+    for (const char* alias : {"oid", "_rowid_", "rowid"}) {
+      if (spelling(entity.fieldNames(), alias).empty()) entity.row_id = alias;
+    }
+  }
+  return std::optional(std::move(entity));
+}
+
 Result<Catalog> readWholeCatalog(const Path& file) {
   ASSIGN_OR_RETURN(const auto opened,
                    SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
@@ -157,10 +206,11 @@ Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
           connection,
           R"(SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\')"));
   Catalog catalog;
+  CompiledViews views;
   std::map<std::string, std::string> by_lower_name;
   for (const Strings& row : names) {
     if (contains(kProposalTables, lowerAscii(row[0]))) continue;
-    auto entity = readSqliteEntity(connection, row[0]);
+    auto entity = readSchemaEntity(connection, row[0], &views);
     if (!entity && entity.error().code == Code::SourceFault) {
       logWarning(fmt::format("{} is left out: {}", inQuotes(row[0]), entity.error().detail));
       continue;
@@ -174,59 +224,14 @@ Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
   for (const std::string& name : catalog.names()) {
     RETURN_IF_ERROR(readForeignKeys(connection, name, by_lower_name, catalog));
   }
-  RETURN_IF_ERROR(describeSqliteViews(connection, catalog));
+  RETURN_IF_ERROR(describeSqliteViews(connection, views, catalog));
   for (auto& [name, entity] : catalog.entities) entity.nameRelations();
   return catalog;
 }
 
 Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
                                                const std::string& name) {
-  ASSIGN_OR_RETURN(
-      const auto kinds,
-      askSchema(connection, "SELECT type, wr FROM pragma_table_list(?1) WHERE schema = 'main'",
-                name));
-  if (kinds.empty()) return std::optional<Entity>();
-  ASSIGN_OR_RETURN(
-      const auto columns,
-      askSchema(
-          connection,
-          R"(SELECT name, lower(type), "notnull", pk, hidden FROM pragma_table_xinfo(?1) WHERE hidden <> 1)",
-          name));
-  ASSIGN_OR_RETURN(
-      const auto key_indexes,
-      askSchema(connection, "SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'", name));
-  Entity entity{.name = name, .is_view = kinds[0][0] != "table"};
-  entity.computes = entity.is_view;
-  if (entity.is_view)
-    entity.quoted_strings =
-        connection.quotedStringsIn("SELECT * FROM main." + quoteIdentifier(name));
-  std::map<int64_t, std::string> key;
-  entity.key_is_certain = true;
-  for (const Strings& column : columns) {
-    if (!isUtf8(column[0])) continue;
-    Field field{column[0], declaredType(column[1])};
-    if (field.type == Type::Decimal) field.scale = declaredScale(column[1]);
-    const std::string affinity = affinityOf(column[1]);
-    field.native = affinity + " " + collationOf(connection, name.c_str(), field.name.c_str());
-    field.coerces = affinity == "numeric" && (field.type == Type::Text || field.type == Type::Any);
-    entity.computes |= column[4] == "2";  // A generated column that is not stored.
-    // A key without an index of its own is the row id. Any other may hold nulls.
-    field.nullable = column[2] == "0" && (column[3] == "0" || !key_indexes.empty());
-    if (column[3] != "0") {
-      key[parseInteger(column[3]).value_or(0)] = field.name;
-      entity.key_is_certain &= !field.nullable;
-    }
-    entity.fields.push_back(std::move(field));
-  }
-  if (kinds[0][0] == "view") noteMissingCollations(connection, entity);
-  for (const auto& [place, field] : key) entity.key.push_back(field);
-  entity.key_is_certain &= !key.empty();
-  if (kinds[0][0] != "view" && kinds[0][1] == "0") {
-    for (const char* alias : {"oid", "_rowid_", "rowid"}) {
-      if (spelling(entity.fieldNames(), alias).empty()) entity.row_id = alias;
-    }
-  }
-  return std::optional(std::move(entity));
+  return readSchemaEntity(connection, name, nullptr);
 }
 
 Result<Catalog> readSqliteCatalog(const Path& file) {

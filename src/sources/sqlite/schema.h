@@ -7,11 +7,11 @@
 
 namespace postern {
 
-/// Every table and view in the file, with its foreign keys as relations.
+/// These return every table and view of the database, with its foreign keys as relations.
 Result<Catalog> readSqliteCatalog(const Path& file);
 Result<Catalog> readSqliteCatalog(SqliteConnection& connection);
 
-/// One table or view as it is now, without keys to other tables; nothing if it is gone.
+/// Returns one table or view as it is now, without its relations, or nothing if it is gone.
 Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
                                                const std::string& name);
 

@@ -5,8 +5,8 @@
 
 namespace postern {
 
-/// Runs a query of the schema, and gives every cell as text. Pragma functions take `name` as a
-/// parameter, so it needs no quoting.
+/// Runs a query of the schema, and returns every cell as text. `name` is bound to its first
+/// parameter, if it has one.
 Result<std::vector<Strings>> askSchema(SqliteConnection& connection, const std::string& sql,
                                        std::string_view name = {});
 

@@ -8,8 +8,8 @@ namespace {
 
 using OpenValue = std::unique_ptr<sqlite3_blob, int (*)(sqlite3_blob*)>;
 
-// The value at a table, a column and a row id. Null if the blob API cannot open it, as for a row
-// that is older than its column.
+// Opens the value that a table, a column and a row id name. Returns null if the blob API cannot
+// open it, as in a row that is older than its column.
 OpenValue openValue(sqlite3_context* context, sqlite3_value** arguments) {
   const std::string table(argumentText(arguments[0]));
   const std::string column(argumentText(arguments[1]));
@@ -39,7 +39,7 @@ void sqlStoredSlice(sqlite3_context* context, int /*count*/, sqlite3_value** arg
   sqlite3_value_int(arguments[3]) != 0 ? resultText(context, slice) : resultBlob(context, slice);
 }
 
-// Nothing for a number or a null.
+// Returns the bytes of a text or a BLOB, and nothing for a number or a null.
 std::optional<std::string_view> loadedBytes(sqlite3_value* argument) {
   if (sqlite3_value_type(argument) == SQLITE_TEXT) return argumentText(argument);
   if (sqlite3_value_type(argument) != SQLITE_BLOB) return {};

@@ -28,10 +28,10 @@ bool isAllowedInSqlite(const std::string& function) {
   return contains(allowed, function) || function.starts_with("json_");
 }
 
-// What was refused goes into `refusal`. The database holds no table and no module but JSON's, so
-// only its catalog and its pragmas could be read.
-int judgeAccess(void* refusal, int action, const char* table, const char* name,
-                const char* /*schema*/, const char* /*view*/) {
+// Allows only reading and the listed functions, and puts the reason for a denial in `refusal`. The
+// database holds no table and no module but JSON's, so only its catalog and pragmas need refusing.
+int authorize(void* refusal, int action, const char* table, const char* name,
+              const char* /*schema*/, const char* /*view*/) {
   const std::string subject = lowerAscii(action == SQLITE_FUNCTION ? name
                                          : table != nullptr        ? table
                                                                    : "");
@@ -65,10 +65,10 @@ Status SqliteSqlChecker::checkResult(const Plan& plan, const NamedQuery::Part& p
   sqlite3_drop_modules(handle, modules.data());
   sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
   defineSqlFunctions(empty);
-  // Their first use declares them, which would count as a write.
+  // The first use of these modules declares them, which the authorizer would take for a write.
   RETURN_IF_ERROR(empty.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')"));
   std::string refusal;
-  sqlite3_set_authorizer(handle, judgeAccess, &refusal);
+  sqlite3_set_authorizer(handle, authorize, &refusal);
   const auto prepared = empty.prepare(
       SqliteWriter().statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns).text);
   if (prepared) return {};
@@ -84,7 +84,7 @@ Status SqliteSqlChecker::checkResult(const Plan& plan, const NamedQuery::Part& p
 }
 
 Status SqliteSqlChecker::checkSearch(const Plan& plan) {
-  // A mirror is made from a schema, at the first call.
+  // A mirror does not exist yet. Its index is made with it, at the first call.
   if (!plan.source().starts_with("sqlite:")) return {};
   const SearchTarget& target = plan.namedQuery()->tool->search;
   ASSIGN_OR_RETURN(const Path file, sqlitePath(plan.source(), folder_));

@@ -10,7 +10,8 @@
 namespace postern {
 namespace {
 
-// SQLite takes a default of "word" or word for text, but only where it is declared.
+// Returns a column's default as an expression. SQLite takes "word" and word for text only in the
+// column's declaration.
 std::string sqliteDefault(const std::string& declared) {
   const std::string lower = lowerAscii(declared);
   const bool is_word =
@@ -32,7 +33,7 @@ class SqliteOwnerTransaction final : public OwnerTransaction {
   Result<int64_t> run(const std::string& sql, const Parameters& parameters) override {
     const int64_t before = sqlite3_total_changes64(connection_->handle());
     RETURN_IF_ERROR(eachRow(sql, parameters, [](const SqliteStatement& /*row*/) {}));
-    // The count of an earlier statement stands until another changes rows.
+    // sqlite3_changes64 keeps an earlier statement's count until another one changes rows.
     if (sqlite3_total_changes64(connection_->handle()) == before) return 0;
     return sqlite3_changes64(connection_->handle());
   }
@@ -82,7 +83,8 @@ class SqliteOwnerTransaction final : public OwnerTransaction {
           .holds_json = column[1].starts_with("json"),
           .leads_index = column[4] == "1" || column[5] == "1"};
     }
-    // Only where it is needed, since it also overrides the choices of triggers' statements.
+    // OR ABORT is added only where the table needs it, since it also overrides its triggers'
+    // statements.
     ASSIGN_OR_RETURN(
         const auto chooses,
         query("SELECT 1 FROM main.sqlite_schema WHERE name = ? AND sql LIKE '%conflict%'",

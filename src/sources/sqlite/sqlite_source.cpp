@@ -25,21 +25,21 @@ class ScopeExit {
 Async<Status> SqliteSource::read(const Plan& plan, const RowReader& reader) {
   const Result<const Path*> file = fileOf(plan.source());
   if (!file) co_return fail(file.error());
-  if (readAtOnce(**file, plan, reader)) co_return Status();
+  if (tryQuickRead(**file, plan, reader)) co_return Status();
   const Deadline deadline = plan.deadlineFromNow();
   const std::function<Status()> job = [&] { return readNow(**file, plan, deadline, reader); };
   co_return co_await threads_.run(plan.caller(), job);
 }
 
-// It closes no connection, since the last to close may have to write.
-bool SqliteSource::readAtOnce(const Path& file, const Plan& plan, const RowReader& reader) {
+// This runs on the event loop. It closes no connection, since the last to close may have to write.
+bool SqliteSource::tryQuickRead(const Path& file, const Plan& plan, const RowReader& reader) {
   std::unique_ptr<SqliteReader> kept = idle_.take(file);
   if (!kept) return false;
-  FileTurns& turns = turnsAt(file);
+  FileScheduler& scheduler = schedulerOf(file);
   bool is_read = false;
-  if (kept->connection().isCurrent() && turns.tryBeginRead(kept->connection())) {
-    const ScopeExit end([&] { turns.endRead(); });
-    is_read = kept->readAtOnce(plan, reader) && !kept->connection().wasOverwritten();
+  if (kept->connection().isCurrent() && scheduler.tryBeginRead(kept->connection())) {
+    const ScopeExit end([&] { scheduler.endRead(); });
+    is_read = kept->tryQuickRead(plan, reader) && !kept->connection().wasOverwritten();
   }
   idle_.keep(std::move(kept));
   return is_read;
@@ -47,12 +47,12 @@ bool SqliteSource::readAtOnce(const Path& file, const Plan& plan, const RowReade
 
 Status SqliteSource::readNow(const Path& file, const Plan& plan, Deadline deadline,
                              const RowReader& reader) {
-  FileTurns& turns = turnsAt(file);
+  FileScheduler& scheduler = schedulerOf(file);
   while (std::chrono::steady_clock::now() < deadline) {
-    ASSIGN_OR_RETURN(std::unique_ptr<SqliteReader> current, beginRead(file, turns, deadline));
+    ASSIGN_OR_RETURN(std::unique_ptr<SqliteReader> current, beginRead(file, scheduler, deadline));
     const ScopeExit end([&] {
       if (!current->connection().isCurrent()) current.reset();
-      if (turns.endRead() && current) idle_.keep(std::move(current));
+      if (scheduler.endRead() && current) idle_.keep(std::move(current));
     });
     Status outcome = current->read(plan, deadline, reader);
     if (!current->connection().wasOverwritten()) return outcome;
@@ -60,35 +60,36 @@ Status SqliteSource::readNow(const Path& file, const Plan& plan, Deadline deadli
   return fail(Error{Code::Timeout});
 }
 
-// Gives a connection to the file that the path names now, whose read counts as running.
-Result<std::unique_ptr<SqliteReader>> SqliteSource::beginRead(const Path& file, FileTurns& turns,
+// Returns a connection to the file that the path names now, and counts its read as running.
+Result<std::unique_ptr<SqliteReader>> SqliteSource::beginRead(const Path& file,
+                                                              FileScheduler& scheduler,
                                                               Deadline deadline) {
-  constexpr std::chrono::milliseconds kWaitForTurn{2};
+  constexpr std::chrono::milliseconds kRetryAfter{2};
   std::unique_ptr<SqliteReader> current = idle_.take(file);
   while (true) {
     while (current && !current->connection().isCurrent()) current = idle_.take(file);
     if (!current) {
       ASSIGN_OR_RETURN(current, SqliteReader::open(file));
     }
-    if (turns.tryBeginRead(current->connection())) return current;
-    if (std::chrono::steady_clock::now() + kWaitForTurn >= deadline)
+    if (scheduler.tryBeginRead(current->connection())) return current;
+    if (std::chrono::steady_clock::now() + kRetryAfter >= deadline)
       return lockedFailure("a writer is waiting for other reads");
-    std::this_thread::sleep_for(kWaitForTurn);
+    std::this_thread::sleep_for(kRetryAfter);
   }
 }
 
 Status SqliteSource::edit(const Publication& publication, const Caller& caller,
                           const EditWork& work) {
   ASSIGN_OR_RETURN(const Path* file, fileOf(publication.sourceOf(caller.tenant)));
-  const std::chrono::milliseconds patience(publication.settings().limits.query_ms);
-  return turnsAt(*file).edit(patience, [&] {
-    return editSqliteFile(*file, patience, work, publication.settings().time_zone);
+  const std::chrono::milliseconds timeout(publication.settings().limits.query_ms);
+  return schedulerOf(*file).edit(timeout, [&] {
+    return editSqliteFile(*file, timeout, work, publication.settings().time_zone);
   });
 }
 
-FileTurns& SqliteSource::turnsAt(const Path& file) {
+FileScheduler& SqliteSource::schedulerOf(const Path& file) {
   const std::lock_guard lock(mutex_);
-  return turns_[file.native()];
+  return schedulers_[file.native()];
 }
 
 Result<const Path*> SqliteSource::fileOf(const std::string& url) {

@@ -20,20 +20,20 @@ class SqliteSource final : public Source {
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
 
-  /// Runs the plan on this file, whatever its source says. Blocks.
+  /// Runs the plan on this file, whichever source the plan names. Blocks.
   Status readNow(const Path& file, const Plan& plan, Deadline deadline, const RowReader& reader);
 
  private:
   Result<const Path*> fileOf(const std::string& url);
-  FileTurns& turnsAt(const Path& file);
-  bool readAtOnce(const Path& file, const Plan& plan, const RowReader& reader);
-  Result<std::unique_ptr<SqliteReader>> beginRead(const Path& file, FileTurns& turns,
+  FileScheduler& schedulerOf(const Path& file);
+  bool tryQuickRead(const Path& file, const Plan& plan, const RowReader& reader);
+  Result<std::unique_ptr<SqliteReader>> beginRead(const Path& file, FileScheduler& scheduler,
                                                   Deadline deadline);
 
   const Path folder_;
   std::mutex mutex_;
-  std::unordered_map<std::string, Path> files_;       // By URL. None is ever removed.
-  std::unordered_map<std::string, FileTurns> turns_;  // By path. Likewise.
+  std::unordered_map<std::string, Path> files_;                // By URL. None is ever removed.
+  std::unordered_map<std::string, FileScheduler> schedulers_;  // By path. None is ever removed.
   IdleReaders idle_;
   ReadThreads threads_;
 };

@@ -8,12 +8,12 @@
 namespace postern {
 namespace {
 
-// Whether SQLite may leave a number as text, or text as a number, in this column.
+// Returns whether SQLite may leave a number as text, or text as a number, in this column.
 bool lacksAffinity(const Entity& entity, const Field& field) {
   return entity.is_view || field.type == Type::Any || field.type == Type::Blob;
 }
 
-// Text that spells a number as that number, and a number as its text; otherwise nothing.
+// Converts a number to its text, or text that spells a number to that number.
 std::optional<Value> otherSpelling(const Value& value) {
   if (const auto* integer = std::get_if<int64_t>(&value)) return std::to_string(*integer);
   if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
@@ -28,7 +28,7 @@ Value asNumberIfText(const Value& value) {
   return text != nullptr && isNumberText(*text) ? numberFromText(*text) : value;
 }
 
-// The value with the meaning of its declared type, as it is shown.
+// Returns SQL that reads the value as its declared type, which is how it is shown.
 std::string asDeclared(const std::string& sql, const Field& field) {
   if (field.type == Type::Boolean) return fmt::format("postern_flag({})", sql);
   if (field.type == Type::Decimal && field.scale > 0)
@@ -36,7 +36,8 @@ std::string asDeclared(const std::string& sql, const Field& field) {
   return sql;
 }
 
-// SQLite keeps places beyond a column's scale, and a value that has some is compared with those.
+// Returns whether an operand has more places than the column's scale. SQLite stores such places, so
+// that operand is compared with the stored value.
 bool hasMorePlaces(const Value& value, const Field& field) {
   const Value number = asNumberIfText(value);
   const auto* real = std::get_if<double>(&number);
@@ -58,14 +59,14 @@ std::string SqliteWriter::parameterMark(size_t number) const {
   return concat("?", std::to_string(number));
 }
 
-// Under a bare parameter, SQLite would prepare the statement again for each value.
+// Without the "+", SQLite would prepare the statement again for each limit.
 std::string SqliteWriter::limitClause(int64_t rows) { return " LIMIT +" + parameter(rows); }
 
 std::string SqliteWriter::normalized(const Table& table, const Field& field) {
   return asDeclared(column(table, field), field);
 }
 
-// A foreign key's value takes on its parent's affinity, which "+" allows by shedding its own.
+// A foreign key is compared under its parent's affinity. A unary "+" removes the child's own.
 std::string SqliteWriter::joinOperand(const Table& table, const Field& field, const Field& other,
                                       bool is_parent) {
   return (is_parent || field.native == other.native ? "" : "+") + column(table, field);
@@ -97,7 +98,7 @@ std::string SqliteWriter::comparison(const Table& table, const Filter& filter) {
   if (!field.isTemporal() && !filter.as_dates) return storedComparison(subject, filter);
   Strings tests = boundsOnText(subject, filter);
   tests.push_back(temporalComparison(subject, filter));
-  // Other text has a date's order only if it starts with a year, as "2024-04" does.
+  // Text that is no date is still compared as text if it starts with a year, as "2024-04" does.
   if (!field.isTemporal()) {
     tests.back() = fmt::format("coalesce({}, {} AND {} GLOB '[0-9][0-9][0-9][0-9]*')", tests.back(),
                                storedComparison(subject, filter), subject.sql);
@@ -127,7 +128,8 @@ std::string SqliteWriter::storedComparison(const Subject& subject, const Filter&
                      membership(asDeclared(subject.sql, field), std::move(values)));
 }
 
-// SQLite ranks all text above all numbers. But a stray '' is not "at least 3", nor 9 "at most 'a'".
+// SQLite ranks all text above all numbers. A second bound keeps a stray '' from being "at least 3",
+// and 9 from being "at most 'a'".
 std::string SqliteWriter::ordering(const Subject& subject, const std::string& value,
                                    const Filter& filter) {
   const Field& field = *subject.field;
@@ -147,7 +149,8 @@ std::string SqliteWriter::ordering(const Subject& subject, const std::string& va
 }
 
 std::string SqliteWriter::unreadable(const Subject& subject, bool as_dates) {
-  // A numeric column has stored as a number all that it could, and an index finds the rest.
+  // A numeric column has converted all the text that it could, so any text that is left is
+  // unreadable. An index can find it.
   if (!as_dates && subject.field->isNumeric() && !lacksAffinity(*subject.entity, *subject.field))
     return subject.sql + " >= ''";
   return fmt::format("({} IS NOT NULL AND {} IS NULL)", subject.sql,
@@ -179,7 +182,8 @@ SqlWriter::SortKey SqliteWriter::sortKey(const Subject& subject, OrderTerm::By b
   }
   if (by == By::Identity || !field.isNumeric())
     return {asDeclared(subject.sql, field), descending, subject.nullable};
-  // Text ranks above all numbers, so it is last already when going up, and an index can serve.
+  // Text ranks above all numbers, so in ascending order it already comes last, and an index can be
+  // used.
   const bool is_serial_key = field.type == Type::Integer && subject.entity->key_is_certain &&
                              subject.entity->key == Strings{field.name};
   if (!subject.entity->is_view && (!descending || is_serial_key)) return stored;
@@ -212,9 +216,9 @@ std::string SqliteWriter::shownCell(const Table& table, const Column& shown) {
   return stored;
 }
 
-// Every SQL function loads its argument whole, so a table's value is read through the blob API.
-// That gives text as it is stored, and so serves only a database in UTF-8, where 'a' takes one
-// byte.
+// Every SQL function loads its whole argument, so a table's value is read through the blob API
+// instead. That API gives text as it is stored, so it is used for text only in a UTF-8 database,
+// where 'a' takes one byte.
 std::string SqliteWriter::slicedCell(const Table& table, const Column& shown) {
   const Entity& entity = *table.entity;
   const std::string stored = column(table, *shown.field);
@@ -278,7 +282,7 @@ SqlStatement SqliteWriter::statementForInclude(const Entity& parent, const Selec
   return finish(select(child, include, linked, Plan::kMostRelated));
 }
 
-// The spellings of one time are one group, which is shown in one of them.
+// All spellings of one time form one group, and one of them is shown.
 std::string SqliteWriter::groupValue(const Subject& subject) const {
   return subject.field->type == Type::DateTime ? fmt::format("min({})", subject.sql) : "";
 }
@@ -311,7 +315,7 @@ std::string SqliteWriter::resultCell(const Subject& subject) const {
   return subject.is_json ? fmt::format("postern_json_text({})", subject.sql) : subject.sql;
 }
 
-// An exact sum may be text.
+// An exact sum may be given as text.
 std::string SqliteWriter::sumKey(const std::string& sql) const {
   return "CAST(" + sql + " AS NUMERIC)";
 }

@@ -4,14 +4,15 @@
 
 namespace postern {
 
-/// SQLite's dialect. After a selection's promised cells come the linking fields of each include in
-/// turn, which has a statement of its own.
+/// Writes SQL for SQLite. Each include has a statement of its own, so a selection's cells are
+/// followed by the fields that link each of its includes.
 class SqliteWriter final : public SqlWriter {
  public:
-  /// `zone` is that of days, and of times without an offset. SQL that is only checked needs none.
+  /// Days, and times without an offset, are read in `zone`. SQL that is only checked needs no zone.
   explicit SqliteWriter(TimeZone zone = {}) : zone_(zone) {}
 
-  /// Leaves its first parameters for the linking fields of a row of `parent`.
+  /// Returns the statement of an include. Its first parameters are left for the linking fields of a
+  /// row of `parent`.
   SqlStatement statementForInclude(const Entity& parent, const Selection& include);
 
  private:
@@ -36,7 +37,8 @@ class SqliteWriter final : public SqlWriter {
   std::string limitClause(int64_t rows) override;
   std::string shownCell(const Table& table, const Column& shown) override;
   std::string versionSql(const Strings& /*columns*/) const override { return "''"; }
-  // A table's own ON CONFLICT REPLACE would delete the row in the way, whoever's it is.
+  // A table's own ON CONFLICT REPLACE would delete the conflicting row, even if it is someone
+  // else's.
   std::string_view conflictClause() const override { return " OR ABORT"; }
   std::string_view restoringClause() const override { return ""; }
   std::string jsonValuesSql(const std::string& start, const Filter& within,

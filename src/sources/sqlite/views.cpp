@@ -13,10 +13,9 @@ struct Definition {
   std::string kind;  // "table", "view", "virtual" or "shadow".
   Strings tokens;
   bool is_compiled = false;
-  std::set<ColumnName> reads;  // Through other views too.
-  std::map<std::string, ColumnName>
-      copies;                   // By field: the table's column that it gives unchanged.
-  std::set<std::string> views;  // This one, and those that it reads.
+  std::set<ColumnName> reads;                // It includes what other views read for it.
+  std::map<std::string, ColumnName> copies;  // For each field, the column that it gives unchanged.
+  std::set<std::string> views;               // This view and those that it reads.
 };
 
 class ViewTracer {
@@ -30,44 +29,23 @@ class ViewTracer {
 
   bool isView(const std::string& name) const { return kindOf(name) == "view"; }
 
-  // SQLite tells an authorizer of each column that a statement would read. That happens only when
-  // it is compiled, so this goes round the connection's cache.
-  void compile(SqliteConnection& connection, const std::string& name) {
-    struct Heard {
-      std::set<ColumnName> reads;
-      std::set<std::string> within;
-    } heard;
-    const auto note = [](void* target, int action, const char* table, const char* column,
-                         const char* /*database*/, const char* within) {
-      if (within != nullptr) static_cast<Heard*>(target)->within.insert(lowerAscii(within));
-      if (action == SQLITE_READ) static_cast<Heard*>(target)->reads.insert({table, column});
-      return SQLITE_OK;
-    };
-    const std::string sql = "SELECT * FROM main." + quoteIdentifier(name);
-    sqlite3_stmt* statement = nullptr;
-    sqlite3_set_authorizer(connection.handle(), note, &heard);
-    sqlite3_prepare_v2(connection.handle(), sql.c_str(), -1, &statement, nullptr);
-    sqlite3_set_authorizer(connection.handle(), nullptr, nullptr);
+  void addView(const std::string& name, const CompiledView& compiled) {
     Definition& view = definitions_.at(name);
-    view.is_compiled = statement != nullptr;
-    for (int i = 0; i < sqlite3_column_count(statement); ++i) {
-      const char* table = sqlite3_column_table_name(statement, i);
-      if (table != nullptr && kindOf(table) == "table")
-        view.copies[sqlite3_column_name(statement, i)] = {table,
-                                                          sqlite3_column_origin_name(statement, i)};
+    view.is_compiled = compiled.is_compiled;
+    for (const auto& [field, origin] : compiled.origins) {
+      if (!origin.entity.empty() && kindOf(origin.entity) == "table") view.copies[field] = origin;
     }
-    sqlite3_finalize(statement);
-    for (const ColumnName& column : heard.reads) {
+    for (const ColumnName& column : compiled.reads) {
       const std::string entity = spelled(column.entity);
       if (entity != name) view.reads.insert({entity, column.field});
     }
     view.views = {name};
-    for (const std::string& within : heard.within) {
+    for (const std::string& within : compiled.within) {
       if (isView(spelled(within))) view.views.insert(spelled(within));
     }
   }
 
-  // Compile every view first.
+  // Call addView for every view first.
   ViewInputs inputsOf(const Entity& entity) const {
     const Definition& own = definitions_.at(entity.name);
     return entity.is_view ? inputsOfView(entity, own) : inputsOfTable(entity, own);
@@ -97,8 +75,8 @@ class ViewTracer {
     return inputs;
   }
 
-  // The authorizer does not hear of the columns that USING or NATURAL compares, nor of a table that
-  // gives no other. So the text is searched for the columns that it equates.
+  // The authorizer is not told of the columns that USING or NATURAL compares, nor of a table that
+  // gives no other column. So the view's text is searched for the columns that it equates.
   Equalities equalitiesOf(const Definition& view) const {
     std::set<const Entity*> named;
     for (const std::string& token : view.tokens) {
@@ -136,7 +114,7 @@ class ViewTracer {
     ViewInputs inputs;
     Lineage& rows = inputs.rows;
     rows.is_complete = own.is_compiled;
-    bool has_unlisted_input = false;  // Such as json_each, which gives out what it was given.
+    bool has_unlisted_input = false;  // For example json_each, which passes on its argument.
     for (const ColumnName& column : own.reads) {
       has_unlisted_input |= kindOf(column.entity).empty();
       if (!kindOf(column.entity).empty()) rows.columns.insert(column);
@@ -160,7 +138,8 @@ class ViewTracer {
       const std::string& name = view.fields[i].name;
       Lineage& lineage = inputs.fields[name];
       lineage.is_complete = rows.is_complete;
-      // SQLite also takes a subquery for a copy of what that selects, whatever it looks up.
+      // SQLite also reports a subquery as a copy of the column that it selects, whatever else it
+      // reads.
       lineage.is_copy = own.copies.contains(name) && !is_compound &&
                         !(expressions && contains(expressions->at(i), "select"));
       if (lineage.is_copy) lineage.columns = {own.copies.at(name)};
@@ -174,7 +153,7 @@ class ViewTracer {
     return inputs;
   }
 
-  // A view in between may hide what the table shows.
+  // A copy in an intermediate view counts too, since that view may hide what the table shows.
   bool isCopyOf(const ColumnName& column, const ColumnName& origin) const {
     const auto& copies = definitions_.at(column.entity).copies;
     return copies.contains(column.field) && copies.at(column.field) == origin;
@@ -185,7 +164,7 @@ class ViewTracer {
   std::map<std::string, std::string> by_lower_name_;
 };
 
-// A view takes a write if it has an INSTEAD OF trigger for it, and only then does one compile.
+// A write to a view compiles only if the view has an INSTEAD OF trigger for it.
 Strings writesTakenBy(SqliteConnection& connection, const Entity& view) {
   Strings writes;
   const std::string name = "main." + quoteIdentifier(view.name);
@@ -201,18 +180,51 @@ Strings writesTakenBy(SqliteConnection& connection, const Entity& view) {
 
 }  // namespace
 
-Status describeSqliteViews(SqliteConnection& connection, Catalog& catalog) {
+CompiledView compileView(SqliteConnection& connection, const std::string& name, bool traces_reads) {
+  CompiledView view;
+  // SQLite tells an authorizer of each column that a statement would read, as it compiles that.
+  const auto note = [](void* target, int action, const char* table, const char* column,
+                       const char* /*database*/, const char* within) {
+    auto& noted = *static_cast<CompiledView*>(target);
+    if (within != nullptr) noted.within.insert(lowerAscii(within));
+    if (action == SQLITE_READ) noted.reads.insert({table, column});
+    return SQLITE_OK;
+  };
+  const auto note_origins = [&](sqlite3_stmt* statement) {
+    view.is_compiled = true;
+    for (int i = 0; i < sqlite3_column_count(statement); ++i) {
+      const char* table = sqlite3_column_table_name(statement, i);
+      const char* column = sqlite3_column_origin_name(statement, i);
+      view.origins.emplace_back(
+          sqlite3_column_name(statement, i),
+          table != nullptr && column != nullptr ? ColumnName{table, column} : ColumnName());
+    }
+  };
+  if (traces_reads) sqlite3_set_authorizer(connection.handle(), note, &view);
+  view.quoted_strings =
+      connection.quotedStringsIn("SELECT * FROM main." + quoteIdentifier(name), note_origins);
+  if (traces_reads) sqlite3_set_authorizer(connection.handle(), nullptr, nullptr);
+  return view;
+}
+
+Status describeSqliteViews(SqliteConnection& connection, const CompiledViews& compiled,
+                           Catalog& catalog) {
   ASSIGN_OR_RETURN(
       const auto rows,
       askSchema(connection,
                 "SELECT t.name, t.type, s.sql FROM pragma_table_list t "
                 "JOIN main.sqlite_schema s ON s.name = t.name AND s.type IN ('table', 'view') "
                 "WHERE t.schema = 'main'"));
+  ASSIGN_OR_RETURN(
+      const auto with_triggers,
+      askSchema(connection,
+                "SELECT lower(tbl_name) FROM main.sqlite_schema WHERE type = 'trigger'"));
   ViewTracer tracer(rows, catalog);
   for (auto& [name, entity] : catalog.entities) {
     if (!tracer.isView(name)) continue;
-    tracer.compile(connection, name);
-    entity.view_writes = writesTakenBy(connection, entity);
+    tracer.addView(name, compiled.at(name));
+    if (contains(with_triggers, Strings{lowerAscii(name)}))
+      entity.view_writes = writesTakenBy(connection, entity);
   }
   std::map<std::string, ViewInputs> direct;
   for (const auto& [name, entity] : catalog.entities) direct[name] = tracer.inputsOf(entity);

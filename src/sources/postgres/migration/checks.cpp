@@ -5,7 +5,8 @@
 namespace postern {
 namespace {
 
-// The policies that test the claim "aal", themselves or in a function, with no way in for a client.
+// Lists the policies that test the claim "aal", directly or in a function, and make no exception
+// for a client.
 constexpr const char* kSecondFactorPoliciesQuery = R"(
 WITH RECURSIVE calls (policy, proc) AS (
   SELECT objid, refobjid FROM pg_catalog.pg_depend
@@ -21,7 +22,8 @@ FROM pg_catalog.pg_policy p JOIN pg_catalog.pg_class c ON c.oid = polrelid,
 WHERE c.relrowsecurity AND p.polname !~ '^postern_' AND words ~ '\maal[12]?\M' AND words !~ 'client_id'
 ORDER BY 1, 2, 3)";
 
-// The grants that role $1 (or the login) lacks on table $2.$3, each after the operation it is for.
+// Lists the grants that role $1, or else the login, lacks on table $2.$3, each after the operation
+// that needs it.
 constexpr const char* kMissingGrantsQuery = R"(
 WITH target AS (
   SELECT coalesce(nullif($1::text, ''), session_user::text) AS who, c.oid AS id,

@@ -19,13 +19,14 @@ constexpr const char* kCatalogFirst = "SET LOCAL search_path = pg_catalog, pg_te
 constexpr const char* kWithheldFix =
     "'Have it read through a SECURITY DEFINER function whose owner bypasses row-level security.'";
 
-// Of the table c.
+// Tests whether an assistant's role has any right on the pg_class row c.
 constexpr const char* kIsInReach =
     "EXISTS (SELECT FROM pg_roles r WHERE rolname = ANY ({{roles}})\n"
     "    AND (has_any_column_privilege(r.oid, c.oid, 'SELECT, INSERT, UPDATE')\n"
     "      OR has_table_privilege(r.oid, c.oid, 'DELETE, TRUNCATE')))";
 
-// An unusual name goes as hex, which cannot break out of quotes, dollar quotes or a template.
+// Returns text as SQL. Unusual text is written in hex, which cannot break out of quotes, dollar
+// quotes or a template.
 std::string sqlText(std::string_view text) {
   const bool is_plain = std::all_of(text.begin(), text.end(), [](unsigned char c) {
     return std::isalnum(c) || contains(std::string_view(" _.-+:/"), char(c));
@@ -51,7 +52,7 @@ std::string claimSql(const std::string& name) {
   return fmt::format("postern.claim(postern.claims(), {})", sqlText(name));
 }
 
-// As Postern itself would take it from the same token.
+// Returns SQL for a token's tenant, as Postern itself would take it from that token.
 std::string tenantSql(const IdentityProvider& provider) {
   if (!provider.issuesTokens())
     return fmt::format("coalesce({}, {})", claimSql("tenant"), sqlText(kDefaultTenant));
@@ -59,7 +60,8 @@ std::string tenantSql(const IdentityProvider& provider) {
                                         : claimSql(provider.claims.tenant);
 }
 
-// Whether `claims` are those of an issuer's token that Postern would take for an assistant's.
+// Returns SQL for whether `claims` are those of an issuer's token that Postern would take for an
+// assistant's.
 std::string isForPosternSql(const Publication& publication) {
   const Settings& settings = publication.settings();
   const IdentityProvider& provider = settings.auth.provider;
@@ -78,7 +80,7 @@ std::string isForPosternSql(const Publication& publication) {
                        settings.url + "/sse"}));
 }
 
-// A query with the columns of postern.ai_surface.
+// Returns a query that has the columns of postern.ai_surface.
 std::string entityRows(const Surface& surface) {
   Strings rows{
       "SELECT '' AS entity, '' AS schema_name, '' AS table_name, '{}'::text[] AS writes,\n"
@@ -90,7 +92,7 @@ std::string entityRows(const Surface& surface) {
     for (const char* operation : {"create", "update", "delete"}) {
       if (!exposure.allows(operation)) continue;
       writes.emplace_back(operation);
-      // Straight at the database, a write would go round its handler.
+      // A write that went straight to the database would bypass its handler.
       if (exposure.isDirect(operation) && !exposure.handlers.contains(operation))
         direct.emplace_back(operation);
     }
@@ -122,7 +124,7 @@ std::string postgresProposalTables() {
       kPrivateSchema, asset("sources/sql/proposal_tables.sql"),
       closingScript(proposalTablesCondition()),
       filledTemplates({"keep_dumps"}, {{"dump_logins", sqlTemplate("dump_logins")},
-                                       {"book_tables", proposalTablesCondition()}}));
+                                       {"is_proposal_table", proposalTablesCondition()}}));
 }
 
 Migration::Migration(const Publication& publication, const std::string& login)
@@ -134,33 +136,33 @@ Migration::Migration(const Publication& publication, const std::string& login)
   for (const auto& [name, entity] : surface.catalog.entities) schemas.insert(entity.schema);
   std::set<std::string> roles{surface.catalog.role.empty() ? login : surface.catalog.role};
   if (provider.isSupabase()) roles.insert("authenticated");
-  values_ = {
-      {"guarded_tables", sqlTemplate("guarded_tables")},
-      {"reads", sqlTemplate("reads")},
-      {"app_tables", sqlTemplate("app_tables")},
-      {"keep_dumps", sqlTemplate("keep_dumps")},
-      {"dump_logins", sqlTemplate("dump_logins")},
-      {"withheld_fix", kWithheldFix},
-      {"is_in_reach", kIsInReach},
-      {"our_names", kOwnGuardNames},
-      {"books", postgresProposalTables()},
-      {"close_books", closingScript(fmt::format("(c.relnamespace = '{}'::regnamespace OR {})",
-                                                kPrivateSchema, proposalTablesCondition()))},
-      {"book_tables", proposalTablesCondition()},
-      {"login", sqlText(login)},
-      {"roles", sqlTexts(roles)},
-      {"schemas", sqlTexts(schemas)},
-      {"entities", entityRows(surface)},
-      {"user", claimSql(provider.issuesTokens() ? provider.claims.id : "sub")},
-      {"tenant", tenantSql(provider)},
-      {"first_party_clients", sqlTexts(settings.approvals.first_party_clients)},
-      {"is_supabase", fmt::to_string(provider.isSupabase())},
-      {"is_for_postern", isForPosternSql(publication)},
-      {"time_zone", sqlText(settings.time_zone.name())},
-      {"approved_only", fmt::to_string(provider.approved_only)},
-      {"proposals_per_day", fmt::to_string(settings.limits.proposals_per_day)},
-      {"proposals_waiting", fmt::to_string(settings.limits.proposals_waiting)},
-      {"expire_hours", fmt::to_string(settings.approvals.expire_hours)}};
+  values_ = {{"guarded_tables", sqlTemplate("guarded_tables")},
+             {"reads", sqlTemplate("reads")},
+             {"app_tables", sqlTemplate("app_tables")},
+             {"keep_dumps", sqlTemplate("keep_dumps")},
+             {"dump_logins", sqlTemplate("dump_logins")},
+             {"withheld_fix", kWithheldFix},
+             {"is_in_reach", kIsInReach},
+             {"our_names", kOwnGuardNames},
+             {"create_proposal_tables", postgresProposalTables()},
+             {"close_proposal_tables",
+              closingScript(fmt::format("(c.relnamespace = '{}'::regnamespace OR {})",
+                                        kPrivateSchema, proposalTablesCondition()))},
+             {"is_proposal_table", proposalTablesCondition()},
+             {"login", sqlText(login)},
+             {"roles", sqlTexts(roles)},
+             {"schemas", sqlTexts(schemas)},
+             {"entities", entityRows(surface)},
+             {"user", claimSql(provider.issuesTokens() ? provider.claims.id : "sub")},
+             {"tenant", tenantSql(provider)},
+             {"first_party_clients", sqlTexts(settings.approvals.first_party_clients)},
+             {"is_supabase", fmt::to_string(provider.isSupabase())},
+             {"is_for_postern", isForPosternSql(publication)},
+             {"time_zone", sqlText(settings.time_zone.name())},
+             {"approved_only", fmt::to_string(provider.approved_only)},
+             {"proposals_per_day", fmt::to_string(settings.limits.proposals_per_day)},
+             {"proposals_waiting", fmt::to_string(settings.limits.proposals_waiting)},
+             {"expire_hours", fmt::to_string(settings.approvals.expire_hours)}};
 }
 
 std::string Migration::body() const {

@@ -26,7 +26,7 @@ std::unique_ptr<SqliteReader> IdleReaders::take(const Path& file) {
 }
 
 void IdleReaders::keep(std::unique_ptr<SqliteReader> reader) {
-  std::list<Idle> closing;  // Once the lock is released.
+  std::list<Idle> closing;  // It is destroyed after the lock is released.
   const std::lock_guard lock(mutex_);
   if (!closer_.joinable())
     closer_ = std::jthread([this](const std::stop_token& stop) { closeWhenDue(stop); });

@@ -13,8 +13,9 @@ namespace postern {
 
 class SqliteReader;
 
-/// A bounded number of connections that wait a moment for the next read, and are then closed. While
-/// one is open, the application cannot fold its write-ahead log into its file. Thread-safe.
+/// Keeps a bounded number of connections open for a moment, for the next read. They are soon
+/// closed, since while one is open the application cannot fold its write-ahead log into its file.
+/// Thread-safe.
 class IdleReaders {
  public:
   static constexpr std::chrono::milliseconds kKeptFor{20};
@@ -22,7 +23,8 @@ class IdleReaders {
   IdleReaders();
   ~IdleReaders();
 
-  /// Null if there is none. Its file may have changed since.
+  /// Returns an idle connection to the file, or null. The file may have changed since it was
+  /// opened.
   std::unique_ptr<SqliteReader> take(const Path& file);
   void keep(std::unique_ptr<SqliteReader> reader);
 
@@ -36,7 +38,7 @@ class IdleReaders {
 
   std::mutex mutex_;
   std::condition_variable_any wake_;
-  std::list<Idle> idle_;  // The latest used comes first.
+  std::list<Idle> idle_;  // The most recently used comes first.
   std::jthread closer_;   // Started when it is first needed.
 };
 

@@ -8,7 +8,8 @@ Async<Status> ReadThreads::run(const Caller& caller, const std::function<Status(
   Status outcome;
   const std::function<void()> job = [&] {
     constexpr int kNiceness = 10;
-    [[maybe_unused]] thread_local const int lowered = ::nice(kNiceness);  // This thread alone.
+    // On Linux, for this thread only.
+    [[maybe_unused]] thread_local const int lowered = ::nice(kNiceness);
     outcome = read();
   };
   co_await pool_.run(caller.subject, job, caller.tenant.id);

@@ -5,12 +5,12 @@
 
 namespace postern {
 
-/// Where reads of SQLite run. A caller gets few threads and a tenant only some, and all of them
-/// give way to the event loops, so that neither can hold up another by running queries to their
-/// deadline.
+/// The threads on which SQLite is read. One caller gets only a few and one tenant only some, and
+/// all have a lower priority than the event loops. So slow queries hold up nobody else.
 class ReadThreads {
  public:
-  /// The tenant's and the caller's queues are passed in turn, so `read` may start late.
+  /// Runs `read` on a thread. It may start late, after waiting in its tenant's and its caller's
+  /// queues.
   Async<Status> run(const Caller& caller, const std::function<Status()>& read);
 
  private:

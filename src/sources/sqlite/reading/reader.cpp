@@ -13,7 +13,8 @@ constexpr int64_t kReadsOfABusyConnection = 256;
 constexpr int64_t kMostLargeCaches = 4;
 constexpr const char* kLargeCache = "PRAGMA cache_size = -16000";  // In KiB.
 
-// SQLite looks at the clock between steps, and one step of a view or a total can take any time.
+// SQLite checks the deadline between steps, and one step of a view or an aggregate can take any
+// time.
 bool hasOnlyShortSteps(const Plan& plan, const SqlStatement& sql) {
   return plan.selection() != nullptr && plan.selection()->includes.empty() &&
          std::none_of(sql.uses.begin(), sql.uses.end(), [](const SqlStatement::Use& use) {
@@ -71,7 +72,7 @@ Status SqliteReader::read(const Plan& plan, Deadline deadline, const RowReader& 
   return {};
 }
 
-bool SqliteReader::readAtOnce(const Plan& plan, const RowReader& reader) {
+bool SqliteReader::tryQuickRead(const Plan& plan, const RowReader& reader) {
   if (plan.selection() == nullptr) return false;
   const SqlStatement sql = SqliteWriter(plan.settings().time_zone).statementFor(plan);
   if (!quick_statements_.contains(sql.text) || !hasOnlyShortSteps(plan, sql)) return false;
@@ -128,8 +129,8 @@ Result<std::unique_ptr<SqliteReader::StatementRows>> SqliteReader::start(
 Status SqliteReader::checkNotPaused(const Caller& caller) {
   static const std::string sql =
       fmt::format("SELECT 1 FROM ai_connection_settings{}", kPauseClause);
-  ASSIGN_OR_RETURN(const Entity* books, connection_.liveEntity("ai_postern_format"));
-  if (books == nullptr) return {};
+  ASSIGN_OR_RETURN(const Entity* format_table, connection_.liveEntity("ai_postern_format"));
+  if (format_table == nullptr) return {};
   ASSIGN_OR_RETURN(
       auto pause,
       connection_.start({sql, {caller.tenant.id, caller.user.value().id, caller.assistant()}}));

@@ -17,10 +17,10 @@ class SqliteReader {
 
   Status read(const Plan& plan, Deadline deadline, const RowReader& reader);
 
-  /// For an event loop, which handing over to a thread costs more than a quick read does. It tries
-  /// only a statement that was quick last time, waits for no lock, and stops after a millisecond or
-  /// at a long value. If it gives false, for whatever reason, call `read`.
-  bool readAtOnce(const Plan& plan, const RowReader& reader);
+  /// Tries a read on the event loop, since handing it to a thread would cost more than a quick read
+  /// does. It tries only a statement that was quick last time, waits for no lock, and stops after a
+  /// millisecond or at a long value. If it returns false, call `read`.
+  bool tryQuickRead(const Plan& plan, const RowReader& reader);
 
   const Path& file() const { return file_; }
   const SqliteConnection& connection() const { return connection_.plain(); }
@@ -28,7 +28,7 @@ class SqliteReader {
  private:
   class StatementRows;
 
-  // `sql` is empty for a report.
+  // `sql` is empty for a named query, which has several statements.
   Status run(const Plan& plan, const SqlStatement& sql, Deadline deadline, const RowReader& reader);
   Status readSnapshot(const Plan& plan, const SqlStatement& sql, const RowReader& reader);
   Result<std::unique_ptr<StatementRows>> start(const SqlStatement& sql, const Selection* selection,

@@ -6,7 +6,7 @@ SELECT CASE c.relkind WHEN 'v' THEN 'view' WHEN 'm' THEN 'materialized view' WHE
   s.name || '.' || quote_ident(c.relname) AS bypasses_the_policies
 FROM pg_class c JOIN schemas s ON s.oid = c.relnamespace
 WHERE CASE WHEN c.relkind IN ('v', 'm', 'f') THEN coalesce(c.reloptions::text, '') !~* 'security_invoker=(t|y|on|1)'
-    WHEN c.relkind IN ('r', 'p') THEN NOT ({{book_tables}}) AND {{is_in_reach}} AND c.oid NOT IN ({{app_tables}}) END
+    WHEN c.relkind IN ('r', 'p') THEN NOT ({{is_proposal_table}}) AND {{is_in_reach}} AND c.oid NOT IN ({{app_tables}}) END
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
 UNION ALL
 SELECT 'SECURITY DEFINER function', format('%s.%I(%s)', s.name, p.proname, oidvectortypes(p.proargtypes))

@@ -1,4 +1,4 @@
--- Who is asking. A RETURN body is bound when it is made, so its callers need no rights in this schema.
+-- These functions say who is asking. A RETURN body is bound when it is made, so its callers need no rights in this schema.
 CREATE OR REPLACE FUNCTION postern.claims() RETURNS jsonb LANGUAGE sql STABLE PARALLEL SAFE
   RETURN nullif(current_setting('request.jwt.claims', true), '')::jsonb;
 
@@ -18,7 +18,7 @@ CREATE OR REPLACE FUNCTION postern.user_id() RETURNS text LANGUAGE sql STABLE PA
 CREATE OR REPLACE FUNCTION postern.tenant() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
   RETURN {{tenant}};
 
--- The OAuth client that a token was given to; null for the person's own.
+-- Returns the OAuth client that a token was given to, or null for the person's own token.
 CREATE OR REPLACE FUNCTION postern.client_of(claims jsonb) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE client text := claims ->> 'client_id';
@@ -39,11 +39,11 @@ END $$;
 CREATE OR REPLACE FUNCTION postern.client_id() RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
   RETURN CASE
     WHEN current_setting('postern.gateway', true) = 'on' AND session_user = {{login}} THEN NULL
-    -- This spares most sessions a parse.
+    -- Most sessions stop here, without parsing their claims.
     WHEN current_setting('request.jwt.claims', true) ~ '"(client_id"|scope"|oauth_provider|azp"|cid"|appid")'
     THEN postern.client_of(postern.claims()) END;
 
--- 'first_party', a connection's mode, or 'disconnected'.
+-- Returns 'first_party', the connection's mode, or 'disconnected'.
 CREATE OR REPLACE FUNCTION postern.mode() RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

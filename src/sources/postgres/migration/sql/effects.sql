@@ -9,8 +9,8 @@ held AS (
   WHERE rolname <> {{login}} AND (relforcerowsecurity OR NOT pg_has_role(l.oid, relowner, 'USAGE'))),
 -- Postern's tables get row-level security too. Before they exist, their owner is taken to be that of yours.
 owners AS (
-  SELECT relowner FROM pg_class c WHERE {{book_tables}}
-  UNION SELECT relowner FROM pg_class WHERE oid IN ({{app_tables}}) AND NOT EXISTS (SELECT FROM pg_class c WHERE {{book_tables}}))
+  SELECT relowner FROM pg_class c WHERE {{is_proposal_table}}
+  UNION SELECT relowner FROM pg_class WHERE oid IN ({{app_tables}}) AND NOT EXISTS (SELECT FROM pg_class c WHERE {{is_proposal_table}}))
 SELECT 'dump' AS subject, format('Row-level security stops pg_dump and other backups by login %I.', rolname) AS effect,
     format('If it takes your backups, have a superuser run: ALTER ROLE %I BYPASSRLS; It then reads past every policy. '
       'pg_dump --enable-row-security runs without that, but leaves out the rows that policies hide.', rolname) AS fix

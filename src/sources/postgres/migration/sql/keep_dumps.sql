@@ -3,7 +3,7 @@ DECLARE needed record; BEGIN
   FOR needed IN SELECT rolname, c.oid::regclass AS name, has_schema_privilege(r.oid, c.relnamespace, 'USAGE') AS is_usable,
       c.relnamespace::regnamespace AS place, has_table_privilege(r.oid, c.oid, 'SELECT') AS is_readable
     FROM ({{dump_logins}}) r, pg_class c
-    WHERE c.relkind = 'r' AND (c.relnamespace = 'postern'::regnamespace OR {{book_tables}})
+    WHERE c.relkind = 'r' AND (c.relnamespace = 'postern'::regnamespace OR {{is_proposal_table}})
       AND (dumps_all OR c.relnamespace = to_regnamespace('public'))
     ORDER BY rolname, c.relname
   LOOP

@@ -1,5 +1,5 @@
-DO $books$
+DO $tables$
 BEGIN
   IF to_regclass('postern.ai_postern_format') IS NOT NULL THEN RETURN; END IF;
-{{books}}
-END $books$;
+{{create_proposal_tables}}
+END $tables$;

@@ -10,7 +10,7 @@ BEGIN
     postern.client_of, postern.mode, postern.is_own, postern.on_statement, postern.on_nested, postern.on_write TO PUBLIC;
   EXECUTE format('GRANT EXECUTE ON FUNCTION postern.unguarded_tables TO %I', login);
   FOR t IN SELECT c.oid::regclass AS name, c.relname, c.relnamespace = 'public'::regnamespace AS is_public
-    FROM pg_class c WHERE {{book_tables}}
+    FROM pg_class c WHERE {{is_proposal_table}}
   LOOP
     EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', t.name);
     EXECUTE format('CREATE POLICY postern_ai_login ON %s TO %I USING (postern.claims() IS NULL)', t.name, login);

@@ -12,7 +12,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
       ORDER BY tgname))::text, 'UTF8'))
   FROM pg_class c LEFT JOIN (SELECT guarded, array_agg(statement ORDER BY statement) AS statements
     FROM postern.guards() GROUP BY 1) needs ON needs.guarded = c.oid
-  WHERE needs.guarded IS NOT NULL OR {{book_tables}} $$;
+  WHERE needs.guarded IS NOT NULL OR {{is_proposal_table}} $$;
 
 CREATE OR REPLACE FUNCTION postern.unguarded_tables() RETURNS TABLE (name text)
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$

@@ -1,7 +1,7 @@
 CREATE OR REPLACE FUNCTION postern.now_ms() RETURNS bigint LANGUAGE sql VOLATILE
   RETURN (extract(epoch FROM clock_timestamp()) * 1000)::bigint;
 
--- The row that it locks makes a person's charges take turns.
+-- It locks a row, so that one person's charges run one after another.
 CREATE OR REPLACE FUNCTION postern.charge(what text, most bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET timezone = {{time_zone}} AS $$
 DECLARE
