@@ -81,7 +81,7 @@ Result<ListedRows> listRows(Rows& rows, RowWriter& writer, int64_t limit, size_t
 
 Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cursors) {
   Listing listing;
-  Answer& answer = listing.answer;
+  Answer& answer = listing.page;
   Strings& notes = listing.notes;
   answer.json.reserve(kUsualAnswerBytes);
   answer.json += R"({"rows":[)";

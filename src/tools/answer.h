@@ -19,7 +19,7 @@ struct Answer {
 
 /// The answer to a query or an aggregate, before its notes are joined into it.
 struct Listing {
-  Answer answer;
+  Answer page;
   Strings notes;
   bool found_nothing = false;  ///< It has no row, or only the totals of no rows.
 };

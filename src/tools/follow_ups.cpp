@@ -39,7 +39,7 @@ Async<void> noteUnreadableValues(Source& source, const Planner& planner, const P
     break;
   }
   if (found.sentences.empty()) co_return;
-  listing.answer.add("unreadable", found.by_field);
+  listing.page.add("unreadable", found.by_field);
   listing.notes.push_back(join(found.sentences, " "));
   listing.notes.emplace_back(
       "Filters, date buckets and measures other than counts leave such values out, and they sort "

@@ -150,7 +150,7 @@ Async<Result<Answer>> ToolRunner::readSource(const ToolCall& call) {
   if (!plan) co_return fail(plan.error());
 
   Listing listing;
-  Answer& answer = listing.answer;
+  Answer& answer = listing.page;
   const Plan* running = &*plan;
   const RowReader reader = [&](Rows& rows) -> Status {
     if (running->namedQuery() != nullptr) {
