@@ -3,10 +3,10 @@
 #include <set>
 
 #include "approvals/readable_rows.h"
-#include "approvals/revert.h"
 #include "identity/accounts/incidents.h"
 #include "identity/accounts/person_lookup.h"
 #include "writes/parent_marks.h"
+#include "writes/undo.h"
 
 namespace postern {
 namespace {

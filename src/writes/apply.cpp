@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "approvals/revert.h"
 #include "writes/deletion.h"
 #include "writes/parent_marks.h"
 #include "writes/row_checks.h"
 #include "writes/row_writes.h"
+#include "writes/undo.h"
 #include "writes/violations.h"
 
 namespace postern {

@@ -1,4 +1,4 @@
-#include "approvals/revert.h"
+#include "writes/undo.h"
 
 #include "writes/parent_marks.h"
 #include "writes/row_checks.h"
