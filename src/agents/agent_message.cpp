@@ -100,7 +100,7 @@ Result<Json> AgentMessage::answer() const {
   const Settings& settings = publication.settings();
   ASSIGN_OR_RETURN(const MessageArguments said, readMessageArguments(tool, call.arguments));
   RETURN_IF_ERROR(checkMayGoOn(*this));  // The call may have waited long for a thread.
-  ASSIGN_OR_RETURN(const std::string mode, connectionMode(context, publication, caller));
+  ASSIGN_OR_RETURN(const ConnectionMode mode, connectionMode(context, call.admitted));
   ASSIGN_OR_RETURN(
       const Conversation conversation,
       Conversation::open(context.store, caller, agent, said.conversation, context.clock.now()));
@@ -108,12 +108,12 @@ Result<Json> AgentMessage::answer() const {
 
   Json messages = conversation.messages();
   messages.push_back({{"role", "user"}, {"content", said.message}});
-  const bool writes = publication.mayWrite(caller) && mode != "read_only";
+  const bool writes = publication.mayWrite(caller) && mode != ConnectionMode::ReadOnly;
   ASSIGN_OR_RETURN(Json answer,
                    agent.handler.empty()
                        ? replyOfLoop(*this, file, std::move(messages), writes)
                        : replyOfHandler(*this, file, conversation.id(), std::move(messages),
-                                        writes && mode == "full"));
+                                        writes && mode == ConnectionMode::Full));
 
   const std::string whole = textMember(answer, "reply");
   const std::string reply(utf8Prefix(whole, size_t(settings.limits.reply_bytes)));

@@ -3,13 +3,14 @@
 #include <set>
 
 #include "approvals/readable_rows.h"
-#include "identity/accounts/incidents.h"
 #include "identity/accounts/person_lookup.h"
 #include "writes/parent_marks.h"
 #include "writes/undo.h"
 
 namespace postern {
 namespace {
+
+constexpr auto kDecisionNames = std::to_array<std::string_view>({"approve", "reject", "undo"});
 
 Failure noSuchProposal() {
   return fail(Code::NotFound, "There is no such proposal for you to decide.");
@@ -21,7 +22,7 @@ Failure staleProposal() {
       "The records have changed since this was proposed, so it was not applied. Ask for it again.");
 }
 
-// Those of its cascades too.
+// Returns whether the view has every entity that the change touches, also by cascades.
 bool seesEveryEntity(const WriteRecord& record, const Catalog& view) {
   const Json diff = Json::parse(record.details.value().diff);
   return std::all_of(diff.begin(), diff.end(), [&](const Json& change) {
@@ -29,7 +30,8 @@ bool seesEveryEntity(const WriteRecord& record, const Catalog& view) {
   });
 }
 
-// As at its trial. A function's call has none, and keeps its result in place of effects.
+// Returns whether the rows' parents are the same as at the trial. A function's call has no parents,
+// and stores its result in place of effects.
 Result<bool> hasSameParents(Editor& editor, const WriteRecord& record, const Caller& proposer) {
   if (record.decodedRequest().value_or(WriteRequest()).isCall()) return true;
   ASSIGN_OR_RETURN(const auto trial, loadEffects(editor.proposalTables(), record.id));
@@ -39,9 +41,19 @@ Result<bool> hasSameParents(Editor& editor, const WriteRecord& record, const Cal
 
 }  // namespace
 
+std::string decisionName(DeskDecision decision) {
+  return std::string(kDecisionNames.at(size_t(decision)));
+}
+
+std::optional<DeskDecision> decisionNamed(std::string_view name) {
+  const auto found = std::ranges::find(kDecisionNames, name);
+  if (found == kDecisionNames.end()) return {};
+  return DeskDecision(found - kDecisionNames.begin());
+}
+
 Status Desk::checkPerson() const {
   if (!person_.user) return fail(Code::NotAllowed, "Only a person can decide.");
-  RETURN_IF_ERROR(context_.switches.checkPerson(person_));
+  RETURN_IF_ERROR(admission_.checkPerson(person_));
   if (settings_.require_aal2 && person_.auth != "cli" &&
       textMember(parseJson(person_.claims).value_or(Json()), "aal") != "aal2")
     return fail(Code::NotAllowed,
@@ -50,13 +62,13 @@ Status Desk::checkPerson() const {
   return {};
 }
 
-RecordQuery Desk::reach() const {
+RecordQuery Desk::recordsInScope() const {
   const User& user = person_.user.value();
-  return {.party = {person_.tenant.id, contains(settings_.roles, user.role) ? "" : user.id}};
+  return {.connection = {person_.tenant.id, contains(settings_.roles, user.role) ? "" : user.id}};
 }
 
 Result<WriteRecord> Desk::find(Editor& editor, const std::string& id) const {
-  RecordQuery query = reach();
+  RecordQuery query = recordsInScope();
   query.id = id;
   ASSIGN_OR_RETURN(auto found, listRecords(editor.proposalTables(), query, now_));
   if (found.empty() || id.empty()) return noSuchProposal();
@@ -65,10 +77,10 @@ Result<WriteRecord> Desk::find(Editor& editor, const std::string& id) const {
 
 // A change is made with the rights that its proposer has now, whoever approves it.
 Result<Caller> Desk::proposerOf(const WriteRecord& record) const {
-  if (record.party.user == person_.user.value().id) return person_;
+  if (record.connection.user == person_.user.value().id) return person_;
   ASSIGN_OR_RETURN(auto proposer, context_.store.read([&](Transaction& reading) {
-    return activePerson(reading, publication_.settings().auth.provider, record.party.tenant,
-                        record.party.user);
+    return activePerson(reading, publication_.settings().auth.provider, record.connection.tenant,
+                        record.connection.user);
   }));
   if (!proposer)
     return fail(Code::NotAllowed,
@@ -83,13 +95,14 @@ Result<Outcome> Desk::dryRun(Editor& editor, const WriteRecord& record) const {
   return checked->dryRun(editor);
 }
 
-// For a request that went straight into the database. Nothing else that its row says is believed.
+// Works out the details of a request that a token inserted straight into the database, by trying
+// it.
 Status Desk::deriveDetails(Editor& editor, WriteRecord& record) const {
-  if (record.details || record.status != "pending") return {};
+  if (record.details || record.status != RecordStatus::Pending) return {};
   ASSIGN_OR_RETURN(const Outcome outcome, dryRun(editor, record));
   ASSIGN_OR_RETURN(Caller proposer, proposerOf(record));
   proposer.client_name.clear();
-  // Unless it has been decided meanwhile. This also keeps that from happening until the commit.
+  // Check that nobody has decided it meanwhile, and lock it so that nobody does before the commit.
   ASSIGN_OR_RETURN(
       const auto is_pending,
       editor.proposalTables().queryOne(
@@ -102,24 +115,27 @@ Status Desk::deriveDetails(Editor& editor, WriteRecord& record) const {
   return saveDetails(editor.proposalTables(), record, "", outcome.effects);
 }
 
-// Whether all that `reach` finds is theirs to see.
-bool Desk::seesEveryRow() const { return settings_.see_all_rows || !reach().party.user.empty(); }
+// Returns whether the person may see every record in their scope, whatever its rows.
+bool Desk::seesEveryRow() const {
+  return settings_.see_all_rows || !recordsInScope().connection.user.empty();
+}
 
-// Another's change is theirs to see if they could read each of its rows. A function's call has
-// none.
-bool Desk::needsJudging(const WriteRecord& record) const {
-  return !seesEveryRow() && record.party.user != person_.user.value().id &&
+// An approver may see another person's change only if they can read each of its rows. A function's
+// call has no rows.
+bool Desk::needsRowCheck(const WriteRecord& record) const {
+  return !seesEveryRow() && record.connection.user != person_.user.value().id &&
          !record.decodedRequest().value_or(WriteRequest()).isCall();
 }
 
-// A transaction acts as one person only, so each trial has its own, and the judging another.
-Result<std::vector<Desk::Entry>> Desk::entriesAmong(std::vector<WriteRecord> records) const {
+// Returns the records that the person may see. A transaction acts as one person only, so each trial
+// gets its own, and checking the rows gets another.
+Result<std::vector<Desk::Entry>> Desk::visibleEntries(std::vector<WriteRecord> records) const {
   std::vector<Entry> entries;
   for (WriteRecord& record : records) {
     Entry& entry = entries.emplace_back(Entry{std::ssize(entries), std::move(record)});
     const WriteRecord found = entry.record;
-    const bool lacks_trial = found.details && !found.details->has_effects && needsJudging(found);
-    if (found.status != "pending" || (found.details && !lacks_trial)) continue;
+    const bool lacks_trial = found.details && !found.details->has_effects && needsRowCheck(found);
+    if (found.status != RecordStatus::Pending || (found.details && !lacks_trial)) continue;
     RETURN_IF_ERROR(context_.withProposalTables(publication_, person_, [&](Editor& editor) {
       entry.record = found;
       entry.derived = deriveDetails(editor, entry.record);
@@ -130,7 +146,7 @@ Result<std::vector<Desk::Entry>> Desk::entriesAmong(std::vector<WriteRecord> rec
       return Status();
     }));
   }
-  if (std::ranges::none_of(entries, [&](const Entry& one) { return needsJudging(one.record); }))
+  if (std::ranges::none_of(entries, [&](const Entry& one) { return needsRowCheck(one.record); }))
     return entries;
   std::set<int64_t> unseen;
   RETURN_IF_ERROR(context_.withProposalTables(publication_, person_, [&](Editor& editor) -> Status {
@@ -147,7 +163,7 @@ Result<std::vector<Desk::Entry>> Desk::entriesAmong(std::vector<WriteRecord> rec
 
 Result<bool> Desk::maySee(Editor& editor, const Entry& entry) const {
   const WriteRecord& record = entry.record;
-  if (!needsJudging(record)) return true;
+  if (!needsRowCheck(record)) return true;
   const WritePlanner reader(publication_, person_);
   ReadableRows rows(editor, reader);
   if (!record.details)
@@ -167,23 +183,24 @@ Result<bool> Desk::maySee(Editor& editor, const Entry& entry) const {
     if (!are_the_same) return false;
   }
   using Stage = ReadableRows::Stage;
-  const bool is_handled = record.details->lasting == kDoneByApplication;
-  return rows.readsAll(effects, record.status == "pending"   ? Stage::Waiting
-                                : record.status != "applied" ? Stage::NotApplied
-                                : is_handled                 ? Stage::Handled
-                                                             : Stage::Applied);
+  const bool is_handled = record.details->cannot_undo == kDoneByApplication;
+  return rows.readsAll(effects, record.status == RecordStatus::Pending   ? Stage::Waiting
+                                : record.status != RecordStatus::Applied ? Stage::NotApplied
+                                : is_handled                             ? Stage::Handled
+                                                                         : Stage::Applied);
 }
 
-// Of the record as it was found to be theirs to see. Nothing if that needs no judging.
-Result<std::optional<std::string>> Desk::hashOfAnothers(const std::string& id) const {
+// Refuses unless the person may see the record. If that depended on its rows, returns the hash that
+// the record had when they were checked.
+Result<std::optional<std::string>> Desk::hashIfVisible(const std::string& id) const {
   if (seesEveryRow()) return std::optional<std::string>();
   WriteRecord record;
   RETURN_IF_ERROR(context_.withProposalTables(publication_, person_, [&](Editor& editor) -> Status {
     ASSIGN_OR_RETURN(record, find(editor, id));
     return {};
   }));
-  if (!needsJudging(record)) return std::optional<std::string>();
-  ASSIGN_OR_RETURN(const auto entries, entriesAmong({record}));
+  if (!needsRowCheck(record)) return std::optional<std::string>();
+  ASSIGN_OR_RETURN(const auto entries, visibleEntries({record}));
   if (entries.empty()) return noSuchProposal();
   return std::optional(entries[0].record.hash());
 }
@@ -191,27 +208,29 @@ Result<std::optional<std::string>> Desk::hashOfAnothers(const std::string& id) c
 Json Desk::describe(const WriteRecord& record) const {
   const WriteRequest request = record.decodedRequest().value_or(WriteRequest());
   const WriteDetails details = record.details.value_or(WriteDetails{.diff = "[]"});
-  const bool is_undoable = record.status == "applied" && record.details && details.lasting.empty();
+  const bool is_undoable =
+      record.status == RecordStatus::Applied && record.details && details.cannot_undo.empty();
   Json shown{
       {"id", record.id},
-      {"status", record.status},
+      {"status", recordStatusName(record.status)},
       {"direct", record.isDirect()},
-      {"user", record.party.user},
-      {"user_name", details.user_name.empty() ? record.party.user : details.user_name},
-      {"client", record.party.client},
-      {"client_name", details.client_name.empty() ? record.party.client : details.client_name},
+      {"user", record.connection.user},
+      {"user_name", details.user_name.empty() ? record.connection.user : details.user_name},
+      {"client", record.connection.client},
+      {"client_name", details.client_name.empty() ? record.connection.client : details.client_name},
       {"entity", request.entity},
-      {"operation", request.operation},
+      {"operation", operationName(request.operation)},
       {"records", request.items.size()},
       {"reason", textOrNull(record.reason)},
       {"created_at", formatTime(record.created_at)},
       {"expires_at", record.isDirect() ? Json() : Json(formatTime(record.expires_at))},
       {"decided_at", record.decided_at ? Json(formatTime(*record.decided_at)) : Json()},
       {"decided_by", textOrNull(record.decided_by)},
-      {"hash", record.status == "pending" && record.details ? Json(record.hash()) : Json()},
+      {"hash",
+       record.status == RecordStatus::Pending && record.details ? Json(record.hash()) : Json()},
       {"changes", diffSeenThrough(Json::parse(details.diff), publication_.viewFor(person_).catalog,
-                                  record.party.user == person_.user.value().id)},
-      {"cannot_undo", textOrNull(details.lasting)},
+                                  record.connection.user == person_.user.value().id)},
+      {"cannot_undo", textOrNull(details.cannot_undo)},
       {"undo_until", is_undoable ? Json(formatTime(details.purge_at)) : Json()}};
   if (request.isCall()) shown["arguments"] = request.items.front().values;
   return shown;
@@ -220,12 +239,12 @@ Json Desk::describe(const WriteRecord& record) const {
 Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t page) {
   RETURN_IF_ERROR(checkPerson());
   const Deadline started = std::chrono::steady_clock::now();
-  RecordQuery query = reach();
+  RecordQuery query = recordsInScope();
   query.id = id;
   query.stage = stage;
   query.most = kPageSize + 1;
   page = std::clamp<int64_t>(page, 0, INT32_MAX);
-  int64_t to_pass = page * kPageSize;  // Of those that they may see.
+  int64_t to_pass = page * kPageSize;  // This counts only records that the person may see.
   if (seesEveryRow()) {
     query.skip = std::exchange(to_pass, 0);
   } else if (const auto start = page_starts_.find({stage, page}); start != page_starts_.end()) {
@@ -234,7 +253,8 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
   }
   Json proposals = Json::array();
   bool has_more = false;
-  // In batches, since on SQLite a transaction keeps the application from writing.
+  // Records are read in batches, because on SQLite a transaction keeps the application from
+  // writing.
   for (bool is_last = !publication_.isWritable(); !is_last && !has_more; query.skip += query.most) {
     std::vector<WriteRecord> records;
     RETURN_IF_ERROR(
@@ -243,7 +263,7 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
           return {};
         }));
     is_last = std::ssize(records) < query.most;
-    ASSIGN_OR_RETURN(const auto entries, entriesAmong(std::move(records)));
+    ASSIGN_OR_RETURN(const auto entries, visibleEntries(std::move(records)));
     for (const Entry& entry : entries) {
       if (to_pass-- > 0) continue;
       has_more = std::ssize(proposals) == kPageSize;
@@ -265,28 +285,21 @@ Result<Json> Desk::list(RecordQuery::Stage stage, const std::string& id, int64_t
   return Json{{"proposals", std::move(proposals)}, {"more", has_more}};
 }
 
-// What could not be asked for now cannot be approved now. It goes on waiting.
+// Refuses while the proposer, their client or the tool is switched off. The proposal stays pending.
 Status Desk::checkSwitchesOf(const WriteRecord& record) const {
   ASSIGN_OR_RETURN(const WriteRequest request, record.decodedRequest());
   ASSIGN_OR_RETURN(Caller asker, proposerOf(record));
   const Surface& surface = publication_.surface();
   const std::string tool = !request.isCall() && surface.exposures.contains(request.entity)
-                               ? surface.toolName(request.operation, request.entity)
+                               ? surface.toolName(operationName(request.operation), request.entity)
                                : request.entity;
-  asker.client = record.party.client;
-  return context_.store.read([&](Transaction& reading) -> Status {
-    ASSIGN_OR_RETURN(const Switches switches, Switches::read(reading));
-    ASSIGN_OR_RETURN(const Strings hosts, hostsOfClient(reading, asker.client));
-    for (const std::string& host : hosts) {
-      asker.host = host;
-      RETURN_IF_ERROR(switches.checkPerson(asker));
-    }
-    return switches.checkAssistant(asker, tool);
-  });
+  asker.client = record.connection.client;
+  return admission_.checkProposer(std::move(asker), tool);
 }
 
-Status Desk::approve(Editor& editor, WriteRecord& record, const std::optional<std::string>& hash,
-                     std::unique_ptr<CheckedWrite>& unsent) const {
+Status Desk::approve(Editor& editor, const std::optional<std::string>& hash,
+                     Decided& decided) const {
+  WriteRecord& record = decided.record;
   RETURN_IF_ERROR(deriveDetails(editor, record));
   if (hash && *hash != record.hash())
     return fail(Code::Conflict, "This is not the proposal that you were shown. Look at it again.");
@@ -295,10 +308,11 @@ Status Desk::approve(Editor& editor, WriteRecord& record, const std::optional<st
   ASSIGN_OR_RETURN(auto checked, CheckedWrite::check(publication_, proposer, request));
   if (!request.isCall() && !seesEveryEntity(record, publication_.viewFor(person_).catalog))
     return fail(Code::NotAllowed, "You cannot see what this changes, so you cannot approve it.");
-  RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record,
-                               checked->isHandled() ? kUnconfirmed : "applied",
-                               person_.user.value().id, now_));
-  RETURN_IF_ERROR(checked->charge(editor.proposalTables(), record.party, now_));
+  RETURN_IF_ERROR(
+      decideRecord(editor.proposalTables(), record,
+                   checked->isHandled() ? RecordStatus::Unconfirmed : RecordStatus::Applied,
+                   person_.user.value().id, now_));
+  RETURN_IF_ERROR(checked->charge(editor.proposalTables(), record.connection, now_));
   ASSIGN_OR_RETURN(const bool has_its_parents, hasSameParents(editor, record, proposer));
   auto outcome = checked->apply(editor, false);
   if (!outcome)
@@ -307,11 +321,11 @@ Status Desk::approve(Editor& editor, WriteRecord& record, const std::optional<st
   if (!has_its_parents || basisOf(outcome->effects) != shown.basis) return staleProposal();
   if (checked->isHandled()) {
     // The entity has been given a handler since the desk said that this could be undone.
-    if (shown.lasting.empty()) return staleProposal();
-    unsent = std::move(checked);
+    if (shown.cannot_undo.empty()) return staleProposal();
+    decided.unsent = std::move(checked);
     return {};
   }
-  if (outcome->lasting.empty()) outcome->lasting = shown.lasting;
+  if (outcome->cannot_undo.empty()) outcome->cannot_undo = shown.cannot_undo;
   record.details =
       WriteDetails::of(proposer, *outcome, false, now_ + std::chrono::days(settings_.undo_days));
   record.details->client_name = shown.client_name;
@@ -320,82 +334,84 @@ Status Desk::approve(Editor& editor, WriteRecord& record, const std::optional<st
 
 Status Desk::undo(Editor& editor, WriteRecord& record) const {
   if (!record.details) return fail(Code::NotAllowed, "The time to undo this has passed.");
-  if (!record.details->lasting.empty())
-    return fail(Code::NotAllowed, "This cannot be undone. {}", record.details->lasting);
+  if (!record.details->cannot_undo.empty())
+    return fail(Code::NotAllowed, "This cannot be undone. {}", record.details->cannot_undo);
   ASSIGN_OR_RETURN(const Caller proposer, proposerOf(record));
   ASSIGN_OR_RETURN(const WriteRequest request, record.decodedRequest());
-  ASSIGN_OR_RETURN(auto effects, loadEffects(editor.proposalTables(), record.id));
+  ASSIGN_OR_RETURN(const auto effects, loadEffects(editor.proposalTables(), record.id));
   if (effects.empty()) return fail(Code::NotAllowed, "What it changed is no longer kept.");
   editor.actAs(proposer, false);
   RETURN_IF_ERROR(checkNotMigrated(editor, effects));
   const WritePlanner planner(publication_, proposer);
   const auto plan = planner.plan(request);
-  if (!plan) return outOfReach();
+  if (!plan) return noLongerPermitted();
   if (!seesEveryEntity(record, publication_.viewFor(person_).catalog))
     return fail(Code::NotAllowed, "You cannot see what this changed, so you cannot undo it.");
-  RETURN_IF_ERROR(
-      decideRecord(editor.proposalTables(), record, "undone", person_.user.value().id, now_));
-  return revertWrite(editor, planner, *plan, std::move(effects));
+  RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record, RecordStatus::Undone,
+                               person_.user.value().id, now_));
+  return undoWrite(editor, planner, *plan, effects);
 }
 
-Result<Json> Desk::decide(const std::string& action, const std::string& id,
-                          const std::optional<std::string>& hash) {
-  AuditRecord entry{.event = action};
+// A refusal goes into `decided.outcome`, because its line of activity must still be committed.
+Status Desk::decideIn(Editor& editor, DeskDecision decision, const std::optional<std::string>& hash,
+                      Decided& decided) const {
+  Transaction& tables = editor.proposalTables();
+  WriteRecord found = decided.record;
+  const std::string& by = person_.user.value().id;
+  if (decision == DeskDecision::Approve) RETURN_IF_ERROR(checkSwitchesOf(found));
+  const Status& outcome = decided.outcome = editor.attempt([&]() -> Result<bool> {
+    RETURN_IF_ERROR(decision == DeskDecision::Approve ? approve(editor, hash, decided)
+                    : decision == DeskDecision::Undo
+                        ? undo(editor, decided.record)
+                        : decideRecord(tables, decided.record, RecordStatus::Rejected, by, now_));
+    return true;
+  });
+  if (outcome && decided.unsent) return {};  // It is logged when the handler has answered.
+  Activity activity = activityOn(found, decisionName(decision), now_);
+  if (!outcome) {
+    if (isTransient(outcome.error())) return outcome;
+    activity.code = outcome.error().label();
+    if (decision == DeskDecision::Approve && outcome.error().code == Code::Stale)
+      RETURN_IF_ERROR(decideRecord(editor.proposalTables(), found, RecordStatus::Stale, by, now_));
+  }
+  // If a trigger's refusal has ended the transaction, logging fails, and the refusal says more.
+  Status logged = logActivity(editor.proposalTables(), found.connection, activity);
+  return logged || outcome ? logged : outcome;
+}
+
+Result<Json> Desk::decide(DeskDecision decision, const std::string& id,
+                          const std::optional<std::string>& hash, std::string by) {
+  const std::string action = decisionName(decision);
+  AuditRecord entry{.event = action, .by = std::move(by)};
   entry.setCaller(person_);
   return context_.recorded(publication_, entry, [&](AuditRecord& audited) -> Result<Json> {
     RETURN_IF_ERROR(checkPerson());
     if (!publication_.isWritable()) return noSuchProposal();
-    ASSIGN_OR_RETURN(const auto judged, hashOfAnothers(id));
-    Result<Json> answer;
-    WriteRecord decided;
-    std::unique_ptr<CheckedWrite> unsent;
-    RETURN_IF_ERROR(
-        context_.withProposalTables(publication_, person_, [&](Editor& editor) -> Status {
-          unsent.reset();
-          ASSIGN_OR_RETURN(WriteRecord record, find(editor, id));
-          RETURN_IF_ERROR(lockPerson(editor.proposalTables(), record.party,
-                                     {publication_.settings().time_zone, now_}));
-          ASSIGN_OR_RETURN(record, find(editor, id));  // As whoever held the lock left it.
-          audited.change = record.id;
-          if (record.status != (action == "undo" ? "applied" : "pending"))
-            return fail(Code::Conflict, "It is {}, so there is nothing to {}.", record.status,
-                        action);
-          if (judged && *judged != record.hash())
-            return fail(Code::Conflict, "It has just changed. Look at it again.");
-          if (action == "approve") RETURN_IF_ERROR(checkSwitchesOf(record));
-          decided = record;
-          const std::string& by = person_.user.value().id;
-          Status verdict = editor.attempt([&]() -> Result<bool> {
-            RETURN_IF_ERROR(action == "approve" ? approve(editor, decided, hash, unsent)
-                            : action == "undo"  ? undo(editor, decided)
-                                                : decideRecord(editor.proposalTables(), decided,
-                                                               "rejected", by, now_));
-            return true;
-          });
-          if (!verdict && isTransient(verdict.error())) return verdict;
-          if (!verdict) unsent.reset();
-          if (unsent) return {};  // Logged with its outcome.
-          Activity activity = activityOn(record, action, now_);
-          if (verdict) {
-            answer = describe(decided);
-            audited.rows = action == "reject" ? 0 : std::ssize(answer->at("changes"));
-          } else {
-            answer = fail(verdict.error());
-            activity.code = verdict.error().label();
-            if (action == "approve" && verdict.error().code == Code::Stale)
-              RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record, "stale", by, now_));
-          }
-          // A trigger's refusal may have ended the transaction, and is then the better thing to
-          // say.
-          Status logged = logActivity(editor.proposalTables(), record.party, activity);
-          return logged || verdict ? logged : verdict;
-        }));
-    if (action != "undo" && (answer || answer.error().code == Code::Stale))
+    ASSIGN_OR_RETURN(const auto visible_hash, hashIfVisible(id));
+    Decided decided;
+    const auto work = [&](Editor& editor) -> Status {
+      ASSIGN_OR_RETURN(WriteRecord record, find(editor, id));
+      RETURN_IF_ERROR(lockPerson(editor.proposalTables(), record.connection,
+                                 {publication_.settings().time_zone, now_}));
+      ASSIGN_OR_RETURN(record, find(editor, id));  // Whoever held the lock may have decided it.
+      audited.change = record.id;
+      if (record.status !=
+          (decision == DeskDecision::Undo ? RecordStatus::Applied : RecordStatus::Pending))
+        return fail(Code::Conflict, "It is {}, so there is nothing to {}.",
+                    recordStatusName(record.status), action);
+      if (visible_hash && *visible_hash != record.hash())
+        return fail(Code::Conflict, "It has just changed. Look at it again.");
+      decided = {std::move(record)};
+      return decideIn(editor, decision, hash, decided);
+    };
+    RETURN_IF_ERROR(context_.withProposalTables(publication_, person_, work));
+    if (decision != DeskDecision::Undo &&
+        (decided.outcome || decided.outcome.error().code == Code::Stale))
       context_.webhook.giveUp(settings_, id);
-    if (!unsent) return answer;
-    RETURN_IF_ERROR(unsent->dispatch(context_, decided, action));
-    answer = describe(decided);
-    audited.rows = std::ssize(answer->at("changes"));
+    RETURN_IF_ERROR(decided.outcome);
+    if (decided.unsent) RETURN_IF_ERROR(decided.unsent->dispatch(context_, decided.record, action));
+    Json answer = describe(decided.record);
+    audited.rows = decision == DeskDecision::Reject ? 0 : std::ssize(answer.at("changes"));
     return answer;
   });
 }

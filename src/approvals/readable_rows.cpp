@@ -34,8 +34,8 @@ Result<bool> ReadableRows::readsSide(const std::vector<Effect>& effects, Side si
     const Entity& table = *target->table;
     if (target->readable.isConstant(true) && !table.meetsRls()) continue;
     if (is_stored && (effect.before || stage != Stage::Handled)) {
-      ASSIGN_OR_RETURN(const auto now, editor_.find(*target, cellsOf(row->cells, table.key),
-                                                    target->readable, {}, 1));
+      ASSIGN_OR_RETURN(const auto now,
+                       editor_.find(*target, cellsOf(row->cells, table.key), target->readable));
       if (now.empty()) return false;
       if (now[0].cells == row->cells) continue;
     }
@@ -48,8 +48,9 @@ Result<bool> ReadableRows::readsSide(const std::vector<Effect>& effects, Side si
   return true;
 }
 
-// A rule may go through a row that the same change deleted, which then counts as it was kept. If
-// the row `is_absent` from the source, what points to its key there belongs to another row.
+// Tests a rule on a recorded row. If the rule follows a relation to another row of the same change,
+// that row's recorded values count. If the row `is_absent` from the source, rows that point to its
+// key there belong to some other row, and do not count.
 Result<bool> ReadableRows::wouldPass(const Entity& table, const Cells& row, const Filter& rule,
                                      const std::vector<Effect>& effects, Side side,
                                      bool is_absent) {

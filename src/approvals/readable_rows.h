@@ -4,24 +4,25 @@
 
 namespace postern {
 
-/// Judges whether someone could read all the rows that another's change touches, by their own row
-/// rules and the source's policies. It writes nothing. The editor must act as that reader.
+/// Tests whether an approver could read all the rows that another person's change touches, under
+/// the approver's row rules and the source's policies. It writes nothing. The editor must act as
+/// the approver.
 class ReadableRows {
  public:
   /// Which side of the change the source holds now.
   enum class Stage {
-    Waiting,     ///< `before`. What an update would make of a readable row is not judged.
-    NotApplied,  ///< `before`.
-    Applied,     ///< `after`.
-    Handled,     ///< `after`, but a new row has another key than in the trial.
+    Waiting,     ///< It holds `before`. What an update would make of a readable row is not tested.
+    NotApplied,  ///< It holds `before`.
+    Applied,     ///< It holds `after`.
+    Handled,     ///< It holds `after`, but a new row has another key than in the trial.
   };
 
   ReadableRows(Editor& editor, const WritePlanner& reader) : editor_(editor), reader_(reader) {}
 
   bool readsWhole(const std::string& entity) const;
 
-  /// A row that should be there must be readable as it is now, and each must be as the change kept
-  /// it. One that cannot be judged is not readable.
+  /// Each row must be readable as the change recorded it and, if the source should hold it, as it
+  /// is now. A row that cannot be tested counts as unreadable.
   Result<bool> readsAll(const std::vector<Effect>& effects, Stage stage);
 
  private:
@@ -34,7 +35,8 @@ class ReadableRows {
   Editor& editor_;
   const WritePlanner& reader_;
   std::map<std::string, std::optional<Target>> targets_;
-  std::map<std::pair<const Filter*, std::string>, bool> kept_relatives_;  // Of one side.
+  // Cached answers for one side.
+  std::map<std::pair<const Filter*, std::string>, bool> kept_relatives_;
 };
 
 }  // namespace postern

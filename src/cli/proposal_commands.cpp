@@ -1,24 +1,25 @@
-// The approvals desk in a terminal.
+// The commands that list, approve, reject and undo proposals.
 #include "approvals/desk.h"
 #include "cli/deployment.h"
-#include "cli/people.h"
 #include "cli/terminal.h"
 #include "config/history.h"
+#include "operations/accounts/user_lookup.h"
 #include "server/engine.h"
 #include "web/proposal_view.h"
 
 namespace postern {
 namespace {
 
-Status atDesk(const Options& options, const std::function<Status(Desk&)>& work) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+Status withDesk(const Options& options, const std::function<Status(Desk&)>& work) {
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(Store* const store, deployment.state());
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
   ASSIGN_OR_RETURN(Caller person, store->read([&](Transaction& reading) {
     return callerNamed(reading, options.as_user, options.tenant);
   }));
   person.auth = "cli";
   ASSIGN_OR_RETURN(const auto engine, Engine::open(options.folder, *store, systemClock()));
-  Desk desk(engine->changes(), *live, person);
+  Desk desk(engine->changes(), engine->admission(), *live, person);
   const Status outcome = work(desk);
   if (outcome) return {};
   return fail(outcome.error().code, "{}", printable(refusalText(outcome.error())));
@@ -60,15 +61,17 @@ std::string proposalText(const Json& proposal) {
   return join(lines, "\n");
 }
 
-// Each is decided by itself, and one that is refused stops none of the others.
-Status decideEach(const Options& options, const std::string& action) {
+// Each proposal is decided by itself, so a refusal of one does not stop the others.
+Status decideEach(const Options& options, DeskDecision decision) {
   if (!options.hash.empty() && options.ids.size() > 1)
     return fail(Code::BadRequest, "--hash is for one proposal.");
-  return atDesk(options, [&](Desk& desk) -> Status {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  return withDesk(options, [&](Desk& desk) -> Status {
     Status outcome;
     for (const std::string& id : options.ids) {
-      const auto decided = desk.decide(
-          action, id, options.hash.empty() ? std::nullopt : std::optional(options.hash));
+      const auto decided =
+          desk.decide(decision, id,
+                      options.hash.empty() ? std::nullopt : std::optional(options.hash), actor.by);
       if (decided) {
         RETURN_IF_ERROR(printResult(
             options.json ? toJson(*decided)
@@ -87,7 +90,7 @@ Status decideEach(const Options& options, const std::string& action) {
 }  // namespace
 
 Status proposalsListCommand(const Options& options) {
-  return atDesk(options, [&](Desk& desk) -> Status {
+  return withDesk(options, [&](Desk& desk) -> Status {
     for (int64_t page = 0;; ++page) {
       ASSIGN_OR_RETURN(const Json listing, desk.list(options.history ? RecordQuery::Stage::Past
                                                                      : RecordQuery::Stage::Waiting,
@@ -101,8 +104,8 @@ Status proposalsListCommand(const Options& options) {
   });
 }
 
-Status approveCommand(const Options& options) { return decideEach(options, "approve"); }
-Status rejectCommand(const Options& options) { return decideEach(options, "reject"); }
-Status undoCommand(const Options& options) { return decideEach(options, "undo"); }
+Status approveCommand(const Options& options) { return decideEach(options, DeskDecision::Approve); }
+Status rejectCommand(const Options& options) { return decideEach(options, DeskDecision::Reject); }
+Status undoCommand(const Options& options) { return decideEach(options, DeskDecision::Undo); }
 
 }  // namespace postern

@@ -3,10 +3,9 @@
 namespace postern {
 
 Result<std::vector<RowImage>> Editor::find(const Target& target, const Cells& cells,
-                                           const Filter& filter, const std::vector<Filter>& tests,
-                                           int64_t most) {
+                                           const Filter& filter, int64_t most) {
   int64_t room = kMostKeptBytes;
-  return load(target, cells, filter, tests, most, room);
+  return load(target, cells, filter, {}, most, room);
 }
 
 Failure constraintFailure() { return fail(Code::Constraint, "The database refused the change."); }

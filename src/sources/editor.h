@@ -10,6 +10,12 @@
 
 namespace postern {
 
+/// The most bytes of rows that one change keeps, for the desk and for undo.
+constexpr int64_t kMostKeptBytes = 32 << 20;
+
+/// The most rows of one table that are compared to see what the application's triggers did.
+constexpr int64_t kMostComparedRows = 100'000;
+
 /// A foreign key as the source has it now, published or not. Tables go by their entities' names.
 struct ForeignKey {
   enum class Action { None, Delete, Reset };
@@ -22,9 +28,6 @@ struct ForeignKey {
   bool follows_updates = false;
 };
 
-/// The most that one change keeps of its rows, for the desk and for undo.
-constexpr int64_t kMostKeptBytes = 32 << 20;
-
 /// A column as the source has it now.
 struct ColumnShape {
   /// Whether the source gives a new row a value that a deleted row had.
@@ -32,46 +35,47 @@ struct ColumnShape {
 
   std::string type;
   Reuse reuse = Reuse::Unknown;
-  std::string size_sql;      ///< Gives the size of its value, loading as little as it can.
-  std::string default_test;  ///< SQL for whether it holds what a row gets that does not set it.
+  std::string size_sql;      ///< SQL for the size of the value, which loads as little as it can.
+  std::string default_test;  ///< SQL that is true if the column holds its default value.
 };
 
 /// A table or a view as the source has it now.
 struct TableShape {
-  Strings columns;  ///< All that can be read, hidden ones too.
+  Strings columns;  ///< The columns that the database lets the caller read, hidden ones included.
   std::map<std::string, ColumnShape> every_column;
   Strings generated;
-  Strings key;           ///< Its primary key, whatever the config says.
-  bool is_whole = true;  ///< No column is unreadable.
+  Strings key;           ///< The primary key, whatever the config says.
+  Strings row_id;        ///< The columns, perhaps the database's own, that tell its rows apart.
+  bool is_whole = true;  ///< Whether `columns` holds everything that a row stores.
   std::vector<ForeignKey> parents;
   std::vector<ForeignKey> dependents;
-  Strings bases;  ///< For a view: the tables that it reads, also through other views.
+  Strings bases;  ///< The tables that a view reads, also through other views.
 
-  bool has_triggers = false;  ///< Or rules. They may skip a write, or do another in its place.
-  bool diverts = false;       ///< What a statement returns does not tell what it wrote.
-  bool returns = true;        ///< A statement can have RETURNING.
+  bool has_triggers = false;         ///< It has triggers or rules, which may skip or add writes.
+  bool diverts = false;              ///< What a statement returns may not be what it wrote.
+  bool returns = true;               ///< A statement can have RETURNING.
   bool resolves_conflicts = false;   ///< It declares ON CONFLICT.
   bool may_end_transaction = false;  ///< A trigger's refusal rolls back more than its statement.
-  std::string home_sql;    ///< If tables inherit from it: gives the name of a row's own table.
-  std::string policy_sql;  ///< If policies govern it: whether they show a row to the caller.
+  std::string home_sql;    ///< If tables inherit from it, SQL for the name of a row's own table.
+  std::string policy_sql;  ///< If policies govern it, SQL that is true of the rows that they show.
 };
 
-/// A row as it is stored, and as the caller would get it.
+/// One row, both as it is stored and as the caller would be shown it.
 struct RowImage {
   Cells cells;
   Json shown;
-  std::string version;       ///< Lets a write see that the row is still this one.
-  std::vector<bool> passes;  ///< The outcome of each test that was asked for.
-  std::string home;          ///< The table that holds it, if that only inherits from its entity's.
+  std::string version;       ///< Lets a write check that nobody has changed the row since.
+  std::vector<bool> passes;  ///< The outcome of each test that was given to Editor::load.
+  std::string home;          ///< The inheriting table that holds the row, if there is one.
 };
 
 enum RowEvent { Inserted, Updated, Deleted };
 using RowCounts = std::map<std::string, std::array<int64_t, 3>>;  ///< By table and RowEvent.
 
-/// The rows that were written. Those of partitions and inheriting tables count as their root's.
+/// Counts of written rows. A partition or an inheriting table is counted under its root table.
 struct RowTally {
   RowCounts counts;
-  std::map<std::string, std::string> roots;  ///< Of those tables, and of those between.
+  std::map<std::string, std::string> roots;  ///< The root of each such table.
 };
 
 /// Why the source refused a write.
@@ -79,106 +83,123 @@ struct Violation {
   enum class Kind { Taken, Missing, Check, Reference, BadValue, Generated, Raised };
 
   Kind kind = Kind::Raised;
-  std::string
-      words;  ///< Names the columns, or is a check's expression. Raised ones may be anything.
+  /// The columns' names, or a check's expression. For `Raised` it is a trigger's own text.
+  std::string words;
 };
 
 /// One read-write transaction on a source. Calls block, and each has the deadline of a query.
-/// `Cells` are in the source's own form, which `stored` gives. A write that a constraint refuses
-/// fails as Constraint, with `violation` set.
+/// `Cells` are in the source's own form, to which `stored` converts. A write that a constraint
+/// refuses fails as Constraint, and sets `violation`.
 class Editor {
  public:
   virtual ~Editor() = default;
 
-  /// Postern's own tables in this source, with Postern's own rights.
+  // Postern's own tables, which are used with Postern's own rights.
+
   virtual Transaction& proposalTables() = 0;
   virtual Result<bool> hasProposalTables() = 0;
 
-  /// Runs statements of any number and kind, likewise.
+  /// Runs a script that creates those tables or installs the migration.
   virtual Status runScript(const std::string& script) = 0;
 
-  /// Whose rights rows are read and written with. Without `as_assistant`, claims name no client.
+  // The transaction.
+
+  /// Sets whose rights the application's rows are read and written with. Without `as_assistant`,
+  /// the claims name no client.
   virtual void actAs(const Caller& caller, bool as_assistant) = 0;
 
-  /// Takes back what `work` did, unless it succeeds and says to keep that.
+  /// Runs `work` in a savepoint, and rolls back to that unless `work` returns true.
   virtual Status attempt(const std::function<Result<bool>()>& work) = 0;
 
-  /// After this, the transaction sees no other's changes, and writes no row that another has
-  /// changed. Where it did not begin so, this fails, and Source::edit runs its work again.
+  /// Ensures that the transaction sees no other's changes, and writes no row that another has
+  /// changed. If it did not begin so, this fails, and Source::edit runs its work again in
+  /// isolation.
   virtual Status isolate() = 0;
 
-  /// Keeps others from changing these rows, which are all that have `cells`, until the transaction
-  /// ends. If they have changed already, or cannot be locked, it does as `isolate`.
-  virtual Status hold(const Entity& table, const Cells& cells, std::span<const RowImage> rows) = 0;
+  /// Locks `rows`, which must be all that have `cells`, until the transaction ends. If they have
+  /// changed already or cannot be locked, it calls `isolate` instead.
+  virtual Status lock(const Entity& table, const Cells& cells, std::span<const RowImage> rows) = 0;
 
-  /// The table or view of that entity name, published or not, without its fields. Null if there is
-  /// none.
+  /// Lets deferrable constraints wait until `checkDeferred`, which also runs deferred triggers.
+  virtual void deferConstraints() = 0;
+  virtual Status checkDeferred() = 0;
+
+  /// Counts the rows written so far, by cascades and triggers too. Only the difference between two
+  /// tallies has meaning.
+  virtual Result<RowTally> tally() = 0;
+
+  /// Returns the `row_id` of each visible row that this transaction has inserted or updated, up to
+  /// one more than kMostComparedRows. It may also list other rows, and some twice. Isolate first.
+  virtual Result<std::vector<Cells>> writtenRows(const Entity& table) = 0;
+
+  // The live schema.
+
+  /// Returns the table or view of that name, published or not, without its fields. It is null if
+  /// there is none.
   virtual Result<const Entity*> tableNamed(const std::string& name) = 0;
   virtual Result<const TableShape*> shapeOf(const Entity& table) = 0;
   virtual Result<Value> stored(const Entity& table, const Field& field, const Value& value) = 0;
 
-  /// Up to `most` rows that have these cells and pass `filter`, in the order of their key. Their
-  /// size is taken from `room` first, and if that is too little, none is loaded: OverLimit.
+  // Reading the application's rows.
+
+  /// Returns up to `most` rows that have these cells and pass `filter`, in key order. Their size is
+  /// first taken from `room`. If they do not fit, it loads none and refuses with OverLimit.
   virtual Result<std::vector<RowImage>> load(const Target& target, const Cells& cells,
                                              const Filter& filter, const std::vector<Filter>& tests,
                                              int64_t most, int64_t& room) = 0;
-  /// `load` with all the room that a change has.
-  Result<std::vector<RowImage>> find(const Target& target, const Cells& cells, const Filter& filter,
-                                     const std::vector<Filter>& tests, int64_t most);
+
+  /// Calls `load` with no tests and kMostKeptBytes of room.
+  Result<std::vector<RowImage>> find(const Target& target, const Cells& cells,
+                                     const Filter& filter = Filter::constant(true),
+                                     int64_t most = 1);
   virtual Result<bool> exists(const Entity& table, const Cells& cells, const Filter& filter) = 0;
 
-  /// The keys of up to `most` such rows, the highest first.
+  /// Returns the keys of up to `most` rows that have these cells and pass `filter`, highest first.
   virtual Result<std::vector<Cells>> keysOf(const Entity& table, const Cells& cells,
                                             const Filter& filter, int64_t most) = 0;
 
-  /// The cells of a row that has these, with its size in place of each large value. Empty if there
-  /// is none that the caller's database role may read.
+  /// Returns one row that has these cells, with its size in place of each large value. The result
+  /// is empty if the database shows no such row, or cannot compare the cells.
   virtual Result<Cells> sample(const Entity& table, const Cells& cells) = 0;
 
-  /// Whether the row with these cells has in `column` what a row gets that does not set it.
+  /// Returns whether the row with these cells has the default value in `column`.
   virtual Result<bool> holdsDefault(const Entity& table, const Cells& cells,
                                     const std::string& column) = 0;
 
-  /// Whether this row would pass `filter` and the source's policies on reading, were it stored.
+  /// Returns whether `row`, if it were stored, would pass `filter` and the source's read policies.
   virtual Result<bool> wouldShow(const Entity& table, const Cells& row, const Filter& filter) = 0;
 
-  /// Each gives the cells of the rows that it wrote, as they were before any later trigger.
-  /// Where the shape `diverts`, that may be none, or anything.
-  virtual Result<std::vector<Cells>> insert(const Entity& table, const Cells& values) = 0;
-  virtual Result<std::vector<Cells>> update(const Entity& table, const RowImage& row,
+  // Changing the application's rows. Each call writes to the permit's table alone, and is refused
+  // unless the permit is for that kind of write.
+
+  /// Each of these returns the rows that it wrote, as they were before any later trigger. If the
+  /// table's shape `diverts`, the result proves nothing.
+  virtual Result<std::vector<Cells>> insert(const Permit& permit, const Cells& values) = 0;
+  virtual Result<std::vector<Cells>> update(const Permit& permit, const RowImage& row,
                                             const Cells& values) = 0;
-  virtual Result<std::vector<Cells>> remove(const Entity& table, const RowImage& row) = 0;
+  virtual Result<std::vector<Cells>> remove(const Permit& permit, const RowImage& row) = 0;
 
-  /// Puts a deleted row back, with the key that it had.
-  virtual Status restore(const Entity& table, const Cells& cells) = 0;
+  /// Puts a deleted row back with the key that it had, and into the table that `row.home` names.
+  virtual Status restore(const Permit& permit, const RowImage& row) = 0;
 
-  /// Whether the source's own policies would let the caller do to `count` rows with these cells
-  /// what a cascade does.
-  virtual Result<bool> wouldPermit(const Entity& table, const Cells& cells,
-                                   ForeignKey::Action action, size_t count) = 0;
-
-  /// Lets the constraints that can wait do so until `checkDeferred`, which also runs deferred
-  /// triggers.
-  virtual void deferConstraints() = 0;
-  virtual Status checkDeferred() = 0;
-
-  /// All that this transaction has written so far, by cascades and triggers too. Only the
-  /// difference between two has meaning.
-  virtual Result<RowTally> tally() = 0;
+  /// Returns whether the source's own policies would let the caller do the permit's update or
+  /// delete to all `count` rows that have these cells. Nothing stays written.
+  virtual Result<bool> wouldPermit(const Permit& permit, const Cells& cells, size_t count) = 0;
 
   std::optional<Violation> violation;
 };
 
-/// The refusal that goes with a Violation, until someone who knows the caller's view words it.
+/// Returns the refusal that accompanies a Violation. explainViolation later words it for the
+/// caller.
 Failure constraintFailure();
 
-/// Whether the same work may succeed later.
+/// Returns whether the same work may succeed later.
 bool isTransient(const Error& error);
 
-/// The cells of these columns.
+/// Returns the row's values in these columns, with null for any that it lacks.
 Cells cellsOf(const Cells& row, const Strings& columns);
 
-/// `columns` with the values that `row` has in `from`, name for name.
+/// Returns the row's values in the columns `from`, under the corresponding names in `columns`.
 Cells renamedCells(const Cells& row, const Strings& from, const Strings& columns);
 
 }  // namespace postern

@@ -184,7 +184,7 @@ Result<WriteCall> readFunctionArguments(const Tool& tool, const Json& arguments)
     ASSIGN_OR_RETURN(call.reason, shortText(own, "reason", kLongestReason));
     own.erase("reason");
   }
-  call.request = {tool.name, "call", {{Json(), std::move(own)}}};
+  call.request = {tool.name, WriteOperation::Call, {{Json(), std::move(own)}}};
   return call;
 }
 

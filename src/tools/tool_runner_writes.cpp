@@ -35,7 +35,7 @@ void withholdRows(Json& answer, const Error& why) {
 
 Async<Status> ToolRunner::checkNotPaused(const Admitted& admitted) {
   const auto job = [&]() -> Status {
-    RETURN_IF_ERROR(connectionMode(context_, *admitted.publication(), admitted.caller()));
+    RETURN_IF_ERROR(connectionMode(context_, admitted));
     return {};
   };
   co_return co_await offload(writers_, admitted.caller().subject, job);
@@ -43,8 +43,8 @@ Async<Status> ToolRunner::checkNotPaused(const Admitted& admitted) {
 
 Async<bool> ToolRunner::modeAllowsWrites(const Admitted& admitted) {
   const auto job = [&] {
-    const auto mode = connectionMode(context_, *admitted.publication(), admitted.caller());
-    return mode.has_value() && *mode != "read_only";
+    const auto mode = connectionMode(context_, admitted);
+    return mode.has_value() && *mode != ConnectionMode::ReadOnly;
   };
   co_return co_await offload(writers_, admitted.caller().subject, job);
 }
@@ -53,8 +53,7 @@ Async<Result<Answer>> ToolRunner::listProposals(const ToolCall& call) {
   const Admitted& admitted = call.admitted;
   const auto job = [&]() -> Result<Answer> {
     ASSIGN_OR_RETURN(const std::string id, readProposalArguments(call.tool, call.arguments));
-    ASSIGN_OR_RETURN(const Json answer, ownProposals(context_, *admitted.publication(),
-                                                     admitted.caller(), id, admitted.origin()));
+    ASSIGN_OR_RETURN(const Json answer, ownProposals(context_, admitted, id));
     return Answer{toJson(answer)};
   };
   co_return co_await offload(writers_, admitted.caller().subject, job);
@@ -67,7 +66,7 @@ Async<Result<Answer>> ToolRunner::askFunction(const ToolCall& call) {
     ASSIGN_OR_RETURN(const WriteCall asked, readFunctionArguments(call.tool, call.arguments));
     const HandlerCall request{function.handler, call.tool.name, asked.request.items.front().values};
     RETURN_IF_ERROR(checkFunctionArguments(function, request.body));
-    RETURN_IF_ERROR(connectionMode(context_, *admitted.publication(), admitted.caller()));
+    RETURN_IF_ERROR(connectionMode(context_, admitted));
     ASSIGN_OR_RETURN(const Json result, callHandler(context_, admitted.publication()->settings(),
                                                     admitted.caller(), request));
     const int64_t rows = rowsInResult(result);
@@ -95,8 +94,7 @@ Result<Json> ToolRunner::chargeAndWrite(const ToolCall& call, AuditRecord& recor
   const bool creates = call.tool.operation == "create";
   // An update or a delete shows its rows, so it would otherwise be a way to read past the quota.
   if (!creates) RETURN_IF_ERROR(admission_.chargeRows(admitted, std::ssize(asked.request.items)));
-  ASSIGN_OR_RETURN(Json answer, writeOrPropose(context_, *admitted.publication(), admitted.caller(),
-                                               asked, admitted.origin(), record.change));
+  ASSIGN_OR_RETURN(Json answer, writeOrPropose(context_, admitted, asked, record.change));
   // New rows hold what defaults and triggers put there, which may come from other rows.
   if (const int64_t shown = std::ssize(member(answer, "rows")); creates && shown > 0) {
     if (const Status charged = admission_.chargeRows(admitted, shown); !charged)
@@ -110,8 +108,7 @@ Async<Result<Json>> ToolRunner::withdraw(const ToolCall& call, const AuditRecord
   const Admitted& admitted = call.admitted;
   const auto work = [&](AuditRecord& outcome) -> Result<Json> {
     ASSIGN_OR_RETURN(const std::string id, readProposalArguments(call.tool, call.arguments));
-    ASSIGN_OR_RETURN(Json answer,
-                     withdrawProposal(context_, *admitted.publication(), admitted.caller(), id));
+    ASSIGN_OR_RETURN(Json answer, withdrawProposal(context_, admitted, id));
     outcome.change = id;
     return answer;
   };

@@ -4,14 +4,14 @@
 
 namespace postern {
 
-/// Whether the role can write to an entity, or call a function that is not read-only.
+/// Returns whether the role can write to an entity, or call a function that is not read-only.
 bool canChange(const RoleView& view);
 
-/// The arguments that every change takes: "reason" and "idempotency_key".
+/// Returns the schemas of "reason" and "idempotency_key", which every change takes.
 Json changeProperties();
 
-/// The tools with which a role changes records and follows its proposals. None if it changes
-/// nothing.
+/// Returns the tools with which a role changes records and follows its proposals, if it can change
+/// anything.
 std::vector<Tool> writeTools(const Surface& surface, const RoleView& view);
 
 Json changeOutputSchema(Tool::Kind kind);

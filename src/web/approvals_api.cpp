@@ -21,7 +21,8 @@ Result<Caller> supabasePerson(AuthContext& auth, std::string_view bearer, const 
   return caller;
 }
 
-// That a token names no client proves nothing by itself, so each kind is accepted by its own marks.
+// A missing client id does not prove that a token is the person's own, so each kind of token is
+// verified in its own way.
 Result<Caller> firstPartyCaller(Authority& authority, const Request& request, const Site& site) {
   constexpr std::string_view kScheme = "bearer ";
   const std::string_view header = request.header("Authorization");
@@ -56,14 +57,14 @@ Result<Json> askDesk(Desk& desk, const Request& request) {
         hasField(query, "history") ? RecordQuery::Stage::Past : RecordQuery::Stage::Waiting, "",
         parseInteger(fieldValue(query, "page")).value_or(0));
   }
-  if (!is_ours || request.method != "POST" || path.size() != 3 ||
-      !contains(Strings{"approve", "reject", "undo"}, path[2]))
+  const auto decision = path.size() == 3 ? decisionNamed(path[2]) : std::nullopt;
+  if (!is_ours || request.method != "POST" || !decision)
     return fail(Code::NotFound,
                 "GET proposals or proposals/ID, or POST proposals/ID/approve, reject or undo.");
   const std::string hash = textMember(parseJson(request.body).value_or(Json()), "hash");
-  if (path[2] == "approve" && hash.empty())
+  if (decision == DeskDecision::Approve && hash.empty())
     return fail(Code::BadRequest, R"(Send {{"hash": "..."}}, from the proposal as it was shown.)");
-  return desk.decide(path[2], path[1], hash);
+  return desk.decide(*decision, path[1], hash);
 }
 
 int statusFor(Code code) {
@@ -101,17 +102,12 @@ Result<Json> answerDeskRequest(const PageServices& services, Authority& authorit
     RETURN_IF_ERROR(blockOn(services.trail.writeRefusal(record, "desk " + record.code)));
     return fail(person.error());
   }
-  RETURN_IF_ERROR(admitAtDesk(services, site, *person));
-  Desk desk(services.changes, publication, *person);
+  RETURN_IF_ERROR(services.admission.countDeskRequest(*person));
+  Desk desk(services.changes, services.admission, publication, *person);
   return askDesk(desk, request);
 }
 
 }  // namespace
-
-Status admitAtDesk(const PageServices& services, const Site& site, Caller person) {
-  person.subject.insert(0, "desk ");
-  return admitCall(services, site, person);
-}
 
 std::optional<Response> serveApprovalsApi(const PageServices& services, Authority& authority,
                                           const Request& request, const Site& site,

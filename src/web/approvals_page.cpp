@@ -1,36 +1,37 @@
-// The approvals desk: what waits, and what has been done.
+// The /approvals page, which shows waiting proposals and the history of changes.
 #include "approvals/desk.h"
 #include "http/url.h"
-#include "web/approvals_api.h"
+#include "web/page_request.h"
 #include "web/proposal_view.h"
 
 namespace postern {
 namespace {
 
-// A form names one proposal by its button, or several by their boxes.
+// A form names one proposal by its button, or several by their checkboxes.
 Result<Json> decideFromForm(const PageRequest& visit, Desk& desk) {
   Strings ids;
-  std::string action = fieldValue(visit.form, "selected");
+  std::optional<DeskDecision> decision = decisionNamed(fieldValue(visit.form, "selected"));
   for (const auto& [name, value] : visit.form) {
     if (name == "id" && !contains(ids, value)) ids.push_back(value);
   }
-  for (const char* one : {"approve", "reject", "undo"}) {
-    if (!hasField(visit.form, one)) continue;
-    action = one;
-    ids = {fieldValue(visit.form, one)};
+  const std::map<DeskDecision, std::string> done{{DeskDecision::Approve, "Approved"},
+                                                 {DeskDecision::Reject, "Rejected"},
+                                                 {DeskDecision::Undo, "Undone"}};
+  for (const auto& [button, word] : done) {
+    if (!hasField(visit.form, decisionName(button))) continue;
+    decision = button;
+    ids = {fieldValue(visit.form, decisionName(button))};
   }
-  const std::map<std::string, std::string> done{
-      {"approve", "Approved"}, {"reject", "Rejected"}, {"undo", "Undone"}};
-  if (!done.contains(action) || std::ssize(ids) > Desk::kPageSize)
+  if (!decision || std::ssize(ids) > Desk::kPageSize)
     return fail(Code::BadRequest, "Choose Approve, Reject or Undo.");
   Json outcomes = Json::array();
   if (ids.empty())
     outcomes.push_back({{"bad", true}, {"text", "Tick the proposals that you mean first."}});
   for (const std::string& id : ids) {
-    const auto decided = desk.decide(action, id, fieldValue(visit.form, "hash." + id));
+    const auto decided = desk.decide(*decision, id, fieldValue(visit.form, "hash." + id));
     outcomes.push_back(
         {{"bad", !decided},
-         {"text", decided ? fmt::format("{}: {}.", done.at(action), proposalTitle(*decided))
+         {"text", decided ? fmt::format("{}: {}.", done.at(*decision), proposalTitle(*decided))
                           : refusalText(decided.error())}});
   }
   return outcomes;
@@ -47,12 +48,12 @@ Json cardsOf(const Json& listing, const Catalog& view) {
 Result<Response> approvalsPage(const PageRequest& visit) {
   if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
   const Caller& person = visit.session->caller;
-  const Status admitted = admitAtDesk(visit.services, visit.site, person);
+  const Status admitted = visit.services.admission.countDeskRequest(person);
   if (!admitted && admitted.error().code == Code::RateLimited)
     return visit.message(429, "Too many requests", admitted.error().message)
         .add("Retry-After", "60");
   RETURN_IF_ERROR(admitted);
-  Desk desk(visit.services.changes, *visit.publication, person);
+  Desk desk(visit.services.changes, visit.services.admission, *visit.publication, person);
   const std::string id = fieldValue(visit.query, "id");
   const bool is_history = hasField(visit.query, "history");
   const int64_t page =

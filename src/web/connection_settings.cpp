@@ -1,7 +1,7 @@
 #include "web/connection_settings.h"
 
 #include "http/url.h"
-#include "sources/postgres/migration/installation.h"
+#include "sources/sources.h"
 #include "web/render.h"
 #include "writes/connections.h"
 #include "writes/kept_settings.h"
@@ -11,15 +11,16 @@ namespace {
 
 constexpr size_t kActivitiesOfOneClient = 15;
 
-const Fields& modeLabels() {
-  static const Fields labels{{"full", "Reads and changes"},
-                             {"propose_only", "Only proposes changes"},
-                             {"read_only", "Read-only"},
-                             {"paused", "Paused"}};
+const std::map<ConnectionMode, std::string>& modeLabels() {
+  static const std::map<ConnectionMode, std::string> labels{
+      {ConnectionMode::Full, "Reads and changes"},
+      {ConnectionMode::ProposeOnly, "Only proposes changes"},
+      {ConnectionMode::ReadOnly, "Read-only"},
+      {ConnectionMode::Paused, "Paused"}};
   return labels;
 }
 
-Party partyOf(const Caller& person, const std::string& client) {
+Party connectionOf(const Caller& person, const std::string& client) {
   return {person.tenant.id, person.user.value().id, client};
 }
 
@@ -27,22 +28,22 @@ LocalDay todayOf(const PageRequest& visit) {
   return {visit.publication->settings().time_zone, visit.services.auth.clock.now()};
 }
 
-Status reconcile(Transaction& books, const PageRequest& visit, const Caller& person) {
-  return reconcileSettings(visit.services.changes.store, books, partyOf(person, ""),
+Status reconcile(Transaction& tables, const PageRequest& visit, const Caller& person) {
+  return reconcileSettings(visit.services.changes.store, tables, connectionOf(person, ""),
                            todayOf(visit));
 }
 
-Status changeSettings(Transaction& books, const PageRequest& visit, const Caller& person,
+Status changeSettings(Transaction& tables, const PageRequest& visit, const Caller& person,
                       const std::function<Status(Transaction&)>& change) {
-  RETURN_IF_ERROR(reconcile(books, visit, person));
-  RETURN_IF_ERROR(change(books));
-  return reconcile(books, visit, person);
+  RETURN_IF_ERROR(reconcile(tables, visit, person));
+  RETURN_IF_ERROR(change(tables));
+  return reconcile(tables, visit, person);
 }
 
-Result<Json> usageValues(Transaction& books, const PageRequest& visit, const Caller& person) {
+Result<Json> usageValues(Transaction& tables, const PageRequest& visit, const Caller& person) {
   const Time now = visit.services.auth.clock.now();
-  ASSIGN_OR_RETURN(auto used, usageToday(books, partyOf(person, ""), todayOf(visit)));
-  ASSIGN_OR_RETURN(const int64_t waiting, proposalsWaiting(books, partyOf(person, ""), now));
+  ASSIGN_OR_RETURN(auto used, usageToday(tables, connectionOf(person, ""), todayOf(visit)));
+  ASSIGN_OR_RETURN(const int64_t waiting, proposalsWaiting(tables, connectionOf(person, ""), now));
   Json lines = Json::array();
   const auto add = [&](const std::string& what, int64_t count, int64_t most) {
     lines.push_back({{"what", what}, {"used", count}, {"most", most}});
@@ -95,11 +96,11 @@ Json activityValues(const std::vector<Activity>& activities, const std::string& 
   return lines.empty() ? Json() : Json{{"lines", std::move(lines)}};
 }
 
-Status ifPoliciesLook(const PageRequest& visit, const Caller& person,
-                      const std::function<Status(Transaction&)>& work) {
-  if (visit.publication->surface().catalog.dialect != Dialect::Postgres) return {};
-  const auto change = [&](Transaction& books) {
-    return changeSettings(books, visit, person, work);
+Status ifDatabaseEnforces(const PageRequest& visit, const Caller& person,
+                          const std::function<Status(Transaction&)>& work) {
+  if (!canEnforce(*visit.publication)) return {};
+  const auto change = [&](Transaction& tables) {
+    return changeSettings(tables, visit, person, work);
   };
   return visit.services.changes.source.edit(*visit.publication, person, [&](Editor& editor) {
     return ifProposalTablesExist(editor, change);
@@ -113,23 +114,25 @@ Status addConnectionSettings(const PageRequest& visit, const Caller& person, Jso
   return visit.services.changes.withProposalTables(
       *visit.publication, person, [&](Editor& editor) -> Status {
         RETURN_IF_ERROR(reconcile(editor.proposalTables(), visit, person));
-        ASSIGN_OR_RETURN(auto modes, modesOf(editor.proposalTables(), partyOf(person, "")));
+        ASSIGN_OR_RETURN(auto modes, modesOf(editor.proposalTables(), connectionOf(person, "")));
         ASSIGN_OR_RETURN(const auto activities,
-                         recentActivity(editor.proposalTables(), partyOf(person, "")));
+                         recentActivity(editor.proposalTables(), connectionOf(person, "")));
         ASSIGN_OR_RETURN(values["usage"], usageValues(editor.proposalTables(), visit, person));
         for (Json& connection : values["connections"]) {
           const std::string client = textMember(connection, "client_id");
-          if (!modes[client].empty() && modes[client] != "full")
-            connection["limited"] = fieldValue(modeLabels(), modes[client]);
+          const bool is_set = modes.contains(client);
+          if (modes[client] != ConnectionMode::Full)
+            connection["limited"] = modeLabels().at(modes[client]);
           connection["activity"] = activityValues(activities, client);
           for (const auto& [mode, label] : modeLabels()) {
-            const bool is_moot =
-                connection["writes"] == false && mode != "full" && mode != "paused";
+            const bool is_moot = connection["writes"] == false && mode != ConnectionMode::Full &&
+                                 mode != ConnectionMode::Paused;
             if (is_moot) continue;
             connection["settings"]["modes"].push_back(
-                {{"mode", mode},
-                 {"chosen", modes[client] == mode},
-                 {"label", connection["writes"] == false && mode == "full" ? "Reads" : label}});
+                {{"mode", modeName(mode)},
+                 {"chosen", is_set && modes[client] == mode},
+                 {"label", connection["writes"] == false && mode == ConnectionMode::Full ? "Reads"
+                                                                                         : label}});
           }
         }
         return {};
@@ -138,24 +141,25 @@ Status addConnectionSettings(const PageRequest& visit, const Caller& person, Jso
 
 Status changeMode(const PageRequest& visit, const Caller& person, const Json& connections) {
   const std::string client = fieldValue(visit.form, "configure");
-  std::string mode = fieldValue(visit.form, "mode");
+  const auto chosen = modeNamed(fieldValue(visit.form, "mode"));
   const auto connection = std::find_if(connections.begin(), connections.end(),
                                        [&](const Json& one) { return one["client_id"] == client; });
-  if (!visit.publication->isWritable() || connection == connections.end() ||
-      !hasField(modeLabels(), mode))
+  if (!visit.publication->isWritable() || connection == connections.end() || !chosen)
     return fail(Code::NotFound, "You have no such connection, or there is no such setting.");
+  ConnectionMode mode = *chosen;
   // Supabase has no scope for writing, so only this keeps such a token from writing to its API.
-  if (visit.site.provider().isSupabase() && (*connection)["writes"] == false && mode != "paused")
-    mode = "read_only";
-  AuditRecord record{.event = "settings", .method = mode};
+  if (visit.site.provider().isSupabase() && (*connection)["writes"] == false &&
+      mode != ConnectionMode::Paused)
+    mode = ConnectionMode::ReadOnly;
+  AuditRecord record{.event = "settings", .method = std::string(modeName(mode))};
   record.setCaller(person);
   record.client = client;
   WriteContext& changes = visit.services.changes;
   RETURN_IF_ERROR(
       changes.recorded(*visit.publication, record, [&](AuditRecord& /*outcome*/) -> Result<Json> {
         RETURN_IF_ERROR(changes.withProposalTables(*visit.publication, person, [&](Editor& editor) {
-          return changeSettings(editor.proposalTables(), visit, person, [&](Transaction& books) {
-            return setMode(books, partyOf(person, client), mode);
+          return changeSettings(editor.proposalTables(), visit, person, [&](Transaction& tables) {
+            return setMode(tables, connectionOf(person, client), mode);
           });
         }));
         return Json();
@@ -164,20 +168,20 @@ Status changeMode(const PageRequest& visit, const Caller& person, const Json& co
 }
 
 Status noteDisconnect(const PageRequest& visit, const Caller& person, const std::string& client) {
-  return ifPoliciesLook(visit, person, [&](Transaction& books) {
-    return markDisconnected(books, partyOf(person, client), visit.services.auth.clock.now());
+  return ifDatabaseEnforces(visit, person, [&](Transaction& tables) {
+    return markDisconnected(tables, connectionOf(person, client), visit.services.auth.clock.now());
   });
 }
 
 Status noteConsent(const PageRequest& visit, const Caller& person, const std::string& client,
                    std::optional<bool> writes) {
-  const Party party = partyOf(person, client);
-  return ifPoliciesLook(visit, person, [&](Transaction& books) -> Status {
-    ASSIGN_OR_RETURN(auto modes, modesOf(books, party));
-    if (writes == false) RETURN_IF_ERROR(setMode(books, party, "read_only"));
-    if (writes == true && modes[client] == "read_only")
-      RETURN_IF_ERROR(setMode(books, party, "full"));
-    return markConnected(books, party);
+  const Party connection = connectionOf(person, client);
+  return ifDatabaseEnforces(visit, person, [&](Transaction& tables) -> Status {
+    ASSIGN_OR_RETURN(auto modes, modesOf(tables, connection));
+    if (writes == false) RETURN_IF_ERROR(setMode(tables, connection, ConnectionMode::ReadOnly));
+    if (writes == true && modes[client] == ConnectionMode::ReadOnly)
+      RETURN_IF_ERROR(setMode(tables, connection, ConnectionMode::Full));
+    return markConnected(tables, connection);
   });
 }
 

@@ -27,7 +27,7 @@ Json shownValue(const Json& value) {
           {"faint", value.is_null()}};
 }
 
-// The fields that any of these rows has, in the entity's own order.
+// Returns the fields that any of these rows has, in the entity's own order.
 Strings fieldsIn(const std::vector<const Json*>& changes, const Entity* entity) {
   Strings names;
   for (const Json* change : changes) {
@@ -46,7 +46,7 @@ Strings fieldsIn(const std::vector<const Json*>& changes, const Entity* entity) 
   return names;
 }
 
-// Its key, and the first text that it has, which is most often a name.
+// Labels a row by its key and its first text, which is most often a name.
 std::string rowLabel(const Json& row, const Entity* entity) {
   if (entity == nullptr) return "A record";
   Strings parts;

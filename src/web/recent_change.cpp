@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-// When the person last connected an assistant before `change`.
+// Returns when the person last connected an assistant before `change`.
 Result<std::optional<Time>> lastConnectedBefore(Transaction& reading, const Session& session,
                                                 Time change, Time now) {
   ASSIGN_OR_RETURN(const auto grants, listConnections(reading, session.account, now));
@@ -24,9 +24,9 @@ Result<std::optional<Time>> lastConnectedBefore(Transaction& reading, const Sess
   return last;
 }
 
-// What one person's assistants have under one publication.
-struct Reach {
-  Reach(const Publication& publication, const Caller& person) {
+// The tools, entities and rules that one person's assistants have under one publication.
+struct RoleAccess {
+  RoleAccess(const Publication& publication, const Caller& person) {
     const RoleView& view = publication.viewFor(person);
     const Toolbox toolbox(publication, view, true);
     for (const Tool& tool : toolbox.tools()) tools.push_back(tool.name);
@@ -47,8 +47,8 @@ struct Reach {
     }
   }
 
-  // Lines for all that this has and the other lacks.
-  Strings beyond(const Reach& other) const {
+  // Returns a line for each thing that this has and `other` lacks.
+  Strings beyond(const RoleAccess& other) const {
     const auto lacking = [](Strings names, const Strings& others) {
       std::erase_if(names, [&](const std::string& name) { return contains(others, name); });
       return join(names, ", ");
@@ -65,11 +65,11 @@ struct Reach {
   }
 
   Strings tools;
-  std::map<std::string, Strings> parts;  // By entity: its writes and fields.
+  std::map<std::string, Strings> parts;  // Each entity's writes and fields.
   std::map<std::string, Json> rules;
 };
 
-Json personalChanges(const Reach& before, const Reach& after, bool was_connected) {
+Json personalChanges(const RoleAccess& before, const RoleAccess& after, bool was_connected) {
   Json lines = Json::array();
   const auto add = [&](const char* label, const std::string& text) {
     lines.push_back({{"label", label}, {"text", text}});
@@ -107,8 +107,8 @@ Result<Json> recentChangeValues(const PageRequest& visit) {
         const PublicationPtr before,
         Publication::make(since, since, std::move(earlier.settings), std::move(earlier.surface)));
     const Caller& person = visit.session->caller;
-    const Json lines =
-        personalChanges(Reach(*before, person), Reach(live, person), connected.has_value());
+    const Json lines = personalChanges(RoleAccess(*before, person), RoleAccess(live, person),
+                                       connected.has_value());
     values["yours"] = lines.empty() ? Json() : Json{{"lines", lines}};
     return values;
   });

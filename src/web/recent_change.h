@@ -4,9 +4,9 @@
 
 namespace postern {
 
-/// The latest change to the surface, for /connect; null if there has been none. A person is told
-/// only of their own role's part. What was taken away is named only to one who was connected when
-/// it was there, since to anyone else hidden must look like absent.
+/// Describes the latest change to the surface for /connect, or returns null if there has been none.
+/// A person is told only of their own role's part. What was removed is named only to someone who
+/// was connected while it was there, because to anyone else hidden must look like absent.
 Result<Json> recentChangeValues(const PageRequest& visit);
 
 }  // namespace postern

@@ -12,23 +12,27 @@
 namespace postern {
 namespace {
 
-// The refusal of a constraint, once it is put in words. Others are in words already.
+// Words a constraint's refusal for the caller. Any other error is returned as it is.
 Error explained(Error error, Editor& editor, const WritePlan& plan) {
   const auto violation = std::exchange(editor.violation, {});
-  const auto shape = editor.shapeOf(*plan.permit().target.table);
+  const auto shape = editor.shapeOf(plan.permit().table());
   if (error.code != Code::Constraint || !violation || !shape) return error;
-  return explainViolation(*violation, plan.permit(), **shape, plan.operation() == "delete");
+  return explainViolation(*violation, plan.permit(), **shape,
+                          plan.operation() == WriteOperation::Delete);
 }
 
-// Creates or updates.
-class Writing {
+// Runs the steps of a create or an update, and checks each row before and after it is written.
+class CreateOrUpdate {
  public:
-  Writing(Editor& editor, const WritePlanner& planner, const WritePlan& plan)
+  CreateOrUpdate(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+                 TriggerCheck& triggers)
       : editor_(editor),
         plan_(plan),
         permit_(plan.permit()),
-        table_(*permit_.target.table),
-        checks_(editor, planner) {}
+        table_(permit_.table()),
+        checks_(editor, planner),
+        side_effects_(triggers.sideEffects()),
+        rows_(editor, triggers) {}
 
   Result<Outcome> run() {
     RETURN_IF_ERROR(side_effects_.start(editor_));
@@ -37,7 +41,7 @@ class Writing {
         return inRecord(explained(std::move(written.error()), editor_, plan_), i,
                         plan_.steps().size());
     }
-    ASSIGN_OR_RETURN(outcome_.lasting, side_effects_.finish(editor_));
+    ASSIGN_OR_RETURN(outcome_.cannot_undo, side_effects_.finish(editor_));
     return std::move(outcome_);
   }
 
@@ -50,7 +54,7 @@ class Writing {
       effect.given.push_back(name);
     }
     const Cells none;
-    if (plan_.operation() == "update") {
+    if (plan_.operation() == WriteOperation::Update) {
       ASSIGN_OR_RETURN(effect.before, checks_.findById(permit_, step.id));
       if (!updated_.insert(encodeCells(cellsOf(effect.before->cells, table_.key))).second)
         return fail(Code::InvalidArgument, "That id is given twice.");
@@ -67,8 +71,8 @@ class Writing {
 
     Cells written;
     const auto store = [&]() -> Result<bool> {
-      ASSIGN_OR_RETURN(written, effect.before ? rows_.update(permit_.target, *effect.before, values)
-                                              : rows_.insert(permit_.target, values));
+      ASSIGN_OR_RETURN(written, effect.before ? rows_.update(permit_, *effect.before, values)
+                                              : rows_.insert(permit_, values));
       return true;
     };
     if (conditionOn(permit_, chosen) == nullptr) {
@@ -81,9 +85,9 @@ class Writing {
     ASSIGN_OR_RETURN(effect.after, checks_.findWritten(permit_, written, tests));
     rows_.noteBasesIn(effect);
     RETURN_IF_ERROR(checkParentsOfBases(cellsOf(row, chosen)));
-    // Now with the parts of a key that were left to their defaults.
+    // A foreign key is checked again, now that the database has filled in its defaults.
     if (!effect.before) RETURN_IF_ERROR(checks_.checkParents(table_, effect.after->cells, chosen));
-    if (!effect.before && permit_.exposure->blind_create)
+    if (!effect.before && permit_.exposure().blind_create)
       RETURN_IF_ERROR(withholdIfUnreadable(effect));
     RETURN_IF_ERROR(account(effect, written));
     outcome_.effects.push_back(std::move(effect));
@@ -108,13 +112,13 @@ class Writing {
     return {};
   }
 
-  // What the database adds to a new row is for those who can read it.
+  // Whoever cannot read a new row is shown only its key and the values that they gave.
   Status withholdIfUnreadable(Effect& effect) {
     RowImage& row = effect.after.value();
     ASSIGN_OR_RETURN(const bool is_readable, editor_.exists(table_, cellsOf(row.cells, table_.key),
-                                                            permit_.target.readable));
+                                                            permit_.target().readable));
     if (is_readable) return {};
-    for (const Field& field : permit_.target.shown->fields) {
+    for (const Field& field : permit_.target().shown->fields) {
       if (!contains(effect.given, field.name) && !contains(table_.key, field.name))
         row.shown.erase(field.name);
     }
@@ -127,7 +131,7 @@ class Writing {
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table_));
     for (const ForeignKey& key : shape->dependents) {
       if (cellsOf(effect.before->cells, key.parent_columns) != cellsOf(written, key.parent_columns))
-        side_effects_.watch(key, false);
+        side_effects_.forbidSurplus(key, false);
     }
     return {};
   }
@@ -137,13 +141,13 @@ class Writing {
   const Permit& permit_;
   const Entity& table_;
   RowChecks checks_;
-  SideEffects side_effects_;
-  RowWrites rows_{editor_, side_effects_};
+  SideEffects& side_effects_;
+  RowWrites rows_;
   Outcome outcome_;
   std::set<std::string> updated_;
 };
 
-// For an undo to tell a migration from an edit.
+// Records the columns' types, so that an undo can tell a migration from an edit.
 Status noteTypes(Editor& editor, const WritePlanner& planner, std::vector<Effect>& effects) {
   std::set<std::string> noted;
   for (Effect& effect : effects) {
@@ -157,32 +161,40 @@ Status noteTypes(Editor& editor, const WritePlanner& planner, std::vector<Effect
 
 Status tryUndo(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
                Outcome& outcome) {
-  ASSIGN_OR_RETURN(const TableShape* shape, editor.shapeOf(*plan.permit().target.table));
-  if (!outcome.lasting.empty() || shape->may_end_transaction) return {};
+  ASSIGN_OR_RETURN(const TableShape* shape, editor.shapeOf(plan.permit().table()));
+  if (!outcome.cannot_undo.empty() || shape->may_end_transaction) return {};
   return editor.attempt([&]() -> Result<bool> {
-    if (!revertWrite(editor, planner, plan, outcome.effects))
-      outcome.lasting = "The database would not let this person put the rows back as they were.";
+    if (!undoWrite(editor, planner, plan, outcome.effects))
+      outcome.cannot_undo =
+          "The database would not let this person put the rows back as they were.";
     return false;
   });
 }
 
 Result<Outcome> writeRows(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
   editor.violation.reset();
-  RETURN_IF_ERROR(editor.shapeOf(*plan.permit().target.table));  // While it can still be asked for.
-  auto outcome = plan.operation() == "delete" ? applyDeletion(editor, planner, plan)
-                                              : Writing(editor, planner, plan).run();
-  if (outcome) return outcome;
-  return fail(explained(std::move(outcome.error()), editor, plan));
+  // A failed statement may end the transaction, and explaining it needs the shape.
+  RETURN_IF_ERROR(editor.shapeOf(plan.permit().table()));
+  Outcome outcome;
+  TriggerCheck triggers(editor, planner);
+  Status written = triggers.run([&]() -> Status {
+    ASSIGN_OR_RETURN(outcome, plan.operation() == WriteOperation::Delete
+                                  ? applyDeletion(editor, planner, plan, triggers)
+                                  : CreateOrUpdate(editor, planner, plan, triggers).run());
+    return {};
+  });
+  if (written) return outcome;
+  return fail(explained(std::move(written.error()), editor, plan));
 }
 
 }  // namespace
 
 Result<Outcome> applyWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
   ASSIGN_OR_RETURN(Outcome outcome, writeRows(editor, planner, plan));
-  RETURN_IF_ERROR(markParents(editor, planner, outcome.effects, false));
+  RETURN_IF_ERROR(fingerprintParents(editor, planner, outcome.effects, false));
   RETURN_IF_ERROR(noteTypes(editor, planner, outcome.effects));
-  // Many views take one operation and not its opposite.
-  if (plan.permit().target.table->is_view) RETURN_IF_ERROR(tryUndo(editor, planner, plan, outcome));
+  // Many views accept an operation but not its opposite, so the undo is tried at once.
+  if (plan.permit().table().is_view) RETURN_IF_ERROR(tryUndo(editor, planner, plan, outcome));
   return outcome;
 }
 
@@ -194,7 +206,7 @@ Result<Outcome> tryWrite(Editor& editor, const WritePlanner& planner, const Writ
     if (tries_undo) RETURN_IF_ERROR(tryUndo(editor, planner, plan, outcome));
     return false;
   }));
-  RETURN_IF_ERROR(markParents(editor, planner, outcome.effects, true));
+  RETURN_IF_ERROR(fingerprintParents(editor, planner, outcome.effects, true));
   return outcome;
 }
 

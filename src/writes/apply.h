@@ -4,12 +4,12 @@
 
 namespace postern {
 
-/// Makes the change as whoever the editor acts as, and says what it did. If it fails, part may be
-/// written: call it within Editor::attempt.
+/// Makes the change with the rights of whoever the editor acts as, and returns what it did. After a
+/// failure part may be written, so call this within Editor::attempt.
 Result<Outcome> applyWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan);
 
-/// Makes the change, and if asked its undo, and takes both back. `lasting` also says if the undo
-/// failed.
+/// Makes the change as a trial, and rolls it back. With `tries_undo` it also tries the undo, and
+/// reports a failure of that in `cannot_undo`.
 Result<Outcome> tryWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
                          bool tries_undo);
 

@@ -3,14 +3,14 @@
 #include "base/time_zone.h"
 #include "writes/records.h"
 
-// What one person may do in a day of `time_zone`, through all their clients together.
+// Daily limits on what one person's assistants may do, counted across all their clients.
 namespace postern {
 
 constexpr std::string_view kProposalsKind = "proposals";
 
 inline std::string createKind(const std::string& entity) { return "create " + entity; }
 
-/// A moment, and the day in which it is counted.
+/// A moment, with the number and the end of its day in the config's time zone.
 struct LocalDay {
   LocalDay(const TimeZone& zone, Time time)
       : now(time), number(zone.dayOf(time)), end(zone.startOfDay(number + 1)) {}
@@ -20,26 +20,27 @@ struct LocalDay {
   Time end;
 };
 
-/// Makes the person's other changes, and proposals that go straight to the database, wait for the
-/// end of this transaction.
-Status lockPerson(Transaction& tables, const Party& party, const LocalDay& day);
+/// Makes the person's other changes wait until this transaction ends. That includes proposals which
+/// a token inserts straight into the database.
+Status lockPerson(Transaction& tables, const Party& connection, const LocalDay& day);
 
-/// Each refuses with OverLimit, saying when it resets.
-Status chargeCreates(Transaction& tables, const Party& party, const WritePlan& plan,
+/// Each of these counts against a daily limit. Past it, they refuse with OverLimit and say when it
+/// resets.
+Status chargeCreates(Transaction& tables, const Party& connection, const WritePlan& plan,
                      const LocalDay& day);
-Status chargeProposal(Transaction& tables, const Party& party, const Limits& limits,
+Status chargeProposal(Transaction& tables, const Party& connection, const Limits& limits,
                       const LocalDay& day);
 
 /// Takes back what chargeCreates counted on that day.
-Status refundCreates(Transaction& tables, const Party& party, const WritePlan& plan,
+Status refundCreates(Transaction& tables, const Party& connection, const WritePlan& plan,
                      const LocalDay& day);
 
-/// Deletes the person's counts from before the day before.
-Status pruneUsage(Transaction& tables, const Party& party, const LocalDay& day);
+/// Deletes the person's counts for the days before yesterday.
+Status pruneUsage(Transaction& tables, const Party& connection, const LocalDay& day);
 
-/// By kind: kProposalsKind, or createKind of an entity.
-Result<std::map<std::string, int64_t>> usageToday(Transaction& tables, const Party& party,
+/// Returns the day's counts by kind, which is kProposalsKind or the createKind of an entity.
+Result<std::map<std::string, int64_t>> usageToday(Transaction& tables, const Party& connection,
                                                   const LocalDay& day);
-Result<int64_t> proposalsWaiting(Transaction& tables, const Party& party, Time now);
+Result<int64_t> proposalsWaiting(Transaction& tables, const Party& connection, Time now);
 
 }  // namespace postern

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kLargestFunctionArguments = 100'000;
 
-// As a tool's `id` takes it. Null if the row lacks a part of its key.
+// Returns the row's key in the form of a tool's `id`, or null if a part of it is missing.
 Json idOfRow(const Entity& table, const Json& row) {
   Json id = Json::object();
   for (const std::string& name : table.key) {
@@ -68,20 +68,21 @@ Status CheckedWrite::checkCall(const WriteRequest& request) {
 Status CheckedWrite::checkWrite(const WriteRequest& request) {
   ASSIGN_OR_RETURN(plan_, planner_.plan(request));
   const Permit& permit = plan_.value().permit();
-  is_direct_ = permit.is_direct;
-  if (permit.exposure->handlers.contains(request.operation))
-    call_ = {permit.exposure->handlers.at(request.operation),
-             publication_.surface().toolName(request.operation, request.entity)};
+  is_direct_ = permit.isDirect();
+  const std::string& operation = operationName(request.operation);
+  if (permit.exposure().handlers.contains(operation))
+    call_ = {permit.exposure().handlers.at(operation),
+             publication_.surface().toolName(operation, request.entity)};
   return {};
 }
 
-Status CheckedWrite::charge(Transaction& tables, const Party& party, Time now) const {
-  return plan_ ? chargeCreates(tables, party, *plan_, dayAt(now)) : Status();
+Status CheckedWrite::charge(Transaction& tables, const Party& connection, Time now) const {
+  return plan_ ? chargeCreates(tables, connection, *plan_, dayAt(now)) : Status();
 }
 
-Status CheckedWrite::checkReach(Editor& editor) const {
-  if (!plan_ || plan_->operation() == "create") return {};
-  const Target& target = plan_->permit().target;
+Status CheckedWrite::checkAssistantCanRead(Editor& editor) const {
+  if (!plan_ || plan_->operation() == WriteOperation::Create) return {};
+  const Target& target = plan_->permit().target();
   if (!target.table->meetsRls()) return {};
   editor.actAs(caller_, true);
   for (size_t i = 0; i < plan_->steps().size(); ++i) {
@@ -94,13 +95,13 @@ Status CheckedWrite::checkReach(Editor& editor) const {
 }
 
 Result<Outcome> CheckedWrite::dryRun(Editor& editor) {
-  if (!plan_) return Outcome{.lasting = kDoneByApplication};
+  if (!plan_) return Outcome{.cannot_undo = kDoneByApplication};
   const WritePlan& plan = *plan_;
   editor.actAs(caller_, false);
-  // A handler's write is made and taken back too, so that every rule judges the row as it would be.
+  // A handled write is tried in SQL too, so that every rule can test the row as it would be.
   ASSIGN_OR_RETURN(Outcome outcome, tryWrite(editor, planner_, plan, !isHandled()));
   if (!isHandled()) return outcome;
-  outcome.lasting = kDoneByApplication;
+  outcome.cannot_undo = kDoneByApplication;
   dry_run_ = outcome.effects;
   call_.body = handlerBody();
   return outcome;
@@ -112,10 +113,10 @@ Result<Outcome> CheckedWrite::apply(Editor& editor, bool as_assistant) {
   return applyWrite(editor, planner_, plan_.value());
 }
 
-// Ids are those of the rows that were judged, however the assistant spelt them.
+// The ids come from the rows that were checked, however the assistant spelt them.
 Json CheckedWrite::handlerBody() const {
   const WritePlan& plan = plan_.value();
-  const Entity& table = *plan.permit().target.table;
+  const Entity& table = plan.permit().table();
   WriteRequest request{table.name, plan.operation()};
   for (const Effect& effect : dry_run_) {
     if (effect.is_cascade) continue;
@@ -126,10 +127,10 @@ Json CheckedWrite::handlerBody() const {
   return request.encode();
 }
 
-// Nothing of a handler's answer is shown, since it knows no field rules. A row that cannot be read
-// back stays as it was rehearsed.
+// Replaces the dry run's rows in `diff` with what the database now holds, where that can be read.
+// The handler's own answer is never shown, because field rules have not been applied to it.
 void CheckedWrite::readBack(Editor& editor, const Json& reply, Json& diff) const {
-  const Target& target = plan_.value().permit().target;
+  const Target& target = plan_.value().permit().target();
   const Json& ids = member(reply, "ids");
   editor.actAs(caller_, false);
   for (size_t i = 0; i < diff.size(); ++i) {
@@ -140,16 +141,16 @@ void CheckedWrite::readBack(Editor& editor, const Json& reply, Json& diff) const
     if (id.is_null()) continue;
     (void)editor.attempt([&]() -> Result<bool> {
       ASSIGN_OR_RETURN(Filter match, matchId(*target.shown, id));
-      ASSIGN_OR_RETURN(
-          const auto rows,
-          editor.find(target, {}, Filter::all({std::move(match), target.readable}), {}, 1));
+      ASSIGN_OR_RETURN(const auto rows,
+                       editor.find(target, {}, Filter::all({std::move(match), target.readable})));
       if (!rows.empty()) change["after"] = rows[0].shown;
       return false;
     });
   }
 }
 
-Status CheckedWrite::settle(Editor& editor, WriteRecord& record, const Result<Json>& reply) const {
+Status CheckedWrite::recordAnswer(Editor& editor, WriteRecord& record,
+                                  const Result<Json>& reply) const {
   Transaction& tables = editor.proposalTables();
   const Time charged_at = record.decided_at.value();
   if (reply) {
@@ -160,12 +161,13 @@ Status CheckedWrite::settle(Editor& editor, WriteRecord& record, const Result<Js
         charged_at + std::chrono::days(publication_.settings().approvals.undo_days);
     RETURN_IF_ERROR(saveDetails(tables, record, "", dry_run_));
     if (!plan_) RETURN_IF_ERROR(saveResult(tables, record.id, *reply));
-    return settleRecord(tables, record, "applied");
+    return resolveUnconfirmed(tables, record, RecordStatus::Applied);
   }
   if (reply.error().code == Code::OutcomeUnknown) return {};
-  if (plan_) RETURN_IF_ERROR(refundCreates(tables, record.party, *plan_, dayAt(charged_at)));
+  if (plan_) RETURN_IF_ERROR(refundCreates(tables, record.connection, *plan_, dayAt(charged_at)));
   const bool can_wait = reply.error().code == Code::Unavailable && !record.isDirect();
-  return settleRecord(tables, record, can_wait ? "pending" : "failed");
+  return resolveUnconfirmed(tables, record,
+                            can_wait ? RecordStatus::Pending : RecordStatus::Failed);
 }
 
 Result<Json> CheckedWrite::dispatch(WriteContext& context, WriteRecord& record,
@@ -174,19 +176,20 @@ Result<Json> CheckedWrite::dispatch(WriteContext& context, WriteRecord& record,
   call_.change = record.id;
   call_.approved_by = record.decided_by;
   Caller asker = caller_;
-  asker.client = record.party.client;
+  asker.client = record.connection.client;
   Result<Json> reply = callHandler(context, publication_.settings(), asker, call_);
   const Status noted =
       context.withProposalTables(publication_, caller_, [&](Editor& editor) -> Status {
         Activity activity = activityOn(record, action, context.clock.now());
         if (!reply) activity.code = reply.error().label();
-        RETURN_IF_ERROR(lockPerson(editor.proposalTables(), record.party, dayAt(activity.time)));
-        RETURN_IF_ERROR(settle(editor, record, reply));
-        return logActivity(editor.proposalTables(), record.party, activity);
+        RETURN_IF_ERROR(
+            lockPerson(editor.proposalTables(), record.connection, dayAt(activity.time)));
+        RETURN_IF_ERROR(recordAnswer(editor, record, reply));
+        return logActivity(editor.proposalTables(), record.connection, activity);
       });
-  // The books then still say kUnconfirmed, but whoever asked is told what happened.
+  // If that failed, the record stays Unconfirmed, but the caller is still told what happened.
   if (!noted) logFault("noting a handler's answer", noted.error());
-  if (reply) record.status = "applied";
+  if (reply) record.status = RecordStatus::Applied;
   return reply;
 }
 

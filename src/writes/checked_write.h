@@ -7,7 +7,7 @@
 
 namespace postern {
 
-/// Why what a handler carries out cannot be undone.
+/// The reason why a change that a handler carries out cannot be undone.
 constexpr const char* kDoneByApplication = "The application's own code carries it out.";
 
 /// A request that has been checked against one person's rights: a write by SQL, a write through a
@@ -23,25 +23,25 @@ class CheckedWrite {
   const Caller& caller() const { return caller_; }
   bool isDirect() const { return is_direct_; }
 
-  /// Whether the application carries it out. Its record is then committed as kUnconfirmed before
-  /// `dispatch`, so that nothing is ever sent twice.
+  /// Returns whether the application's handler carries it out. Its record is then committed as
+  /// Unconfirmed before `dispatch`, so that nothing is ever sent twice.
   bool isHandled() const { return !call_.handler.empty(); }
 
   /// Counts its new records against the day's ceiling.
-  Status charge(Transaction& tables, const Party& party, Time now) const;
+  Status charge(Transaction& tables, const Party& connection, Time now) const;
 
-  /// NotFound if a policy keeps one of the named rows from the assistant. A trial would find it,
-  /// since that runs as the person.
-  Status checkReach(Editor& editor) const;
+  /// Refuses with NotFound if a database policy hides one of the named rows from the assistant. The
+  /// dry run cannot tell, because it runs as the person.
+  Status checkAssistantCanRead(Editor& editor) const;
 
-  /// What it would do. Nothing stays written.
+  /// Returns what the write would do. Nothing stays written.
   Result<Outcome> dryRun(Editor& editor);
 
-  /// Writes it, within Editor::attempt. One that is handled is only rehearsed.
+  /// Makes the write, or only a dry run if it is handled. Call it within Editor::attempt.
   Result<Outcome> apply(Editor& editor, bool as_assistant);
 
-  /// Sends it to its handler, outside any transaction, and settles the record by the answer. Gives
-  /// a function's result. `action` is for the activity log.
+  /// Sends the request to its handler, and updates the record with the answer. Returns a function's
+  /// result. `action` goes into the activity log. Call it outside any transaction.
   Result<Json> dispatch(WriteContext& context, WriteRecord& record, const std::string& action);
 
  private:
@@ -50,22 +50,22 @@ class CheckedWrite {
   Status checkWrite(const WriteRequest& request);
   Json handlerBody() const;
   void readBack(Editor& editor, const Json& reply, Json& diff) const;
-  Status settle(Editor& editor, WriteRecord& record, const Result<Json>& reply) const;
+  Status recordAnswer(Editor& editor, WriteRecord& record, const Result<Json>& reply) const;
 
   const Publication& publication_;
   const Caller caller_;
   const WritePlanner planner_{publication_, caller_};
-  std::optional<WritePlan> plan_;  // Absent for a function.
+  std::optional<WritePlan> plan_;  // A function's call has no plan.
   bool is_direct_ = false;
   HandlerCall call_;
   std::vector<Effect> dry_run_;
 };
 
-/// The function of that name, if the caller has it.
+/// Returns the function of that name, or null if the caller may not use it.
 const AppFunction* functionFor(const Publication& publication, const Caller& caller,
                                std::string_view name);
 
-/// Refuses arguments that are too large, or that depart from the function's schema.
+/// Refuses arguments that are too large, or that do not match the function's schema.
 Status checkFunctionArguments(const AppFunction& function, const Json& arguments);
 
 }  // namespace postern

@@ -7,41 +7,52 @@ namespace {
 
 constexpr int64_t kActivitiesShown = 200;
 constexpr size_t kLongestLoggedName = 200;
+constexpr auto kModeNames =
+    std::to_array<std::string_view>({"full", "propose_only", "read_only", "paused"});
 
-Status changeSetting(Transaction& tables, const Party& party, std::string_view column,
+Status changeSetting(Transaction& tables, const Party& connection, std::string_view column,
                      Parameter value) {
   return tables.enqueue(
       fmt::format(
           "INSERT INTO ai_connection_settings (tenant, user_id, client_id, {0}) VALUES ($1, $2, "
           "$3, $4) ON CONFLICT (tenant, user_id, client_id) DO UPDATE SET {0} = $4",
           column),
-      {party.tenant, party.user, party.client, value});
+      {connection.tenant, connection.user, connection.client, value});
 }
 
 }  // namespace
 
-Result<std::map<std::string, std::string>> modesOf(Transaction& tables, const Party& person) {
+std::string_view modeName(ConnectionMode mode) { return kModeNames.at(size_t(mode)); }
+
+std::optional<ConnectionMode> modeNamed(std::string_view name) {
+  const auto found = std::ranges::find(kModeNames, name);
+  if (found == kModeNames.end()) return {};
+  return ConnectionMode(found - kModeNames.begin());
+}
+
+Result<std::map<std::string, ConnectionMode>> modesOf(Transaction& tables, const Party& person) {
   ASSIGN_OR_RETURN(
       const auto rows,
       tables.query(
           "SELECT client_id, mode FROM ai_connection_settings WHERE tenant = $1 AND user_id = $2",
           {person.tenant, person.user}));
-  std::map<std::string, std::string> modes;
-  for (const StateRow& row : rows) modes[row.text(0)] = row.text(1);
+  std::map<std::string, ConnectionMode> modes;
+  for (const StateRow& row : rows)
+    modes[row.text(0)] = modeNamed(row.text(1)).value_or(ConnectionMode::Paused);
   return modes;
 }
 
-Status setMode(Transaction& tables, const Party& party, std::string_view mode) {
-  return changeSetting(tables, party, "mode", mode);
+Status setMode(Transaction& tables, const Party& connection, ConnectionMode mode) {
+  return changeSetting(tables, connection, "mode", modeName(mode));
 }
 
-Status markDisconnected(Transaction& tables, const Party& party, Time now) {
-  RETURN_IF_ERROR(changeSetting(tables, party, "disconnected", 1));
-  return changeSetting(tables, party, "disconnected_at", now);
+Status markDisconnected(Transaction& tables, const Party& connection, Time now) {
+  RETURN_IF_ERROR(changeSetting(tables, connection, "disconnected", 1));
+  return changeSetting(tables, connection, "disconnected_at", now);
 }
 
-Status markConnected(Transaction& tables, const Party& party) {
-  return changeSetting(tables, party, "disconnected", 0);
+Status markConnected(Transaction& tables, const Party& connection) {
+  return changeSetting(tables, connection, "disconnected", 0);
 }
 
 Activity activityOn(const WriteRecord& record, std::string action, Time now) {
@@ -49,19 +60,19 @@ Activity activityOn(const WriteRecord& record, std::string action, Time now) {
   std::string entity(utf8Prefix(request.entity, kLongestLoggedName));
   std::erase(entity, '\0');
   return {now,
-          record.party.client,
+          record.connection.client,
           std::move(action),
           std::move(entity),
           request.isCall() ? 0 : std::ssize(request.items),
           record.id};
 }
 
-Status logActivity(Transaction& tables, const Party& party, const Activity& activity) {
+Status logActivity(Transaction& tables, const Party& connection, const Activity& activity) {
   return tables.enqueue(
       "INSERT INTO ai_activity_log VALUES ($1, $2, $3, $4, $5, $6, $7, $8, nullif($9, ''), "
       "nullif($10, ''))",
-      {hex(randomBytes(12)), activity.time, party.tenant, party.user, party.client, activity.action,
-       activity.entity, activity.records, activity.change, activity.code});
+      {hex(randomBytes(12)), activity.time, connection.tenant, connection.user, connection.client,
+       activity.action, activity.entity, activity.records, activity.change, activity.code});
 }
 
 Result<std::vector<Activity>> recentActivity(Transaction& tables, const Party& person) {

@@ -2,18 +2,25 @@
 
 #include "writes/records.h"
 
-// Each connection's settings and activity, as the books hold them.
+// Each connection's mode and activity log, which are kept in the proposal tables.
 namespace postern {
 
-/// The modes of a person's clients: "full", "propose_only", "read_only" or "paused". One that is
-/// not listed is "full".
-Result<std::map<std::string, std::string>> modesOf(Transaction& tables, const Party& person);
-Status setMode(Transaction& tables, const Party& party, std::string_view mode);
+/// What a person lets one of their clients do, from the widest to the strictest.
+enum class ConnectionMode { Full, ProposeOnly, ReadOnly, Paused };
 
-/// For the database's own policies, which see tokens that never pass through Postern.
-Status markDisconnected(Transaction& tables, const Party& party, Time now);
-Status markConnected(Transaction& tables, const Party& party);
+/// These convert a mode to and from the name that is stored, such as "propose_only".
+std::string_view modeName(ConnectionMode mode);
+std::optional<ConnectionMode> modeNamed(std::string_view name);
 
+/// Returns the modes of a person's clients, by client. One that is not listed has the mode Full.
+Result<std::map<std::string, ConnectionMode>> modesOf(Transaction& tables, const Party& person);
+Status setMode(Transaction& tables, const Party& connection, ConnectionMode mode);
+
+/// These tell the database's own policies, which also see tokens that never pass through Postern.
+Status markDisconnected(Transaction& tables, const Party& connection, Time now);
+Status markConnected(Transaction& tables, const Party& connection);
+
+/// One line of the log that a person sees at /connect.
 struct Activity {
   Time time;
   std::string client;
@@ -21,13 +28,13 @@ struct Activity {
   std::string entity;
   int64_t records = 0;
   std::string change;
-  std::string code;  ///< Of a refusal.
+  std::string code;  ///< The code of the refusal, if it was refused.
 };
 
 Activity activityOn(const WriteRecord& record, std::string action, Time now);
-Status logActivity(Transaction& tables, const Party& party, const Activity& activity);
+Status logActivity(Transaction& tables, const Party& connection, const Activity& activity);
 
-/// The person's latest, newest first.
+/// Returns the latest activity of all the person's clients, newest first.
 Result<std::vector<Activity>> recentActivity(Transaction& tables, const Party& person);
 
 }  // namespace postern

@@ -4,7 +4,7 @@
 
 #include "audit/chain.h"
 #include "base/log.h"
-#include "sources/postgres/migration/installation.h"
+#include "sources/sources.h"
 #include "state/trusted_time.h"
 #include "writes/ceilings.h"
 
@@ -14,9 +14,9 @@ Status WriteContext::withProposalTables(const Publication& publication, const Ca
                                         const EditWork& work) {
   ASSIGN_OR_RETURN(const Time trusted, trustedTime(store, clock));
   return source.edit(publication, caller, [&](Editor& editor) -> Status {
-    RETURN_IF_ERROR(openProposalTables(editor, publication.surface().catalog.dialect));
+    RETURN_IF_ERROR(openProposalTables(editor, publication.surface().catalog));
     RETURN_IF_ERROR(work(editor));
-    // Last, so that its locks are held briefly.
+    // Purging comes last, so that its locks are held briefly.
     if (caller.user)
       RETURN_IF_ERROR(pruneUsage(editor.proposalTables(), Party::of(caller),
                                  {publication.settings().time_zone, trusted}));

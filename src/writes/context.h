@@ -10,7 +10,7 @@
 
 namespace postern {
 
-/// What writes and the desk work with. Thread-safe; calls block.
+/// The services that writes and the desk use. It is thread-safe, and its calls block.
 struct WriteContext {
   Store& store;
   const Clock& clock;
@@ -19,20 +19,21 @@ struct WriteContext {
   Webhook webhook{store, clock};
   SwitchBoard switches;
   RotatingKey signing_key{store, kHandlerKeyName};
-  std::stop_source stopping;  ///< Gives up requests to handlers and models.
+  std::stop_source stopping;  ///< Cancels requests to handlers and models.
 
-  /// One transaction on the caller's source, with its books there and tidy. `work` may be
-  /// run again from its start: see Editor::isolate.
+  /// Runs `work` in one transaction on the caller's source. It first creates the proposal tables if
+  /// necessary, and afterwards purges their old rows. `work` may be run again: see Editor::isolate.
   Status withProposalTables(const Publication& publication, const Caller& caller,
                             const EditWork& work);
 
-  /// Runs something that may write, between a record of its intent and one of its outcome, both on
-  /// disk. Once `work` has succeeded, so does this. It may add to the second record.
+  /// Runs `work` between two audit records, of its intent and of its outcome, which `work` may add
+  /// to. Without the first record nothing is run. If `work` succeeds, this succeeds even without
+  /// the second.
   Result<Json> recorded(const Publication& publication, AuditRecord record,
                         const std::function<Result<Json>(AuditRecord&)>& work);
 };
 
-/// Where a person decides that proposal. `origin` is this server's.
+/// Returns the address at which a person decides a proposal. `origin` is this server's own.
 std::string reviewUrl(const Settings& settings, std::string_view origin, const std::string& id);
 
 }  // namespace postern

@@ -11,8 +11,9 @@ namespace {
 
 constexpr size_t kMostReachedRows = 5000;
 
-// Whether a search for the key's value finds all that the key itself does. On PostgreSQL a policy
-// or another writer can come between. SQLite matches by the parent's affinity and collation.
+// Returns whether a search for the key's value finds every row that the cascade will. It may not on
+// PostgreSQL, because of policies and other writers, nor on SQLite if the columns differ in
+// affinity or collation.
 bool isFoundExactly(const ForeignKey& key, const Entity& parent, const Entity& child) {
   if (!child.schema.empty()) return false;
   for (size_t i = 0; i < key.columns.size(); ++i) {
@@ -23,34 +24,40 @@ bool isFoundExactly(const ForeignKey& key, const Entity& parent, const Entity& c
   return true;
 }
 
+// Runs the steps of a delete, after following each cascade and checking the rows that it reaches.
 class Deletion {
  public:
-  Deletion(Editor& editor, const WritePlanner& planner, const WritePlan& plan)
-      : editor_(editor), planner_(planner), plan_(plan), checks_(editor, planner) {}
+  Deletion(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+           TriggerCheck& triggers)
+      : editor_(editor),
+        planner_(planner),
+        plan_(plan),
+        checks_(editor, planner),
+        triggers_(triggers) {}
 
-  // Everything is looked at before anything goes: the rights to one row may rest on another.
+  // All rows are checked before any is deleted, because the right to one may depend on another.
   Result<Outcome> run() {
     const Permit& permit = plan_.permit();
     editor_.deferConstraints();
     for (size_t i = 0; i < plan_.steps().size(); ++i) {
       auto row = checks_.findById(permit, plan_.steps()[i].id);
       if (!row) return inRecord(std::move(row.error()), i, plan_.steps().size());
-      RETURN_IF_ERROR(holdIfParent(*permit.target.table, *row));
-      RETURN_IF_ERROR(doom(permit, std::move(*row)));
+      RETURN_IF_ERROR(lockIfParent(permit.table(), *row));
+      RETURN_IF_ERROR(collect(permit, std::move(*row)));
     }
     RETURN_IF_ERROR(side_effects_.start(editor_));
     for (Effect& effect : outcome_.effects) {
       if (effect.is_cascade) continue;
       RowImage& row = effect.before.value();
-      if (orphans_.contains(nameOf(permit, row)))
-        row.version.clear();  // An earlier one may reset it.
-      ASSIGN_OR_RETURN(effect.after, rows_.remove(permit.target, row));
+      if (to_reset_.contains(nameOf(permit, row)))
+        row.version.clear();  // Deleting an earlier row may reset one of this row's keys.
+      ASSIGN_OR_RETURN(effect.after, rows_.remove(permit, row));
       rows_.noteBasesIn(effect);
     }
     RETURN_IF_ERROR(accountForCascades());
-    RETURN_IF_ERROR(addOrphans());
-    ASSIGN_OR_RETURN(const std::string lasting, side_effects_.finish(editor_));
-    if (!lasting.empty()) outcome_.lasting = lasting;
+    RETURN_IF_ERROR(addResetRows());
+    ASSIGN_OR_RETURN(const std::string cannot_undo, side_effects_.finish(editor_));
+    if (!cannot_undo.empty()) outcome_.cannot_undo = cannot_undo;
     return std::move(outcome_);
   }
 
@@ -58,32 +65,34 @@ class Deletion {
   using Reached = std::pair<const Permit*, RowImage>;
 
   static std::string nameOf(const Permit& permit, const RowImage& row) {
-    const Entity& table = *permit.target.table;
+    const Entity& table = permit.table();
     return table.name + encodeCells(cellsOf(row.cells, table.key));
   }
 
   // A parent is locked before its children, as by a plain DELETE, so that the two cannot deadlock.
-  Status holdIfParent(const Entity& table, const RowImage& row) {
+  Status lockIfParent(const Entity& table, const RowImage& row) {
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
     const bool cascades = std::ranges::any_of(shape->dependents, [](const ForeignKey& key) {
       return key.on_delete != ForeignKey::Action::None;
     });
-    return cascades ? editor_.hold(table, cellsOf(row.cells, table.key), {&row, 1}) : Status();
+    return cascades ? editor_.lock(table, cellsOf(row.cells, table.key), {&row, 1}) : Status();
   }
 
-  // Rows wait in a queue, since a chain of them can be longer than the stack.
-  Status doom(const Permit& permit, RowImage row) {
+  // Adds a row and all that cascades from it to the effects. It uses a queue, because a chain of
+  // rows can be too long for recursion.
+  Status collect(const Permit& permit, RowImage row) {
     std::deque<Reached> waiting;
     waiting.emplace_back(&permit, std::move(row));
     for (bool is_cascade = false; !waiting.empty(); waiting.pop_front(), is_cascade = true) {
       const auto& [right, next] = waiting.front();
-      if (!doomed_.insert(nameOf(*right, next)).second) continue;
-      const Entity& table = *right->target.table;
+      if (!to_delete_.insert(nameOf(*right, next)).second) continue;
+      const Entity& table = right->table();
       outcome_.effects.push_back({table.name, next, {}, is_cascade});
+      if (is_cascade) RETURN_IF_ERROR(triggers_.noteParents(table, next.cells));
       ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
-      may_spare_ |= shape->has_triggers || !shape->home_sql.empty();
+      triggers_may_keep_rows_ |= shape->has_triggers || !shape->home_sql.empty();
       if (!shape->is_whole)
-        outcome_.lasting = "Postern may not read every column of what is deleted.";
+        outcome_.cannot_undo = "Postern may not read every column of what is deleted.";
       for (const ForeignKey& key : shape->dependents)
         RETURN_IF_ERROR(follow(key, table, next, waiting));
     }
@@ -91,8 +100,9 @@ class Deletion {
   }
 
   const Permit* permitFor(const ForeignKey& key) {
-    const std::pair<std::string, std::string> name(
-        key.child, key.on_delete == ForeignKey::Action::Delete ? "delete" : "update");
+    const std::pair<std::string, WriteOperation> name(
+        key.child, key.on_delete == ForeignKey::Action::Delete ? WriteOperation::Delete
+                                                               : WriteOperation::Update);
     if (!permits_.contains(name)) permits_[name] = planner_.permit(name.first, name.second);
     const std::optional<Permit>& permit = permits_.at(name);
     return permit ? &*permit : nullptr;
@@ -104,15 +114,15 @@ class Deletion {
     const bool deletes = key.on_delete == ForeignKey::Action::Delete;
     const Cells cells = renamedCells(parent.cells, key.parent_columns, key.columns);
     const Permit* permit = permitFor(key);
-    // Rows that cannot be looked for are found by their count afterwards.
+    // Where a search may miss rows, the database's tally catches them afterwards.
     const bool can_look = permit != nullptr && !hasNull(cells);
-    if (!can_look || deletes || !isFoundExactly(key, holder, *permit->target.table))
-      side_effects_.watch(key, true);
+    if (!can_look || deletes || !isFoundExactly(key, holder, permit->table()))
+      side_effects_.forbidSurplus(key, true);
     if (!can_look) return {};
-    const Entity& table = *permit->target.table;
-    if (!permit->target.readable.isConstant(true)) {
+    const Entity& table = permit->table();
+    if (!permit->target().readable.isConstant(true)) {
       ASSIGN_OR_RETURN(const bool has_unreadable,
-                       editor_.exists(table, cells, Filter::negation(permit->target.readable)));
+                       editor_.exists(table, cells, Filter::negation(permit->target().readable)));
       if (has_unreadable) return uncheckedCascade();
     }
     auto children =
@@ -131,12 +141,12 @@ class Deletion {
       return fail(Code::OverLimit,
                   "That would reach more than {} other records. Do it in the application.",
                   kMostReachedRows);
-    RETURN_IF_ERROR(editor_.hold(table, cells, *children));
+    RETURN_IF_ERROR(editor_.lock(table, cells, *children));
     ASSIGN_OR_RETURN(const bool is_permitted,
-                     editor_.wouldPermit(table, cells, key.on_delete, children->size()));
+                     editor_.wouldPermit(*permit, cells, children->size()));
     if (!is_permitted) return uncheckedCascade();
-    if (!deletes) RETURN_IF_ERROR(watchBeyondReset(key, table));
-    outcome_.needs_approval |= !permit->is_direct;
+    if (!deletes) RETURN_IF_ERROR(forbidCascadesFromReset(key, table));
+    outcome_.needs_approval |= !permit->isDirect();
     for (RowImage& child : *children) {
       if (deletes) {
         waiting.emplace_back(permit, std::move(child));
@@ -145,34 +155,33 @@ class Deletion {
       side_effects_.expect(table.name, Updated);
       side_effects_.tolerate(table.name, Updated);
       const std::string name = nameOf(*permit, child);
-      orphans_.try_emplace(name, permit, std::move(child));
+      to_reset_.try_emplace(name, permit, std::move(child));
     }
     return {};
   }
 
-  // Other keys may follow the columns that this one resets.
-  Status watchBeyondReset(const ForeignKey& key, const Entity& child) {
+  // Other foreign keys may refer to the columns that this key resets, and cascade in their turn.
+  Status forbidCascadesFromReset(const ForeignKey& key, const Entity& child) {
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(child));
     for (const ForeignKey& onward : shape->dependents) {
       const auto is_reset = [&](const std::string& name) {
         return contains(key.columns, name) || contains(shape->generated, name);
       };
       if (std::any_of(onward.parent_columns.begin(), onward.parent_columns.end(), is_reset))
-        side_effects_.watch(onward, false);
+        side_effects_.forbidSurplus(onward, false);
     }
     return {};
   }
 
-  // A trigger may keep a row that was to go, marked as deleted or as it was. Its children then
-  // stay.
+  // A trigger may keep a row in place of deleting it, marked as deleted or unchanged. Its children
+  // then stay too.
   Status accountForCascades() {
     std::vector<Effect> done;
     for (Effect& effect : outcome_.effects) {
-      if (effect.is_cascade && may_spare_) {
+      if (effect.is_cascade && triggers_may_keep_rows_) {
         const Target target = planner_.target(effect.entity).value();
         const Cells& old = effect.before.value().cells;
-        ASSIGN_OR_RETURN(auto now, editor_.find(target, cellsOf(old, target.table->key),
-                                                Filter::constant(true), {}, 1));
+        ASSIGN_OR_RETURN(auto now, editor_.find(target, cellsOf(old, target.table->key)));
         if (!now.empty() && now[0].cells == old) continue;
         if (!now.empty()) effect.after = std::move(now[0]);
       }
@@ -183,16 +192,15 @@ class Deletion {
     return {};
   }
 
-  Status addOrphans() {
-    for (const auto& [name, orphan] : orphans_) {
-      if (doomed_.contains(name)) continue;
-      const Target& target = orphan.first->target;
+  Status addResetRows() {
+    for (const auto& [name, reset] : to_reset_) {
+      if (to_delete_.contains(name)) continue;
+      const Target& target = reset.first->target();
       ASSIGN_OR_RETURN(const auto now,
-                       editor_.find(target, cellsOf(orphan.second.cells, target.table->key),
-                                    Filter::constant(true), {}, 1));
-      if (now.empty()) return uncheckedCascade();  // It has passed out of the caller's sight.
-      if (now[0].cells == orphan.second.cells) continue;
-      outcome_.effects.push_back({target.table->name, orphan.second, now[0], true});
+                       editor_.find(target, cellsOf(reset.second.cells, target.table->key)));
+      if (now.empty()) return uncheckedCascade();  // A policy now hides the row.
+      if (now[0].cells == reset.second.cells) continue;
+      outcome_.effects.push_back({target.table->name, reset.second, now[0], true});
     }
     return {};
   }
@@ -201,20 +209,22 @@ class Deletion {
   const WritePlanner& planner_;
   const WritePlan& plan_;
   RowChecks checks_;
-  SideEffects side_effects_;
-  RowWrites rows_{editor_, side_effects_};
+  TriggerCheck& triggers_;
+  SideEffects& side_effects_ = triggers_.sideEffects();
+  RowWrites rows_{editor_, triggers_};
   Outcome outcome_;
-  std::map<std::pair<std::string, std::string>, std::optional<Permit>> permits_;
-  std::set<std::string> doomed_;
-  std::map<std::string, Reached> orphans_;  // Their key will be reset.
+  std::map<std::pair<std::string, WriteOperation>, std::optional<Permit>> permits_;
+  std::set<std::string> to_delete_;
+  std::map<std::string, Reached> to_reset_;  // The rows whose foreign key a cascade will reset.
   size_t reached_ = 0;
-  bool may_spare_ = false;
+  bool triggers_may_keep_rows_ = false;
 };
 
 }  // namespace
 
-Result<Outcome> applyDeletion(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
-  return Deletion(editor, planner, plan).run();
+Result<Outcome> applyDeletion(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+                              TriggerCheck& triggers) {
+  return Deletion(editor, planner, plan, triggers).run();
 }
 
 }  // namespace postern

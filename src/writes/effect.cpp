@@ -58,7 +58,7 @@ Fingerprint storedFingerprint(const Json& json) {
           json.at("columns").get<std::map<std::string, std::string>>()};
 }
 
-// Members that would be empty are left out, as they are in what the first release stored.
+// Empty members are left out, so effects that the first release stored have the same form.
 Json effectJson(const Effect& effect) {
   Json json{{"entity", effect.entity},
             {"before", imageJson(effect.before)},
@@ -66,7 +66,7 @@ Json effectJson(const Effect& effect) {
             {"cascade", effect.is_cascade}};
   if (effect.before && !effect.before->home.empty()) json["home"] = effect.before->home;
   if (!effect.types.empty()) json["types"] = effect.types;
-  for (const ParentMark& parent : effect.parents) {
+  for (const ParentFingerprint& parent : effect.parents) {
     json["parents"].push_back(fingerprintJson(parent.row));
     if (parent.later) json["parents"].back()["later"] = fingerprintJson(*parent.later);
   }
@@ -135,7 +135,7 @@ Json diffOf(const std::vector<Effect>& effects, bool is_trial) {
       }
     }
     diff.push_back({{"entity", effect.entity},
-                    {"operation", effect.operation()},
+                    {"operation", operationName(effect.operation())},
                     {"cascade", effect.is_cascade},
                     {"before", effect.before ? effect.before->shown : Json()},
                     {"after", std::move(after)}});

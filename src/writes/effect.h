@@ -6,19 +6,22 @@
 
 namespace postern {
 
-/// Tells later whether a row is still as it was, without keeping its values.
+/// Hashes of a row's values, which tell later whether the row has changed.
 struct Fingerprint {
   std::string table;
   Cells key;
-  std::map<std::string, std::string> columns;  ///< A hash of each. Empty if there was no such row.
+  /// The hashes by column; empty if there was no such row.
+  std::map<std::string, std::string> columns;
 
   static Fingerprint of(std::string table, Cells key, const Cells& row);
 };
 
-/// A row that a change refers to, whose key another row could take.
-struct ParentMark {
+/// A row that a change refers to, and whose key the database could give to another row.
+struct ParentFingerprint {
   Fingerprint row;
-  std::optional<Fingerprint> later;  ///< While this row lasts, the source does not reuse that key.
+  /// The row with the table's highest key. While it exists, the database does not reuse the key of
+  /// `row`.
+  std::optional<Fingerprint> later;
 };
 
 /// What a change did to one row.
@@ -27,38 +30,45 @@ struct Effect {
   std::optional<RowImage> before;
   std::optional<RowImage> after;
   bool is_cascade = false;
-  Strings given;  ///< Of a new row, the fields that were not left to the database.
-  /// Those that were not noted with an earlier row of the change. A trial has the parents that it
-  /// would give the row, and an applied change those that an undo would.
-  std::vector<ParentMark> parents;
-  std::vector<Fingerprint> bases_before;  ///< For a view's row: the tables' rows behind it.
+  Strings given;  ///< The fields of a new row that were not left to the database's defaults.
+  /// The parents that a trial would give the row, or that an undo would give it back. One that an
+  /// earlier effect lists is left out.
+  std::vector<ParentFingerprint> parents;
+  std::vector<Fingerprint> bases_before;  ///< For a row of a view, the rows behind it.
   std::vector<Fingerprint> bases_after;
-  std::map<std::string, std::string> types;  ///< Of its columns, with the first row of an entity.
+  /// The types of the entity's columns. Only the entity's first effect has them.
+  std::map<std::string, std::string> types;
 
-  std::string operation() const { return !before ? "create" : after ? "update" : "delete"; }
+  WriteOperation operation() const {
+    if (!before) return WriteOperation::Create;
+    return after ? WriteOperation::Update : WriteOperation::Delete;
+  }
 };
 
+/// What a whole change did, or would do.
 struct Outcome {
   std::vector<Effect> effects;
-  std::string lasting;          ///< Why it cannot be undone; empty if nothing speaks against that.
-  bool needs_approval = false;  ///< It reaches rows that may not be written directly.
+  std::string cannot_undo;      ///< Why it cannot be undone, or empty if no reason is known.
+  bool needs_approval = false;  ///< Its cascade reaches rows that may not be written directly.
 };
 
-/// The stored form of rows' cells, which keeps every value exact.
+/// These convert effects and cells to and from their stored form, which keeps every value exact.
 std::string encodeEffects(const std::vector<Effect>& effects);
-std::vector<Effect> decodeEffects(const std::string& text);  ///< Throws as the JSON library does.
+std::vector<Effect> decodeEffects(const std::string& text);  ///< Throws on malformed text.
 std::string encodeCells(const Cells& cells);
 
-/// A hash of the rows as they were before. It covers hidden fields, so nobody may see it.
+/// Returns a hash of the rows as they were before the change. It covers hidden fields, so it must
+/// never be shown.
 std::string basisOf(const std::vector<Effect>& effects);
 
-/// For each row: {"entity", "operation", "cascade", "before", "after"}, as the writer may see it.
-/// Of a trial's new rows it has only what was given, since ids and defaults will differ.
+/// Returns {"entity", "operation", "cascade", "before", "after"} for each row, with the fields that
+/// the writer may see. A trial's new rows show only the given values, because ids and defaults will
+/// differ.
 Json diffOf(const std::vector<Effect>& effects, bool is_trial);
 
-/// The same with "***" for each value that this view does not show. A field's rule was judged
-/// for the writer, so it shows nothing to anyone else. Where that hides a change, the row's
-/// "unseen" names the field.
+/// Returns the diff with "***" for each value that `view` does not show. A field with a read rule
+/// is shown only to the writer, for whom that rule was tested. If this hides a changed value, the
+/// row's "unseen" names the field.
 Json diffSeenThrough(Json diff, const Catalog& view, bool is_writers);
 
 }  // namespace postern

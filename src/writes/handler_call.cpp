@@ -42,8 +42,8 @@ Result<std::string> signStatement(WriteContext& context, const Caller& caller,
   return key.sign("postern-call+jwt", claims);
 }
 
-// That of the request being answered; empty if it had none. Postern exports no span of its own, so
-// the parent stays the caller's.
+// Returns the traceparent header of the request being answered, if it had one. Postern exports no
+// span of its own, so the parent span stays the caller's.
 std::string callersTraceparent() {
   const LogFields* fields = LogScope::current();
   if (fields == nullptr) return {};

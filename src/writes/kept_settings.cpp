@@ -1,17 +1,20 @@
 #include "writes/kept_settings.h"
 
+#include <set>
+
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/periodic.h"
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
-#include "sources/postgres/migration/installation.h"
+#include "sources/sources.h"
+#include "writes/connections.h"
 
 namespace postern {
 namespace {
 
 struct ConnectionSetting {
-  std::string mode = "full";
+  ConnectionMode mode = ConnectionMode::Full;
   int64_t disconnected = 0;
   int64_t disconnected_at = 0;
 
@@ -22,13 +25,12 @@ using UserAndClient = std::pair<std::string, std::string>;
 using ConnectionSettings = std::map<UserAndClient, ConnectionSetting>;
 
 ConnectionSetting stricterOf(const ConnectionSetting& one, const ConnectionSetting& other) {
-  static const Strings modes{"full", "propose_only", "read_only", "paused"};
-  return {*std::max(std::ranges::find(modes, one.mode), std::ranges::find(modes, other.mode)),
-          std::max(one.disconnected, other.disconnected),
+  return {std::max(one.mode, other.mode), std::max(one.disconnected, other.disconnected),
           std::max(one.disconnected_at, other.disconnected_at)};
 }
 
-// Those on which the two stores do not agree, as they should be. Without a user, the tenant's.
+// Returns the right settings of the connections on which the source and the state disagree. If
+// `whose` names no user, it looks at the whole tenant.
 Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& tables,
                                              const Party& whose) {
   const auto select = [&](Transaction& from, const std::string& sql) {
@@ -36,7 +38,8 @@ Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& tables,
     return from.query(sql + " AND user_id = $2", {whose.tenant, whose.user});
   };
   const auto setting_in = [](const StateRow& row) {
-    return ConnectionSetting{row.text(2), row.integer(3), row.integer(4)};
+    return ConnectionSetting{modeNamed(row.text(2)).value_or(ConnectionMode::Paused),
+                             row.integer(3), row.integer(4)};
   };
   ASSIGN_OR_RETURN(const auto rows,
                    select(tables,
@@ -72,27 +75,29 @@ Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& tables,
   return due;
 }
 
-// The state commits first. If the source then does not, it lacks the stamp, and nothing is wider.
-Status keepSetting(Store& store, Transaction& tables, const Party& party,
-                   const ConnectionSetting& setting, Time now) {
+// The state commits first. If the source then fails to, it lacks the stamp, so the stricter setting
+// holds.
+Status storeSetting(Store& store, Transaction& tables, const Party& connection,
+                    const ConnectionSetting& setting, Time now) {
   const std::string stamp = hex(randomBytes(8));
-  const std::string line = hex(sha256(toJson(Strings{party.tenant, party.user, party.client})));
+  const std::string line =
+      hex(sha256(toJson(Strings{connection.tenant, connection.user, connection.client})));
   RETURN_IF_ERROR(tables.enqueue(
       "INSERT INTO ai_connection_settings VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (tenant, "
       "user_id, client_id) DO UPDATE SET mode = $4, disconnected = $5, disconnected_at = $6",
-      {party.tenant, party.user, party.client, setting.mode, setting.disconnected,
-       setting.disconnected_at}));
+      {connection.tenant, connection.user, connection.client, modeName(setting.mode),
+       setting.disconnected, setting.disconnected_at}));
   RETURN_IF_ERROR(tables.enqueue(
       "INSERT INTO ai_activity_log VALUES ($1, $2, $3, $4, $5, 'settings', '', 0, $6, "
       "NULL) ON CONFLICT (id) DO UPDATE SET created_at = $2, change_id = $6",
-      {line, now, party.tenant, party.user, party.client, stamp}));
+      {line, now, connection.tenant, connection.user, connection.client, stamp}));
   return store.write([&](Transaction& writing) {
     return writing.enqueue(
         "INSERT INTO connection_settings VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, "
         "user_id, client) DO UPDATE SET mode = $4, disconnected = $5, disconnected_at = $6, "
         "stamp = $7",
-        {party.tenant, party.user, party.client, setting.mode, setting.disconnected,
-         setting.disconnected_at, stamp});
+        {connection.tenant, connection.user, connection.client, modeName(setting.mode),
+         setting.disconnected, setting.disconnected_at, stamp});
   });
 }
 
@@ -116,23 +121,13 @@ Status reconcileSettings(Store& store, Transaction& tables, const Party& person,
                          const LocalDay& day) {
   ASSIGN_OR_RETURN(auto due, settingsOutOfStep(store, tables, person));
   if (due.empty()) return {};
-  // Another transaction may have been between its two commits.
+  // Look again under the lock, since another transaction may have been between its two commits.
   RETURN_IF_ERROR(lockPerson(tables, person, day));
   ASSIGN_OR_RETURN(due, settingsOutOfStep(store, tables, person));
   for (const auto& [name, setting] : due)
     RETURN_IF_ERROR(
-        keepSetting(store, tables, {person.tenant, name.first, name.second}, setting, day.now));
+        storeSetting(store, tables, {person.tenant, name.first, name.second}, setting, day.now));
   return {};
-}
-
-Result<PausedConnections> pausedConnections(Transaction& reading) {
-  ASSIGN_OR_RETURN(
-      const auto rows,
-      reading.query("SELECT tenant, user_id, client FROM connection_settings WHERE mode = 'paused'",
-                    {}));
-  PausedConnections paused;
-  for (const StateRow& row : rows) paused.insert({row.text(0), row.text(1), row.text(2)});
-  return paused;
 }
 
 std::jthread reconcileInBackground(WriteContext& context) {
@@ -140,8 +135,8 @@ std::jthread reconcileInBackground(WriteContext& context) {
     PublicationPtr live;
     const auto reconcile_all = [&](bool is_first) -> Status {
       ASSIGN_OR_RETURN(live, requirePublication(context.store, live));
-      const bool can_be_bypassed = live->surface().catalog.dialect == Dialect::Postgres &&
-                                   live->settings().auth.provider.issuesTokens();
+      const bool can_be_bypassed =
+          canEnforce(*live) && live->settings().auth.provider.issuesTokens();
       if (!live->isWritable() || !(is_first || can_be_bypassed)) return {};
       ASSIGN_OR_RETURN(const auto tenants, context.store.read(listTenants));
       for (const Tenant& tenant : tenants) {

@@ -10,7 +10,7 @@ namespace {
 
 using Reuse = ColumnShape::Reuse;
 
-// As a UUID, a ULID, a cuid or an ObjectId does.
+// Returns whether a key looks like a UUID, a ULID, a cuid or an ObjectId.
 bool looksRandom(const Value& value) {
   constexpr size_t kShortestRandomKey = 20;
   const auto* text = std::get_if<std::string>(&value);
@@ -27,10 +27,10 @@ bool hasColumnWith(Reuse reuse, const TableShape& shape, const Cells& key) {
   });
 }
 
-// Nothing if its key is never reused, or the row cannot be read.
-Result<std::optional<ParentMark>> markOf(Editor& editor, const std::string& name,
-                                         const Cells& key) {
-  const std::optional<ParentMark> none;
+// Returns nothing if the row's key is never reused, or the row cannot be read.
+Result<std::optional<ParentFingerprint>> fingerprintOf(Editor& editor, const std::string& name,
+                                                       const Cells& key) {
+  const std::optional<ParentFingerprint> none;
   if (std::ranges::any_of(key, [](const auto& cell) { return looksRandom(cell.second); }))
     return none;
   ASSIGN_OR_RETURN(const Entity* table, editor.tableNamed(name));
@@ -39,7 +39,7 @@ Result<std::optional<ParentMark>> markOf(Editor& editor, const std::string& name
   if (hasColumnWith(Reuse::Never, *shape, key)) return none;
   ASSIGN_OR_RETURN(const Cells row, editor.sample(*table, key));
   if (row.empty()) return none;
-  ParentMark mark{Fingerprint::of(name, key, row)};
+  ParentFingerprint mark{Fingerprint::of(name, key, row)};
   if (hasColumnWith(Reuse::AfterHighest, *shape, key)) {
     ASSIGN_OR_RETURN(const auto highest, editor.keysOf(*table, {}, Filter::constant(true), 1));
     if (highest.at(0) != cellsOf(row, table->key)) {
@@ -50,14 +50,15 @@ Result<std::optional<ParentMark>> markOf(Editor& editor, const std::string& name
   return std::optional(std::move(mark));
 }
 
-// An edit cannot be told from a replacement. Where the source may have reused the key by itself,
-// any difference counts. Otherwise the application chose the key, and most of the row must be left.
-Result<bool> isTheSame(Editor& editor, const ParentMark& mark) {
+// An edited row cannot be told from a replaced one. If the database may have reused the key by
+// itself, any difference counts as a replacement. Otherwise the row counts as the same while most
+// of its columns are unchanged.
+Result<bool> isTheSame(Editor& editor, const ParentFingerprint& mark) {
   const Fingerprint& row = mark.row;
   ASSIGN_OR_RETURN(const Entity* table, editor.tableNamed(row.table));
   if (table == nullptr) return true;  // A migration renamed it, and its foreign keys followed.
   ASSIGN_OR_RETURN(auto changed, differencesFrom(editor, row));
-  if (changed) std::erase_if(*changed, isKeptByTriggers);
+  if (changed) std::erase_if(*changed, isCounterOrTimestamp);
   if (!changed || changed->empty()) return changed.has_value();
   ASSIGN_OR_RETURN(const TableShape* shape, editor.shapeOf(*table));
   const Cells own_key = cellsOf({}, shape->key);
@@ -73,8 +74,8 @@ Result<bool> isTheSame(Editor& editor, const ParentMark& mark) {
 
 }  // namespace
 
-Status markParents(Editor& editor, const WritePlanner& planner, std::vector<Effect>& effects,
-                   bool is_after) {
+Status fingerprintParents(Editor& editor, const WritePlanner& planner, std::vector<Effect>& effects,
+                          bool is_after) {
   std::set<std::string> seen;
   for (Effect& effect : effects) {
     effect.parents.clear();
@@ -88,7 +89,7 @@ Status markParents(Editor& editor, const WritePlanner& planner, std::vector<Effe
       const bool stays =
           other && cells == renamedCells(other->cells, key.columns, key.parent_columns);
       if (stays || hasNull(cells) || !seen.insert(key.parent + encodeCells(cells)).second) continue;
-      ASSIGN_OR_RETURN(auto mark, markOf(editor, key.parent, cells));
+      ASSIGN_OR_RETURN(auto mark, fingerprintOf(editor, key.parent, cells));
       if (mark) effect.parents.push_back(std::move(*mark));
     }
   }
@@ -97,7 +98,7 @@ Status markParents(Editor& editor, const WritePlanner& planner, std::vector<Effe
 
 Result<bool> areParentsTheSame(Editor& editor, const std::vector<Effect>& effects) {
   for (const Effect& effect : effects) {
-    for (const ParentMark& mark : effect.parents) {
+    for (const ParentFingerprint& mark : effect.parents) {
       ASSIGN_OR_RETURN(const bool is_the_same, isTheSame(editor, mark));
       if (!is_the_same) return false;
     }
@@ -105,7 +106,7 @@ Result<bool> areParentsTheSame(Editor& editor, const std::vector<Effect>& effect
   return true;
 }
 
-bool isKeptByTriggers(const std::string& column) {
+bool isCounterOrTimestamp(const std::string& column) {
   const Strings words = split(snakeCase(column), '_');
   const Strings marks{"updated", "modified", "changed", "edited", "touched", "update", "count"};
   return std::find_first_of(words.begin(), words.end(), marks.begin(), marks.end()) != words.end();

@@ -7,17 +7,33 @@ namespace {
 
 constexpr std::chrono::days kActivityLength{30};
 
+constexpr auto kRecordStatusNames =
+    std::to_array<std::string_view>({"pending", "applied", "rejected", "withdrawn", "expired",
+                                     "stale", "undone", "unconfirmed", "failed"});
+
+// The application can write to ai_proposals. A status of its own making allows no decision.
+RecordStatus recordStatusNamed(std::string_view name) {
+  const auto found = std::ranges::find(kRecordStatusNames, name);
+  return found == kRecordStatusNames.end() ? RecordStatus::Failed
+                                           : RecordStatus(found - kRecordStatusNames.begin());
+}
+
 std::string tableOf(const WriteRecord& record) {
   return record.isDirect() ? "ai_direct_writes" : "ai_proposals";
 }
 
 WriteRecord recordFrom(const StateRow& row, Time now) {
-  WriteRecord record{row.text(0), {row.text(1), row.text(2), row.text(3)},
-                     row.text(4), row.text(5),
-                     row.text(6), row.time(7),
-                     row.time(8), row.isNull(9) ? std::nullopt : std::optional(row.time(9)),
+  WriteRecord record{row.text(0),
+                     {row.text(1), row.text(2), row.text(3)},
+                     row.text(4),
+                     row.text(5),
+                     recordStatusNamed(row.text(6)),
+                     row.time(7),
+                     row.time(8),
+                     row.isNull(9) ? std::nullopt : std::optional(row.time(9)),
                      row.text(10)};
-  if (record.status == "pending" && record.expires_at <= now) record.status = "expired";
+  if (record.status == RecordStatus::Pending && record.expires_at <= now)
+    record.status = RecordStatus::Expired;
   if (row.text(11) == hex(sha256(record.request)) && row.time(17) > now)
     record.details = {row.text(12), row.text(13), row.text(14),       row.text(15),
                       row.text(16), row.time(17), row.integer(18) > 0};
@@ -26,11 +42,15 @@ WriteRecord recordFrom(const StateRow& row, Time now) {
 
 }  // namespace
 
+std::string_view recordStatusName(RecordStatus status) {
+  return kRecordStatusNames.at(size_t(status));
+}
+
 WriteDetails WriteDetails::of(const Caller& caller, const Outcome& outcome, bool is_trial,
                               Time purge_at) {
   return {caller.user.value().name, caller.client_name,
           basisOf(outcome.effects), toJson(diffOf(outcome.effects, is_trial)),
-          outcome.lasting,          purge_at};
+          outcome.cannot_undo,      purge_at};
 }
 
 Result<WriteRequest> WriteRecord::decodedRequest() const {
@@ -49,9 +69,9 @@ Result<std::vector<WriteRecord>> listRecords(Transaction& tables, const RecordQu
     values.push_back(value);
     tests += " AND " + fmt::format(fmt::runtime(test), fmt::format("${}", values.size()));
   };
-  narrow("r.tenant = {}", query.party.tenant);
-  if (!query.party.user.empty()) narrow("r.user_id = {}", query.party.user);
-  if (!query.party.client.empty()) narrow("r.client_id = {}", query.party.client);
+  narrow("r.tenant = {}", query.connection.tenant);
+  if (!query.connection.user.empty()) narrow("r.user_id = {}", query.connection.user);
+  if (!query.connection.client.empty()) narrow("r.client_id = {}", query.connection.client);
   if (!query.id.empty()) narrow("r.id = {}", query.id);
   if (!query.idempotency_key.empty()) narrow("d.idempotency_key = {}", query.idempotency_key);
   if (query.stage == RecordQuery::Stage::Waiting)
@@ -78,16 +98,17 @@ Result<std::vector<WriteRecord>> listRecords(Transaction& tables, const RecordQu
 }
 
 Status addRecord(Transaction& tables, const WriteRecord& record) {
-  const Party& party = record.party;
+  const Party& connection = record.connection;
   return tables.enqueue(
       "INSERT INTO " + tableOf(record) + " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL)",
-      {record.id, party.tenant, party.user, party.client, record.request, record.reason,
-       record.status, record.created_at, record.expires_at, record.decided_at});
+      {record.id, connection.tenant, connection.user, connection.client, record.request,
+       record.reason, recordStatusName(record.status), record.created_at, record.expires_at,
+       record.decided_at});
 }
 
 Status saveDetails(Transaction& tables, const WriteRecord& record,
                    const std::string& idempotency_key, const std::vector<Effect>& effects) {
-  const Party& party = record.party;
+  const Party& connection = record.connection;
   const WriteDetails& details = record.details.value();
   const std::string encoded = effects.empty() ? "" : encodeEffects(effects);
   if (std::ssize(encoded) + std::ssize(details.diff) > kMostKeptBytes) {
@@ -102,9 +123,9 @@ Status saveDetails(Transaction& tables, const WriteRecord& record,
       "$11, $12, $13) ON CONFLICT (id) "
       "DO UPDATE SET request_hash = $8, basis = $9, diff = $10, lasting = $11, effects = $12, "
       "purge_at = $13",
-      {record.id, party.tenant, party.user, party.client, idempotency_key, details.user_name,
-       details.client_name, hex(sha256(record.request)), details.basis, details.diff,
-       details.lasting, encoded, details.purge_at});
+      {record.id, connection.tenant, connection.user, connection.client, idempotency_key,
+       details.user_name, details.client_name, hex(sha256(record.request)), details.basis,
+       details.diff, details.cannot_undo, encoded, details.purge_at});
 }
 
 Result<std::vector<Effect>> loadEffects(Transaction& tables, const std::string& id) {
@@ -114,14 +135,14 @@ Result<std::vector<Effect>> loadEffects(Transaction& tables, const std::string& 
   return text.empty() ? std::vector<Effect>() : decodeEffects(text);
 }
 
-Status decideRecord(Transaction& tables, WriteRecord& record, const std::string& status,
+Status decideRecord(Transaction& tables, WriteRecord& record, RecordStatus status,
                     const std::string& by, Time now) {
   ASSIGN_OR_RETURN(
       const int64_t moved,
       tables.execute(
           "UPDATE " + tableOf(record) +
               " SET status = $3, decided_by = $4, decided_at = $5 WHERE id = $1 AND status = $2",
-          {record.id, record.status, status, by, now}));
+          {record.id, recordStatusName(record.status), recordStatusName(status), by, now}));
   if (moved != 1) return fail(Code::Conflict, "Someone else has just decided this.");
   record.status = status;
   record.decided_by = by;
@@ -129,15 +150,16 @@ Status decideRecord(Transaction& tables, WriteRecord& record, const std::string&
   return {};
 }
 
-Status settleRecord(Transaction& tables, WriteRecord& record, const std::string& status) {
+Status resolveUnconfirmed(Transaction& tables, WriteRecord& record, RecordStatus status) {
   record.status = status;
-  if (record.isDirect() && status == "failed")
+  if (record.isDirect() && status == RecordStatus::Failed)
     RETURN_IF_ERROR(tables.enqueue(
         "UPDATE ai_change_details SET idempotency_key = NULL WHERE id = $1", {record.id}));
   return tables.enqueue(
-      fmt::format("UPDATE {} SET status = $2{} WHERE id = $1 AND status = $3", tableOf(record),
-                  status == "pending" ? ", decided_by = NULL, decided_at = NULL" : ""),
-      {record.id, status, kUnconfirmed});
+      fmt::format("UPDATE {} SET status = $2{} WHERE id = $1 AND status = 'unconfirmed'",
+                  tableOf(record),
+                  status == RecordStatus::Pending ? ", decided_by = NULL, decided_at = NULL" : ""),
+      {record.id, recordStatusName(status)});
 }
 
 // A call has no effects to undo, so its result takes their place.
@@ -153,7 +175,7 @@ Result<Json> loadResult(Transaction& tables, const std::string& id) {
 }
 
 Status tidyProposalTables(Transaction& tables, Time now) {
-  // Rows that someone else holds are left for next time, so that tidiers never wait for each other.
+  // Locked rows are left for next time, so that two purges never wait for each other.
   const auto some = [&](std::string_view table, std::string_view test) {
     return fmt::format("id IN (SELECT id FROM {} WHERE {} LIMIT 200{}{})", table, test,
                        tables.forUpdate(), tables.forUpdate().empty() ? "" : " SKIP LOCKED");

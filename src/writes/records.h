@@ -2,13 +2,13 @@
 
 #include "writes/effect.h"
 
-// Proposals and direct writes, as the books hold them.
+// The records of proposals and direct writes, which are kept in the proposal tables.
 namespace postern {
 
 /// How long a proposal is kept after its expiry, and a direct write after it was made.
 constexpr std::chrono::days kHistoryLength{90};
 
-/// Whose something is: one person's, through one client.
+/// Names a connection: one person, through one client. Without `client` it names the person.
 struct Party {
   std::string tenant;
   std::string user;
@@ -19,48 +19,62 @@ struct Party {
   }
 };
 
-/// What Postern itself worked out from a request.
+/// What Postern worked out from a request. Unlike the request, no token can write it.
 struct WriteDetails {
   std::string user_name;
   std::string client_name;
   std::string basis;
   std::string diff;
-  std::string lasting;
+  std::string cannot_undo;
   Time purge_at;
-  bool has_effects = true;  ///< The first release kept none for a proposal.
+  bool has_effects = true;  ///< It is false for the first release's proposals.
 
   static WriteDetails of(const Caller& caller, const Outcome& outcome, bool is_trial,
                          Time purge_at);
 };
 
-/// The status of what is being sent to a handler, or was sent and got no verdict.
-constexpr const char* kUnconfirmed = "unconfirmed";
+enum class RecordStatus {
+  Pending,
+  Applied,
+  Rejected,
+  Withdrawn,
+  Expired,
+  Stale,
+  Undone,
+  Unconfirmed,  ///< It is being sent to a handler, or was sent and got no answer.
+  Failed,
+};
 
+/// Returns the name that is stored and shown, such as "pending".
+std::string_view recordStatusName(RecordStatus status);
+
+/// A proposal or a direct write.
 struct WriteRecord {
   std::string id;  ///< Starts "p_" for a proposal and "w_" for a direct write.
-  Party party;
+  Party connection;
   std::string request;
   std::string reason;
-  std::string status;
+  RecordStatus status = RecordStatus::Pending;
   Time created_at;
   Time expires_at;
   std::optional<Time> decided_at;
   std::string decided_by;
-  /// Absent once purged, and for a request that was put or altered straight in the database.
+  /// The details are absent once purged, and if the request was inserted or altered straight in the
+  /// database.
   std::optional<WriteDetails> details;
 
   bool isDirect() const { return id.starts_with("w_"); }
   Result<WriteRequest> decodedRequest() const;
 
-  /// What approval binds to: the request, and the diff that was derived from it.
+  /// Returns the hash that an approval names. It covers the request and its diff.
   std::string hash() const;
 };
 
-/// Which records to list, newest first. Empty members, other than the tenant, do not narrow it.
+/// Selects the records to list. An empty member matches anything, except for the tenant.
 struct RecordQuery {
   enum class Stage { Any, Waiting, Past };
 
-  Party party;
+  Party connection;
   std::string id;
   std::string idempotency_key;
   Stage stage = Stage::Any;
@@ -69,33 +83,35 @@ struct RecordQuery {
   int64_t most = 1;
 };
 
-/// One that is past its time reads as "expired".
+/// Lists records, newest first. A pending one that is past its time is returned as Expired.
 Result<std::vector<WriteRecord>> listRecords(Transaction& tables, const RecordQuery& query,
                                              Time now);
 
 Status addRecord(Transaction& tables, const WriteRecord& record);
 
-/// Stores the record's details, in place of any. `effects` are its trial's until it is applied.
+/// Stores or replaces the record's details. Until it is applied, `effects` are those of its trial.
 Status saveDetails(Transaction& tables, const WriteRecord& record,
                    const std::string& idempotency_key, const std::vector<Effect>& effects);
 
-/// None if they are no longer kept, or if the first release made the proposal and it was not
-/// applied.
+/// Returns the stored effects. There are none after a purge, or for a proposal of the first release
+/// that was not applied.
 Result<std::vector<Effect>> loadEffects(Transaction& tables, const std::string& id);
 
-/// Moves it on from the status that it was read with. Conflict if someone else has done so first.
-Status decideRecord(Transaction& tables, WriteRecord& record, const std::string& status,
+/// Changes the record's status. Refuses with Conflict if someone else has changed it since it was
+/// read.
+Status decideRecord(Transaction& tables, WriteRecord& record, RecordStatus status,
                     const std::string& by, Time now);
 
-/// Moves it on from kUnconfirmed, to "applied", "failed" or back to "pending". A direct write that
-/// failed gives up its idempotency key, as one that is refused never takes it.
-Status settleRecord(Transaction& tables, WriteRecord& record, const std::string& status);
+/// Changes an Unconfirmed record to Applied, Failed or Pending. A direct write that failed frees
+/// its idempotency key, just as a refused one never takes it.
+Status resolveUnconfirmed(Transaction& tables, WriteRecord& record, RecordStatus status);
 
-/// A function's result, which lasts as long as the details. Null if there is none.
+/// These store and load a function's result, which is purged with the details. It is null if there
+/// is none.
 Status saveResult(Transaction& tables, const std::string& id, const Json& result);
 Result<Json> loadResult(Transaction& tables, const std::string& id);
 
-/// Expires proposals, and deletes what is too old, a little at a time. `now` must be trusted.
+/// Expires proposals and deletes old rows, a few at a time. `now` must come from trustedTime.
 Status tidyProposalTables(Transaction& tables, Time now);
 
 }  // namespace postern

@@ -11,10 +11,10 @@ bool hasAll(const Cells& row, const Strings& columns) {
                      [&](const std::string& name) { return row.contains(name); });
 }
 
-// The refusal of the first condition that the row was tested for and failed.
+// Returns the refusal of the first condition that the row was tested for and failed.
 Status firstRefusal(const Permit& permit, bool Condition::*when, const RowImage& row) {
   auto passed = row.passes.begin();
-  for (const Condition& condition : permit.conditions) {
+  for (const Condition& condition : permit.conditions()) {
     if (condition.*when && !*passed++) return fail(condition.refusal);
   }
   return {};
@@ -30,7 +30,7 @@ bool comparesAny(const Filter& filter, const Strings& fields) {
 }  // namespace
 
 const Condition* conditionOn(const Permit& permit, const Strings& fields) {
-  for (const Condition& condition : permit.conditions) {
+  for (const Condition& condition : permit.conditions()) {
     if (condition.after && comparesAny(condition.filter, fields)) return &condition;
   }
   return nullptr;
@@ -75,8 +75,7 @@ Failure noReadableParent(const std::string& fields) {
 }
 
 Failure whyUnwritten(Editor& editor, const Target& target, const RowImage& row) {
-  const auto now =
-      editor.find(target, cellsOf(row.cells, target.table->key), Filter::constant(true), {}, 1);
+  const auto now = editor.find(target, cellsOf(row.cells, target.table->key));
   if (!now) return fail(now.error());
   if (now->size() == 1 && now->front().cells == row.cells)
     return fail(Code::NotAllowed, "The database does not let this person make that change.");
@@ -86,21 +85,21 @@ Failure whyUnwritten(Editor& editor, const Target& target, const RowImage& row) 
 Result<std::vector<RowImage>> RowChecks::findWritable(const Permit& permit, const Cells& cells,
                                                       Filter filter, int64_t most) {
   std::vector<Filter> tests;
-  for (const Condition& condition : permit.conditions) {
+  for (const Condition& condition : permit.conditions()) {
     if (condition.before) tests.push_back(condition.filter);
   }
-  ASSIGN_OR_RETURN(
-      auto rows,
-      editor_.load(permit.target, cells, Filter::guarded(permit.target.readable, std::move(filter)),
-                   tests, most, room_));
+  ASSIGN_OR_RETURN(auto rows,
+                   editor_.load(permit.target(), cells,
+                                Filter::guarded(permit.target().readable, std::move(filter)), tests,
+                                most, room_));
   for (const RowImage& row : rows) RETURN_IF_ERROR(firstRefusal(permit, &Condition::before, row));
   return rows;
 }
 
 Result<RowImage> RowChecks::findById(const Permit& permit, const Filter& id) {
-  const std::string& name = permit.target.table->name;
+  const std::string& name = permit.table().name;
   ASSIGN_OR_RETURN(auto rows, findWritable(permit, {}, id, 2));
-  if (rows.empty()) return noSuchRow(*permit.target.table);
+  if (rows.empty()) return noSuchRow(permit.table());
   if (rows.size() > 1)
     return fail(Code::NotAllowed, "Several {} rows have that id, so none can be changed.", name);
   return std::move(rows[0]);
@@ -145,7 +144,7 @@ Result<Filter> RowChecks::judgeParent(const Filter& related, const Cells& row) {
 Result<std::vector<Filter>> RowChecks::prepareTests(const Permit& permit, const Cells& row) {
   const auto judge = [&](const Filter& related) { return judgeParent(related, row); };
   std::vector<Filter> tests;
-  for (const Condition& condition : permit.conditions) {
+  for (const Condition& condition : permit.conditions()) {
     if (!condition.after) continue;
     ASSIGN_OR_RETURN(Filter judged, withRelatedJudged(condition.filter, judge));
     if (judged.isConstant(false)) return fail(condition.refusal);
@@ -156,7 +155,7 @@ Result<std::vector<Filter>> RowChecks::prepareTests(const Permit& permit, const 
 
 Status RowChecks::checkClash(const Permit& permit, const Cells& row, Strings chosen,
                              const Violation& clash) {
-  const Target& target = permit.target;
+  const Target& target = permit.target();
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*target.table));
   const Strings key = columnsNamedIn(clash, *shape);
   if (!key.empty())
@@ -171,15 +170,15 @@ Status RowChecks::checkClash(const Permit& permit, const Cells& row, Strings cho
 
 Result<RowImage> RowChecks::findWritten(const Permit& permit, const Cells& written,
                                         const std::vector<Filter>& tests) {
-  const Entity& table = *permit.target.table;
+  const Entity& table = permit.table();
   const Cells key = cellsOf(written, table.key);
   if (hasNull(key))
     return fail(Code::Constraint, "A new {} row needs a value for its key.", table.name);
   ASSIGN_OR_RETURN(auto rows,
-                   editor_.load(permit.target, key, Filter::constant(true), tests, 2, room_));
+                   editor_.load(permit.target(), key, Filter::constant(true), tests, 2, room_));
   if (rows.size() > 1)
     return fail(Code::Constraint, "Another {} row already has that key.", table.name);
-  if (rows.empty()) return fail(permit.conditions.back().refusal);
+  if (rows.empty()) return fail(permit.conditions().back().refusal);
   RETURN_IF_ERROR(firstRefusal(permit, &Condition::after, rows[0]));
   return std::move(rows[0]);
 }

@@ -4,33 +4,35 @@
 
 namespace postern {
 
-/// Applies a caller's conditions to the rows of one change.
+/// Tests the rows of one change against the conditions of the caller's permits.
 class RowChecks {
  public:
   RowChecks(Editor& editor, const WritePlanner& planner) : editor_(editor), planner_(planner) {}
 
-  /// The readable rows that have these cells and pass `filter`. Refuses if one of them may not be
-  /// written as it stands, or if the change cannot keep so much.
+  /// Returns the readable rows that have these cells and pass `filter`. Refuses if one of them
+  /// fails a condition, or if they are too large to keep.
   Result<std::vector<RowImage>> findWritable(const Permit& permit, const Cells& cells,
                                              Filter filter, int64_t most);
 
-  /// The row that a tool's `id` names, or NotFound.
+  /// Returns the row that a tool's `id` names, or refuses with NotFound.
   Result<RowImage> findById(const Permit& permit, const Filter& id);
 
-  /// Each key that has a column among `set`, and all its columns in `row`, must name a parent that
-  /// the caller can read. No policy of a database holds its foreign keys to that.
+  /// Refuses unless each foreign key with a column in `set` names a parent that the caller can
+  /// read. A database's own policies do not check that. A key with a null in it is skipped.
   Status checkParents(const Entity& table, const Cells& row, const Strings& set);
 
-  /// Judges what can be judged of a row before it is written, and gives the tests for afterwards.
-  /// Its parents are judged now, so that a new row cannot vouch for itself.
+  /// Returns the tests that the row must pass once it is written, or refuses if it fails one
+  /// already. Tests of its parents are decided now, so that a new row cannot grant the right to
+  /// create itself.
   Result<std::vector<Filter>> prepareTests(const Permit& permit, const Cells& row);
 
-  /// For a write that a unique key has refused. Where the caller chose a part of that key which a
-  /// condition tests, and the other row is not theirs to read, this gives the condition's refusal.
-  /// Otherwise a key such as (owner, title) would tell which titles another owner has.
+  /// Call this when a unique key has refused a write. If the other row is unreadable, and a
+  /// condition tests a part of the key that the caller chose, it returns that condition's refusal.
+  /// Otherwise a key such as (owner, title) would reveal another owner's titles.
   Status checkClash(const Permit& permit, const Cells& row, Strings chosen, const Violation& clash);
 
-  /// The row that was just written, as it now stands, if it passes those tests.
+  /// Reloads the row that was just written, and refuses unless it passes the tests from
+  /// prepareTests.
   Result<RowImage> findWritten(const Permit& permit, const Cells& written,
                                const std::vector<Filter>& tests);
 
@@ -42,17 +44,17 @@ class RowChecks {
   Editor& editor_;
   const WritePlanner& planner_;
   std::map<std::pair<const void*, std::string>, bool> answers_;
-  int64_t room_ = kMostKeptBytes;  // For the rows that the change keeps.
+  int64_t room_ = kMostKeptBytes;  // The bytes of rows that the change may still load.
 };
 
-/// The table's foreign keys, and the relations to one row that the config adds.
+/// Returns the table's foreign keys, and the config's relations to one row as if they were keys.
 Result<std::vector<ForeignKey>> parentKeysOf(Editor& editor, const Entity& table);
 
-/// The filter with what `judge` makes of each of its own tests of related rows.
+/// Returns the filter with each outermost test of related rows replaced by what `judge` returns.
 Result<Filter> withRelatedJudged(const Filter& filter,
                                  const std::function<Result<Filter>(const Filter&)>& judge);
 
-/// The first condition on a written row that compares one of these fields; null if there is none.
+/// Returns the first condition on the written row that compares one of these fields, or null.
 const Condition* conditionOn(const Permit& permit, const Strings& fields);
 
 bool hasNull(const Cells& cells);
@@ -60,7 +62,7 @@ bool hasNull(const Cells& cells);
 Failure noSuchRow(const Entity& table);
 Failure noReadableParent(const std::string& fields);
 
-/// For when a database would not change a row that it had shown a moment ago.
+/// Explains why a statement did not change a row that the database had shown a moment before.
 Failure whyUnwritten(Editor& editor, const Target& target, const RowImage& row);
 
 }  // namespace postern

@@ -7,7 +7,8 @@
 namespace postern {
 namespace {
 
-// How many of the highest keys are compared, to find a new row. A new number is the highest.
+// The number of highest keys that are compared to find a new row. A new serial number is the
+// highest, so few are needed.
 constexpr int64_t kNumbersCompared = 16;
 constexpr int64_t kOtherKeysCompared = 10'000;
 
@@ -20,37 +21,39 @@ Failure newRowNotFound(const Entity& table) {
 
 }  // namespace
 
-Result<Cells> RowWrites::insert(const Target& target, const Cells& values) {
-  const Entity& table = *target.table;
+Result<Cells> RowWrites::insert(const Permit& permit, const Cells& values) {
+  const Entity& table = permit.table();
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
   bases_.clear();
+  RETURN_IF_ERROR(triggers_.noteParents(table, values));
   side_effects_.expect(table.name, Inserted);
   if (!shape->diverts && (!shape->has_triggers || table.key_is_certain)) {
-    ASSIGN_OR_RETURN(auto written, editor_.insert(table, values));
-    if (written.size() != 1) return passedOver();
+    ASSIGN_OR_RETURN(auto written, editor_.insert(permit, values));
+    if (written.size() != 1) return skippedByApplication();
     return std::move(written[0]);
   }
-  ASSIGN_OR_RETURN(Cells row, insertAndSeek(target, values));
+  ASSIGN_OR_RETURN(Cells row, insertAndFind(permit, values));
   RETURN_IF_ERROR(findBases(table, row));
   for (BaseRow& base : bases_) base.after = std::exchange(base.before, {});
   side_effects_.requireInsert(shape->bases);
   for (const std::string& base : shape->bases) {
     side_effects_.tolerate(base, Inserted);
-    side_effects_.watch(base, Deleted);
+    side_effects_.forbidSurplus(base, Deleted);
   }
   return row;
 }
 
-// The new row is the one whose key was not there before. Isolation keeps others' rows out of that.
-Result<Cells> RowWrites::insertAndSeek(const Target& target, const Cells& values) {
-  const Entity& table = *target.table;
+// Finds the new row as the one whose key was not there before. Isolation keeps out other writers'
+// rows.
+Result<Cells> RowWrites::insertAndFind(const Permit& permit, const Cells& values) {
+  const Entity& table = permit.table();
   RETURN_IF_ERROR(editor_.isolate());
   Cells given = cellsOf(values, table.key);
   std::erase_if(given, [](const auto& cell) { return cell.second == Value(); });
   const bool is_numbered = std::ranges::all_of(table.key, [&](const std::string& name) {
     return given.contains(name) || table.field(name)->type == Type::Integer;
   });
-  const Filter among = is_numbered ? Filter::constant(true) : target.readable;
+  const Filter among = is_numbered ? Filter::constant(true) : permit.target().readable;
   const int64_t most = is_numbered ? kNumbersCompared : kOtherKeysCompared;
   ASSIGN_OR_RETURN(const auto old_keys, editor_.keysOf(table, given, among, most));
   const auto taken = [&] {
@@ -61,7 +64,7 @@ Result<Cells> RowWrites::insertAndSeek(const Target& target, const Cells& values
   std::set<std::string> known;
   for (const Cells& key : old_keys) known.insert(encodeCells(key));
 
-  ASSIGN_OR_RETURN(auto written, editor_.insert(table, values));
+  ASSIGN_OR_RETURN(auto written, editor_.insert(permit, values));
   if (written.size() == 1 && !hasNull(cellsOf(written[0], table.key))) {
     if (known.contains(encodeCells(cellsOf(written[0], table.key)))) return taken();
     return std::move(written[0]);
@@ -73,16 +76,17 @@ Result<Cells> RowWrites::insertAndSeek(const Target& target, const Cells& values
   return newRowNotFound(table);
 }
 
-Result<Cells> RowWrites::update(const Target& target, const RowImage& row, const Cells& values) {
-  const Entity& table = *target.table;
+Result<Cells> RowWrites::update(const Permit& permit, const RowImage& row, const Cells& values) {
+  const Entity& table = permit.table();
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
   RETURN_IF_ERROR(prepare(table, row));
-  ASSIGN_OR_RETURN(auto written, editor_.update(table, row, values));
+  RETURN_IF_ERROR(triggers_.noteParents(table, values));
+  ASSIGN_OR_RETURN(auto written, editor_.update(permit, row, values));
   if (written.size() == 1 && !shape->diverts) {
     side_effects_.expect(table.name, Updated);
     return std::move(written[0]);
   }
-  ASSIGN_OR_RETURN(auto now, lookAgain(target, row, written.size()));
+  ASSIGN_OR_RETURN(auto now, reload(permit.target(), row, written.size()));
   if (!now)
     return fail(Code::NotAllowed, "With those values the row would no longer be in {}.",
                 table.name);
@@ -93,32 +97,33 @@ Result<Cells> RowWrites::update(const Target& target, const RowImage& row, const
   }
   // A trigger may skip an update that would change nothing.
   ASSIGN_OR_RETURN(const bool is_redundant, hasValues(table, row, values));
-  if (!is_redundant) return passedOver();
+  if (!is_redundant) return skippedByApplication();
   if (!shape->returns) side_effects_.tolerate(table.name, Updated);
   for (const std::string& base : shape->bases) side_effects_.tolerate(base, Updated);
   return std::move(now->cells);
 }
 
-Result<std::optional<RowImage>> RowWrites::remove(const Target& target, const RowImage& row) {
-  const Entity& table = *target.table;
+Result<std::optional<RowImage>> RowWrites::remove(const Permit& permit, const RowImage& row) {
+  const Entity& table = permit.table();
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
   RETURN_IF_ERROR(prepare(table, row));
-  ASSIGN_OR_RETURN(const auto removed, editor_.remove(table, row));
+  ASSIGN_OR_RETURN(const auto removed, editor_.remove(permit, row));
   std::optional<RowImage> now;
   if (removed.size() != 1 || shape->diverts) {
-    ASSIGN_OR_RETURN(now, lookAgain(target, row, removed.size()));
+    ASSIGN_OR_RETURN(now, reload(permit.target(), row, removed.size()));
   }
-  if (now && now->cells == row.cells) return passedOver();
+  if (now && now->cells == row.cells) return skippedByApplication();
   RETURN_IF_ERROR(compareBases(table, Deleted));
   side_effects_.expect(table.name, now ? Updated : Deleted);
   return now;
 }
 
-// A trigger that writes in the statement's place does not look at the row's version again, and
-// writes every row that has the key.
+// A trigger that writes in place of the statement does not check the row's version, and writes
+// every row with that key. So such a write needs isolation, and a key that only one row has.
 Status RowWrites::prepare(const Entity& table, const RowImage& row) {
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
   bases_.clear();
+  RETURN_IF_ERROR(triggers_.noteParents(table, row.cells));
   if (!shape->diverts) return {};
   RETURN_IF_ERROR(editor_.isolate());
   ASSIGN_OR_RETURN(const auto twins,
@@ -129,21 +134,21 @@ Status RowWrites::prepare(const Entity& table, const RowImage& row) {
   return findBases(table, row.cells);
 }
 
-// After a statement that does not say that it wrote the row.
-Result<std::optional<RowImage>> RowWrites::lookAgain(const Target& target, const RowImage& row,
-                                                     size_t returned) {
+// Reads a row again, after a statement that did not report writing it.
+Result<std::optional<RowImage>> RowWrites::reload(const Target& target, const RowImage& row,
+                                                  size_t returned) {
   const Entity& table = *target.table;
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
   if (returned > 1 || (!shape->has_triggers && !shape->diverts))
     return whyUnwritten(editor_, target, row);
-  ASSIGN_OR_RETURN(
-      auto now, editor_.find(target, cellsOf(row.cells, table.key), Filter::constant(true), {}, 1));
-  // Only in isolation is a difference certainly this statement's doing.
+  ASSIGN_OR_RETURN(auto now, editor_.find(target, cellsOf(row.cells, table.key)));
+  // Without isolation, another writer could have caused the difference.
   if (now.empty() || now[0].cells != row.cells) RETURN_IF_ERROR(editor_.isolate());
   return now.empty() ? std::optional<RowImage>() : std::optional(std::move(now[0]));
 }
 
-// The database compares those that are spelt otherwise, such as 1.5 and 1.50.
+// Returns whether the row has these values already. Those that are spelt differently, such as 1.5
+// and 1.50, are left to the database to compare.
 Result<bool> RowWrites::hasValues(const Entity& table, const RowImage& row, const Cells& values) {
   Cells sought = values;
   std::erase_if(sought, [&](const auto& cell) {
@@ -151,16 +156,11 @@ Result<bool> RowWrites::hasValues(const Entity& table, const RowImage& row, cons
   });
   if (sought.empty()) return true;
   sought.merge(cellsOf(row.cells, table.key));
-  bool is_found = false;
-  const Status asked = editor_.attempt([&]() -> Result<bool> {
-    ASSIGN_OR_RETURN(is_found, editor_.exists(table, sought, Filter::constant(true)));
-    return true;
-  });
-  if (!asked && isTransient(asked.error())) return fail(asked.error());
-  return is_found;
+  ASSIGN_OR_RETURN(const Cells found, editor_.sample(table, sought));
+  return !found.empty();
 }
 
-// In each table behind a view, the row whose primary key is the view's key.
+// Finds, in each table behind a view, the row whose primary key equals the view's key.
 Status RowWrites::findBases(const Entity& view, const Cells& row) {
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(view));
   for (const std::string& name : shape->bases) {
@@ -174,8 +174,8 @@ Status RowWrites::findBases(const Entity& view, const Cells& row) {
   return {};
 }
 
-// Keeps the rows that changed, and accounts for them. Nothing can tell which other rows the caller
-// could have changed, so any cascade is refused.
+// Keeps only the base rows that changed, and expects their writes. Any cascade from them is
+// refused, because the view's rules say nothing of other tables' rows.
 Status RowWrites::compareBases(const Entity& view, RowEvent event) {
   for (BaseRow& base : bases_) {
     ASSIGN_OR_RETURN(base.after, editor_.sample(*base.table, base.key));
@@ -197,8 +197,9 @@ Status RowWrites::compareBases(const Entity& view, RowEvent event) {
     ASSIGN_OR_RETURN(const Entity* table, editor_.tableNamed(name));
     if (table == nullptr) continue;
     ASSIGN_OR_RETURN(const TableShape* own, editor_.shapeOf(*table));
-    for (const ForeignKey& key : own->dependents) side_effects_.watch(key, event == Deleted);
-    if (event == Updated) side_effects_.watch(name, Deleted);
+    for (const ForeignKey& key : own->dependents)
+      side_effects_.forbidSurplus(key, event == Deleted);
+    if (event == Updated) side_effects_.forbidSurplus(name, Deleted);
   }
   return {};
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "writes/effect.h"
-#include "writes/side_effects.h"
+#include "writes/trigger_check.h"
 
 namespace postern {
 
@@ -14,34 +14,35 @@ struct BaseRow {
 };
 
 /// Writes one row at a time, finds out what the application's views, triggers and rules made of
-/// that, and tells `side_effects` what to expect. It judges no rule of the caller's.
+/// that write, and tells SideEffects what to expect. The caller's rules are left to RowChecks.
 class RowWrites {
  public:
-  RowWrites(Editor& editor, SideEffects& side_effects)
-      : editor_(editor), side_effects_(side_effects) {}
+  RowWrites(Editor& editor, TriggerCheck& triggers) : editor_(editor), triggers_(triggers) {}
 
-  /// Each gives the row as it was written, or at least its key.
-  Result<Cells> insert(const Target& target, const Cells& values);
-  Result<Cells> update(const Target& target, const RowImage& row, const Cells& values);
+  /// Each of these returns the row as it was written, or at least its key.
+  Result<Cells> insert(const Permit& permit, const Cells& values);
+  Result<Cells> update(const Permit& permit, const RowImage& row, const Cells& values);
 
-  /// Gives the row as it now is, if the application marks it as deleted and keeps it.
-  Result<std::optional<RowImage>> remove(const Target& target, const RowImage& row);
+  /// Deletes the row. If the application only marks it as deleted, this returns it as it now is.
+  Result<std::optional<RowImage>> remove(const Permit& permit, const RowImage& row);
 
-  /// Those of the latest write, as far as a view's key leads to them.
+  /// Returns the rows behind the view that the latest write changed, if the view's key leads to
+  /// them.
   const std::vector<BaseRow>& bases() const { return bases_; }
   void noteBasesIn(Effect& effect) const;
 
  private:
-  Result<Cells> insertAndSeek(const Target& target, const Cells& values);
+  Result<Cells> insertAndFind(const Permit& permit, const Cells& values);
   Status prepare(const Entity& table, const RowImage& row);
-  Result<std::optional<RowImage>> lookAgain(const Target& target, const RowImage& row,
-                                            size_t returned);
+  Result<std::optional<RowImage>> reload(const Target& target, const RowImage& row,
+                                         size_t returned);
   Result<bool> hasValues(const Entity& table, const RowImage& row, const Cells& values);
   Status findBases(const Entity& view, const Cells& row);
   Status compareBases(const Entity& view, RowEvent event);
 
   Editor& editor_;
-  SideEffects& side_effects_;
+  TriggerCheck& triggers_;
+  SideEffects& side_effects_ = triggers_.sideEffects();
   std::vector<BaseRow> bases_;
 };
 

@@ -14,7 +14,7 @@ RowCounts byRoot(const RowCounts& counts, const RowTally& tally) {
 
 }  // namespace
 
-Failure passedOver() {
+Failure skippedByApplication() {
   return fail(Code::NotAllowed,
               "The application's own triggers or policies pass over that change, so nothing was "
               "written. It has to be done in the application.");
@@ -33,14 +33,20 @@ Status SideEffects::start(Editor& editor) {
   return {};
 }
 
+void SideEffects::expect(const std::string& table, RowEvent event) {
+  ++expected_[table][event];
+  ++expected_writes_;
+}
+
 void SideEffects::requireInsert(const Strings& tables) {
   for (const std::string& table : tables) receivers_[table][Inserted] = 1;
   if (!tables.empty()) ++required_inserts_;
 }
 
-void SideEffects::watch(const ForeignKey& key, bool is_delete) {
+void SideEffects::forbidSurplus(const ForeignKey& key, bool is_delete) {
   if (is_delete ? key.on_delete == ForeignKey::Action::None : !key.follows_updates) return;
-  watch(key.child, is_delete && key.on_delete == ForeignKey::Action::Delete ? Deleted : Updated);
+  forbidSurplus(key.child,
+                is_delete && key.on_delete == ForeignKey::Action::Delete ? Deleted : Updated);
 }
 
 Result<std::string> SideEffects::finish(Editor& editor) {
@@ -48,9 +54,9 @@ Result<std::string> SideEffects::finish(Editor& editor) {
   ASSIGN_OR_RETURN(const RowTally tally, editor.tally());
   RowCounts expected = byRoot(expected_, tally);
   RowCounts tolerated = byRoot(tolerated_, tally);
-  RowCounts watched = byRoot(watched_, tally);
+  RowCounts forbidden = byRoot(forbidden_, tally);
   const RowCounts receivers = byRoot(receivers_, tally);
-  std::string lasting;
+  std::string cannot_undo;
   int64_t received = 0;
   for (auto [table, surplus] : tally.counts) {
     const bool is_other = !expected.contains(table) && !tolerated.contains(table);
@@ -62,15 +68,21 @@ Result<std::string> SideEffects::finish(Editor& editor) {
         std::max<int64_t>(std::min({surplus[Inserted], surplus[Deleted], -surplus[Updated]}), 0);
     surplus[Inserted] -= moved;
     surplus[Deleted] -= moved;
-    reached_other_tables_ |= is_other && (surplus[Updated] > 0 || surplus[Deleted] > 0);
+    if (surplus[Updated] > 0 || surplus[Deleted] > 0) {
+      reached_other_tables_ |= is_other;
+      trigger_writes_[table] = {std::max<int64_t>(surplus[Updated], 0),
+                                std::max<int64_t>(surplus[Deleted], 0),
+                                surplus[Inserted] + expected[table][Inserted],
+                                surplus[Deleted] + expected[table][Deleted]};
+    }
     for (size_t event = 0; event < surplus.size(); ++event) {
-      if (surplus[event] > 0 && watched[table][event] > 0) return uncheckedCascade();
+      if (surplus[event] > 0 && forbidden[table][event] > 0) return uncheckedCascade();
       if (surplus[event] > tolerated[table][event])
-        lasting = "The database's triggers change other records too.";
+        cannot_undo = "The database's triggers change other records too.";
     }
   }
-  if (received < required_inserts_) return passedOver();
-  return lasting;
+  if (received < required_inserts_) return skippedByApplication();
+  return cannot_undo;
 }
 
 }  // namespace postern

@@ -20,15 +20,18 @@ Failure migratedSince(std::string_view what) {
               what);
 }
 
-class Reversal {
+// Checks that a change's rows are as it left them, and then writes its opposite.
+class Undo {
  public:
-  Reversal(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
-           std::vector<Effect> effects)
+  Undo(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+       std::vector<Effect> effects, TriggerCheck& triggers)
       : editor_(editor),
         planner_(planner),
-        plan_(plan),
+        permit_(planner.undoPermit(plan.permit())),
         checks_(editor, planner),
-        effects_(std::move(effects)) {}
+        effects_(std::move(effects)),
+        side_effects_(triggers.sideEffects()),
+        rows_(editor, triggers) {}
 
   Status run() {
     editor_.violation.reset();
@@ -40,23 +43,23 @@ class Reversal {
     if (kind == Kind::Raised)
       return fail(Code::NotAllowed,
                   "The application's own triggers refuse to put this back. Nothing was undone.");
-    // The rows were stored once, so the constraint is new.
-    return migratedSince(fmt::format("a new column or constraint refuses the old {} rows",
-                                     plan_.permit().target.table->name));
+    // These rows were accepted once, so the constraint must be new.
+    return migratedSince(
+        fmt::format("a new column or constraint refuses the old {} rows", permit_.table().name));
   }
 
  private:
-  // Deleted rows that are not back yet, by entity and the cells that keys refer to.
+  // The deleted rows that are not restored yet, by entity and by the cells that keys refer to.
   using Missing = std::map<std::string, const Effect*>;
 
   Status putBack() {
     for (Effect& effect : effects_) RETURN_IF_ERROR(checkUntouched(effect));
-    // Told last, since a rule that now refuses is the better reason.
+    // This is reported last, because a rule that now refuses is the more useful reason.
     ASSIGN_OR_RETURN(const bool are_parents_the_same, areParentsTheSame(editor_, effects_));
     RETURN_IF_ERROR(side_effects_.start(editor_));
     RETURN_IF_ERROR(restoreDeleted());
     for (auto effect = effects_.rbegin(); effect != effects_.rend(); ++effect) {
-      if (effect->after) RETURN_IF_ERROR(takeBack(*effect));
+      if (effect->after) RETURN_IF_ERROR(undoCreateOrUpdate(*effect));
     }
     if (const auto finished = side_effects_.finish(editor_); !finished)
       return finished.error().code == Code::NotAllowed ? changedSince() : fail(finished.error());
@@ -67,37 +70,38 @@ class Reversal {
       const Permit& permit = permitOf(effect);
       ASSIGN_OR_RETURN(
           const auto back,
-          checks_.findWritable(permit, cellsOf(effect.before->cells, permit.target.table->key),
+          checks_.findWritable(permit, cellsOf(effect.before->cells, permit.table().key),
                                Filter::constant(true), 1));
-      if (back.empty()) return are_parents_the_same ? outOfReach() : changedSince();
+      if (back.empty()) return are_parents_the_same ? noLongerPermitted() : changedSince();
       RETURN_IF_ERROR(checkBasesAreBack(effect));
     }
     return are_parents_the_same ? Status() : changedSince();
   }
 
   const Permit& permitOf(const Effect& effect) const {
-    return effect.is_cascade ? permits_.at({effect.entity, effect.operation()}) : plan_.permit();
+    return effect.is_cascade ? permits_.at({effect.entity, effect.operation()}) : permit_;
   }
 
   Status checkUntouched(Effect& effect) {
     const std::pair name(effect.entity, effect.operation());
     if (effect.is_cascade && !permits_.contains(name)) {
       auto permit = planner_.permit(name.first, name.second);
-      if (!permit) return outOfReach();
-      permits_.emplace(name, std::move(*permit));
+      if (!permit) return noLongerPermitted();
+      permits_.emplace(name, planner_.undoPermit(std::move(*permit)));
     }
     if (!effect.types.empty()) types_[effect.entity] = effect.types;
     for (const Fingerprint& base : effect.bases_after) {
       ASSIGN_OR_RETURN(const auto changed, differencesFrom(editor_, base));
       if (!changed || !changed->empty()) return changedSince();
     }
-    if (!effect.after) return checkSameTypes(*permitOf(effect).target.table);
+    if (!effect.after) return checkSameTypes(permitOf(effect).table());
     const Permit& permit = permitOf(effect);
-    const Target& target = permit.target;
-    // What a delete left behind may be out of the caller's sight until it is put back.
+    const Target& target = permit.target();
+    // A row that a delete marked or reset may be unreadable until it is put back.
     auto now = editor_.find(
         target, cellsOf(effect.after->cells, target.table->key),
-        plan_.operation() == "delete" ? Filter::constant(true) : target.readable, {}, 2);
+        permit_.operation() == WriteOperation::Delete ? Filter::constant(true) : target.readable,
+        2);
     if (!now && now.error().code != Code::OverLimit) return fail(now.error());
     if (!now || now->size() != 1) return changedSince();
     RETURN_IF_ERROR(checkSameRow(effect, now->front().cells));
@@ -108,10 +112,11 @@ class Reversal {
     return {};
   }
 
-  // A migration may have converted a column's values too, which the kept row has missed.
-  Status checkSameTypes(const Entity& table) {
+  // A migration that changed a column's type may have converted its values, but not the kept ones.
+  Status checkSameTypes(const Entity& table, const std::string& only_column = {}) {
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
     for (const auto& [column, type] : types_[table.name]) {
+      if (!only_column.empty() && column != only_column) continue;
       const auto now = shape->every_column.find(column);
       if (!type.empty() && now != shape->every_column.end() && now->second.type != type)
         return migratedSince(fmt::format("a column of {} has another type", table.name));
@@ -121,15 +126,14 @@ class Reversal {
 
   // A column that was added since matters only if the row is to be deleted, and someone filled it.
   Status checkSameRow(const Effect& effect, const Cells& now) {
-    const Entity& table = *permitOf(effect).target.table;
+    const Entity& table = permitOf(effect).table();
     const Cells& left = effect.after.value().cells;
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
     for (const auto& [column, value] : now) {
       if (left.contains(column)) {
         if (left.at(column) == value) continue;
-        const std::string& type = types_[table.name][column];
-        if (type.empty() || type == shape->every_column.at(column).type) return changedSince();
-        return migratedSince(fmt::format("a column of {} has another type", table.name));
+        RETURN_IF_ERROR(checkSameTypes(table, column));
+        return changedSince();
       }
       if (effect.before || value == Value() || contains(shape->generated, column)) continue;
       ASSIGN_OR_RETURN(const bool is_unfilled,
@@ -143,7 +147,7 @@ class Reversal {
   Status checkBasesAreBack(const Effect& effect) {
     for (const Fingerprint& base : effect.bases_before) {
       ASSIGN_OR_RETURN(auto changed, differencesFrom(editor_, base));
-      if (changed && effect.after) std::erase_if(*changed, isKeptByTriggers);
+      if (changed && effect.after) std::erase_if(*changed, isCounterOrTimestamp);
       if (!changed || !changed->empty())
         return fail(Code::NotAllowed,
                     "{} cannot put the row back exactly as it was. Nothing was undone.",
@@ -157,14 +161,14 @@ class Reversal {
     return cells;
   }
 
-  // A row waits for the deleted rows that it refers to.
+  // Restores each row after the deleted rows that it refers to.
   Status restoreDeleted() {
     std::vector<const Effect*> waiting;
     Missing missing;
     for (const Effect& effect : effects_) {
       if (effect.after) continue;
       waiting.push_back(&effect);
-      ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*permitOf(effect).target.table));
+      ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(permitOf(effect).table()));
       for (const ForeignKey& key : shape->dependents)
         missing[key.parent +
                 encodeCells(cellsOf(effect.before.value().cells, key.parent_columns))] = &effect;
@@ -188,10 +192,10 @@ class Reversal {
     return {};
   }
 
-  // The cells by which a deleted row refers to others that are not back yet.
+  // Returns the cells by which a deleted row refers to others that are not restored yet.
   Result<Cells> linksToMissing(const Effect& effect, const Missing& missing) {
     const Cells& row = effect.before.value().cells;
-    ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*permitOf(effect).target.table));
+    ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(permitOf(effect).table()));
     Cells links;
     for (const ForeignKey& key : shape->parents) {
       const Cells cells = renamedCells(row, key.columns, key.parent_columns);
@@ -202,12 +206,12 @@ class Reversal {
     return links;
   }
 
-  // Restores the first row that can do without its links for now, and gives it with them.
+  // Restores the first row whose links may be null for now. Returns it with the links to set later.
   Result<std::pair<const Effect*, Cells>> breakCircle(std::vector<const Effect*>& waiting,
                                                       Missing& missing) {
     for (const Effect* effect : waiting) {
       ASSIGN_OR_RETURN(Cells links, linksToMissing(*effect, missing));
-      const Strings& key = permitOf(*effect).target.table->key;
+      const Strings& key = permitOf(*effect).target().table->key;
       if (std::any_of(key.begin(), key.end(),
                       [&](const auto& name) { return links.contains(name); }))
         continue;
@@ -232,50 +236,34 @@ class Reversal {
   }
 
   Status restore(const Effect& effect, const Cells& left_null, Missing& missing) {
-    const Entity& table = *permitOf(effect).target.table;
+    const Entity& table = permitOf(effect).table();
     const Cells& row = effect.before.value().cells;
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
-    if (!table.key_is_certain) {  // The database would not stop a twin.
+    if (!table.key_is_certain) {  // The database would accept a duplicate key.
       ASSIGN_OR_RETURN(const bool is_taken,
                        editor_.exists(table, cellsOf(row, table.key), Filter::constant(true)));
       if (is_taken) return changedSince();
     }
     Cells values = settable(row, *shape);
     for (const auto& [name, value] : left_null) values[name] = Value();
-    ASSIGN_OR_RETURN(const bool is_home, restoreAtHome(effect.before.value().home, values));
-    if (!is_home) RETURN_IF_ERROR(editor_.restore(table, values));
+    RETURN_IF_ERROR(editor_.restore(
+        permitOf(effect), {.cells = std::move(values), .home = effect.before.value().home}));
     for (const ForeignKey& key : shape->dependents)
       missing.erase(key.parent + encodeCells(cellsOf(row, key.parent_columns)));
     return {};
   }
 
-  // Into the inheriting table that held the row. Where the caller may not write that, a trigger
-  // with more rights routes the row.
-  Result<bool> restoreAtHome(const std::string& home, const Cells& values) {
-    if (home.empty()) return false;
-    ASSIGN_OR_RETURN(const Entity* table, editor_.tableNamed(home));
-    if (table == nullptr) return false;
-    const Status restored = editor_.attempt([&]() -> Result<bool> {
-      RETURN_IF_ERROR(editor_.restore(*table, values));
-      return true;
-    });
-    if (restored) return true;
-    ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*plan_.permit().target.table));
-    if (restored.error().code == Code::NotAllowed && shape->diverts) return false;
-    return fail(restored.error());
-  }
-
   Status relink(const Effect& effect, const Cells& links) {
     if (links.empty()) return {};
-    const Entity& table = *permitOf(effect).target.table;
+    const Entity& table = permitOf(effect).table();
     side_effects_.expect(table.name, Updated);
     ASSIGN_OR_RETURN(const auto written,
-                     editor_.update(table, {effect.before.value().cells}, links));
-    return written.size() == 1 ? Status() : outOfReach();
+                     editor_.update(permitOf(effect), {effect.before.value().cells}, links));
+    return written.size() == 1 ? Status() : noLongerPermitted();
   }
 
-  Status takeBack(const Effect& effect) {
-    const Entity& table = *permitOf(effect).target.table;
+  Status undoCreateOrUpdate(const Effect& effect) {
+    const Entity& table = permitOf(effect).table();
     const RowImage& now = effect.after.value();
     ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
     Cells old = effect.before ? settable(effect.before->cells, *shape) : Cells();
@@ -287,31 +275,32 @@ class Reversal {
       const auto is_reset = [&](const std::string& name) { return old.contains(name); };
       if (!effect.before ||
           std::any_of(key.parent_columns.begin(), key.parent_columns.end(), is_reset))
-        side_effects_.watch(key, !effect.before);
+        side_effects_.forbidSurplus(key, !effect.before);
     }
-    const Target& target = permitOf(effect).target;
     if (effect.before) {
-      RETURN_IF_ERROR(rows_.update(target, now, old));
+      RETURN_IF_ERROR(rows_.update(permitOf(effect), now, old));
     } else {
-      RETURN_IF_ERROR(rows_.remove(target, now));
+      RETURN_IF_ERROR(rows_.remove(permitOf(effect), now));
     }
     return {};
   }
 
   Editor& editor_;
   const WritePlanner& planner_;
-  const WritePlan& plan_;
+  const Permit permit_;
   RowChecks checks_;
   std::vector<Effect> effects_;
-  std::map<std::pair<std::string, std::string>, Permit> permits_;    // Of cascades.
-  std::map<std::string, std::map<std::string, std::string>> types_;  // As they were, by entity.
-  SideEffects side_effects_;
-  RowWrites rows_{editor_, side_effects_};
+  // The rights that cascades need.
+  std::map<std::pair<std::string, WriteOperation>, Permit> permits_;
+  // The old types, by entity and column.
+  std::map<std::string, std::map<std::string, std::string>> types_;
+  SideEffects& side_effects_;
+  RowWrites rows_;
 };
 
 }  // namespace
 
-Failure outOfReach() {
+Failure noLongerPermitted() {
   return fail(Code::NotAllowed,
               "The person may no longer change these records. Nothing was undone.");
 }
@@ -332,9 +321,13 @@ Status checkNotMigrated(Editor& editor, const std::vector<Effect>& effects) {
   return {};
 }
 
-Status revertWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
-                   std::vector<Effect> effects) {
-  return Reversal(editor, planner, plan, std::move(effects)).run();
+Status undoWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
+                 const std::vector<Effect>& effects) {
+  TriggerCheck triggers(editor, planner);
+  Status undone =
+      triggers.run([&] { return Undo(editor, planner, plan, effects, triggers).run(); });
+  // The change itself passed this check, so the rows that triggers now reach have come since.
+  return triggers.hasRefused() ? changedSince() : undone;
 }
 
 }  // namespace postern

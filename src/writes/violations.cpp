@@ -28,7 +28,7 @@ Strings columnsNamedIn(const Violation& violation, const TableShape& shape) {
 Error explainViolation(const Violation& violation, const Permit& permit, const TableShape& shape,
                        bool is_delete) {
   using Kind = Violation::Kind;
-  const Entity& entity = *permit.target.shown;
+  const Entity& entity = *permit.target().shown;
   Strings named = columnsNamedIn(violation, shape);
   const bool names_hidden = std::erase_if(named, [&](const std::string& name) {
                               return entity.field(name) == nullptr;
@@ -66,7 +66,7 @@ Error explainViolation(const Violation& violation, const Permit& permit, const T
     case Kind::Raised:
       break;
   }
-  for (const Check& check : permit.exposure->checks) {
+  for (const Check& check : permit.exposure().checks) {
     if (violation.words.starts_with(check.code) && hasWord(violation.words, check.code))
       return {Code::NotAllowed, check.message, "", check.code};
   }

@@ -4,11 +4,11 @@
 
 namespace postern {
 
-/// The columns that it is about, hidden ones too. None if the database does not say.
+/// Returns the columns that a violation names, hidden ones included.
 Strings columnsNamedIn(const Violation& violation, const TableShape& shape);
 
-/// A constraint's refusal in words that the caller can act on. They name only fields that the
-/// caller can see, and quote no value.
+/// Words a constraint's refusal so that the caller can act on it. The message names only fields
+/// that the caller can see, and quotes no value.
 Error explainViolation(const Violation& violation, const Permit& permit, const TableShape& shape,
                        bool is_delete);
 

@@ -11,11 +11,11 @@ namespace {
 
 using std::chrono::seconds;
 
-// The last is repeated.
+// The waits between attempts. The last one is repeated.
 constexpr std::array kRetryDelays{seconds(1), seconds(30), seconds(30), seconds(60), seconds(300)};
-constexpr seconds kTimeOfAnAttempt{15};  // For so long, no other sender takes the event.
+constexpr seconds kTimeOfAnAttempt{15};  // No other sender takes an event for this long.
 constexpr seconds kLookEvery{1};
-constexpr seconds kIdleLookEvery{10};  // For what another process has left.
+constexpr seconds kIdleLookEvery{10};  // Another process may have left events.
 constexpr seconds kTimeToFinish{3};
 
 Status postSigned(const std::string& address, const std::string& secret, const std::string& id,
@@ -91,8 +91,8 @@ void Webhook::wake() {
   wake_.notify_one();
 }
 
-// New events go first, so that a backlog does not hold them up. One that is due later than any
-// delay allows was put off by a clock that has since been set back.
+// Takes the next event that is due. New events go first, so that a backlog does not delay them. One
+// that is due later than any delay allows counts as due, because the clock must have been set back.
 Result<std::optional<Webhook::Delivery>> Webhook::claim(bool takes_retries) {
   const Time now = clock_.now();
   const auto next = [&](Transaction& state) {

@@ -9,33 +9,34 @@
 
 namespace postern {
 
-/// Posts events in the background, signed as the Standard Webhooks specification says. They wait in
-/// the state, so any server may send them, to the address that is published then. A failure of the
-/// state is logged. Thread-safe; calls block.
+/// Posts events in the background, signed as the Standard Webhooks specification says. Events wait
+/// in the state, so any server may send them, to whichever address is published by then. A failure
+/// of the state is only logged. It is thread-safe, and its calls block.
 class Webhook {
  public:
   Webhook(Store& store, const Clock& clock) : store_(store), clock_(clock) {}
-  ~Webhook();  ///< Spends a few seconds on events that have had no attempt yet.
+  ~Webhook();  ///< Waits a few seconds for events that have had no attempt yet.
 
-  /// For a server: sends what has been waiting at once, and from then on all that falls due.
-  /// Without this, only first attempts are made.
+  /// Sends all waiting events at once, and from then on retries each when it is due. Only a server
+  /// calls this. Other processes make first attempts only.
   void resume();
 
-  /// Tries until the event is taken, or `ends_at`. Does nothing if no webhook is configured.
+  /// Queues an event, which is tried until it is accepted or until `ends_at`. Does nothing if no
+  /// webhook is configured.
   template <typename WebhookSettings>
   void announce(const WebhookSettings& settings, const std::string& id, const Json& event,
                 Time ends_at) {
     if (!settings.webhook_url.empty()) enqueue(id, toJson(event), ends_at);
   }
 
-  /// For a proposal that has ended: its event gets no attempt beyond the first.
+  /// Stops the retries of an ended proposal's event. It still gets its first attempt.
   void giveUp(const ApprovalSettings& settings, const std::string& id);
 
  private:
   struct Delivery {
     std::string id;
     std::string body;
-    int64_t attempts = 0;  // With this one.
+    int64_t attempts = 0;  // This attempt is included.
   };
 
   void enqueue(const std::string& id, const std::string& body, Time ends_at);
@@ -47,7 +48,7 @@ class Webhook {
 
   Store& store_;
   const Clock& clock_;
-  PublicationPtr live_;  // The sender's alone.
+  PublicationPtr live_;  // Only the sending thread uses it.
   std::mutex mutex_;
   std::condition_variable wake_;
   bool has_news_ = false;

@@ -11,36 +11,41 @@ namespace {
 
 constexpr int64_t kProposalsListed = 50;
 
-// Runs `work` in the person's turn, with the connection's mode, unless that is "paused".
-Status unlessPaused(WriteContext& context, const Publication& publication, const Caller& caller,
-                    const std::function<Status(Editor&, const std::string& mode)>& work) {
-  const Party party = Party::of(caller);
+// Runs `work` in a transaction that holds the person's lock, and passes it the connection's mode.
+// If the connection is paused, it refuses instead.
+Status withConnectionMode(WriteContext& context, const Admitted& admitted,
+                          const std::function<Status(Editor&, ConnectionMode mode)>& work) {
+  const Publication& publication = *admitted.publication();
+  const Caller& caller = admitted.caller();
+  const Party connection = Party::of(caller);
   const LocalDay day(publication.settings().time_zone, context.clock.now());
-  std::string mode;
+  ConnectionMode mode = ConnectionMode::Full;
   RETURN_IF_ERROR(context.withProposalTables(publication, caller, [&](Editor& editor) -> Status {
-    RETURN_IF_ERROR(lockPerson(editor.proposalTables(), party, day));
-    RETURN_IF_ERROR(reconcileSettings(context.store, editor.proposalTables(), party, day));
-    ASSIGN_OR_RETURN(auto modes, modesOf(editor.proposalTables(), party));
-    mode = modes.contains(party.client) ? modes.at(party.client) : "full";
-    return mode == "paused" ? Status() : work(editor, mode);
+    RETURN_IF_ERROR(lockPerson(editor.proposalTables(), connection, day));
+    RETURN_IF_ERROR(reconcileSettings(context.store, editor.proposalTables(), connection, day));
+    ASSIGN_OR_RETURN(auto modes, modesOf(editor.proposalTables(), connection));
+    mode = modes[connection.client];
+    return mode == ConnectionMode::Paused ? Status() : work(editor, mode);
   }));
-  return mode == "paused" ? connectionPaused() : Status();
+  return mode == ConnectionMode::Paused ? connectionPaused() : Status();
 }
 
-Result<WriteRecord> ownProposal(Transaction& tables, const Party& party, const std::string& id,
+Result<WriteRecord> ownProposal(Transaction& tables, const Party& connection, const std::string& id,
                                 Time now) {
-  ASSIGN_OR_RETURN(auto found,
-                   listRecords(tables, {.party = party, .id = id, .proposals_only = true}, now));
+  ASSIGN_OR_RETURN(
+      auto found,
+      listRecords(tables, {.connection = connection, .id = id, .proposals_only = true}, now));
   if (found.empty() || id.empty())
     return fail(Code::NotFound, "You have no proposal with that id. list_proposals gives yours.");
   return std::move(found[0]);
 }
 
+// One run of a call inside its transaction, which applies it, proposes it or finds it repeated.
 class WriteAttempt {
  public:
   WriteAttempt(const Publication& publication, CheckedWrite& checked, const WriteCall& call,
                Time now)
-      : record{.party = Party::of(checked.caller()),
+      : record{.connection = Party::of(checked.caller()),
                .request = toJson(call.request.encode()),
                .reason = call.reason,
                .created_at = now},
@@ -49,35 +54,38 @@ class WriteAttempt {
         call_(call),
         now_(now) {}
 
-  // A refusal is part of what commits, as a line of activity.
-  Status run(Editor& editor, const std::string& mode) {
+  // A refusal goes into `verdict`, because its line of activity must still be committed.
+  Status run(Editor& editor, ConnectionMode mode) {
     if (!call_.idempotency_key.empty()) {
-      ASSIGN_OR_RETURN(
-          auto earlier,
-          listRecords(editor.proposalTables(),
-                      {.party = record.party, .idempotency_key = call_.idempotency_key}, now_));
+      ASSIGN_OR_RETURN(auto earlier, listRecords(editor.proposalTables(),
+                                                 {.connection = record.connection,
+                                                  .idempotency_key = call_.idempotency_key},
+                                                 now_));
       if (!earlier.empty()) return repeat(editor, std::move(earlier[0]));
     }
     verdict = editor.attempt([&]() -> Result<bool> {
-      if (mode == "read_only")
+      if (mode == ConnectionMode::ReadOnly)
         return fail(Code::NotAllowed, "The person has set this connection to read-only.");
-      if (checked_.isDirect() && mode != "propose_only") RETURN_IF_ERROR(applyDirectly(editor));
+      if (checked_.isDirect() && mode != ConnectionMode::ProposeOnly)
+        RETURN_IF_ERROR(applyDirectly(editor));
       if (record.id.empty()) RETURN_IF_ERROR(propose(editor));
       return true;
     });
-    if (verdict && record.status == kUnconfirmed) return {};  // Logged with its outcome.
+    // It is logged when the handler has answered.
+    if (verdict && record.status == RecordStatus::Unconfirmed) return {};
     Activity activity = activityOn(
-        record, verdict && !record.isDirect() ? "propose" : call_.request.operation, now_);
+        record, verdict && !record.isDirect() ? "propose" : operationName(call_.request.operation),
+        now_);
     if (!verdict) {
       activity.change.clear();
       activity.code = verdict.error().label();
     }
-    Status logged = logActivity(editor.proposalTables(), record.party, activity);
+    Status logged = logActivity(editor.proposalTables(), record.connection, activity);
     return logged || verdict ? logged : verdict;
   }
 
   WriteRecord record;
-  Json result;  // Of a function.
+  Json result;  // A function's result.
   Status verdict;
   bool is_repeat = false;
 
@@ -97,34 +105,34 @@ class WriteAttempt {
   // Leaves the record without an id if the change turns out to need approval.
   Status applyDirectly(Editor& editor) {
     return editor.attempt([&]() -> Result<bool> {
-      RETURN_IF_ERROR(checked_.charge(editor.proposalTables(), record.party, now_));
+      RETURN_IF_ERROR(checked_.charge(editor.proposalTables(), record.connection, now_));
       ASSIGN_OR_RETURN(const Outcome outcome, checked_.apply(editor, true));
       if (outcome.needs_approval) return false;
-      record.status = checked_.isHandled() ? kUnconfirmed : "applied";
+      record.status = checked_.isHandled() ? RecordStatus::Unconfirmed : RecordStatus::Applied;
       record.decided_at = record.expires_at = now_;
-      RETURN_IF_ERROR(keep(editor, "w_", outcome));
+      RETURN_IF_ERROR(saveRecord(editor, "w_", outcome));
       return true;
     });
   }
 
   Status propose(Editor& editor) {
-    RETURN_IF_ERROR(chargeProposal(editor.proposalTables(), record.party, settings_.limits,
+    RETURN_IF_ERROR(chargeProposal(editor.proposalTables(), record.connection, settings_.limits,
                                    {settings_.time_zone, now_}));
-    // New records are charged when they are approved, and only tried now.
+    // New records are charged at approval. For now, only check that they would fit.
     RETURN_IF_ERROR(editor.attempt([&]() -> Result<bool> {
-      RETURN_IF_ERROR(checked_.charge(editor.proposalTables(), record.party, now_));
+      RETURN_IF_ERROR(checked_.charge(editor.proposalTables(), record.connection, now_));
       return false;
     }));
-    RETURN_IF_ERROR(checked_.checkReach(editor));
+    RETURN_IF_ERROR(checked_.checkAssistantCanRead(editor));
     ASSIGN_OR_RETURN(const Outcome outcome, checked_.dryRun(editor));
-    record.status = "pending";
+    record.status = RecordStatus::Pending;
     record.expires_at = now_ + std::chrono::hours(settings_.approvals.expire_hours);
-    return keep(editor, "p_", outcome);
+    return saveRecord(editor, "p_", outcome);
   }
 
-  Status keep(Editor& editor, std::string_view prefix, const Outcome& outcome) {
+  Status saveRecord(Editor& editor, std::string_view prefix, const Outcome& outcome) {
     record.id = std::string(prefix) + hex(randomBytes(8));
-    const bool is_trial = record.status != "applied";
+    const bool is_trial = record.status != RecordStatus::Applied;
     record.details =
         WriteDetails::of(checked_.caller(), outcome, is_trial,
                          record.expires_at + std::chrono::days(settings_.approvals.undo_days));
@@ -151,7 +159,7 @@ Json withBytesCounted(Json row, const Entity* entity, const Json& named) {
   return row;
 }
 
-// The rows that were named, as far as a reply has room. Those of a cascade are only counted.
+// Adds the rows that the call named, as many as fit in a reply. A cascade's rows are only counted.
 void addRows(Json& answer, const WriteRecord& record, const WriteRequest& request,
              const Publication& publication, const Caller& caller) {
   const Entity* entity = publication.viewFor(caller).catalog.find(request.entity);
@@ -174,57 +182,61 @@ void addRows(Json& answer, const WriteRecord& record, const WriteRequest& reques
   answer["note"] = "All were written, and only the first fit in this reply. Query for the rest.";
 }
 
-Json proposalSummary(const WriteRecord& record, const Settings& settings, std::string_view origin) {
+Json proposalSummary(const WriteRecord& record, const Admitted& admitted) {
   const WriteRequest request = record.decodedRequest().value_or(WriteRequest());
-  return {{"proposal_id", record.id},
-          {"status", record.status},
-          {"entity", request.entity},
-          {"operation", request.operation},
-          {"records", request.items.size()},
-          {"created_at", formatTime(record.created_at)},
-          {"expires_at", formatTime(record.expires_at)},
-          {"review_url", reviewUrl(settings, origin, record.id)}};
+  return {
+      {"proposal_id", record.id},
+      {"status", recordStatusName(record.status)},
+      {"entity", request.entity},
+      {"operation", operationName(request.operation)},
+      {"records", request.items.size()},
+      {"created_at", formatTime(record.created_at)},
+      {"expires_at", formatTime(record.expires_at)},
+      {"review_url", reviewUrl(admitted.publication()->settings(), admitted.origin(), record.id)}};
 }
 
 }  // namespace
 
-Result<Json> writeOrPropose(WriteContext& context, const Publication& publication,
-                            const Caller& caller, const WriteCall& call, std::string_view origin,
+Result<Json> writeOrPropose(WriteContext& context, const Admitted& admitted, const WriteCall& call,
                             std::string& change) {
+  const Publication& publication = *admitted.publication();
+  const Caller& caller = admitted.caller();
   ASSIGN_OR_RETURN(const auto checked, CheckedWrite::check(publication, caller, call.request));
   std::optional<WriteAttempt> latest;
-  RETURN_IF_ERROR(
-      unlessPaused(context, publication, caller, [&](Editor& editor, const std::string& mode) {
-        return latest.emplace(publication, *checked, call, context.clock.now()).run(editor, mode);
-      }));
+  RETURN_IF_ERROR(withConnectionMode(context, admitted, [&](Editor& editor, ConnectionMode mode) {
+    return latest.emplace(publication, *checked, call, context.clock.now()).run(editor, mode);
+  }));
   WriteAttempt& attempt = latest.value();
   RETURN_IF_ERROR(attempt.verdict);
 
   WriteRecord& record = attempt.record;
   change = record.id;
-  if (record.status == kUnconfirmed && attempt.is_repeat)
+  if (record.status == RecordStatus::Unconfirmed && attempt.is_repeat)
     return fail(Code::OutcomeUnknown,
                 "This was sent before, and the application has not said what came of it. It was "
                 "not sent again. Ask the person to check in the application.");
-  if (record.status == kUnconfirmed) {
-    ASSIGN_OR_RETURN(attempt.result, checked->dispatch(context, record, call.request.operation));
+  if (record.status == RecordStatus::Unconfirmed) {
+    ASSIGN_OR_RETURN(attempt.result,
+                     checked->dispatch(context, record, operationName(call.request.operation)));
   }
-  Json answer{{"status", record.status == "pending" ? "proposed" : record.status}};
+  Json answer{{"status", record.status == RecordStatus::Pending ? "proposed"
+                                                                : recordStatusName(record.status)}};
   if (attempt.is_repeat) answer["repeated"] = true;
-  if (call.request.isCall() && record.status == "applied") answer["result"] = attempt.result;
+  if (call.request.isCall() && record.status == RecordStatus::Applied)
+    answer["result"] = attempt.result;
   if (record.isDirect()) {
     answer["change_id"] = record.id;
     if (!call.request.isCall()) addRows(answer, record, call.request, publication, caller);
     return answer;
   }
-  Json summary = proposalSummary(record, publication.settings(), origin);
+  Json summary = proposalSummary(record, admitted);
   for (const char* name : {"proposal_id", "review_url", "expires_at"}) answer[name] = summary[name];
-  if (record.status == "pending")
+  if (record.status == RecordStatus::Pending)
     answer["note"] = "Nothing has changed yet. Ask the person to approve it at review_url.";
   if (!attempt.is_repeat) {
-    summary.update(Json{{"tenant", record.party.tenant},
-                        {"user", record.party.user},
-                        {"client", record.party.client}});
+    summary.update(Json{{"tenant", record.connection.tenant},
+                        {"user", record.connection.user},
+                        {"client", record.connection.client}});
     context.webhook.announce(
         publication.settings().approvals, record.id,
         {{"type", "proposal.created"}, {"timestamp", summary["created_at"]}, {"data", summary}},
@@ -233,33 +245,34 @@ Result<Json> writeOrPropose(WriteContext& context, const Publication& publicatio
   return answer;
 }
 
-Result<std::string> connectionMode(WriteContext& context, const Publication& publication,
-                                   const Caller& caller) {
-  std::string found = "full";
-  if (!publication.isWritable() || !caller.user) return found;
+Result<ConnectionMode> connectionMode(WriteContext& context, const Admitted& admitted) {
+  ConnectionMode found = ConnectionMode::Full;
+  if (!admitted.publication()->isWritable() || !admitted.caller().user) return found;
   RETURN_IF_ERROR(
-      unlessPaused(context, publication, caller, [&](Editor& /*editor*/, const std::string& mode) {
+      withConnectionMode(context, admitted, [&](Editor& /*editor*/, ConnectionMode mode) {
         found = mode;
         return Status();
       }));
   return found;
 }
 
-Result<Json> ownProposals(WriteContext& context, const Publication& publication,
-                          const Caller& caller, const std::string& id, std::string_view origin) {
-  const Party party = Party::of(caller);
+Result<Json> ownProposals(WriteContext& context, const Admitted& admitted, const std::string& id) {
+  const Publication& publication = *admitted.publication();
+  const Caller& caller = admitted.caller();
+  const Party connection = Party::of(caller);
   const Time now = context.clock.now();
   std::vector<WriteRecord> records;
   Json result;
-  const auto work = [&](Editor& editor, const std::string& /*mode*/) -> Status {
+  const auto work = [&](Editor& editor, ConnectionMode /*mode*/) -> Status {
     if (id.empty()) {
-      ASSIGN_OR_RETURN(
-          records,
-          listRecords(editor.proposalTables(),
-                      {.party = party, .proposals_only = true, .most = kProposalsListed + 1}, now));
+      ASSIGN_OR_RETURN(records, listRecords(editor.proposalTables(),
+                                            {.connection = connection,
+                                             .proposals_only = true,
+                                             .most = kProposalsListed + 1},
+                                            now));
     } else {
       ASSIGN_OR_RETURN(records.emplace_back(),
-                       ownProposal(editor.proposalTables(), party, id, now));
+                       ownProposal(editor.proposalTables(), connection, id, now));
       const WriteRequest request = records[0].decodedRequest().value_or(WriteRequest());
       if (request.isCall() && records[0].details &&
           functionFor(publication, caller, request.entity) != nullptr) {
@@ -268,32 +281,34 @@ Result<Json> ownProposals(WriteContext& context, const Publication& publication,
     }
     return {};
   };
-  RETURN_IF_ERROR(unlessPaused(context, publication, caller, work));
+  RETURN_IF_ERROR(withConnectionMode(context, admitted, work));
   Json answer{{"proposals", Json::array()}};
   if (std::ssize(records) > kProposalsListed) {
     records.pop_back();
     answer["note"] = "These are the latest. Ask for an older one by its proposal_id.";
   }
   for (const WriteRecord& record : records)
-    answer["proposals"].push_back(proposalSummary(record, publication.settings(), origin));
+    answer["proposals"].push_back(proposalSummary(record, admitted));
   if (!result.is_null()) answer["proposals"][0]["result"] = std::move(result);
   return answer;
 }
 
-Result<Json> withdrawProposal(WriteContext& context, const Publication& publication,
-                              const Caller& caller, const std::string& id) {
-  const Party party = Party::of(caller);
+Result<Json> withdrawProposal(WriteContext& context, const Admitted& admitted,
+                              const std::string& id) {
+  const Party connection = Party::of(admitted.caller());
   const Time now = context.clock.now();
-  const auto work = [&](Editor& editor, const std::string& /*mode*/) -> Status {
-    ASSIGN_OR_RETURN(WriteRecord record, ownProposal(editor.proposalTables(), party, id, now));
-    if (record.status == "withdrawn") return {};
-    if (record.status != "pending")
-      return fail(Code::Conflict, "It is {} already, so it cannot be withdrawn.", record.status);
-    RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record, "withdrawn", party.user, now));
-    return logActivity(editor.proposalTables(), party, activityOn(record, "withdraw", now));
+  const auto work = [&](Editor& editor, ConnectionMode /*mode*/) -> Status {
+    ASSIGN_OR_RETURN(WriteRecord record, ownProposal(editor.proposalTables(), connection, id, now));
+    if (record.status == RecordStatus::Withdrawn) return {};
+    if (record.status != RecordStatus::Pending)
+      return fail(Code::Conflict, "It is {} already, so it cannot be withdrawn.",
+                  recordStatusName(record.status));
+    RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record, RecordStatus::Withdrawn,
+                                 connection.user, now));
+    return logActivity(editor.proposalTables(), connection, activityOn(record, "withdraw", now));
   };
-  RETURN_IF_ERROR(unlessPaused(context, publication, caller, work));
-  context.webhook.giveUp(publication.settings().approvals, id);
+  RETURN_IF_ERROR(withConnectionMode(context, admitted, work));
+  context.webhook.giveUp(admitted.publication()->settings().approvals, id);
   return Json{{"status", "withdrawn"}, {"proposal_id", id}};
 }
 

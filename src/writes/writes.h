@@ -1,32 +1,33 @@
 #pragma once
 
+#include "admission/admitted.h"
+#include "writes/connections.h"
 #include "writes/context.h"
 
-// What an assistant can do. The caller must have the write scope.
+// The entry points by which an assistant writes, and follows its proposals. Each call blocks, and
+// is refused if the person has paused the connection.
 namespace postern {
 
+/// The arguments of a tool that changes something.
 struct WriteCall {
   WriteRequest request;
   std::string reason;
   std::string idempotency_key;
 };
 
-/// Applies the change, or proposes it, and gives the tool's answer. `origin` is this server's.
-/// `change` becomes the id of its record, if there is one, even if a handler then fails.
-Result<Json> writeOrPropose(WriteContext& context, const Publication& publication,
-                            const Caller& caller, const WriteCall& call, std::string_view origin,
+/// Applies the change or proposes it, and returns the tool's answer. If a record is made, `change`
+/// is set to its id, even if a handler then fails. The caller must have the write scope.
+Result<Json> writeOrPropose(WriteContext& context, const Admitted& admitted, const WriteCall& call,
                             std::string& change);
 
-/// "full", "propose_only" or "read_only", as the person has set it. Refuses if it is paused.
-Result<std::string> connectionMode(WriteContext& context, const Publication& publication,
-                                   const Caller& caller);
+/// Returns the mode that the person has set for this connection.
+Result<ConnectionMode> connectionMode(WriteContext& context, const Admitted& admitted);
 
-/// This connection's latest proposals, or the one of that id. They hold no record data, but
-/// the one has its function's result.
-Result<Json> ownProposals(WriteContext& context, const Publication& publication,
-                          const Caller& caller, const std::string& id, std::string_view origin);
+/// Returns this connection's latest proposals, or only the one with `id`. The answer holds no rows.
+/// For a single proposal to call a function, it holds the result.
+Result<Json> ownProposals(WriteContext& context, const Admitted& admitted, const std::string& id);
 
-Result<Json> withdrawProposal(WriteContext& context, const Publication& publication,
-                              const Caller& caller, const std::string& id);
+Result<Json> withdrawProposal(WriteContext& context, const Admitted& admitted,
+                              const std::string& id);
 
 }  // namespace postern

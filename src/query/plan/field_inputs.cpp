@@ -9,10 +9,11 @@
 namespace postern {
 namespace {
 
-// Clients may send a number or a flag as text, so a schema judges the value that was understood.
+// Returns the value as its schema should test it, since clients may send a number or a flag as
+// text.
 Json understood(const Value& value, const Field& field) {
   const auto* text = std::get_if<std::string>(&value);
-  if (field.isNumeric()) {  // Not as it is shown: no bound holds for "Infinity", which is text.
+  if (field.isNumeric()) {  // An infinity is shown as text, which would pass any bound.
     const Value number = text != nullptr ? numberFromText(*text) : value;
     const auto* whole = std::get_if<int64_t>(&number);
     return whole != nullptr ? Json(*whole) : Json(std::get<double>(number));

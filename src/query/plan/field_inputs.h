@@ -13,10 +13,10 @@ class FieldInputs {
   FieldInputs(const Exposure& exposure, const Entity& shown, const Entity& table,
               const Caller& caller, Dialect dialect);
 
-  /// Checks what was given against the schemas, and adds what Postern sets itself.
+  /// Checks the given values against their schemas, and adds the stamps that Postern sets.
   Status checkAndStamp(const Json& given, bool is_new, Cells& values) const;
 
-  /// Adds defaults, and refuses if what is required is then missing.
+  /// Adds defaults, and refuses if a required field is still missing.
   Status complete(bool is_new, Cells& values) const;
 
  private:

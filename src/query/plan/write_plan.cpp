@@ -10,12 +10,21 @@
 namespace postern {
 namespace {
 
-// Then the rule for creating takes the place of the one for reading.
-bool isBlindCreate(const Exposure& exposure, const Policy& policy, const std::string& operation) {
-  return operation == "create" && exposure.blind_create && policy.rows.contains(operation);
+// In a blind create, the rule for creating takes the place of the rule for reading.
+bool isBlindCreate(const Exposure& exposure, const Policy& policy, WriteOperation operation) {
+  return operation == WriteOperation::Create && exposure.blind_create &&
+         policy.rows.contains("create");
 }
 
-// The fields that every row which passes has one value in.
+// A rule that never refers to the caller says which rows may be written, but not whose they are.
+bool refersToCaller(const Json& rule) {
+  const std::string text = toJson(rule);
+  return std::ranges::any_of(std::array{"{{user.", "\"$user\"", "\"$via\""}, [&](const char* mark) {
+    return text.find(mark) != std::string::npos;
+  });
+}
+
+// Collects the fields in which the filter allows only one value.
 void collectPins(const Filter& filter, Cells& pins) {
   if (filter.kind == Filter::Kind::All) {
     for (const Filter& child : filter.children) collectPins(child, pins);
@@ -43,8 +52,8 @@ Status checkDecimal(const std::string& digits, const Field& field, Dialect diale
   return {};
 }
 
-// Bytes, or text that goes on after a NUL, would pass a rule or a schema as one value and reach
-// the application as another. PostgreSQL refuses a NUL itself.
+// Bytes, or text that continues after a NUL, would pass a rule or a schema as one value and reach
+// the application as another.
 bool isPlainText(const Value& value, Dialect dialect) {
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return value == Value();
@@ -68,7 +77,7 @@ Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_ne
     if (field->type == Type::Text && !isPlainText(cells[field->name], dialect))
       return fail(Code::InvalidArgument, "{} takes plain text, without bytes or a NUL.",
                   field->name);
-    // AUTOINCREMENT goes on from the largest key that there has ever been, and stops at the end.
+    // AUTOINCREMENT continues from the largest key ever used, and fails once that is the maximum.
     const auto* number = std::get_if<int64_t>(&cells[field->name]);
     if (dialect == Dialect::Sqlite && target.table->key == Strings{field->name} &&
         number != nullptr && *number > INT64_MAX - int64_t{UINT32_MAX})
@@ -78,8 +87,8 @@ Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_ne
   return cells;
 }
 
-// A new row gets the values that the rules dictate, such as its owner and its tenant. Another
-// value is refused here, before a constraint could tell of someone else's rows.
+// Gives a new row the values that the rules dictate, such as its owner and its tenant. Any other
+// value is refused here, before a constraint could reveal someone else's rows.
 Status applyPins(const Filter& rule, const Error& refusal, bool is_new, WritePlan::Step& step) {
   Cells pins;
   collectPins(rule, pins);
@@ -119,7 +128,8 @@ Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect
 
 Filter WritePlanner::bound(const Json& rule, const Entity& table) const {
   const auto parsed =
-      publication_.surface().parseRule(rule, table.name, view_.role);  // Checked at publish.
+      // Publish has checked that it parses.
+      publication_.surface().parseRule(rule, table.name, view_.role);
   return parsed ? bindRule(*parsed, caller_) : Filter::constant(false);
 }
 
@@ -155,80 +165,126 @@ std::optional<Target> WritePlanner::parent(std::string_view entity) const {
   return Target{&table, &table, {}, Filter::all(std::move(parts))};
 }
 
+Filter WritePlanner::tenantRule(const Exposure& exposure, const Entity& table) const {
+  return exposure.tenant.is_object() ? bound(exposure.tenant, table) : Filter::constant(true);
+}
+
+std::optional<Target> WritePlanner::ownRows(std::string_view entity,
+                                            WriteOperation operation) const {
+  const Surface& surface = publication_.surface();
+  std::optional<Target> own = parent(entity);
+  const auto published = surface.exposures.find(std::string(entity));
+  if (published == surface.exposures.end()) return own;
+  const Exposure& exposure = published->second;
+  if (!exposure.summarizes.empty()) return {};
+  const Entity& table = *surface.catalog.find(entity);
+  const Policy& policy = exposure.policyFor(view_.role);
+  if (!own) {
+    // The entity is for other roles. Triggers may still keep totals in it, if nobody owns its rows.
+    const bool has_owners = exposure.tenant.is_object() ||
+                            std::ranges::any_of(exposure.policies(), [](const auto& named) {
+                              return named.second->limitsRows();
+                            });
+    if (!has_owners && operation == WriteOperation::Update) return {};
+    return Target{&table,
+                  &table,
+                  {},
+                  policy.limitsRows() ? Filter::all({tenantRule(exposure, table),
+                                                     bound(policy.rows.at("read"), table)})
+                                      : Filter::constant(false)};
+  }
+  // If the caller lacks the operation, the rule of the next one tells whose a row is.
+  for (const WriteOperation next :
+       {operation, WriteOperation::Update, WriteOperation::Delete, WriteOperation::Create}) {
+    const auto rule = policy.rows.find(operationName(next));
+    if (rule != policy.rows.end() && refersToCaller(rule->second)) {
+      own->readable = Filter::all({std::move(own->readable), bound(rule->second, table)});
+      break;
+    }
+    if (contains(policy.operations, operationName(next))) break;
+  }
+  return own;
+}
+
 std::optional<Permit> WritePlanner::permit(std::string_view entity,
-                                           const std::string& operation) const {
+                                           WriteOperation operation) const {
   auto found = target(entity);
   if (!found || !caller_.user) return {};
   const Entity& table = *found->table;
   const Exposure& exposure = publication_.surface().exposures.at(table.name);
   const Policy& policy = exposure.policyFor(caller_.user->role);
-  if (!contains(policy.operations, operation)) return {};
-  Permit right{std::move(*found), {}, &exposure, exposure.isDirect(operation)};
+  const std::string& name = operationName(operation);
+  if (!contains(policy.operations, name)) return {};
+  Permit right(operation, std::move(*found), exposure);
   for (const Check& check : exposure.checks) {
-    if (check.rule.is_null() || !contains(check.operations, operation)) continue;
-    right.conditions.push_back({bound(check.rule, table),
-                                {Code::NotAllowed, check.message, "", check.code},
-                                check.before,
-                                check.after});
+    if (check.rule.is_null() || !contains(check.operations, name)) continue;
+    right.conditions_.push_back({bound(check.rule, table),
+                                 {Code::NotAllowed, check.message, "", check.code},
+                                 check.before,
+                                 check.after});
   }
-  const bool is_blind = isBlindCreate(exposure, policy, operation);
-  std::vector<Filter> rules{!is_blind                     ? right.target.readable
-                            : exposure.tenant.is_object() ? bound(exposure.tenant, table)
-                                                          : Filter::constant(true)};
-  if (policy.rows.contains(operation)) rules.push_back(bound(policy.rows.at(operation), table));
-  right.conditions.push_back(
+  std::vector<Filter> rules{isBlindCreate(exposure, policy, operation) ? tenantRule(exposure, table)
+                                                                       : right.target().readable};
+  if (policy.rows.contains(name)) rules.push_back(bound(policy.rows.at(name), table));
+  right.conditions_.push_back(
       {Filter::all(std::move(rules)),
-       fail(Code::NotAllowed, "This person may not {} that {} row{}.", operation, table.name,
-            operation == "delete" ? "" : ", or not with those values")
+       fail(Code::NotAllowed, "This person may not {} that {} row{}.", name, table.name,
+            operation == WriteOperation::Delete ? "" : ", or not with those values")
            .value()});
   return right;
 }
 
+Permit WritePlanner::undoPermit(Permit permit) const {
+  permit.is_for_undo_ = true;
+  return permit;
+}
+
 // A field is set only in rows in which it may be both read and written.
 Status WritePlanner::addFieldConditions(const WriteRequest& request, Permit& right) const {
-  const Entity& shown = *right.target.shown;
-  const Policy& policy = right.exposure->policyFor(view_.role);
+  const Entity& shown = *right.target().shown;
+  const Policy& policy = right.exposure().policyFor(view_.role);
   for (const Field& field : shown.fields) {
     if (std::none_of(
             request.items.begin(), request.items.end(),
             [&](const WriteRequest::Item& item) { return item.values.contains(field.name); }))
       continue;
-    if (field.masked && !field.ruled) continue;  // Refused with the values.
-    if (!right.exposure->letsSet(view_.role, field, request.operation))
+    if (field.masked && !field.ruled) continue;  // valuesToStore refuses it.
+    if (!right.exposure().letsSet(view_.role, field, operationName(request.operation)))
       return fail(Code::NotAllowed, "{}.{} cannot be set. Leave it out.", shown.name, field.name);
-    for (const std::string& operation : Strings{"read", request.operation}) {
+    for (const std::string& operation : Strings{"read", operationName(request.operation)}) {
       const Json& rule = policy.fieldRule(field.name, operation);
       if (rule.is_null()) continue;
-      right.conditions.insert(right.conditions.end() - 1,
-                              {bound(rule, *right.target.table),
-                               fail(Code::NotAllowed, "This person may not set {} in that {} row.",
-                                    field.name, shown.name)
-                                   .value()});
+      right.conditions_.insert(right.conditions_.end() - 1,
+                               {bound(rule, right.table()),
+                                fail(Code::NotAllowed, "This person may not set {} in that {} row.",
+                                     field.name, shown.name)
+                                    .value()});
     }
   }
   return {};
 }
 
-// In a branch of an `$or` a rule does not pin a field, and a row that passed by another branch
-// could be handed to another person or account. Gives the value for a new row that leaves such a
-// field out.
+// A rule does not pin a field that it tests in only one branch of an `$or`, so a row that passes by
+// another branch could be handed to another person or account. This adds conditions against that,
+// and returns the value for a new row that leaves such a field out.
 Cells WritePlanner::addTieConditions(const WriteRequest& request, Permit& right) const {
-  const Policy& policy = right.exposure->policyFor(view_.role);
-  const auto tied = policy.tied_fields.find(request.operation);
+  const Policy& policy = right.exposure().policyFor(view_.role);
+  const std::string& operation = operationName(request.operation);
+  const auto tied = policy.tied_fields.find(operation);
   if (tied == policy.tied_fields.end()) return {};
-  const Entity& table = *right.target.table;
-  const bool is_new = request.operation == "create";
-  // Not from the bound rules, which have lost the branches that are for other roles.
+  const Entity& table = right.table();
+  const bool is_new = request.operation == WriteOperation::Create;
+  // The unbound rules are used, because binding drops the branches for other roles.
   std::vector<Filter> rules;
-  if (!isBlindCreate(*right.exposure, policy, request.operation))
+  if (!isBlindCreate(right.exposure(), policy, request.operation))
     rules.push_back(view_.rules.at(table.name));
-  if (policy.rows.contains(request.operation)) {
+  if (policy.rows.contains(operation)) {
     rules.push_back(publication_.surface()
-                        .parseRule(policy.rows.at(request.operation), table.name, view_.role)
+                        .parseRule(policy.rows.at(operation), table.name, view_.role)
                         .value_or(Filter::constant(false)));
   }
   Ties ties = tiesOf(Filter::all(std::move(rules)), &caller_);
-  // With several, there is no telling which of them a new row is meant to have.
+  // If several fields are tied, there is no telling which of them a new row should have.
   Cells defaults;
   if (is_new && ties.size() == 1 && contains(tied->second, ties.begin()->first))
     collectPins(ties.begin()->second.front(), defaults);
@@ -241,13 +297,13 @@ Cells WritePlanner::addTieConditions(const WriteRequest& request, Permit& right)
       } else if (is_new) {
         allowed.push_back(Filter::negation(
             {.kind = Filter::Kind::Compare, .field = table.field(name), .op = Filter::Op::Exists}));
-      } else if (auto row = matchId(*right.target.shown, item.id); row) {
+      } else if (auto row = matchId(*right.target().shown, item.id); row) {
         allowed.push_back(std::move(*row));
       }
     }
     if (!is_set) continue;
-    right.conditions.insert(
-        right.conditions.end() - 1,
+    right.conditions_.insert(
+        right.conditions_.end() - 1,
         {Filter::any(std::move(allowed)),
          fail(Code::NotAllowed,
               "{}.{} takes only this person's own value. Give that, or leave it out.", table.name,
@@ -264,15 +320,15 @@ Result<WritePlan> WritePlanner::plan(const WriteRequest& request) const {
   auto right = permit(request.entity, request.operation);
   if (!right)
     return fail(Code::NotAllowed, "There is no {} for {}. It has to be done in the application.",
-                request.operation, request.entity);
+                operationName(request.operation), request.entity);
   RETURN_IF_ERROR(addFieldConditions(request, *right));
   const Cells tie_defaults = addTieConditions(request, *right);
-  const FieldInputs inputs(*right->exposure, *right->target.shown, *right->target.table, caller_,
+  const FieldInputs inputs(right->exposure(), *right->target().shown, right->table(), caller_,
                            publication_.surface().catalog.dialect);
-  WritePlan plan(request.operation, std::move(*right));
-  const Target& subject = plan.permit_.target;
-  const Condition& rules = plan.permit_.conditions.back();
-  const bool is_new = request.operation == "create";
+  WritePlan plan(std::move(*right));
+  const Target& subject = plan.permit_.target();
+  const Condition& rules = plan.permit_.conditions().back();
+  const bool is_new = request.operation == WriteOperation::Create;
   for (const WriteRequest::Item& item : request.items) {
     WritePlan::Step& step = plan.steps_.emplace_back();
     Status planned = [&]() -> Status {
@@ -281,7 +337,7 @@ Result<WritePlan> WritePlanner::plan(const WriteRequest& request) const {
       }
       ASSIGN_OR_RETURN(step.values, valuesToStore(item.values, subject, is_new,
                                                   publication_.surface().catalog.dialect));
-      if (request.operation == "delete") return {};
+      if (request.operation == WriteOperation::Delete) return {};
       RETURN_IF_ERROR(inputs.checkAndStamp(item.values, is_new, step.values));
       RETURN_IF_ERROR(applyPins(rules.filter, rules.refusal, is_new, step));
       for (const auto& [name, value] : tie_defaults) {

@@ -1,22 +1,44 @@
 #include "query/plan/write_request.h"
 
+#include "base/text.h"
+
 namespace postern {
+namespace {
+
+const Strings& operationNames() {
+  static const Strings names{"", "create", "update", "delete", "call"};
+  return names;
+}
+
+WriteOperation operationNamed(const std::string& name) {
+  const auto found = std::ranges::find(operationNames(), name);
+  return found == operationNames().end() ? WriteOperation::Unknown
+                                         : WriteOperation(found - operationNames().begin());
+}
+
+}  // namespace
+
+const std::string& operationName(WriteOperation operation) {
+  return operationNames().at(size_t(operation));
+}
 
 Json WriteRequest::encode() const {
   Json records = Json::array();
   for (const Item& item : items) {
-    records.push_back(operation == "create" || isCall() ? item.values : Json{{"id", item.id}});
-    if (operation == "update") records.back()["set"] = item.values;
+    records.push_back(operation == WriteOperation::Create || isCall() ? item.values
+                                                                      : Json{{"id", item.id}});
+    if (operation == WriteOperation::Update) records.back()["set"] = item.values;
   }
-  return {{"entity", entity}, {"operation", operation}, {"records", std::move(records)}};
+  return {
+      {"entity", entity}, {"operation", operationName(operation)}, {"records", std::move(records)}};
 }
 
 Result<WriteRequest> WriteRequest::decode(const Json& json) {
-  WriteRequest request{textMember(json, "entity"), textMember(json, "operation")};
-  const bool creates =
-      request.operation == "create" || (request.isCall() && member(json, "records").size() == 1);
-  const bool updates = request.operation == "update";
-  if (!creates && !updates && request.operation != "delete")
+  WriteRequest request{textMember(json, "entity"), operationNamed(textMember(json, "operation"))};
+  const bool creates = request.operation == WriteOperation::Create ||
+                       (request.isCall() && member(json, "records").size() == 1);
+  const bool updates = request.operation == WriteOperation::Update;
+  if (!creates && !updates && request.operation != WriteOperation::Delete)
     return fail(Code::InvalidArgument, "The operation is create, update or delete.");
   const Json& records = member(json, "records");
   if (!records.is_array() || records.empty()) {

@@ -7,27 +7,33 @@
 
 namespace postern {
 
+/// What a request asks for. `Unknown` stands for a stored request that cannot be decoded.
+enum class WriteOperation { Unknown, Create, Update, Delete, Call };
+
+/// Returns the name that configs, replies and stored requests use. That of `Unknown` is empty.
+const std::string& operationName(WriteOperation operation);
+
 /// A write as an assistant asked for it, not yet checked against any surface.
 struct WriteRequest {
   static constexpr size_t kMostRecords = 500;
 
   struct Item {
-    Json id;      ///< Null for a create.
-    Json values;  ///< An object; null for a delete.
+    Json id;      ///< The row's key. It is null for a create.
+    Json values;  ///< An object of fields and values. It is null for a delete.
   };
 
   std::string entity;
-  std::string operation;  ///< "create", "update", "delete" or "call".
+  WriteOperation operation = WriteOperation::Unknown;
   std::vector<Item> items;
 
-  /// Then `entity` names a function, and the values of the one item are its arguments.
-  bool isCall() const { return operation == "call"; }
+  /// In a call, `entity` names a function, and the values of the only item are its arguments.
+  bool isCall() const { return operation == WriteOperation::Call; }
 
-  /// The form in which a proposal holds it: {"entity", "operation", "records"}. A record is its
+  /// Returns the form that a proposal stores: {"entity", "operation", "records"}. A record is its
   /// values for a create, {"id", "set"} for an update, and {"id"} for a delete.
   Json encode() const;
 
-  /// Anyone with an assistant's token may have written the JSON.
+  /// Reads that form and checks its shape, since anyone with a token may have written it.
   static Result<WriteRequest> decode(const Json& json);
 };
 

@@ -13,11 +13,11 @@
 namespace postern {
 namespace {
 
-constexpr std::chrono::seconds kGraceOfEdit{1};  // For the server to report its own timeout.
+constexpr std::chrono::seconds kGraceOfEdit{1};  // Lets the server report its own timeout first.
 constexpr const char* kCheckAtOnce = "SET CONSTRAINTS ALL IMMEDIATE";
 constexpr const char* kEndIfAbandoned = "SET LOCAL idle_in_transaction_session_timeout = '30s'";
 
-// As a session in that zone would give it, after decodeCell.
+// Formats a time as a session in that zone would, once decodeCell has read it.
 std::string spelledIn(const TimeZone& zone, const Moment& moment) {
   using std::chrono::floor;
   const Instant local = moment.localIn(zone);
@@ -33,8 +33,9 @@ std::string spelledIn(const TimeZone& zone, const Moment& moment) {
                      odd_seconds == 0 ? "" : fmt::format(":{:02}", odd_seconds));
 }
 
-// It switches between the caller's rights, for rows, and the login's, for the books. The session
-// keeps the database's own time zone, which the application's defaults and triggers expect.
+// Switches between the caller's rights, for the application's rows, and the login's, for the
+// proposal tables. The session keeps the database's own time zone, which the application's defaults
+// and triggers expect.
 class PostgresEditor final : public SqlEditor, private Transaction {
  public:
   PostgresEditor(PgConnection& connection, const Publication& publication, bool is_isolated)
@@ -44,19 +45,19 @@ class PostgresEditor final : public SqlEditor, private Transaction {
         zone_(publication.settings().time_zone),
         is_isolated_(is_isolated) {}
 
-  /// After `transact`: nothing was written, and the work is to be run again, isolated.
+  /// After `transact`, returns whether the work must be run again in isolation.
   bool mustRestart() const { return must_restart_; }
 
   /// If it fails, the transaction may be left open.
   Status transact(const EditWork& work) {
-    // After a restart, a pooler must not hand out another session.
+    // A restart chains the transactions, so that a pooler does not hand out another session.
     const bool is_open = connection_.inTransaction();
     waiting_ = {{is_open ? "ROLLBACK AND CHAIN" : "BEGIN"},
                 {is_isolated_ ? "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
                               : "SET TRANSACTION ISOLATION LEVEL READ COMMITTED"},
                 {kEndIfAbandoned}};
     Status outcome = work(*this);
-    // This fails after any failure that `work` passed over, where COMMIT would silently roll back.
+    // If `work` ignored a failure, this statement reports it. COMMIT would silently roll back.
     if (outcome) outcome = send({{kCheckAtOnce}}).map([](const PgResults& /*none*/) {});
     if (outcome) {
       outcome = control("COMMIT");
@@ -100,9 +101,9 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     return Value(field.isTemporal() ? pgMoment(value, field, zone_) : pgText(value));
   }
 
-  Result<bool> wouldPermit(const Entity& table, const Cells& cells, ForeignKey::Action action,
-                           size_t count) override {
-    const bool deletes = action == ForeignKey::Action::Delete;
+  Result<bool> wouldPermit(const Permit& permit, const Cells& cells, size_t count) override {
+    const Entity& table = permit.table();
+    const bool deletes = permit.operation() == WriteOperation::Delete;
     bool is_permitted = false;
     const Status tried = attempt([&]() -> Result<bool> {
       RETURN_IF_ERROR(run(
@@ -112,7 +113,8 @@ class PostgresEditor final : public SqlEditor, private Transaction {
       return false;
     });
     if (tried || tried.error().code == Code::NotAllowed) return is_permitted;
-    // What still refers to these rows may go in the same cascade, which then meets no such refusal.
+    // The rows that still refer to these may be deleted by the same cascade, which would then
+    // succeed.
     const bool is_referred_to = violation && violation->kind == Violation::Kind::Reference;
     if (tried.error().code == Code::Constraint && is_referred_to && !table.meetsRls()) return true;
     return fail(tried.error());
@@ -120,8 +122,8 @@ class PostgresEditor final : public SqlEditor, private Transaction {
 
   Status isolate() override { return is_isolated_ ? Status() : restart(); }
 
-  // FOR UPDATE takes the right to update, and passes over the rows that its policies deny.
-  Status hold(const Entity& table, const Cells& cells, std::span<const RowImage> rows) override {
+  // FOR UPDATE needs the right to update, and skips the rows that update policies deny.
+  Status lock(const Entity& table, const Cells& cells, std::span<const RowImage> rows) override {
     if (is_isolated_) return {};
     ASSIGN_OR_RETURN(const TableShape* shape, shapeOf(table));
     const Filter any_row = Filter::constant(true);
@@ -150,12 +152,23 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     return readTally(results[0]);
   }
 
+  // In isolation, a visible row whose xmin is not older than this transaction was written by it.
+  // The lower bound leaves out nearly all rows from before a wraparound of transaction ids.
+  Result<std::vector<Cells>> writtenRows(const Entity& table) override {
+    ASSIGN_OR_RETURN(const TableShape* shape, shapeOf(table));
+    const Cells no_cells;
+    const Filter any_row = Filter::constant(true);
+    RowSearch search{table, no_cells, any_row, kMostComparedRows + 1, shape->row_id};
+    search.extra_test = "pg_catalog.age(xmin) BETWEEN -1000000 AND 0";
+    return storedCellsOf(std::move(search));
+  }
+
  private:
   enum class Rights { Unknown, Login, Caller };
 
   Deadline deadline() const { return std::chrono::steady_clock::now() + patience_ + kGraceOfEdit; }
 
-  // Every later statement fails too, so that no caller can pass over it.
+  // Makes every later statement fail too, so that no caller can ignore the restart.
   Failure restart() {
     must_restart_ = true;
     failure_ = {Code::Unavailable, "Others keep changing these records. Try again shortly."};
@@ -170,7 +183,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     waiting_.push_back(identity_.value());
   }
 
-  // With whatever was waiting. Gives the results of these alone.
+  // Sends the waiting statements and then these, and returns the results of these alone.
   Result<PgResults> send(const std::vector<PgStatement>& statements) {
     if (failure_) return fail(*failure_);
     waiting_.insert(waiting_.end(), statements.begin(), statements.end());
@@ -208,7 +221,8 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     return std::make_unique<PostgresWriter>(zone_);
   }
 
-  // A savepoint is made at once: a statement that is refused unsent must not take it along.
+  // A savepoint is sent at once. If it waited, it would be lost with a statement that fails before
+  // it is sent.
   Status control(const std::string& sql) override {
     if (sql.starts_with("ROLLBACK TO") && !must_restart_) {
       failure_.reset();
@@ -285,9 +299,9 @@ class PostgresEditor final : public SqlEditor, private Transaction {
   Rights rights_ = Rights::Unknown;
   bool has_own_plans_ = false;  // A kept plan can hold another caller's claims.
   std::vector<PgStatement> waiting_;
-  std::optional<Error> failure_;  // Until a savepoint is rolled back to.
+  std::optional<Error> failure_;  // It stands until a rollback to a savepoint.
   int64_t changed_ = 0;
-  Entity last_written_;  // Only its names.
+  Entity last_written_;  // Only its names are set.
   std::map<std::string, ConstraintTexts> constraints_;
 };
 

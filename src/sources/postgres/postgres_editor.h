@@ -5,7 +5,7 @@
 
 namespace postern {
 
-/// As Source::edit, on an idle connection.
+/// Implements Source::edit on an idle connection.
 Status editPostgres(PgConnection& connection, const Publication& publication, const EditWork& work);
 
 }  // namespace postern

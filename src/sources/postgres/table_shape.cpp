@@ -6,8 +6,8 @@
 namespace postern {
 namespace {
 
-// Not to_regclass, which needs a right to the schema. `behind` adds what a view reads, and `kin`
-// the partitions and inheriting tables.
+// `subject` avoids to_regclass, which needs a right to the schema. `behind` adds the relations that
+// a view reads, and `family` adds partitions and inheriting tables.
 constexpr std::string_view kSubject = R"(
 WITH RECURSIVE subject AS (SELECT c.oid AS id, relkind = 'v' AS is_view, relnamespace AS schema_id
     FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
@@ -16,7 +16,7 @@ WITH RECURSIVE subject AS (SELECT c.oid AS id, relkind = 'v' AS is_view, relname
     JOIN pg_catalog.pg_rewrite r ON ev_class = id AND ev_type = '1'
     JOIN pg_catalog.pg_depend ON classid = 'pg_catalog.pg_rewrite'::regclass AND objid = r.oid
       AND refclassid = 'pg_catalog.pg_class'::regclass),
-  kin(id) AS (SELECT id FROM subject UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN kin ON inhparent = id))";
+  family(id) AS (SELECT id FROM subject UNION SELECT inhrelid FROM pg_catalog.pg_inherits JOIN family ON inhparent = id))";
 
 // Rows that were there when a column was added have its attmissingval, even under DEFAULT now().
 constexpr std::string_view kColumnsOfTable = R"(
@@ -39,13 +39,13 @@ SELECT DISTINCT cn.nspname, c.relname, pn.nspname, p.relname, k.confdeltype, k.c
    JOIN pg_catalog.pg_attribute ON attrelid = k.conrelid AND attnum = number),
   (SELECT json_agg(attname ORDER BY place)::text FROM unnest(k.confkey) WITH ORDINALITY u(number, place)
    JOIN pg_catalog.pg_attribute ON attrelid = k.confrelid AND attnum = number),
-  k.conrelid IN (TABLE kin), k.confrelid IN (TABLE kin)
+  k.conrelid IN (TABLE family), k.confrelid IN (TABLE family)
 FROM pg_catalog.pg_constraint k
 JOIN pg_catalog.pg_class c ON c.oid = coalesce(pg_partition_root(k.conrelid), k.conrelid)
 JOIN pg_catalog.pg_class p ON p.oid = coalesce(pg_partition_root(k.confrelid), k.confrelid)
 JOIN pg_catalog.pg_namespace cn ON cn.oid = c.relnamespace
 JOIN pg_catalog.pg_namespace pn ON pn.oid = p.relnamespace
-WHERE k.contype = 'f' AND (k.conrelid IN (TABLE kin) OR k.confrelid IN (TABLE kin)) ORDER BY 1, 2, 7)";
+WHERE k.contype = 'f' AND (k.conrelid IN (TABLE family) OR k.confrelid IN (TABLE family)) ORDER BY 1, 2, 7)";
 
 constexpr std::string_view kConstraintsOfTable = R"(
 SELECT conname, pg_get_expr(conbin, conrelid, true) FROM pg_catalog.pg_constraint
@@ -57,7 +57,7 @@ WHERE indrelid IN (SELECT id FROM subject))";
 
 // The migration's own triggers and policies do nothing to Postern's statements.
 constexpr std::string_view kBehaviourOfTable = R"(,
-  heirs AS (SELECT id FROM kin JOIN pg_catalog.pg_class ON oid = id
+  heirs AS (SELECT id FROM family JOIN pg_catalog.pg_class ON oid = id
     WHERE NOT relispartition AND id NOT IN (SELECT id FROM subject)),
   rules AS (SELECT is_instead FROM pg_catalog.pg_rewrite WHERE ev_class IN (TABLE behind) AND ev_type <> '1'),
   policies AS (SELECT * FROM pg_catalog.pg_policy WHERE polrelid IN (SELECT id FROM subject) AND polname !~ '^postern_ai_'),
@@ -65,7 +65,7 @@ constexpr std::string_view kBehaviourOfTable = R"(,
     WHERE polname <> 'postern_open' AND polcmd IN ('r', '*') AND EXISTS (SELECT FROM unnest(polroles) one
       WHERE CASE WHEN one = 0 THEN true ELSE pg_has_role(one, 'USAGE') END))
 SELECT EXISTS (TABLE rules) OR EXISTS (SELECT FROM pg_catalog.pg_trigger
-    WHERE tgrelid IN (TABLE kin UNION TABLE behind) AND NOT tgisinternal AND tgname !~ '^postern_ai_'),
+    WHERE tgrelid IN (TABLE family UNION TABLE behind) AND NOT tgisinternal AND tgname !~ '^postern_ai_'),
   EXISTS (SELECT FROM rules WHERE is_instead),
   EXISTS (TABLE heirs),
   EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid IN (TABLE heirs) AND attnum > 0 AND NOT attisdropped
@@ -87,7 +87,8 @@ FROM pg_catalog.pg_class JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
 WHERE relname IN ($1::text::name, substr($1, strpos($1, '.') + 1)::name) AND relkind IN ('r', 'p', 'v', 'f')
   AND concat_ws('.', nullif(nspname, 'public'), relname) = $1)";
 
-// For each table that was written: its root, those between, and at depth 0 itself.
+// For each written table, this returns its root, its other ancestors, and at depth 0 the table
+// itself.
 constexpr const char* kWrittenRows = R"(
 WITH RECURSIVE part AS MATERIALIZED (SELECT * FROM (SELECT oid, pg_stat_get_xact_tuples_inserted(oid) AS inserted,
         pg_stat_get_xact_tuples_updated(oid) AS updated, pg_stat_get_xact_tuples_deleted(oid) AS deleted
@@ -121,6 +122,7 @@ void readPostgresColumns(const PgResult& answer, TableShape& shape) {
         fmt::format("{}::text IS NOT DISTINCT FROM ({})::{}::text", quoted, row[4], row[3])};
   }
   for (const auto& [place, column] : key) shape.key.push_back(column);
+  shape.row_id = shape.key.empty() ? Strings{"tableoid", "ctid"} : shape.key;
 }
 
 void readPostgresBehaviour(const Entity& table, const Strings& row, TableShape& shape) {

@@ -3,7 +3,8 @@
 #include "db/postgres/connection.h"
 #include "sources/editor.h"
 
-// What a write asks of pg_catalog, as it is at that moment.
+// The queries by which a write reads the live schema from pg_catalog, and the parsing of their
+// results.
 namespace postern {
 
 /// The definitions of a table's checks and unique indexes, by name.
@@ -20,10 +21,11 @@ TableShape readTableShape(const Entity& table, const PgResults& answers,
 PgStatement tallyStatement();
 Result<RowTally> readTally(const PgResult& answer);
 
-/// Whether it comes of the connection, the server or other sessions, and not of the statement.
+/// Returns whether the connection, the server or another session caused the fault, and not the
+/// statement.
 bool isFaultOfServer(const PgFault& fault);
 
-/// Nothing if the fault is not the values' doing or, in a write, a trigger's refusal.
+/// Returns the violation if the values caused the fault or, in a write, if a trigger refused.
 std::optional<Violation> violationIn(const PgFault& fault, const Entity& table,
                                      const ConstraintTexts& constraints, bool is_write);
 

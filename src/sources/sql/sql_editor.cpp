@@ -23,7 +23,7 @@ bool isShownWhole(const Target& target, const std::string& name) {
   });
 }
 
-// JSON takes six bytes for most control characters, which no database counts beforehand.
+// Returns how much longer a text gets in JSON, where most control characters take six bytes.
 int64_t growthInJson(const Value& value) {
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return 0;
@@ -41,6 +41,21 @@ Failure rowTooLarge(const Entity& table, const std::string& culprit) {
               kMostKeptBytes >> 20);
 }
 
+// An undo writes the opposite of its operation. That of a delete may also update a row, to take off
+// a mark of deletion or to link rows that refer to each other.
+bool coversVerb(const Permit& permit, RowWrite::Verb verb) {
+  using Verb = RowWrite::Verb;
+  switch (permit.operation()) {
+    case WriteOperation::Create:
+      return verb == (permit.isForUndo() ? Verb::Delete : Verb::Insert);
+    case WriteOperation::Delete:
+      return permit.isForUndo() ? verb == Verb::Restore || verb == Verb::Update
+                                : verb == Verb::Delete;
+    default:
+      return verb == Verb::Update;
+  }
+}
+
 }  // namespace
 
 Status SqlEditor::attempt(const std::function<Result<bool>()>& work) {
@@ -48,7 +63,7 @@ Status SqlEditor::attempt(const std::function<Result<bool>()>& work) {
   const Result<bool> keep = work();
   Status ended = keep && *keep ? Status() : control("ROLLBACK TO attempt");
   if (ended) ended = control("RELEASE attempt");
-  if (!keep) return fail(keep.error());  // If that also ended the transaction, nothing more runs.
+  if (!keep) return fail(keep.error());  // The work's own error says more than the rollback's.
   return ended;
 }
 
@@ -76,7 +91,7 @@ Result<const TableShape*> SqlEditor::shapeOf(const Entity& table) {
   }
   const TableShape& shape = shapes_.at(table.name);
   const auto is_there = [&](const std::string& name) { return contains(shape.columns, name); };
-  if (!std::ranges::all_of(table.key, is_there))
+  if (table.key != shape.row_id && !std::ranges::all_of(table.key, is_there))
     return sourceChanged("the key of " + table.name + " is missing");
   return &shape;
 }
@@ -97,8 +112,8 @@ Status SqlEditor::addParentsOfBases(const Entity& view, TableShape& shape) {
   return {};
 }
 
-// A value that the caller sees is kept twice: as it is stored, and as it is shown. Says whether
-// there is any such row.
+// Takes the size of the matching rows from `room`, and returns whether there are any. A value that
+// the caller sees counts twice, because it is kept both as stored and as shown.
 Result<bool> SqlEditor::takeRoom(const Target& target, RowSearch search, int64_t& room) {
   const TableShape& shape = shapes_.at(search.table.name);
   for (const std::string& name : shape.columns)
@@ -169,17 +184,22 @@ Result<std::vector<Cells>> SqlEditor::keysOf(const Entity& table, const Cells& c
                                              const Filter& filter, int64_t most) {
   RowSearch search{table, cells, filter, most, table.key};
   search.descends = true;
-  search.has_version = false;
-  ASSIGN_OR_RETURN(ValueRows rows, run(writer()->statementFor(search)));
-  std::vector<Cells> keys(rows.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (size_t i = 0; i < table.key.size(); ++i)
-      keys[row][table.key[i]] = std::move(rows[row][i + 1]);
-  }
-  return keys;
+  return storedCellsOf(std::move(search));
 }
 
-// For a question that rights or the schema may leave without an answer. That counts as no row.
+Result<std::vector<Cells>> SqlEditor::storedCellsOf(RowSearch search) {
+  search.has_version = false;
+  ASSIGN_OR_RETURN(ValueRows rows, run(writer()->statementFor(search)));
+  std::vector<Cells> found(rows.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t i = 0; i < search.stored.size(); ++i)
+      found[row][search.stored[i]] = std::move(rows[row][i + 1]);
+  }
+  return found;
+}
+
+// Runs a search that the caller's rights or the schema may forbid. A lasting failure counts as no
+// rows.
 Result<SqlEditor::ValueRows> SqlEditor::runIfPossible(const RowSearch& search) {
   ValueRows rows;
   const Status tried = attempt([&]() -> Result<bool> {
@@ -222,7 +242,8 @@ Result<bool> SqlEditor::holdsDefault(const Entity& table, const Cells& cells,
 
 Result<bool> SqlEditor::wouldShow(const Entity& table, const Cells& row, const Filter& filter) {
   ASSIGN_OR_RETURN(const TableShape* shape, shapeOf(table));
-  if (table.is_view && table.meetsRls()) return false;  // The policies are on other columns.
+  // Its tables' policies cannot be tested on its columns.
+  if (table.is_view && table.meetsRls()) return false;
   const Cells image = cellsOf(row, shape->columns);
   const Cells no_cells;
   const auto passes = [&](const Filter& rule, const std::string& test) -> Result<bool> {
@@ -240,14 +261,18 @@ Result<bool> SqlEditor::wouldShow(const Entity& table, const Cells& row, const F
   return passes(Filter::constant(true), shape->policy_sql);
 }
 
-Result<std::vector<Cells>> SqlEditor::write(RowWrite change) {
+Result<std::vector<Cells>> SqlEditor::write(const Permit& permit, RowWrite change) {
+  if (!coversVerb(permit, change.verb))
+    return fail(Code::NotAllowed, "The right to {} {} does not cover this write.",
+                operationName(permit.operation()), permit.table().name);
   ASSIGN_OR_RETURN(const TableShape* shape, shapeOf(change.table));
   for (const auto& [name, value] : change.values) {
     if (!shape->every_column.contains(name))
       return sourceChanged(fmt::format("{}.{} is missing", change.table.name, name));
   }
   change.columns = shape->columns;
-  // To return a row is to read it, which policies may allow only once its neighbours are back.
+  // Returning a row needs the right to read it, which a restored row may have only once its related
+  // rows are back.
   change.returns = shape->returns && change.verb != RowWrite::Verb::Restore;
   change.overrides_conflicts = shape->resolves_conflicts;
   ASSIGN_OR_RETURN(ValueRows rows, run(writer()->statementFor(change)));
@@ -259,22 +284,39 @@ Result<std::vector<Cells>> SqlEditor::write(RowWrite change) {
   return written;
 }
 
-Result<std::vector<Cells>> SqlEditor::insert(const Entity& table, const Cells& values) {
-  return write({RowWrite::Verb::Insert, table, values});
+Result<std::vector<Cells>> SqlEditor::insert(const Permit& permit, const Cells& values) {
+  return write(permit, {RowWrite::Verb::Insert, permit.table(), values});
 }
 
-Result<std::vector<Cells>> SqlEditor::update(const Entity& table, const RowImage& row,
+Result<std::vector<Cells>> SqlEditor::update(const Permit& permit, const RowImage& row,
                                              const Cells& values) {
-  return write({RowWrite::Verb::Update, table, values, cellsOf(row.cells, table.key), row.version});
+  const Entity& table = permit.table();
+  return write(permit,
+               {RowWrite::Verb::Update, table, values, cellsOf(row.cells, table.key), row.version});
 }
 
-Result<std::vector<Cells>> SqlEditor::remove(const Entity& table, const RowImage& row) {
-  return write({RowWrite::Verb::Delete, table, {}, cellsOf(row.cells, table.key), row.version});
+Result<std::vector<Cells>> SqlEditor::remove(const Permit& permit, const RowImage& row) {
+  const Entity& table = permit.table();
+  return write(permit,
+               {RowWrite::Verb::Delete, table, {}, cellsOf(row.cells, table.key), row.version});
 }
 
-Status SqlEditor::restore(const Entity& table, const Cells& cells) {
-  RETURN_IF_ERROR(write({RowWrite::Verb::Restore, table, cells}));
-  return {};
+Status SqlEditor::restore(const Permit& permit, const RowImage& row) {
+  const auto restore_in = [&](const Entity& table) {
+    return write(permit, {RowWrite::Verb::Restore, table, row.cells}).map([](const auto& /*none*/) {
+    });
+  };
+  ASSIGN_OR_RETURN(const Entity* home,
+                   row.home.empty() ? Result<const Entity*>(nullptr) : tableNamed(row.home));
+  if (home == nullptr) return restore_in(permit.table());
+  ASSIGN_OR_RETURN(const TableShape* shape, shapeOf(permit.table()));
+  Status restored = attempt([&]() -> Result<bool> {
+    RETURN_IF_ERROR(restore_in(*home));
+    return true;
+  });
+  // If the caller may not write the inheriting table, a trigger with more rights may route the row.
+  if (restored || restored.error().code != Code::NotAllowed || !shape->diverts) return restored;
+  return restore_in(permit.table());
 }
 
 }  // namespace postern

@@ -21,34 +21,37 @@ class SqlEditor : public Editor {
   Result<bool> holdsDefault(const Entity& table, const Cells& cells,
                             const std::string& column) final;
   Result<bool> wouldShow(const Entity& table, const Cells& row, const Filter& filter) final;
-  Result<std::vector<Cells>> insert(const Entity& table, const Cells& values) final;
-  Result<std::vector<Cells>> update(const Entity& table, const RowImage& row,
+  Result<std::vector<Cells>> insert(const Permit& permit, const Cells& values) final;
+  Result<std::vector<Cells>> update(const Permit& permit, const RowImage& row,
                                     const Cells& values) final;
-  Result<std::vector<Cells>> remove(const Entity& table, const RowImage& row) final;
-  Status restore(const Entity& table, const Cells& cells) final;
+  Result<std::vector<Cells>> remove(const Permit& permit, const RowImage& row) final;
+  Status restore(const Permit& permit, const RowImage& row) final;
 
  protected:
   using ValueRows = std::vector<std::vector<Value>>;
 
   virtual std::unique_ptr<SqlWriter> writer() const = 0;
 
-  /// With the caller's rights, once the schema is seen to be as published.
+  /// Runs a statement with the caller's rights. Refuses if the schema is no longer as published.
   virtual Result<ValueRows> run(const SqlStatement& statement) = 0;
 
-  /// SAVEPOINT, RELEASE or ROLLBACK TO.
+  /// Runs SAVEPOINT, RELEASE or ROLLBACK TO.
   virtual Status control(const std::string& sql) = 0;
 
   virtual Result<std::optional<Entity>> readTable(const std::string& name) = 0;
   virtual Result<TableShape> readShape(const Entity& table) = 0;
 
-  /// What `run` gave for a shown column, as appendCellJson takes it.
+  /// Converts what `run` returned for a shown column into what appendCellJson takes.
   virtual Cell shownValue(const Value& value, const Column& column, std::string& buffer) const = 0;
+
+  /// Runs a search that loads only `search.stored`, and returns those cells of each row.
+  Result<std::vector<Cells>> storedCellsOf(RowSearch search);
 
  private:
   Status addParentsOfBases(const Entity& view, TableShape& shape);
   Result<bool> takeRoom(const Target& target, RowSearch search, int64_t& room);
   Result<ValueRows> runIfPossible(const RowSearch& search);
-  Result<std::vector<Cells>> write(RowWrite change);
+  Result<std::vector<Cells>> write(const Permit& permit, RowWrite change);
 
   std::map<std::string, std::optional<Entity>> tables_;
   std::map<std::string, TableShape> shapes_;

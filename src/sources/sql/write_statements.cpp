@@ -31,7 +31,7 @@ SqlStatement SqlWriter::statementFor(const RowSearch& search) {
     source.alias = bareName(search.table);
   std::string origin = from(source);
   if (search.image != nullptr) {
-    // The first arm has no row, and gives the values their columns' types and collations.
+    // The first SELECT returns no row. It gives the values their columns' types and collations.
     Strings names;
     Strings marks;
     for (const auto& [name, value] : *search.image) {
@@ -50,6 +50,7 @@ SqlStatement SqlWriter::statementFor(const RowSearch& search) {
   cells.insert(cells.end(), search.extra.begin(), search.extra.end());
   Strings tests = equalities(source, search.cells);
   tests.push_back(condition(source, search.filter));
+  if (!search.extra_test.empty()) tests.push_back(search.extra_test);
   Strings order = quotedColumns(search.table.key, source.alias + ".");
   if (search.most == 1 && !search.descends) order.clear();
   for (std::string& term : order) term += search.descends ? " DESC" : "";
@@ -62,13 +63,14 @@ SqlStatement SqlWriter::statementFor(const RowWrite& write) {
   using Verb = RowWrite::Verb;
   Table target = table(write.table);
   target.alias = bareName(write.table);  // SQLite 3.40 knows no other alias for a view.
-  // It overrides the choices of triggers' own statements too, so it is left out where it can be.
+  // The clause also overrides the ON CONFLICT of triggers' own statements, so it is used only where
+  // needed.
   const std::string_view on_conflict = write.overrides_conflicts ? conflictClause() : "";
   Strings names;
   Strings marks;
   for (const auto& [name, value] : write.values) {
     const Field* published = write.table.field(name);
-    if (published != nullptr) column(target, *published);  // So that its type is checked.
+    if (published != nullptr) column(target, *published);  // This has its type checked.
     names.push_back(quoteIdentifier(name));
     marks.push_back(parameter(value));
   }

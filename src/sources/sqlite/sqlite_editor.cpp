@@ -20,7 +20,7 @@ class SqliteEditor final : public SqlEditor {
   SqliteEditor(std::unique_ptr<SqliteConnection> connection, std::chrono::milliseconds patience,
                TimeZone zone)
       : connection_(std::move(connection)), patience_(patience), zone_(zone) {
-    sqlite3_preupdate_hook(plain().handle(), countRow, &tally_);
+    sqlite3_preupdate_hook(plain().handle(), noteRow, this);
   }
 
   Status transact(const EditWork& work) {
@@ -54,14 +54,14 @@ class SqliteEditor final : public SqlEditor {
     return dates_.stored(table, field, value, zone_);
   }
 
-  Result<bool> wouldPermit(const Entity& /*table*/, const Cells& /*cells*/,
-                           ForeignKey::Action /*action*/, size_t /*count*/) override {
+  Result<bool> wouldPermit(const Permit& /*permit*/, const Cells& /*cells*/,
+                           size_t /*count*/) override {
     return true;
   }
 
-  // The transaction has the file's write lock.
+  // These have nothing to do, because the transaction holds the file's write lock.
   Status isolate() override { return {}; }
-  Status hold(const Entity& /*table*/, const Cells& /*cells*/,
+  Status lock(const Entity& /*table*/, const Cells& /*cells*/,
               std::span<const RowImage> /*rows*/) override {
     return {};
   }
@@ -78,7 +78,16 @@ class SqliteEditor final : public SqlEditor {
   }
 
   Result<RowTally> tally() override {
-    // A search index follows its table by triggers, and so follows an undo too.
+    if (!std::exchange(knows_keys_, true)) {
+      ASSIGN_OR_RETURN(
+          const auto columns,
+          proposalTables().query(
+              "SELECT t.name, c.cid FROM pragma_table_list t, pragma_table_xinfo(t.name) c WHERE "
+              "t.type = 'table' AND t.wr AND c.pk ORDER BY c.pk",
+              {}));
+      for (const StateRow& row : columns) key_columns_[row.text(0)].push_back(int(row.integer(1)));
+    }
+    // Triggers keep a search index in step with its table, in an undo too, so it is not counted.
     ASSIGN_OR_RETURN(
         const auto indexes,
         proposalTables().query("SELECT name FROM pragma_table_list WHERE type = 'shadow'", {}));
@@ -86,12 +95,34 @@ class SqliteEditor final : public SqlEditor {
     return RowTally{tally_};
   }
 
+  Result<std::vector<Cells>> writtenRows(const Entity& table) override {
+    ASSIGN_OR_RETURN(const TableShape* shape, shapeOf(table));
+    std::vector<Cells> ids;
+    for (const std::vector<Value>& values : written_[table.name]) {
+      Cells& id = ids.emplace_back();
+      for (size_t i = 0; i < values.size(); ++i) id[shape->row_id.at(i)] = values[i];
+    }
+    return ids;
+  }
+
  private:
-  static void countRow(void* tally, sqlite3* /*handle*/, int event, const char* /*database*/,
-                       const char* table, sqlite3_int64 /*old_id*/, sqlite3_int64 /*new_id*/) {
-    ++(*static_cast<RowCounts*>(tally))[table][event == SQLITE_INSERT   ? Inserted
-                                               : event == SQLITE_UPDATE ? Updated
-                                                                        : Deleted];
+  // SQLite calls this before it changes any row, whatever the cause.
+  static void noteRow(void* self, sqlite3* handle, int event, const char* /*database*/,
+                      const char* table, sqlite3_int64 /*old_id*/, sqlite3_int64 new_id) {
+    SqliteEditor& editor = *static_cast<SqliteEditor*>(self);
+    ++editor.tally_[table][event == SQLITE_INSERT   ? Inserted
+                           : event == SQLITE_UPDATE ? Updated
+                                                    : Deleted];
+    ValueRows& written = editor.written_[table];
+    if (event == SQLITE_DELETE || std::ssize(written) > kMostComparedRows) return;
+    std::vector<Value>& id = written.emplace_back();
+    const auto key = editor.key_columns_.find(table);
+    if (key == editor.key_columns_.end()) return id.push_back(int64_t{new_id});
+    for (const int column : key->second) {
+      sqlite3_value* value = nullptr;
+      sqlite3_preupdate_new(handle, column, &value);
+      id.push_back(value == nullptr ? Value() : copyOf(cellOf(value)));
+    }
   }
 
   SqliteConnection& plain() const { return connection_.plain(); }
@@ -130,8 +161,8 @@ class SqliteEditor final : public SqlEditor {
     auto rows = statement ? statement->rest() : Result<ValueRows>(fail(statement.error()));
     if (rows) return rows;
     const int code = sqlite3_extended_errcode(plain().handle());
-    // Postern's own part of a write is checked against the schema, so the rest is the
-    // application's.
+    // Postern's statement was checked against the schema, so this error comes from the
+    // application's triggers or views.
     if ((code & 0xFF) == SQLITE_ERROR && !sql.text.starts_with("SELECT"))
       return lastSqliteError(plain().handle());
     if ((code & 0xFF) != SQLITE_CONSTRAINT && code != SQLITE_MISMATCH) return rows;
@@ -139,7 +170,7 @@ class SqliteEditor final : public SqlEditor {
     return constraintFailure();
   }
 
-  // A trigger may have broken a constraint of another table, whose words are not the caller's.
+  // A trigger may have broken another table's constraint, whose wording the caller must not see.
   Violation violationOf(int code, const std::string& message, const std::string& table) {
     using Kind = Violation::Kind;
     const std::string words(trim(message.substr(message.find(':') + 1)));
@@ -158,7 +189,7 @@ class SqliteEditor final : public SqlEditor {
         return {Kind::Check, own && *own ? words : ""};
       }
       case SQLITE_CONSTRAINT_FOREIGNKEY:
-      case SQLITE_CONSTRAINT_TRIGGER:  // ON DELETE RESTRICT is one too.
+      case SQLITE_CONSTRAINT_TRIGGER:  // ON DELETE RESTRICT reports this code too.
         return {message.starts_with("FOREIGN KEY") ? Kind::Reference : Kind::Raised, message};
       default:
         return {Kind::BadValue};
@@ -166,6 +197,9 @@ class SqliteEditor final : public SqlEditor {
   }
 
   RowCounts tally_;
+  std::map<std::string, ValueRows> written_;  // The row ids of inserts and updates, by table.
+  std::map<std::string, std::vector<int>> key_columns_;  // Of the tables WITHOUT ROWID.
+  bool knows_keys_ = false;
   GuardedConnection connection_;
   SqliteTransaction transaction_{connection_.plain()};
   DateForms dates_{connection_.plain()};

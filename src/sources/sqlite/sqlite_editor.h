@@ -5,7 +5,8 @@
 
 namespace postern {
 
-/// As Source::edit, on a connection of its own, which holds the file's write lock throughout.
+/// Implements Source::edit on a connection of its own, which holds the file's write lock
+/// throughout.
 Status editSqliteFile(const Path& file, std::chrono::milliseconds patience, const EditWork& work,
                       const TimeZone& zone);
 

@@ -17,7 +17,8 @@ Status readSqliteColumns(SqliteConnection& connection, const std::string& name, 
   ASSIGN_OR_RETURN(const auto columns, askSchema(connection, R"(
       SELECT name, hidden, lower(type), coalesce(dflt_value, 'NULL'), pk,
         pk = 1 AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'),
-        (SELECT sql LIKE '%autoincrement%' FROM sqlite_schema WHERE name = ?1 AND type = 'table')
+        (SELECT sql LIKE '%autoincrement%' FROM sqlite_schema WHERE name = ?1 AND type = 'table'),
+        (SELECT wr FROM pragma_table_list(?1))
       FROM pragma_table_xinfo(?1))",
                                                  name));
   std::map<int64_t, std::string> key;
@@ -34,6 +35,14 @@ Status readSqliteColumns(SqliteConnection& connection, const std::string& name, 
                                      fmt::format("{} IS ({})", quoted, column[3])};
   }
   for (const auto& [place, column] : key) shape.key.push_back(column);
+  shape.row_id = shape.key;
+  if (columns.empty() || columns[0][7] == "1") return {};  // It is WITHOUT ROWID.
+  for (const std::string_view alias : {"oid", "_rowid_", "rowid"}) {
+    const auto shadows = [&](const std::string& column) {
+      return equalsIgnoringCase(column, alias);
+    };
+    if (std::ranges::none_of(shape.columns, shadows)) shape.row_id = {std::string(alias)};
+  }
   return {};
 }
 
@@ -52,7 +61,7 @@ Strings namesReadBy(SqliteConnection& connection, const std::string& view) {
   return names;
 }
 
-// A view is written by its own triggers, and then by those of what it reads.
+// A write to a view runs the view's own triggers, and then those of the tables that it reads.
 Status readSqliteTriggers(SqliteConnection& connection, const Entity& table, TableShape& shape) {
   Strings names = table.is_view ? namesReadBy(connection, table.name) : Strings();
   if (!contains(names, table.name)) names.push_back(table.name);

@@ -5,7 +5,7 @@
 
 namespace postern {
 
-/// A table's columns, its triggers, and the foreign keys from and to it.
+/// Reads a table's columns, its triggers, and the foreign keys from and to it.
 Result<TableShape> readSqliteShape(SqliteConnection& connection, const Entity& table);
 
 }  // namespace postern

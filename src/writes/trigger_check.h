@@ -1,0 +1,72 @@
+#pragma once
+
+#include <set>
+
+#include "writes/side_effects.h"
+
+namespace postern {
+
+/// Refuses a write whose triggers or rules delete or change a row that is someone else's by the
+/// published rules (see WritePlanner::ownRows). They may still add rows anywhere, do as they like
+/// with the caller's own rows, and keep counters and time stamps up to date in anyone's.
+///
+/// The database's tally shows which tables they touched. Usually that is none with owners, or only
+/// counters in the written rows' parents. Otherwise the write is rolled back, the rows that it
+/// touched are judged as they were before it, and it is run again.
+class TriggerCheck {
+ public:
+  TriggerCheck(Editor& editor, const WritePlanner& planner) : editor_(editor), planner_(planner) {}
+
+  /// Runs `write` once or twice. Each time, it must start and finish `sideEffects()`. After a
+  /// failure part may be written, so call this within Editor::attempt.
+  Status run(const std::function<Status()>& write);
+
+  SideEffects& sideEffects() { return side_effects_; }
+
+  /// Remembers the parents of a row that is about to be written, and their parents in turn.
+  Status noteParents(const Entity& table, const Cells& row);
+
+  /// Returns whether `run` failed because someone else's row was touched.
+  bool hasRefused() const { return has_refused_; }
+
+ private:
+  /// A row that a written row refers to, as it was before the write.
+  struct Parent {
+    Cells key;
+    Cells before;
+    bool is_own = false;
+    int64_t references = 0;
+  };
+
+  /// A table with owners, in which triggers changed more than the parents' counters.
+  struct Suspect {
+    const TableShape* shape;
+    Entity by_id;  ///< The entity, with the shape's `row_id` as its key.
+    Filter updatable;
+    Filter deletable;
+    std::vector<Cells> written;                   ///< The ids of rows inserted or updated.
+    std::optional<std::set<std::string>> spared;  ///< The own rows that the first run left.
+    std::set<std::string> existed;                ///< Those of `written` that were there before.
+    std::vector<std::pair<Cells, Cells>> others;  ///< The ids and old cells of others' among them.
+    std::vector<Cells> own;                       ///< The ids of rows that triggers may delete.
+  };
+
+  Status noteAncestors(const Entity& table, const Cells& row, int generations);
+  Result<std::optional<Suspect>> suspectIn(const std::string& name, const TriggerWrites& writes);
+  Result<bool> parentsExplain(const Suspect& suspect, int64_t updates);
+  Status inspectFirstRun(Suspect& suspect, const TriggerWrites& writes);
+  Status judgeOldRows(Suspect& suspect, const TriggerWrites& writes);
+  Status checkSecondRun(const Suspect& suspect, const TriggerWrites& writes);
+  Result<std::vector<Cells>> writtenRows(const Entity& table);
+  Result<std::vector<Cells>> deletableRows(const Suspect& suspect);
+  Result<bool> policiesPermit(const Suspect& suspect, WriteOperation operation, const Cells& id);
+  Failure refuse();
+
+  Editor& editor_;
+  const WritePlanner& planner_;
+  SideEffects side_effects_;
+  std::map<std::string, std::map<std::string, Parent>> parents_;  // By table and encoded key.
+  bool has_refused_ = false;
+};
+
+}  // namespace postern
