@@ -33,6 +33,8 @@ class TimeZone {
   /// offset skips or repeats takes the offset from before the change.
   std::chrono::seconds offsetOfLocal(std::chrono::sys_seconds reading) const;
 
+  bool operator==(const TimeZone&) const = default;
+
  private:
   cctz::time_zone zone_;
 };

@@ -4,6 +4,7 @@
 
 #include "base/crypto.h"
 #include "http/url.h"
+#include "query/policy/surface.h"
 
 namespace postern {
 namespace {

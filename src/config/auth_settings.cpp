@@ -167,12 +167,6 @@ IdentityProvider readProvider(const ConfigNode& auth, const Path& folder) {
 
 }  // namespace
 
-Strings IdentityProvider::socialProviders() const {
-  Strings names = sign_in;
-  std::erase_if(names, [](const auto& way) { return way == "password" || way == "email_code"; });
-  return names;
-}
-
 bool isSupabaseSecretKey(std::string_view key) {
   const Strings parts = split(key, '.');
   if (parts.size() != 3) return key.starts_with("sb_secret_");
@@ -200,49 +194,6 @@ AuthSettings readAuthSettings(const ConfigNode& node, const Path& folder) {
     node["tokens_reach_database"].complain(
         "A Supabase token also works on the project's own API. Leave this key out.");
   }
-  return auth;
-}
-
-// NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the library's macros.
-NLOHMANN_JSON_SERIALIZE_ENUM(IdentityProvider::Kind,
-                             {{IdentityProvider::Kind::None, "none"},
-                              {IdentityProvider::Kind::Oidc, "oidc"},
-                              {IdentityProvider::Kind::Issuer, "issuer"},
-                              {IdentityProvider::Kind::Supabase, "supabase"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ClaimNames, id, email, tenant, role, role_order,
-                                                data)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(IdentityProvider, kind, issuer, name, ca_file,
-                                                client_id, client_secret, match_by_id, access_keys,
-                                                audience, scopes, claims, approved_only,
-                                                publishable_key, authorization_path, sign_in)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuthSettings, api_keys, client_credentials,
-                                                advertise_iss, client_documents,
-                                                refresh_reuse_seconds, trusted_document_hosts,
-                                                ca_file)
-// NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
-
-// The provider's values are stored as "provider.KEY", and only where they were chosen, so that a
-// diff has one short line for each.
-Json encodeAuthSettings(const AuthSettings& auth) {
-  Json json = auth;
-  if (auth.tokens_reach_database != auth.provider.issuesTokens())
-    json["tokens_reach_database"] = auth.tokens_reach_database;
-  const Json unset = IdentityProvider();
-  const Json provider = auth.provider;
-  for (const auto& [key, value] : provider.items()) {
-    if (value != unset.at(key)) json["provider." + key] = value;
-  }
-  return json;
-}
-
-AuthSettings decodeAuthSettings(const Json& json) {
-  auto auth = json.get<AuthSettings>();
-  Json provider = IdentityProvider();
-  for (const auto& item : provider.items()) {
-    item.value() = json.value("provider." + item.key(), item.value());
-  }
-  provider.get_to(auth.provider);
-  auth.tokens_reach_database = json.value("tokens_reach_database", auth.provider.issuesTokens());
   return auth;
 }
 

@@ -1,83 +1,15 @@
 #pragma once
 
-#include <map>
-
 #include "base/files.h"
 #include "config/config_node.h"
+#include "query/policy/auth_settings.h"
 
 namespace postern {
-
-/// The `aud` of a Supabase token, unless a hook of the project changes it.
-constexpr const char* kSupabaseAudience = "authenticated";
-
-/// Which claim holds each of a user's values. A dot reaches into an object. Empty: none does.
-struct ClaimNames {
-  std::string id = "sub";
-  std::string email;  ///< If empty, "email" is taken where the issuer vouches for it.
-  std::string tenant;
-  std::string role;
-  Strings role_order;  ///< Which role counts when the claim lists several.
-  std::map<std::string, std::string> data;
-};
-
-/// Someone else's sign-in.
-struct IdentityProvider {
-  enum class Kind {
-    None,
-    Oidc,      ///< It says who a person is. Accounts and tokens are Postern's own.
-    Issuer,    ///< It issues the tokens, and their claims stand in for accounts.
-    Supabase,  ///< An issuer, for which Postern serves sign-in and consent.
-  };
-
-  Kind kind = Kind::None;
-  std::string issuer;  ///< Exactly as tokens spell it.
-  std::string name;    ///< For the sign-in button.
-  std::string ca_file;
-
-  std::string client_id;      ///< The pages' own client there.
-  std::string client_secret;  ///< "${NAME}", unexpanded, or empty for a public client.
-  bool match_by_id = false;   ///< Oidc: by `sub` or `oid`, in place of the verified e-mail address.
-  bool access_keys = false;   ///< Oidc: whether keys sign in too.
-
-  std::string audience;  ///< If empty, this server's address.
-  Strings scopes;        ///< What clients are told to ask for. If empty, Postern's own.
-  ClaimNames claims;
-  bool approved_only = false;  ///< A new connection waits for approval on Postern's own pages.
-
-  std::string publishable_key;  ///< Supabase's, with any ${NAME} unexpanded.
-  std::string authorization_path = "/oauth/consent";
-  /// These two, and names of social providers. A stored publication that names none has both; a
-  /// config that names none has only "password".
-  Strings sign_in{"password", "email_code"};
-
-  bool issuesTokens() const { return kind == Kind::Issuer || kind == Kind::Supabase; }
-  bool isSupabase() const { return kind == Kind::Supabase; }
-  bool takesAccessKeys() const { return kind == Kind::None || access_keys; }
-  Strings socialProviders() const;
-};
-
-/// The config's "auth": who may sign in, and how.
-struct AuthSettings {
-  bool api_keys = true;
-  bool client_credentials = true;
-  bool advertise_iss = true;
-  bool client_documents = true;  ///< Whether a client_id may be the URL of a metadata document.
-  /// Whether the source's own API takes assistants' tokens. By default an outside issuer's do.
-  bool tokens_reach_database = false;
-  int64_t refresh_reuse_seconds = 600;
-  /// "host" or "host:port" of client documents that may be fetched although they are private.
-  Strings trusted_document_hosts;
-  std::string ca_file;  ///< If set, the roots that vouch for those hosts. An absolute path.
-  IdentityProvider provider;
-};
 
 /// Whether a Supabase API key is one that bypasses row-level security.
 bool isSupabaseSecretKey(std::string_view key);
 
+/// Reads the config's "auth". Files that it names are found from `folder`.
 AuthSettings readAuthSettings(const ConfigNode& node, const Path& folder);
-
-/// The stored form.
-Json encodeAuthSettings(const AuthSettings& auth);
-AuthSettings decodeAuthSettings(const Json& json);  ///< Throws as the JSON library does.
 
 }  // namespace postern

@@ -12,6 +12,7 @@
 #include "config/tools/app_tool_config.h"
 #include "config/tools/tool_config.h"
 #include "query/catalog/sensitivity.h"
+#include "query/catalog/stored_zones.h"
 
 namespace postern {
 namespace {
@@ -130,6 +131,7 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
     if (source.find(node.key()) == nullptr)
       node.complain(unknownEntity(source, node.key()).value().message);
   }
+  assignStoredZones(source, config.stored_time_zone, config.settings.time_zone);
   for (auto& [name, entity] : source.entities) applyNotesAndKey(listed[name], entity);
   for (auto& [name, entity] : source.entities) applyRelations(listed[name], entity, source);
 

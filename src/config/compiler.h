@@ -14,7 +14,7 @@ struct Draft {
   Strings warnings;
 };
 
-/// The warning for an entity that no default opens.
+/// Returns the warning for an entity that no default opens.
 std::string closedUntilDecided(const Entity& entity);
 
 /// Applies the config to what the source holds now, and freezes the outcome.

@@ -2,6 +2,9 @@
 
 #include <cctype>
 
+#include "config/airtable_config.h"
+#include "config/alert_settings.h"
+#include "config/auth_settings.h"
 #include "config/job_config.h"
 #include "config/tools/app_tool_config.h"
 #include "config/webhook_config.h"
@@ -170,6 +173,7 @@ Result<Config> readConfig(const Path& folder) {
                   "url",
                   "mcp_path",
                   "time_zone",
+                  "stored_time_zone",
                   "state",
                   "tool_style",
                   "scope_prefix",
@@ -203,6 +207,8 @@ Result<Config> readConfig(const Path& folder) {
   root["shared_sources"].read(settings.shared_sources);
   readAddresses(root, settings);
   readTimeZone(root["time_zone"], settings.time_zone);
+  if (root["stored_time_zone"])
+    readTimeZone(root["stored_time_zone"], config.stored_time_zone.emplace());
   readLimits(root["limits"], settings.limits);
   readPostgresOptions(root["postgres"], config);
   settings.auth = readAuthSettings(root["auth"], folder);

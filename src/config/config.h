@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/files.h"
 #include "base/json.h"
 #include "config/config_node.h"
@@ -15,20 +17,21 @@ struct Config {
   JsonFile file;
   Path folder;  ///< Where the files that it names are.
   Settings settings;
-  Surface surface;  ///< Without entities and tools; compileSurface adds them.
+  Surface surface;  ///< It has no entities or tools until compileSurface adds them.
   Strings default_operations;
   SchemaChoice schema_choice;
+  std::optional<TimeZone> stored_time_zone;  ///< If empty, the source's schema decides.
 };
 
-/// Syntax alone.
+/// Reads postern.jsonc, and checks only its syntax.
 Result<JsonFile> readConfigFile(const Path& folder);
 
 Result<Config> readConfig(const Path& folder);
 
-/// "read", "create", "update", "delete".
+/// Returns "read", "create", "update" and "delete".
 const Strings& allOperations();
 
-/// A list of operations, put in that order.
+/// Reads a list of operations, and returns them in the order of allOperations.
 Strings readOperations(const ConfigNode& node);
 
 }  // namespace postern

@@ -16,7 +16,7 @@ class ConfigProblems {
 
   void add(const std::string& pointer, std::string_view message);
 
-  /// InvalidConfig with a line for each mistake, if there were any.
+  /// Fails with InvalidConfig and a line for each mistake, if there were any.
   Status status() const;
   size_t offsetOf(const std::string& pointer) const {
     return file_.offsets.contains(pointer) ? file_.offsets.at(pointer) : 0;
@@ -39,14 +39,14 @@ class ConfigNode {
   const std::string& key() const { return key_; }
   ConfigNode operator[](std::string_view key) const;
 
-  /// `within` is a JSON pointer below this value.
+  /// Records a mistake at this value, or at the JSON pointer `within` below it.
   void complain(std::string_view message, std::string_view within = {}) const;
 
-  /// Complains of anything but an object with these keys.
+  /// Records a mistake unless the value is absent, or an object with no other keys than these.
   void allowKeys(const Strings& keys) const;
 
   std::vector<ConfigNode> members() const;
-  std::vector<ConfigNode> membersAsWritten() const;  ///< `members` gives them by name.
+  std::vector<ConfigNode> membersAsWritten() const;  ///< In the file's order, not by name.
   std::vector<ConfigNode> items() const;
 
   /// Each leaves `target` alone if the value is absent.
@@ -55,7 +55,7 @@ class ConfigNode {
   void read(Strings& target) const;
   void read(int64_t& target, int64_t least, int64_t most) const;
 
-  /// The value, if it is present and one of `choices`.
+  /// Returns the value if it is one of `choices`. Any other is a mistake.
   std::optional<std::string> choice(const Strings& choices) const;
 
  private:

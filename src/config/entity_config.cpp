@@ -97,7 +97,9 @@ Json readTenantRule(const ConfigNode& node, const Entity& entity, const Catalog&
       node.complain(fmt::format(
           R"(Row-level security does not govern every row of {}. {} a rule, such as {})",
           entity.name,
-          catalog.dialect == Dialect::Sqlite ? "SQLite has none, so give" : "Enable it, or give",
+          catalog.dialect.has_row_security
+              ? "Enable it, or give"
+              : fmt::format("{} has none, so give", catalog.dialect.product),
           R"({"org_id": "{{user.tenant}}"}.)"));
     }
   } else if (!node.json().is_object()) {
@@ -186,9 +188,8 @@ void findTiedFields(const std::vector<ConfigNode>& field_nodes, const Entity& en
   policy.tied_fields.clear();
   for (const std::string operation : {"create", "update"}) {
     if (!contains(policy.operations, operation)) continue;
-    const Json rows(policy.rows);
     std::set<std::string> tied;
-    for (const Json* rule : {&tenant, &member(rows, "read"), &member(rows, operation)}) {
+    for (const Json* rule : {&tenant, &policy.rowRule("read"), &policy.rowRule(operation)}) {
       const auto parsed = parseRule(*rule, entity, catalog, {}, noReadRules);
       for (const auto& tie : parsed ? tiesOf(*parsed) : Ties()) tied.insert(tie.first);
     }

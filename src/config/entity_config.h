@@ -7,13 +7,13 @@
 // Reads one member of the config's "entities". `node` may be absent.
 namespace postern {
 
-/// Lays the owner's notes, key and relations over what the source says. Do keys for every entity
-/// before any relations, and relations before any exposure.
+/// These add the owner's notes, key and relations to what the source says. Apply every entity's key
+/// before any relations, and all relations before readExposure.
 void applyNotesAndKey(const ConfigNode& node, Entity& entity);
 void applyRelations(const ConfigNode& node, Entity& entity, const Catalog& catalog);
 
-/// Settles each role's operations, fields and rules, also where it has no operation. The slug is
-/// left empty.
+/// Works out each role's operations, fields and rules, even for a role that has no operation. The
+/// slug is left empty.
 Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalog& catalog,
                       const Strings& default_operations);
 

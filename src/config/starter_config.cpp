@@ -5,6 +5,7 @@
 #include "config/checks/derived_fields.h"
 #include "config/checks/omissions.h"
 #include "query/catalog/sensitivity.h"
+#include "query/catalog/stored_zones.h"
 
 namespace postern {
 namespace {
@@ -15,6 +16,7 @@ constexpr std::string_view kStarterHead =
   "name": {},
   "source": {},{}
   "time_zone": {},  // of days, months, "today" and daily limits
+  {}
   // "description": "What this data is about, in your words, for the assistant.",
   // "url": "https://data.example",  // the public address, once there is one
   "tool_style": "per_entity",  // or "compact": a few tools, however many entities there are
@@ -45,6 +47,14 @@ std::string commentListing(const Strings& names) {
     line += word;
   }
   return text + line + '\n';
+}
+
+std::string storedZoneLine(const std::optional<TimeZone>& zone) {
+  if (!zone)
+    return R"(// "stored_time_zone": "UTC",  // unset, since columns' defaults show several zones)";
+  return fmt::format(
+      R"("stored_time_zone": {},  // in which the application stores times that have no offset)",
+      toJson(zone->name()));
 }
 
 class StarterWriter {
@@ -98,7 +108,7 @@ class StarterWriter {
     size_t hidden = 0;
     bool has_json = false;
     for (const Field& field : entity.fields) {
-      const Visibility own = guess(entity, field);
+      const Visibility own = guessFor({entity.name, field.name});
       const Visibility inherited = inheritedBy(entity, field);
       if (std::min(own, inherited) == Visibility::Hide) ++hidden;
       // Naming a field would part it from the columns that it is made from.
@@ -138,7 +148,7 @@ class StarterWriter {
     return guessByName(entity, field);
   }
 
-  Visibility guess(const ColumnName& column) const {
+  Visibility guessFor(const ColumnName& column) const {
     const auto found = guesses_.find(column);
     return found == guesses_.end() ? Visibility::Show : found->second;
   }
@@ -148,7 +158,7 @@ class StarterWriter {
     return ceilingOf(entity, field, catalog_,
                      [&](const ColumnName& column) {
                        // Tables that inherit are each other's inputs, and some must name the field.
-                       return entity.is_view || column.entity == entity.name ? guess(column)
+                       return entity.is_view || column.entity == entity.name ? guessFor(column)
                                                                              : Visibility::Show;
                      })
         .visibility;
@@ -160,7 +170,8 @@ class StarterWriter {
       const Entity* behind = catalog_.find(column.entity);
       const Field* field = behind != nullptr ? behind->field(column.field) : nullptr;
       return behind == nullptr || !reasonToDecideByName(*behind).empty() ||
-             (field != nullptr && looksLikeCredential(*field) && guess(column) == Visibility::Hide);
+             (field != nullptr && looksLikeCredential(*field) &&
+              guessFor(column) == Visibility::Hide);
     };
     const auto is_withheld = [&](const Field& field) {
       const auto lineage = view.inputs.fields.find(field.name);
@@ -201,9 +212,8 @@ class StarterWriter {
 }  // namespace
 
 std::string starterConfig(const std::string& name, const std::string& source_url,
-                          const Catalog& catalog, bool expose_reads) {
-  // Airtable's JSON is only lists of choices, links and the like, which it has judged by type.
-  const StarterWriter writer(catalog, !isAirtableUrl(source_url));
+                          const Catalog& catalog, bool expose_reads, bool hides_json) {
+  const StarterWriter writer(catalog, hides_json);
   Strings entities;
   for (const auto& [key, entity] : catalog.entities)
     entities.push_back(writer.entityText(entity, expose_reads));
@@ -212,8 +222,9 @@ std::string starterConfig(const std::string& name, const std::string& source_url
           ? ""
           : fmt::format("\n  \"postgres\": {{ \"role\": {} }},  // the role that reads run as",
                         toJson(catalog.role));
-  return fmt::format(kStarterHead, toJson(name), toJson(source_url), role,
-                     toJson(TimeZone::ofMachine().name())) +
+  const TimeZone zone = TimeZone::ofMachine();
+  return fmt::format(kStarterHead, toJson(name), toJson(source_url), role, toJson(zone.name()),
+                     storedZoneLine(commonStoredZone(catalog, zone))) +
          join(entities, ",\n") + "\n  }\n}\n";
 }
 

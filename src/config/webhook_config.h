@@ -4,10 +4,10 @@
 
 namespace postern {
 
-/// An address that is HTTPS or on loopback. It may hold "{id}".
+/// Reads an address that must be HTTPS or on loopback. It may hold "{id}".
 void readProtectedUrl(const ConfigNode& node, std::string& url);
 
-/// {"url", "secret"}, whose secret must name an environment variable, and is left unexpanded.
+/// Reads {"url", "secret"}. The secret must name an environment variable, and is left unexpanded.
 void readWebhook(const ConfigNode& node, std::string& url, std::string& secret);
 
 }  // namespace postern

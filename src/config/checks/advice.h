@@ -8,7 +8,7 @@ namespace postern {
 /// inputs are unknown, such as a search index, counts as reading every table.
 bool getsRoundRules(const Entity& view, const Surface& surface, const Catalog& source);
 
-/// Warnings about a valid surface that may not be what its owner means.
+/// Returns warnings about a valid surface that may not be what its owner means.
 Strings adviseOn(const Surface& surface, const Catalog& source);
 
 }  // namespace postern

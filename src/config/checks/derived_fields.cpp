@@ -16,21 +16,29 @@ class FieldLimiter {
     const ConfigNode node = listed_[entity.name];
     for (const auto& [name, lineage] : entity.inputs.fields) {
       if (!policy.fields.contains(name) || isNamed({entity.name, name}, role)) continue;
+      const auto hide = [&, &field = name](const std::string& why) {
+        policy.fields.erase(field);
+        policy.field_rules.erase(field);
+        if (why.empty() || !warned_.insert({entity.name, field}).second) return;
+        warnings_.push_back(fmt::format(
+            R"({}.{} is hidden{}, since it {}. To decide otherwise, name it in "fields".)",
+            entity.name, field, role.empty() ? "" : " from role " + role, why));
+      };
+      const auto ruled = std::ranges::find_if(lineage.linked_entities, [&](const std::string& one) {
+        const Exposure& linked = declared_.at(one);
+        return linked.policyFor(role).limitsRows() || linked.tenant.is_object();
+      });
       const FieldCeiling ceiling =
           ceilingOf(entity, *entity.field(name), source_,
                     [&](const ColumnName& column) { return visibilityOf(column, role); });
-      if (ceiling.visibility >= policy.fields.at(name)) continue;
-      if (ceiling.visibility == Visibility::Mask) {
+      if (ruled != lineage.linked_entities.end()) {
+        hide(fmt::format("is made from records of {} that its rule may deny", *ruled));
+      } else if (ceiling.visibility == Visibility::Mask) {
         policy.fields[name] = Visibility::Mask;
-        continue;
-      }
-      policy.fields.erase(name);
-      policy.field_rules.erase(name);
-      if (!lineage.is_copy && warned_.insert({entity.name, name}).second) {
-        warnings_.push_back(fmt::format(
-            R"({}.{} is hidden{}, since it may be made from {}.{}, which is not shown. To decide otherwise, name it in "fields".)",
-            entity.name, name, role.empty() ? "" : " from role " + role, ceiling.cause.entity,
-            ceiling.cause.field));
+      } else if (ceiling.visibility == Visibility::Hide) {
+        hide(lineage.is_copy ? ""
+                             : fmt::format("may be made from {}.{}, which is not shown",
+                                           ceiling.cause.entity, ceiling.cause.field));
       }
     }
     if (policy.fields.empty()) {
@@ -45,8 +53,7 @@ class FieldLimiter {
   bool isNamed(const ColumnName& column, const std::string& role) const {
     const ConfigNode node = listed_[column.entity];
     const auto names = [&](const ConfigNode& within) {
-      const ConfigNode field = within["fields"][column.field];
-      return field && (field.json().is_string() || field["access"]);
+      return within && contains(fieldsNamedIn(within.json()), column.field);
     };
     return names(node) || names(node["roles"][role]);
   }

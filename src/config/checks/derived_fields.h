@@ -4,8 +4,7 @@
 
 namespace postern {
 
-/// The columns that something may be made from: those of its lineage or, if that is incomplete,
-/// those of every table too.
+/// Returns the columns of a lineage and, if it is incomplete, those of every table too.
 std::set<ColumnName> possibleColumns(const Lineage& lineage, const Catalog& source);
 
 /// The most that a field may show, and the column that decides it.
@@ -14,7 +13,7 @@ struct FieldCeiling {
   ColumnName cause;
 };
 
-/// The ceiling that the columns which a field is made from put on it.
+/// Returns the most that a field may show, given how the columns that it is made from are shown.
 FieldCeiling ceilingOf(const Entity& entity, const Field& field, const Catalog& source,
                        const std::function<Visibility(const ColumnName&)>& visibility_of);
 

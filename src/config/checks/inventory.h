@@ -8,13 +8,14 @@
 
 namespace postern {
 
-/// All that a publish could have exposed, and what of it the owner decided by name.
+/// Everything in the source at a publish, open or closed, and which parts the owner decided by
+/// name.
 struct Inventory {
   struct Item {
     Strings fields;
     Strings named_fields;  ///< Those that the config shows, masks or hides by name.
     bool decided = false;
-    bool held = false;  ///< A default would open it, but that is too risky to leave to one.
+    bool held = false;  ///< A default would open it, but it stays closed until the owner decides.
   };
 
   std::map<std::string, Item> entities;
@@ -22,7 +23,7 @@ struct Inventory {
   Strings excluded_agents;
 };
 
-/// A table or a column that has come or gone.
+/// A table or a column that was added or removed between two publishes.
 struct Drift {
   std::string entity;
   std::string field;  ///< Empty for a whole entity.
@@ -31,10 +32,10 @@ struct Drift {
 
 std::vector<Drift> schemaDrift(const Inventory& before, const Inventory& after);
 
-/// The fields that an entity's "fields" gives an access of their own.
+/// Returns the fields that an entity's "fields" shows, masks or hides by name.
 Strings fieldsNamedIn(const Json& entity_config);
 
-/// The stored form.
+/// These convert to and from the stored JSON.
 std::string encodeInventory(const Inventory& inventory);
 Result<Inventory> decodeInventory(const std::string& text);
 

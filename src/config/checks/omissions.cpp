@@ -99,13 +99,11 @@ class ParentGraph {
 
 // A summary closes by itself to a role that may not read all that it is made from.
 bool closesItself(const Exposure& exposure, const std::string& role, const Declarations& declared) {
-  return std::any_of(
-      exposure.summarizes.begin(), exposure.summarizes.end(), [&](const auto& entry) {
-        if (!declared.contains(entry.first)) return true;
-        const Exposure& summed = declared.at(entry.first);
-        return !summed.policyFor(role).reads() || summed.policyFor(role).limitsRows() ||
-               (summed.tenant.is_object() && !exposure.tenant.is_object());
-      });
+  return std::any_of(exposure.summarizes.begin(), exposure.summarizes.end(),
+                     [&](const auto& entry) {
+                       return !declared.contains(entry.first) ||
+                              declared.at(entry.first).keepsRowsFrom(exposure, role);
+                     });
 }
 
 std::string omissionMessage(const Entity& entity, const std::string& role, bool is_for_all,

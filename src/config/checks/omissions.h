@@ -12,8 +12,8 @@ struct Omission {
   const Relation* relation = nullptr;  ///< The first step to that rule, if `$via` can take it.
 };
 
-/// The entities of `surface` that some role reads with no rule, though they point to or are made
-/// from an entity that has one, directly or by way of closed ones.
+/// Returns the entities of `surface` that some role reads with no rule, though they point to or are
+/// made from an entity that has one, directly or by way of closed ones.
 std::vector<Omission> findOmissions(const Catalog& source, const Declarations& declared,
                                     const Surface& surface);
 

@@ -5,8 +5,8 @@
 
 namespace postern {
 
-/// Checks each rule of the exposed entities as it stands for each role, with all that it follows,
-/// and fills in Surface::followed_rules. Mistakes go to `listed`, the config's "entities".
+/// Checks each rule of the exposed entities for each role, with every rule that it follows, and
+/// fills in Surface::followed_rules. Mistakes are recorded under `listed`, the config's "entities".
 void checkAndFollowRules(const ConfigNode& listed, const Catalog& source,
                          const Declarations& declared, Surface& surface);
 

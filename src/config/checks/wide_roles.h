@@ -8,13 +8,14 @@ namespace postern {
 struct WideRole {
   std::string entity;
   std::string role;
-  std::string path;  ///< Of the user's value in that test.
+  std::string path;  ///< The user's value that the missing test compares with.
 
   bool operator==(const WideRole&) const = default;
 };
 
-/// An account's test compares with one of the user's `data`, or finds the user among members. A
-/// test of a row's own author is none, since a role is usually there to see past that.
+/// Finds the roles that can read beyond their account. A test counts as an account's if it compares
+/// with one of the user's `data`, or finds the user among members. A test of a row's author does
+/// not count, since a role is usually meant to see past that.
 std::vector<WideRole> findWideRoles(const Surface& surface);
 
 }  // namespace postern

@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/redaction.h"
 #include "config/diff/facts.h"
 #include "config/diff/tool_facts.h"
-#include "db/postgres/url.h"
 
 namespace postern {
 namespace {

@@ -5,10 +5,10 @@
 
 namespace postern {
 
-/// One difference, with no secret in it. `before` is empty for an addition, and `after` for a
-/// removal.
+/// One difference between two publications, with no secret in it. `before` is empty for an
+/// addition, and `after` for a removal.
 struct Difference {
-  std::string entity;  ///< Or "tool NAME", "function NAME", "agent NAME". Empty for the rest.
+  std::string entity;  ///< An entity's name, "tool NAME", "function NAME", "agent NAME", or empty.
   std::string subject;
   std::string before;
   std::string after;
@@ -21,7 +21,7 @@ struct Difference {
 
 using Differences = std::vector<Difference>;
 
-/// What publishing `draft` would change. `live` is null before the first publish.
+/// Returns what publishing `draft` would change. `live` is null before the first publish.
 Differences diffSurface(const Publication* live, const Draft& draft);
 
 /// Whether every difference between the two is proved narrowing.

@@ -76,6 +76,11 @@ Facts schemaFacts(const Entity& entity) {
         "{}{}{}{}", typeName(field.type), field.choices.empty() ? "" : " " + toJson(field.choices),
         field.scale < 0 ? "" : fmt::format(", {} places", field.scale),
         field.nullable ? "" : ", required");
+    if (field.stored_zone != TimeZone()) {
+      facts[field.type == Type::DateTime ? "stored zone of " + field.name
+                                         : "stored zone of times in text and numbers"] =
+          field.stored_zone.name();
+    }
     if (!field.description.empty()) facts["note on " + field.name] = toJson(field.description);
   }
   for (const Relation& relation : entity.relations) {
@@ -88,13 +93,12 @@ Facts schemaFacts(const Entity& entity) {
 
 // One entity, before a change or after it.
 struct EntitySide {
-  EntitySide(const Surface& surface, const std::string& name)
-      : catalog(surface.catalog),
+  EntitySide(const Surface& of, const std::string& name)
+      : surface(of),
+        catalog(surface.catalog),
         entity(catalog.find(name)),
         is_exposed(surface.exposures.contains(name)),
-        exposure(is_exposed ? surface.exposures.at(name) : Exposure()) {
-    if (surface.followed_rules.contains(name)) followed = surface.followed_rules.at(name);
-  }
+        exposure(is_exposed ? surface.exposures.at(name) : Exposure()) {}
 
   // Null admits every row. The rules that `$via` follows have lines of their own.
   Result<Filter> parsed(const Json& rule) const {
@@ -145,11 +149,11 @@ struct EntitySide {
     return facts;
   }
 
+  const Surface& surface;
   const Catalog& catalog;
   const Entity* entity;
   bool is_exposed;
   Exposure exposure;
-  std::map<std::string, Json> followed;  // By role. Empty unless `$via` leads here.
 };
 
 bool negatesVia(const Filter& rule, bool is_negated) {
@@ -177,7 +181,7 @@ class EntityDiff {
  public:
   EntityDiff(const Surface& before, const Surface& after, const std::string& name,
              Differences& changes)
-      : name_(name), was_(before, name), is_(after, name), after_(after), changes_(changes) {}
+      : name_(name), was_(before, name), is_(after, name), changes_(changes) {}
 
   void run() {
     std::set<std::string> roles;
@@ -267,14 +271,11 @@ class EntityDiff {
   bool rowsNarrow(const std::string& role, const std::string& operation) const {
     const Policy& policy = is_.exposure.policyFor(role);
     if (!contains(policy.operations, operation)) return true;
-    const auto rule = [](const Policy& of, const std::string& key) {
-      return of.rows.contains(key) ? of.rows.at(key) : Json();
-    };
-    Json before = rule(was_.exposure.policyFor(role), operation);
-    const Json after = rule(policy, operation);
+    Json before = was_.exposure.policyFor(role).rowRule(operation);
+    const Json& after = policy.rowRule(operation);
     // There, a rule for creating takes the place of the one for reading.
     if (operation == "create" && is_.exposure.blind_create && before.is_null())
-      before = rule(was_.exposure.policyFor(role), "read");
+      before = was_.exposure.policyFor(role).rowRule("read");
     return ruleNarrows(before, after) &&
            (operation == "update" || operation == "delete" || !pinsMore(role, before, after));
   }
@@ -315,14 +316,14 @@ class EntityDiff {
 
   // Where `$via` comes or goes, the rule that holds it has the line.
   void compareFollowedRules() {
-    if (was_.followed.empty() || is_.followed.empty()) return;
     std::set<std::string> roles;
     for (const EntitySide* side : {&was_, &is_}) {
-      for (const auto& entry : side->followed) roles.insert(entry.first);
+      if (side->surface.followedRules(name_, "") == nullptr) return;
+      for (const auto& entry : side->surface.followed_rules.at(name_)) roles.insert(entry.first);
     }
     for (const std::string& role : roles) {
       const auto rule_of = [&](const EntitySide& side) {
-        const Json& rules = side.followed.at(side.followed.contains(role) ? role : "");
+        const Json& rules = *side.surface.followedRules(name_, role);
         return rules.empty() ? Json(true) : rules.size() == 1 ? rules[0] : Json{{"$and", rules}};
       };
       const Json before = rule_of(was_);
@@ -331,7 +332,7 @@ class EntityDiff {
       changes_.push_back(
           {name_,
            fmt::format("{}rows that $via follows", role.empty() ? "" : "role " + role + ": "),
-           toJson(before), toJson(after), ruleNarrows(before, after) && !negatesVia(after_),
+           toJson(before), toJson(after), ruleNarrows(before, after) && !negatesVia(is_.surface),
            "rule"});
     }
   }
@@ -384,7 +385,6 @@ class EntityDiff {
   const std::string& name_;
   const EntitySide was_;
   const EntitySide is_;
-  const Surface& after_;
   Differences& changes_;
 };
 

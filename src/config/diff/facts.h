@@ -4,10 +4,11 @@
 
 #include "config/diff/diff.h"
 
-// The parts of a diff. Each describes both sides as facts, and judges those that differ.
+// What the files of the diff share. Each describes both sides as statements by subject, and decides
+// for those that differ whether the change narrows.
 namespace postern {
 
-/// Statements by subject.
+/// One side of a diff: a statement for each subject, such as "field email" and "mask".
 using Facts = std::map<std::string, std::string>;
 
 /// Whether a change is proved narrowing.
@@ -23,7 +24,7 @@ bool isSubset(const Range& part, const Range& whole) {
                      [&](const auto& item) { return contains(whole, item); });
 }
 
-/// For a limit where 0 is none.
+/// Whether a limit has become no looser. 0 means no limit.
 inline bool isTighterLimit(int64_t before, int64_t after) {
   return after > 0 && (before == 0 || after <= before);
 }

@@ -4,7 +4,8 @@
 
 namespace postern {
 
-/// Statements about a named tool by subject, for a diff. In brief: what it reads and gives.
+/// Describes a named tool for a diff. With `in_brief`, it says only what the tool reads and who has
+/// it.
 std::map<std::string, std::string> toolFacts(const NamedTool& tool, bool in_brief);
 
 /// Cuts two long statements down to where they differ, with some of what surrounds that.

@@ -12,10 +12,12 @@ struct AgentFile {
   std::string description;
   std::string instructions;
   std::map<std::string, Strings> operations;  ///< By entity.
-  Strings functions;                          ///< Or any other tools that the config names.
+  /// The functions, and other tools of the config, that it may call.
+  Strings functions;
 };
 
-/// A mistake names its line and column. Keys that Postern has no use for are passed over. Blocks.
+/// Reads an agent's file, and ignores keys that Postern has no use for. An error names its line and
+/// column. This blocks.
 Result<AgentFile> readAgentFile(const Path& path);
 
 }  // namespace postern

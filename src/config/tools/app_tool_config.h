@@ -7,7 +7,7 @@ namespace postern {
 void readHandlerSettings(const ConfigNode& node, HandlerSettings& handlers);
 void readChatSettings(const ConfigNode& node, ChatSettings& chat);
 
-/// An address, or a name under `handlers.url`. Empty if the node is absent.
+/// Reads a handler: an address, or a name under `handlers.url`. It is empty if the node is absent.
 std::string readHandler(const ConfigNode& node);
 
 /// Adds "functions" and "agents" to a draft that has all its other tools.

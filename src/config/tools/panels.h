@@ -8,13 +8,12 @@ namespace postern {
 /// The resource of the one view that draws every tool's panels.
 constexpr std::string_view kViewUri = "ui://postern/panels";
 
-/// A tool's "panels", checked against its results, as its answers carry them: with every default
-/// filled in, so that whatever draws them needs nothing else. `currency`, if present, is that of
-/// money that names none. See docs/views.md.
+/// Reads a tool's "panels" and checks them against its results. Every default is filled in, so that
+/// whatever draws them needs nothing else. `currency`, if present, is for money that names none.
 Json readPanels(const ConfigNode& node, const std::vector<ResultSet>& results,
                 const ConfigNode& currency);
 
-/// A name as a heading: "last_gift" gives "Last gift".
+/// Turns a name into a heading: "last_gift" gives "Last gift".
 std::string labelFor(std::string_view name);
 
 }  // namespace postern

@@ -11,10 +11,10 @@ constexpr int64_t kMostResultRows = 500;
 void readSignature(const ConfigNode& node, const ConfigNode& definitions, const Surface& surface,
                    NamedTool& tool);
 
-/// Complains at `node` unless some role can read the entity, with those fields.
+/// Whether the entity is exposed and has the fields. If not, it records a mistake at `node`.
 bool checkReadable(const ConfigNode& node, const Need& need, const Surface& surface);
 
-/// ASCII letters, digits and "_", and no digit first.
+/// Whether the name has only ASCII letters, digits and "_", and no digit first.
 bool isPlainName(std::string_view name);
 
 }  // namespace postern

@@ -10,13 +10,13 @@ constexpr int kDeepestInclusion = 8;
 
 bool isNameLetter(char c) { return std::isalnum((unsigned char)c) != 0 || c == '_' || c < 0; }
 
-std::optional<std::string> sqlLiteral(const Json& value, Dialect dialect) {
+std::optional<std::string> sqlLiteral(const Json& value, const Dialect& dialect) {
   if (value.is_boolean()) return value == true ? "(1 = 1)" : "(1 = 0)";
   if (value.is_number()) return value < 0 ? "(" + toJson(value) + ")" : toJson(value);
   if (value.is_string()) {
     std::string text = boost::replace_all_copy(value.get<std::string>(), "'", "''");
     if (contains(text, '\0')) return {};
-    if (dialect == Dialect::Sqlite || !contains(text, '\\')) return "'" + text + "'";
+    if (!dialect.has_backslash_escapes || !contains(text, '\\')) return "'" + text + "'";
     return "E'" + boost::replace_all_copy(text, "\\", "\\\\") + "'";
   }
   if (!value.is_array() || value.empty()) return {};
@@ -32,7 +32,7 @@ std::optional<std::string> sqlLiteral(const Json& value, Dialect dialect) {
 class TemplateReader {
  public:
   // `unit` is the word that marks the start of each statement.
-  TemplateReader(Dialect dialect, const Json& constants, std::string unit)
+  TemplateReader(const Dialect& dialect, const Json& constants, std::string unit)
       : dialect_(dialect), constants_(constants), unit_(std::move(unit)) {}
 
   // The names that were marked, as they came.
@@ -91,7 +91,7 @@ class TemplateReader {
       pieces().push_back({SqlPiece::Kind::Parameter, std::string(rest.substr(1, end - 1))});
       return end;
     }
-    if (contains(std::string_view(dialect_ == Dialect::Sqlite ? "$`[]?@#:{}" : "$`{}"), first)) {
+    if (contains(dialect_.reserved_marks, first)) {
       return fail(
           Code::InvalidConfig,
           R"({} has no use here. Write a parameter as :name, a name as "name" and text as 'text'.)",
@@ -124,7 +124,7 @@ class TemplateReader {
     if (end == std::string_view::npos)
       return fail(Code::InvalidConfig, "A {} is never closed.", rest[0]);
     // Whether a backslash escapes it depends on a prefix and on the server's settings.
-    if (dialect_ == Dialect::Postgres && rest.substr(0, end).ends_with('\\'))
+    if (dialect_.has_backslash_escapes && rest.substr(0, end).ends_with('\\'))
       return fail(Code::InvalidConfig, "A backslash cannot stand before a quote. Use chr(92).");
     return addText(rest.substr(0, end + 1));
   }
@@ -182,7 +182,7 @@ class TemplateReader {
     if (!pieces().empty() && !pieces().back().text.ends_with(' ')) addText(" ");
   }
 
-  const Dialect dialect_;
+  const Dialect& dialect_;
   const Json& constants_;
   const std::string unit_;
   Strings order_;
@@ -195,19 +195,20 @@ class TemplateReader {
 
 }  // namespace
 
-Result<SqlSections> parseSqlTemplate(std::string_view text, const Path& file, Dialect dialect,
-                                     const Json& constants) {
+Result<SqlSections> parseSqlTemplate(std::string_view text, const Path& file,
+                                     const Dialect& dialect, const Json& constants) {
   TemplateReader reader(dialect, constants, "result");
   RETURN_IF_ERROR(reader.read(std::string(text) + "\n", file, 0));
   return reader.finish(file);
 }
 
-Result<SqlSections> readSqlTemplate(const Path& file, Dialect dialect, const Json& constants) {
+Result<SqlSections> readSqlTemplate(const Path& file, const Dialect& dialect,
+                                    const Json& constants) {
   ASSIGN_OR_RETURN(const std::string text, readFile(file, kLargestSql));
   return parseSqlTemplate(text, file, dialect, constants);
 }
 
-Result<std::vector<SqlStep>> readSqlSteps(const Path& file, Dialect dialect,
+Result<std::vector<SqlStep>> readSqlSteps(const Path& file, const Dialect& dialect,
                                           const Json& constants) {
   ASSIGN_OR_RETURN(const std::string text, readFile(file, kLargestSql));
   TemplateReader reader(dialect, constants, "step");

@@ -6,10 +6,10 @@
 namespace postern {
 
 /// Reads the config's "tools" and "corpora" into a surface that has its entities. SQL files are
-/// found from `folder`. What only a database can check is left to sources/vetting.h.
+/// found from `folder`. What only a database can check is left to the source's driver.
 void readNamedTools(const ConfigNode& root, const Path& folder, Surface& surface);
 
-/// The "roles" of a tool, function or agent. None stands for everyone.
+/// Reads the "roles" of a tool, function or agent. An empty result means everyone.
 Strings readToolRoles(const ConfigNode& node);
 
 }  // namespace postern

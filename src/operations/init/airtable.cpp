@@ -34,10 +34,11 @@ Result<std::string> initFromBase(const Deployment& deployment, const InitRequest
                                  const NewBase& base) {
   const std::string name = base.name();
   ASSIGN_OR_RETURN(const Catalog catalog, base.catalog());
-  ASSIGN_OR_RETURN(const JsonFile starter,
-                   parseJsonFile(std::string(kConfigName),
-                                 starterConfig(name.empty() ? "Airtable base" : name,
-                                               request.source, catalog, request.exposes_reads)));
+  ASSIGN_OR_RETURN(
+      const JsonFile starter,
+      parseJsonFile(std::string(kConfigName),
+                    starterConfig(name.empty() ? "Airtable base" : name, request.source, catalog,
+                                  request.exposes_reads, /*hides_json=*/false)));
   RETURN_IF_ERROR(writeWithAirtable(deployment.folder(), starter, ""));
   return starterSummary(deployment, request, catalog);
 }

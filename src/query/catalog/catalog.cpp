@@ -75,9 +75,9 @@ bool Entity::isWhollyUnderRls() const {
          });
 }
 
-const Safeguard* Entity::fallenSafeguard(const std::vector<Safeguard>& standing) const {
+const Safeguard* Entity::fallenSafeguard(const std::vector<Safeguard>& current) const {
   for (const Safeguard& published : safeguards) {
-    if (!contains(standing, published)) return &published;
+    if (!contains(current, published)) return &published;
   }
   return nullptr;
 }
@@ -86,6 +86,13 @@ bool Entity::linksBy(const std::string& field_name) const {
   return contains(key, field_name) ||
          std::any_of(relations.begin(), relations.end(),
                      [&](const Relation& link) { return contains(link.local, field_name); });
+}
+
+bool Entity::showsPlainly(const Strings& names) const {
+  return std::ranges::all_of(names, [&](const std::string& one) {
+    const Field* found = field(one);
+    return found != nullptr && !found->masked;
+  });
 }
 
 bool Entity::isIdentifiedBy(const Strings& names) const {
@@ -127,6 +134,12 @@ Strings Catalog::names() const {
   Strings all;
   for (const auto& [name, entity] : entities) all.push_back(name);
   return all;
+}
+
+bool Catalog::mayHoldTimes(const Field& field) const {
+  return field.isTemporal() ||
+         (dialect.has_flexible_types &&
+          contains(std::array{Type::Any, Type::Text, Type::Integer, Type::Real}, field.type));
 }
 
 void Catalog::link(const std::string& child, const Strings& columns, const std::string& parent,
@@ -185,6 +198,11 @@ std::pair<const Relation*, std::string_view> splitRelationPath(const Entity& ent
 Failure unknownField(const Entity& entity, std::string_view name) {
   return fail(Code::UnknownField, "{} has no field {}. {}", entity.name, inQuotes(name),
               suggestion(name, entity.fieldNames()));
+}
+
+Failure unknownRelation(const Entity& entity, std::string_view name) {
+  return fail(Code::UnknownRelation, "{} has no relation {}. {}", entity.name, inQuotes(name),
+              suggestion(name, entity.relationNames()));
 }
 
 Failure unknownEntity(const Catalog& catalog, std::string_view name) {

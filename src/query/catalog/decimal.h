@@ -12,11 +12,12 @@ namespace postern {
 /// Whether `text` is a finite number as JSON writes one.
 bool isNumberText(std::string_view text);
 
-/// The number as an integer if it is one that fits, and otherwise as the nearest double.
+/// Reads a number as an integer if it is whole and fits, and otherwise as the nearest double.
 Value numberFromText(std::string_view text);
 
-/// A finite integer or double in plain digits. A double counts as the shortest decimal that reads
-/// back as it. A `scale` of 0 or more gives that many places, with halves rounded away from zero.
+/// Writes a finite integer or double in plain digits. A double counts as the shortest decimal that
+/// reads back as it. A `scale` of 0 or more gives that many places, with halves rounded away from
+/// zero.
 std::string formatDecimal(const Cell& number, int scale);
 
 /// Adds decimals without rounding or overflow.
@@ -25,13 +26,13 @@ class DecimalSum {
   DecimalSum();
   ~DecimalSum();
 
-  /// Takes what formatDecimal gives.
+  /// Adds a number in plain digits, as formatDecimal writes it.
   void add(std::string_view digits);
 
-  /// The places of the longest number that was added.
+  /// Returns the most decimal places that any added number had.
   int places() const;
 
-  /// The total and the mean, with halves rounded away from zero. A mean needs at least one number.
+  /// These round halves away from zero. A mean needs at least one number.
   std::string total(int places) const;
   std::string mean(int places) const;
 

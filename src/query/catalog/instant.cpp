@@ -192,6 +192,15 @@ Moment Moment::asDate() const {
   return kind == Kind::Absolute && is_midnight ? Moment{Kind::Local, written} : *this;
 }
 
+Moment Moment::withOffsetOf(const TimeZone& zone) const {
+  if (kind != Kind::Local) return *this;
+  return {Kind::Absolute, written, zone.offsetOfLocal(chrono::floor<chrono::seconds>(written))};
+}
+
+Instant Moment::readingIn(const TimeZone& stored, const TimeZone& own) const {
+  return stored == own ? localIn(own) : Moment{Kind::Absolute, instantIn(own)}.localIn(stored);
+}
+
 void UnitVote::add(const Cell& cell) {
   const auto count = countIn(cell);
   if (!count || momentOfDigits(*count)) return;
@@ -231,6 +240,24 @@ std::optional<Instant> instantOf(const Cell& cell) {
 
 std::string localDate(Instant time, const TimeZone& zone) {
   return bucketOf(Moment{Moment::Kind::Absolute, time}.localIn(zone), Bucket::Day);
+}
+
+std::string formatReading(Instant reading, char separator) {
+  const chrono::hh_mm_ss time(reading - chrono::floor<chrono::days>(reading));
+  std::string fraction = fmt::format(".{:06}", time.subseconds().count());
+  fraction.erase(fraction.find_last_not_of(".0") + 1);
+  return fmt::format("{}{}{:02}:{:02}:{:02}{}", bucketOf(reading, Bucket::Day), separator,
+                     time.hours().count(), time.minutes().count(), time.seconds().count(),
+                     fraction);
+}
+
+std::string formatInZone(const Moment& moment, const TimeZone& zone) {
+  const Instant local = moment.localIn(zone);
+  const chrono::hh_mm_ss ahead(chrono::floor<chrono::seconds>(local - moment.instantIn(zone)));
+  const int64_t odd_seconds = ahead.seconds().count();
+  return fmt::format("{}{}{:02}:{:02}{}", formatReading(local), ahead.is_negative() ? '-' : '+',
+                     ahead.hours().count(), ahead.minutes().count(),
+                     odd_seconds == 0 ? "" : fmt::format(":{:02}", odd_seconds));
 }
 
 std::string bucketOf(Instant instant, Bucket bucket) {

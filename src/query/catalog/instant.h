@@ -11,14 +11,14 @@
 
 namespace postern {
 
-/// A point in time, or the reading of a clock where a comment says so.
+/// A point in time. A value that is called a reading is instead what a clock shows, in no zone.
 using Instant = std::chrono::sys_time<std::chrono::microseconds>;
 
 /// A date or a time as it was written.
 struct Moment {
   enum class Kind {
     Day,       ///< A date alone. In a comparison it stands for that whole day.
-    Local,     ///< A time without an offset, which is a time in the deployment's zone.
+    Local,     ///< A time without an offset, whose zone the reader must supply.
     Absolute,  ///< A time with an offset, or a count from an epoch.
   };
 
@@ -26,15 +26,23 @@ struct Moment {
   Instant written;  ///< The clock's reading, before `offset` is taken off.
   std::chrono::seconds offset{};
 
-  /// The point in time. That of a day is its start.
+  /// Returns the point in time, taking a moment without an offset to be in `zone`. A day gives its
+  /// start.
   Instant instantIn(const TimeZone& zone) const;
 
-  /// What the clocks of `zone` read at that point.
+  /// Returns what the clocks of `zone` read. A moment without an offset is given as written.
   Instant localIn(const TimeZone& zone) const;
 
-  /// The moment as a date field means it. Drivers store a date as midnight with some offset, and
-  /// that is the same date in every zone.
+  /// Returns the moment as a date field means it. Drivers store a date as midnight with some
+  /// offset, and that is the same date in every zone.
   Moment asDate() const;
+
+  /// Returns a time without an offset as a time in `zone`. Any other moment is unchanged.
+  Moment withOffsetOf(const TimeZone& zone) const;
+
+  /// Returns what the clocks of `stored` read at this moment, which was written in `own`. A reading
+  /// is kept as written where the zones are the same, even in an hour that the clocks skip.
+  Instant readingIn(const TimeZone& stored, const TimeZone& own) const;
 
   Moment nextDay() const { return {kind, written + std::chrono::days(1), offset}; }
 };
@@ -57,16 +65,24 @@ class UnitVote {
 /// its unit, unless `column_unit` is a finer one.
 std::optional<Moment> momentOf(const Cell& cell, TimeUnit column_unit = TimeUnit::Seconds);
 
-/// The same as a point in time, where the zone is UTC.
+/// Reads a cell as momentOf does, and takes a time without an offset to be in UTC.
 std::optional<Instant> instantOf(const Cell& cell);
 
-/// The date in `zone` at that time, as "2024-03-31".
+/// Returns the date in `zone` at that time, as "2024-03-31".
 std::string localDate(Instant time, const TimeZone& zone);
 
+/// Returns a clock's reading as "2024-03-31T18:00:00", with any fraction of a second.
+std::string formatReading(Instant reading, char separator = 'T');
+
+/// Returns the moment as the clocks of `zone` show it, as in "2024-03-31T18:00:00-04:00".
+std::string formatInZone(const Moment& moment, const TimeZone& zone);
+
+/// A period by which `group_by` gathers dates.
 enum class Bucket { Year, Quarter, Month, Week, Day };
 constexpr std::array<std::string_view, 5> kBucketNames{"year", "quarter", "month", "week", "day"};
 
-/// "2024", "2024-Q1", "2024-03", or a date, for a clock's reading. A week is named by its Monday.
+/// Returns the period of a clock's reading: "2024", "2024-Q1", "2024-03" or a date. A week is named
+/// by its Monday.
 std::string bucketOf(Instant instant, Bucket bucket);
 
 }  // namespace postern

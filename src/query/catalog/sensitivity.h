@@ -4,30 +4,32 @@
 
 #include "query/catalog/catalog.h"
 
-// Guesses from names alone. They choose safe starting points, and replace no owner's decision.
+// Guesses at how sensitive a field or table is, from its name. They choose safe defaults, and never
+// override the owner's decision.
 namespace postern {
 
-/// Passwords, tokens, keys, and card, bank or identity numbers.
+/// Whether it may hold a password, a token, a key, or a card, bank or identity number.
 bool looksLikeCredential(const Field& field);
 
-/// E-mail and street addresses, and telephone numbers.
+/// Whether it may hold an e-mail, street or IP address, or a telephone number.
 bool looksLikeContact(const Field& field);
 bool looksLikeEmail(const Field& field);
 
-/// A key such as address_id, which names a thing and holds nothing of it.
+/// Whether it is a key such as address_id, which refers to a thing and holds nothing of it.
 bool looksLikeId(const Entity& entity, const Field& field);
 
-/// JSON, which may hold anything: by its type or, in a text column, by a name such as "settings".
+/// Whether it holds JSON: by its type or, in a text column, by a name such as "settings".
 bool looksLikeDocument(const Field& field);
 
-/// Contact details, a person's own names, and what is private about a person, such as birth, pay or
+/// Whether it may hold contact details, a person's names, or private facts such as birth, pay or
 /// health.
 bool looksPersonal(const Field& field);
 
-/// A table of sessions, tokens, keys or secrets.
+/// Whether it may be a table of sessions, tokens, keys or secrets.
 bool looksLikeCredentialStore(const Entity& entity);
 
-/// Why no default should open it: it looks like that, or like a log. Otherwise empty.
+/// Returns why no default should open the entity: it looks like a credential store or a log.
+/// Returns nothing for any other.
 std::string_view reasonToDecideByName(const Entity& entity);
 
 }  // namespace postern

@@ -12,6 +12,7 @@ void addIndirect(Lineage& lineage, bool with_rows,
   const auto add = [&](const Lineage& behind) {
     lineage.is_complete &= behind.is_complete;
     lineage.is_copy &= behind.is_copy;
+    lineage.linked_entities.insert(behind.linked_entities.begin(), behind.linked_entities.end());
     for (const ColumnName& column : behind.columns) {
       if (lineage.columns.insert(column).second) waiting.push_back(column);
     }

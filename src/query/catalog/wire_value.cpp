@@ -147,6 +147,9 @@ void appendCellJson(std::string& out, const Cell& cell, const Field& field) {
     out.append(R"({"base64":")").append(base64(blob->bytes)).append("\"}");
   } else if (const auto* text = std::get_if<std::string_view>(&cell); text == nullptr) {
     appendNumber(out, cell, field);
+  } else if (const auto moment = field.shown_zone ? momentOf(cell) : std::nullopt;
+             moment && moment->kind == Moment::Kind::Local) {
+    appendQuoted(out, formatInZone(moment->withOffsetOf(field.stored_zone), *field.shown_zone));
   } else if (field.isStructured() && trim(*text) == "null") {
     out += R"({"$json":null})";
   } else if (isUtf8(*text)) {

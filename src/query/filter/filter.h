@@ -45,29 +45,35 @@ struct Filter {
   std::vector<Filter> children;
   const Relation* relation = nullptr;
   const Entity* target = nullptr;
-  /// Where `relation` starts. A rule's has the fields that the caller's view of it may lack.
+  /// The entity where `relation` starts. In a rule it includes fields that are hidden from the
+  /// caller.
   const Entity* owner = nullptr;
   const Field* field = nullptr;
   std::string subject;
-  Strings path;                        ///< Keys. A list on the way stands for each of its items...
-  bool spreads = false;                ///< ...and so does one at the end.
-  Op op = Op::In;                      ///< For a Related, Exists if `$exists` was written.
-  std::vector<Value> values;           ///< Of the field's type, and never null.
+  /// The keys that a Within follows. A list on the way stands for each of its items.
+  Strings path;
+  bool spreads = false;       ///< A list at the end of `path` also stands for each of its items.
+  Op op = Op::In;             ///< In a Related this is Exists if `$exists` was written.
+  std::vector<Value> values;  ///< Of the field's type, and never null.
   std::vector<UserValue> user_values;  ///< Rules only, until bindRule moves them into `values`.
-  /// Rules only, until bindRule: a Related whose child is the read rule of `target`.
+  /// Marks a Related whose child is the read rule of `target`. bindRule clears it.
   bool is_via = false;
   bool as_dates = false;  ///< Plans only: a text field's values that spell times compare as times.
 
-  /// The field of a Compare under a Within. Its values are text, and also match the numbers and
-  /// flags that they spell. Size holds for a list: of that many items, if a value is given.
+  /// Returns the stand-in field of a Compare under a Within. Its values are text, and also match
+  /// the numbers and flags that they spell. Size holds for a list, of that many items if a value is
+  /// given.
   static const Field& jsonValue();
+
+  /// Whether `op` is one of <, <=, > and >=.
+  bool isOrdering() const { return op >= Op::Greater && op <= Op::LessOrEqual; }
 
   static Filter constant(bool truth) { return {truth ? Kind::All : Kind::Any}; }
   bool isConstant(bool truth) const {
     return kind == (truth ? Kind::All : Kind::Any) && children.empty();
   }
 
-  /// These fold constants away.
+  /// These combine filters, and fold constants away.
   static Filter all(std::vector<Filter> parts);
   static Filter any(std::vector<Filter> parts);
   static Filter negation(Filter part);

@@ -261,11 +261,6 @@ class FilterParser {
     return key == "$or" ? std::move(some) : Filter::negation(std::move(some));
   }
 
-  static Failure unknownRelation(const Entity& entity, std::string_view name) {
-    return fail(Code::UnknownRelation, "{} has no relation {}. {}", entity.name, inQuotes(name),
-                suggestion(name, entity.relationNames()));
-  }
-
   // A Related that lacks only its child.
   Result<Filter> through(const Entity& entity, const Relation& relation) {
     observe(entity, nullptr, &relation);

@@ -77,9 +77,8 @@ Filter holdsUnreadJson(const Field& field) {
 
 // Whether the test reads the stored value as a date or a number, which it may fail to be.
 bool needsReadableValue(const Filter& test) {
-  const bool is_ordering = test.op >= Filter::Op::Greater && test.op <= Filter::Op::LessOrEqual;
-  return test.field->isTemporal() ? is_ordering || test.op == Filter::Op::In
-                                  : is_ordering && test.field->isNumeric();
+  return test.field->isTemporal() ? test.isOrdering() || test.op == Filter::Op::In
+                                  : test.isOrdering() && test.field->isNumeric();
 }
 
 bool lacksValue(const Filter& filter) {

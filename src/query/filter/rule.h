@@ -5,20 +5,20 @@
 
 namespace postern {
 
-/// The value of {{user.PATH}}; empty if it is missing.
+/// Returns the caller's value for {{user.PATH}}, or nothing if it is missing.
 std::string_view userValue(const Caller& caller, std::string_view path);
 
-/// The rule as it applies to `caller`, with no trace of the user left in it. A `$user` test of a
-/// missing value never helps a row through. If, once those tests are settled, the rule still needs
-/// a value that is missing, empty or not of its field's type, it admits no row at all.
+/// Returns the rule with the caller's values put in and each `$user` test decided. A `$user` test
+/// of a missing value never admits a row. If what remains needs a value that is missing, empty or
+/// not of its field's type, the rule admits no row at all.
 Filter bindRule(const Filter& rule, const Caller& caller);
 
-/// By field: the tests that tie it to the caller in some branches of an `$or`. A row that passes by
-/// another branch could hold anyone's value there.
+/// For each field, the tests that tie it to the caller in only some branches of an `$or`. A row
+/// that passes by another branch could hold anyone's value there, so writes check it separately.
 using Ties = std::map<std::string, std::vector<Filter>>;
 
-/// The ties of a rule that is not yet bound. Given a caller, each test is bound, and a choice that
-/// the caller passes whatever the row, as by their role, ties nothing.
+/// Finds those tests in a rule that is not yet bound. Given a caller, it binds each test, and skips
+/// an `$or` that the caller passes in every row, such as by their role.
 Ties tiesOf(const Filter& rule, const Caller* caller = nullptr);
 
 /// Whether every row that the rule admits is tied to {{user.PATH}}, itself or through a relation.

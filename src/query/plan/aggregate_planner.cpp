@@ -33,12 +33,8 @@ Result<GroupKey> Planner::group(const Entity& entity, std::string_view name) con
   ASSIGN_OR_RETURN(Operand dated, operand(entity, name.substr(0, colon)));
   if (!bucket)
     return fail(Code::InvalidArgument, "A date bucket is year, quarter, month, week or day.");
-  // SQLite has no type for dates, so programs keep them in text and in numbers too.
   const Field& field = *dated.field;
-  const bool may_hold_dates =
-      dialect() == Dialect::Sqlite &&
-      contains(std::array{Type::Any, Type::Text, Type::Integer, Type::Real}, field.type);
-  if (!field.isTemporal() && !may_hold_dates) {
+  if (!publication_->surface().catalog.mayHoldTimes(field)) {
     return fail(Code::InvalidArgument, "{} is {}, so it has no {}. Group by it whole.", field.name,
                 field.typeInWords(), unit);
   }
@@ -95,7 +91,7 @@ Status Planner::addOrder(Aggregation& aggregation, const Strings& sort) const {
     if (stored == nullptr) return;
     // Each value that SQLite holds and that cannot be read is a group of its own.
     const bool may_be_unreadable =
-        dialect() == Dialect::Sqlite && (stored->field->isNumeric() || stored->field->isTemporal());
+        dialect().has_flexible_types && (stored->field->isNumeric() || stored->field->isTemporal());
     if (may_be_unreadable || contains(orderOf(*stored), By::Identity))
       order.push_back({output, descending, By::Identity});
   };

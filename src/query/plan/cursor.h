@@ -18,16 +18,16 @@ class CursorCodec {
 
   explicit CursorCodec(std::string key) : key_(std::move(key)) {}
 
-  /// Nothing if the values are too long for a cursor.
+  /// Returns the cursor for a row's sort values, or nothing if they are too long.
   std::optional<std::string> encode(const std::vector<Value>& place,
                                     std::string_view context) const;
   Result<std::vector<Value>> decode(std::string_view cursor, std::string_view context) const;
 
-  /// The same for a count of rows to skip. An empty cursor is the start.
+  /// These carry a count of rows to skip instead. An empty cursor is the start.
   std::string encodeOffset(int64_t offset, std::string_view context) const;
   Result<int64_t> decodeOffset(std::string_view cursor, std::string_view context) const;
 
-  /// A lasting secret for orders that must not be predictable.
+  /// Returns a lasting secret for sort orders that must not be predictable.
   std::string orderSecret() const;
 
  private:

@@ -11,11 +11,6 @@ constexpr int64_t kFollowUpMilliseconds = 1000;
 constexpr int64_t kMostFollowUpRows = 20;
 constexpr size_t kMostSpelledFields = 4;
 
-bool isOrdering(Filter::Op op) {
-  return op == Filter::Op::Greater || op == Filter::Op::GreaterOrEqual || op == Filter::Op::Less ||
-         op == Filter::Op::LessOrEqual;
-}
-
 Filter unreadableTest(const Field& field, bool as_dates) {
   Filter test{.kind = Filter::Kind::Compare, .field = &field, .op = Filter::Op::Unreadable};
   test.as_dates = as_dates;
@@ -32,7 +27,7 @@ class ReliedOnFields {
     std::vector<Measure> counts;
   };
 
-  ReliedOnFields(const Entity& own, Dialect dialect) : own_(own), dialect_(dialect) {}
+  ReliedOnFields(const Entity& own, const Dialect& dialect) : own_(own), dialect_(dialect) {}
 
   // Also widens `filter` to the rows that would pass it if their values could be read.
   void addFilter(Filter& filter, const Entity* related = nullptr, bool is_negated = false) {
@@ -41,11 +36,11 @@ class ReliedOnFields {
       addFilter(child, filter.kind == Filter::Kind::Related ? filter.target : related,
                 is_negated != (filter.kind == Filter::Kind::Not));
     }
-    if (filter.kind != Filter::Kind::Compare || dialect_ != Dialect::Sqlite) return;
+    if (filter.kind != Filter::Kind::Compare || !dialect_.has_flexible_types) return;
     const Field& field = *filter.field;
     // A whole number that is tested for equality is most often a key, and has one spelling.
     const bool reads_value =
-        isOrdering(filter.op)
+        filter.isOrdering()
             ? field.isTemporal() || field.isNumeric() || filter.as_dates
             : filter.op == Filter::Op::In &&
                   (field.isTemporal() || (field.isNumeric() && field.type != Type::Integer));
@@ -93,9 +88,8 @@ class ReliedOnFields {
   bool add(const Entity* related, Operand operand, bool as_dates) {
     const Entity& entity = related != nullptr ? *related : own_;
     const Field& field = *operand.field;
-    const bool is_serial_key = field.type == Type::Integer && entity.key_is_certain &&
-                               entity.key == Strings{field.name} && !as_dates;
-    if (is_serial_key || (dialect_ != Dialect::Sqlite && operand.json_path.empty())) return false;
+    if (entity.isSerialKey(field) && !as_dates) return false;
+    if (!dialect_.has_flexible_types && operand.json_path.empty()) return false;
     auto batch = std::find_if(batches_.begin(), batches_.end(), [&](const Batch& one) {
       return one.entity == &entity && one.is_own == (related == nullptr);
     });
@@ -111,7 +105,7 @@ class ReliedOnFields {
   }
 
   const Entity& own_;
-  const Dialect dialect_;
+  const Dialect& dialect_;
   std::vector<Batch> batches_;
 };
 

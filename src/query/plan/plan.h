@@ -23,14 +23,14 @@ struct Column {
   enum class Form {
     Whole,
     Start,     ///< A value of more than `most_bytes` may be cut, to some length beyond that.
-    Measured,  ///< As Start, but bytes are replaced by the digits of their count.
-    Size,      ///< The bytes in the value; null for a number. The next column is its Slice.
+    Measured,  ///< Like Start, but a BLOB is replaced by its size, in digits.
+    Size,      ///< The value's size, or null for a number. The next column is its Slice.
     Slice,     ///< `most_bytes` bytes of the value, from `first_byte`; a number is whole.
   };
 
   const Field* field;
   Mask mask;
-  std::optional<Filter> shown_if;  ///< In other rows the cell is null.
+  std::optional<Filter> shown_if;  ///< The cell is null in rows that fail this.
   Form form = Form::Whole;
   size_t first_byte = 0;
   size_t most_bytes = 0;
@@ -51,16 +51,17 @@ struct Operand {
   Strings json_path;
 };
 
-/// Nulls come after every value, in both directions.
+/// One term of a sort order. Nulls come after every value, in both directions.
 struct OrderTerm {
   enum class By {
-    Meaning,   ///< The value as its declared type. Null if it cannot be read so; and where the type
-               ///< is open, as in JSON, null unless it is a number or spells one there.
-    Identity,  ///< What tells one group from another.
+    /// The value as its declared type, or null if it cannot be read so. Without a type, as in JSON,
+    /// only numbers count.
+    Meaning,
+    Identity,  ///< The value that tells one group from another.
     Stored,    ///< The value as the source's own index has it.
-    Bytes,     ///< The same without its collation, which may call two keys alike.
-    Hash,      ///< A hash under the secret in `text`, where the order would tell of the values.
-    RowId,     ///< The source's own column named in `text`; with a field, only where that is null.
+    Bytes,     ///< The stored value without its collation, under which two keys may tie.
+    Hash,      ///< A hash keyed by `text`, for a hidden key that its order would reveal.
+    RowId,     ///< The row id named in `text`. With a field, only where that is null.
   };
 
   By by;
@@ -71,12 +72,12 @@ struct OrderTerm {
   bool breaksTies() const { return by != By::Meaning && by != By::Identity; }
 };
 
-/// Rows of one entity. A source gives the cells of `columns`, then those of `order`.
+/// A read of one entity's rows. A source returns the cells of `columns`, then those of `order`.
 struct Selection {
   const Entity* entity = nullptr;
-  const Relation* relation = nullptr;  ///< For an include: how its rows hang from the parent's.
+  const Relation* relation = nullptr;  ///< For an include, the relation from the parent.
   std::vector<Column> columns;
-  Filter filter;       ///< With the caller's rules in it.
+  Filter filter;       ///< It includes the caller's rules.
   bool by_id = false;  ///< Finding no row is NotFound.
   std::vector<OrderTerm> order;
   bool can_page = false;
@@ -96,13 +97,14 @@ struct Measure {
       "count", "count_distinct", "sum", "avg", "min", "max"};
 
   Op op;
-  Operand operand;  ///< Without a field, to count rows.
+  Operand operand;  ///< It has no field for a count of rows.
 
   bool picksOne() const { return op == Op::Min || op == Op::Max; }
   bool adds() const { return op == Op::Sum || op == Op::Avg; }
 };
 
-/// A source gives the cells of `groups`, then those of `measures`, then those of `order`.
+/// A read of totals. A source returns the cells of `groups`, then those of `measures`, then those
+/// of `order`.
 struct Aggregation {
   struct Order {
     size_t output;
@@ -118,7 +120,7 @@ struct Aggregation {
   std::vector<Order> order;
   std::vector<Value> after;  ///< As in a Selection.
 
-  /// The operand of which that output is a value. Null for a count, a sum or a bucket.
+  /// Returns the operand whose stored values an output shows, or null for a count, sum or bucket.
   const Operand* storedOperand(size_t output) const {
     if (output < groups.size()) return groups[output].bucket ? nullptr : &groups[output].operand;
     const Measure& measure = measures[output - groups.size()];
@@ -136,10 +138,10 @@ struct NamedQuery {
     std::vector<Column> columns;
     Filter filter;
   };
-  /// Whether the view has a row.
+  /// A test of whether a view has any row.
   struct Probe {
     std::string entity;
-    std::string field;  ///< The one that the row must have, if any.
+    std::string field;  ///< If not empty, the row must have a value in this field.
     View view;
   };
   struct Part {
@@ -164,8 +166,8 @@ class Plan {
   /// The most rows that one include gives for one parent.
   static constexpr int64_t kMostRelated = 100;
 
-  /// A source may cut a longer value of a group, a measure or a named tool, to some length beyond
-  /// this. No reply is allowed more.
+  /// The largest reply that a config can allow. A source may cut a longer value of a group, a
+  /// measure or a named tool, to any length beyond this.
   static constexpr size_t kLongestResult = 8'000'000;
 
   const Caller& caller() const { return caller_; }
@@ -181,7 +183,7 @@ class Plan {
            std::chrono::milliseconds(std::min(limits().query_ms, most_ms_));
   }
 
-  /// A source that would have to load a longer value fails with OverLimit.
+  /// Returns the size of the largest value to load. A source fails with OverLimit on a longer one.
   size_t largestValue() const {
     return canBeSliced() ? std::max(size_t{1} << 20, 2 * size_t(limits().reply_bytes))
                          : size_t{64} << 20;
@@ -190,13 +192,13 @@ class Plan {
   /// Whether Planner::sliced may succeed where this plan fails with OverLimit.
   bool canBeSliced() const { return selection() != nullptr && !is_sliced_; }
 
-  /// The URL of the caller's tenant's source, or of the corpus that is read.
+  /// Returns the URL of the caller's tenant's source, or of the corpus that is read.
   const std::string& source() const {
     return corpus() != nullptr ? corpus()->source : publication_->sourceOf(caller_.tenant);
   }
 
-  /// Whether Postern writes to that source; and so keeps settings there that can pause a
-  /// connection.
+  /// Whether the source may hold the person's own pause of this connection, which a read must
+  /// check. Only a source that Postern writes to does.
   bool mayBePaused() const {
     return publication_->isWritable() && corpus() == nullptr && caller_.user;
   }
@@ -206,10 +208,11 @@ class Plan {
   const Aggregation* aggregation() const { return std::get_if<Aggregation>(&work_); }
   const NamedQuery* namedQuery() const { return std::get_if<NamedQuery>(&work_); }
 
-  /// Sources give one row more than this, and than kMostRelated, to show that more remain.
+  /// Returns the page size. Sources give one row more than this, and than kMostRelated, to show
+  /// that more remain.
   int64_t limit() const { return limit_; }
 
-  /// What a cursor for this read is bound to.
+  /// Returns the text to which this read's cursors are bound.
   const std::string& cursorContext() const { return cursor_context_; }
 
  private:

@@ -143,7 +143,7 @@ Result<Filter> Planner::askedRows(const Entity& entity, const Json& where) const
   if (where.is_null()) return Filter::constant(true);
   ASSIGN_OR_RETURN(Filter filter, parseWhere(where, entity, view_.catalog));
   widenDaysInJson(filter);
-  if (dialect() == Dialect::Sqlite) markDatesInText(filter);
+  if (dialect().has_flexible_types) markDatesInText(filter);
   return filter;
 }
 

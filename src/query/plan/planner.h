@@ -6,8 +6,9 @@
 
 namespace postern {
 
-/// The one gate to data. It resolves a request against what the caller may see, and puts the
-/// caller's row rules on every entity that the request touches.
+/// Turns requests into plans, which are all that a source will read. It resolves a request against
+/// what the caller may see, and puts the caller's row rules on every entity that the request
+/// touches.
 class Planner {
  public:
   /// The most relations in one path.
@@ -23,21 +24,21 @@ class Planner {
   Result<Plan> aggregate(const AggregateRequest& request) const;
   Result<Plan> namedQuery(const NamedQueryRequest& request) const;
 
-  /// The same query, reading the size and a slice of each value that may be long.
+  /// Returns the same query, changed to read the size and a slice of each value that may be long.
   static Plan sliced(Plan query, size_t from_byte = 0);
 
-  /// Counts of the stored values that a query or aggregate relies on and that cannot be read as
-  /// numbers or dates. Each plan gives one row, whose outputs are named after the fields.
+  /// Plans counts of the stored values that a query or aggregate relies on and that cannot be read
+  /// as numbers or dates. Each plan gives one row, whose outputs are named after the fields.
   std::vector<Plan> unreadableCounts(const Plan& plan) const;
 
-  /// The rows that a query or aggregate missed only by letter case, if it tests any text.
+  /// A search for the rows that a query or aggregate missed only by letter case.
   struct CaseSearch {
-    Plan plan;       ///< It groups them by the fields that it can, and then counts them.
+    Plan plan;       ///< It counts those rows by their spellings.
     Strings folded;  ///< The texts that were asked for, case-folded.
   };
   std::optional<CaseSearch> searchInAnyCase(const Plan& plan) const;
 
-  /// A cursor context for this caller, this surface and the request that `subject` spells out.
+  /// Returns a cursor context for this caller, this edition and the request in `subject`.
   std::string cursorContext(const Json& subject) const;
 
  private:
@@ -46,9 +47,9 @@ class Planner {
   Filter ruleFor(const Entity& entity) const;
   void addRulesToRelations(Filter& filter) const;
   Result<Filter> askedRows(const Entity& entity, const Json& where) const;
-  /// The rows that pass `asked`, under the rules of the entity and of those that `asked` reaches.
+  /// Returns `asked` with the rules of the entity, and of each entity that `asked` reaches.
   Filter admitted(const Entity& entity, Filter asked) const;
-  Dialect dialect() const { return publication_->surface().catalog.dialect; }
+  const Dialect& dialect() const { return publication_->surface().catalog.dialect; }
 
   /// Reads "Field", "Relation.Field" or "Field.key".
   Result<Operand> operand(const Entity& entity, std::string_view name) const;
@@ -68,16 +69,17 @@ class Planner {
   const RoleView& view_;
 };
 
+/// Refuses a `limit` outside 1 to kLargestLimit.
 Status checkLimit(int64_t limit);
 
-/// What to order by, in turn. Where the type is open, numbers come before all other values.
+/// Returns the terms that sort an operand. Where it has no type, numbers come before other values.
 std::vector<OrderTerm::By> orderOf(const Operand& sorted);
 
-/// The field as the caller gets it.
+/// Returns the column for a field, with its mask and the rule for the rows that show it.
 Column columnOf(const Entity& entity, const Field& field, const RoleView& view,
                 const Caller& caller);
 
-/// The test for the row that a tool's `id` names.
+/// Returns the filter for the row that a tool's `id` names.
 Result<Filter> matchId(const Entity& entity, Json id);
 
 /// Reads "-Name" as Name, descending. A name that `is_name` accepts whole is never split.

@@ -12,18 +12,13 @@ constexpr size_t kMostIncludes = 10;
 // A slice runs past the reply's end by a whole character, so that none is taken for broken.
 constexpr size_t kLongestCharacter = 4;
 
-bool mayBeLong(const Column& column) {
-  constexpr std::array kTypes{Type::Any, Type::Text, Type::Blob, Type::Document, Type::Array};
-  return column.mask == Mask::None && contains(kTypes, column.field->type);
-}
-
 Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names,
                                       const RoleView& view, const Caller& caller,
                                       size_t reply_bytes) {
   std::vector<Column> columns;
   const auto add = [&](const Field& field, bool is_named) {
     Column& column = columns.emplace_back(columnOf(entity, field, view, caller));
-    if (!mayBeLong(column)) return;
+    if (column.mask != Mask::None || !field.mayBeLong()) return;
     // A row cannot be looked up or followed without its keys.
     column.withholds_bytes = !is_named && !entity.linksBy(field.name);
     column.form = column.withholds_bytes && field.type == Type::Blob ? Column::Form::Measured
@@ -61,15 +56,13 @@ void sliceValues(Selection& selection, size_t from_byte) {
 // Adds the terms that make an order total.
 class TieBreaker {
  public:
-  TieBreaker(const Entity& table, Dialect dialect, std::vector<OrderTerm>& order)
+  TieBreaker(const Entity& table, const Dialect& dialect, std::vector<OrderTerm>& order)
       : table_(table), dialect_(dialect), order_(order) {}
 
   // The key settles ties even where it is held back: it leaves the server only inside a cursor.
   // Then its order may show no more than a serial number's does.
   void addKey(bool is_held_back, const CursorCodec& cursors) {
-    const bool is_serial =
-        table_.key.size() == 1 && table_.field(table_.key[0])->type == Type::Integer;
-    const bool is_secret = is_held_back && !is_serial;
+    const bool is_secret = is_held_back && !isIntegerKey(*table_.field(table_.key[0]));
     for (const std::string& name : table_.key) {
       if (!is_secret) {
         addField(*table_.field(name), table_.key_is_certain);
@@ -85,10 +78,7 @@ class TieBreaker {
   bool addInPlaceOfKey(const Entity& shown) {
     const Strings* chosen = nullptr;
     for (const Strings& names : table_.unique) {
-      const bool are_shown = std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-        return shown.field(name) != nullptr && !shown.field(name)->masked;
-      });
-      if (names.empty() || !are_shown) continue;
+      if (names.empty() || !shown.showsPlainly(names)) continue;
       if (chosen == nullptr || (hasNullable(*chosen) && !hasNullable(names))) chosen = &names;
     }
     if (chosen == nullptr) {
@@ -105,6 +95,11 @@ class TieBreaker {
  private:
   using By = OrderTerm::By;
 
+  // Unlike Entity::isSerialKey, this also holds for a key that only the config declares.
+  bool isIntegerKey(const Field& field) const {
+    return field.type == Type::Integer && table_.key.size() == 1 && table_.key[0] == field.name;
+  }
+
   bool hasNullable(const Strings& names) const {
     return std::any_of(names.begin(), names.end(),
                        [&](const std::string& name) { return table_.field(name)->nullable; });
@@ -112,8 +107,7 @@ class TieBreaker {
 
   // Other types sort by their meaning, which two stored values can share.
   bool isSortedAsStored(const Field& field) const {
-    const bool is_serial = field.type == Type::Integer && table_.key == Strings{field.name};
-    if (!is_serial && field.type != Type::Text && field.type != Type::Uuid) return false;
+    if (!isIntegerKey(field) && field.type != Type::Text && field.type != Type::Uuid) return false;
     return !table_.is_view && std::any_of(order_.begin(), order_.end(), [&](const OrderTerm& term) {
       return term.by == By::Meaning && term.operand.path.empty() &&
              term.operand.field->name == field.name;
@@ -121,12 +115,12 @@ class TieBreaker {
   }
 
   void addField(const Field& field, bool is_enforced) {
-    // An SQLite view does not tell its collations, and an SQLite index may have one of its own.
-    const bool is_sqlite_view = dialect_ == Dialect::Sqlite && table_.is_view;
-    const bool may_tie = dialect_ == Dialect::Sqlite
-                             ? is_sqlite_view || field.collation() != "binary"
+    const bool has_unknown_collation = dialect_.has_loose_collations && table_.is_view;
+    const bool may_tie = dialect_.has_loose_collations
+                             ? has_unknown_collation || field.collation() != "binary"
                              : !is_enforced && field.type == Type::Text;
-    if (!is_sqlite_view && !isSortedAsStored(field)) order_.push_back({By::Stored, {&field}});
+    if (!has_unknown_collation && !isSortedAsStored(field))
+      order_.push_back({By::Stored, {&field}});
     if (may_tie) order_.push_back({By::Bytes, {&field}});
   }
 
@@ -136,7 +130,7 @@ class TieBreaker {
   }
 
   const Entity& table_;
-  const Dialect dialect_;
+  const Dialect& dialect_;
   std::vector<OrderTerm>& order_;
 };
 
@@ -195,10 +189,7 @@ Status Planner::include(Selection& parent, std::string_view path, size_t depth) 
   const auto step =
       whole != nullptr ? std::pair(whole, std::string_view()) : splitRelationPath(entity, path);
   const Relation* relation = step.first;
-  if (relation == nullptr) {
-    return fail(Code::UnknownRelation, "{} has no relation {}. {}", entity.name, inQuotes(path),
-                suggestion(path, entity.relationNames()));
-  }
+  if (relation == nullptr) return unknownRelation(entity, path);
   auto child = std::find_if(parent.includes.begin(), parent.includes.end(),
                             [&](const Selection& one) { return one.relation == relation; });
   if (child == parent.includes.end()) {

@@ -25,12 +25,12 @@ struct QueryRequest : ReadRequest {
   Json id;
   Strings fields;
   Strings include;
-  size_t from_byte = 0;  ///< Where to read on in the one field that is named.
+  size_t from_byte = 0;  ///< Where to resume reading the one field that is named.
 };
 
 struct NamedQueryRequest {
   std::string tool;
-  Json arguments;  ///< Without limit and cursor.
+  Json arguments;  ///< All but `limit` and `cursor`.
   std::optional<int64_t> limit;
   std::string cursor;
   Instant now;

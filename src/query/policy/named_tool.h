@@ -25,14 +25,15 @@ struct SqlPiece {
   enum class Kind { Text, Parameter, UserValue, Entity };
 
   Kind kind = Kind::Text;
-  std::string text;       ///< The SQL, or the name of what fills the place.
-  std::string field;      ///< For an entity: only the rows in which this field...
-  std::string parameter;  ///< ...equals this parameter.
+  std::string text;  ///< The SQL, or the name of what fills the place.
+  /// With an entity, keeps only the rows in which this field equals `parameter`.
+  std::string field;
+  std::string parameter;
 
   bool operator==(const SqlPiece&) const = default;
 };
 
-/// Some row of the entity must be readable, and some must have each of the fields.
+/// Data that a tool depends on: a readable row of the entity, and some value in each field.
 struct Need {
   std::string entity;
   Strings fields;
@@ -40,6 +41,7 @@ struct Need {
   bool operator==(const Need&) const = default;
 };
 
+/// One named part of a tool's answer, with the SELECT that fills it.
 struct ResultSet {
   std::string name;
   std::vector<Field> fields;
@@ -80,15 +82,15 @@ struct NamedTool {
   std::string description;
   std::string group;
   std::string kind;       ///< "sql", "search", or the name of a built-in tool.
-  Strings roles;          ///< If not empty, only these have it.
+  Strings roles;          ///< Who has the tool. Empty means everyone.
   Strings withheld_from;  ///< Roles that cannot read what it reads; "" is everyone else.
   std::vector<ToolParameter> parameters;
   std::vector<ResultSet> results;
-  std::vector<Need> wants;
+  std::vector<Need> wants;  ///< Data whose absence the answer mentions, though it can do without.
   std::string not_found;
   std::string method;
   SearchTarget search;
-  std::string entity;  ///< Of a built-in query, with its default limit.
+  std::string entity;  ///< The entity of a built-in query.
   int64_t limit = 50;
   Json panels;  ///< See config/tools/panels.h. Null if it has no view.
   Json example;

@@ -6,21 +6,18 @@
 namespace postern {
 namespace {
 
-bool areComparable(const Entity& entity, const Strings& names) {
-  return std::all_of(names.begin(), names.end(), [&](const std::string& name) {
-    return entity.field(name) != nullptr && !entity.field(name)->masked;
-  });
-}
-
-Entity visiblePart(Entity entity, const Policy& policy) {
+// Returns the entity as a role with this policy sees it, among people in `zone`.
+Entity visiblePart(Entity entity, const Policy& policy, const TimeZone& zone) {
   std::erase_if(entity.fields,
                 [&](const Field& field) { return !policy.fields.contains(field.name); });
   for (Field& field : entity.fields) {
     const bool is_shown = policy.fields.at(field.name) == Visibility::Show;
     field.ruled = is_shown && !policy.fieldRule(field.name, "read").is_null();
     field.masked = !is_shown || field.ruled;
+    if (field.type == Type::DateTime && !field.keepsOffset() && field.stored_zone != zone)
+      field.shown_zone = zone;
   }
-  if (!areComparable(entity, entity.key)) entity.key.clear();
+  if (!entity.showsPlainly(entity.key)) entity.key.clear();
   return entity;
 }
 
@@ -28,8 +25,8 @@ Entity visiblePart(Entity entity, const Policy& policy) {
 
 Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings settings,
                                          Surface surface, int64_t edition) {
-  const std::shared_ptr<Publication> made(
-      new Publication());  // NOLINT(modernize-make-shared): private
+  // NOLINTNEXTLINE(modernize-make-shared): the constructor is private.
+  const std::shared_ptr<Publication> made(new Publication());
   made->number_ = number;
   made->epoch_ = epoch;
   made->edition_ = std::max(epoch, edition);
@@ -42,8 +39,8 @@ Result<PublicationPtr> Publication::make(int64_t number, int64_t epoch, Settings
 Result<PublicationPtr> Publication::excerpt(
     const Caller& caller,
     const std::function<bool(const std::string&, const std::string&)>& keeps) const {
-  const std::shared_ptr<Publication> made(
-      new Publication());  // NOLINT(modernize-make-shared): private
+  // NOLINTNEXTLINE(modernize-make-shared): the constructor is private.
+  const std::shared_ptr<Publication> made(new Publication());
   made->number_ = number_;
   made->epoch_ = epoch_;
   made->settings_ = settings_;
@@ -117,11 +114,8 @@ Result<Filter> Publication::readRule(const std::string& entity, const std::strin
 bool Publication::hidesWhatItSums(const Exposure& summary, const RoleView& view) const {
   return std::any_of(summary.summarizes.begin(), summary.summarizes.end(), [&](const auto& entry) {
     const Entity* summed = view.catalog.find(entry.first);
-    if (summed == nullptr || !areComparable(*summed, entry.second) || summed->meetsRls())
-      return true;
-    const Exposure& exposure = surface_.exposures.at(entry.first);
-    return exposure.policyFor(view.role).limitsRows() ||
-           (exposure.tenant.is_object() && !summary.tenant.is_object());
+    return summed == nullptr || !summed->showsPlainly(entry.second) || summed->meetsRls() ||
+           surface_.exposures.at(entry.first).keepsRowsFrom(summary, view.role);
   });
 }
 
@@ -135,7 +129,7 @@ Result<RoleView> Publication::makeView(const std::string& role, bool sharing) co
     if (policy.writes()) view.writable.push_back(name);
     if (!policy.reads()) continue;
     const Entity& entity = *surface_.catalog.find(name);
-    view.catalog.entities[name] = visiblePart(entity, policy);
+    view.catalog.entities[name] = visiblePart(entity, policy, settings_.time_zone);
     ASSIGN_OR_RETURN(view.rules[name], readRule(name, role));
     for (const auto& [field, rules] : policy.field_rules) {
       if (!rules.contains("read")) continue;
@@ -168,8 +162,8 @@ Result<RoleView> Publication::makeView(const std::string& role, bool sharing) co
     Entity& entity = entry.second;
     std::erase_if(entity.relations, [&](const Relation& relation) {
       const Entity* target = view.catalog.find(relation.target);
-      return target == nullptr || !areComparable(entity, relation.local) ||
-             !areComparable(*target, relation.remote);
+      return target == nullptr || !entity.showsPlainly(relation.local) ||
+             !target->showsPlainly(relation.remote);
     });
     entity.nameRelations();
   }

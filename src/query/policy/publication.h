@@ -15,11 +15,13 @@ namespace postern {
 /// field or relation does not exist, so that hidden and absent cannot be told apart.
 struct RoleView {
   Catalog catalog;
-  std::map<std::string, Filter> rules;  ///< For each entity; parsed against the surface's catalog.
-  std::string role;                     ///< Empty for everyone else.
-  Strings writable;                     ///< The entities on which the role has a write operation.
+  /// Each entity's read rule, parsed against the surface's catalog.
+  std::map<std::string, Filter> rules;
+  /// Empty for callers whose role has no settings of its own.
+  std::string role;
+  Strings writable;  ///< The entities on which the role has a write operation.
   std::vector<const NamedTool*> tools;
-  /// By entity and field: the rows in which it may be read.
+  /// The rows in which a field may be read, by entity and field.
   std::map<std::pair<std::string, std::string>, Filter> field_rules;
   std::vector<const AppFunction*> functions;
   std::vector<const Agent*> agents;
@@ -33,15 +35,19 @@ class Publication {
                                                          int64_t edition = 0);
   Publication(const Publication&) = delete;
 
+  /// Publishes are numbered from 1.
   int64_t number() const { return number_; }
-  int64_t epoch() const { return epoch_; }  ///< The last publish that ended all tokens.
-  /// The last that changed the surface or the sign-in: the epoch, or a later one that kept tokens.
+  /// Returns the number of the last publish that ended all tokens. A token is valid only in the
+  /// epoch in which it was issued.
+  int64_t epoch() const { return epoch_; }
+  /// Returns the number of the last publish that changed the surface or ended all tokens. It is
+  /// later than the epoch after a narrowing that kept tokens. A cursor lasts for one edition.
   int64_t edition() const { return edition_; }
   const Settings& settings() const { return settings_; }
   const Surface& surface() const { return surface_; }
   bool isWritable() const { return is_writable_; }
 
-  /// The URL of a tenant's source.
+  /// Returns the URL of a tenant's source.
   const std::string& sourceOf(const Tenant& tenant) const {
     return tenant.source.empty() ? surface_.source : tenant.source;
   }
@@ -54,22 +60,23 @@ class Publication {
 
   const RoleView& viewFor(const Caller& caller) const;
 
-  /// A copy for this caller alone, with those of their operations that `keeps` passes by entity.
+  /// Returns a copy for this caller alone. It has only those of the caller's operations for which
+  /// `keeps(entity, operation)` is true.
   Result<std::shared_ptr<const Publication>> excerpt(
       const Caller& caller,
       const std::function<bool(const std::string&, const std::string&)>& keeps) const;
 
-  /// The roles that the surface treats apart.
+  /// Returns the roles that have rules, fields or tools of their own.
   Strings roles() const;
 
-  /// The entities that some role reads without a tenant rule. Tenants that share a source never
-  /// see these.
+  /// Returns the entities that some role reads without a tenant rule. Tenants that share a source
+  /// never see these.
   const Strings& unfitForSharing() const { return unfit_for_sharing_; }
 
  private:
   struct Views {
-    RoleView alone;
-    RoleView sharing;
+    RoleView alone;    ///< For a tenant that has its source to itself.
+    RoleView sharing;  ///< For a tenant that shares its source with others.
   };
 
   Publication() = default;

@@ -2,113 +2,6 @@
 
 namespace postern {
 
-// A member that is absent takes its default, so what an earlier version stored still opens.
-// NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the library's macros.
-void to_json(Json& json, Type type) { json = typeName(type); }
-void from_json(const Json& json, Type& type) { type = typeNamed(json.get<std::string>()); }
-void to_json(Json& json, const TimeZone& zone) { json = zone.name(); }
-void from_json(const Json& json, TimeZone& zone) {
-  const auto found = TimeZone::named(json.get<std::string>());
-  if (!found) throw Json::other_error::create(0, found.error().message, &json);
-  zone = *found;
-}
-
-NLOHMANN_JSON_SERIALIZE_ENUM(Visibility, {{Visibility::Hide, "hide"},
-                                          {Visibility::Mask, "mask"},
-                                          {Visibility::Show, "show"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(ToolStyle, {{ToolStyle::PerEntity, "per_entity"},
-                                         {ToolStyle::Compact, "compact"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Dialect,
-                             {{Dialect::Sqlite, "sqlite"}, {Dialect::Postgres, "postgres"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Relation::Origin, {{Relation::Origin::OwnKey, "own_key"},
-                                                {Relation::Origin::TargetKey, "target_key"},
-                                                {Relation::Origin::Config, "config"}})
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Field, name, type, scale, nullable, description,
-                                                native, coerces, choices)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Relation, name, target, local, remote, many, origin)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Safeguard, schema, name, state, inputs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Entity, name, schema, table, description, is_view,
-                                                computes, fields, key, row_id, key_is_certain,
-                                                unique, relations, safeguards, quoted_strings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Catalog, entities, dialect, role)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Policy, operations, fields, rows, field_rules,
-                                                tied_fields)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FieldInput, fallback, on_create, on_update,
-                                                required, schema)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Check, code, message, rule, operations, before,
-                                                after)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Exposure, slug, data_class, tenant, everyone, roles,
-                                                writes, daily_ceiling, checks, bypass_rls,
-                                                how_to_fill, summarizes, inputs, blind_create,
-                                                handlers)
-NLOHMANN_JSON_SERIALIZE_ENUM(SqlPiece::Kind, {{SqlPiece::Kind::Text, "text"},
-                                              {SqlPiece::Kind::Parameter, "parameter"},
-                                              {SqlPiece::Kind::UserValue, "user"},
-                                              {SqlPiece::Kind::Entity, "entity"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SqlPiece, kind, text, field, parameter)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ToolParameter, field, required, fallback, least,
-                                                most)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Need, entity, fields)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ResultSet, name, fields, order, one, paged, limit,
-                                                needs, sql)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SearchTarget, corpus, entity, title, body, source)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Corpus, source, catalog)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedTool, name, title, description, group, kind,
-                                                roles, withheld_from, parameters, results, wants,
-                                                not_found, method, search, entity, limit, panels,
-                                                example)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AppFunction, name, title, description, input_schema,
-                                                handler, read_only, destructive, idempotent,
-                                                approval, roles)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Agent, name, tool, description, file, handler,
-                                                roles)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AirtableMapping, schema, layouts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Surface, source, description, tool_style,
-                                                scope_prefix, tools, catalog, exposures,
-                                                followed_rules, generated_tools, named_tools,
-                                                corpora, airtable, functions, agents)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Limits, calls_per_minute, rows_per_day, reply_bytes,
-                                                query_ms, proposals_per_day, proposals_waiting)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ApprovalSettings, roles, see_all_rows,
-                                                first_party_clients, require_aal2, expire_hours,
-                                                undo_days, review_url, webhook_url, webhook_secret)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(PostgresSettings, pool, fresh_connections)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AdminSettings, roles, reserved_roles)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditSettings, retention_days, counts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AlertSettings, enabled, times_norm, rows_floor,
-                                                rows_when_new, refusals_per_hour, pause,
-                                                webhook_url, webhook_secret)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AirtableSettings, api, refresh_minutes,
-                                                full_refresh_hours, max_age_hours, monthly_calls,
-                                                calls_per_second, timeout_ms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HandlerSettings, url, timeout_ms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ChatSettings, url, key, model, timeout_ms, steps,
-                                                history_bytes, conversations, expire_days,
-                                                parameters)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(GovernanceSettings, governed,
-                                                keep_tokens_on_narrowing, review_days,
-                                                closed_classes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Settings, name, url, mcp_path, time_zone,
-                                                allowed_origins, allowed_hosts, shared_sources,
-                                                limits, postgres, approvals, admin, audit, alerts,
-                                                airtable, handlers, chat, governance)
-// NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
-
-namespace {
-
-template <typename T>
-Result<T> decodeStored(const std::string& text, T (*decode)(const Json&)) {
-  try {
-    return decode(Json::parse(text));
-  } catch (const Json::exception& error) {
-    return fail({Code::Unavailable, "The published surface cannot be read.", error.what()});
-  }
-}
-
-}  // namespace
-
 const Json& Policy::fieldRule(const std::string& field, const std::string& operation) const {
   static const Json none;
   const auto found = field_rules.find(field);
@@ -122,8 +15,15 @@ Visibility Policy::visibilityOf(const std::string& field) const {
                                                                       : Visibility::Hide;
 }
 
+const Json& Policy::rowRule(const std::string& operation) const {
+  static const Json none;
+  const auto found = rows.find(operation);
+  return found == rows.end() ? none : found->second;
+}
+
 bool Policy::limitsRows() const {
-  return rows.contains("read") && rows.at("read") != true && rows.at("read") != Json::object();
+  const Json& rule = rowRule("read");
+  return !rule.is_null() && rule != true && rule != Json::object();
 }
 
 bool Exposure::letsSet(const std::string& role, const Field& shown,
@@ -159,6 +59,12 @@ std::vector<const Json*> Exposure::rulesFor(const std::string& role) const {
   return rules;
 }
 
+bool Exposure::keepsRowsFrom(const Exposure& summary, const std::string& role) const {
+  const Policy& policy = policyFor(role);
+  return !policy.reads() || policy.limitsRows() ||
+         (tenant.is_object() && !summary.tenant.is_object());
+}
+
 bool Exposure::isReadable() const { return allows("read"); }
 
 bool Exposure::isWritable() const {
@@ -172,13 +78,17 @@ std::vector<std::pair<std::string, const Policy*>> Exposure::policies() const {
   return all;
 }
 
+const Json* Surface::followedRules(const std::string& entity, const std::string& role) const {
+  const auto found = followed_rules.find(entity);
+  if (found == followed_rules.end()) return nullptr;
+  return &found->second.at(found->second.contains(role) ? role : "");
+}
+
 Result<Filter> Surface::parseRule(const Json& rule, const std::string& entity,
                                   const std::string& role, const NameObserver& observer) const {
   const ReadRuleLookup lookup = [&](const Entity& parent) -> Result<Json> {
-    const auto found = followed_rules.find(parent.name);
-    if (found == followed_rules.end())
-      return fail(Code::InvalidConfig, "{} has no rule to follow.", parent.name);
-    return found->second.at(found->second.contains(role) ? role : "");
+    if (const Json* rules = followedRules(parent.name, role)) return *rules;
+    return fail(Code::InvalidConfig, "{} has no rule to follow.", parent.name);
   };
   return postern::parseRule(rule, *catalog.find(entity), catalog, observer, lookup);
 }
@@ -217,24 +127,6 @@ const AppFunction* Surface::function(std::string_view name) const {
 bool Surface::hasWritingFunction() const {
   return std::any_of(functions.begin(), functions.end(),
                      [](const AppFunction& one) { return !one.read_only; });
-}
-
-Json encodeSurface(const Surface& surface) { return surface; }
-Json encodeSettings(const Settings& settings) {
-  Json json = settings;
-  json["auth"] = encodeAuthSettings(settings.auth);
-  return json;
-}
-
-Result<Surface> decodeSurface(const std::string& text) {
-  return decodeStored<Surface>(text, [](const Json& json) { return json.get<Surface>(); });
-}
-Result<Settings> decodeSettings(const std::string& text) {
-  return decodeStored<Settings>(text, [](const Json& json) {
-    auto settings = json.get<Settings>();
-    settings.auth = decodeAuthSettings(json.at("auth"));
-    return settings;
-  });
 }
 
 }  // namespace postern

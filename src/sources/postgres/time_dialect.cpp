@@ -1,33 +1,89 @@
-// The parts of PostgresWriter that deal with dates, times and ranges. Unless the writer was given a
-// zone, the session's gives days, and times without an offset, their meaning.
+// The parts of PostgresWriter that deal with dates, times and ranges. A read's session is in the
+// people's zone, which gives a `timestamptz` its day.
+#include "sources/postgres/time_dialect.h"
+
 #include "base/concat.h"
+#include "query/catalog/stored_zones.h"
 #include "sources/postgres/postgres_writer.h"
 #include "sources/postgres/types.h"
 
 namespace postern {
 namespace {
 
-std::string clockText(Instant reading) {
-  const int64_t micros = (reading - std::chrono::floor<std::chrono::days>(reading)).count();
-  const int64_t seconds = micros / 1'000'000;
-  return fmt::format("{} {:02}:{:02}:{:02}.{:06}", bucketOf(reading, Bucket::Day), seconds / 3600,
-                     seconds / 60 % 60, seconds % 60, micros % 1'000'000);
+constexpr int kEvidenceSeconds = 60;
+constexpr const char* kSampleTimeout = "1s";
+
+// Lists the `timestamp` columns whose default reads the clock, with the zone that it reads. That is
+// the database's own unless the default names one, or Prisma or Rails, which write UTC, made the
+// table.
+constexpr const char* kClockDefaults = R"sql(
+SELECT n.nspname, c.relname, a.attname, coalesce(
+    substring(d FROM '(?:timezone\(|AT TIME ZONE )\x27([^\x27]+)'),
+    (SELECT 'UTC' FROM pg_catalog.pg_class
+       WHERE relname IN ('_prisma_migrations', 'ar_internal_metadata') LIMIT 1),
+    pg_catalog.current_setting('TimeZone'))
+  FROM pg_catalog.pg_attrdef JOIN pg_catalog.pg_class c ON c.oid = adrelid
+  JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  JOIN pg_catalog.pg_attribute a ON a.attrelid = adrelid AND a.attnum = adnum,
+  pg_catalog.pg_get_expr(adbin, adrelid) AS d
+  WHERE d ~* 'now\(\)|''now''|_timestamp|localtimestamp')sql";
+
+std::string utcText(Instant instant) { return formatReading(instant, ' ') + "+00"; }
+
+// Returns what the field's own clock reads at a moment that a person in `zone` gave.
+Instant readingFor(const Field& field, const Moment& moment, const TimeZone& zone) {
+  return moment.readingIn(field.type == Type::Date ? zone : field.stored_zone, zone);
 }
 
-std::string utcText(Instant instant) { return clockText(instant) + "+00"; }
-
-// valueFromJson has checked that it is one.
-Moment momentForField(const Value& value, const Field& field) {
-  const Moment moment = momentOf(viewOf(value)).value();
-  return field.type == Type::Date ? moment.asDate() : moment;
+// Programs store a date in a `timestamp` as midnight, and in another zone it would change day. A
+// table that is locked, or whose policies fail without a caller, shows nothing.
+Result<bool> holdsOnlyMidnights(PgConnection& connection, const Entity& table, const Field& field,
+                                const std::string& role) {
+  const std::vector<PgStatement> sample{
+      {"BEGIN READ ONLY"},
+      {"SELECT pg_catalog.set_config('role', $1, true), "
+       "pg_catalog.set_config('statement_timeout', $2, true)",
+       {role.empty() ? std::string(kLoginRole) : role, std::string(kSampleTimeout)}},
+      {fmt::format(
+          "SELECT bool_and(c::time = '00:00') FROM (SELECT {} AS c FROM {}.{} LIMIT 1000) s",
+          quoteIdentifier(field.name), quoteIdentifier(table.schema),
+          quoteIdentifier(table.table))}};
+  const auto answers = connection.run(sample, secondsFromNow(kEvidenceSeconds));
+  const PgStatement end{"ROLLBACK"};
+  RETURN_IF_ERROR(connection.run({&end, 1}, secondsFromNow(kEvidenceSeconds)));
+  return answers && answers->back().texts().at(0).at(0) == "t";
 }
 
 }  // namespace
 
+Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog) {
+  const PgStatement question{kClockDefaults};
+  ASSIGN_OR_RETURN(const PgResults answer,
+                   connection.run({&question, 1}, secondsFromNow(kEvidenceSeconds)));
+  std::map<Strings, std::string> zones;
+  for (const Strings& row : answer[0].texts()) zones[{row[0], row[1], row[2]}] = row[3];
+  for (auto& [name, table] : catalog.entities) {
+    for (Field& field : table.fields) {
+      if (table.is_view || field.native != "timestamp") continue;
+      field.default_zone = zones[{table.schema, table.table, field.name}];
+      if (!field.default_zone.empty()) continue;
+      ASSIGN_OR_RETURN(field.holds_days,
+                       holdsOnlyMidnights(connection, table, field, catalog.role));
+    }
+  }
+  return {};
+}
+
+// No zone's name holds a quote. It is no parameter, so that GROUP BY can repeat the expression.
+std::string inSessionZone(const std::string& sql, const Field& field) {
+  if (!field.shown_zone) return sql;
+  return fmt::format("({} AT TIME ZONE '{}')", sql, field.stored_zone.name());
+}
+
 std::string pgMoment(const Value& value, const Field& field, const TimeZone& zone) {
-  const Moment moment = momentForField(value, field);
-  return field.native == "timestamptz" ? utcText(moment.instantIn(zone))
-                                       : clockText(moment.localIn(zone));
+  const Moment moment = operandMoment(value, field);
+  return field.keepsOffset() ? utcText(moment.instantIn(zone))
+                             : formatReading(readingFor(field, moment, zone), ' ');
 }
 
 std::string PostgresWriter::temporalComparison(const std::string& subject, const Filter& filter) {
@@ -36,18 +92,15 @@ std::string PostgresWriter::temporalComparison(const std::string& subject, const
   const auto operand = [&](const Moment& moment) {
     if (own_type == "timestamptz")
       return typedParameter(utcText(moment.instantIn(zone_)), own_type);
-    if (moment.kind == Moment::Kind::Absolute)
-      return typedParameter(clockText(moment.localIn(zone_)), "timestamp");
     // As a date, a time would lose its hours.
-    const bool is_midnight =
-        moment.written == std::chrono::floor<std::chrono::days>(moment.written);
-    return typedParameter(clockText(moment.written),
-                          own_type == "date" && !is_midnight ? "timestamp" : own_type);
+    const Instant reading = readingFor(field, moment, zone_);
+    const bool is_midnight = reading == std::chrono::floor<std::chrono::days>(reading);
+    return typedParameter(formatReading(reading, ' '), is_midnight ? own_type : "timestamp");
   };
   Strings choices;
   Strings points;
   for (const Value& value : filter.values) {
-    const Moment moment = momentForField(value, field);
+    const Moment moment = operandMoment(value, field);
     if (moment.kind != Moment::Kind::Day || field.type == Type::Date) {
       points.push_back(operand(moment));
     } else if (filter.op == Filter::Op::In) {
@@ -70,18 +123,18 @@ std::string PostgresWriter::temporalComparison(const std::string& subject, const
 // `text` is one value or a range. COALESCE gives the parameter the type of what follows it.
 std::string PostgresWriter::rangeContains(const std::string& range, const Field& field,
                                           const std::string& text) {
-  const auto moment = momentOf(std::string_view(text));
-  if (moment && field.native.starts_with("tstz")) {
-    const auto instant = [&](const Moment& one) {
-      return typedParameter(utcText(one.instantIn(zone_)), "timestamptz");
+  if (field.native.starts_with("ts") && momentOf(std::string_view(text))) {
+    const bool has_zone = field.keepsOffset();
+    const auto point = [&](const Moment& one) {
+      return has_zone ? typedParameter(utcText(one.instantIn(zone_)), "timestamptz")
+                      : typedParameter(formatReading(readingFor(field, one, zone_)), "timestamp");
     };
-    const std::string start = instant(*moment);
-    if (moment->kind != Moment::Kind::Day) return concat(range, " @> ", start);
-    return fmt::format("{} && tstzrange({}, {})", range, start, instant(moment->nextDay()));
-  }
-  if (moment && moment->kind == Moment::Kind::Day && field.native.starts_with("ts")) {
-    const std::string day = typedParameter(text, "date");
-    return fmt::format("{0} && tsrange({1}, {1} + 1)", range, day);
+    const Moment moment =
+        has_zone ? momentOf(std::string_view(text)).value() : operandMoment(text, field);
+    const std::string start = point(moment);
+    if (moment.kind != Moment::Kind::Day) return concat(range, " @> ", start);
+    return fmt::format("{} && {}({}, {})", range, has_zone ? "tstzrange" : "tsrange", start,
+                       point(moment.nextDay()));
   }
   const bool is_range = text.starts_with('[') || text.starts_with('(') || text == "empty";
   const std::string_view like = is_range && field.native.ends_with("multirange") ? "range_merge"
@@ -92,7 +145,7 @@ std::string PostgresWriter::rangeContains(const std::string& range, const Field&
 
 std::string PostgresWriter::bucketSql(const Subject& subject, Bucket bucket) {
   constexpr std::array kFormats{"YYYY", R"(YYYY-"Q"Q)", "YYYY-MM", "YYYY-MM-DD", "YYYY-MM-DD"};
-  std::string reading = subject.sql + "::timestamp";
+  std::string reading = inSessionZone(subject.sql, *subject.field) + "::timestamp";
   if (bucket == Bucket::Week) reading = fmt::format("date_trunc('week', {})", reading);
   return fmt::format("to_char({}, '{}')", reading, kFormats.at(size_t(bucket)));
 }

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/erase.hpp>
 
 #include "query/catalog/decimal.h"
+#include "sources/sqlite/schema_query.h"
 
 namespace postern {
 namespace {
@@ -10,9 +11,10 @@ namespace {
 constexpr double kJulianDayOf1970 = 2'440'587.5;
 constexpr int64_t kMicrosFromYear1To1970 = 62'135'596'800'000'000;
 
-Value countOf(const Moment& moment, TimeUnit unit, const TimeZone& zone) {
+// Ticks count a clock's `reading`, and the other units count the `instant`.
+Value countOf(Instant instant, Instant reading, TimeUnit unit) {
   namespace chrono = std::chrono;
-  const chrono::microseconds since = moment.instantIn(zone).time_since_epoch();
+  const chrono::microseconds since = instant.time_since_epoch();
   switch (unit) {
     case TimeUnit::Seconds:
       return int64_t{chrono::floor<chrono::seconds>(since).count()};
@@ -21,8 +23,7 @@ Value countOf(const Moment& moment, TimeUnit unit, const TimeZone& zone) {
     case TimeUnit::Microseconds:
       return int64_t{since.count()};
     case TimeUnit::Ticks:
-      return int64_t{(moment.localIn(zone).time_since_epoch().count() + kMicrosFromYear1To1970) *
-                     10};
+      return int64_t{(reading.time_since_epoch().count() + kMicrosFromYear1To1970) * 10};
     case TimeUnit::Nanoseconds:
       break;
   }
@@ -31,7 +32,56 @@ Value countOf(const Moment& moment, TimeUnit unit, const TimeZone& zone) {
   return int64_t{since.count() * 1000};
 }
 
+// Returns the zone of the clock that a column's default reads, or nothing if it reads none.
+std::string zoneOfClockIn(const std::string& expression) {
+  const auto has = [&](std::string_view part) { return expression.find(part) != expression.npos; };
+  if (!has("current_timestamp") && !has("datetime(") && !(has("strftime(") && has("%h"))) return "";
+  if (has("'localtime'")) return "localtime";
+  // One that adds hours, as in datetime('now', '+9 hours'), may spell out the local offset.
+  return has("hour") || has("minute") ? "" : "UTC";
+}
+
+// Programs store a date in a datetime column as midnight, and in another zone it would change day.
+Result<bool> holdsOnlyMidnights(SqliteConnection& connection, const Entity& table,
+                                const Field& field) {
+  ASSIGN_OR_RETURN(
+      const auto rows,
+      askSchema(connection, fmt::format("SELECT c FROM (SELECT t.{} AS c FROM main.{} AS t LIMIT "
+                                        "1000) WHERE typeof(c) = 'text' AND length(c) < 40",
+                                        quoteIdentifier(field.name), quoteIdentifier(table.name))));
+  bool has_midnight = false;
+  for (const Strings& row : rows) {
+    const auto moment = momentOf(std::string_view(row[0]));
+    if (!moment || moment->kind != Moment::Kind::Local) continue;
+    if (moment->written != std::chrono::floor<std::chrono::days>(moment->written)) return false;
+    has_midnight = true;
+  }
+  return has_midnight;
+}
+
 }  // namespace
+
+Status findSqliteTimeEvidence(SqliteConnection& connection, Catalog& catalog) {
+  for (auto& [name, table] : catalog.entities) {
+    if (table.is_view) continue;
+    ASSIGN_OR_RETURN(const auto defaults,
+                     askSchema(connection,
+                               "SELECT name, lower(dflt_value) FROM pragma_table_xinfo(?1) WHERE "
+                               "dflt_value IS NOT NULL",
+                               name));
+    for (Field& field : table.fields) {
+      if (field.type == Type::Date) continue;
+      for (const Strings& row : defaults) {
+        if (row[0] == field.name) field.default_zone = zoneOfClockIn(row[1]);
+      }
+      const Strings words = split(snakeCase(field.name), '_');
+      const bool is_named_for_dates = contains(words, "date") || contains(words, "day");
+      if (field.default_zone.empty() && (field.type == Type::DateTime || is_named_for_dates))
+        field.holds_days = holdsOnlyMidnights(connection, table, field).value_or(false);
+    }
+  }
+  return {};
+}
 
 Result<DateForms::Form> DateForms::formOf(const Entity& table, const Field& field) {
   if (forms_.contains(&field)) return forms_.at(&field);
@@ -41,6 +91,7 @@ Result<DateForms::Form> DateForms::formOf(const Entity& table, const Field& fiel
                                        quoteIdentifier(field.name), quoteIdentifier(table.name))));
   std::map<Form::Kind, int64_t> votes{{Form::Kind::Unknown, 0}};
   UnitVote units;
+  char separator = ' ';
   while (true) {
     ASSIGN_OR_RETURN(const bool has_row, statement.step());
     if (!has_row) break;
@@ -49,13 +100,17 @@ Result<DateForms::Form> DateForms::formOf(const Entity& table, const Field& fiel
     const auto* real = std::get_if<double>(&cell);
     const double number = integer != nullptr ? double(*integer) : real != nullptr ? *real : 0;
     units.add(cell);
-    ++votes[integer == nullptr && real == nullptr        ? Form::Kind::Text
-            : number > 2'300'000 && number < 2'600'000   ? Form::Kind::JulianDay
-            : number > 18'000'000 && number < 22'000'000 ? Form::Kind::Digits
-                                                         : Form::Kind::Count];
+    const auto* text = std::get_if<std::string_view>(&cell);
+    const auto moment = text != nullptr ? momentOf(cell) : std::nullopt;
+    if (moment && moment->kind != Moment::Kind::Day) separator = (*text)[10];
+    ++votes[moment && moment->kind == Moment::Kind::Absolute ? Form::Kind::TextWithOffset
+            : integer == nullptr && real == nullptr          ? Form::Kind::Text
+            : number > 2'300'000 && number < 2'600'000       ? Form::Kind::JulianDay
+            : number > 18'000'000 && number < 22'000'000     ? Form::Kind::Digits
+                                                             : Form::Kind::Count];
   }
   const auto most = std::ranges::max_element(votes, {}, &decltype(votes)::value_type::second);
-  return forms_[&field] = {most->first, units.winner()};
+  return forms_[&field] = {most->first, units.winner(), separator};
 }
 
 Result<Value> DateForms::stored(const Entity& table, const Field& field, const Value& value,
@@ -67,15 +122,33 @@ Result<Value> DateForms::stored(const Entity& table, const Field& field, const V
     if (form.kind != Form::Kind::Unknown || other.type != field.type) continue;
     ASSIGN_OR_RETURN(form, formOf(table, other));
   }
-  if (form.kind == Form::Kind::Unknown || form.kind == Form::Kind::Text) return value;
   const auto moment = momentOf(viewOf(value));
   if (!moment) return value;
   const TimeZone own = field.type == Type::Date ? TimeZone() : zone;  // A date is midnight in UTC.
-  if (form.kind == Form::Kind::Count) return countOf(*moment, form.unit, own);
-  if (form.kind == Form::Kind::Digits)
-    return numberFromText(boost::erase_all_copy(bucketOf(moment->localIn(own), Bucket::Day), "-"));
-  using Days = std::chrono::duration<double, std::chrono::days::period>;
-  return Value(Days(moment->instantIn(own).time_since_epoch()).count() + kJulianDayOf1970);
+  const Instant reading =
+      moment->readingIn(field.type == Type::Date ? own : field.stored_zone, own);
+  const Instant instant = moment->instantIn(own);
+  switch (form.kind) {
+    case Form::Kind::Count:
+      return countOf(instant, reading, form.unit);
+    case Form::Kind::Digits:
+      return numberFromText(
+          boost::erase_all_copy(bucketOf(moment->localIn(own), Bucket::Day), "-"));
+    case Form::Kind::JulianDay: {
+      using Days = std::chrono::duration<double, std::chrono::days::period>;
+      return Value(Days(instant.time_since_epoch()).count() + kJulianDayOf1970);
+    }
+    default:
+      break;
+  }
+  const bool may_keep_offset =
+      moment->kind == Moment::Kind::Absolute && form.kind != Form::Kind::Text;
+  if (field.type == Type::Date || field.stored_zone == zone || moment->kind == Moment::Kind::Day ||
+      may_keep_offset)
+    return value;
+  return Value(form.kind == Form::Kind::TextWithOffset
+                   ? formatReading(instant, form.separator) + "Z"
+                   : formatReading(reading, form.separator));
 }
 
 }  // namespace postern

@@ -19,9 +19,9 @@ namespace postern {
 ///   postern_scramble(x, key)     a hash to order by
 ///   postern_sum(x, scale, is_decimal), postern_avg(...)   exact; they skip what is no number
 ///
-/// For dates and times:
-///   postern_instant(x, zone, is_date, unit)          microseconds since 1970, or null
-///   postern_bucket(x, zone, is_date, unit, bucket)   see bucketOf; or null
+/// For dates and times. A time without an offset is in stored_zone or, if that is null, in zone:
+///   postern_instant(x, zone, stored_zone, is_date, unit)          microseconds since 1970, or null
+///   postern_bucket(x, zone, stored_zone, is_date, unit, bucket)   see bucketOf; or null
 ///   postern_unit(x)                                  an aggregate; see UnitVote
 ///   postern_min_by(x, rank), postern_max_by(...)     the x of the least or the greatest rank
 ///

@@ -1,6 +1,7 @@
 // SQLite has no type for dates. These parts of SqliteWriter read a stored value as a point in time,
 // whichever way the application's driver wrote it.
 #include "base/concat.h"
+#include "query/catalog/stored_zones.h"
 #include "sources/sqlite/sqlite_writer.h"
 
 namespace postern {
@@ -9,12 +10,6 @@ namespace {
 constexpr int kNumbersThatShowAUnit = 1000;
 
 int64_t microsOf(Instant instant) { return instant.time_since_epoch().count(); }
-
-// valueFromJson has checked that it is one.
-Moment operandMoment(const Value& value, const Field& field) {
-  const Moment moment = momentOf(viewOf(value)).value();
-  return field.type == Type::Date ? moment.asDate() : moment;
-}
 
 }  // namespace
 
@@ -33,8 +28,12 @@ std::string SqliteWriter::unitSql(const Subject& subject) const {
 
 // The arguments that tell how to read the value. Only a number needs the column's unit.
 std::string SqliteWriter::readingOf(const Subject& subject) {
-  return fmt::format("{0}, {1}, {2}, CASE WHEN {0} < '' THEN {3} END", subject.sql, zoneMark(),
-                     int(subject.field->type == Type::Date), unitSql(subject));
+  const Field& field = *subject.field;
+  const bool is_date = field.type == Type::Date;
+  const std::string stored_zone =
+      is_date || field.stored_zone == zone_ ? "NULL" : parameter(field.stored_zone.name());
+  return fmt::format("{0}, {1}, {2}, {3}, CASE WHEN {0} < '' THEN {4} END", subject.sql, zoneMark(),
+                     stored_zone, int(is_date), unitSql(subject));
 }
 
 std::string SqliteWriter::instantSql(const Subject& subject) {

@@ -7,36 +7,38 @@ namespace postern {
 namespace {
 
 // The places of the arguments that postern_instant and postern_bucket take.
-enum TimeArgument { StoredValue, ZoneName, IsDate, ColumnUnit, WantedBucket };
+enum TimeArgument { StoredValue, PeoplesZone, StoredZone, IsDate, ColumnUnit, WantedBucket };
 
 // SQLite keeps the zone for as long as the argument stays the same.
-TimeZone zoneIn(sqlite3_context* context, sqlite3_value** arguments) {
-  if (const auto* kept = static_cast<const TimeZone*>(sqlite3_get_auxdata(context, ZoneName)))
+TimeZone zoneIn(sqlite3_context* context, sqlite3_value** arguments, TimeArgument place) {
+  if (const auto* kept = static_cast<const TimeZone*>(sqlite3_get_auxdata(context, place)))
     return *kept;
   const TimeZone zone =
-      TimeZone::named(std::string(argumentText(arguments[ZoneName]))).value_or(TimeZone());
-  sqlite3_set_auxdata(context, ZoneName, new TimeZone(zone),
+      TimeZone::named(std::string(argumentText(arguments[place]))).value_or(TimeZone());
+  sqlite3_set_auxdata(context, place, new TimeZone(zone),
                       [](void* kept) { delete static_cast<TimeZone*>(kept); });
   return zone;
 }
 
-std::optional<Moment> momentIn(sqlite3_value** arguments) {
+std::optional<Moment> momentIn(sqlite3_context* context, sqlite3_value** arguments) {
   const auto moment = momentOf(argumentCell(arguments[StoredValue]),
                                TimeUnit(sqlite3_value_int(arguments[ColumnUnit])));
   if (moment && sqlite3_value_int(arguments[IsDate]) != 0) return moment->asDate();
-  return moment;
+  if (!moment || sqlite3_value_type(arguments[StoredZone]) == SQLITE_NULL) return moment;
+  return moment->withOffsetOf(zoneIn(context, arguments, StoredZone));
 }
 
 void sqlInstant(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
-  if (const auto moment = momentIn(arguments)) {
-    sqlite3_result_int64(context,
-                         moment->instantIn(zoneIn(context, arguments)).time_since_epoch().count());
+  if (const auto moment = momentIn(context, arguments)) {
+    sqlite3_result_int64(
+        context,
+        moment->instantIn(zoneIn(context, arguments, PeoplesZone)).time_since_epoch().count());
   }
 }
 
 void sqlBucket(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
-  if (const auto moment = momentIn(arguments)) {
-    resultText(context, bucketOf(moment->localIn(zoneIn(context, arguments)),
+  if (const auto moment = momentIn(context, arguments)) {
+    resultText(context, bucketOf(moment->localIn(zoneIn(context, arguments, PeoplesZone)),
                                  Bucket(sqlite3_value_int(arguments[WantedBucket]))));
   }
 }
@@ -80,8 +82,8 @@ void finishExtreme(sqlite3_context* context) {
 }  // namespace
 
 void defineTimeFunctions(SqliteConnection& connection) {
-  defineSqlFunction(connection, "postern_instant", 4, sqlInstant);
-  defineSqlFunction(connection, "postern_bucket", 5, sqlBucket);
+  defineSqlFunction(connection, "postern_instant", 5, sqlInstant);
+  defineSqlFunction(connection, "postern_bucket", 6, sqlBucket);
   defineSqlFunction(connection, "postern_unit", 1, addToVote, finishVote);
   defineSqlFunction(connection, "postern_min_by", 2, keepExtreme<false>, finishExtreme);
   defineSqlFunction(connection, "postern_max_by", 2, keepExtreme<true>, finishExtreme);

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "query/catalog/catalog.h"
+#include "query/catalog/instant.h"
+
+// A stored time without an offset is in the zone of the program that wrote it, most often UTC. That
+// need not be the config's time_zone, in which people count their days and give their times.
+namespace postern {
+
+/// Returns the zone that the columns' defaults agree on, UTC if no default shows a zone, and
+/// nothing if they differ. A default that reads local time is taken to be in `people`.
+std::optional<TimeZone> commonStoredZone(const Catalog& catalog, const TimeZone& people);
+
+/// Sets Field::stored_zone throughout a catalog that was just read from a source. A column of
+/// midnights holds days, and is in `people`. For any other the first of these decides: `stated`,
+/// which is the config's stored_time_zone; the column's default; commonStoredZone; UTC.
+void assignStoredZones(Catalog& catalog, const std::optional<TimeZone>& stated,
+                       const TimeZone& people);
+
+/// Reads a value that a request or a rule compares with `field`, and that is known to be a date or
+/// a time. A time without an offset is left for the people's zone where replies show the field in
+/// that zone. Text is shown as stored, so there such a time is in the stored zone.
+Moment operandMoment(const Value& value, const Field& field);
+
+}  // namespace postern
