@@ -1,10 +1,10 @@
-// MCP on the wire: guards, both eras, streams, bad input, and tool definitions that clients accept.
+// MCP on the wire: admission, streams and bad input. tests/unit/mcp covers each method and revision.
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import { describe, it } from 'node:test';
 import { Deployment, SHOP_ENTITIES } from './support/deployment.mjs';
-import { META, mcpPost, modernPost, openStream, rpc, send } from './support/http.mjs';
+import { mcpPost, modernPost, openStream, rpc, send } from './support/http.mjs';
 import { Person } from './support/oauth.mjs';
 
 async function served(t, config, sql) {
@@ -14,7 +14,7 @@ async function served(t, config, sql) {
 
 const ping = id => ({ jsonrpc: '2.0', id, method: 'ping' });
 
-describe('guards', () => {
+describe('admission checks', () => {
   it('point to discovery before looking at the method', async t => {
     const { origin, url } = await served(t);
     for (const method of ['POST', 'GET', 'HEAD', 'DELETE']) {
@@ -111,58 +111,6 @@ describe('access ends at the very next request', () => {
 });
 
 describe('messages', () => {
-  it('follow the revisions that begin with initialize', async t => {
-    const { key, url } = await served(t);
-    const offered = async protocolVersion => (await rpc(url, key, 'initialize', { protocolVersion })).json.result.protocolVersion;
-    assert.deepEqual([await offered('2024-11-05'), await offered('2030-01-01')], ['2024-11-05', '2025-11-25']);
-    assert.equal((await send(url, mcpPost(key, { jsonrpc: '2.0', method: 'notifications/initialized' }))).status, 202);
-    assert.equal((await rpc(url, key, 'tools/dance')).json.error.code, -32601);
-    assert.equal((await rpc(url, key, 'tools/call', { name: 'drop' })).json.error.code, -32602);
-    assert.equal((await rpc(url, key, 'ping', {}, { 'mcp-protocol-version': '1999-01-01' })).status, 400);
-    assert.equal((await send(url, { headers: { authorization: `Bearer ${key}` } })).status, 405);
-    assert.deepEqual((await send(url, mcpPost(key, [ping(1), ping('b')]))).json.map(reply => reply.id), [1, 'b']);
-    assert.equal((await send(url, mcpPost(key, [ping(1)], { 'mcp-protocol-version': '2025-06-18' }))).status, 400);
-  });
-
-  it('that cannot be read get an error with no id, or a null one where the revision asks for that', async t => {
-    const { key, url } = await served(t);
-    const idOf = async (body, revision) => (await send(url, mcpPost(key, body, revision && { 'mcp-protocol-version': revision }))).json.id;
-    for (const body of ['{', '[]', '7', { ...ping(1), id: null }, { ...ping(1), id: {} }]) {
-      const ids = [await idOf(body, '2026-07-28'), await idOf(body, '2025-11-25'), await idOf(body, '2025-06-18'), await idOf(body)];
-      assert.deepEqual(ids, [undefined, undefined, null, null], JSON.stringify(body));
-    }
-    assert.equal(await idOf({ id: 'x' }, '2026-07-28'), 'x');
-  });
-
-  it("start the instructions with the owner's description, and record no probe as an error", async t => {
-    const { deployment, key, url } = await served(t, { description: 'Sales of a tea shop.' });
-    assert.match((await rpc(url, key, 'initialize', {})).json.result.instructions, /^Sales of a tea shop\.\n\nRead-only access/);
-    for (const method of ['GET', 'DELETE', 'PUT']) assert.equal((await send(url, { method, headers: { authorization: `Bearer ${key}` } })).status, 405);
-    assert.deepEqual(deployment.list('audit').slice(-3).map(record => record.code), [null, null, 'BAD_REQUEST']);
-  });
-
-  it('count each of a batch against the rate limit', async t => {
-    const { key, url } = await served(t, { limits: { calls_per_minute: 3 } });
-    assert.equal((await send(url, mcpPost(key, [1, 2, 3, 4].map(ping)))).status, 429);
-  });
-
-  it('follow 2026-07-28', async t => {
-    const { key, url } = await served(t);
-    const { result } = (await send(url, modernPost(key, 'server/discover'))).json;
-    assert.deepEqual([result.supportedVersions.length, result.resultType, result.cacheScope], [5, 'complete', 'private']);
-    const future = { _meta: { [`${META}protocolVersion`]: '2030-01-01', [`${META}clientCapabilities`]: {} } };
-    const faults = [
-      [modernPost(key, 'tools/list', { _meta: {} }), 400, -32602],
-      [modernPost(key, 'tools/call', { name: 'describe' }, { 'mcp-name': 'aggregate' }), 400, -32020],
-      [modernPost(key, 'tools/list', future, { 'mcp-protocol-version': '2030-01-01' }), 400, -32022],
-      [modernPost(key, 'ping'), 404, -32601],
-    ];
-    for (const [request, ...expected] of faults) {
-      const { status, json } = await send(url, request);
-      assert.deepEqual([status, json.error.code], expected);
-    }
-  });
-
   it('tell a subscriber of a publish', async t => {
     const { deployment, key, url } = await served(t);
     const stream = await openStream(url, modernPost(key, 'subscriptions/listen', { notifications: { toolsListChanged: true } }));
@@ -210,32 +158,6 @@ describe('messages', () => {
 });
 
 describe('tool definitions', () => {
-  const SQL = `CREATE TABLE "Order Line" ("Unit Price" REAL, a INTEGER, b TEXT, PRIMARY KEY (a, b)); CREATE TABLE order_line (id INTEGER PRIMARY KEY);
-    CREATE TABLE "顧客" (id TEXT PRIMARY KEY); CREATE TABLE ${'VeryLong'.repeat(12)} (id INTEGER PRIMARY KEY);`;
-
-  function checkSchema(schema) {
-    assert.ok(schema.type && !['$schema', '$ref', 'oneOf', 'anyOf', 'allOf'].some(word => word in schema), JSON.stringify(schema));
-    if (schema.type === 'array') checkSchema(schema.items);
-    for (const [name, property] of Object.entries(schema.properties ?? {})) {
-      assert.match(name, /^[\w.-]{1,64}$/);
-      checkSchema(property);
-    }
-  }
-
-  for (const [tool_style, count] of [['per_entity', 6], ['compact', 3]]) {
-    it(`in the ${tool_style} style keep to what every client accepts, and carry the owner's notes`, async t => {
-      const { key, url } = await served(t, { tool_style, default_operations: ['read'], entities: { order_line: { description: 'Kept for history.' } } }, SQL);
-      const { json, text } = await rpc(url, key, 'tools/list');
-      assert.equal(new Set(json.result.tools.map(tool => tool.name)).size, count);
-      assert.match(text, /Kept for history\./);
-      for (const { name, inputSchema, outputSchema, annotations } of json.result.tools) {
-        assert.match(name, /^[a-z0-9_]{1,48}$/);
-        assert.deepEqual([inputSchema.type, annotations.readOnlyHint, annotations.destructiveHint, annotations.openWorldHint], ['object', true, false, false]);
-        [inputSchema, outputSchema].forEach(checkSchema);
-      }
-    });
-  }
-
   it('warn past 100 tools, and a long describe comes in pages', t => {
     const deployment = new Deployment(t);
     deployment.sql(`BEGIN; ${Array.from({ length: 99 }, (_, i) => `CREATE TABLE t${i} (id INTEGER PRIMARY KEY);`).join('')} COMMIT;`);
