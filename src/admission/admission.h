@@ -23,7 +23,7 @@ struct Refusal {
 /// checks, in order. Whatever cannot be checked or recorded is refused.
 ///
 ///   For each request, in admitBearer, admitSession or admitCommand:
-///     1. The credential is valid, its account exists, and its tenant is on.
+///     1. The credential is valid, its account exists, and its tenant is on and admits its host.
 ///     2. The user and the client are on, and so is "everything".
 ///     3. The caller is within the rate limit. The operator's commands are not counted.
 ///   For each call of a tool, in checkCall:
@@ -36,10 +36,11 @@ struct Refusal {
 ///
 /// An agent outlasts its request, so `recheck` repeats steps 1 to 3 before each of its steps.
 ///
-/// Two checks are made elsewhere, because they must be inside another transaction:
+/// Three checks are made elsewhere, because they must be inside another transaction:
 ///   - A connection's mode (step 6, read-only and propose-only) is a row in the application's
 ///     database. Each driver tests it as part of a read, and writes/ as part of a write.
 ///   - The OAuth token endpoint calls checkSwitches in the transaction that issues a token.
+///   - A governed publish reads the switches of its admins in the transaction that publishes.
 ///
 /// What an admitted caller may see or change is the planner's question. Thread-safe.
 class Admission {

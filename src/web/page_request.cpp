@@ -37,12 +37,6 @@ Json waysIn(const IdentityProvider& provider) {
 
 }  // namespace
 
-Status admitCall(const PageServices& services, const Site& /*site*/, const Caller& caller) {
-  Caller person = caller;
-  person.subject.erase(0, std::string_view("desk ").size());
-  return services.admission.countDeskRequest(std::move(person));
-}
-
 std::string PageRequest::address() const {
   return request.query.empty() ? request.path : request.path + "?" + request.query;
 }

@@ -19,9 +19,6 @@ struct PageServices {
   const Path& folder;  ///< The deployment's folder.
 };
 
-/// Counts one call against the caller's rate limit, or refuses it and records that.
-Status admitCall(const PageServices& services, const Site& site, const Caller& caller);
-
 /// One request for a page. A page sees a POST only after servePage has checked that it comes from a
 /// signed-in person's own form.
 struct PageRequest {

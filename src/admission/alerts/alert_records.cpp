@@ -17,7 +17,7 @@ Result<UsageBaseline> lockBaselineOf(Transaction& writing, const Alert& alert, T
 Json Alert::facts() const {
   return {{"id", id},
           {"time", formatTime(raised_at)},
-          {"kind", kind},
+          {"kind", kindName()},
           {"tenant", tenant},
           {"user", textOrNull(user)},
           {"client", client},
@@ -30,7 +30,7 @@ Json Alert::facts() const {
 
 std::string Alert::sentence() const {
   const std::string what =
-      kind == kRefusalsAlert
+      kind == AlertKind::Refusals
           ? fmt::format("was refused {} within an hour", counted(count, "time"))
           : fmt::format("read {} today, {}", counted(count, "row"),
                         norm ? fmt::format("against a norm of {}", *norm) : "with no norm yet");
@@ -58,8 +58,8 @@ Status saveBaseline(Transaction& writing, const std::string& subject,
 Status addAlert(Transaction& writing, const Alert& alert) {
   RETURN_IF_ERROR(writing.enqueue(
       "INSERT INTO alerts VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-      {alert.id, alert.raised_at, alert.kind, alert.subject, alert.tenant, alert.user, alert.client,
-       alert.host, alert.count, alert.threshold, alert.norm}));
+      {alert.id, alert.raised_at, alert.kindName(), alert.subject, alert.tenant, alert.user,
+       alert.client, alert.host, alert.count, alert.threshold, alert.norm}));
   if (!alert.paused) return {};
   return writing.enqueue("INSERT INTO pauses VALUES ($1, $2) ON CONFLICT (subject) DO NOTHING",
                          {alert.subject, alert.raised_at});
@@ -79,7 +79,8 @@ Result<std::vector<Alert>> listAlerts(Transaction& reading) {
                     {}));
   std::vector<Alert> alerts;
   for (const StateRow& row : rows) {
-    alerts.push_back({row.text(0), row.time(1), row.text(2), row.text(3), row.text(4), row.text(5),
+    const AlertKind kind = row.text(2) == "rows" ? AlertKind::Rows : AlertKind::Refusals;
+    alerts.push_back({row.text(0), row.time(1), kind, row.text(3), row.text(4), row.text(5),
                       row.text(6), row.text(7), row.integer(8), row.integer(9),
                       row.isNull(10) ? std::nullopt : std::optional(row.integer(10)),
                       !row.isNull(11)});
@@ -102,7 +103,7 @@ Status resumeSubject(Transaction& writing, const Alert& alert, Time now) {
 }
 
 Status acceptAlert(Transaction& writing, const Alert& alert, Time now) {
-  if (alert.kind != kRowsAlert) {
+  if (alert.kind != AlertKind::Rows) {
     return fail(
         Code::InvalidArgument,
         R"(Refusals have no norm. Use "postern alerts resume", or raise "refusals_per_hour".)");

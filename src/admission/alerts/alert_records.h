@@ -10,10 +10,11 @@
 // Reads and writes usage baselines, alerts and pauses in the state.
 namespace postern {
 
+/// A caller's unusual activity, which the owner is told of.
 struct Alert {
   std::string id;
   Time raised_at;
-  std::string kind;
+  AlertKind kind = AlertKind::Rows;
   std::string subject;
   std::string tenant;
   std::string user;
@@ -24,6 +25,8 @@ struct Alert {
   std::optional<int64_t> norm;
   bool paused = false;
 
+  /// Returns the kind as it is stored and shown.
+  std::string kindName() const { return kind == AlertKind::Rows ? "rows" : "refusals"; }
   /// Returns the alert as the webhook and `alerts list` give it.
   Json facts() const;
   /// Returns the alert as a line for the log.

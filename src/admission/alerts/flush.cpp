@@ -21,8 +21,8 @@ Status flushSubject(Transaction& writing, const std::string& subject, SubjectTal
       if (!excess) continue;
       if (excess->is_new) {
         raised.push_back(
-            {{excess->alert, now, std::string(excess->kind), subject, tally.tenant, tally.user, id,
-              client.host, excess->count, excess->threshold, excess->norm, settings.pause},
+            {{excess->alert, now, excess->kind, subject, tally.tenant, tally.user, id, client.host,
+              excess->count, excess->threshold, excess->norm, settings.pause},
              client.auth});
       } else {
         RETURN_IF_ERROR(extendAlert(writing, *excess));
@@ -38,7 +38,7 @@ AuditRecord alertRecord(const RaisedAlert& raised, const Publication& live) {
   const Alert& alert = raised.alert;
   AuditRecord record{.event = "alert",
                      .time = alert.raised_at,
-                     .method = alert.kind,
+                     .method = alert.kindName(),
                      .tenant = alert.tenant,
                      .user = alert.user,
                      .auth = raised.auth,
@@ -47,7 +47,7 @@ AuditRecord alertRecord(const RaisedAlert& raised, const Publication& live) {
                      .surface = live.number(),
                      .change = alert.id};
   if (alert.paused) record.setRefusal(Code::Paused);
-  if (alert.kind == kRowsAlert && live.settings().audit.counts) record.rows = alert.count;
+  if (alert.kind == AlertKind::Rows && live.settings().audit.counts) record.rows = alert.count;
   return record;
 }
 

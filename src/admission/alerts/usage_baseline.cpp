@@ -135,7 +135,7 @@ std::optional<Excess> UsageBaseline::addRows(const std::string& client, int64_t 
   connection.meter.rows += rows;
   if (!norm) newcomers_.rows += rows;
   Meter& meter = norm ? connection.meter : newcomers_;
-  return judgeCount({.kind = kRowsAlert,
+  return judgeCount({.kind = AlertKind::Rows,
                      .count = meter.rows,
                      .threshold = thresholdOf(norm, settings),
                      .norm = norm},
@@ -145,7 +145,7 @@ std::optional<Excess> UsageBaseline::addRows(const std::string& client, int64_t 
 std::optional<Excess> UsageBaseline::addRefusals(int64_t count, const AlertSettings& settings) {
   if (count == 0) return std::nullopt;
   refusals_[slot_] += count;
-  return judgeCount({.kind = kRefusalsAlert,
+  return judgeCount({.kind = AlertKind::Refusals,
                      .count = refusalsInTheHour(),
                      .threshold = settings.refusals_per_hour},
                     refusing_, slot_, settings);

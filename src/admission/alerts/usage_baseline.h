@@ -6,18 +6,18 @@
 #include <vector>
 
 #include "base/time_zone.h"
-#include "config/alert_settings.h"
+#include "query/policy/settings.h"
 
 namespace postern {
 
-constexpr std::string_view kRowsAlert = "rows";
-constexpr std::string_view kRefusalsAlert = "refusals";
+enum class AlertKind { Rows, Refusals };
+constexpr AlertKind kRowsAlert = AlertKind::Rows;
 
 /// A count that is past its threshold.
 struct Excess {
   std::string alert;    ///< The id of its episode.
   bool is_new = false;  ///< Whether this excess starts the episode.
-  std::string_view kind;
+  AlertKind kind = AlertKind::Rows;
   int64_t count = 0;
   int64_t threshold = 0;
   std::optional<int64_t> norm;

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/caller.h"
-#include "config/auth_settings.h"
+#include "query/policy/auth_settings.h"
 #include "state/store.h"
 
 namespace postern {

@@ -71,7 +71,7 @@ function takeResult(result) {
   displayAnswer(result.structuredContent);
 }
 
-/** A change names only what changed. @param {HostContext} context */
+/** The host sends only the members that changed. @param {HostContext} context */
 function takeContext({ theme, locale: tag, styles, toolInfo }) {
   const root = document.documentElement;
   if (theme) root.dataset.theme = theme;

@@ -4,7 +4,7 @@ import { drawTable } from './lists.js';
 import { axisWidth, sidewaysPlot, uprightPlot } from './plots.js';
 import { UNKNOWN, axisItem, dateText, isDate, plotted, valueText } from './values.js';
 
-/** More names than this stand as columns, as a list of them would be too long to take in. */
+/** With more names than this a chart uses columns, since a list of bars would be too long. */
 const MOST_SIDEWAYS = 40;
 
 /** Series of different units cannot share an axis, so each unit gets a plot. @param {Series[]} series */
@@ -19,7 +19,7 @@ const legendOf = (series, index) =>
     html('span', { class: `key series-${colour}` }, item.label,
       index !== undefined && html('b', texts[index] === UNKNOWN ? { class: 'unknown' } : {}, texts[index])));
 
-/** Dates within a year of each other go without it on the axis. The legend has it. @param {unknown[]} values */
+/** If the dates are within a year of each other, the axis leaves the year to the legend. @param {unknown[]} values */
 function shortDates(values) {
   const times = values.map(value => (isDate(value) ? Date.parse(String(value).slice(0, 10)) : NaN));
   return Math.max(...times) - Math.min(...times) < 365 * 86_400_000 ? values.map(value => dateText(String(value), false)) : undefined;

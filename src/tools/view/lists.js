@@ -17,7 +17,7 @@ export function drawFigures(panel, [row]) {
     return html('div', { class: size }, html('dt', {}, item.label), html('dd', {}, valueNode(row, item)));
   });
   const list = html('dl', { class: 'figures' }, ...figures);
-  // Six figures that do not fit in one line stand three and three, not five and one.
+  // Six figures that do not fit in one line are split three and three, not five and one.
   const balance = (/** @type {number} */ width) => {
     const needs = [...list.querySelectorAll('bdi')].map(value => Math.max(Math.min(value.offsetWidth, 240) + AROUND_FIGURE, NARROWEST_FIGURE));
     const lines = Math.ceil(needs.length / Math.max(Math.floor(width / Math.max(...needs)), 1));

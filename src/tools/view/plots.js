@@ -62,7 +62,7 @@ export function uprightPlot(labels, series, { width, height, left, isLine }) {
     const room = every * band - gap;
     const half = Math.min(widthOf(label), room) / 2;
     const place = Math.min(x(i), width - half);
-    // Counted back from the last, which is the one most wanted.
+    // Labels are counted back from the last, which readers most want to see.
     if ((labels.length - 1 - i) % every !== 0 || place < half) return [];
     return fittedLabel(label, room, { x: place, y: height - 5, 'text-anchor': 'middle' });
   });

@@ -9,7 +9,7 @@ const DATE = /^(\d{4}-\d\d)(?:-(\d\d)(?:[T ](\d\d:\d\d.*))?)?$/;
 /** @type {string | undefined} */
 let locale;
 
-/** @param {string} tag The host's. One that is malformed leaves the browser's own in use. */
+/** @param {string} tag The host's locale. If it is malformed, the browser's own stays in use. */
 export function useLocale(tag) {
   try {
     [locale] = Intl.getCanonicalLocales(tag.replaceAll('_', '-'));

@@ -151,7 +151,7 @@ TEST_F(Detecting, OnlyTheCallersOwnRefusalsCount) {
   must(detector.flushAll());
   EXPECT_TRUE(alerts().empty());
   runToEnd(detector.countRefusal(*live, ann, Code::UnknownField));
-  EXPECT_EQ(alerts().at(0).kind, "refusals");
+  EXPECT_EQ(alerts().at(0).kind, AlertKind::Refusals);
 }
 
 }  // namespace
