@@ -29,4 +29,8 @@ std::string withoutPassword(std::string_view url) {
   return shown;
 }
 
+std::string inFull(const Error& error) {
+  return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
+}
+
 }  // namespace postern

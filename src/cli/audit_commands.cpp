@@ -6,8 +6,8 @@
 #include "audit/chain.h"
 #include "audit/csv.h"
 #include "cli/deployment.h"
-#include "cli/people.h"
 #include "cli/terminal.h"
+#include "operations/accounts/user_lookup.h"
 
 namespace postern {
 namespace {
@@ -68,12 +68,13 @@ Status verifyDrained(Store& store, const Path& path) {
 }  // namespace
 
 Status auditCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const auto store, deploymentOf(options).openState());
   ASSIGN_OR_RETURN(AuditPlace place, placeAfter(options.after, *store));
   ASSIGN_OR_RETURN(const AuditFilter filter,
                    store->read([&](Transaction& reading) -> Result<AuditFilter> {
+                     // The whole trail must print even if the publication is damaged.
                      Settings settings;
-                     if (!options.question.user.empty()) {
+                     if (options.question.needsSettings()) {
                        ASSIGN_OR_RETURN(settings, liveSettings(reading));
                      }
                      return filterFor(reading, settings, options.question, systemClock().now());
@@ -100,7 +101,7 @@ Status auditCommand(const Options& options) {
 }
 
 Status auditVerifyCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const auto store, deploymentOf(options).openState());
   ASSIGN_OR_RETURN(const int64_t records, verifyAudit(*store));
   if (!options.drained.empty()) RETURN_IF_ERROR(verifyDrained(*store, options.drained));
   return printResult(fmt::format("The trail is intact: {}.", counted(records, "record")));

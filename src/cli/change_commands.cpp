@@ -1,5 +1,6 @@
-#include "cli/people.h"
+#include "cli/deployment.h"
 #include "cli/terminal.h"
+#include "operations/accounts/user_lookup.h"
 #include "operations/publish/candidate.h"
 #include "operations/publish/change_requests.h"
 
@@ -7,14 +8,14 @@ namespace postern {
 namespace {
 
 Status decideAtTerminal(const Options& options, bool approves) {
-  ASSIGN_OR_RETURN(
-      const ChangeRequest request,
-      withState(options, Access::Write, [&](Transaction& writing) -> Result<ChangeRequest> {
-        ASSIGN_OR_RETURN(const Caller person,
-                         callerNamed(writing, options.as_user, options.tenant));
-        RETURN_IF_ERROR(decideChange(writing, options.name, approves, person, systemClock().now()));
-        return findChangeRequest(writing, options.name);
-      }));
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  ASSIGN_OR_RETURN(const ChangeRequest request,
+                   deploymentOf(options).write([&](Transaction& writing) -> Result<ChangeRequest> {
+                     ASSIGN_OR_RETURN(const Caller person,
+                                      callerNamed(writing, options.as_user, options.tenant));
+                     RETURN_IF_ERROR(decideChange(writing, actor, person, options.name, approves));
+                     return findChangeRequest(writing, options.name);
+                   }));
   RETURN_IF_ERROR(printChanges(request.changes, options));
   const std::string command =
       request.restores == 0 ? "publish" : fmt::format("rollback {}", request.restores);
@@ -26,14 +27,14 @@ Status decideAtTerminal(const Options& options, bool approves) {
 }  // namespace
 
 Status changeRequestCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Candidate candidate,
-                   prepareCandidate(options.folder, options.publication));
-  const Attribution wish{.reason = std::string(trim(options.why)), .restores = options.publication};
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Candidate candidate, prepareCandidate(deployment, options.publication));
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
   ASSIGN_OR_RETURN(
-      const int64_t number, candidate.store->write([&](Transaction& writing) -> Result<int64_t> {
+      const int64_t number, deployment.write([&](Transaction& writing) -> Result<int64_t> {
         ASSIGN_OR_RETURN(const Caller author,
                          callerNamed(writing, options.as_user, options.tenant));
-        return requestChange(writing, candidate.draft, author, wish, systemClock().now());
+        return requestChange(writing, actor, author, candidate.draft, options.publication);
       }));
   printNotice(
       fmt::format("{0} A second admin can decide at /changes, or with \"postern change show {1}\" "
@@ -43,7 +44,7 @@ Status changeRequestCommand(const Options& options) {
 }
 
 Status changeListCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto requests, withState(options, Access::Read, listChangeRequests));
+  ASSIGN_OR_RETURN(const auto requests, deploymentOf(options).read(listChangeRequests));
   std::vector<Json> rows;
   for (auto request = requests.rbegin(); request != requests.rend(); ++request) {
     rows.push_back({{"number", request->number},
@@ -61,7 +62,7 @@ Status changeListCommand(const Options& options) {
 
 Status changeShowCommand(const Options& options) {
   ASSIGN_OR_RETURN(const ChangeRequest request,
-                   withState(options, Access::Read, [&](Transaction& reading) {
+                   deploymentOf(options).read([&](Transaction& reading) {
                      return findChangeRequest(reading, options.name);
                    }));
   printNotice(printable(fmt::format("Change request {} is {}. {} asks, against publish {}: {}",

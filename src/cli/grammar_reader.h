@@ -4,10 +4,11 @@
 
 #include <CLI/CLI.hpp>
 
-#include "cli/built_in_apps.h"
 #include "cli/grammar.h"
+#include "operations/init/built_in_apps.h"
 
-// Inline, since CLI11 is slow to compile and only main.cpp should read it.
+// Reads CLI11's definitions into a Grammar. The functions are inline because CLI11 is slow to
+// compile, so only main.cpp includes it.
 namespace postern {
 
 /// The type name of a value that names a built-in app.
@@ -42,7 +43,7 @@ inline Grammar grammarOf(const CLI::App& app, const std::function<bool(const CLI
   }
   for (const CLI::App* child : app.get_subcommands([](const CLI::App*) { return true; })) {
     Grammar command = grammarOf(*child, runs);
-    if (command.name.empty()) {  // A group of options.
+    if (command.name.empty()) {  // An option group has no name.
       grammar.options.insert(grammar.options.end(), command.options.begin(), command.options.end());
     } else {
       grammar.commands.push_back(std::move(command));

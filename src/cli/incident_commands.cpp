@@ -1,139 +1,97 @@
-#include "cli/airtable_setup.h"
+// The commands that turn things off and on, revoke tokens, rotate keys and answer alerts.
 #include "cli/deployment.h"
-#include "cli/people.h"
-#include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "config/history.h"
-#include "tools/tool_names.h"
+#include "operations/accounts/user_lookup.h"
+#include "operations/incidents/alerts.h"
+#include "operations/incidents/switches.h"
 
 namespace postern {
 namespace {
 
-Result<IncidentTarget> targetMeant(Transaction& reading, const Options& options) {
-  const std::string& kind = options.kind;
-  if (!options.tenant.empty() && kind != "user") {
+// Reads KIND and NAME. Only a person has to be looked up, because they go by their account.
+Result<TargetId> targetMeant(Deployment& deployment, const Options& options) {
+  const TargetKind kind = targetKindNamed(options.kind).value_or(TargetKind::Everything);  // "all"
+  if (!options.tenant.empty() && kind != TargetKind::User) {
     return fail(Code::BadRequest,
                 "--tenant only tells users apart. For a whole tenant, write \"tenant ID\".");
   }
-  if (kind == "everything" || kind == "all") {
-    if (options.name.empty()) return IncidentTarget::everything();
-    return fail(Code::BadRequest, "\"{}\" takes no name.", kind);
-  }
-  if (options.name.empty()) return fail(Code::BadRequest, "Say which {}.", kind);
-  if (kind == "client") return IncidentTarget::ofClient(reading, options.name);
-  if (kind == "tenant") {
-    RETURN_IF_ERROR(findTenant(reading, options.name));
-    return IncidentTarget::ofTenant(options.name);
-  }
-  // What is off can be turned on even if it is no longer published or listed.
-  ASSIGN_OR_RETURN(const auto switches, listSwitches(reading));
-  const auto off = std::ranges::find_if(switches, [&](const SwitchRecord& one) {
-    return one.target.kind == kind && one.target.name == options.name &&
-           AdminReach{options.tenant}.covers(one.target.tenant);
-  });
-  if (kind == "user") {
-    const Result<ListedUser> person = personMeant(reading, options);
-    if (person) return person->target();
-    if (off != switches.end() && person.error().code == Code::NotFound) return off->target;
+  if (kind == TargetKind::Everything && !options.name.empty())
+    return fail(Code::BadRequest, "\"{}\" takes no name.", options.kind);
+  if (kind != TargetKind::Everything && options.name.empty())
+    return fail(Code::BadRequest, "Say which {}.", options.kind);
+  if (kind != TargetKind::User) return TargetId{kind, options.name};
+  return deployment.read([&](Transaction& reading) -> Result<TargetId> {
+    const Result<ListedUser> person = personNamed(reading, options.name, options.tenant);
+    if (person) return TargetId{kind, person->account};
+    // Someone who is off can be turned on even if they are no longer listed.
+    ASSIGN_OR_RETURN(const auto switches, listSwitches(reading));
+    for (const SwitchRecord& off : switches) {
+      if (person.error().code == Code::NotFound && off.target.kind == kind &&
+          off.target.name == options.name && AdminReach{options.tenant}.covers(off.target.tenant))
+        return TargetId{kind, off.target.id};
+    }
     return fail(person.error());
-  }
-  if (off != switches.end()) return off->target;
-  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
-  return IncidentTarget::ofTool(options.name, live ? everyToolName(*live) : Strings());
+  });
 }
 
-// Makes a change and, if `revokes`, ends the target's tokens in the same transaction.
-Status respond(const Options& options, bool revokes,
-               const std::function<Result<std::string>(Transaction&, const IncidentTarget&,
-                                                       const AdminAct&)>& change) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  ASSIGN_OR_RETURN(const IncidentTarget target, store->read([&](Transaction& reading) {
-    return targetMeant(reading, options);
-  }));
-  std::string notice;
-  Revoked revoked;
-  RETURN_IF_ERROR(store->write([&](Transaction& writing) -> Status {
-    ASSIGN_OR_RETURN(const AdminAct act, actAtTerminal(options));
-    ASSIGN_OR_RETURN(notice, change(writing, target, act));
-    if (!revokes) return {};
-    ASSIGN_OR_RETURN(revoked, revokeTokens(writing, target, act));
-    return {};
-  }));
-  if (!notice.empty()) printNotice(printable(notice));
-  if (!revokes) return {};
+Status printRevoked(const IncidentOutcome& outcome) {
   printNotice(fmt::format(
       "Revoked the tokens, and ended {}. Access keys, API keys and client secrets stay valid.",
-      counted(revoked.connections, "connection")));
-  return tellSourcesOrWarn(options.folder, *store, revoked);
-}
-
-// Publish passes over a disabled tenant's database.
-Status prepareTenant(const Options& options) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  ASSIGN_OR_RETURN(const Tenant tenant, store->read([&](Transaction& reading) {
-    return findTenant(reading, options.name);
-  }));
-  ASSIGN_OR_RETURN(const PublicationPtr live,
-                   store->read([](Transaction& reading) { return livePublication(reading); }));
-  if (!live || tenant.source.empty()) return {};
-  Status prepared = prepareSource(options.folder, *live, tenant);
-  if (!prepared && prepared.error().code == Code::NotAllowed) return prepared;
-  if (!prepared) printNotice("Warning: " + printable(prepared.error().message));
+      counted(outcome.connections, "connection")));
   return {};
 }
 
-Options aimedAt(Options options, std::string kind) {
-  options.kind = std::move(kind);
+Options aimedAtTenant(Options options) {
+  options.kind = nameOf(TargetKind::Tenant);
   return options;
+}
+
+std::string subjectOf(const Alert& alert) {
+  return printable(alert.user.empty() ? alert.client : alert.user);
 }
 
 }  // namespace
 
 Status disableCommand(const Options& options) {
-  const auto change = [&](Transaction& writing, const IncidentTarget& target,
-                          const AdminAct& act) -> Result<std::string> {
-    RETURN_IF_ERROR(turnOff(writing, target, act));
-    const char* rest = target.kind == "tool" ? " Other tools may reach the same data."
-                       : options.revoke      ? ""
-                                             : " Tokens are refused until it is on again. "
-                                               "\"postern revoke\" ends them for good.";
-    return fmt::format("Turned off {}.{}", target.words(), rest);
-  };
-  RETURN_IF_ERROR(respond(options, options.revoke, change));
-  return options.kind == "tenant" ? dropUnwantedMirrors(options.folder) : Status();
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const TargetId target, targetMeant(deployment, options));
+  ASSIGN_OR_RETURN(const auto outcome, turnOff(deployment, actor, target, options.revoke));
+  const char* rest = target.kind == TargetKind::Tool ? " Other tools may reach the same data."
+                     : options.revoke                ? ""
+                                                     : " Tokens are refused until it is on again. "
+                                                       "\"postern revoke\" ends them for good.";
+  printNotice(printable(fmt::format("Turned off {}.{}", outcome.target.words(), rest)));
+  return options.revoke ? printRevoked(outcome) : Status();
 }
 
 Status enableCommand(const Options& options) {
-  if (options.kind == "tenant" && !options.name.empty()) RETURN_IF_ERROR(prepareTenant(options));
-  const auto change = [&](Transaction& writing, const IncidentTarget& target,
-                          const AdminAct& act) -> Result<std::string> {
-    ASSIGN_OR_RETURN(const bool was_off, turnOn(writing, target, act));
-    ASSIGN_OR_RETURN(const auto left, listSwitches(writing));
-    std::string notice =
-        fmt::format("{} {}.", was_off ? "Turned on" : "Already on:", target.words());
-    if (was_off && target.kind != "tool" && !options.revoke)
-      notice += " Tokens that were not revoked work again.";
-    if (!left.empty())
-      notice += fmt::format(" \"postern disabled\" lists {} still off.", left.size());
-    return notice;
-  };
-  RETURN_IF_ERROR(respond(options, options.revoke, change));
-  return options.kind == "tenant" ? dropUnwantedMirrors(options.folder) : Status();
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const TargetId target, targetMeant(deployment, options));
+  ASSIGN_OR_RETURN(const auto outcome, turnOn(deployment, actor, target, options.revoke));
+  ASSIGN_OR_RETURN(const auto left, deployment.read(listSwitches));
+  std::string notice =
+      fmt::format("{} {}.", outcome.was_off ? "Turned on" : "Already on:", outcome.target.words());
+  if (outcome.was_off && target.kind != TargetKind::Tool && !options.revoke)
+    notice += " Tokens that were not revoked work again.";
+  if (!left.empty())
+    notice += fmt::format(" \"postern disabled\" lists {} still off.", left.size());
+  printNotice(printable(notice));
+  return options.revoke ? printRevoked(outcome) : Status();
 }
 
 Status tenantDisableCommand(const Options& options) {
-  return disableCommand(aimedAt(options, "tenant"));
+  return disableCommand(aimedAtTenant(options));
 }
 
-Status tenantEnableCommand(const Options& options) {
-  return enableCommand(aimedAt(options, "tenant"));
-}
+Status tenantEnableCommand(const Options& options) { return enableCommand(aimedAtTenant(options)); }
 
 Status disabledCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const auto switches, withState(options, Access::Read, listSwitches));
+  ASSIGN_OR_RETURN(const auto switches, deploymentOf(options).read(listSwitches));
   std::vector<Json> rows;
   for (const SwitchRecord& off : switches) {
-    rows.push_back({{"kind", off.target.kind},
+    rows.push_back({{"kind", nameOf(off.target.kind)},
                     {"name", off.target.name},
                     {"tenant", textOrNull(off.target.tenant)},
                     {"since", formatTime(off.since)},
@@ -144,19 +102,51 @@ Status disabledCommand(const Options& options) {
 }
 
 Status revokeCommand(const Options& options) {
-  return respond(options, true,
-                 [](Transaction& /*writing*/, const IncidentTarget& /*target*/,
-                    const AdminAct& /*act*/) { return Result<std::string>(); });
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const TargetId target, targetMeant(deployment, options));
+  ASSIGN_OR_RETURN(const auto outcome, revokeTokens(deployment, actor, target));
+  return printRevoked(outcome);
 }
 
 Status rotateKeysCommand(const Options& options) {
-  const auto change = [&](Transaction& writing, const IncidentTarget& /*target*/,
-                          const AdminAct& act) -> Result<std::string> {
-    RETURN_IF_ERROR(rotateSigningKeys(writing, act));
-    return fmt::format("Replaced the signing keys. What the old ones signed is refused.{}",
-                       options.revoke ? "" : " Connected clients refresh and go on.");
-  };
-  return respond(aimedAt(options, "everything"), options.revoke, change);
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const auto outcome, rotateSigningKeys(deployment, actor, options.revoke));
+  printNotice(fmt::format("Replaced the signing keys. What the old ones signed is refused.{}",
+                          options.revoke ? "" : " Connected clients refresh and go on."));
+  return options.revoke ? printRevoked(outcome) : Status();
+}
+
+Status alertsListCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto alerts, deploymentOf(options).read(listAlerts));
+  std::vector<Json> rows;
+  for (const Alert& alert : alerts) rows.push_back(alert.facts());
+  return printListing(rows,
+                      {"id", "time", "kind", "tenant", "user", "client", "host", "count",
+                       "threshold", "norm", "paused"},
+                      options.json);
+}
+
+Status alertsResumeCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Alert alert, deployment.read([&](Transaction& reading) {
+    return alertNamed(reading, options.name, options.tenant);
+  }));
+  RETURN_IF_ERROR(answerAlert(deployment, actor, alert.id, AlertAnswer::Resume));
+  printNotice(fmt::format("{} can call tools, and is counted afresh.", subjectOf(alert)));
+  return {};
+}
+
+Status alertsAcceptCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Alert alert,
+                   answerAlert(deployment, actor, options.name, AlertAnswer::Accept));
+  printNotice(fmt::format("{} can call tools, and that connection's norm is {} a day.",
+                          subjectOf(alert), counted(alert.count, "row")));
+  return {};
 }
 
 }  // namespace postern

@@ -8,9 +8,9 @@
 #include "base/assets.h"
 #include "base/printable.h"
 #include "cli/commands.h"
-#include "cli/editor_schema.h"
 #include "cli/grammar_reader.h"
 #include "cli/terminal.h"
+#include "operations/init/editor_schema.h"
 
 namespace postern {
 namespace {
@@ -20,7 +20,7 @@ constexpr int kWrongCall = 2;
 
 using Command = Status (*)(const Options&);
 
-// The grammar of the command line.
+// Defines every command and option, parses a command line into Options, and runs its command.
 class CommandLine {
  public:
   CommandLine() {
@@ -49,7 +49,7 @@ class CommandLine {
   }
 
   int run(int count, char** words) {
-    // What the shells' scripts ask. It is not parsed, since the line is unfinished.
+    // The completion scripts call this. The line is unfinished, so it is not parsed.
     if (count > 1 && std::string_view(words[1]) == "__complete") {
       const Strings lines = completions(grammar(), {words + 2, words + count});
       return lines.empty() || printResult(join(lines, "\n")) ? 0 : kRefused;
@@ -80,7 +80,7 @@ class CommandLine {
     return app;
   }
 
-  // A command with a subject, which it requires.
+  // Defines a command with one required argument, which is stored in `Options::name`.
   CLI::App* define(CLI::App& parent, const char* name, const char* subject, const char* help,
                    Command command) {
     CLI::App* app = define(parent, name, help, command);
@@ -175,9 +175,10 @@ class CommandLine {
     takeJson(define(change, "show", "NUMBER", "Show what one asks for", changeShowCommand));
     for (CLI::App* app :
          {request,
-          define(change, "approve", "NUMBER", "Approve one, as a second admin",
-                 changeApproveCommand),
-          define(change, "reject", "NUMBER", "Turn one down, or withdraw it", changeRejectCommand)})
+          takeWhoAndWhy(define(change, "approve", "NUMBER", "Approve one, as a second admin",
+                               changeApproveCommand)),
+          takeWhoAndWhy(define(change, "reject", "NUMBER", "Turn one down, or withdraw it",
+                               changeRejectCommand))})
       takeAuthor(app, "An admin of every tenant")->get_option("--as")->required();
   }
 
@@ -272,7 +273,7 @@ class CommandLine {
     };
     take_person(define(proposals, "list", "List those that wait", proposalsListCommand))
         ->add_flag("--history", options_.history, "List what was decided or done instead");
-    // Each is also a command by itself.
+    // "postern approve" is short for "postern proposals approve", and so are the other two.
     for (CLI::App* parent : {&proposals, &app_}) {
       CLI::App* approve = define(*parent, "approve", "Apply proposals", approveCommand);
       approve->add_option("--hash", options_.hash,
@@ -290,7 +291,7 @@ class CommandLine {
 
   void defineTenantCommands() {
     CLI::App& tenant = *app_.add_subcommand("tenant", "Manage tenants");
-    CLI::App* add = define(tenant, "add", "ID", "Add a tenant", tenantAddCommand);
+    CLI::App* add = takeWhoAndWhy(define(tenant, "add", "ID", "Add a tenant", tenantAddCommand));
     add->add_option("--app", options_.app, "First make its database, empty, for this built-in app")
         ->type_name(kAppValue);
     auto* data = add->add_option_group("Data");
@@ -303,25 +304,25 @@ class CommandLine {
     takeRevoke(
         define(tenant, "disable", "ID", "Stop all of a tenant's access", tenantDisableCommand));
     takeRevoke(define(tenant, "enable", "ID", "Let a tenant in again", tenantEnableCommand));
-    define(tenant, "hosts", "ID", "Show or set the assistants that a tenant admits",
-           tenantHostsCommand)
+    takeWhoAndWhy(define(tenant, "hosts", "ID", "Show or set the assistants that a tenant admits",
+                         tenantHostsCommand))
         ->add_option("HOST", options_.ids, "Such as claude, chatgpt or example.com; any lifts it");
   }
 
   void defineAlertCommands() {
     CLI::App& alerts = *app_.add_subcommand("alerts", "Unusual activity, and pauses");
     defineListing(alerts, alertsListCommand);
-    takeTenant(define(alerts, "resume", "WHO", "Lift a pause, by its alert, user or key",
-                      alertsResumeCommand),
-               kTenantOfName);
-    define(alerts, "accept", "ID", "Make an alert's rows the connection's norm, and resume it",
-           alertsAcceptCommand);
+    takePerson(define(alerts, "resume", "WHO", "Lift a pause, by its alert, user or key",
+                      alertsResumeCommand));
+    takeWhoAndWhy(define(alerts, "accept", "ID",
+                         "Make an alert's rows the connection's norm, and resume it",
+                         alertsAcceptCommand));
   }
 
   void defineUserCommands() {
     CLI::App& user = *app_.add_subcommand("user", "Manage people");
-    CLI::App* add = takeTenant(
-        define(user, "add", "NAME", "Add a person and print their access key", userAddCommand));
+    CLI::App* add = takeWhoAndWhy(takeTenant(
+        define(user, "add", "NAME", "Add a person and print their access key", userAddCommand)));
     auto* role = add->add_option("--role", options_.role, "Their role (default: user)");
     add->add_flag("--new-role", options_.new_role, "Accept a role that the config does not name")
         ->needs(role);
@@ -331,20 +332,19 @@ class CommandLine {
         ->type_name("K=V")
         ->allow_extra_args(false);
     defineListing(user, userListCommand);
-    takeTenant(define(user, "rotate", "NAME", "Print a new key and end the old one's connections",
-                      userRotateCommand),
-               kTenantOfName);
-    takeTenant(define(user, "remove", "NAME", "Remove a person and end their connections",
-                      userRemoveCommand),
-               kTenantOfName);
+    takePerson(define(user, "rotate", "NAME", "Print a new key and end the old one's connections",
+                      userRotateCommand));
+    takePerson(define(user, "remove", "NAME", "Remove a person and end their connections",
+                      userRemoveCommand));
   }
 
   void defineServiceCommands() {
     CLI::App& key = *app_.add_subcommand("key", "Manage read-only API keys");
-    takeTenant(define(key, "add", "Print a new API key", keyAddCommand))
+    takeWhoAndWhy(takeTenant(define(key, "add", "Print a new API key", keyAddCommand)))
         ->add_option("--name", options_.name, "A label");
     defineListing(key, keyListCommand);
-    define(key, "remove", "ID", "Remove a key, by its id or by the key itself", keyRemoveCommand);
+    takeWhoAndWhy(define(key, "remove", "ID", "Remove a key, by its id or by the key itself",
+                         keyRemoveCommand));
 
     CLI::App& client = *app_.add_subcommand("client", "Manage pre-registered OAuth clients");
     CLI::App* add =
@@ -353,9 +353,10 @@ class CommandLine {
     add->add_option("--redirect-uri", options_.redirect_uris,
                     "Lets people sign in through it; repeat for more")
         ->allow_extra_args(false);
-    takeJson(add);
+    takeJson(takeWhoAndWhy(add));
     defineListing(client, clientListCommand);
-    define(client, "remove", "ID", "Remove a client and end its tokens", clientRemoveCommand);
+    takeWhoAndWhy(
+        define(client, "remove", "ID", "Remove a client and end its tokens", clientRemoveCommand));
   }
 
   void defineLoadingCommands() {
@@ -399,12 +400,15 @@ class CommandLine {
       takeWhoAndWhy(app)->add_option("--role", options_.role, "The PostgreSQL role to write as");
   }
 
+  // Every command that records a change in the trail takes these two options.
   CLI::App* takeWhoAndWhy(CLI::App* app, const char* why = "Why, for the trail") {
     app->add_option("--reason", options_.why, why)->type_name("TEXT");
     app->add_option("--by", options_.acting, "Who, for the trail (default: your login)")
         ->type_name("NAME");
     return app;
   }
+  // Adds the options of a command that changes something about the person NAME.
+  CLI::App* takePerson(CLI::App* app) { return takeWhoAndWhy(takeTenant(app, kTenantOfName)); }
   void takeRevoke(CLI::App* app) {
     takeWhoAndWhy(app)->add_flag("--revoke", options_.revoke, "Also end the tokens for good");
   }
@@ -436,12 +440,10 @@ class CommandLine {
                              "Only for this tenant (default: for all)"))
         ->add_option("--url", options_.url, "The server's address, if the config does not give it")
         ->type_name("PUBLIC");
-    takeWhoAndWhy(takeTenant(define(admin, "add", "NAME", "Make a person an admin of their tenant",
-                                    adminAddCommand),
-                             kTenantOfName))
+    takePerson(
+        define(admin, "add", "NAME", "Make a person an admin of their tenant", adminAddCommand))
         ->add_flag("--all-tenants", options_.all_tenants, "Of every tenant");
-    takeWhoAndWhy(takeTenant(define(admin, "remove", "NAME", "Take that back", adminRemoveCommand),
-                             kTenantOfName));
+    takePerson(define(admin, "remove", "NAME", "Take that back", adminRemoveCommand));
     defineListing(admin, adminListCommand);
   }
 

@@ -23,10 +23,6 @@ Status printSecret(std::string_view what, std::string_view secret) {
 
 void printNotice(std::string_view line) { std::cerr << line << '\n'; }
 
-std::string inFull(const Error& error) {
-  return error.detail.empty() ? error.message : fmt::format("{} ({})", error.message, error.detail);
-}
-
 std::string cellText(const Json& value) {
   if (value.is_null() || (value.is_object() && value.empty())) return "-";
   return printable(value.is_string() ? value.get<std::string>() : toJson(value));

@@ -1,10 +1,13 @@
+// The commands `user` and `admin`.
 #include "cli/deployment.h"
-#include "cli/people.h"
-#include "cli/source_setup.h"
 #include "cli/terminal.h"
-#include "config/history.h"
-#include "identity/accounts/role_names.h"
-#include "query/filter/rule.h"
+#include "http/url.h"
+#include "identity/accounts/accounts.h"
+#include "identity/accounts/one_time_links.h"
+#include "identity/federation/outside_people.h"
+#include "operations/accounts/admins.h"
+#include "operations/accounts/people.h"
+#include "operations/accounts/user_lookup.h"
 
 namespace postern {
 namespace {
@@ -27,21 +30,7 @@ Result<User> describedUser(const Options& options) {
   return user;
 }
 
-void warnOfProvider(const IdentityProvider& provider, const User& user) {
-  if (provider.takesAccessKeys()) return;
-  if (provider.issuesTokens()) {
-    printNotice(fmt::format("Note: people come from {}, so this user serves only \"call --as\".",
-                            provider.issuer));
-  } else {
-    printNotice(fmt::format("Note: people sign in through {}, so the key opens nothing.{}",
-                            printable(provider.name),
-                            provider.match_by_id || !user.email.empty()
-                                ? ""
-                                : " Without --email this user cannot sign in."));
-  }
-}
-
-Json listedUser(const User& user) {
+Json userRow(const User& user) {
   return {{"name", user.name},
           {"id", user.id},
           {"tenant", user.tenant},
@@ -50,122 +39,133 @@ Json listedUser(const User& user) {
           {"data", user.data}};
 }
 
-Result<RoleNames> editedRoleNames(const Path& folder) {
-  ASSIGN_OR_RETURN(const Draft draft, compileDraft(folder));
-  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
-  return RoleNames(*publication);
+// Finds the account that `user rotate` or `user remove` names. These cannot be undone, so unlike
+// personNamed this does not take the id of one of Postern's own users for their name.
+Result<std::string> accountNamed(Deployment& deployment, const Options& options) {
+  return deployment.read([&](Transaction& reading) -> Result<std::string> {
+    ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
+    ASSIGN_OR_RETURN(const auto outsider, findOutsidePerson(reading, settings.auth.provider,
+                                                            options.name, options.tenant));
+    if (outsider) return outsider->account;
+    ASSIGN_OR_RETURN(const User user, findUser(reading, options.name, options.tenant));
+    return accountOfUser(reading, user);
+  });
 }
 
-// The config as edited counts too, since people are often added before it is published.
-Status checkRoleIsKnown(const Options& options, Store& store) {
-  if (options.role.empty() || options.role == kDefaultRole || options.new_role) return {};
-  ASSIGN_OR_RETURN(const PublicationPtr live,
-                   store.read([](Transaction& reading) { return livePublication(reading); }));
-  const RoleNames published = live ? RoleNames(*live) : RoleNames();
-  if (published.knows(options.role)) return {};
-  const RoleNames edited = editedRoleNames(options.folder).value_or(RoleNames());
-  if (edited.knows(options.role)) {
-    if (live) {
-      printNotice(printable(
-          fmt::format("Note: until the config is published, role {} gets what everyone else does.",
-                      inQuotes(options.role))));
-    }
-    return {};
-  }
-  constexpr std::string_view kRemedy = "If the role is new, add --new-role.";
-  RETURN_IF_ERROR(edited.checkGiven(options.role, kRemedy));
-  return published.checkGiven(options.role, kRemedy);
-}
-
-// A forgotten value would otherwise show only as empty answers.
-Status warnOfSurprises(Transaction& reading, const User& user) {
-  ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(reading));
-  if (!live) return {};
-  warnOfProvider(live->settings().auth.provider, user);
-  const Caller caller{.tenant = {user.tenant}, .user = user};
-  Strings closed;
-  for (const auto& [name, rule] : live->viewFor(caller).rules) {
-    if (bindRule(rule, caller).isConstant(false)) closed.push_back(name);
-  }
-  if (!closed.empty()) {
-    printNotice(printable(fmt::format(
-        "Note: the row rules give {} no rows of {}. Do they need --id, --email or --data?",
-        user.name, join(closed, ", "))));
-  }
-  return {};
+Result<ListedUser> personMeant(Deployment& deployment, const Options& options) {
+  return deployment.read(
+      [&](Transaction& reading) { return personNamed(reading, options.name, options.tenant); });
 }
 
 }  // namespace
 
 Status userAddCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const User described, describedUser(options));
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
-  RETURN_IF_ERROR(checkRoleIsKnown(options, *store));
-  ASSIGN_OR_RETURN(
-      const std::string key, store->write([&](Transaction& writing) -> Result<std::string> {
-        ASSIGN_OR_RETURN(std::string made, addUser(writing, described, systemClock().now()));
-        ASSIGN_OR_RETURN(const User user, findUser(writing, described.name, described.tenant));
-        RETURN_IF_ERROR(warnOfSurprises(writing, user));
-        RETURN_IF_ERROR(auditChange(writing, "user-add", user.tenant, user.id));
-        return made;
-      }));
+  ASSIGN_OR_RETURN(const User user, describedUser(options));
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const std::string key, addPerson(deployment, actor, user, {options.new_role}));
   return printSecret("access key", key);
 }
 
 Status userListCommand(const Options& options) {
   std::vector<Json> rows;
   Strings columns{"name", "id", "tenant", "role", "email", "data"};
-  RETURN_IF_ERROR(withState(options, Access::Read, [&](Transaction& reading) -> Status {
+  RETURN_IF_ERROR(deploymentOf(options).read([&](Transaction& reading) -> Status {
     ASSIGN_OR_RETURN(const auto users, listUsers(reading));
-    for (const User& user : users) rows.push_back(listedUser(user));
+    for (const User& user : users) rows.push_back(userRow(user));
     ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
     const IdentityProvider& provider = settings.auth.provider;
     if (!provider.issuesTokens()) return {};
     columns.emplace_back("issuer");
     for (Json& row : rows) row["issuer"] = nullptr;
     ASSIGN_OR_RETURN(const auto people, listOutsidePeople(reading, provider));
-    for (const OutsidePerson& person : people) {
-      rows.emplace_back(listedUser(person.user))["issuer"] = provider.issuer;
-    }
+    for (const OutsidePerson& person : people)
+      rows.emplace_back(userRow(person.user))["issuer"] = provider.issuer;
     return {};
   }));
   return printListing(rows, columns, options.json);
 }
 
 Status userRotateCommand(const Options& options) {
-  ASSIGN_OR_RETURN(
-      const std::string key,
-      withState(options, Access::Write, [&](Transaction& writing) -> Result<std::string> {
-        ASSIGN_OR_RETURN(const auto outsider, outsiderNamed(writing, options.name, options.tenant));
-        if (outsider) {
-          return fail(
-              Code::NotAllowed,
-              "{} signs in at the issuer, and has no key. \"user remove\" ends their connections.",
-              inQuotes(options.name));
-        }
-        ASSIGN_OR_RETURN(const User user, findUser(writing, options.name, options.tenant));
-        RETURN_IF_ERROR(auditChange(writing, "user-rotate", user.tenant, user.id));
-        return rotateUserKey(writing, user);
-      }));
-  return printSecret("access key", key);
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const std::string account, accountNamed(deployment, options));
+  ASSIGN_OR_RETURN(const IssuedSecret key, replaceAccessKey(deployment, actor, account));
+  return printSecret("access key", key.secret);
 }
 
 Status userRemoveCommand(const Options& options) {
-  std::optional<OutsidePerson> outsider;
-  RETURN_IF_ERROR(withState(options, Access::Write, [&](Transaction& writing) -> Status {
-    ASSIGN_OR_RETURN(outsider, outsiderNamed(writing, options.name, options.tenant));
-    if (outsider) {
-      RETURN_IF_ERROR(removeOutsidePerson(writing, *outsider, systemClock().now()));
-      return auditChange(writing, "user-remove", outsider->user.tenant, outsider->user.id);
-    }
-    ASSIGN_OR_RETURN(const User user, findUser(writing, options.name, options.tenant));
-    RETURN_IF_ERROR(removeUser(writing, user));
-    return auditChange(writing, "user-remove", user.tenant, user.id);
-  }));
-  if (outsider) disconnectInSource(options, outsider->user);
-  printNotice(fmt::format("Removed {}, and ended their connections.{}", printable(options.name),
-                          outsider ? " They can connect again until the issuer stops them." : ""));
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const std::string account, accountNamed(deployment, options));
+  ASSIGN_OR_RETURN(const ListedUser person, removePerson(deployment, actor, account));
+  printNotice(fmt::format(
+      "Removed {}, and ended their connections.{}", printable(options.name),
+      person.isOutsider() ? " They can connect again until the issuer stops them." : ""));
   return {};
+}
+
+Status adminLinkCommand(const Options& options) {
+  ASSIGN_OR_RETURN(std::string origin,
+                   options.url.empty() ? Result<std::string>() : publicOrigin(options.url));
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Settings settings, deployment.read(liveSettings));
+  ASSIGN_OR_RETURN(const std::string secret, createAdminLink(deployment, actor, options.tenant));
+  if (origin.empty()) origin = settings.url;
+  printNotice(fmt::format("This opens /admin for {}, once, within {} minutes.{}",
+                          options.tenant.empty() ? "every tenant" : "tenant " + options.tenant,
+                          kAdminLinkLifetime.count(),
+                          origin.empty() ? " If the server is elsewhere, add --url." : ""));
+  if (origin.empty()) origin = "http://" + options.listen;
+  return printResult(fmt::format("{}/admin/enter?link={}", origin, secret));
+}
+
+Status adminAddCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const ListedUser person, personMeant(deployment, options));
+  RETURN_IF_ERROR(appointAdmin(deployment, actor, person.account, options.all_tenants));
+  printNotice(fmt::format("{} can sign in at /admin, for {}.", printable(person.user.name),
+                          options.all_tenants ? "every tenant" : "tenant " + person.user.tenant));
+  if (options.all_tenants && !person.isOutsider())
+    printNotice("If a tenant's admin has seen their key, replace it with \"postern user rotate\".");
+  return {};
+}
+
+Status adminRemoveCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Settings settings, deployment.read(liveSettings));
+  ASSIGN_OR_RETURN(const ListedUser named, personMeant(deployment, options));
+  ASSIGN_OR_RETURN(const ListedUser person, dismissAdmin(deployment, actor, named.account));
+  const User& user = person.user;
+  const std::string by_role =
+      contains(settings.admin.roles, user.role)
+          ? fmt::format(" The role {} makes them one of their tenant.", inQuotes(user.role))
+          : "";
+  if (!person.grant)
+    return fail(Code::NotFound, "{} is no admin by name.{}", inQuotes(user.name), by_role);
+  printNotice(printable(fmt::format("{} is no admin by name any more.{}", user.name, by_role)));
+  return {};
+}
+
+Status adminListCommand(const Options& options) {
+  std::vector<Json> rows;
+  RETURN_IF_ERROR(deploymentOf(options).read([&](Transaction& reading) -> Status {
+    ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
+    ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, settings, ""));
+    for (const ListedUser& person : users) {
+      const auto reach = person.reach(settings);
+      if (!reach) continue;
+      rows.push_back({{"name", person.user.name},
+                      {"tenant", person.user.tenant},
+                      {"all_tenants", reach->isWhole()},
+                      {"through", person.grant ? "name" : "role"}});
+    }
+    return {};
+  }));
+  return printListing(rows, {"name", "tenant", "all_tenants", "through"}, options.json);
 }
 
 }  // namespace postern

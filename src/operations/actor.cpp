@@ -20,15 +20,40 @@ Result<Actor> Actor::atTerminal(std::string_view by, std::string_view reason, Ti
                .login = std::move(login)};
 }
 
+Actor Actor::ofPerson(const Caller& person, AdminReach reach, Time now) {
+  const User& user = person.user.value();
+  return {.kind = Kind::Person,
+          .by = user.tenant + "/" + user.id,
+          .now = now,
+          .reach = std::move(reach),
+          .user = user,
+          .account = accountOfCaller(person)};
+}
+
+std::string Actor::givenName() const {
+  const std::string name = by.substr(by.find(':') + 1);
+  return kind == Kind::Person || name == login ? "" : name;
+}
+
 Status Actor::requireAllTenants() const {
   if (reach.isWhole()) return {};
   return fail(Code::NotAllowed, "Only an admin of every tenant can do that.");
 }
 
+Status Actor::requireTenant(std::string_view tenant) const {
+  if (reach.covers(tenant)) return {};
+  return fail(Code::NotAllowed, "You are an admin of tenant {} alone.", reach.tenant);
+}
+
+Status Actor::requireTerminal() const {
+  if (isAtTerminal()) return {};
+  return fail(Code::NotAllowed, "Only a command on the server can do that.");
+}
+
 Status Actor::audit(Transaction& writing, AuditRecord record) const {
   RETURN_IF_ERROR(checkLabel("A reason", reason));
   record.time = now;
-  record.auth = kind == Kind::Terminal ? "cli" : "page";
+  record.auth = isAtTerminal() ? "cli" : "page";
   record.by = by;
   record.reason = reason;
   return appendAudit(writing, record);

@@ -5,7 +5,6 @@
 
 #include "audit/record.h"
 #include "identity/accounts/admins.h"
-#include "identity/accounts/incidents.h"
 #include "state/store.h"
 
 namespace postern {
@@ -22,6 +21,9 @@ struct Actor {
   /// Returns the actor of a command. `by` is the name given with --by, or empty for the login.
   static Result<Actor> atTerminal(std::string_view by, std::string_view reason, Time now);
 
+  /// Returns a signed-in person, who is an admin of `reach`, as an actor.
+  static Actor ofPerson(const Caller& person, AdminReach reach, Time now);
+
   Kind kind = Kind::Terminal;
   std::string by;  ///< The name in the trail: "cli:NAME", "link:NAME" or "TENANT/ID".
   std::string reason;
@@ -33,17 +35,23 @@ struct Actor {
   std::string account;       ///< Set for a Person.
   std::string cookie;        ///< The browser's sign-in, which the actor's own revocations spare.
 
+  bool isAtTerminal() const { return kind == Kind::Terminal; }
+
+  /// Returns the name that was given with --by. It is empty if `by` only repeats the login.
+  std::string givenName() const;
+
   /// Refuses the admin of a single tenant.
   Status requireAllTenants() const;
+
+  /// Refuses the admin of another tenant.
+  Status requireTenant(std::string_view tenant) const;
+
+  /// Refuses an admin on the pages, for what needs the rights of a shell on the server.
+  Status requireTerminal() const;
 
   /// Appends `record` to the trail with this actor's name, reason and time. It refuses a reason
   /// that is not one short line, which undoes the change in the same transaction.
   Status audit(Transaction& writing, AuditRecord record) const;
-
-  /// Goes when the last function that takes an AdminAct has moved to the operations.
-  operator AdminAct() const {
-    return {by, reason, now, kind == Kind::Terminal ? "cli" : "page", !reach.isWhole(), cookie};
-  }
 };
 
 }  // namespace postern

@@ -37,9 +37,11 @@ Status decideOnPage(const PageRequest& visit, const Caller& person) {
   if (decision != "approve" && decision != "reject")
     return fail(Code::BadRequest, "Choose Approve or Reject.");
   AuthContext& auth = visit.services.auth;
+  // decideChange checks that they are an admin of every tenant.
+  const Actor actor = Actor::ofPerson(person, {person.tenant.id}, auth.clock.now());
   return auth.store.write([&](Transaction& writing) {
-    return decideChange(writing, fieldValue(visit.form, "request"), decision == "approve", person,
-                        auth.clock.now());
+    return decideChange(writing, actor, person, fieldValue(visit.form, "request"),
+                        decision == "approve");
   });
 }
 

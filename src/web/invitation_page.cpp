@@ -1,7 +1,8 @@
-// Where an invitation leads: a button that uses it up, and then the key above the set-up steps.
+// The page of an invitation. It shows a button that accepts it, and then the new key above the
+// set-up steps.
 #include "http/url.h"
-#include "identity/accounts/accounts.h"
 #include "identity/accounts/one_time_links.h"
+#include "operations/accounts/people.h"
 #include "web/page_request.h"
 
 namespace postern {
@@ -28,29 +29,22 @@ Result<Response> showSetUp(const PageRequest& visit, const User& user, const std
 Result<Response> invitationPage(PageRequest& visit) {
   if (visit.isPost()) RETURN_IF_ERROR(visit.readForm());
   AuthContext& auth = visit.services.auth;
-  const auto find = [&](Transaction& reading) {
-    return findInvitation(reading, visit.site.settings, fieldValue(visit.query, "link"),
-                          auth.clock.now());
-  };
-  ASSIGN_OR_RETURN(auto person, auth.store.read(find));
-  std::string key;
-  if (person && visit.isPost()) {
-    RETURN_IF_ERROR(auth.store.write([&](Transaction& writing) -> Status {
-      ASSIGN_OR_RETURN(person, find(writing));
-      if (!person) return {};
-      const User& user = person->user;
-      ASSIGN_OR_RETURN(key, rotateUserKey(writing, user));  // This ends the invitation.
-      const AdminAct act{.now = auth.clock.now(), .auth = "page"};
-      return act.audit(writing, {.event = "invite-accept", .tenant = user.tenant, .user = user.id});
-    }));
+  const std::string link = fieldValue(visit.query, "link");
+  ASSIGN_OR_RETURN(const auto person, auth.store.read([&](Transaction& reading) {
+    return findInvitation(reading, visit.site.settings, link, auth.clock.now());
+  }));
+  if (person && !visit.isPost())
+    return visit.page(200, "invitation", {{"title", "Invitation"}, {"invited", person->user.name}});
+  std::optional<IssuedSecret> key;
+  if (person) {
+    ASSIGN_OR_RETURN(key, acceptInvitation(auth.store, link, auth.clock.now()));
   }
-  if (!person) {
+  if (!key) {
     RETURN_IF_ERROR(visit.recordRefusal("invite-accept", nullptr, Code::AuthInvalid));
     return visit.message(410, "This invitation does not work",
                          "It was used or has expired. Ask whoever invited you for another.");
   }
-  if (visit.isPost()) return showSetUp(visit, person->user, key);
-  return visit.page(200, "invitation", {{"title", "Invitation"}, {"invited", person->user.name}});
+  return showSetUp(visit, key->user, key->secret);
 }
 
 }  // namespace postern

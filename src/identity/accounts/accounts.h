@@ -25,6 +25,7 @@ std::string accessKeyFromSeed(std::string_view seed);
 /// Names are unique within a tenant. With `tenant` empty, an ambiguous name is refused.
 Result<User> findUser(Transaction& reading, const std::string& name, const std::string& tenant);
 Result<std::vector<User>> listUsers(Transaction& reading);
+Result<std::string> accountOfUser(Transaction& reading, const User& user);
 Result<std::optional<User>> findUserByKey(Transaction& reading, std::string_view access_key);
 
 /// Both end the user's connections and page sessions.

@@ -30,10 +30,12 @@ Status grantAdmin(Transaction& writing, const std::string& account, const AdminR
       {account, reach.tenant});
 }
 
-Result<bool> withdrawAdmin(Transaction& writing, const std::string& account) {
-  ASSIGN_OR_RETURN(const int64_t removed,
-                   writing.execute("DELETE FROM admins WHERE account = $1", {account}));
-  return removed > 0;
+Result<std::optional<AdminReach>> withdrawAdmin(Transaction& writing, const std::string& account) {
+  ASSIGN_OR_RETURN(const auto grant,
+                   writing.queryOne("SELECT tenant FROM admins WHERE account = $1", {account}));
+  if (!grant) return std::nullopt;
+  RETURN_IF_ERROR(writing.execute("DELETE FROM admins WHERE account = $1", {account}));
+  return AdminReach{grant->text(0)};
 }
 
 }  // namespace postern

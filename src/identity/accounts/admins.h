@@ -29,7 +29,7 @@ Result<std::optional<AdminReach>> adminReach(Transaction& reading, const Setting
 /// Makes the account an admin by name, in place of any earlier such grant.
 Status grantAdmin(Transaction& writing, const std::string& account, const AdminReach& reach);
 
-/// Takes that back, and says whether there was a grant.
-Result<bool> withdrawAdmin(Transaction& writing, const std::string& account);
+/// Takes back the account's grant and returns it, if there was one.
+Result<std::optional<AdminReach>> withdrawAdmin(Transaction& writing, const std::string& account);
 
 }  // namespace postern

@@ -1,49 +1,43 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "audit/record.h"
 #include "base/text.h"
 #include "state/store.h"
 
-// Turning things off and on, revoking tokens and rotating keys. Each change takes a writing
-// transaction, adds its own record to the trail, and holds from the next request after it commits.
+// What an admin can turn off or revoke during an incident, and the list of what is off now. The
+// functions that make those changes are in operations/incidents.
 namespace postern {
 
-/// Who makes a change, and why.
-struct AdminAct {
-  std::string by;  ///< "cli:LOGIN" in a terminal; "TENANT/ID" or "link:LOGIN" at /admin.
-  std::string reason;
-  Time now;
-  std::string auth = "cli";
-  bool by_tenant_admin = false;
-  std::string own_cookie;  ///< The sign-in from which it is made, which a revocation spares.
+enum class TargetKind { Everything, Tool, Client, User, Tenant, Connection };
 
-  /// Adds the record to the trail as this act's. Refuses a reason that is not one short line.
-  Status audit(Transaction& writing, AuditRecord record) const;
-};
+/// Returns the kind as it is stored, shown and typed, such as "tool".
+std::string_view nameOf(TargetKind kind);
+std::optional<TargetKind> targetKindNamed(std::string_view name);
 
+/// One thing that can be turned off, or whose tokens can be revoked.
 struct IncidentTarget {
-  std::string kind;  ///< "everything", "tool", "client", "user", "tenant" or "connection".
-  std::string id;    ///< A tool's name, a client's id or host, an account, or another id.
-  std::string name;  ///< The same for people to read.
-  std::string tenant;
-  std::string user;
+  TargetKind kind = TargetKind::Everything;
+  /// A tool's name, a client's id or host, a person's account, or a tenant's or connection's id.
+  std::string id;
+  std::string name;    ///< What people call it. A connection goes by its client.
+  std::string tenant;  ///< Set for a tenant, a person and a connection.
+  std::string user;    ///< The user's id, for a person and a connection.
 
-  static IncidentTarget everything() { return {"everything", "", "everything"}; }
-  static IncidentTarget ofTenant(const std::string& id) { return {"tenant", id, id, id}; }
-  /// Refuses a name that is not among `tools`.
-  static Result<IncidentTarget> ofTool(const std::string& name, const Strings& tools);
-  /// A client's or API key's id, or a host such as "claude". Refuses what nothing here goes by,
-  /// since a mistyped one would stop nobody.
+  static IncidentTarget everything() { return {TargetKind::Everything, "", "everything"}; }
+  static IncidentTarget ofTenant(const std::string& id) { return {TargetKind::Tenant, id, id, id}; }
+
+  /// Finds a client or an API key by its id, or a host such as "claude". An unknown name is
+  /// refused, because turning off a mistyped one would stop nobody.
   static Result<IncidentTarget> ofClient(Transaction& reading, const std::string& id_or_host);
 
-  /// Such as "tool query_invoice".
-  std::string words() const { return kind == "everything" ? name : kind + " " + name; }
+  /// Returns words for a sentence, such as "tool query_invoice".
+  std::string words() const;
 };
 
-/// Something that is off.
+/// A target that is turned off, with who did that, when and why.
 struct SwitchRecord {
   IncidentTarget target;
   Time since;
@@ -52,35 +46,10 @@ struct SwitchRecord {
   bool by_tenant_admin = false;
 };
 
-/// Oldest first.
+/// Returns everything that is off, oldest first.
 Result<std::vector<SwitchRecord>> listSwitches(Transaction& reading);
 
-/// Tokens are refused while it is off, and not ended. A person's or tenant's page sessions end.
-Status turnOff(Transaction& writing, const IncidentTarget& target, const AdminAct& act);
-/// Says whether it was off.
-Result<bool> turnOn(Transaction& writing, const IncidentTarget& target, const AdminAct& act);
-
-/// The hosts, such as "claude", by which that client has been or can be known.
+/// Returns the hosts, such as "claude", by which a client has been or could be known.
 Result<Strings> hostsOfClient(Transaction& reading, const std::string& client);
-
-struct Revoked {
-  struct Outsider {
-    std::string tenant;
-    std::string user;
-    std::string client;
-  };
-
-  int64_t connections = 0;
-  /// Those whose tokens are an outside issuer's, and may also be good at the database's own API.
-  std::vector<Outsider> outsiders;
-};
-
-/// Ends for good the target's codes, tokens and page sessions, whoever issued them. Access keys,
-/// API keys and client secrets stay. It takes any target but a tool.
-Result<Revoked> revokeTokens(Transaction& writing, const IncidentTarget& target,
-                             const AdminAct& act);
-
-/// Replaces every key that Postern signs with. What the old ones signed is refused from then on.
-Status rotateSigningKeys(Transaction& writing, const AdminAct& act);
 
 }  // namespace postern

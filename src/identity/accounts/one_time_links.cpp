@@ -7,13 +7,12 @@
 
 namespace postern {
 
-Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach,
-                                 const AdminAct& act) {
-  if (!reach.isWhole()) RETURN_IF_ERROR(findTenant(writing, reach.tenant));
+Result<std::string> addAdminLink(Transaction& writing, const AdminPass& pass, Time now) {
+  if (!pass.reach.isWhole()) RETURN_IF_ERROR(findTenant(writing, pass.reach.tenant));
   std::string secret = newSecret("pst_admin_");
-  RETURN_IF_ERROR(
-      writing.execute("INSERT INTO admin_passes VALUES ($1, 0, $2, $3, $4)",
-                      {secretHash(secret), reach.tenant, act.by, act.now + kAdminLinkLifetime}));
+  RETURN_IF_ERROR(writing.execute(
+      "INSERT INTO admin_passes VALUES ($1, 0, $2, $3, $4, $5)",
+      {secretHash(secret), pass.reach.tenant, pass.made_by, now + kAdminLinkLifetime, pass.login}));
   return secret;
 }
 
@@ -21,14 +20,12 @@ Result<std::optional<AdminPass>> findAdminPass(Transaction& reading, std::string
                                                bool is_session, Time now) {
   ASSIGN_OR_RETURN(
       const auto row,
-      reading.queryOne(
-          "SELECT tenant, made_by FROM admin_passes WHERE secret_hash = $1 AND is_session = $2 "
-          "AND expires_at > $3 AND (tenant = '' OR tenant IN "
-          "(SELECT id FROM tenants WHERE enabled = 1))",
-          {secretHash(secret), is_session, now}));
+      reading.queryOne("SELECT tenant, made_by, login FROM admin_passes WHERE secret_hash = $1 AND "
+                       "is_session = $2 AND expires_at > $3 AND (tenant = '' OR tenant IN "
+                       "(SELECT id FROM tenants WHERE enabled = 1))",
+                       {secretHash(secret), is_session, now}));
   if (!row) return std::nullopt;
-  const std::string maker = row->text(1);
-  return AdminPass{{row->text(0)}, "link:" + maker.substr(maker.find(':') + 1)};
+  return AdminPass{{row->text(0)}, row->text(1), row->text(2)};
 }
 
 Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secret, Time now) {
@@ -44,7 +41,7 @@ Status endAdminPass(Transaction& writing, std::string_view secret) {
   return writing.enqueue("DELETE FROM admin_passes WHERE secret_hash = $1", {secretHash(secret)});
 }
 
-Result<std::string> invitePerson(Transaction& writing, const ListedUser& person, Time now) {
+Result<std::string> addInvitation(Transaction& writing, const ListedUser& person, Time now) {
   RETURN_IF_ERROR(rotateUserKey(writing, person.user));  // To one that nobody sees.
   std::string secret = newSecret("pst_invite_");
   RETURN_IF_ERROR(writing.execute("INSERT INTO invitations VALUES ($1, $2, $3)",
@@ -63,9 +60,9 @@ Result<std::optional<ListedUser>> findInvitation(Transaction& reading, const Set
                                     "expires_at > $2",
                                     {secretHash(secret), now}));
   if (!row) return std::nullopt;
-  ASSIGN_OR_RETURN(const auto standing, activeUser(reading, row->text(0)));
+  ASSIGN_OR_RETURN(const auto active, activeUser(reading, row->text(0)));
   ASSIGN_OR_RETURN(auto found, listAllUsers(reading, settings, "", row->text(0)));
-  if (!standing || found.empty() || found.front().suspension) return std::nullopt;
+  if (!active || found.empty() || found.front().suspension) return std::nullopt;
   return std::make_optional(std::move(found.front()));
 }
 

@@ -12,14 +12,15 @@ namespace postern {
 constexpr std::chrono::minutes kAdminLinkLifetime{15};
 constexpr std::chrono::days kInvitationLifetime{7};
 
+/// What a link to /admin, or the sign-in that it becomes, gives its holder.
 struct AdminPass {
   AdminReach reach;
-  std::string by;  ///< For the trail: "link:", and who made it.
+  std::string made_by;  ///< Who printed the link, as the trail names them.
+  std::string login;    ///< Their system login. It is empty in a link from state format 1.
 };
 
-/// Gives the link's secret.
-Result<std::string> addAdminLink(Transaction& writing, const AdminReach& reach,
-                                 const AdminAct& act);
+/// Stores a new link, and returns its secret.
+Result<std::string> addAdminLink(Transaction& writing, const AdminPass& pass, Time now);
 
 /// What an unused link opens, or with `is_session` the cookie that one became; unless it has
 /// expired or its tenant is off.
@@ -31,7 +32,7 @@ Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secre
 Status endAdminPass(Transaction& writing, std::string_view secret);
 
 /// Ends the person's key, connections and earlier invitation, and gives the new link's secret.
-Result<std::string> invitePerson(Transaction& writing, const ListedUser& person, Time now);
+Result<std::string> addInvitation(Transaction& writing, const ListedUser& person, Time now);
 
 Status withdrawInvitation(Transaction& writing, const std::string& account);
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/caller.h"
-#include "config/auth_settings.h"
+#include "query/policy/auth_settings.h"
 #include "state/store.h"
 
 namespace postern {

@@ -65,7 +65,7 @@ Result<std::vector<ListedUser>> listAllUsers(Transaction& reading, const Setting
   ASSIGN_OR_RETURN(const auto switches, listSwitches(reading));
   for (const SwitchRecord& off : switches) {
     ListedUser* entry = by_account[off.target.id];
-    if (entry != nullptr && off.target.kind == "user") entry->suspension = off;
+    if (entry != nullptr && off.target.kind == TargetKind::User) entry->suspension = off;
   }
   return users;
 }

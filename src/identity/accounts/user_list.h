@@ -21,7 +21,9 @@ struct ListedUser {
   std::optional<SwitchRecord> suspension;
 
   bool isOutsider() const { return !claims.is_null(); }
-  IncidentTarget target() const { return {"user", account, user.name, user.tenant, user.id}; }
+  IncidentTarget target() const {
+    return {TargetKind::User, account, user.name, user.tenant, user.id};
+  }
   std::optional<AdminReach> reach(const Settings& settings) const;
 };
 
@@ -47,7 +49,7 @@ struct ConnectionEntry {
   bool writes = false;
   Time created_at;
 
-  IncidentTarget target() const { return {"connection", id, client, tenant, user}; }
+  IncidentTarget target() const { return {TargetKind::Connection, id, client, tenant, user}; }
 };
 
 /// Those that stand for the live surface, newest first.

@@ -33,14 +33,6 @@ Failure noSuchUser(std::string_view name) {
               inQuotes(name));
 }
 
-Result<std::string> accountOf(Transaction& reading, const User& user) {
-  ASSIGN_OR_RETURN(const auto row,
-                   reading.queryOne("SELECT account FROM users WHERE tenant = $1 AND id = $2",
-                                    {user.tenant, user.id}));
-  if (!row) return noSuchUser(user.name);
-  return row->text(0);
-}
-
 Status checkUser(const User& user) {
   if (user.name.empty()) return fail(Code::InvalidArgument, "A user needs a name. Give one.");
   RETURN_IF_ERROR(checkLabel("A user's name", user.name));
@@ -67,6 +59,14 @@ Status endAccess(Transaction& writing, const std::string& account) {
 }
 
 }  // namespace
+
+Result<std::string> accountOfUser(Transaction& reading, const User& user) {
+  ASSIGN_OR_RETURN(const auto row,
+                   reading.queryOne("SELECT account FROM users WHERE tenant = $1 AND id = $2",
+                                    {user.tenant, user.id}));
+  if (!row) return noSuchUser(user.name);
+  return row->text(0);
+}
 
 std::string accessKeyFromSeed(std::string_view seed) {
   return std::string(kAccessKeyPrefix) +
@@ -135,7 +135,7 @@ Result<std::optional<User>> findUserByKey(Transaction& reading, std::string_view
 }
 
 Result<std::string> rotateUserKey(Transaction& writing, const User& user) {
-  ASSIGN_OR_RETURN(const auto account, accountOf(writing, user));
+  ASSIGN_OR_RETURN(const auto account, accountOfUser(writing, user));
   RETURN_IF_ERROR(endAccess(writing, account));
   std::string key = newSecret(kAccessKeyPrefix);
   RETURN_IF_ERROR(writing.execute("UPDATE users SET key_hash = $2 WHERE account = $1",
@@ -145,13 +145,13 @@ Result<std::string> rotateUserKey(Transaction& writing, const User& user) {
 
 Status setUserRole(Transaction& writing, const User& user, const std::string& role) {
   RETURN_IF_ERROR(checkLabel("A role", role));
-  ASSIGN_OR_RETURN(const auto account, accountOf(writing, user));
+  ASSIGN_OR_RETURN(const auto account, accountOfUser(writing, user));
   RETURN_IF_ERROR(writing.execute("DELETE FROM grants WHERE account = $1", {account}));
   return writing.enqueue("UPDATE users SET role = $2 WHERE account = $1", {account, role});
 }
 
 Status removeUser(Transaction& writing, const User& user) {
-  ASSIGN_OR_RETURN(const auto account, accountOf(writing, user));
+  ASSIGN_OR_RETURN(const auto account, accountOfUser(writing, user));
   RETURN_IF_ERROR(endAccess(writing, account));
   RETURN_IF_ERROR(writing.execute("DELETE FROM admins WHERE account = $1", {account}));
   RETURN_IF_ERROR(
@@ -169,7 +169,7 @@ Result<std::optional<Caller>> activeUser(Transaction& reading, const std::string
 }
 
 Result<Caller> callerOf(Transaction& reading, const User& user) {
-  ASSIGN_OR_RETURN(const auto account, accountOf(reading, user));
+  ASSIGN_OR_RETURN(const auto account, accountOfUser(reading, user));
   ASSIGN_OR_RETURN(auto caller, activeUser(reading, account));
   if (caller) return std::move(*caller);
   return fail(Code::NotAllowed, "Tenant {} is disabled. `postern tenant enable {}` restores it.",

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "base/caller.h"
-#include "config/auth_settings.h"
+#include "base/json.h"
 #include "identity/accounts/role_names.h"
+#include "query/policy/auth_settings.h"
 
 namespace postern {
 

@@ -107,16 +107,9 @@ Result<std::optional<OutsidePerson>> findOutsidePerson(Transaction& reading,
               inQuotes(name), join(accounts, ", "));
 }
 
-Status removeOutsidePerson(Transaction& writing, const OutsidePerson& person, Time now) {
-  RETURN_IF_ERROR(
-      writing.execute("UPDATE outside_people SET listed = 0, removed_at = $2 WHERE account = $1",
-                      {person.account, now}));
-  RETURN_IF_ERROR(writing.execute(
-      "UPDATE outside_connections SET disconnected = 1, ended_at = $2 WHERE account = $1",
-      {person.account, now}));
-  RETURN_IF_ERROR(
-      writing.execute("DELETE FROM outside_sessions WHERE account = $1", {person.account}));
-  return {};
+Status unlistOutsidePerson(Transaction& writing, const std::string& account, Time now) {
+  return writing.enqueue("UPDATE outside_people SET listed = 0, removed_at = $2 WHERE account = $1",
+                         {account, now});
 }
 
 }  // namespace postern

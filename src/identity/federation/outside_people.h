@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "base/caller.h"
-#include "config/auth_settings.h"
+#include "base/json.h"
+#include "query/policy/auth_settings.h"
 #include "state/store.h"
 
 // People who have their account at an outside issuer.
@@ -37,7 +38,8 @@ Result<std::optional<OutsidePerson>> findOutsidePerson(Transaction& reading,
                                                        const std::string& name,
                                                        const std::string& tenant);
 
-/// Ends their connections and page sessions. Only the issuer can stop them from making new ones.
-Status removeOutsidePerson(Transaction& writing, const OutsidePerson& person, Time now);
+/// Takes the person off the list, and refuses their tokens from before `now`. Only the issuer can
+/// stop them from getting new ones.
+Status unlistOutsidePerson(Transaction& writing, const std::string& account, Time now);
 
 }  // namespace postern

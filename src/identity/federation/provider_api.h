@@ -3,8 +3,8 @@
 #include <string>
 
 #include "base/json.h"
-#include "config/auth_settings.h"
 #include "http/fetch.h"
+#include "query/policy/auth_settings.h"
 
 // Requests to the identity provider that the operator chose. They block for a few seconds at most.
 // When it gives no usable answer they fail as Unavailable, with the reason as the detail.

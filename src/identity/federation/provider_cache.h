@@ -6,8 +6,9 @@
 #include <thread>
 
 #include "base/clock.h"
-#include "config/auth_settings.h"
+#include "base/json.h"
 #include "identity/oauth/jose.h"
+#include "query/policy/auth_settings.h"
 
 namespace postern {
 

@@ -1,5 +1,7 @@
 #include "identity/federation/supabase_api.h"
 
+#include "config/auth_settings.h"
+
 namespace postern {
 
 Result<ProviderReply> askSupabase(const IdentityProvider& provider, const SupabaseCall& call) {

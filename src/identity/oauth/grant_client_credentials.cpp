@@ -1,7 +1,7 @@
 // A pre-registered client that acts for itself, read-only (RFC 6749 section 4.4).
 
-#include "admission/switch_board.h"
 #include "identity/accounts/active.h"
+#include "identity/accounts/switches.h"
 #include "identity/accounts/tenant_hosts.h"
 #include "identity/oauth/protocol.h"
 #include "identity/oauth/token_endpoint.h"

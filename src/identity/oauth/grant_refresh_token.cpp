@@ -3,8 +3,8 @@
 // A refresh token is its grant's id, sealed. So one that was really issued is recognised long after
 // its row has gone, and reuse is caught although only the latest rows are kept.
 
-#include "admission/switch_board.h"
 #include "identity/accounts/keys.h"
+#include "identity/accounts/switches.h"
 #include "identity/oauth/protocol.h"
 #include "identity/oauth/token_endpoint.h"
 

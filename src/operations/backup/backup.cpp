@@ -2,7 +2,7 @@
 
 #include "audit/chain.h"
 #include "base/crypto.h"
-#include "cli/source_setup.h"  // TRANSITIONAL
+#include "operations/incidents/switches.h"
 #include "state/backup.h"
 #include "state/location.h"
 
@@ -27,9 +27,7 @@ Result<Revoked> revokeEverythingIn(const Path& file, const Actor& actor) {
   return store->write([&](Transaction& writing) -> Result<Revoked> {
     RETURN_IF_ERROR(actor.audit(writing, {.event = "state-restore"}));
     RETURN_IF_ERROR(writing.execute("DELETE FROM invitations", {}));
-    RETURN_IF_ERROR(rotateSigningKeys(writing, actor));
-    RETURN_IF_ERROR(turnOff(writing, IncidentTarget::everything(), actor));
-    return revokeTokens(writing, IncidentTarget::everything(), actor);
+    return lockDown(writing, actor);
   });
 }
 
@@ -51,7 +49,7 @@ Result<Restored> restoreByWayOf(const Path& copy, Deployment& deployment, const 
   ASSIGN_OR_RETURN(const Revoked revoked, revokeEverythingIn(copy, actor));
   RETURN_IF_ERROR(replaceState(file, copy, aside));
   RETURN_IF_ERROR(deployment.state());
-  RETURN_IF_ERROR(tellSourcesOrWarn(deployment.folder(), **deployment.state(), revoked));
+  tellSources(deployment, revoked, actor.now);
   return restored;
 }
 

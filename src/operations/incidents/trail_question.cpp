@@ -6,18 +6,20 @@
 namespace postern {
 namespace {
 
-constexpr size_t kDateLength = std::string_view("2026-07-21").size();
 constexpr int64_t kLargestAge = 100'000;
 
-Result<Time> readMoment(std::string_view text, Time now) {
+// A date stands for its first moment or, with `through_day`, for the first moment of the next day.
+Result<Time> readMoment(std::string_view text, Time now, const TimeZone& zone, bool through_day) {
   using namespace std::chrono_literals;
   static const std::map<char, std::chrono::seconds> units{
       {'s', 1s}, {'m', 1min}, {'h', 1h}, {'d', 24h}};
   const auto age = parseInteger(text.substr(0, text.size() - 1));
   if (age && *age >= 0 && *age <= kLargestAge && units.contains(text.back()))
     return now - *age * units.at(text.back());
-  if (const auto instant = instantOf(Cell(text)); instant && text.find('-') == 4)
-    return std::chrono::floor<std::chrono::milliseconds>(*instant);
+  if (auto moment = momentOf(Cell(text)); moment && text.find('-') == 4) {
+    if (through_day && moment->kind == Moment::Kind::Day) moment = moment->nextDay();
+    return std::chrono::floor<std::chrono::milliseconds>(moment->instantIn(zone));
+  }
   return fail(Code::BadRequest,
               "{} is not a time. Write 2026-07-21, 2026-07-21T14:30Z, or an age such as 90m, 2h "
               "or 7d.",
@@ -48,11 +50,10 @@ Result<AuditFilter> filterFor(Transaction& reading, const Settings& settings,
     }
   }
   if (!question.since.empty()) {
-    ASSIGN_OR_RETURN(filter.since, readMoment(question.since, now));
+    ASSIGN_OR_RETURN(filter.since, readMoment(question.since, now, settings.time_zone, false));
   }
   if (!question.until.empty()) {
-    ASSIGN_OR_RETURN(const Time until, readMoment(question.until, now));
-    filter.before = until + std::chrono::days(question.until.size() == kDateLength ? 1 : 0);
+    ASSIGN_OR_RETURN(filter.before, readMoment(question.until, now, settings.time_zone, true));
   }
   return filter;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "cli/deployment.h"  // TRANSITIONAL
 #include "config/history.h"
 #include "operations/deployment.h"
 #include "operations/publish/impact.h"
@@ -15,7 +14,6 @@ struct Candidate {
   PublicationPtr live;  ///< Null before the first publish.
   std::vector<Tenant> tenants;
   Impact impact;
-  std::unique_ptr<Store> store;  // TRANSITIONAL
 };
 
 /// Prepares the config as it is now or, unless `restores` is 0, the earlier publish of that number.
@@ -24,13 +22,5 @@ Result<Candidate> prepareCandidate(Deployment& deployment, int64_t restores = 0)
 
 /// Compares the config with that of another deployment. Only `draft` and `impact` are set.
 Result<Candidate> compareConfigs(Deployment& deployment, Deployment& other);
-
-// TRANSITIONAL: goes when cli/change_commands.cpp uses a Deployment.
-inline Result<Candidate> prepareCandidate(const Path& folder, int64_t restores) {
-  Deployment deployment(folder, printNotice);
-  ASSIGN_OR_RETURN(Candidate candidate, prepareCandidate(deployment, restores));
-  ASSIGN_OR_RETURN(candidate.store, deployment.openState());
-  return candidate;
-}
 
 }  // namespace postern

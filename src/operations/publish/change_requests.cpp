@@ -23,6 +23,8 @@ Result<ChangeRequest> requestOfRow(const StateRow& row) {
                                textMember(change, "effect") == "narrowing",
                                textMember(change, "kind")});
   }
+  ASSIGN_OR_RETURN(const Json controllers, parseJson(row.text(14)));
+  for (const Json& one : controllers) request.controllers.insert(one.get<std::string>());
   return request;
 }
 
@@ -35,7 +37,8 @@ Result<std::vector<ChangeRequest>> selectRequests(Transaction& reading, const st
                     "WHEN verdict <> 'rejected' AND base <> (SELECT max(p.number) FROM "
                     "publications p) THEN 'stale' ELSE verdict END, "
                     "base, restores, digest, changes, reason, author, author_account, made_at, "
-                    "decider, decider_account, decider_tenant, decider_id FROM change_requests r " +
+                    "decider, decider_account, decider_tenant, decider_id, controllers "
+                    "FROM change_requests r " +
                         rest,
                     parameters));
   std::vector<ChangeRequest> requests;
@@ -45,40 +48,50 @@ Result<std::vector<ChangeRequest>> selectRequests(Transaction& reading, const st
   return requests;
 }
 
-Status auditRequest(Transaction& writing, std::string event, int64_t number, int64_t base,
-                    const Caller& person, std::string reason, Time now) {
+// The record names the admin, and also whoever ran the command for them if --by says so. It does
+// not use Actor::audit, because the reason for a change may be longer than others.
+Status auditRequest(Transaction& writing, std::string event, const ChangeRequest& request,
+                    const Actor& actor, const Caller& admin) {
+  RETURN_IF_ERROR(checkReason(actor.reason));
+  const std::string runner = actor.givenName().empty() ? "" : " (" + actor.by + ")";
   return appendAudit(writing, {.event = std::move(event),
-                               .time = now,
-                               .auth = person.auth.empty() ? "cli" : person.auth,
-                               .surface = base,
-                               .change = std::to_string(number),
-                               .by = globalAdminName(person),
-                               .reason = std::move(reason)});
+                               .time = actor.now,
+                               .auth = actor.isAtTerminal() ? "cli" : "page",
+                               .surface = request.base,
+                               .change = std::to_string(request.number),
+                               .by = globalAdminName(admin) + runner,
+                               .reason = actor.reason});
 }
 
-// One person can hold several accounts: in two tenants, or at the issuer and here.
-bool isSamePerson(const User& one, const User& other) {
-  return foldCase(one.id) == foldCase(other.id) ||
-         (!one.email.empty() && foldCase(one.email) == foldCase(other.email));
-}
-
-// Settled when the request is made, so that its author cannot appoint its approver afterwards.
+// The approvers are fixed when the request is made, so that its author cannot appoint one later.
+// One person can hold several accounts, so those with the author's id or address are left out.
 Status recordApprovers(Transaction& writing, int64_t number, const Settings& settings,
-                       const Caller& author) {
+                       const User& author) {
   ASSIGN_OR_RETURN(const auto people, listAllUsers(writing, settings, ""));
   ASSIGN_OR_RETURN(const auto tenants, listTenants(writing));
   for (const ListedUser& person : people) {
     const auto reach = person.reach(settings);
     if (!reach || (!reach->isWhole() && tenants.size() > 1)) continue;
-    if (person.account == accountOfCaller(author) || isSamePerson(person.user, author.user.value()))
-      continue;
+    if (!sharedController(identifiersOf(person.user), identifiersOf(author)).empty()) continue;
     RETURN_IF_ERROR(
         writing.execute("INSERT INTO change_approvers VALUES ($1, $2)", {person.account, number}));
   }
   return {};
 }
 
-Status checkMayApprove(Transaction& reading, const ChangeRequest& request, const Caller& decider) {
+// Returns everyone who could be acting when `actor` acts under the name of `admin`.
+Result<Controllers> controllersBehind(Transaction& reading, const Actor& actor,
+                                      const Caller& admin) {
+  ASSIGN_OR_RETURN(Controllers controllers,
+                   controllersOf(reading, accountOfCaller(admin), admin.user.value()));
+  if (!actor.givenName().empty()) controllers.merge(identifiersOf({.id = actor.givenName()}));
+  return controllers;
+}
+
+// The approver's own login is not compared with the author's, because one deploy job may run the
+// commands of both. It counts only where that login has replaced the approver's key.
+Status checkMayApprove(Transaction& reading, const ChangeRequest& request, const Actor& actor,
+                       const Caller& decider) {
   const std::string account = accountOfCaller(decider);
   if (account == request.author_account || globalAdminName(decider) == request.author)
     return fail(Code::NotAllowed, "{} made this request, so a second admin must approve it.",
@@ -87,12 +100,21 @@ Status checkMayApprove(Transaction& reading, const ChangeRequest& request, const
       const auto approver,
       reading.queryOne("SELECT 1 FROM change_approvers WHERE account = $1 AND request = $2",
                        {account, request.number}));
-  if (approver) return {};
+  if (!approver) {
+    return fail(Code::NotAllowed,
+                "{} became an admin or got a new key after this request was made, or has its "
+                "author's id or e-mail address. A second admin must approve it. Or reject it, and "
+                "have it made again.",
+                globalAdminName(decider));
+  }
+  ASSIGN_OR_RETURN(const Controllers controllers, controllersBehind(reading, actor, decider));
+  const std::string shared = sharedController(controllers, request.controllers);
+  if (shared.empty()) return {};
   return fail(Code::NotAllowed,
-              "{} became an admin or got a new key after this request was made, or has its "
-              "author's id or e-mail address. A second admin must approve it. Or reject it, and "
-              "have it made again.",
-              globalAdminName(decider));
+              "{} could be behind both this request and an approval by {}, having run the command, "
+              "issued a key or an invitation, or given the admin right. A second admin must "
+              "approve it.",
+              describeController(shared), globalAdminName(decider));
 }
 
 }  // namespace
@@ -102,10 +124,10 @@ std::string digestOfDraft(const Draft& draft) {
       sha256(toJson(Json::array({encodeSettings(draft.settings), encodeSurface(draft.surface)}))));
 }
 
-Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Caller& author,
-                              const Attribution& wish, Time now) {
-  RETURN_IF_ERROR(checkReason(wish.reason));
-  if (trim(wish.reason).empty()) return fail(Code::BadRequest, "A change request needs a reason.");
+Result<int64_t> requestChange(Transaction& writing, const Actor& actor, const Caller& author,
+                              const Draft& draft, int64_t restores) {
+  RETURN_IF_ERROR(checkReason(actor.reason));
+  if (actor.reason.empty()) return fail(Code::BadRequest, "A change request needs a reason.");
   ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
   if (!live)
     return fail(Code::NotAllowed,
@@ -123,20 +145,23 @@ Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Ca
     return fail(Code::Conflict, "Change request {} asks for just this, and is {}.", same[0].number,
                 same[0].status);
 
-  ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, now));
+  ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, actor.now));
   Json changes = Json::array();
   for (const Difference& change : impact.changes) changes.push_back(changeAsJson(change));
   ASSIGN_OR_RETURN(const auto last,
                    writing.queryOne("SELECT max(number) FROM change_requests", {}));
   const int64_t number = last.value().integer(0) + 1;
-  RETURN_IF_ERROR(
-      writing.execute("INSERT INTO change_requests VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, "
-                      "'open', '', '', '', '', 0)",
-                      {number, live->number(), digest, toJson(changes), wish.restores, wish.reason,
-                       globalAdminName(author), accountOfCaller(author), now}));
-  RETURN_IF_ERROR(recordApprovers(writing, number, live->settings(), author));
-  RETURN_IF_ERROR(
-      auditRequest(writing, "change-request", number, live->number(), author, wish.reason, now));
+  ASSIGN_OR_RETURN(Controllers controllers, controllersBehind(writing, actor, author));
+  ASSIGN_OR_RETURN(Controllers runners, controllersOf(writing, actor));
+  controllers.merge(runners);
+  RETURN_IF_ERROR(writing.execute(
+      "INSERT INTO change_requests VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, "
+      "'open', '', '', '', '', 0, $10)",
+      {number, live->number(), digest, toJson(changes), restores, actor.reason,
+       globalAdminName(author), accountOfCaller(author), actor.now, toJson(controllers)}));
+  RETURN_IF_ERROR(recordApprovers(writing, number, live->settings(), author.user.value()));
+  RETURN_IF_ERROR(auditRequest(writing, "change-request",
+                               {.number = number, .base = live->number()}, actor, author));
   return number;
 }
 
@@ -152,8 +177,8 @@ Result<ChangeRequest> findChangeRequest(Transaction& reading, std::string_view n
   return std::move(found[0]);
 }
 
-Status decideChange(Transaction& writing, std::string_view number, bool approves,
-                    const Caller& decider, Time now) {
+Status decideChange(Transaction& writing, const Actor& actor, const Caller& decider,
+                    std::string_view number, bool approves) {
   ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
   RETURN_IF_ERROR(checkGlobalAdmin(writing, live ? live->settings() : Settings(), decider));
   ASSIGN_OR_RETURN(const ChangeRequest request, findChangeRequest(writing, number));
@@ -164,14 +189,14 @@ Status decideChange(Transaction& writing, std::string_view number, bool approves
                     : " already");
   }
   const std::string account = accountOfCaller(decider);
-  if (approves) RETURN_IF_ERROR(checkMayApprove(writing, request, decider));
+  if (approves) RETURN_IF_ERROR(checkMayApprove(writing, request, actor, decider));
   RETURN_IF_ERROR(
       writing.execute("UPDATE change_requests SET verdict = $2, decider = $3, decider_account = "
                       "$4, decider_tenant = $5, decider_id = $6, decided_at = $7 WHERE number = $1",
                       {request.number, approves ? "approved" : "rejected", globalAdminName(decider),
-                       account, decider.tenant.id, decider.user.value().id, now}));
-  return auditRequest(writing, approves ? "change-approve" : "change-reject", request.number,
-                      request.base, decider, "", now);
+                       account, decider.tenant.id, decider.user.value().id, actor.now}));
+  return auditRequest(writing, approves ? "change-approve" : "change-reject", request, actor,
+                      decider);
 }
 
 }  // namespace postern

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "config/history.h"
+#include "operations/accounts/controllers.h"
+#include "operations/actor.h"
 #include "operations/publish/impact.h"
 
 // A change request asks to go from the live publish to exactly one set of settings and surface.
-// Each change here adds its own record to the trail.
+// The functions that make or decide one write their own audit records.
 namespace postern {
 
 struct ChangeRequest {
@@ -23,25 +25,28 @@ struct ChangeRequest {
   std::string decider_account;
   std::string decider_tenant;
   std::string decider_id;
+  Controllers controllers;  ///< Everyone who could be behind the request.
 
   bool isOpen() const { return status == "open"; }
   bool isPending() const { return status == "open" || status == "approved"; }
 };
 
-/// Identifies all that a publish makes live.
+/// Returns a hash of everything that publishing the draft would make live.
 std::string digestOfDraft(const Draft& draft);
 
-/// Gives its number. Of `wish`, the reason and `restores` count.
-Result<int64_t> requestChange(Transaction& writing, const Draft& draft, const Caller& author,
-                              const Attribution& wish, Time now);
+/// Asks for the draft in the name of `author`, with the actor's reason, and returns the request's
+/// number. For a rollback, `restores` is the publish that the draft comes from; otherwise it is 0.
+Result<int64_t> requestChange(Transaction& writing, const Actor& actor, const Caller& author,
+                              const Draft& draft, int64_t restores);
 
-/// Newest first.
+/// Returns every request, newest first.
 Result<std::vector<ChangeRequest>> listChangeRequests(Transaction& reading);
 Result<ChangeRequest> findChangeRequest(Transaction& reading, std::string_view number);
 
-/// An approval takes another person than the author, who was an admin when the request was made and
-/// has had no new key since. Any admin may reject, until it is published.
-Status decideChange(Transaction& writing, std::string_view number, bool approves,
-                    const Caller& decider, Time now);
+/// Approves or rejects a request in the name of `decider`. Any admin of every tenant may reject it
+/// until it is published. An approver must have been such an admin when it was made, must have had
+/// no new key since, and must share no controller with it (see accounts/controllers.h).
+Status decideChange(Transaction& writing, const Actor& actor, const Caller& decider,
+                    std::string_view number, bool approves);
 
 }  // namespace postern

@@ -1,8 +1,8 @@
 #include "operations/publish/global_admins.h"
 
-#include "admission/switch_board.h"
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/admins.h"
+#include "identity/accounts/switches.h"
 
 namespace postern {
 

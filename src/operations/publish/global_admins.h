@@ -4,14 +4,15 @@
 #include "query/policy/settings.h"
 #include "state/store.h"
 
-// Who may govern. One surface serves every tenant, so it takes an admin of them all.
+// One surface serves every tenant, so only an admin of every tenant may request or approve a
+// change.
 namespace postern {
 
-/// Refuses, with NotAllowed, anyone else, and a person who is turned off. `settings` are the live
-/// ones, so that no change can appoint its own approver.
+/// Fails as NotAllowed unless the person is an admin of every tenant and is not turned off. Pass
+/// the live settings, so that no change can appoint its own approver.
 Status checkGlobalAdmin(Transaction& reading, const Settings& settings, const Caller& person);
 
-/// "TENANT/NAME", for the history and the trail.
+/// Returns "TENANT/NAME", for the history and the trail.
 std::string globalAdminName(const Caller& person);
 
 /// Refuses a reason or a note that is not one line of moderate length.

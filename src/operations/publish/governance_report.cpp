@@ -134,7 +134,7 @@ class ReportWriter {
                                     : fmt::format("Only those on a list, for {}; any for the rest",
                                                   counted(restricted, "tenant"))}};
     for (const SwitchRecord& one : off) {
-      if (one.target.kind == "everything" || one.target.kind == "tool")
+      if (one.target.kind == TargetKind::Everything || one.target.kind == TargetKind::Tool)
         rows.push_back({"Turned off now", markdownCode(one.target.words())});
     }
     table(rows);

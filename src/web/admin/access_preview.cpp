@@ -1,19 +1,20 @@
-// "What can this person's assistant see?", from the very view and rules that its calls meet.
+// The page "What an assistant sees". It uses the same view and rules as the assistant's own calls.
 #include "base/crypto.h"
 #include "identity/accounts/accounts.h"
 #include "identity/federation/outside_people.h"
+#include "operations/accounts/user_lookup.h"
 #include "query/filter/rule.h"
 #include "query/plan/planner.h"
 #include "web/admin/admin_request.h"
-#include "web/rule_words.h"
+#include "web/admin/rule_words.h"
 
 namespace postern {
 namespace {
 
 constexpr std::chrono::seconds kLongestCounting{15};
 
-// NotAllowed if their tenant is off.
-Result<Caller> assistantOf(const AdminRequest& visit, Transaction& reading,
+// Returns the caller that the person's assistant would be. It refuses if their tenant is off.
+Result<Caller> assistantOf(const AdminRequest& admin, Transaction& reading,
                            const ListedUser& person) {
   ASSIGN_OR_RETURN(const Tenant tenant, findTenant(reading, person.user.tenant));
   if (!tenant.enabled)
@@ -23,29 +24,29 @@ Result<Caller> assistantOf(const AdminRequest& visit, Transaction& reading,
                        ? outsideCaller(reading, {person.account, person.user, person.claims})
                        : callerOf(reading, person.user));
   caller.auth = "page";
-  caller.scope = visit.page.site.allScopes();
+  caller.scope = admin.page.site.allScopes();
   return caller;
 }
 
-Result<int64_t> countRowsOf(const AdminRequest& visit, const Caller& caller,
+Result<int64_t> countRowsOf(const AdminRequest& admin, const Caller& caller,
                             const std::string& entity) {
   const CursorCodec cursors(randomBytes(32));
   AggregateRequest request;
   request.entity = entity;
   request.measures.push_back({"count", "", "count"});
   ASSIGN_OR_RETURN(const Plan plan,
-                   Planner(visit.page.publication, caller, cursors).aggregate(request));
+                   Planner(admin.page.publication, caller, cursors).aggregate(request));
   Listing answer;
   const RowReader reader = [&](Rows& rows) -> Status {
     ASSIGN_OR_RETURN(answer, readListing(plan, rows, cursors));
     return {};
   };
-  RETURN_IF_ERROR(blockOn(visit.page.services.changes.source.read(plan, reader)));
+  RETURN_IF_ERROR(blockOn(admin.page.services.changes.source.read(plan, reader)));
   return Json::parse(answer.page.json).at("rows").at(0).at("count").get<int64_t>();
 }
 
-Json entityAccess(const AdminRequest& visit, const Caller& caller, const Entity& entity) {
-  const Publication& publication = *visit.page.publication;
+Json entityAccess(const AdminRequest& admin, const Caller& caller, const Entity& entity) {
+  const Publication& publication = *admin.page.publication;
   const RoleView& view = publication.viewFor(caller);
   const Exposure& exposure = publication.surface().exposures.at(entity.name);
   const Filter rule = bindRule(view.rules.at(entity.name), caller);
@@ -54,7 +55,7 @@ Json entityAccess(const AdminRequest& visit, const Caller& caller, const Entity&
               {"no_rows", rule.isConstant(false)},
               {"under_rls", entity.meetsRls()},
               {"rule", rule.isConstant(true) || rule.isConstant(false) ? "" : ruleInWords(rule)},
-              {"counted", member(member(visit.outcome, "counts"), entity.name)}};
+              {"counted", member(member(admin.outcome, "counts"), entity.name)}};
   for (const Field& field : entity.fields) {
     values["fields"].push_back({{"field", field.name},
                                 {"limit", field.ruled    ? "in some rows"
@@ -71,49 +72,52 @@ Json entityAccess(const AdminRequest& visit, const Caller& caller, const Entity&
 
 }  // namespace
 
-Result<Json> accessPreviewView(const AdminRequest& visit) {
+Result<Json> accessPreviewView(const AdminRequest& admin) {
   ListedUser person;
   ASSIGN_OR_RETURN(const Caller caller,
-                   visit.store().read([&](Transaction& reading) -> Result<Caller> {
-                     ASSIGN_OR_RETURN(person, visit.findPerson(reading, visit.asked("account")));
-                     return assistantOf(visit, reading, person);
+                   admin.deployment.read([&](Transaction& reading) -> Result<Caller> {
+                     ASSIGN_OR_RETURN(person, admin.shownPerson(reading));
+                     return assistantOf(admin, reading, person);
                    }));
-  const PageServices& services = visit.page.services;
-  const Status on = services.changes.switches.checkAssistant(caller);
+  const PageServices& services = admin.page.services;
+  const Status on = services.admission.checkAssistant(caller);
   Json values{{"account", person.account},
               {"name", person.user.name},
               {"role", person.user.role},
               {"tenant", person.user.tenant},
               {"stopped", on ? "" : on.error().message},
-              {"can_count", visit.checkManages(person).has_value()}};
-  for (const auto& [name, entity] : visit.page.publication->viewFor(caller).catalog.entities)
-    values["entities"].push_back(entityAccess(visit, caller, entity));
-  const auto toolbox = services.tools.toolsFor(visit.page.publication, caller);
+              {"can_count", checkManages(admin.settings(), admin.actor, person).has_value()}};
+  for (const auto& [name, entity] : admin.page.publication->viewFor(caller).catalog.entities)
+    values["entities"].push_back(entityAccess(admin, caller, entity));
+  const auto toolbox = services.tools.toolsFor(admin.page.publication, caller);
   for (const Tool& tool : toolbox->tools()) {
     values["tools"].push_back(
         {{"tool", tool.name},
          {"label", tool.title},
-         {"off", on && !services.changes.switches.checkAssistant(caller, tool.name)}});
+         {"off", on && !services.admission.checkAssistant(caller, tool.name)}});
   }
   values["tool_count"] = counted(std::ssize(toolbox->tools()), "tool");
   return values;
 }
 
-// Only counts leave the source: being an admin gives no sight of anyone's records.
-Result<Json> countRowsAction(const AdminRequest& visit) {
-  ASSIGN_OR_RETURN(const Caller caller, visit.store().write([&](Transaction& writing)
-                                                                -> Result<Caller> {
-    ASSIGN_OR_RETURN(const ListedUser person, visit.findPerson(writing, visit.asked("account")));
-    RETURN_IF_ERROR(visit.checkManages(person));
-    RETURN_IF_ERROR(visit.act().audit(
-        writing, {.event = "admin-count", .tenant = person.user.tenant, .user = person.user.id}));
-    return assistantOf(visit, writing, person);
-  }));
+// Only counts leave the source, because being an admin gives no right to read anyone's records.
+Result<Json> countRowsAction(const AdminRequest& admin) {
+  ASSIGN_OR_RETURN(
+      const Caller caller, admin.deployment.write([&](Transaction& writing) -> Result<Caller> {
+        ASSIGN_OR_RETURN(
+            const ListedUser person,
+            personInReach(writing, admin.settings(), admin.actor, admin.queryValue("account")));
+        RETURN_IF_ERROR(checkManages(admin.settings(), admin.actor, person));
+        RETURN_IF_ERROR(admin.actor.audit(
+            writing,
+            {.event = "admin-count", .tenant = person.user.tenant, .user = person.user.id}));
+        return assistantOf(admin, writing, person);
+      }));
   const Deadline end = std::chrono::steady_clock::now() + kLongestCounting;
   Json outcome = saying("Counted with their rules, as of now.");
-  for (const std::string& entity : visit.page.publication->viewFor(caller).catalog.names()) {
+  for (const std::string& entity : admin.page.publication->viewFor(caller).catalog.names()) {
     Result<int64_t> rows = fail(Code::Timeout, "There was no time left.");
-    if (std::chrono::steady_clock::now() < end) rows = countRowsOf(visit, caller, entity);
+    if (std::chrono::steady_clock::now() < end) rows = countRowsOf(admin, caller, entity);
     outcome["counts"][entity] =
         rows ? counted(*rows, "row") : fmt::format("Not counted: {}", rows.error().label());
   }

@@ -1,4 +1,4 @@
-// The standing connections, with their part of the trail.
+// The page that lists the active connections, and the audit records about connections.
 #include "web/admin/admin_request.h"
 #include "web/render.h"
 
@@ -9,10 +9,10 @@ constexpr size_t kConnectionsShown = 200;
 
 }  // namespace
 
-Result<Json> connectionRows(const AdminRequest& visit, Transaction& reading,
+Result<Json> connectionRows(const AdminRequest& admin, Transaction& reading,
                             const std::string& account) {
-  ASSIGN_OR_RETURN(auto connections, listActiveConnections(reading, visit.page.site,
-                                                           visit.shownTenant(), visit.now()));
+  ASSIGN_OR_RETURN(auto connections, listActiveConnections(reading, admin.page.site,
+                                                           admin.shownTenant(), admin.actor.now));
   if (!account.empty())
     std::erase_if(connections, [&](const ConnectionEntry& one) { return one.account != account; });
   Json values{{"any", !connections.empty()},
@@ -37,9 +37,9 @@ Result<Json> connectionRows(const AdminRequest& visit, Transaction& reading,
   return values;
 }
 
-Result<Json> connectionsView(const AdminRequest& visit) {
-  return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    const std::string tenant = visit.shownTenant();
+Result<Json> connectionsView(const AdminRequest& admin) {
+  return admin.deployment.read([&](Transaction& reading) -> Result<Json> {
+    const std::string tenant = admin.shownTenant();
     AuditFilter log;
     if (!tenant.empty()) log.demand("tenant", {tenant});
     log.demand("event", {"consent", "denial", "connect", "disconnect", "settings", "revocation",
@@ -47,9 +47,9 @@ Result<Json> connectionsView(const AdminRequest& visit) {
                          "client-revoke", "tenant-revoke", "everything-revoke"});
     const Fields query{{"tenant", tenant}};
     Json values;
-    ASSIGN_OR_RETURN(values["tenants"], visit.tenantChoices(reading, tenant));
-    ASSIGN_OR_RETURN(values["connections"], connectionRows(visit, reading, ""));
-    ASSIGN_OR_RETURN(values["trail"], trailRows(visit, reading, log, "connections", query));
+    ASSIGN_OR_RETURN(values["tenants"], admin.tenantChoices(reading, tenant));
+    ASSIGN_OR_RETURN(values["connections"], connectionRows(admin, reading, ""));
+    ASSIGN_OR_RETURN(values["trail"], trailRows(admin, reading, log, "connections", query));
     return values;
   });
 }

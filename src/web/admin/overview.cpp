@@ -1,4 +1,4 @@
-// The figures at a glance, and the usage chart: an SVG that needs no script and no inline style.
+// The overview page. Its usage chart is an SVG that needs no script and no inline style.
 #include "admission/alerts/alert_records.h"
 #include "audit/search.h"
 #include "web/admin/admin_request.h"
@@ -10,7 +10,7 @@ constexpr int kChartDays = 14;
 constexpr double kChartTop = 12;
 constexpr double kChartFloor = 172;
 
-// A round number that is at least `most`, and has a whole half.
+// Returns a round, even number that is at least `most`, for the top of the chart.
 int64_t chartCeiling(int64_t most) {
   for (int64_t unit = 1;; unit *= 10) {
     for (const int64_t step : {2, 4, 6, 10}) {
@@ -51,26 +51,26 @@ Json chartValues(DailyCounts counts, int64_t first_day) {
 
 }  // namespace
 
-Result<Json> overviewView(const AdminRequest& visit) {
-  ASSIGN_OR_RETURN(Json values, incidentsView(visit));
-  return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    const std::string tenant = visit.shownTenant();
-    const TimeZone& zone = visit.settings().time_zone;
-    const int64_t first_day = zone.dayOf(visit.now()) - (kChartDays - 1);
+Result<Json> overviewView(const AdminRequest& admin) {
+  ASSIGN_OR_RETURN(Json values, incidentsView(admin));
+  return admin.deployment.read([&](Transaction& reading) -> Result<Json> {
+    const std::string tenant = admin.shownTenant();
+    const TimeZone& zone = admin.settings().time_zone;
+    const int64_t first_day = zone.dayOf(admin.actor.now) - (kChartDays - 1);
     const Time start = zone.startOfDay(first_day);
     AuditFilter calls{.since = start};
     if (!tenant.empty()) calls.demand("tenant", {tenant});
     calls.demands.push_back(
         {AuditFilter::piece("event", "request") + AuditFilter::piece("method", "tools/call")});
     ASSIGN_OR_RETURN(DailyCounts counts, countAuditByDay(reading, calls, zone));
-    ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, visit.settings(), tenant));
+    ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, admin.settings(), tenant));
     ASSIGN_OR_RETURN(const auto connections,
-                     listActiveConnections(reading, visit.page.site, tenant, visit.now()));
+                     listActiveConnections(reading, admin.page.site, tenant, admin.actor.now));
     ASSIGN_OR_RETURN(const auto alerts, listAlerts(reading));
     const auto is_recent = [&](const Alert& alert) {
       return AdminReach{tenant}.covers(alert.tenant) && (alert.paused || alert.raised_at >= start);
     };
-    const DailyCounts::Day today = counts.days[zone.dayOf(visit.now())];
+    const DailyCounts::Day today = counts.days[zone.dayOf(admin.actor.now)];
     const auto tile = [&](const char* label, int64_t number, const char* page) {
       values["tiles"].push_back({{"label", label},
                                  {"number", number},
@@ -82,9 +82,9 @@ Result<Json> overviewView(const AdminRequest& visit) {
     tile("Recent alerts", std::ranges::count_if(alerts, is_recent), "alerts");
     values["chart"] = chartValues(std::move(counts), first_day);
     values["time_zone"] = zone.name();
-    values["surface"] = visit.page.site.surface;
-    values["url"] = visit.page.site.audience();
-    ASSIGN_OR_RETURN(values["tenants"], visit.tenantChoices(reading, tenant));
+    values["surface"] = admin.page.site.surface;
+    values["url"] = admin.page.site.audience();
+    ASSIGN_OR_RETURN(values["tenants"], admin.tenantChoices(reading, tenant));
     return std::move(values);
   });
 }

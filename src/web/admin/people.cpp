@@ -1,6 +1,7 @@
-// People and API keys, as they are shown.
+// The pages that list people and API keys, and that show one person.
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/role_names.h"
+#include "operations/accounts/user_lookup.h"
 #include "web/admin/admin_request.h"
 #include "web/render.h"
 
@@ -9,9 +10,9 @@ namespace {
 
 constexpr size_t kPeopleOnAPage = 100;
 
-Json userListValues(const AdminRequest& visit, const ListedUser& entry) {
+Json userListValues(const AdminRequest& admin, const ListedUser& entry) {
   const User& user = entry.user;
-  const auto reach = entry.reach(visit.settings());
+  const auto reach = entry.reach(admin.settings());
   const bool is_invited = entry.invited_until.has_value();
   return {{"account", entry.account},
           {"name", user.name},
@@ -20,28 +21,28 @@ Json userListValues(const AdminRequest& visit, const ListedUser& entry) {
           {"role", user.role},
           {"email", user.email},
           {"suspended", entry.suspension.has_value()},
-          {"invited", !is_invited                          ? ""
-                      : *entry.invited_until > visit.now() ? "Invited"
-                                                           : "Invitation expired"},
+          {"invited", !is_invited                              ? ""
+                      : *entry.invited_until > admin.actor.now ? "Invited"
+                                                               : "Invitation expired"},
           {"admin", !reach             ? ""
                     : reach->isWhole() ? "Admin of all tenants"
                                        : "Tenant admin"}};
 }
 
-// Those that the config knows of, as suggestions.
-Strings rolesToOffer(const AdminRequest& visit) {
-  Strings roles = RoleNames(*visit.page.publication).all();
-  if (!visit.reach.isWhole()) {
-    for (const std::string& role : visit.settings().admin.reserved_roles) std::erase(roles, role);
+// Returns the roles that the config names and that this admin may give.
+Strings rolesToOffer(const AdminRequest& admin) {
+  Strings roles = RoleNames(*admin.page.publication).all();
+  if (!admin.actor.reach.isWhole()) {
+    for (const std::string& role : admin.settings().admin.reserved_roles) std::erase(roles, role);
   }
   return roles;
 }
 
-Result<Json> apiKeyRows(const AdminRequest& visit, Transaction& reading) {
+Result<Json> apiKeyRows(const AdminRequest& admin, Transaction& reading) {
   ASSIGN_OR_RETURN(const auto keys, listApiKeys(reading));
   Json rows = Json::array();
   for (const ServiceCredential& key : keys) {
-    if (!AdminReach{visit.shownTenant()}.covers(key.tenant)) continue;
+    if (!AdminReach{admin.shownTenant()}.covers(key.tenant)) continue;
     rows.push_back({{"id", key.id},
                     {"name", key.name},
                     {"tenant", key.tenant},
@@ -52,47 +53,48 @@ Result<Json> apiKeyRows(const AdminRequest& visit, Transaction& reading) {
 
 }  // namespace
 
-Result<Json> peopleView(const AdminRequest& visit) {
-  return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    ASSIGN_OR_RETURN(auto users, listAllUsers(reading, visit.settings(), visit.shownTenant()));
-    const std::string sought = foldCase(visit.asked("q"));
+Result<Json> peopleView(const AdminRequest& admin) {
+  return admin.deployment.read([&](Transaction& reading) -> Result<Json> {
+    ASSIGN_OR_RETURN(auto users, listAllUsers(reading, admin.settings(), admin.shownTenant()));
+    const std::string sought = foldCase(admin.queryValue("q"));
     std::erase_if(users, [&](const ListedUser& one) {
       const User& user = one.user;
       return foldCase(join({user.name, user.id, user.email, user.role}, "\n")).find(sought) ==
              std::string::npos;
     });
-    const auto from =
-        size_t(std::clamp<int64_t>(parseInteger(visit.asked("from")).value_or(0), 0, INT32_MAX));
-    Json values{{"q", visit.asked("q")},
+    const auto from = size_t(
+        std::clamp<int64_t>(parseInteger(admin.queryValue("from")).value_or(0), 0, INT32_MAX));
+    Json values{{"q", admin.queryValue("q")},
                 {"total", counted(std::ssize(users), "person", "people")},
                 {"people", Json::array()},
-                {"roles", rolesToOffer(visit)},
-                {"can_invite", !visit.settings().auth.provider.issuesTokens()},
-                {"has_api_keys", visit.settings().auth.api_keys}};
+                {"roles", rolesToOffer(admin)},
+                {"can_invite", !admin.settings().auth.provider.issuesTokens()},
+                {"has_api_keys", admin.settings().auth.api_keys}};
     for (size_t i = from; i < std::min(users.size(), from + kPeopleOnAPage); ++i)
-      values["people"].push_back(userListValues(visit, users[i]));
+      values["people"].push_back(userListValues(admin, users[i]));
     if (users.size() > from + kPeopleOnAPage) {
-      values["more"] = adminAddress("people", {{"q", visit.asked("q")},
-                                               {"tenant", visit.asked("tenant")},
+      values["more"] = adminAddress("people", {{"q", admin.queryValue("q")},
+                                               {"tenant", admin.queryValue("tenant")},
                                                {"from", std::to_string(from + kPeopleOnAPage)}});
     }
-    const bool retries = visit.sent("action") == "invite" && member(visit.outcome, "bad") == true;
+    const bool retries =
+        admin.formValue("action") == "invite" && member(admin.outcome, "bad") == true;
     for (const char* name : {"name", "email", "role", "id", "data"})
-      values["typed"][name] = retries ? visit.sent(name) : "";
+      values["typed"][name] = retries ? admin.formValue(name) : "";
     values["retries"] = retries;
-    ASSIGN_OR_RETURN(values["tenants"], visit.tenantChoices(reading, visit.shownTenant()));
-    ASSIGN_OR_RETURN(values["homes"], visit.tenantChoices(reading, retries ? visit.sentTenant()
-                                                                           : visit.shownTenant()));
-    ASSIGN_OR_RETURN(values["keys"], apiKeyRows(visit, reading));
+    ASSIGN_OR_RETURN(values["tenants"], admin.tenantChoices(reading, admin.shownTenant()));
+    ASSIGN_OR_RETURN(values["homes"], admin.tenantChoices(reading, retries ? admin.formTenant()
+                                                                           : admin.shownTenant()));
+    ASSIGN_OR_RETURN(values["keys"], apiKeyRows(admin, reading));
     values["any_keys"] = !values["keys"].empty();
     return values;
   });
 }
 
-Result<Json> personView(const AdminRequest& visit) {
-  return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    ASSIGN_OR_RETURN(const ListedUser entry, visit.findPerson(reading, visit.asked("account")));
-    Json values = userListValues(visit, entry);
+Result<Json> personView(const AdminRequest& admin) {
+  return admin.deployment.read([&](Transaction& reading) -> Result<Json> {
+    ASSIGN_OR_RETURN(const ListedUser entry, admin.shownPerson(reading));
+    Json values = userListValues(admin, entry);
     for (const auto& [key, value] : entry.user.data)
       values["data"].push_back({{"key", key}, {"value", value}});
     if (entry.suspension) {
@@ -100,18 +102,19 @@ Result<Json> personView(const AdminRequest& visit) {
                               {"by", entry.suspension->by},
                               {"reason", entry.suspension->reason}};
     }
-    const bool is_self = visit.person != nullptr && visit.person->account == entry.account;
-    const IdentityProvider& provider = visit.settings().auth.provider;
-    values.update({{"managed", !is_self && visit.checkManages(entry).has_value()},
-                   {"is_self", is_self},
-                   {"is_own", !entry.isOutsider()},
-                   {"has_key", !entry.isOutsider() && provider.takesAccessKeys()},
-                   {"roles", rolesToOffer(visit)},
-                   {"admin_of_tenant", entry.grant && !entry.grant->isWhole()},
-                   {"admin_of_all", entry.grant && entry.grant->isWhole()},
-                   {"trail", adminAddress("audit", {{"tenant", entry.user.tenant},
-                                                    {"user", entry.user.id}})}});
-    ASSIGN_OR_RETURN(values["connections"], connectionRows(visit, reading, entry.account));
+    const bool is_self = admin.actor.account == entry.account;
+    const IdentityProvider& provider = admin.settings().auth.provider;
+    values.update(
+        {{"managed", !is_self && checkManages(admin.settings(), admin.actor, entry).has_value()},
+         {"is_self", is_self},
+         {"is_own", !entry.isOutsider()},
+         {"has_key", !entry.isOutsider() && provider.takesAccessKeys()},
+         {"roles", rolesToOffer(admin)},
+         {"admin_of_tenant", entry.grant && !entry.grant->isWhole()},
+         {"admin_of_all", entry.grant && entry.grant->isWhole()},
+         {"trail",
+          adminAddress("audit", {{"tenant", entry.user.tenant}, {"user", entry.user.id}})}});
+    ASSIGN_OR_RETURN(values["connections"], connectionRows(admin, reading, entry.account));
     return values;
   });
 }

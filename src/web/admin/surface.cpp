@@ -1,4 +1,4 @@
-// The live surface, and the publishes that led to it.
+// The page that shows the live surface, and the publishes that led to it.
 #include "config/history.h"
 #include "tools/tool_names.h"
 #include "web/admin/admin_request.h"
@@ -31,12 +31,12 @@ Json exposureValues(const std::string& name, const Exposure& exposure) {
   return values;
 }
 
-// Who published and why may speak of other tenants.
-Json historyValues(const AdminRequest& visit, const HistoryEntry& entry) {
-  const Attribution by = visit.reach.isWhole() ? entry.by : Attribution();
+// A tenant's admin is not shown authors and reasons, because those may name other tenants.
+Json historyValues(const AdminRequest& admin, const HistoryEntry& entry) {
+  const Attribution by = admin.actor.reach.isWhole() ? entry.by : Attribution();
   return {{"number", entry.number},
           {"time", shownTime(entry.time)},
-          {"live", entry.number == visit.page.site.surface},
+          {"live", entry.number == admin.page.site.surface},
           {"ended_tokens", entry.ended_tokens && entry.number > 1},
           {"author", by.author},
           {"approver", by.approver},
@@ -46,28 +46,28 @@ Json historyValues(const AdminRequest& visit, const HistoryEntry& entry) {
 
 }  // namespace
 
-Result<Json> surfaceView(const AdminRequest& visit) {
-  const Publication& publication = *visit.page.publication;
-  const Limits& limits = visit.settings().limits;
+Result<Json> surfaceView(const AdminRequest& admin) {
+  const Publication& publication = *admin.page.publication;
+  const Limits& limits = admin.settings().limits;
   const Strings tools = everyToolName(publication);
   Json values{{"number", publication.number()},
-              {"url", visit.page.site.audience()},
+              {"url", admin.page.site.audience()},
               {"calls_per_minute", limits.calls_per_minute},
               {"rows_per_day", limits.rows_per_day > 0 ? Json(limits.rows_per_day) : Json()},
-              {"retention", counted(visit.settings().audit.retention_days, "day")},
+              {"retention", counted(admin.settings().audit.retention_days, "day")},
               {"tool_count", counted(std::ssize(tools), "tool")}};
-  ASSIGN_OR_RETURN(const auto switches, visit.store().read(listSwitches));
+  ASSIGN_OR_RETURN(const auto switches, admin.deployment.read(listSwitches));
   for (const std::string& tool : tools) {
     const bool is_off = std::ranges::any_of(switches, [&](const SwitchRecord& off) {
-      return off.target.kind == "tool" && off.target.id == tool;
+      return off.target.kind == TargetKind::Tool && off.target.id == tool;
     });
     values["tools"].push_back({{"tool", tool}, {"off", is_off}});
   }
   for (const auto& [name, exposure] : publication.surface().exposures)
     values["entities"].push_back(exposureValues(name, exposure));
-  ASSIGN_OR_RETURN(const auto history, visit.store().read(listPublications));
+  ASSIGN_OR_RETURN(const auto history, admin.deployment.read(listPublications));
   for (auto entry = history.rbegin(); entry != history.rend(); ++entry)
-    values["history"].push_back(historyValues(visit, *entry));
+    values["history"].push_back(historyValues(admin, *entry));
   return values;
 }
 

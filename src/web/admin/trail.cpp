@@ -1,4 +1,4 @@
-// Searching the trail, and downloading it.
+// The page that searches the audit trail, and its CSV download.
 #include "audit/csv.h"
 #include "operations/incidents/trail_question.h"
 #include "web/admin/admin_request.h"
@@ -9,26 +9,27 @@ namespace {
 constexpr int64_t kRecordsOnAPage = 50;
 constexpr int64_t kMostRecordsDownloaded = 50'000;
 
-Fields trailQuery(const AdminRequest& visit) {
+Fields trailQuery(const AdminRequest& admin) {
   Fields query;
   for (const char* name : {"tool", "client", "user", "tenant", "event", "status", "since", "until"})
-    query.emplace_back(name, visit.asked(name));
+    query.emplace_back(name, admin.queryValue(name));
   return query;
 }
 
-Result<AuditFilter> filterAskedFor(const AdminRequest& visit, Transaction& reading) {
-  const TrailQuestion question{visit.asked("tool"),  visit.asked("client"), visit.asked("user"),
-                               visit.shownTenant(),  visit.asked("event"),  visit.asked("status"),
-                               visit.asked("since"), visit.asked("until")};
-  return filterFor(reading, visit.settings(), question, visit.now());
+Result<AuditFilter> filterAskedFor(const AdminRequest& admin, Transaction& reading) {
+  const TrailQuestion question{admin.queryValue("tool"),  admin.queryValue("client"),
+                               admin.queryValue("user"),  admin.shownTenant(),
+                               admin.queryValue("event"), admin.queryValue("status"),
+                               admin.queryValue("since"), admin.queryValue("until")};
+  return filterFor(reading, admin.settings(), question, admin.actor.now);
 }
 
 }  // namespace
 
-Result<Json> trailRows(const AdminRequest& visit, Transaction& reading, const AuditFilter& filter,
+Result<Json> trailRows(const AdminRequest& admin, Transaction& reading, const AuditFilter& filter,
                        std::string_view page, Fields query) {
   AuditPlace place;
-  for (const auto& [name, mark] : visit.page.query) {
+  for (const auto& [name, mark] : admin.page.query) {
     const size_t colon = mark.rfind(':');
     const auto sequence = parseInteger(mark.substr(colon + 1));
     if (name == "before" && sequence) place[mark.substr(0, colon)] = *sequence;
@@ -56,29 +57,29 @@ Result<Json> trailRows(const AdminRequest& visit, Transaction& reading, const Au
   return values;
 }
 
-Result<Json> auditView(const AdminRequest& visit) {
-  return visit.store().read([&](Transaction& reading) -> Result<Json> {
-    const Fields query = trailQuery(visit);
+Result<Json> auditView(const AdminRequest& admin) {
+  return admin.deployment.read([&](Transaction& reading) -> Result<Json> {
+    const Fields query = trailQuery(admin);
     Json values{{"download", adminAddress("audit.csv", query)},
-                {"only_refused", visit.asked("status") == "error"},
-                {"only_ok", visit.asked("status") == "ok"}};
+                {"only_refused", admin.queryValue("status") == "error"},
+                {"only_ok", admin.queryValue("status") == "ok"}};
     for (const auto& [name, value] : query) values["typed"][name] = value;
-    ASSIGN_OR_RETURN(values["tenants"], visit.tenantChoices(reading, visit.shownTenant()));
-    const Result<AuditFilter> filter = filterAskedFor(visit, reading);
+    ASSIGN_OR_RETURN(values["tenants"], admin.tenantChoices(reading, admin.shownTenant()));
+    const Result<AuditFilter> filter = filterAskedFor(admin, reading);
     if (!filter && filter.error().code == Code::BadRequest) {
       values["problem"] = filter.error().message;
       return values;
     }
     RETURN_IF_ERROR(filter);
-    ASSIGN_OR_RETURN(values["trail"], trailRows(visit, reading, *filter, "audit", query));
+    ASSIGN_OR_RETURN(values["trail"], trailRows(admin, reading, *filter, "audit", query));
     return values;
   });
 }
 
-Result<Response> auditDownload(const AdminRequest& visit) {
+Result<Response> auditDownload(const AdminRequest& admin) {
   ASSIGN_OR_RETURN(const AuditFindings found,
-                   visit.store().read([&](Transaction& reading) -> Result<AuditFindings> {
-                     ASSIGN_OR_RETURN(const AuditFilter filter, filterAskedFor(visit, reading));
+                   admin.deployment.read([&](Transaction& reading) -> Result<AuditFindings> {
+                     ASSIGN_OR_RETURN(const AuditFilter filter, filterAskedFor(admin, reading));
                      return searchAudit(reading, filter, {}, kMostRecordsDownloaded);
                    }));
   if (found.older) {
@@ -86,9 +87,9 @@ Result<Response> auditDownload(const AdminRequest& visit) {
                 "More than {} records match. Narrow the search, or use \"postern audit --csv\".",
                 kMostRecordsDownloaded);
   }
-  RETURN_IF_ERROR(visit.store().write([&](Transaction& writing) {
-    return visit.act().audit(writing, {.event = "audit-export",
-                                       .tenant = visit.shownTenant(),
+  RETURN_IF_ERROR(admin.deployment.write([&](Transaction& writing) {
+    return admin.actor.audit(writing, {.event = "audit-export",
+                                       .tenant = admin.shownTenant(),
                                        .rows = std::ssize(found.entries)});
   }));
   std::string body = "\uFEFF" + auditCsvHeader() + "\r\n";  // Excel needs the mark to read UTF-8.

@@ -1,4 +1,4 @@
-#include "web/rule_words.h"
+#include "web/admin/rule_words.h"
 
 namespace postern {
 namespace {

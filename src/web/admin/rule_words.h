@@ -6,7 +6,7 @@
 
 namespace postern {
 
-/// A rule that bindRule has given, for a person to read: `rep is 3 and total is over 10`.
+/// Puts a rule that bindRule has bound into words, such as `rep is 3 and total is over 10`.
 std::string ruleInWords(const Filter& rule);
 
 }  // namespace postern

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "operations/init/editor_schema.h"  // TRANSITIONAL

@@ -1,0 +1,84 @@
+#include "operations/accounts/admins.h"
+
+#include "identity/accounts/one_time_links.h"
+#include "operations/accounts/controllers.h"
+#include "operations/accounts/user_lookup.h"
+
+namespace postern {
+namespace {
+
+// The trail knows the holder of a link by whoever printed it.
+Actor holderOf(const AdminPass& pass, Time now) {
+  const std::string maker = pass.made_by.substr(pass.made_by.find(':') + 1);
+  return {.kind = Actor::Kind::Link,
+          .by = "link:" + maker,
+          .now = now,
+          .reach = pass.reach,
+          .login = pass.login.empty() ? maker : pass.login};
+}
+
+}  // namespace
+
+Result<ListedUser> appointAdmin(Deployment& deployment, const Actor& actor,
+                                const std::string& account, bool all_tenants) {
+  if (all_tenants) RETURN_IF_ERROR(actor.requireAllTenants());
+  return deployment.write([&](Transaction& writing) -> Result<ListedUser> {
+    ASSIGN_OR_RETURN(const Settings settings, liveSettings(writing));
+    ASSIGN_OR_RETURN(ListedUser person, personToChange(writing, settings, actor, account));
+    RETURN_IF_ERROR(grantAdmin(writing, account, {all_tenants ? "" : person.user.tenant}));
+    // An appointment at the terminal is the owner's word, and sets up the first admins.
+    RETURN_IF_ERROR(actor.isAtTerminal() ? forgetControl(writing, account, ControlMeans::AdminRight)
+                                         : recordControl(writing, settings, actor, account,
+                                                         ControlMeans::AdminRight));
+    RETURN_IF_ERROR(actor.audit(writing, {.event = all_tenants ? "admin-add-all" : "admin-add",
+                                          .tenant = person.user.tenant,
+                                          .user = person.user.id}));
+    return person;
+  });
+}
+
+Result<ListedUser> dismissAdmin(Deployment& deployment, const Actor& actor,
+                                const std::string& account) {
+  return deployment.write([&](Transaction& writing) -> Result<ListedUser> {
+    ASSIGN_OR_RETURN(const Settings settings, liveSettings(writing));
+    ASSIGN_OR_RETURN(ListedUser person, personToChange(writing, settings, actor, account));
+    ASSIGN_OR_RETURN(person.grant, withdrawAdmin(writing, account));
+    if (!person.grant) return person;
+    RETURN_IF_ERROR(actor.audit(
+        writing, {.event = "admin-remove", .tenant = person.user.tenant, .user = person.user.id}));
+    return person;
+  });
+}
+
+// An admin on the pages could otherwise act under a name that is not their own.
+Result<std::string> createAdminLink(Deployment& deployment, const Actor& actor,
+                                    const std::string& tenant) {
+  RETURN_IF_ERROR(actor.requireTerminal());
+  return deployment.write([&](Transaction& writing) -> Result<std::string> {
+    RETURN_IF_ERROR(actor.audit(writing, {.event = "admin-link", .tenant = tenant}));
+    return addAdminLink(writing, {{tenant}, actor.by, actor.login}, actor.now);
+  });
+}
+
+Result<std::optional<std::string>> enterByAdminLink(Store& store, std::string_view secret,
+                                                    Time now) {
+  return store.write([&](Transaction& writing) -> Result<std::optional<std::string>> {
+    ASSIGN_OR_RETURN(const auto pass, findAdminPass(writing, secret, false, now));
+    if (!pass) return std::nullopt;
+    ASSIGN_OR_RETURN(std::string cookie, redeemAdminLink(writing, secret, now));
+    RETURN_IF_ERROR(holderOf(*pass, now)
+                        .audit(writing, {.event = "admin-enter", .tenant = pass->reach.tenant}));
+    return cookie;
+  });
+}
+
+Result<std::optional<Actor>> actorOfLinkCookie(Transaction& reading, const std::string& cookie,
+                                               Time now) {
+  ASSIGN_OR_RETURN(const auto pass, findAdminPass(reading, cookie, true, now));
+  if (!pass) return std::nullopt;
+  Actor holder = holderOf(*pass, now);
+  holder.cookie = cookie;
+  return holder;
+}
+
+}  // namespace postern
