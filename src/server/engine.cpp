@@ -26,8 +26,6 @@ Result<std::unique_ptr<Engine>> Engine::open(const Path& folder, Store& store, c
   ASSIGN_OR_RETURN(std::string cursor_key, secretKey(store, "cursor"));
   auto engine = std::make_unique<Engine>(folder, store, clock, std::move(cursor_key), server);
   RETURN_IF_ERROR(blockOn(engine->admission().snapshots().current()));
-  engine->changes().switches = {std::bind_front(&Admission::checkPerson, &engine->admission()),
-                                std::bind_front(&Admission::checkAssistant, &engine->admission())};
   return engine;
 }
 

@@ -11,7 +11,6 @@
 namespace postern {
 
 enum class AlertKind { Rows, Refusals };
-constexpr AlertKind kRowsAlert = AlertKind::Rows;
 
 /// A count that is past its threshold.
 struct Excess {
