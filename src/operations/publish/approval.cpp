@@ -38,7 +38,7 @@ Result<ChangeRequest> approvedRequestFor(Transaction& reading, const Publication
             fmt::format(" Change request {} is for something else than this diff.", request.number);
       continue;
     }
-    if (request.status == "open") {
+    if (request.isOpen()) {
       return fail(Code::NotAllowed,
                   "Not published: change request {0} waits for a second admin. They can decide at "
                   "/changes, or with \"postern change approve {0} --as NAME\".",
