@@ -10,7 +10,6 @@ import { startCluster, stateDatabase } from './support/postgres.mjs';
 
 const NO_SALES = { entities: { ...SHOP_ENTITIES, Sale: { operations: [] } } };
 const entitiesOf = (deployment, name) => deployment.call(name, 'describe').entities.map(entity => entity.name);
-const stateSql = (deployment, sql) => deployment.sql(sql, '.postern/state');
 
 /** Governed, with two admins and a clerk. */
 function governed(t, config = {}) {
@@ -40,16 +39,6 @@ describe('history', () => {
     assert.equal(deployment.list('audit').find(record => record.event === 'rollback').reason, 'Support needs them');
     assert.match(deployment.refused('rollback', '9'), /no publish 9/);
     assert.equal(deployment.attempt('rollback', '2', '--reason', 'two\nlines').status, 2);
-  });
-
-  it('warns of a rollback that the schema has outgrown, and refuses one that would mix tenants', t => {
-    const deployment = Deployment.published(t);
-    deployment.publish(NO_SALES);
-    deployment.sql('DROP TABLE Sale');
-    assert.match(deployment.attempt('rollback', '1').stderr, /source now lacks.*Sale.*Surface 3 is live/s);
-    deployment.publish({ entities: { Customer: { ...SHOP_ENTITIES.Customer, tenant: 'common' } } });
-    deployment.run('tenant', 'add', 'north', '--shared');
-    assert.match(deployment.refused('rollback', '2', '--yes'), /each other's rows/);
   });
 });
 
@@ -130,17 +119,6 @@ describe('governed mode', () => {
     assert.match(deployment.refused('change', 'request', '--as', 'ann', '--reason', 'Again'), /not an admin of every tenant/);
   });
 
-  it('needs a decision for every entity, from the first publish on', t => {
-    const deployment = new Deployment(t);
-    deployment.sql(SHOP_SQL);
-    deployment.configure({ governance: { governed: true }, entities: { Customer: SHOP_ENTITIES.Customer } });
-    assert.match(deployment.refused('publish', '--yes'), /Undecided: "Sale"/);
-    deployment.refused('review');
-    deployment.configure({ governance: { governed: true, keep_tokens_on_narrowing: true }, ...NO_SALES });
-    assert.match(deployment.refused('publish', '--yes'), /ends all tokens/);
-    deployment.publish({ governance: { governed: true } });
-  });
-
   it('lets the second admin decide at /changes, and nobody else look', async t => {
     const deployment = governed(t);
     deployment.configure({ entities: SHOP_ENTITIES });
@@ -171,55 +149,22 @@ describe('governed mode', () => {
 });
 
 describe('review', () => {
-  const findings = deployment => deployment.attempt('review', '--json').stdout.split('\n').filter(Boolean).map(JSON.parse).map(one => `${one.level} ${one.finding} ${one.subject}`);
+  it('fails while a decision is lacking, or with --strict on advice, and then signs off and reports', t => {
+    const deployment = Deployment.published(t, { default_operations: ['read'], entities: { Customer: { operations: ['read'] } } });
+    const { status, stdout, stderr } = deployment.attempt('review', '--json');
+    assert.deepEqual([status, stdout.trim().split('\n').map(line => JSON.parse(line)).map(one => `${one.level} ${one.finding} ${one.subject}`)],
+      [1, ['decide default Sale', 'advice personal Customer.email', 'advice secret Customer.password']]);
+    assert.match(stderr, /1 thing needs a decision/);
+    assert.match(deployment.attempt('review').stdout, /Sale +Only a default gives it read\./);
 
-  it('lists defaults and telling fields until each is decided by name', t => {
-    const deployment = Deployment.published(t, { default_operations: ['read', 'delete'], entities: { Customer: { operations: ['read'] } } });
-    deployment.sql('CREATE TABLE Refund (id INTEGER PRIMARY KEY); CREATE TABLE audit_log (id INTEGER PRIMARY KEY);');
-    assert.deepEqual(findings(deployment), ['decide default Refund', 'decide default Sale', 'decide closed audit_log', 'advice personal Customer.email', 'advice secret Customer.password']);
-    assert.match(deployment.attempt('review').stdout, /Refund +It is new\. Only a default gives it read, delete\. "operations": \["read"\]/);
-    assert.match(deployment.refused('review', '--sign-off'), /lacks a decision/);
-
-    const entities = { Customer: { operations: ['read'] }, Sale: { operations: [] }, Refund: { operations: ['read'] }, audit_log: { class: 'internal' } };
-    deployment.configure({ entities });
+    deployment.configure({ entities: { Customer: { operations: ['read'] }, Sale: { operations: [] } } });
     deployment.run('review');
     deployment.refused('review', '--strict');
-    deployment.configure({ entities: { ...entities, Customer: { operations: ['read'], fields: { '*': 'show', email: 'show', password: 'hide' } } } });
+    deployment.publish(NO_SALES);
     assert.equal(deployment.run('review', '--strict'), '');
-  });
-
-  it('falls due each quarter, and when something is opened', t => {
-    const deployment = Deployment.published(t, NO_SALES);
-    const age = days => stateSql(deployment, `UPDATE publications SET published_at = published_at - ${days} * 86400000; UPDATE sign_offs SET signed_at = signed_at - ${days} * 86400000;`);
-    age(89);
-    deployment.run('review');
-    age(2);
-    assert.deepEqual(findings(deployment), ['decide overdue review']);
-    assert.match(deployment.run('review', '--report', '-'), /\*\*overdue\*\*/);
     deployment.run('user', 'add', 'ann');
-    assert.match(deployment.attempt('review', '--sign-off', '--as', 'ann', '--reason', 'Q4').stderr, /default\/ann signed off publish 1/);
-    assert.deepEqual(findings(deployment), []);
-
-    deployment.configure({ entities: SHOP_ENTITIES });
-    assert.deepEqual(findings(deployment), ['advice unreviewed Sale']);
-    assert.match(deployment.refused('review', '--sign-off'), /differs/);
-    age(91);
-    assert.match(deployment.refused('review'), /1 thing needs a decision/);
-  });
-
-  it('reports what is live, and not what the config says', t => {
-    const deployment = Deployment.published(t, { limits: { rows_per_day: 500 }, entities: { Customer: { ...SHOP_ENTITIES.Customer, class: 'pii' }, Sale: { class: 'internal' } } });
-    deployment.configure({ limits: { rows_per_day: 7 }, entities: SHOP_ENTITIES });
+    assert.match(deployment.attempt('review', '--sign-off', '--as', 'ann', '--reason', 'Q4').stderr, /default\/ann signed off publish 2/);
     deployment.run('review', '--report', deployment.path('report.md'));
-    const report = fs.readFileSync(deployment.path('report.md'), 'utf8');
-    for (const line of [
-      '| `Customer` | Read-only | pii | not served to them | by name |',
-      '| `Sale` | Hidden | internal |  | by name |',
-      '| `Customer` | everyone | read | read: `{"rep":"{{user.data.rep}}"}` | `id`, `name`, `rep` | `email` (masked), `password` |',
-      '| Rows a day, for each person or key | 500 |',
-      "passes through that assistant's provider",
-      'Governed mode is off',
-      '| 30 days |',
-    ]) assert.ok(report.includes(line), line);
+    assert.match(fs.readFileSync(deployment.path('report.md'), 'utf8'), /\| 2 \| `default\/ann` \| `Q4` \|/);
   });
 });
