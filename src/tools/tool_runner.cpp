@@ -62,20 +62,21 @@ void ToolRunner::stop() {
 }
 
 const ToolRunner::Handler& ToolRunner::handlerFor(Tool::Kind kind) {
-  using enum Tool::Kind;
+  using Kind = Tool::Kind;
   static constexpr auto kHandlers = std::to_array<Handler>({
-      {Query, &ToolRunner::readSource, nullptr},
-      {Aggregate, &ToolRunner::readSource, nullptr},
-      {NamedQuery, &ToolRunner::readSource, nullptr},
-      {Describe, &ToolRunner::describeEntities, nullptr},
-      {Self, &ToolRunner::describeSelf, nullptr},
-      {ListProposals, &ToolRunner::listProposals, nullptr},
-      {Function, &ToolRunner::askFunction, &ToolRunner::write},
-      {Write, nullptr, &ToolRunner::write},
-      {Withdraw, nullptr, &ToolRunner::withdraw},
-      {Message, nullptr, &ToolRunner::messageAgent},
+      {Kind::Query, &ToolRunner::readSource, nullptr},
+      {Kind::Aggregate, &ToolRunner::readSource, nullptr},
+      {Kind::NamedQuery, &ToolRunner::readSource, nullptr},
+      {Kind::Describe, &ToolRunner::describeEntities, nullptr},
+      {Kind::Self, &ToolRunner::describeSelf, nullptr},
+      {Kind::ListProposals, &ToolRunner::listProposals, nullptr},
+      {Kind::Function, &ToolRunner::askFunction, &ToolRunner::write},
+      {Kind::Write, nullptr, &ToolRunner::write},
+      {Kind::Withdraw, nullptr, &ToolRunner::withdraw},
+      {Kind::Message, nullptr, &ToolRunner::messageAgent},
   });
-  static_assert(kHandlers.size() == size_t(Message) + 1, "Each kind of tool needs a handler.");
+  static_assert(kHandlers.size() == size_t(Kind::Message) + 1,
+                "Each kind of tool needs a handler.");
   return *std::ranges::find(kHandlers, kind, &Handler::kind);
 }
 
