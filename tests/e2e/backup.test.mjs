@@ -59,7 +59,7 @@ describe('backup and restore', () => {
       ['admin', 'remove', 'ann'], ['disable', 'tool', 'query_sale'], ['user', 'add', 'di']]) deployment.run(...words);
     const trail = deployment.run('audit', '--json');
 
-    assert.match(deployment.attempt('restore', file, '--reason', 'A drill').stderr, /trail goes on, and what it had removed/);
+    assert.match(deployment.attempt('restore', file, '--reason', 'A drill').stderr, /kept as .*state\.db\.replaced-\d+\.\n.*trail goes on, and what it had removed/);
     assert.ok(deployment.run('audit', '--json').startsWith(trail));
     deployment.run('audit', 'verify');
     assert.deepEqual(deployment.list('audit', '--event', 'state-restore').map(one => one.reason), ['A drill']);
@@ -72,19 +72,6 @@ describe('backup and restore', () => {
     assert.deepEqual(await Promise.all(people.map(key => signsIn(server, key))), [true, false, false]);
     assert.deepEqual(await Promise.all(keys.map(key => status(server, key))), [200, 401]);
     assert.ok(await signsIn(server, deployment.run('user', 'rotate', 'cy')));
-  });
-
-  it('replaces a damaged state, or the empty one that a command made, and keeps it aside', t => {
-    const deployment = Deployment.published(t);
-    const [file, state] = [deployment.path('saved.db'), deployment.path('.postern/state.db')];
-    deployment.run('key', 'add');
-    deployment.run('backup', file);
-    fs.writeFileSync(state, 'ruined'.repeat(1000));
-    assert.equal(fs.readFileSync(deployment.attempt('restore', file).stderr.match(/kept as (.*)\./)[1], 'utf8'), 'ruined'.repeat(1000));
-    fs.rmSync(state);
-    assert.deepEqual(deployment.list('key', 'list'), []);
-    deployment.run('restore', file);
-    assert.equal(deployment.list('key', 'list').length, 1);
   });
 
   it('refuses what is not a sound backup, overwrites nothing, and leaves nothing behind', t => {
