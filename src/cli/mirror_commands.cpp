@@ -1,3 +1,4 @@
+#include "base/redaction.h"
 #include "cli/deployment.h"
 #include "cli/terminal.h"
 #include "config/history.h"
@@ -10,7 +11,7 @@ namespace {
 // Calls `visit` with the mirror of --tenant, or else with each mirror, and the tenant that owns it.
 Status forEachMirror(const Options& options,
                      const std::function<Status(const TenantSource&, const std::string&)>& visit) {
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const auto store, deploymentOf(options).openState());
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
   ASSIGN_OR_RETURN(auto tenants, store->read(listTenants));
   if (!options.tenant.empty()) {
@@ -96,7 +97,7 @@ Status mirrorProposeCommand(const Options& options) {
     return fail(Code::InvalidConfig,
                 R"(A mapping needs tables to fill. Add "airtable": {{"schema": "schema.sql"}}.)");
   }
-  ASSIGN_OR_RETURN(const auto store, openState(options.folder));
+  ASSIGN_OR_RETURN(const auto store, deploymentOf(options).openState());
   ASSIGN_OR_RETURN(const MappingSuggestion suggestion,
                    suggestMapping(config, *store, options.name));
   printNotice(fmt::format(

@@ -1,5 +1,6 @@
 #include "cli/deployment.h"
 #include "cli/terminal.h"
+#include "operations/publish/draft.h"
 #include "sources/sources.h"
 
 namespace postern {
@@ -18,15 +19,15 @@ Status printRemovalScript() {
 
 Status sqlCommand(const Options& options) {
   if (options.down) return printRemovalScript();
-  ASSIGN_OR_RETURN(const Draft draft, compileDraft(options.folder));
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(const Draft draft, compileDraft(deployment));
   const Enforcement* enforcement = driverOf(draft.surface.catalog).enforcement();
   if (enforcement == nullptr) {
     return fail(Code::NotAllowed,
                 "This is for PostgreSQL. On SQLite, Postern makes its tables itself, and no token "
                 "can go round it.");
   }
-  ASSIGN_OR_RETURN(const PublicationPtr publication,
-                   Publication::make(0, 0, draft.settings, draft.surface));
+  ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
   Enforcement::Script migration;
   RETURN_IF_ERROR(editSource(
       options.folder, *publication, {.source = options.source}, [&](Editor& editor) -> Status {

@@ -1,7 +1,6 @@
 // completeDraft: the checks of a draft that need its databases.
 #include "query/plan/planner.h"
 #include "sources/sources.h"
-#include "sources/vetting.h"  // TRANSITIONAL
 
 namespace postern {
 namespace {
@@ -62,9 +61,10 @@ class NamedToolChecker {
   std::map<const Driver*, std::unique_ptr<SqlChecker>> checkers_;  // A corpus may have another.
 };
 
-}  // namespace
-
-Status vetNamedTools(const Config& config, const Path& folder, Draft& draft) {
+// Reads the corpora's tables into the draft, and has the database parse each named tool for each
+// role. A tool is withheld from a role for which it cannot run. It is a mistake in the config if it
+// runs for none, or reaches anything other than through {{Entity}}.
+Status checkNamedTools(const Config& config, const Path& folder, Draft& draft) {
   ConfigProblems problems(config.file);
   const ConfigNode root(config.file, problems);
   for (auto& [name, corpus] : draft.surface.corpora) {
@@ -99,9 +99,11 @@ Status vetNamedTools(const Config& config, const Path& folder, Draft& draft) {
   return problems.status();
 }
 
+}  // namespace
+
 Status completeDraft(const Config& config, Draft& draft) {
   for (const Driver* driver : drivers()) RETURN_IF_ERROR(driver->extendDraft(config, draft));
-  return vetNamedTools(config, config.folder, draft);
+  return checkNamedTools(config, config.folder, draft);
 }
 
 }  // namespace postern

@@ -16,16 +16,11 @@ Sources::Sources(Path folder, WorkerPool& workers, Store* state, const Clock& cl
   }
 }
 
-Sources::Sources(Path folder, WorkerPool& workers, Source* mirrors)  // TRANSITIONAL
-    : Sources(std::move(folder), workers) {
-  mirrors_ = mirrors;
-}
-
 Source* Sources::sourceOf(const Driver& driver) {
   for (const auto& [owner, source] : sources_) {
     if (owner == &driver) return source.get();
   }
-  return mirrors_;
+  return nullptr;
 }
 
 Async<Status> Sources::read(const Plan& plan, const RowReader& reader) {

@@ -11,7 +11,6 @@ class Sources final : public Source {
   /// Without `state`, mirrored sources cannot be read.
   Sources(Path folder, WorkerPool& workers, Store* state = nullptr,
           const Clock& clock = systemClock());
-  Sources(Path folder, WorkerPool& workers, Source* mirrors);  // TRANSITIONAL
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;
@@ -21,7 +20,6 @@ class Sources final : public Source {
   Source* sourceOf(const Driver& driver);
 
   std::vector<std::pair<const Driver*, std::unique_ptr<Source>>> sources_;
-  Source* mirrors_ = nullptr;  // TRANSITIONAL
 };
 
 /// Returns the tables and views that a database has now. Blocks.

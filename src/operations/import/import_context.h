@@ -4,7 +4,6 @@
 
 #include "base/caller.h"
 #include "config/config.h"
-#include "sources/driver.h"
 
 namespace postern {
 
@@ -20,7 +19,6 @@ struct ImportContext {
   const std::string& source() const {
     return tenant.source.empty() ? config.surface.source : tenant.source;
   }
-  bool isOnAirtable() const { return driverFor(source()).isMirrored(); }  // TRANSITIONAL
   SchemaChoice schemaChoice() const {
     return {role.empty() ? std::string(kLoginRole) : role, config.schema_choice.schemas};
   }

@@ -12,8 +12,6 @@ namespace postern {
 
 class MirrorRefresher;
 
-using Mirrors = class MirrorSource;  // TRANSITIONAL
-
 /// Runs plans on the mirrors of every "airtable:" source of a deployment, and refreshes those that
 /// are in use.
 class MirrorSource final : public Source {
@@ -25,7 +23,6 @@ class MirrorSource final : public Source {
   /// due. Afterwards a read waits only if there is no mirror to answer from, and only within its
   /// time limit. Mirrors that are no longer needed are then deleted within about a second.
   void startBackgroundWork() override;
-  void keepInBackground() { startBackgroundWork(); }  // TRANSITIONAL
 
   Async<Status> read(const Plan& plan, const RowReader& reader) override;
   Status edit(const Publication& publication, const Caller& caller, const EditWork& work) override;

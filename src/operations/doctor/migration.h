@@ -1,3 +1,0 @@
-#pragma once
-
-#include "sources/postgres/migration/checks.h"  // TRANSITIONAL

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "sources/airtable/mirror_source.h"  // TRANSITIONAL
