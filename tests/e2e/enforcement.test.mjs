@@ -252,11 +252,11 @@ describe("a person's own session", () => {
     for (const claims of [north, south]) assert.equal(deployment.token(ANN, claims).run(`${events(3)}; ${NEW_GIFT}`), '');
     assert.equal(usage(deployment), 'north|1|create event|3\nnorth|1|proposals|1\nsouth|1|create event|3\nsouth|1|proposals|1');
     deployment.sql(`INSERT INTO ai_connection_settings VALUES ('north', '${ANN}', 'one'), ('south', '${ANN}', 'one')`);
-    const books = ['ai_proposals', 'ai_quota_usage', 'ai_activity_log', 'ai_connection_settings'].map(name => `SELECT DISTINCT tenant FROM ${name}`).join(';');
-    assert.equal(deployment.person(ANN, north).run(books), 'north\nnorth\nnorth\nnorth');
-    assert.equal(deployment.token(ANN, south).run(books), 'south\nsouth\nsouth\nsouth');
-    assert.equal(deployment.token(ANN, { ...south, client_id: 'two' }).run(books), 'south');
-    assert.equal(deployment.person(BO, north).run(books), '');
+    const tenantsSeen = ['ai_proposals', 'ai_quota_usage', 'ai_activity_log', 'ai_connection_settings'].map(name => `SELECT DISTINCT tenant FROM ${name}`).join(';');
+    assert.equal(deployment.person(ANN, north).run(tenantsSeen), 'north\nnorth\nnorth\nnorth');
+    assert.equal(deployment.token(ANN, south).run(tenantsSeen), 'south\nsouth\nsouth\nsouth');
+    assert.equal(deployment.token(ANN, { ...south, client_id: 'two' }).run(tenantsSeen), 'south');
+    assert.equal(deployment.person(BO, north).run(tenantsSeen), '');
 
     const pause = "UPDATE ai_connection_settings SET mode = 'paused' RETURNING tenant";
     assert.deepEqual([BO, ANN].map(sub => deployment.person(sub, north).run(pause)), ['', 'north']);

@@ -1,4 +1,4 @@
-// postern import: files as people save them, keys, tenants, and what each database adds.
+// postern import: its flags, keys, tenants, and what each database adds. tests/unit/import reads the files.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { after, describe, it } from 'node:test';
@@ -22,107 +22,15 @@ const notices = (deployment, entity, text, ...flags) => {
   return stderr;
 };
 
-describe('files as they are saved', () => {
-  const deployment = OnSqlite.of({ after }, `${GIFTS}
-    CREATE TABLE cell (id INTEGER PRIMARY KEY, day DATE, at DATETIME, amount NUMERIC(10,2), size REAL, count INTEGER, flag BOOLEAN, data JSON, loose)`);
-  const CLEAN = 'id,donor_id,day,amount,monthly,note\ng1,a,2024-03-15,1234.50,true,Café\ng2,b,2024-01-02,-20,false,"x, ""y"""\n';
-  const GIVES = ['g1|a|2024-03-15|1234.5|1|Café', 'g2|b|2024-01-02|-20|0|x, "y"'];
-  const gifts = () => deployment.rows('SELECT * FROM gift ORDER BY id; DELETE FROM gift');
+describe('the command', () => {
+  const deployment = OnSqlite.of({ after }, GIFTS);
 
-  for (const [name, text, ...flags] of [
-    ['a clean file', CLEAN],
-    ['a mark of byte order and CRLF', `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`],
-    ['CR alone, and no last line end', CLEAN.trim().replaceAll('\n', '\r')],
-    ['semicolons and decimal commas', 'id;donor_id;day;amount;monthly;note\ng1;a;15.03.2024;1.234,50 €;ja;Café\ng2;b;02.01.2024;-20,00 €;nein;"x, ""y"""'],
-    ['tabs, with an empty cell', 'id\t\tdonor_id\tday\tamount\tmonthly\tnote\ng1\t\ta\t3/15/2024\t$1,234.50\tY\tCafé\ng2\t\tb\t1/2/2024\t($20.00)\tN\tx, "y"'],
-    ['a sep= line', 'sep=^\nid^donor_id^day^amount^monthly^note\ng1^a^45366^1234.5^1^Café\ng2^b^45293^20-^0^x, "y"'],
-    ['a title, and headings in words', `"Gifts" by date,,\n# Exported: today\n,,\nID , Donor Id,DAY,Amount:,"Month\nly",Note\n${CLEAN.slice(CLEAN.indexOf('g1'))}`],
-    ['blank rows, the header again, totals and a footer', `${CLEAN.replace('\ng2', '\n\n   \n,,,,,\nid,donor_id,day,amount,monthly,note\ng2')}Grand Total (2 records),,,"1,214.50",,\n\nMade by the CRM,,,,,\n`],
-    ['units under the header, and totals in words', `${CLEAN.replace('\ng1', '\n,,(ISO),USD,,\ng1')}Total giving,,,1214.50,,\nTotal,2 donors,,,,`],
-    ['ragged rows', CLEAN.replace('note', 'note,extra').replace('Café', 'Café,,,')],
-    ['some of its rows', `${CLEAN}g3,c,never,,true,\ng4,a,never,,no,`, '--only', 'Donor ID=A', '--only', 'donor_id=b', '--only', 'monthly=true', '--only', 'monthly=false'],
-    ['a code fence', `\`\`\`csv\n${CLEAN}\`\`\`\n`],
-    ['separate accents and guarded text', CLEAN.normalize('NFD').replace('g1', '="g1"')],
-    ['a row given twice', `${CLEAN}g1,a,2024-03-15,1234.5,yes,Café`],
-    ['Windows text, when told', Buffer.from(CLEAN, 'latin1'), '--encoding', 'windows-1252'],
-    ['UTF-16, when told', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), '--encoding', 'utf-16'],
-    ['other names, one of them taken', CLEAN.replace('donor_id', 'Who').replace('note', 'Memo,note').replace('Café', 'Café,no'), '--map', 'who=donor_id', '--map', 'Memo=note'],
-  ]) {
-    it(`reads ${name}`, () => {
-      load(deployment, 'gift', text, ...flags);
-      assert.deepEqual(gifts(), GIVES);
-    });
-  }
-
-  const csvOf = (field, cells) => `id,${field}\n${cells.map((cell, i) => `${i + 1},"${cell.replaceAll('"', '""')}"`).join('\n')}`;
-  for (const [field, pairs, ...flags] of [
-    ['day', { '2024/1/31': '2024-01-31', 20240131: '2024-01-31', '31 Jan 2024': '2024-01-31', '5-Sept-24': '2024-09-05', 'Monday, March 4th, 2024': '2024-03-04', '2024-03-04 23:30:00.123456-08:00': '2024-03-04', 'N/A': 'NULL' }],
-    ['day', { '01/02/2024': '2024-02-01', '13/02/1999 9:05': '1999-02-13', '1/2/99': '1999-02-01' }],
-    ['day', { '01/02/2024': '2024-01-02' }, '--dates', 'month-first'],
-    ['at', { '1/31/2024 12:05am': '2024-01-31T00:05:00', 'Jan 5, 2024 at 1:05:09 PM GMT': '2024-01-05T13:05:09Z', 45322.75: '2024-01-31T18:00:00', '2024-01-31 10:00:00.5': '2024-01-31 10:00:00.5' }],
-    ['amount', { '1.234': 1234, '2,5': 2.5, '1 234,5 kr': 1234.5, '−7': -7, '5,-': 5 }],
-    ['amount', { '1.234': 1.23, '.5': 0.5, 'USD 1,23,456.00': 123456, "1'000.25": 1000.25, '１２': 12, '1.5E+03': 1500, '25e-2': 0.25, '0.005': 0.01 }],
-    ['amount', { '$1,500': 1500, '-$20': -20, '$ -': 0 }],
-    ['amount', { '1.234': 1234 }, '--decimal', 'comma'],
-    ['count', { '9007199254740993': 9007199254740993n, '12.0': 12, '007': 7 }],
-    ['flag', { Yes: 1, FALSE: 0, checked: 1, n: 0, '': 'NULL' }],
-    ['data', { '{"a": [1, "x"]}': '{"a": [1, "x"]}' }],
-    ['loose', { '007': '007', 7: 7, '1.50': '1.50' }],
-  ]) {
-    it(`reads ${field} from ${Object.keys(pairs).join(' and ')}`, () => {
-      load(deployment, 'cell', csvOf(field, Object.keys(pairs)), ...flags);
-      const quoted = value => (typeof value === 'string' && value !== 'NULL' ? `'${value}'` : String(value));
-      assert.deepEqual(deployment.rows(`SELECT quote(${field}) FROM cell ORDER BY id; DELETE FROM cell`), Object.values(pairs).map(quoted));
-    });
-  }
-
-  it('names the line, the column and the cause of a cell that it cannot trust', () => {
-    for (const [field, cells, cause, ...flags] of [
-      ['day', ['2024-01-01', '01/02/2024'], /could be 2024-02-01 or 2024-01-02.*--dates day-first or --dates month-first/],
-      ['day', ['13/02/2024', '02/13/2024'], /month first, but line 2 is written day first/],
-      ['day', ['', '02/13/2024'], /you gave --dates day-first/, '--dates', 'day-first'],
-      ['day', ['', '2023-02-29'], /is not a date/],
-      ['day', ['', '2024'], /is not a date/],
-      ['at', ['', '1/31/2024 10:00 EST'], /is not a date or time/],
-      ['amount', ['5', '1.234'], /could be 1.234 or 1234.*--decimal point or --decimal comma/],
-      ['size', ['5', '1,234'], /could be 1234 or 1.234/],
-      ['amount', ['$5', '€5'], /one currency/],
-      ...['about 5', '5%', '1.5k', '1,23.4', '#DIV/0!', 'NaN', '(5', '5²'].map(cell => ['amount', ['5', cell], /is not a number/]),
-      ['count', ['5', '1.5'], /whole number/],
-      ['count', ['5', '1.23457E+15'], /shortened by a spreadsheet/],
-      ['flag', ['no', 'maybe'], /yes or no/],
-      ['data', ['1', '{a'], /not JSON/],
-    ]) {
-      const message = refusal(deployment, 'cell', csvOf(field, cells), ...flags);
-      assert.match(message, new RegExp(`in.csv, line 3, column "${field}"`));
-      assert.match(message, cause);
-    }
-    assert.equal(deployment.sql('SELECT count(*) FROM cell'), '0');
-  });
-
-  it('refuses a file whose shape is in doubt', () => {
-    for (const [text, cause, ...flags] of [
-      ['', /is empty/],
-      [Buffer.from(CLEAN, 'latin1'), /line 2: this is not UTF-8 text.*--encoding/],
-      ['id,note\ng1,"open\ng2,"x"\ng3,y', /line 2, column 2: a quote/],
-      ['id,note\ng1,"two\nlines"\ng2,"open', /line 4, column 2: a quote/],
-      ['id,note\ng1,x, y', /line 2, column 3: "y" is beyond/],
-      ['id,amount,note\ng1,1,234.50,', /line 2, column 2: .*looks like one number/],
-      ['id,amount\ng1,5\n,5', /line 3, column "id": the key is empty/],
-      ['day,amount\n2024-01-01,5.25\n2024-01-02,7\n,12.25', /line 4: this last row holds only the sum/, '--new-keys'],
-      ['id,note,Note\ng1,x,y', /columns 2 .* and 3 .* would both fill note/],
-      ['Who,What\na,b', /no column has the name of a field.*\nColumns: "Who", "What"/],
-      [CLEAN, /no column "Donr_id" to map. Did you mean "donor_id"/, '--map', 'Donr_id=note'],
-      [CLEAN, /no field "nte".*"note"/, '--map', 'note=nte'],
-      [`id,note\ng1,${'x'.repeat(5 << 20)}`, /line 2: a line has at most 4 MiB/],
-    ]) assert.match(refusal(deployment, 'gift', text, ...flags), cause);
-    assert.deepEqual(gifts(), []);
-  });
-
-  it('says what it skipped, and keeps what only looks like totals or a note', () => {
-    const said = notices(deployment, 'donor', 'Report\nname,id,Shoe\nTotal,17,\n\nAda Byron,18,\nTotal,,5\n');
-    assert.match(said, /1 column that no field of donor takes: "Shoe"[^]*1 line above the header[^]*1 line of totals, from line 6/);
-    assert.deepEqual(deployment.rows("SELECT name FROM donor WHERE id IN ('17', '18') ORDER BY id"), ['Total', 'Ada Byron']);
+  it('passes each of its flags on, and says what it skipped', () => {
+    const text = Buffer.from('Gifts\nid;Who;day;amount;note\ng1;a;01/02/2024;1.234;Café\ng2;b;01/02/2024;1.234;', 'latin1');
+    const said = notices(deployment, 'gift', text, '--encoding', 'windows-1252', '--map', 'who=donor_id', '--only', 'who=A', '--only', 'who=c', '--dates', 'month-first', '--decimal', 'comma');
+    assert.match(said, /1 line above the header[^]*1 row that --only leaves out/);
+    load(deployment, 'gift', 'id,day,amount\ng3,01/02/2024,1.234', '--dates', 'day-first', '--decimal', 'point');
+    assert.deepEqual(deployment.rows('SELECT * FROM gift ORDER BY id'), ['g1|a|2024-01-02|1234||Café', 'g3||2024-02-01|1.23||']);
   });
 
   it('draws a progress bar on a terminal alone', () => {

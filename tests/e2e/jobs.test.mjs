@@ -50,6 +50,8 @@ function jobSuite(Kind) {
     assert.deepEqual(totals(), ['120', '1', '120']);
     deployment.run('job', 'nightly', '--tenant', 'west', '--as-of', '2024-02-01');
     assert.deepEqual(totals(), ['120', '1', '50']);
+    for (const tenant of ['lodger', 'default']) assert.match(deployment.refused('job', 'nightly', '--tenant', tenant, '--as-of', '2024-02-01'), /shares its source.*without --tenant/);
+    assert.deepEqual(totals(), ['120', '1', '50']);
   });
 
   it('refuses SQL that is no job, and changes nothing', t => {

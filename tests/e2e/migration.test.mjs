@@ -143,7 +143,7 @@ describe('publish and doctor', () => {
     deployment.publish();
   });
 
-  it('need no migration where the login can make the books, which nobody else can then use', async t => {
+  it('need no migration where the login can make the proposal tables, which nobody else can then use', async t => {
     const deployment = Guarded.drafted(t, { auth: {} });
     assert.match(deployment.refused('publish', '--yes'), /cannot make its tables.*postern sql/);
     deployment.sql('GRANT authenticated TO owner');
