@@ -192,7 +192,8 @@ bool isSensitive(const BaseField& source, const BaseSchema& schema) {
   });
 }
 
-// A collaborator has two columns, and whatever is computed from one gives the same part of it.
+// Returns the columns and the linked entities that a field is computed from. A collaborator has two
+// columns, and whatever is computed from one gives the same part of it.
 Lineage lineageOf(const ColumnLayout& computed, const Layout& layout, const BaseSchema& schema) {
   const std::vector<const BaseField*> fields = withInputs(*computed.fields[0].field, schema);
   Lineage lineage;
@@ -203,6 +204,16 @@ Lineage lineageOf(const ColumnLayout& computed, const Layout& layout, const Base
       if (!column.fields.empty() && column.part == computed.part &&
           std::find(fields.begin() + 1, fields.end(), column.fields[0].field) != fields.end())
         lineage.columns.insert({table.entity, column.name});
+    }
+  }
+  for (const BaseField* field : fields) {
+    // A lookup, rollup or count names the link that it follows. A formula reads the link itself.
+    const BaseField* link =
+        fieldOfBase(schema, textMemberView(field->options, "recordLinkFieldId"));
+    const std::string linked = (link != nullptr ? link : field)->linkedTable();
+    for (const TableLayout& table : layout.tables) {
+      if (table.table.id == linked && table.each.name.empty())
+        lineage.linked_entities.insert(table.entity);
     }
   }
   return lineage;

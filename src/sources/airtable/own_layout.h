@@ -16,7 +16,7 @@ std::string ownSchemaSql(const Layout& layout);
 void addBaseNotes(const Layout& layout, const BaseSchema& schema, Catalog& catalog);
 
 /// Tells the catalog what each formula, rollup and lookup is made from, so that it shows no more
-/// than those fields do.
+/// than those fields do, and nothing of linked records that a rule denies.
 void addComputedInputs(const Layout& layout, const BaseSchema& schema, Catalog& catalog);
 
 /// Marks as masked each field that holds contact details by its type, or that is computed from a

@@ -16,7 +16,7 @@ class PostgresDriver final : public Driver {
  public:
   bool recognises(std::string_view url) const override { return isPostgresUrl(url); }
   std::string_view description() const override { return "a PostgreSQL database"; }
-  const Dialect& dialect() const override { return dialect_; }
+  const Dialect& dialect() const override { return Dialect::Postgres; }
 
   std::string databaseName(const std::string& url) const override {
     return postgresDatabaseName(url);
@@ -68,9 +68,6 @@ class PostgresDriver final : public Driver {
 
   const Enforcement* enforcement() const override { return &postgresEnforcement(); }
   const Loading* loading() const override { return &postgresLoading(); }
-
- private:
-  const Dialect dialect_ = Dialect::Postgres;
 };
 
 }  // namespace

@@ -27,12 +27,6 @@ std::string asShown(const std::string& sql, const Field& field) {
   return field.native == "bpchar" ? sql + "::text" : sql;
 }
 
-bool mayHoldLongValues(const Field& field) {
-  constexpr auto kTypes =
-      std::to_array<std::string_view>({"text", "varchar", "bpchar", "citext", "bytea", kOtherType});
-  return field.isStructured() || contains(kTypes, field.native);
-}
-
 // Returns just enough of the value to show whether it has more than `bytes`.
 std::string startOf(const std::string& sql, Type type, size_t bytes) {
   return type == Type::Blob ? fmt::format("substr({}, 1, {})", sql, bytes + 1)
@@ -165,7 +159,7 @@ SqlWriter::SortKey PostgresWriter::sortKey(const Subject& subject, OrderTerm::By
   const Field& field = *subject.field;
   if (subject.is_json && by == OrderTerm::By::Meaning)
     return {jsonNumberSql(subject.sql), descending};
-  const bool is_long = mayHoldLongValues(field);
+  const bool is_long = field.mayBeLong();
   if (by == OrderTerm::By::Bytes)
     return {plainText(subject.sql), descending, subject.nullable, is_long};
   // citext's own operators are found only where its schema is in the search path.
@@ -203,7 +197,7 @@ std::string PostgresWriter::shownCell(const Table& table, const Column& shown) {
     return slicedCell(whole, shown);
   if (shown.form == Column::Form::Measured)
     return fmt::format("convert_to(octet_length({})::text, 'UTF8')", whole);
-  if (shown.form == Column::Form::Start && mayHoldLongValues(field))
+  if (shown.form == Column::Form::Start && field.mayBeLong())
     return startOf(whole, field.type, shown.most_bytes);
   return whole;
 }
@@ -290,8 +284,8 @@ std::string PostgresWriter::measureSql(const Subject& subject, Measure::Op op) {
 
 std::string PostgresWriter::resultCell(const Subject& subject) const {
   const Field& field = *subject.field;
-  return mayHoldLongValues(field) ? startOf(subject.sql, field.type, Plan::kLongestResult)
-                                  : asShown(subject.sql, field);
+  const std::string shown = asShown(subject.sql, field);
+  return field.mayBeLong() ? startOf(shown, field.type, Plan::kLongestResult) : shown;
 }
 
 std::string PostgresWriter::sumKey(const std::string& sql) const { return sql; }

@@ -14,7 +14,7 @@ class SqliteDriver final : public Driver {
  public:
   bool recognises(std::string_view url) const override { return sqlitePath(url, {}).has_value(); }
   std::string_view description() const override { return "an SQLite database"; }
-  const Dialect& dialect() const override { return dialect_; }
+  const Dialect& dialect() const override { return Dialect::Sqlite; }
 
   std::string databaseName(const std::string& url) const override {
     return sqlitePath(url, {}).value_or(Path()).stem().string();
@@ -54,9 +54,6 @@ class SqliteDriver final : public Driver {
   }
 
   const Loading* loading() const override { return &sqliteLoading(); }
-
- private:
-  const Dialect dialect_ = Dialect::Sqlite;
 };
 
 }  // namespace

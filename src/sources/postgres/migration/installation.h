@@ -24,12 +24,4 @@ Result<Strings> migrationBypasses(Editor& editor, const Publication& publication
 /// through Postern. Where no token reaches the database, it warns of any guards that are left.
 Result<Findings> migrationEffects(Editor& editor, const Publication& publication);
 
-// TRANSITIONAL
-inline Status openProposalTables(Editor& editor, const Dialect& dialect) {
-  return openProposalTables(editor, Catalog{.dialect = dialect});
-}
-inline Status installMigration(Editor& editor, const Publication& publication) {
-  return postgresEnforcement().install(editor, publication);
-}
-
 }  // namespace postern
