@@ -22,15 +22,4 @@ inline std::string tenantOf(const Options& options) {
 /// Prints one difference a line, as text or with --json as JSON.
 Status printChanges(const Differences& changes, const Options& options);
 
-// TRANSITIONAL: these go when the sql and mirror commands use deploymentOf.
-
-inline Result<std::unique_ptr<Store>> openState(const Path& folder) {
-  return Deployment(folder, printNotice).openState();
-}
-
-inline Result<Draft> compileDraft(const Path& folder) {
-  Deployment deployment(folder, printNotice);
-  return compileDraft(deployment);
-}
-
 }  // namespace postern

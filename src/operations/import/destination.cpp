@@ -2,6 +2,7 @@
 
 #include "base/crypto.h"
 #include "config/entity_config.h"
+#include "query/catalog/stored_zones.h"
 #include "query/filter/parser.h"
 #include "query/filter/rule.h"
 #include "sources/sources.h"
@@ -59,6 +60,7 @@ Result<std::map<std::string, Json>> applyEntityConfig(const Config& config, Cata
                                                       bool checks_rls) {
   ConfigProblems problems(config.file);
   const ConfigNode listed = ConfigNode(config.file, problems)["entities"];
+  assignStoredZones(catalog, config.stored_time_zone, config.settings.time_zone);
   for (auto& [name, entity] : catalog.entities) applyNotesAndKey(listed[name], entity);
   for (auto& [name, entity] : catalog.entities) applyRelations(listed[name], entity, catalog);
   std::map<std::string, Json> rules;

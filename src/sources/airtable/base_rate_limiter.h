@@ -2,7 +2,7 @@
 
 #include <stop_token>
 
-#include "config/airtable_config.h"
+#include "query/policy/settings.h"
 #include "sources/airtable/ledger.h"
 
 namespace postern {

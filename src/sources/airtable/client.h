@@ -5,6 +5,7 @@
 
 #include "http/url.h"
 #include "sources/airtable/base_rate_limiter.h"
+#include "sources/airtable/url.h"
 
 namespace postern {
 

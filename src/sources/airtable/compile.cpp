@@ -3,6 +3,7 @@
 #include "sources/airtable/mapping_config.h"
 #include "sources/airtable/own_layout.h"
 #include "sources/airtable/rule_safety.h"
+#include "sources/airtable/url.h"
 #include "sources/job_sql.h"
 #include "sources/search_index.h"
 

@@ -1,5 +1,6 @@
 #include "db/postgres/statement.h"
 #include "sources/postgres/postgres_writer.h"
+#include "sources/postgres/time_dialect.h"
 #include "sources/search_index.h"
 
 namespace postern {
@@ -26,9 +27,15 @@ std::string_view sqlTypeOf(Type type) {
 
 }  // namespace
 
+std::string PostgresWriter::toolInput(const std::string& sql, const Field& field) const {
+  return inSessionZone(sql, field);
+}
+
 std::string PostgresWriter::standIn(const Entity& entity, const Column& shown) const {
   if (shown.mask != Mask::None) return "NULL::text";
-  return fmt::format("(NULL::{}).{}", tableName(entity), quoteIdentifier(shown.field->name));
+  return toolInput(
+      fmt::format("(NULL::{}).{}", tableName(entity), quoteIdentifier(shown.field->name)),
+      *shown.field);
 }
 
 std::string PostgresWriter::argumentSql(const Value& value, const Field& field) {

@@ -40,6 +40,7 @@ class PostgresWriter final : public SqlWriter {
                             const std::string& alias) override;
   std::string jsonComparison(const std::string& value, const Filter& filter) override;
   std::string standIn(const Entity& entity, const Column& shown) const override;
+  std::string toolInput(const std::string& sql, const Field& field) const override;
   std::string argumentSql(const Value& value, const Field& field) override;
   std::string declaredCell(const std::string& sql, const Field& field) const override;
   std::string searchSql(const Table& table, const SearchTarget& target, const std::string& terms,

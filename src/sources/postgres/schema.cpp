@@ -5,6 +5,7 @@
 
 #include "sources/postgres/row_security.h"
 #include "sources/postgres/schema_queries.h"
+#include "sources/postgres/time_dialect.h"
 #include "sources/postgres/types.h"
 #include "sources/postgres/views.h"
 #include "sources/proposal_tables.h"
@@ -215,6 +216,7 @@ Result<Catalog> askForCatalog(const std::string& url, const SchemaChoice& choice
   RETURN_IF_ERROR(describePostgresViews(*connection, catalog));
   catalog.dialect = Dialect::Postgres;
   catalog.role = std::move(role);
+  RETURN_IF_ERROR(findPostgresTimeEvidence(*connection, catalog));
   return catalog;
 }
 

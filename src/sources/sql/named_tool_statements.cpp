@@ -18,12 +18,13 @@ std::string SqlWriter::viewSql(const NamedQuery::View& view, Filling filling) {
   const Table rows = table(*view.entity);
   Strings cells;
   for (const Column& shown : view.columns) {
-    cells.push_back(fmt::format("{} AS {}",
-                                filling == Filling::StandIns ? standIn(*view.entity, shown)
-                                : shown.mask == Mask::None
-                                    ? onlyIfShown(rows, shown, column(rows, *shown.field))
-                                    : cellSql(rows, shown),
-                                quoteIdentifier(shown.field->name)));
+    cells.push_back(fmt::format(
+        "{} AS {}",
+        filling == Filling::StandIns ? standIn(*view.entity, shown)
+        : shown.mask == Mask::None
+            ? onlyIfShown(rows, shown, toolInput(column(rows, *shown.field), *shown.field))
+            : cellSql(rows, shown),
+        quoteIdentifier(shown.field->name)));
   }
   if (filling == Filling::StandIns) return fmt::format("(SELECT {})", join(cells, ", "));
   return fmt::format("(SELECT {} FROM {} WHERE {}{})", join(cells, ", "), from(rows),

@@ -133,6 +133,10 @@ class SqlWriter {
 
   /// Gives a null of the column's type.
   virtual std::string standIn(const Entity& entity, const Column& shown) const = 0;
+  /// Returns a field's value in the form in which the owner's SQL gets it.
+  virtual std::string toolInput(const std::string& sql, const Field& /*field*/) const {
+    return sql;
+  }
   virtual std::string argumentSql(const Value& value, const Field& field) = 0;
   /// Converts a column of an owner's SQL to the type that the config declares.
   virtual std::string declaredCell(const std::string& sql, const Field& field) const = 0;

@@ -9,12 +9,12 @@
 // What the files that define Postern's SQL functions share. functions.h lists the functions.
 namespace postern {
 
-using SqlStep = void (*)(sqlite3_context*, int, sqlite3_value**);
+using SqliteCallback = void (*)(sqlite3_context*, int, sqlite3_value**);
 
 /// Defines a scalar function or, with `finish`, an aggregate. Only Postern's own statements can
 /// call it, and no view or trigger.
-void defineSqlFunction(SqliteConnection& connection, const char* name, int count, SqlStep step,
-                       void (*finish)(sqlite3_context*) = nullptr);
+void defineSqlFunction(SqliteConnection& connection, const char* name, int count,
+                       SqliteCallback step, void (*finish)(sqlite3_context*) = nullptr);
 
 std::string_view argumentText(sqlite3_value* argument);
 

@@ -242,8 +242,8 @@ void resultBlob(sqlite3_context* context, std::string_view bytes) {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-void defineSqlFunction(SqliteConnection& connection, const char* name, int count, SqlStep step,
-                       void (*finish)(sqlite3_context*)) {
+void defineSqlFunction(SqliteConnection& connection, const char* name, int count,
+                       SqliteCallback step, void (*finish)(sqlite3_context*)) {
   sqlite3_create_function(
       connection.handle(), name, count, SQLITE_UTF8 | SQLITE_DETERMINISTIC | SQLITE_DIRECTONLY,
       nullptr, finish == nullptr ? step : nullptr, finish == nullptr ? nullptr : step, finish);

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "sources/proposal_tables.h"
+#include "sources/sqlite/date_forms.h"
 #include "sources/sqlite/schema_query.h"
 #include "sources/sqlite/views.h"
 #include "state/store.h"
@@ -225,6 +226,7 @@ Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
     RETURN_IF_ERROR(readForeignKeys(connection, name, by_lower_name, catalog));
   }
   RETURN_IF_ERROR(describeSqliteViews(connection, views, catalog));
+  RETURN_IF_ERROR(findSqliteTimeEvidence(connection, catalog));
   for (auto& [name, entity] : catalog.entities) entity.nameRelations();
   return catalog;
 }

@@ -184,9 +184,8 @@ SqlWriter::SortKey SqliteWriter::sortKey(const Subject& subject, OrderTerm::By b
     return {asDeclared(subject.sql, field), descending, subject.nullable};
   // Text ranks above all numbers, so in ascending order it already comes last, and an index can be
   // used.
-  const bool is_serial_key = field.type == Type::Integer && subject.entity->key_is_certain &&
-                             subject.entity->key == Strings{field.name};
-  if (!subject.entity->is_view && (!descending || is_serial_key)) return stored;
+  if (!subject.entity->is_view && (!descending || subject.entity->isSerialKey(field)))
+    return stored;
   return {numberOrNull(subject.sql, true), descending};
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "sources/driver.h"
-#include "sources/sources.h"  // TRANSITIONAL
 
 // Puts the proposal tables and the migration into a PostgreSQL database, and looks at what is
 // there. The migration's guards are the policies and triggers that hold an assistant to the surface
