@@ -1,4 +1,4 @@
-// Writes beside a real application's habits on PostgreSQL: open transactions, rules, inheritance and deferred constraints.
+// Writes to a real application's schema on PostgreSQL: open transactions, rules, inheritance and deferred constraints.
 import assert from 'node:assert/strict';
 import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -6,7 +6,7 @@ import { after, describe, it } from 'node:test';
 import { OWN, approverTests, direct, hardWriteSuite, importCsv } from './suites/hard-writes.mjs';
 import { eventually } from './support/answers.mjs';
 import { program } from './support/deployment.mjs';
-import { openLists, writableOn } from './support/lists.mjs';
+import { openLists, trigger, writableOn } from './support/lists.mjs';
 import { startCluster } from './support/postgres.mjs';
 import { PgBouncer } from './support/services.mjs';
 
@@ -50,6 +50,48 @@ describe('a delete that waits for the application', () => {
       assert.equal(app.sql('TABLE item'), '1|1|u2|old');
     });
   }
+});
+
+describe("triggers and rules that reach another's rows", () => {
+  const BOARDS = `CREATE TABLE board (id int PRIMARY KEY, owner text, title text, cards int DEFAULT 0); INSERT INTO board VALUES (1, 'u1', 'A', 0), (2, 'u2', 'B', 0);
+    CREATE TABLE card (id serial PRIMARY KEY, board_id int REFERENCES board, owner text, body text);
+    INSERT INTO card (board_id, owner, body) VALUES (1, 'u1', 'mine'), (1, 'u2', 'theirs');`;
+  const mine = `owner = ${CLAIMS} ->> 'sub'`;
+  const policies = readable => `ALTER TABLE board ENABLE ROW LEVEL SECURITY; ALTER TABLE card ENABLE ROW LEVEL SECURITY;
+    CREATE POLICY own ON board USING (${mine}); CREATE POLICY own ON card USING (${mine}); CREATE POLICY open ON board FOR SELECT USING (true);
+    CREATE POLICY open ON card FOR SELECT USING (${readable});`;
+  const definer = (name, event, table, run) => trigger(Deployment, name, event, table, { run, options: 'SECURITY DEFINER' });
+  const TRIGGERS = definer('sweep', 'BEFORE DELETE', 'board', 'DELETE FROM card WHERE board_id = OLD.id')
+    + definer('copy', 'AFTER UPDATE OF title', 'board', 'UPDATE card SET body = NEW.title WHERE board_id = NEW.id')
+    + definer('up', 'AFTER INSERT', 'card', 'UPDATE board SET cards = cards + 1 WHERE id = NEW.board_id');
+  const RULED = { board: { rows: { read: true, update: OWN.rows.read, delete: OWN.rows.read } }, card: OWN };
+  const REFUSED = /^NOT_ALLOWED: That would also change/;
+
+  for (const [owners, sql, entities] of [
+    ['the config', '', RULED], ['policies that hide them', policies('false'), { board: {}, card: {} }], ['policies that show them', policies('true'), { board: {}, card: {} }],
+  ]) {
+    it(`are refused by ${owners}, while counters and changes to one's own rows work`, t => {
+      const { call, sql: ask } = open(t, BOARDS + sql + TRIGGERS, entities);
+      const rename = () => call('update', 'board', { id: 1, set: { title: 'New' } });
+      assert.match(call('delete', 'board', { id: 1 }), REFUSED);
+      assert.match(rename(), REFUSED);
+      assert.deepEqual(call('create', 'card', { records: [{ board_id: 2, owner: 'u1', body: 'x' }] }).rows.map(row => row.id), [3]);
+      ask('UPDATE card SET board_id = 2 WHERE id = 2');
+      assert.deepEqual([rename().status, ask('SELECT body FROM card ORDER BY id')], ['applied', 'New\ntheirs\nx']);
+      assert.deepEqual([call('delete', 'board', { id: 1 }).status, ask('SELECT id FROM card ORDER BY id; SELECT cards FROM board')], ['applied', '2\n3\n1']);
+    });
+  }
+
+  it('are refused at approval, and in a table without a key', t => {
+    const sql = `${BOARDS} CREATE TABLE tag (owner text, word text); INSERT INTO tag VALUES ('u1', 'a');
+      CREATE RULE retag AS ON UPDATE TO board DO ALSO UPDATE tag SET word = NEW.title;`;
+    const app = open(t, sql, { board: { writes: {} }, tag: { ...OWN, operations: ['read'], writes: {} } });
+    const proposal = app.call('update', 'board', { id: 1, set: { title: 'New' } });
+    app.sql("INSERT INTO tag VALUES ('u2', 'b')");
+    assert.match(app.approve(proposal), REFUSED);
+    app.sql("DELETE FROM tag WHERE owner = 'u2'");
+    assert.deepEqual([app.approve(proposal), app.sql('TABLE tag')], ['applied', 'u1|New']);
+  });
 });
 
 describe('rows that land in another table', () => {
@@ -167,7 +209,7 @@ it("a trigger's own SQLSTATE is a refusal, in a call and in an import", t => {
 
 it("times are written, judged and shown in time_zone, while the application's defaults keep the database's", t => {
   const sql = "CREATE TABLE sale (id int PRIMARY KEY, at timestamptz, local timestamp, zone text DEFAULT current_setting('timezone'))";
-  const app = open(t, sql, { sale: { rows: { read: { at: { $lte: '2026-01-31' } } } } }, { time_zone: 'America/New_York' });
+  const app = open(t, sql, { sale: { rows: { read: { at: { $lte: '2026-01-31' } } } } }, { time_zone: 'America/New_York', stored_time_zone: 'America/New_York' });
   const zone = app.sql('SHOW timezone');
   const made = app.call('create', 'sale', { records: [{ id: 1, at: '2026-01-31T21:00:00.5', local: '2026-02-01T02:00:00Z' }] });
   assert.deepEqual(made.rows ?? made, [{ id: 1, at: '2026-01-31T21:00:00.5-05:00', local: '2026-01-31T21:00:00', zone }]);

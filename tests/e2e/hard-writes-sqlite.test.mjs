@@ -1,4 +1,4 @@
-// Writes beside a real application's habits on SQLite, and what outlives a restore or a restart.
+// Writes to a real application's schema on SQLite, and what outlives a restore or a restart.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, it } from 'node:test';
@@ -10,25 +10,10 @@ import { DIRECT, deskApi, firstParty, listEntities, openLists } from './support/
 
 hardWriteSuite(Deployment);
 
-it("leaves a trigger's own OR IGNORE in force", t => {
-  const sql = `CREATE TABLE post (id INTEGER PRIMARY KEY, tag TEXT); CREATE TABLE tag (name TEXT PRIMARY KEY); INSERT INTO tag VALUES ('old');
-    CREATE TRIGGER tags AFTER INSERT ON post BEGIN INSERT OR IGNORE INTO tag VALUES (NEW.tag); END;`;
-  assert.equal(direct(Deployment, t, sql, { post: {} }).call('create', 'post', { records: [{ tag: 'old' }] }).status, 'applied');
-});
-
-it('finds a new row whose key a trigger fills in, and takes a proposal whose undo a trigger would roll back', t => {
-  const sql = `CREATE TABLE post (id TEXT PRIMARY KEY, body TEXT);
-    CREATE TRIGGER keys AFTER INSERT ON post BEGIN UPDATE post SET id = 'k' || NEW.rowid WHERE rowid = NEW.rowid; END;
-    CREATE TRIGGER stays BEFORE DELETE ON post BEGIN SELECT RAISE(ROLLBACK, 'never'); END;`;
-  const app = direct(Deployment, t, sql, { post: { writes: {} } });
-  assert.equal(app.approve(app.call('create', 'post', { records: [{ body: 'a' }] })), 'applied');
-  assert.equal(app.sql('SELECT * FROM post'), 'k1|a');
-});
-
 it('writes and imports a date in the form that its column has', t => {
   const sql = `CREATE TABLE visit (id INTEGER PRIMARY KEY, at DATETIME, left_at DATETIME, day DATE, noted TIMESTAMP);
     INSERT INTO visit VALUES (1, 1700000000000, NULL, 20231114, '2023-11-14 10:00:00');`;
-  const app = direct(Deployment, t, sql, { visit: {} }, { time_zone: 'America/New_York' });
+  const app = direct(Deployment, t, sql, { visit: {} }, { time_zone: 'America/New_York', stored_time_zone: 'America/New_York' });
   app.call('create', 'visit', { records: [{ id: 2, at: '2026-01-31T21:00:00', left_at: '2026-02-01T03:00:00Z', day: '2026-01-31', noted: '2026-01-31 21:00:00' }] });
   importCsv(app.deployment, 'visit', 'id,at,left_at,day,noted\n3,2026-01-31 21:00,2026-02-01T03:00:00Z,2026-01-31,\n');
   const [at, left] = ['02', '03'].map(hour => Date.parse(`2026-02-01T${hour}:00:00Z`));

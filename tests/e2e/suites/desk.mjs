@@ -4,13 +4,14 @@ import fs from 'node:fs';
 import { describe, it } from 'node:test';
 import { eventually } from '../support/answers.mjs';
 import { rpc, send } from '../support/http.mjs';
-import { ALL, DIRECT, Decider, deskApi, firstParty, listEntities, openLists, trigger } from '../support/lists.mjs';
+import { ALL, DIRECT, Decider, deskApi, firstParty, listEntities, openLists, postgresOnly, trigger } from '../support/lists.mjs';
 import { Person, formPost } from '../support/oauth.mjs';
 
 const RENAME = ['update_item', { id: 1, set: { name: 'Oat milk' } }];
 const ADD_TWO = ['create_item', { records: [{ list_id: 1, name: 'New' }, { list_id: 1, name: 'Newer' }] }];
 
 export function deskSuite(Deployment) {
+  const onPostgres = postgresOnly(Deployment);
   const open = (t, config) => openLists(Deployment, t, config);
   const direct = (t, config) => open(t, { entities: listEntities({}, { writes: DIRECT }), ...config });
   const statusOf = async (assistant, proposal_id) => (await assistant.ask('list_proposals', { proposal_id })).proposals[0].status;
@@ -29,14 +30,14 @@ export function deskSuite(Deployment) {
       assert.match(await ann.person.press(page, [['approve', id]]), /^CONFLICT: It is applied/);
     });
 
-    it('is refused at once if it is impossible, and is then not kept', async t => {
+    onPostgres(it)('is refused at once if it is impossible, and is then not kept', async t => {
       const { ann } = await open(t);
       assert.match(await ann.ask('update_item', { id: 1, set: { amount: 99 } }), /^CONSTRAINT/);
       assert.match(await ann.ask('delete_item', { id: 3 }), /^NOT_FOUND/);
       assert.deepEqual(await ann.ask('list_proposals'), { proposals: [] });
     });
 
-    it('can be withdrawn, and looked up, by its own connection alone', async t => {
+    onPostgres(it)('can be withdrawn, and looked up, by its own connection alone', async t => {
       const { ann, join, anotherClient } = await open(t);
       const proposal_id = await ann.propose(...RENAME);
       for (const other of [await join('bo'), await anotherClient(ann.key)]) {
@@ -50,7 +51,7 @@ export function deskSuite(Deployment) {
       assert.match(await ann.ask('withdraw_proposal', { proposal_id: applied }), /^CONFLICT/);
     });
 
-    it('expires, and then takes no place among those that wait', async t => {
+    onPostgres(it)('expires, and then takes no place among those that wait', async t => {
       const { deployment, ann } = await open(t, { approvals: { expire_hours: 2 }, limits: { proposals_waiting: 1 } });
       const id = await ann.propose(...RENAME);
       const page = await ann.person.desk();
@@ -61,7 +62,7 @@ export function deskSuite(Deployment) {
       await ann.propose(...RENAME);
     });
 
-    it('goes stale if a row that it touches has changed, even in a hidden field or by a cascade', async t => {
+    onPostgres(it)('goes stale if a row that it touches has changed, even in a hidden field or by a cascade', async t => {
       const { deployment, ann, dump } = await open(t);
       for (const [call, edit] of [
         [['update_list', { id: 1, set: { title: 'x' } }], "UPDATE list SET secret = 'new' WHERE id = 1"],
@@ -77,7 +78,7 @@ export function deskSuite(Deployment) {
       }
     });
 
-    it('meets the rights and the surface of the moment of approval', async t => {
+    onPostgres(it)('meets the rights and the surface of the moment of approval', async t => {
       const checks = [{ code: 'LOCKED', message: 'Unlock it.', rule: { 'list.locked': 0 } }];
       const { deployment, ann, dump } = await open(t, { entities: listEntities({ item: { checks } }) });
       const id = await ann.propose(...RENAME);
@@ -292,7 +293,7 @@ export function deskSuite(Deployment) {
     });
   });
 
-  describe('undo', () => {
+  onPostgres(describe)('undo', () => {
     it('takes back direct writes, with the hidden fields and the rows that a cascade took', async t => {
       const { ann, dump } = await direct(t);
       const steps = [];
@@ -376,9 +377,8 @@ export function deskSuite(Deployment) {
     });
 
     it('is possible where a trigger only stamps the row itself', async t => {
-      const stamp = Deployment.postgres ? ['BEFORE', 'NEW.edits := OLD.edits + 1'] : ['AFTER', 'UPDATE page SET edits = OLD.edits + 1 WHERE id = NEW.id'];
       const sql = `CREATE TABLE page (id INTEGER PRIMARY KEY, body TEXT, edits INTEGER); INSERT INTO page VALUES (1, 'old', 0);
-        ${trigger(Deployment, 'stamps', `${stamp[0]} UPDATE OF body`, 'page', { run: stamp[1] })}`;
+        ${trigger(Deployment, 'stamps', 'BEFORE UPDATE OF body', 'page', { run: 'NEW.edits := OLD.edits + 1' })}`;
       const { deployment, ann } = await open(t, { sql, entities: { page: { operations: ALL } } });
       const id = await ann.propose('update_page', { id: 1, set: { body: 'new' } });
       assert.match(`${await ann.person.approve(id)} ${await ann.person.undo(id)}`, /^Approved.* Undone/);

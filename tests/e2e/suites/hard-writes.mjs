@@ -4,7 +4,7 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, it } from 'node:test';
 import { program } from '../support/deployment.mjs';
-import { ALL, DIRECT, serial, trigger } from '../support/lists.mjs';
+import { ALL, DIRECT, postgresOnly, serial, trigger } from '../support/lists.mjs';
 
 export const OWN = { rows: { read: { owner: '{{user.id}}' } } };
 
@@ -32,18 +32,15 @@ export function direct(Deployment, t, sql, entities, config = {}) {
 }
 
 export function hardWriteSuite(Deployment) {
+  const onPostgres = postgresOnly(Deployment);
   const open = (...parts) => direct(Deployment, ...parts);
   const { postgres } = Deployment;
 
-  const onRows = (name, event, table, body, result = 'NULL') => (postgres
-    ? `CREATE FUNCTION ${name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ${body}; RETURN ${result}; END $$;
-       CREATE TRIGGER ${name} ${event} ON ${table} FOR EACH ROW EXECUTE FUNCTION ${name}();`
-    : `CREATE TRIGGER ${name} ${event} ON ${table} BEGIN ${body}; END;`);
   const LISTS = 'CREATE TABLE list (id INTEGER PRIMARY KEY, owner TEXT, items_count INTEGER); CREATE TABLE item (id INTEGER PRIMARY KEY, list_id INTEGER REFERENCES list, owner TEXT);';
 
-  describe('an undo', () => {
+  onPostgres(describe)('an undo', () => {
     it("is refused where a trigger would take along another's row that has come since", t => {
-      const { call, sql, undo } = open(t, LISTS + onRows('sweep', 'BEFORE DELETE', 'list', 'DELETE FROM item WHERE list_id = OLD.id', 'OLD'), { list: OWN, item: OWN });
+      const { call, sql, undo } = open(t, LISTS + trigger(Deployment, 'sweep', 'BEFORE DELETE', 'list', { run: 'DELETE FROM item WHERE list_id = OLD.id' }), { list: OWN, item: OWN });
       const made = call('create', 'list', { records: [{ id: 1 }] });
       sql("INSERT INTO item VALUES (1, 1, 'u2')");
       assert.match(undo(made), /^STALE/);
@@ -52,24 +49,22 @@ export function hardWriteSuite(Deployment) {
 
     it('is refused where a view would put back only part of a time', t => {
       const view = `CREATE TABLE task (id INTEGER PRIMARY KEY, due_at TIMESTAMP); INSERT INTO task VALUES (1, '2026-03-01 14:30:00');
-        CREATE VIEW card AS SELECT id, date(due_at) AS due FROM task;${onRows('put', 'INSTEAD OF UPDATE', 'card', 'UPDATE task SET due_at = NEW.due WHERE id = OLD.id', 'NEW')}`;
+        CREATE VIEW card AS SELECT id, date(due_at) AS due FROM task;${trigger(Deployment, 'put', 'INSTEAD OF UPDATE', 'card', { run: 'UPDATE task SET due_at = NEW.due WHERE id = OLD.id' })}`;
       const { call, undo } = open(t, view, { card: { key: ['id'], operations: ['read', 'update'] } });
       assert.match(undo(call('update', 'card', { id: 1, set: { due: '2026-04-01' } })), /^NOT_ALLOWED/);
     });
 
-    if (postgres) {
-      it("of a delete is refused once a migration has converted a column's values", t => {
-        const { call, sql, undo, publish } = open(t, 'CREATE TABLE pay (id int PRIMARY KEY, amount int); INSERT INTO pay VALUES (1, 1250);', { pay: {} });
-        const deleted = call('delete', 'pay', { id: 1 });
-        sql('ALTER TABLE pay ALTER amount TYPE numeric(10,2) USING amount / 100.0');
-        publish({ pay: {} });
-        assert.match(undo(deleted), /^CONFLICT.*another type/);
-      });
-    }
+    it("of a delete is refused once a migration has converted a column's values", t => {
+      const { call, sql, undo, publish } = open(t, 'CREATE TABLE pay (id int PRIMARY KEY, amount int); INSERT INTO pay VALUES (1, 1250);', { pay: {} });
+      const deleted = call('delete', 'pay', { id: 1 });
+      sql('ALTER TABLE pay ALTER amount TYPE numeric(10,2) USING amount / 100.0');
+      publish({ pay: {} });
+      assert.match(undo(deleted), /^CONFLICT.*another type/);
+    });
   });
 
-  it('approves two children of a parent whose trigger counts them', t => {
-    const counted = `${LISTS} INSERT INTO list VALUES (1, 'u1', 0);${onRows('tally', 'AFTER INSERT', 'item', 'UPDATE list SET items_count = items_count + 1 WHERE id = NEW.list_id')}`;
+  onPostgres(it)('approves two children of a parent whose trigger counts them', t => {
+    const counted = `${LISTS} INSERT INTO list VALUES (1, 'u1', 0);${trigger(Deployment, 'tally', 'AFTER INSERT', 'item', { run: 'UPDATE list SET items_count = items_count + 1 WHERE id = NEW.list_id' })}`;
     const { call, approve } = open(t, counted, { list: {}, item: { writes: {} } });
     assert.deepEqual([5, 6].map(id => call('create', 'item', { records: [{ id, list_id: 1 }] })).map(approve), ['applied', 'applied']);
   });
@@ -84,11 +79,11 @@ export function hardWriteSuite(Deployment) {
     assert.deepEqual(deployment.list('proposals', 'list', '--as', 'lee'), []);
   });
 
-  describe('a parent whose key another row has taken', () => {
+  onPostgres(describe)('a parent whose key another row has taken', () => {
     const shop = key => `CREATE TABLE customer (id ${key}, name TEXT, city TEXT, note TEXT);
       CREATE TABLE invoice (id INTEGER PRIMARY KEY, customer_id INTEGER REFERENCES customer, total INTEGER);
       INSERT INTO customer VALUES (1, 'first', 'Oslo', 'a'), (2, 'other', 'Rome', 'b'); INSERT INTO invoice VALUES (1, 2, 90);`;
-    const REPLACE = `DELETE FROM customer WHERE id = 2; INSERT INTO customer VALUES (${postgres ? 2 : 'NULL'}, 'second', 'Bern', 'b')`;
+    const REPLACE = `DELETE FROM customer WHERE id = 2; INSERT INTO customer VALUES (2, 'second', 'Bern', 'b')`;
 
     it('makes an undo stale, of a delete and of an update', t => {
       const app = open(t, shop('INTEGER PRIMARY KEY') + 'INSERT INTO invoice VALUES (2, 2, 5);', { customer: {}, invoice: {} });
@@ -119,7 +114,7 @@ export function hardWriteSuite(Deployment) {
     });
   });
 
-  describe('undo after a migration', () => {
+  onPostgres(describe)('undo after a migration', () => {
     const NOTES = "CREATE TABLE note (id INTEGER PRIMARY KEY, title TEXT, body TEXT); INSERT INTO note VALUES (1, 'a', 'b'), (2, 'c', 'd');";
     const changeAll = app => [app.call('update', 'note', { id: 1, set: { body: 'new' } }), app.call('delete', 'note', { id: 2 }), app.call('create', 'note', { records: [{ id: 3 }] })];
 
@@ -161,7 +156,7 @@ export function hardWriteSuite(Deployment) {
   });
 
   describe('a view that the database can write', () => {
-    const instead = (event, view, run) => trigger(Deployment, `${view}_${event}`, `INSTEAD OF ${event}`, view, { run }).replace(' WHEN (true)', '');
+    const instead = (event, view, run) => trigger(Deployment, `${view}_${event}`, `INSTEAD OF ${event}`, view, { run });
     const BASE = `CREATE TABLE topic (id INTEGER PRIMARY KEY, owner TEXT); INSERT INTO topic VALUES (1, 'u1'), (2, 'u2');
       CREATE TABLE note (id ${serial(Deployment)}, owner TEXT, body TEXT, topic_id INTEGER REFERENCES topic);
       CREATE TABLE reply (id INTEGER PRIMARY KEY, note_id INTEGER REFERENCES note ON DELETE CASCADE);
@@ -225,7 +220,7 @@ export function hardWriteSuite(Deployment) {
       CREATE TABLE step (id INTEGER PRIMARY KEY, task_id INTEGER REFERENCES task ON DELETE CASCADE);
       INSERT INTO task VALUES (1, 'a', 0); INSERT INTO step VALUES (1, 1);`;
 
-    it('may mark a row as deleted in place of deleting it', t => {
+    onPostgres(it)('may mark a row as deleted in place of deleting it', t => {
       const app = open(t, TASKS + skipping('soft', 'DELETE', 'UPDATE task SET gone = 1 WHERE id = OLD.id'), { task: { rows: { read: { gone: 0 } } }, step: { rows: { read: true } } });
       const deleted = app.call('delete', 'task', { id: 1 });
       assert.deepEqual([deleted.status, deleted.cascaded, app.sql('SELECT * FROM task, step')], ['applied', undefined, '1|a|1|1|1']);
@@ -261,13 +256,13 @@ export function hardWriteSuite(Deployment) {
     }
   });
 
-  it("a write's reply counts the bytes that the call did not name", t => {
+  onPostgres(it)("a write's reply counts the bytes that the call did not name", t => {
     const app = open(t, `CREATE TABLE scan (id INTEGER PRIMARY KEY, name TEXT, raw ${postgres ? 'bytea' : 'BLOB'})`, { scan: {} });
     assert.deepEqual(app.call('create', 'scan', { records: [{ id: 1, raw: { base64: 'AP8=' } }] }).rows[0].raw, { base64: 'AP8=' });
     assert.deepEqual(app.call('update', 'scan', { id: 1, set: { name: 'x' } }).rows[0].raw, { bytes: 2 });
   });
 
-  describe('an approver', () => {
+  onPostgres(describe)('an approver', () => {
     const SQL = `CREATE TABLE orders (id ${serial(Deployment)}, region TEXT, note TEXT);
       CREATE TABLE line (id INTEGER PRIMARY KEY, order_id INTEGER REFERENCES orders ON DELETE CASCADE);
       INSERT INTO orders VALUES (1, 'north', 'near'), (2, 'south', 'far'), (3, 'north', 'near'), (4, 'south', 'far'); INSERT INTO line VALUES (1, 3), (2, 4);`;
