@@ -24,36 +24,36 @@ Party connectionOf(const Caller& person, const std::string& client) {
   return {person.tenant.id, person.user.value().id, client};
 }
 
-LocalDay todayOf(const PageRequest& visit) {
-  return {visit.publication->settings().time_zone, visit.services.auth.clock.now()};
+LocalDay todayOf(const PageRequest& page) {
+  return {page.publication->settings().time_zone, page.services.auth.clock.now()};
 }
 
-Status reconcile(Transaction& tables, const PageRequest& visit, const Caller& person) {
-  return reconcileSettings(visit.services.changes.store, tables, connectionOf(person, ""),
-                           todayOf(visit));
+Status reconcile(Transaction& tables, const PageRequest& page, const Caller& person) {
+  return reconcileSettings(page.services.changes.store, tables, connectionOf(person, ""),
+                           todayOf(page));
 }
 
-Status changeSettings(Transaction& tables, const PageRequest& visit, const Caller& person,
+Status changeSettings(Transaction& tables, const PageRequest& page, const Caller& person,
                       const std::function<Status(Transaction&)>& change) {
-  RETURN_IF_ERROR(reconcile(tables, visit, person));
+  RETURN_IF_ERROR(reconcile(tables, page, person));
   RETURN_IF_ERROR(change(tables));
-  return reconcile(tables, visit, person);
+  return reconcile(tables, page, person);
 }
 
-Result<Json> usageValues(Transaction& tables, const PageRequest& visit, const Caller& person) {
-  const Time now = visit.services.auth.clock.now();
-  ASSIGN_OR_RETURN(auto used, usageToday(tables, connectionOf(person, ""), todayOf(visit)));
+Result<Json> usageValues(Transaction& tables, const PageRequest& page, const Caller& person) {
+  const Time now = page.services.auth.clock.now();
+  ASSIGN_OR_RETURN(auto used, usageToday(tables, connectionOf(person, ""), todayOf(page)));
   ASSIGN_OR_RETURN(const int64_t waiting, proposalsWaiting(tables, connectionOf(person, ""), now));
   Json lines = Json::array();
   const auto add = [&](const std::string& what, int64_t count, int64_t most) {
     lines.push_back({{"what", what}, {"used", count}, {"most", most}});
   };
-  for (const std::string& name : visit.publication->viewFor(person).writable) {
-    const int64_t ceiling = visit.publication->surface().exposures.at(name).daily_ceiling;
+  for (const std::string& name : page.publication->viewFor(person).writable) {
+    const int64_t ceiling = page.publication->surface().exposures.at(name).daily_ceiling;
     if (ceiling > 0) add("New records in " + name, used[createKind(name)], ceiling);
   }
-  add("Proposals", used[std::string(kProposalsKind)], visit.site.settings.limits.proposals_per_day);
-  add("Proposals waiting", waiting, visit.site.settings.limits.proposals_waiting);
+  add("Proposals", used[std::string(kProposalsKind)], page.site.settings.limits.proposals_per_day);
+  add("Proposals waiting", waiting, page.site.settings.limits.proposals_waiting);
   return Json{{"lines", std::move(lines)}};
 }
 
@@ -96,28 +96,28 @@ Json activityValues(const std::vector<Activity>& activities, const std::string& 
   return lines.empty() ? Json() : Json{{"lines", std::move(lines)}};
 }
 
-Status ifDatabaseEnforces(const PageRequest& visit, const Caller& person,
+Status ifDatabaseEnforces(const PageRequest& page, const Caller& person,
                           const std::function<Status(Transaction&)>& work) {
-  if (!canEnforce(*visit.publication)) return {};
+  if (!canEnforce(*page.publication)) return {};
   const auto change = [&](Transaction& tables) {
-    return changeSettings(tables, visit, person, work);
+    return changeSettings(tables, page, person, work);
   };
-  return visit.services.changes.source.edit(*visit.publication, person, [&](Editor& editor) {
+  return page.services.changes.source.edit(*page.publication, person, [&](Editor& editor) {
     return ifProposalTablesExist(editor, change);
   });
 }
 
 }  // namespace
 
-Status addConnectionSettings(const PageRequest& visit, const Caller& person, Json& values) {
-  if (!visit.publication->isWritable()) return {};
-  return visit.services.changes.withProposalTables(
-      *visit.publication, person, [&](Editor& editor) -> Status {
-        RETURN_IF_ERROR(reconcile(editor.proposalTables(), visit, person));
+Status addConnectionSettings(const PageRequest& page, const Caller& person, Json& values) {
+  if (!page.publication->isWritable()) return {};
+  return page.services.changes.withProposalTables(
+      *page.publication, person, [&](Editor& editor) -> Status {
+        RETURN_IF_ERROR(reconcile(editor.proposalTables(), page, person));
         ASSIGN_OR_RETURN(auto modes, modesOf(editor.proposalTables(), connectionOf(person, "")));
         ASSIGN_OR_RETURN(const auto activities,
                          recentActivity(editor.proposalTables(), connectionOf(person, "")));
-        ASSIGN_OR_RETURN(values["usage"], usageValues(editor.proposalTables(), visit, person));
+        ASSIGN_OR_RETURN(values["usage"], usageValues(editor.proposalTables(), page, person));
         for (Json& connection : values["connections"]) {
           const std::string client = textMember(connection, "client_id");
           const bool is_set = modes.contains(client);
@@ -139,26 +139,26 @@ Status addConnectionSettings(const PageRequest& visit, const Caller& person, Jso
       });
 }
 
-Status changeMode(const PageRequest& visit, const Caller& person, const Json& connections) {
-  const std::string client = fieldValue(visit.form, "configure");
-  const auto chosen = modeNamed(fieldValue(visit.form, "mode"));
+Status changeMode(const PageRequest& page, const Caller& person, const Json& connections) {
+  const std::string client = fieldValue(page.form, "configure");
+  const auto chosen = modeNamed(fieldValue(page.form, "mode"));
   const auto connection = std::find_if(connections.begin(), connections.end(),
                                        [&](const Json& one) { return one["client_id"] == client; });
-  if (!visit.publication->isWritable() || connection == connections.end() || !chosen)
+  if (!page.publication->isWritable() || connection == connections.end() || !chosen)
     return fail(Code::NotFound, "You have no such connection, or there is no such setting.");
   ConnectionMode mode = *chosen;
   // Supabase has no scope for writing, so only this keeps such a token from writing to its API.
-  if (visit.site.provider().isSupabase() && (*connection)["writes"] == false &&
+  if (page.site.provider().isSupabase() && (*connection)["writes"] == false &&
       mode != ConnectionMode::Paused)
     mode = ConnectionMode::ReadOnly;
   AuditRecord record{.event = "settings", .method = std::string(modeName(mode))};
   record.setCaller(person);
   record.client = client;
-  WriteContext& changes = visit.services.changes;
+  WriteContext& changes = page.services.changes;
   RETURN_IF_ERROR(
-      changes.recorded(*visit.publication, record, [&](AuditRecord& /*outcome*/) -> Result<Json> {
-        RETURN_IF_ERROR(changes.withProposalTables(*visit.publication, person, [&](Editor& editor) {
-          return changeSettings(editor.proposalTables(), visit, person, [&](Transaction& tables) {
+      changes.recorded(*page.publication, record, [&](AuditRecord& /*outcome*/) -> Result<Json> {
+        RETURN_IF_ERROR(changes.withProposalTables(*page.publication, person, [&](Editor& editor) {
+          return changeSettings(editor.proposalTables(), page, person, [&](Transaction& tables) {
             return setMode(tables, connectionOf(person, client), mode);
           });
         }));
@@ -167,16 +167,16 @@ Status changeMode(const PageRequest& visit, const Caller& person, const Json& co
   return {};
 }
 
-Status noteDisconnect(const PageRequest& visit, const Caller& person, const std::string& client) {
-  return ifDatabaseEnforces(visit, person, [&](Transaction& tables) {
-    return markDisconnected(tables, connectionOf(person, client), visit.services.auth.clock.now());
+Status noteDisconnect(const PageRequest& page, const Caller& person, const std::string& client) {
+  return ifDatabaseEnforces(page, person, [&](Transaction& tables) {
+    return markDisconnected(tables, connectionOf(person, client), page.services.auth.clock.now());
   });
 }
 
-Status noteConsent(const PageRequest& visit, const Caller& person, const std::string& client,
+Status noteConsent(const PageRequest& page, const Caller& person, const std::string& client,
                    std::optional<bool> writes) {
   const Party connection = connectionOf(person, client);
-  return ifDatabaseEnforces(visit, person, [&](Transaction& tables) -> Status {
+  return ifDatabaseEnforces(page, person, [&](Transaction& tables) -> Status {
     ASSIGN_OR_RETURN(auto modes, modesOf(tables, connection));
     if (writes == false) RETURN_IF_ERROR(setMode(tables, connection, ConnectionMode::ReadOnly));
     if (writes == true && modes[client] == ConnectionMode::ReadOnly)

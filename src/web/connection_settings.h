@@ -7,15 +7,15 @@ namespace postern {
 
 /// Adds "usage" to the page's values, and adds "modes" and "activity" to each of their
 /// "connections".
-Status addConnectionSettings(const PageRequest& visit, const Caller& person, Json& values);
+Status addConnectionSettings(const PageRequest& page, const Caller& person, Json& values);
 
 /// Sets the mode that the form names, for one of these connections.
-Status changeMode(const PageRequest& visit, const Caller& person, const Json& connections);
+Status changeMode(const PageRequest& page, const Caller& person, const Json& connections);
 
 /// These record a disconnect or a consent in a database whose own policies can enforce it. `writes`
 /// is set if the consent decided whether the client may write.
-Status noteDisconnect(const PageRequest& visit, const Caller& person, const std::string& client);
-Status noteConsent(const PageRequest& visit, const Caller& person, const std::string& client,
+Status noteDisconnect(const PageRequest& page, const Caller& person, const std::string& client);
+Status noteConsent(const PageRequest& page, const Caller& person, const std::string& client,
                    std::optional<bool> writes);
 
 }  // namespace postern

@@ -86,17 +86,17 @@ Json personalChanges(const RoleAccess& before, const RoleAccess& after, bool was
 
 }  // namespace
 
-Result<Json> recentChangeValues(const PageRequest& visit) {
-  const Publication& live = *visit.publication;
+Result<Json> recentChangeValues(const PageRequest& page) {
+  const Publication& live = *page.publication;
   if (live.edition() <= 1) return Json();
-  AuthContext& auth = visit.services.auth;
+  AuthContext& auth = page.services.auth;
   return auth.store.read([&](Transaction& reading) -> Result<Json> {
     ASSIGN_OR_RETURN(const auto history, listPublications(reading));
     const Time time = history.at(size_t(live.edition() - 1)).time;
     Json values{{"time", shownTime(time)}, {"kept", live.edition() != live.epoch()}};
-    if (!visit.session) return values;
+    if (!page.session) return values;
     ASSIGN_OR_RETURN(const auto connected,
-                     lastConnectedBefore(reading, *visit.session, time, auth.clock.now()));
+                     lastConnectedBefore(reading, *page.session, time, auth.clock.now()));
     int64_t since = live.edition() - 1;
     if (connected) {
       ASSIGN_OR_RETURN(const int64_t then, publicationAt(reading, *connected));
@@ -106,7 +106,7 @@ Result<Json> recentChangeValues(const PageRequest& visit) {
     ASSIGN_OR_RETURN(
         const PublicationPtr before,
         Publication::make(since, since, std::move(earlier.settings), std::move(earlier.surface)));
-    const Caller& person = visit.session->caller;
+    const Caller& person = page.session->caller;
     const Json lines = personalChanges(RoleAccess(*before, person), RoleAccess(live, person),
                                        connected.has_value());
     values["yours"] = lines.empty() ? Json() : Json{{"lines", lines}};

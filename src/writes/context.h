@@ -2,7 +2,6 @@
 
 #include <stop_token>
 
-#include "admission/switch_board.h"
 #include "audit/trail.h"
 #include "identity/accounts/signing_key.h"
 #include "sources/source.h"
@@ -17,7 +16,6 @@ struct WriteContext {
   Trail& trail;
   Source& source;
   Webhook webhook{store, clock};
-  SwitchBoard switches;
   RotatingKey signing_key{store, kHandlerKeyName};
   std::stop_source stopping;  ///< Cancels requests to handlers and models.
 

@@ -35,6 +35,12 @@ bool differsOnlyInCounters(const TableShape& shape, const Cells& before, const C
   });
 }
 
+std::vector<Cells> withoutRepeats(std::vector<Cells> ids) {
+  std::set<std::string> seen;
+  std::erase_if(ids, [&](const Cells& id) { return !seen.insert(encodeCells(id)).second; });
+  return ids;
+}
+
 std::set<std::string> encodedIds(const std::vector<Cells>& ids) {
   std::set<std::string> encoded;
   for (const Cells& id : ids) encoded.insert(encodeCells(id));
@@ -73,6 +79,49 @@ Status TriggerCheck::run(const std::function<Status()>& write) {
   return {};
 }
 
+// Returns null if the rules give the table's rows no owners.
+Result<const TriggerCheck::OwnedTable*> TriggerCheck::ownedTable(const std::string& name) {
+  const auto [entry, is_new] = owned_tables_.try_emplace(name);
+  OwnedTable& owned = entry->second;
+  const auto add = [&](const std::string& entity, WriteOperation operation,
+                       std::vector<Target>& targets) {
+    auto own = planner_.ownRows(entity, operation);
+    if (own && (!own->readable.isConstant(true) || own->table->meetsRls()))
+      targets.push_back(std::move(*own));
+  };
+  const auto add_entity = [&](const std::string& entity) {
+    add(entity, WriteOperation::Update, owned.updatable);
+    add(entity, WriteOperation::Delete, owned.deletable);
+  };
+  if (const auto published =
+          is_new ? planner_.ownRows(name, WriteOperation::Delete) : std::nullopt) {
+    owned.table = published->table;
+    if (!owned.table->is_view) add_entity(name);
+  } else if (is_new) {
+    for (const auto& [view_name, view] : planner_.catalog().entities) {
+      if (!view.is_view || view.key.empty()) continue;
+      // A view that a migration has broken must not stop writes to other tables.
+      const auto shape = editor_.shapeOf(view);
+      if (!shape && !isTransient(shape.error())) continue;
+      RETURN_IF_ERROR(shape);
+      if ((*shape)->bases != Strings{name}) continue;
+      ASSIGN_OR_RETURN(owned.table, editor_.tableNamed(name));
+      if (owned.table != nullptr && owned.table->key == view.key) add_entity(view_name);
+    }
+  }
+  return owned.updatable.empty() && owned.deletable.empty() ? nullptr : &owned;
+}
+
+Result<bool> TriggerCheck::mayUpdate(const OwnedTable& owned, const Cells& id, const Cells& row) {
+  for (const Target& own : owned.updatable) {
+    const Entity& entity = *own.table;
+    Result<bool> is_own =
+        editor_.exists(entity, entity.is_view ? cellsOf(row, entity.key) : id, own.readable);
+    if (!is_own || *is_own) return is_own;
+  }
+  return owned.updatable.empty();
+}
+
 Status TriggerCheck::noteParents(const Entity& table, const Cells& row) {
   ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(table));
   return shape->has_triggers ? noteAncestors(table, row, kGenerationsOfParents) : Status();
@@ -83,17 +132,17 @@ Status TriggerCheck::noteAncestors(const Entity& table, const Cells& row, int ge
   for (const ForeignKey& key : keys) {
     const Cells cells = renamedCells(row, key.columns, key.parent_columns);
     if (hasNull(cells)) continue;
-    const auto own = planner_.ownRows(key.parent, WriteOperation::Update);
-    if (!own || own->table->is_view) continue;
+    ASSIGN_OR_RETURN(const OwnedTable* owned, ownedTable(key.parent));
+    if (owned == nullptr) continue;
     Parent& parent = parents_[key.parent][encodeCells(cells)];
     if (parent.references++ == 0) {
       parent.key = cells;
-      ASSIGN_OR_RETURN(parent.before, editor_.sample(*own->table, cells));
+      ASSIGN_OR_RETURN(parent.before, editor_.sample(*owned->table, cells));
       if (parent.before.empty()) continue;
-      ASSIGN_OR_RETURN(parent.is_own, editor_.exists(*own->table, cells, own->readable));
+      ASSIGN_OR_RETURN(parent.is_own, mayUpdate(*owned, cells, parent.before));
     }
     if (generations > 1)
-      RETURN_IF_ERROR(noteAncestors(*own->table, parent.before, generations - 1));
+      RETURN_IF_ERROR(noteAncestors(*owned->table, parent.before, generations - 1));
   }
   return {};
 }
@@ -101,20 +150,18 @@ Status TriggerCheck::noteAncestors(const Entity& table, const Cells& row, int ge
 Result<std::optional<TriggerCheck::Suspect>> TriggerCheck::suspectIn(const std::string& name,
                                                                      const TriggerWrites& writes) {
   const std::optional<Suspect> none;
-  const auto updatable = planner_.ownRows(name, WriteOperation::Update);
-  const auto deletable = planner_.ownRows(name, WriteOperation::Delete);
-  const auto has_others = [](const std::optional<Target>& own) {
-    return own && (!own->readable.isConstant(true) || own->table->meetsRls());
+  ASSIGN_OR_RETURN(const OwnedTable* owned, ownedTable(name));
+  if (owned == nullptr) return none;
+  ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*owned->table));
+  // Row-level security may be on for the sake of Postern's migration alone, which hides no row.
+  const auto has_others = [&](const std::vector<Target>& targets) {
+    return std::ranges::any_of(targets, [&](const Target& own) {
+      return !own.readable.isConstant(true) || !shape->policy_sql.empty();
+    });
   };
-  const bool may_have_deleted = writes.deleted > 0 && has_others(deletable);
-  if (!deletable || (!may_have_deleted && (writes.updated == 0 || !has_others(updatable))))
-    return none;
-  ASSIGN_OR_RETURN(const TableShape* shape, editor_.shapeOf(*deletable->table));
-  Suspect suspect{shape, *deletable->table,
-                  updatable ? updatable->readable : Filter::constant(true), deletable->readable};
-  if (shape->policy_sql.empty() && suspect.updatable.isConstant(true) &&
-      suspect.deletable.isConstant(true))
-    return none;  // Its only policies are those of Postern's migration.
+  const bool may_have_deleted = writes.deleted > 0 && has_others(owned->deletable);
+  if (!may_have_deleted && (writes.updated == 0 || !has_others(owned->updatable))) return none;
+  Suspect suspect{shape, *owned->table, owned};
   if (!may_have_deleted) {
     ASSIGN_OR_RETURN(const bool is_explained, parentsExplain(suspect, writes.updated));
     if (is_explained) return none;
@@ -143,13 +190,20 @@ Result<std::vector<Cells>> TriggerCheck::writtenRows(const Entity& table) {
     return fail(Code::OverLimit,
                 "That would reach more than {} other records. Do it in the application.",
                 kMostComparedRows);
-  std::set<std::string> seen;
-  std::erase_if(ids, [&](const Cells& id) { return !seen.insert(encodeCells(id)).second; });
-  return ids;
+  return withoutRepeats(std::move(ids));
 }
 
 Result<std::vector<Cells>> TriggerCheck::deletableRows(const Suspect& suspect) {
-  return editor_.keysOf(suspect.by_id, {}, suspect.deletable, kMostComparedRows);
+  const std::vector<Target> every_row{{&suspect.by_id, nullptr, {}, Filter::constant(true)}};
+  std::vector<Cells> ids;
+  for (const Target& own :
+       suspect.owned->deletable.empty() ? every_row : suspect.owned->deletable) {
+    ASSIGN_OR_RETURN(const auto found,
+                     editor_.keysOf(own.table->is_view ? *own.table : suspect.by_id, {},
+                                    own.readable, kMostComparedRows));
+    ids.insert(ids.end(), found.begin(), found.end());
+  }
+  return withoutRepeats(std::move(ids));
 }
 
 Status TriggerCheck::inspectFirstRun(Suspect& suspect, const TriggerWrites& writes) {
@@ -179,7 +233,7 @@ Status TriggerCheck::judgeOldRows(Suspect& suspect, const TriggerWrites& writes)
     ASSIGN_OR_RETURN(Cells before, editor_.sample(table, id));
     if (before.empty()) continue;
     suspect.existed.insert(encodeCells(id));
-    ASSIGN_OR_RETURN(bool is_own, editor_.exists(table, id, suspect.updatable));
+    ASSIGN_OR_RETURN(bool is_own, mayUpdate(*suspect.owned, id, before));
     if (is_own) {
       ASSIGN_OR_RETURN(is_own, policiesPermit(suspect, WriteOperation::Update, id));
     }
@@ -232,11 +286,11 @@ Status TriggerCheck::checkSecondRun(const Suspect& suspect, const TriggerWrites&
       if (!stays) --lost;
     }
   }
-  // So can updates of hidden rows. Each of the call's own writes may update each visible row once,
-  // and in a table of parents the rest are taken to be counters.
+  // Updates of hidden rows can only be counted too. Each of the call's own writes may update each
+  // visible row once. In a table that holds its parents, any others are taken to be counters.
   const bool updated_hidden_rows =
       hides_rows && parents == parents_.end() &&
-      writes.updated > std::ssize(written) * side_effects_.expectedWrites();
+      writes.updated > std::ssize(written) * std::max<int64_t>(side_effects_.expectedWrites(), 1);
   return lost > 0 || updated_hidden_rows ? refuse() : Status();
 }
 

@@ -30,6 +30,14 @@ class TriggerCheck {
   bool hasRefused() const { return has_refused_; }
 
  private:
+  /// A table whose rows have owners, with the entities that tell which are the caller's. That is
+  /// the table's own entity or, if it is not published, the views over it alone that have its key.
+  struct OwnedTable {
+    const Entity* table = nullptr;
+    std::vector<Target> updatable;  ///< It is empty if triggers may update every row.
+    std::vector<Target> deletable;  ///< It is empty if they may delete every row.
+  };
+
   /// A row that a written row refers to, as it was before the write.
   struct Parent {
     Cells key;
@@ -42,8 +50,7 @@ class TriggerCheck {
   struct Suspect {
     const TableShape* shape;
     Entity by_id;  ///< The entity, with the shape's `row_id` as its key.
-    Filter updatable;
-    Filter deletable;
+    const OwnedTable* owned;
     std::vector<Cells> written;                   ///< The ids of rows inserted or updated.
     std::optional<std::set<std::string>> spared;  ///< The own rows that the first run left.
     std::set<std::string> existed;                ///< Those of `written` that were there before.
@@ -51,6 +58,8 @@ class TriggerCheck {
     std::vector<Cells> own;                       ///< The ids of rows that triggers may delete.
   };
 
+  Result<const OwnedTable*> ownedTable(const std::string& name);
+  Result<bool> mayUpdate(const OwnedTable& owned, const Cells& id, const Cells& row);
   Status noteAncestors(const Entity& table, const Cells& row, int generations);
   Result<std::optional<Suspect>> suspectIn(const std::string& name, const TriggerWrites& writes);
   Result<bool> parentsExplain(const Suspect& suspect, int64_t updates);
@@ -66,6 +75,7 @@ class TriggerCheck {
   const WritePlanner& planner_;
   SideEffects side_effects_;
   std::map<std::string, std::map<std::string, Parent>> parents_;  // By table and encoded key.
+  std::map<std::string, OwnedTable> owned_tables_;
   bool has_refused_ = false;
 };
 

@@ -26,7 +26,7 @@ Json understood(const Value& value, const Field& field) {
 }  // namespace
 
 FieldInputs::FieldInputs(const Exposure& exposure, const Entity& shown, const Entity& table,
-                         const Caller& caller, Dialect dialect)
+                         const Caller& caller, const Dialect& dialect)
     : inputs_(exposure.inputs), shown_(shown), table_(table), caller_(caller), dialect_(dialect) {
   for (const auto& [name, input] : inputs_) {
     if (!input.schema.is_null()) schemas_.emplace(name, JsonSchema(input.schema));

@@ -11,7 +11,7 @@ namespace postern {
 class FieldInputs {
  public:
   FieldInputs(const Exposure& exposure, const Entity& shown, const Entity& table,
-              const Caller& caller, Dialect dialect);
+              const Caller& caller, const Dialect& dialect);
 
   /// Checks the given values against their schemas, and adds the stamps that Postern sets.
   Status checkAndStamp(const Json& given, bool is_new, Cells& values) const;
@@ -24,7 +24,7 @@ class FieldInputs {
   const Entity& shown_;
   const Entity& table_;
   const Caller& caller_;
-  const Dialect dialect_;
+  const Dialect& dialect_;
   const std::string now_ = formatTime(systemClock().now());
   std::map<std::string, JsonSchema> schemas_;
 };

@@ -34,7 +34,7 @@ void collectPins(const Filter& filter, Cells& pins) {
   }
 }
 
-Status checkDecimal(const std::string& digits, const Field& field, Dialect dialect) {
+Status checkDecimal(const std::string& digits, const Field& field, const Dialect& dialect) {
   if (digits.find_first_of("eE") != std::string::npos)
     return fail(Code::InvalidArgument, "{} takes plain digits in a string, such as \"0.05\".",
                 field.name);
@@ -45,7 +45,7 @@ Status checkDecimal(const std::string& digits, const Field& field, Dialect diale
     return fail(Code::InvalidArgument, "{} has {}. Round the value.", field.name,
                 counted(field.scale, "decimal place"));
   if (shortest.ends_with('.')) shortest.pop_back();
-  if (dialect == Dialect::Sqlite && shortest != "-0" &&
+  if (!dialect.has_exact_decimals && shortest != "-0" &&
       formatDecimal(viewOf(numberFromText(digits)), Field::kNoScale) != shortest) {
     return fail(Code::InvalidArgument, "{} cannot hold so many digits exactly.", field.name);
   }
@@ -54,14 +54,14 @@ Status checkDecimal(const std::string& digits, const Field& field, Dialect diale
 
 // Bytes, or text that continues after a NUL, would pass a rule or a schema as one value and reach
 // the application as another.
-bool isPlainText(const Value& value, Dialect dialect) {
+bool isPlainText(const Value& value, const Dialect& dialect) {
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return value == Value();
-  return isUtf8(*text) && (dialect != Dialect::Sqlite || !contains(*text, '\0'));
+  return isUtf8(*text) && (!dialect.text_may_hold_nul || !contains(*text, '\0'));
 }
 
 Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_new,
-                            Dialect dialect) {
+                            const Dialect& dialect) {
   Cells cells;
   for (const auto& item : values.items()) {
     const Field* field = target.shown->field(item.key());
@@ -79,7 +79,7 @@ Result<Cells> valuesToStore(const Json& values, const Target& target, bool is_ne
                   field->name);
     // AUTOINCREMENT continues from the largest key ever used, and fails once that is the maximum.
     const auto* number = std::get_if<int64_t>(&cells[field->name]);
-    if (dialect == Dialect::Sqlite && target.table->key == Strings{field->name} &&
+    if (dialect.keys_can_run_out && target.table->key == Strings{field->name} &&
         number != nullptr && *number > INT64_MAX - int64_t{UINT32_MAX})
       return fail(Code::InvalidArgument, "That {} would use up the table's keys. Leave it out.",
                   field->name);
@@ -102,7 +102,7 @@ Status applyPins(const Filter& rule, const Error& refusal, bool is_new, WritePla
 
 }  // namespace
 
-Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect) {
+Result<Value> valueToStore(const Json& json, const Field& field, const Dialect& dialect) {
   if (json.is_null()) return Value();
   if (field.type == Type::Document)
     return Value(json == Json{{"$json", nullptr}} ? "null" : toJson(json));
@@ -118,7 +118,7 @@ Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect
       text->size() != std::string_view("2024-03-31").size())
     return fail(Code::InvalidArgument, "{} takes a date without a time, such as \"2024-03-31\".",
                 field.name);
-  if (field.type == Type::Blob && dialect != Dialect::Sqlite &&
+  if (field.type == Type::Blob && !dialect.has_flexible_types &&
       !std::holds_alternative<Blob>(value))
     return fail(Code::InvalidArgument, R"({} takes bytes, as {{"base64": "..."}}.)", field.name);
   if (field.type == Type::Decimal && text != nullptr)
@@ -148,14 +148,13 @@ std::optional<Target> WritePlanner::target(std::string_view entity) const {
 std::optional<Target> WritePlanner::parent(std::string_view entity) const {
   if (auto open = target(entity)) return open;
   const Surface& surface = publication_.surface();
-  const auto followed = surface.followed_rules.find(std::string(entity));
-  if (followed == surface.followed_rules.end()) return {};
-  const Json& rules = followed->second.at(followed->second.contains(view_.role) ? view_.role : "");
+  const Json* rules = surface.followedRules(std::string(entity), view_.role);
+  if (rules == nullptr) return {};
   const Entity& table = *surface.catalog.find(entity);
-  if (rules.empty() && !table.meetsRls()) return {};
+  if (rules->empty() && !table.meetsRls()) return {};
   std::vector<Filter> parts;
   bool keeps_tenant = !caller_.tenant.shares_source;
-  for (const Json& rule : rules) {
+  for (const Json& rule : *rules) {
     const Filter parsed =
         surface.parseRule(rule, table.name, view_.role).value_or(Filter::constant(false));
     keeps_tenant |= confinesToTenant(parsed);

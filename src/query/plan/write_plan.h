@@ -99,6 +99,9 @@ class WritePlanner {
   /// triggers may update or delete for them. Returns nothing if the rules give its rows no owners.
   std::optional<Target> ownRows(std::string_view entity, WriteOperation operation) const;
 
+  /// Returns the entities that the caller may read.
+  const Catalog& catalog() const { return view_.catalog; }
+
  private:
   Filter bound(const Json& rule, const Entity& table) const;
   Filter tenantRule(const Exposure& exposure, const Entity& table) const;
@@ -111,7 +114,7 @@ class WritePlanner {
 };
 
 /// Converts a value to its field's type. Refuses what the source would silently round or cut.
-Result<Value> valueToStore(const Json& json, const Field& field, Dialect dialect);
+Result<Value> valueToStore(const Json& json, const Field& field, const Dialect& dialect);
 
 /// Returns the error with a sentence added that says which of several records it is about.
 Failure inRecord(Error error, size_t index, size_t count);

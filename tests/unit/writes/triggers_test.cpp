@@ -123,6 +123,20 @@ TEST_F(Triggers, AreCheckedInTablesWithoutAKeyOrWithoutRowids) {
             "bo, no yes");
 }
 
+TEST_F(Triggers, AreCheckedInATableThatIsPublishedOnlyThroughAView) {
+  openBoards(
+      std::string(kSweep) + R"(CREATE VIEW my_card AS SELECT id, board_id, owner, body FROM card;
+      CREATE TRIGGER copy AFTER UPDATE ON board BEGIN UPDATE card SET body = NEW.title WHERE board_id = NEW.id; END;)",
+      Writes::Direct, R"({"card": null,
+      "my_card": {"operations": ["read"], "key": ["id"], "rows": {"read": {"owner": "{{user.id}}"}}}})");
+  EXPECT_EQ(update("board", 1, R"({"title": "New"})"), kReachesOthers);
+  EXPECT_EQ(remove("board", 1), kReachesOthers);
+  execute("UPDATE card SET board_id = 2 WHERE id = 2");
+  EXPECT_EQ(update("board", 1, R"({"title": "New"})"), "applied");
+  EXPECT_EQ(remove("board", 1), "applied");
+  EXPECT_EQ(cards(), "bo|theirs");
+}
+
 TEST_F(Triggers, AreCheckedWhenAChangeIsProposedAndAgainWhenItIsApproved) {
   openBoards(kSweep, Writes::Proposed);
   EXPECT_EQ(remove("board", 1), kReachesOthers);
