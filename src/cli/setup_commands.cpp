@@ -2,8 +2,7 @@
 
 #include "cli/deployment.h"
 #include "operations/backup/backup.h"
-#include "operations/doctor/address.h"
-#include "operations/doctor/deployment.h"
+#include "operations/doctor/doctor.h"
 #include "operations/init/init.h"
 
 namespace postern {

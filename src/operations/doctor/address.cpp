@@ -1,7 +1,6 @@
-#include "operations/doctor/address.h"
-
 #include "identity/federation/provider_api.h"
-#include "operations/doctor/metadata.h"
+#include "operations/doctor/doctor.h"
+#include "operations/doctor/sign_in.h"
 
 namespace postern {
 namespace {

@@ -1,9 +1,7 @@
-#include "operations/doctor/supabase.h"
-
 #include "identity/federation/hand_over.h"
 #include "identity/federation/supabase_api.h"
 #include "identity/oauth/redirects.h"
-#include "operations/doctor/metadata.h"
+#include "operations/doctor/sign_in.h"
 
 namespace postern {
 namespace {

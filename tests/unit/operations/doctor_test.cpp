@@ -1,8 +1,8 @@
+#include "operations/doctor/doctor.h"
+
 #include <cstdlib>
 
-#include "operations/doctor/address.h"
-#include "operations/doctor/deployment.h"
-#include "operations/doctor/metadata.h"
+#include "operations/doctor/sign_in.h"
 #include "operations/doctor/startup.h"
 #include "shop_deployment.h"
 

@@ -1,4 +1,4 @@
-#include "operations/doctor/deployment.h"
+#include "operations/doctor/doctor.h"
 
 #include <map>
 
