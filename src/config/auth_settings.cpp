@@ -19,7 +19,7 @@ void readRootsFile(const ConfigNode& node, const Path& folder, std::string& path
   }
 }
 
-// A value that is no secret, so that ${NAME} can be settled at publish.
+// Reads a required value that is no secret, so any ${NAME} in it is expanded at publish.
 std::string readRequired(const ConfigNode& parent, std::string_view key, std::string_view what) {
   std::string text;
   parent[key].read(text);
@@ -62,7 +62,7 @@ void readClaimName(const ConfigNode& node, std::string& name) {
   if (!node) return;
   node.read(name);
   if (name.empty()) node.complain(R"(Name a claim, such as "app_metadata.team".)");
-  // Anywhere in the name, since issuers put a namespace in front: https://app.example/user_metadata
+  // This looks anywhere in the name, since issuers put a namespace such as a URL in front.
   for (const std::string_view editable : {"user_metadata", "unsafe_metadata"}) {
     if (name.find(editable) != std::string::npos) {
       node.complain(fmt::format(

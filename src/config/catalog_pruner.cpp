@@ -34,7 +34,7 @@ class CatalogPruner {
       std::erase_if(entity.relations, [&](const Relation& relation) {
         return !relations_.contains(whole.relation(relation.name));
       });
-      // Only an entity without a key needs them, to page by.
+      // Unique indexes are needed only to page an entity that has no key.
       std::erase_if(entity.unique, [&](const Strings& names) {
         return !whole.key.empty() || !exposures.contains(whole.name) || !areKept(whole.name, names);
       });
@@ -81,7 +81,7 @@ class CatalogPruner {
       keep(owner.name, relation->local);
       keep(relation->target, relation->remote);
     };
-    (void)parseRule(rule, entity, source_, observer, noReadRules);  // Checked when it was read.
+    (void)parseRule(rule, entity, source_, observer, noReadRules);  // It is known to parse.
   }
 
   const Catalog& source_;

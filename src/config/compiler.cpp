@@ -27,7 +27,7 @@ void assignSlugs(std::map<std::string, Exposure>& exposures) {
   for (auto& [name, exposure] : exposures) {
     std::string& slug = exposure.slug;
     if (!slug.empty() && slug.size() <= kLongestSlug && uses[slug] == 1) continue;
-    // From the name, so that it does not move to another entity when a neighbour comes or goes.
+    // The suffix comes from the name alone, so it stays the same when other entities come or go.
     const std::string stem = slug.empty() ? "entity" : slug.substr(0, kLongestSlug - 7);
     std::string digest = name;
     do {
@@ -55,7 +55,8 @@ Strings toolNames(const Surface& surface) {
   return names;
 }
 
-// A mistake, unless only a default would have exposed something that is fairly left out.
+// Whether the source advises against an entity that the config would expose. That is a mistake, or
+// only a warning if a default would have exposed it and leaving it out is no surprise.
 bool isObstructed(const ConfigNode& node, const Entity& entity, const Exposure& exposure,
                   Strings& warnings) {
   if (entity.obstacle.empty() || (entity.bypasses_rls && exposure.bypass_rls)) return false;
@@ -72,7 +73,8 @@ bool isObstructed(const ConfigNode& node, const Entity& entity, const Exposure& 
   return true;
 }
 
-// A class that forbids exposure is a decision, and so are roles that no default adds to.
+// An entity counts as decided if it has operations of its own, a class that forbids exposure, or
+// roles to which no default adds.
 Inventory::Item inventoryItem(const ConfigNode& node, const Entity& entity,
                               const Exposure& exposure, bool is_held) {
   Inventory::Item item{entity.fieldNames(), node ? fieldsNamedIn(node.json()) : Strings()};
@@ -83,14 +85,15 @@ Inventory::Item inventoryItem(const ConfigNode& node, const Entity& entity,
   return item;
 }
 
-// No default opens a view that gets round other entities' rules, nor a view of such a view.
+// Closes each view that only a default opens and that could bypass other entities' rules. Closing
+// one may close a view over it.
 void withholdUndecidedViews(const ConfigNode& listed, const Catalog& source, Draft& draft) {
   auto& exposures = draft.surface.exposures;
   const auto must_wait = [&](const auto& entry) {
     const Entity& entity = *source.find(entry.first);
     return entity.is_view && !listed[entry.first]["operations"] &&
            !entry.second.everyone.operations.empty() &&
-           getsRoundRules(entity, draft.surface, source);
+           mayBypassRules(entity, draft.surface, source);
   };
   while (true) {
     const auto view = std::find_if(exposures.begin(), exposures.end(), must_wait);
@@ -106,7 +109,7 @@ void withholdUndecidedViews(const ConfigNode& listed, const Catalog& source, Dra
   }
 }
 
-// A surface holds nothing of what a role cannot use.
+// Clears the policies of roles that have no operation, which a surface does not hold.
 Exposure withoutClosedPolicies(Exposure exposure) {
   const auto clear = [](Policy& policy) {
     if (policy.operations.empty()) policy = {};

@@ -114,7 +114,7 @@ void readPostgresOptions(const ConfigNode& node, Config& config) {
   if (config.file.root.contains("base44")) config.schema_choice.role = kLoginRole;
   node["schemas"].read(config.schema_choice.schemas);
   node["pool"].read(config.settings.postgres.pool, 1, 1000);
-  bool has_no_effect = false;  // Released configs have the key.
+  bool has_no_effect = false;  // Released configs may have this key.
   node["direct"].read(has_no_effect);
   node["fresh_connections"].read(config.settings.postgres.fresh_connections);
 }

@@ -46,7 +46,7 @@ void ConfigNode::allowKeys(const Strings& keys) const {
   for (const ConfigNode& node : members()) {
     if (contains(keys, node.key())) continue;
     const std::string best = nearest(node.key(), keys);
-    // A misspelling seldom starts with another letter, so then the nearest is little help.
+    // If the nearest key starts with another letter it is a poor guess, so all are listed.
     const bool is_far = !best.starts_with(lowerAscii(node.key().substr(0, 1)));
     node.complain(fmt::format("Unknown key {}. The nearest valid key is {}.{}",
                               inQuotes(node.key()), inQuotes(best),

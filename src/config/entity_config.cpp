@@ -16,7 +16,7 @@ bool checkField(const ConfigNode& node, const Entity& entity, std::string_view n
   return entity.field(name) != nullptr;
 }
 
-// What "fields" names, with "*" if it is there. Absent "fields" shows everything.
+// Reads the access of each field that "fields" names, and of "*". Absent "fields" shows everything.
 FieldSettings readFieldSettings(const ConfigNode& node, const Entity& entity, bool is_of_role) {
   if (!node) return {{"*", Visibility::Show}};
   FieldSettings settings;
@@ -42,7 +42,7 @@ Visibility visibilityIn(const FieldSettings& settings, const std::string& name) 
   return found == settings.end() ? Visibility::Hide : found->second;
 }
 
-// A "*" never reveals more of a field than `ceiling` does.
+// Returns the fields that are not hidden. A "*" never reveals more of a field than `ceiling` does.
 FieldSettings resolveFields(const FieldSettings& settings, const FieldSettings& ceiling,
                             const Entity& entity) {
   FieldSettings resolved;
@@ -55,7 +55,7 @@ FieldSettings resolveFields(const FieldSettings& settings, const FieldSettings& 
   return resolved;
 }
 
-// Its form alone. What it follows is checked once every entity has been read.
+// Checks a rule's form. The rules that it follows are checked once every entity has been read.
 bool checkRule(const ConfigNode& node, const Entity& entity, const Catalog& catalog) {
   const auto rule = parseRule(node.json(), entity, catalog, {}, noReadRules);
   if (!rule) node.complain(rule.error().message, rule.error().detail);
@@ -122,7 +122,7 @@ Strings permittedOperations(std::string_view data_class) {
   return data_class == "pii" || data_class == "financial" ? Strings{"read"} : Strings{};
 }
 
-// What the class forbids is a mistake where it is written, and is dropped from a default.
+// An operation that the class forbids is a mistake if it is written, and is dropped from a default.
 void readAllowedOperations(const ConfigNode& node, const Entity& entity,
                            std::string_view data_class, Strings& operations) {
   if (node) operations = readOperations(node);
@@ -135,7 +135,7 @@ void readAllowedOperations(const ConfigNode& node, const Entity& entity,
   }
 }
 
-// As with a class: a mistake where it is written, and dropped from a default.
+// A write that cannot work is a mistake if it is written, and is dropped from a default.
 void dropImpossibleWrites(const ConfigNode& node, const Entity& entity, Policy& policy) {
   const bool is_taken =
       std::all_of(policy.operations.begin(), policy.operations.end(), [&](const auto& one) {
@@ -182,7 +182,7 @@ Strings readSummedFields(const ConfigNode& node, const Catalog& catalog) {
   return fields;
 }
 
-// A field's own rule for writing is the config's way to allow more.
+// Fills in Policy::tied_fields. A field that has a write rule of its own is never tied.
 void findTiedFields(const std::vector<ConfigNode>& field_nodes, const Entity& entity,
                     const Catalog& catalog, const Json& tenant, Policy& policy) {
   policy.tied_fields.clear();

@@ -6,13 +6,13 @@
 namespace postern {
 namespace {
 
-// Whether the same people get in. If not, a publish ends every token and page session.
+// Whether sign-in admits the same people. If not, a publish ends every token and page session.
 bool hasSameSignIn(const Settings& before, const Settings& after) {
-  const auto essence = [](const IdentityProvider& provider) {
+  const auto identity = [](const IdentityProvider& provider) {
     return std::tuple(provider.kind, provider.issuer, provider.match_by_id,
                       provider.takesAccessKeys(), provider.claims.id, provider.claims.tenant);
   };
-  return essence(before.auth.provider) == essence(after.auth.provider);
+  return identity(before.auth.provider) == identity(after.auth.provider);
 }
 
 }  // namespace
@@ -114,7 +114,7 @@ Result<PublicationPtr> publishDraft(Transaction& writing, const Draft& draft, Ti
         {number, epoch, now, toJson(encodeSettings(draft.settings)),
          toJson(encodeSurface(draft.surface)), by.author, by.reason, by.approver, by.request,
          by.restores, edition, inventory}));
-    // Read back, so that what cannot be served is never committed.
+    // The publication is read back, so that one that cannot be served is never committed.
     ASSIGN_OR_RETURN(live, livePublication(writing));
   }
   RETURN_IF_ERROR(appendAudit(writing, {.event = by.restores == 0 ? "publish" : "rollback",

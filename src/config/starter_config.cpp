@@ -35,7 +35,7 @@ constexpr std::string_view kStarterHead =
   "entities": {{
 )";
 
-// Names as JSON strings, so that no line break in one can end the comment.
+// Lists names in a comment. They are JSON strings, so that no line break in one can end it.
 std::string commentListing(const Strings& names) {
   constexpr size_t kWidth = 100;
   std::string text;
@@ -69,7 +69,7 @@ class StarterWriter {
       all_open.exposures[entry.first].everyone.operations = {"read"};
     for (const Omission& omission : findOmissions(catalog, all_open.exposures, all_open))
       omissions_[omission.entity] = omission;
-    // Those rules make others necessary. Where policies govern already, every row may pass.
+    // Adding those rules may make more necessary. Under row-level security, `true` is enough.
     for (const auto& [name, omission] : omissions_) {
       if (canFollowParent(*catalog.find(name))) rules_[name] = {{"$via", omission.relation->name}};
     }
@@ -91,11 +91,11 @@ class StarterWriter {
           "have one.\n";
     if (entity.is_view && entity.key.empty())
       text += "      // It has no key. To page through it, add \"key\": [\"FIELD\"].\n";
-    std::string objection = reasonToStartClosed(entity);
+    std::string reason_closed = reasonToStartClosed(entity);
     // A name may hold a line break, which would end the comment.
     std::replace_if(
-        objection.begin(), objection.end(), [](unsigned char c) { return c < ' '; }, ' ');
-    if (!objection.empty()) text += "      // Closed: " + objection + "\n";
+        reason_closed.begin(), reason_closed.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    if (!reason_closed.empty()) text += "      // Closed: " + reason_closed + "\n";
 
     if (rules_.contains(entity.name)) {
       const Json& rule = rules_.at(entity.name);
@@ -111,7 +111,7 @@ class StarterWriter {
       const Visibility own = guessFor({entity.name, field.name});
       const Visibility inherited = inheritedBy(entity, field);
       if (std::min(own, inherited) == Visibility::Hide) ++hidden;
-      // Naming a field would part it from the columns that it is made from.
+      // A field that is named no longer follows the columns that it is made from.
       if (own >= inherited) continue;
       has_json |= own == Visibility::Hide && looksLikeDocument(field);
       fields.push_back(toJson(field.name) +
@@ -119,7 +119,7 @@ class StarterWriter {
     }
     if (has_json)
       text += "      // JSON can hold anything, so it is hidden until you have looked inside.\n";
-    const bool is_open = expose_reads && objection.empty() && hidden < entity.fields.size();
+    const bool is_open = expose_reads && reason_closed.empty() && hidden < entity.fields.size();
     return text + fmt::format("      \"operations\": {},\n      \"fields\": {{ {} }}\n    }}",
                               is_open ? R"(["read"])" : "[]", join(fields, ", "));
   }
@@ -133,7 +133,7 @@ class StarterWriter {
                : Visibility::Show;
   }
 
-  // A foreign key holds what the key that it points to holds, whatever its own name.
+  // Guesses a field's visibility. A foreign key is judged by the key that it points to.
   Visibility guess(const Entity& entity, const Field& field, size_t depth = 0) const {
     for (const Relation& relation : entity.relations) {
       const auto place = std::find(relation.local.begin(), relation.local.end(), field.name);
@@ -153,7 +153,7 @@ class StarterWriter {
     return found == guesses_.end() ? Visibility::Show : found->second;
   }
 
-  // What publish will make of a field that is not named, for the columns that it is made from.
+  // Returns the visibility that a field gets from its source columns if the config omits it.
   Visibility inheritedBy(const Entity& entity, const Field& field) const {
     return ceilingOf(entity, field, catalog_,
                      [&](const ColumnName& column) {
@@ -182,7 +182,7 @@ class StarterWriter {
            std::any_of(view.fields.begin(), view.fields.end(), is_withheld);
   }
 
-  // Whether a chain of `$via` leads from it to a table that row-level security governs.
+  // Whether a chain of `$via` leads from the entity to a table under row-level security.
   bool canFollowParent(const Entity& entity) const {
     const auto omission = omissions_.find(entity.name);
     if (omission == omissions_.end() || omission->second.relation == nullptr) return false;
@@ -190,7 +190,7 @@ class StarterWriter {
     return parent.obstacle.empty() && (parent.meetsRls() || canFollowParent(parent));
   }
 
-  // Empty if nothing speaks against opening it.
+  // Returns why the entity should start closed, or nothing.
   std::string reasonToStartClosed(const Entity& entity) const {
     if (!entity.obstacle.empty()) return entity.obstacle;
     if (const std::string_view reason = reasonToDecideByName(entity); !reason.empty())
@@ -205,8 +205,9 @@ class StarterWriter {
   const Catalog& catalog_;
   const bool hides_json_;
   std::map<ColumnName, Visibility> guesses_;
-  std::map<std::string, Json> rules_;          // By entity.
-  std::map<std::string, Omission> omissions_;  // By entity, under row-level security alone.
+  std::map<std::string, Json> rules_;  // By entity.
+  // The entities that need a rule because a parent is under row-level security.
+  std::map<std::string, Omission> omissions_;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ bool readsEveryRowByDefault(const Exposure& exposure) {
 }
 
 // Whether the surface keeps this column, or any row of its entity, from some role.
-bool holdsBack(const Surface& surface, const ColumnName& column) {
+bool restricts(const Surface& surface, const ColumnName& column) {
   const auto found = surface.exposures.find(column.entity);
   if (found == surface.exposures.end() || found->second.tenant.is_object()) return true;
   const auto policies = found->second.policies();
@@ -27,10 +27,10 @@ bool holdsBack(const Surface& surface, const ColumnName& column) {
 
 }  // namespace
 
-bool getsRoundRules(const Entity& view, const Surface& surface, const Catalog& source) {
+bool mayBypassRules(const Entity& view, const Surface& surface, const Catalog& source) {
   const std::set<ColumnName> columns = possibleColumns(view.inputs.rows, source);
   return std::any_of(columns.begin(), columns.end(),
-                     [&](const ColumnName& column) { return holdsBack(surface, column); });
+                     [&](const ColumnName& column) { return restricts(surface, column); });
 }
 
 Strings adviseOn(const Surface& surface, const Catalog& source) {

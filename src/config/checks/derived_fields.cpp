@@ -58,7 +58,8 @@ class FieldLimiter {
     return names(node) || names(node["roles"][role]);
   }
 
-  // Nobody has judged the columns of a closed or unlisted table, so their names do.
+  // Returns how a role sees a source column. Nobody has judged the columns of a closed or unlisted
+  // table, so those are judged by name.
   Visibility visibilityOf(const ColumnName& column, const std::string& role) const {
     const Entity* entity = source_.find(column.entity);
     const Field* field = entity != nullptr ? entity->field(column.field) : nullptr;
@@ -106,8 +107,8 @@ FieldCeiling ceilingOf(const Entity& entity, const Field& field, const Catalog& 
   for (const ColumnName& column : possibleColumns(lineage, source)) {
     if (column.field.empty() || column == ColumnName{entity.name, field.name}) continue;
     Visibility visibility = visibility_of(column);
-    // A mask keeps whether a value is null, and the ends of what its name calls an address. It
-    // would tell more of a computed value, or of a copy that has such a name newly.
+    // A mask shows whether a value is null, and part of it if the field is named like an e-mail
+    // address. That would reveal more of a computed value, or of a copy that gains such a name.
     if (visibility == Visibility::Mask &&
         (!lineage.is_copy || (looksLikeEmail(field) && !looksLikeEmail({column.field}))))
       visibility = Visibility::Hide;

@@ -7,15 +7,15 @@
 namespace postern {
 namespace {
 
-// An entity whose rows this one's belong to, or are made from.
-struct Parent {
+// A link to a parent: an entity to whose rows another's belong, or from which they are made.
+struct ParentLink {
   const Entity* entity;
   const Relation* relation;  // Null if no relation leads there.
   bool is_input;             // Its rows or values show through, as in a view.
 };
 
-// The config declares a relation on either side, and only the keys show which is the parent. Where
-// it joins two keys, each counts as the other's parent.
+// Whether `target` is the parent. The config may declare a relation on either side, and only the
+// keys show which that is. Where it joins two keys, each counts as the other's parent.
 bool pointsOut(const Entity& entity, const Relation& relation, const Entity& target) {
   return relation.origin == Relation::Origin::OwnKey ||
          (!relation.many && (relation.local != entity.key || relation.remote == target.key));
@@ -30,7 +30,7 @@ class ParentGraph {
  public:
   ParentGraph(const Catalog& source, const Declarations& declared) : declared_(declared) {
     for (const auto& [name, entity] : source.entities) {
-      std::vector<Parent>& own = parents_[name];
+      std::vector<ParentLink>& own = parents_[name];
       for (const Relation& relation : entity.relations) {
         const Entity* target = source.find(relation.target);
         if (relation.origin == Relation::Origin::TargetKey || target == nullptr) continue;
@@ -48,15 +48,17 @@ class ParentGraph {
   }
 
   struct Route {
-    Parent first;
+    ParentLink first;
     const Entity* ruled;
   };
 
-  // The nearest entity whose rule `start` would pass by. `is_end` says where not to go on.
+  // Finds the nearest ancestor whose rule `start` would bypass. The search stops where `is_end`
+  // holds.
   std::optional<Route> routeToRule(const Entity& start, const std::string& role,
                                    const std::function<bool(const Entity&)>& is_end) const {
     std::deque<Route> waiting;
-    for (const Parent& parent : parents_.at(start.name)) waiting.push_back({parent, parent.entity});
+    for (const ParentLink& parent : parents_.at(start.name))
+      waiting.push_back({parent, parent.entity});
     std::set<const Entity*> seen{&start};
     for (; !waiting.empty(); waiting.pop_front()) {
       const Route route = waiting.front();
@@ -64,13 +66,13 @@ class ParentGraph {
       if (!seen.insert(&entity).second) continue;
       if (guards(entity, start, role)) return route;
       if (exposureOf(entity).policyFor(role).rows.contains("read") || is_end(entity)) continue;
-      for (const Parent& parent : parents_.at(entity.name))
+      for (const ParentLink& parent : parents_.at(entity.name))
         waiting.push_back({route.first, parent.entity});
     }
     return {};
   }
 
-  // Whether `entity` keeps rows from the role in a way that nothing in `child` answers.
+  // Whether `entity` keeps rows from the role, and `child` has no safeguard to match.
   bool guards(const Entity& entity, const Entity& child, const std::string& role) const {
     const Exposure& own = exposureOf(child);
     const bool lacks_rls =
@@ -94,11 +96,12 @@ class ParentGraph {
 
  private:
   const Declarations& declared_;
-  std::map<std::string, std::vector<Parent>> parents_;
+  std::map<std::string, std::vector<ParentLink>> parents_;
 };
 
-// A summary closes by itself to a role that may not read all that it is made from.
-bool closesItself(const Exposure& exposure, const std::string& role, const Declarations& declared) {
+// Whether the entity is a summary that is closed to the role, which may not read all that it sums.
+bool isClosedSummary(const Exposure& exposure, const std::string& role,
+                     const Declarations& declared) {
   return std::any_of(exposure.summarizes.begin(), exposure.summarizes.end(),
                      [&](const auto& entry) {
                        return !declared.contains(entry.first) ||
@@ -108,7 +111,7 @@ bool closesItself(const Exposure& exposure, const std::string& role, const Decla
 
 std::string omissionMessage(const Entity& entity, const std::string& role, bool is_for_all,
                             const ParentGraph::Route& route) {
-  const Parent& first = route.first;
+  const ParentLink& first = route.first;
   const bool is_direct = first.entity == route.ruled;
   const std::string_view link = !first.is_input                  ? "points to"
                                 : !entity.is_view                ? "shares its rows with"
@@ -135,17 +138,18 @@ std::vector<Omission> findOmissions(const Catalog& source, const Declarations& d
   const ParentGraph graph(source, declared);
   std::map<std::string, Omission> found;
   for (const std::string& role : rolesIn(declared)) {
-    // The search ends at an open entity that has been found sound, as one that is "common" may be.
+    // The search stops at an open entity that needs no rule itself, such as a "common" one.
     std::set<std::string> sound;
     for (const auto& [name, exposure] : surface.exposures) {
       const Entity& entity = *source.find(name);
-      if (exposure.policyFor(role).reads() && !closesItself(exposure, role, declared) &&
+      if (exposure.policyFor(role).reads() && !isClosedSummary(exposure, role, declared) &&
           !graph.routeToRule(entity, role, [](const Entity&) { return false; }))
         sound.insert(name);
     }
     for (const auto& [name, exposure] : surface.exposures) {
       const Policy& policy = exposure.policyFor(role);
-      if (!policy.reads() || policy.rows.contains("read") || closesItself(exposure, role, declared))
+      if (!policy.reads() || policy.rows.contains("read") ||
+          isClosedSummary(exposure, role, declared))
         continue;
       const Entity& entity = *source.find(name);
       const auto route = graph.routeToRule(

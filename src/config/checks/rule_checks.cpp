@@ -5,7 +5,7 @@
 namespace postern {
 namespace {
 
-// A test that may miss what it looks for shuts rows out. Negated, it would let them in.
+// Refuses the negation of a test that can miss what it looks for, since a miss would admit the row.
 Status checkNegations(const Filter& rule, bool is_negated) {
   if (is_negated && rule.kind == Filter::Kind::Related && rule.target->meetsRls()) {
     return fail(
@@ -85,7 +85,8 @@ class RuleChecker {
         parent.name, has_some_rule ? " for " + roleInWords(role) : "");
   }
 
-  // {"orders": true} reads as "may read the order", and would admit every row that has one.
+  // Refuses {"orders": true}, which looks like "may read the order" but admits any row that has
+  // one.
   Status checkBareRelations(const Filter& rule, const std::string& role) const {
     if (rule.kind == Filter::Kind::Not) return {};
     if (rule.kind == Filter::Kind::Related && !rule.is_via && rule.op != Filter::Op::Exists &&

@@ -5,7 +5,7 @@
 namespace postern {
 namespace {
 
-// The roles that a rule tests for, and the user's values that may stand for an account.
+// Collects the roles that a rule tests for, and the user's values that may stand for an account.
 void noteRolesAndPaths(const Filter& rule, bool is_among_members, std::set<std::string>& roles,
                        std::set<std::string>& paths) {
   for (const Value& value : rule.values) {
@@ -20,15 +20,16 @@ void noteRolesAndPaths(const Filter& rule, bool is_among_members, std::set<std::
                       roles, paths);
 }
 
-// The rule with each `$user` test settled: by `role`, or else so that it helps or hinders a row.
-Filter settledFor(Filter rule, const std::string& role, bool helps) {
+// Replaces each `$user` test with a constant. A test of the role is decided by `role`. Any other is
+// decided in a row's favour if `helps`, and otherwise against it.
+Filter withUserTestsDecided(Filter rule, const std::string& role, bool helps) {
   if (rule.kind == Filter::Kind::User) {
     const bool is_of_role =
         rule.subject == "role" && rule.op == Filter::Op::In && rule.user_values.empty();
     return Filter::constant(is_of_role ? contains(rule.values, Value(role)) : helps);
   }
   for (Filter& child : rule.children)
-    child = settledFor(std::move(child), role, helps != (rule.kind == Filter::Kind::Not));
+    child = withUserTestsDecided(std::move(child), role, helps != (rule.kind == Filter::Kind::Not));
   if (rule.kind == Filter::Kind::Not) return Filter::negation(std::move(rule.children[0]));
   if (rule.kind == Filter::Kind::All) return Filter::all(std::move(rule.children));
   return rule.kind == Filter::Kind::Any ? Filter::any(std::move(rule.children)) : rule;
@@ -39,7 +40,7 @@ Filter settledFor(Filter rule, const std::string& role, bool helps) {
 std::vector<WideRole> findWideRoles(const Surface& surface) {
   std::vector<WideRole> found;
   for (const auto& entry : surface.exposures) {
-    // There the tenant is the account, and its rule holds for every role.
+    // With a tenant rule, the tenant is the account, and that rule holds for every role.
     if (entry.second.tenant.is_object()) continue;
     const auto rule_for = [&](const std::string& role) {
       const Policy& policy = entry.second.policyFor(role);
@@ -54,12 +55,12 @@ std::vector<WideRole> findWideRoles(const Surface& surface) {
     for (const std::string& path : paths) {
       const bool holds_for_some =
           std::any_of(roles.begin(), roles.end(), [&](const std::string& role) {
-            const Filter rule = settledFor(rule_for(role), role, false);
+            const Filter rule = withUserTestsDecided(rule_for(role), role, false);
             return !rule.isConstant(false) && confinesTo(rule, path);
           });
       for (const std::string& role : roles) {
-        // A role that keeps to the person's own rows has left no account.
-        const Filter rule = settledFor(rule_for(role), role, true);
+        // A role that reads only the person's own rows stays within their account.
+        const Filter rule = withUserTestsDecided(rule_for(role), role, true);
         if (holds_for_some && !confinesTo(rule, path) && !confinesTo(rule, "id") &&
             !confinesTo(rule, "email"))
           found.push_back({entry.first, role, path});

@@ -9,13 +9,14 @@
 namespace postern {
 namespace {
 
-Facts generalFacts(const Surface& surface) {
-  Facts facts{{"source", withoutPassword(surface.source)},
-              {"database role", surface.catalog.role},
-              {"description", toJson(surface.description)},
-              {"scope_prefix", surface.scope_prefix},
-              {"generated_tools", toJson(surface.generated_tools)},
-              {"tool_style", surface.tool_style == ToolStyle::Compact ? "compact" : "per_entity"}};
+DiffFacts generalFacts(const Surface& surface) {
+  DiffFacts facts{
+      {"source", withoutPassword(surface.source)},
+      {"database role", surface.catalog.role},
+      {"description", toJson(surface.description)},
+      {"scope_prefix", surface.scope_prefix},
+      {"generated_tools", toJson(surface.generated_tools)},
+      {"tool_style", surface.tool_style == ToolStyle::Compact ? "compact" : "per_entity"}};
   for (const auto& [name, corpus] : surface.corpora)
     facts["corpus " + name] = withoutPassword(corpus.source);
   facts.merge(airtableFacts(surface.airtable));
@@ -24,9 +25,9 @@ Facts generalFacts(const Surface& surface) {
 
 std::string rolesFact(const Strings& roles) { return roles.empty() ? "everyone" : toJson(roles); }
 
-Facts factsOfTool(const NamedTool& tool, bool is_new) { return toolFacts(tool, is_new); }
+DiffFacts factsOfTool(const NamedTool& tool, bool is_new) { return toolFacts(tool, is_new); }
 
-Facts factsOfTool(const AppFunction& function, bool /*is_new*/) {
+DiffFacts factsOfTool(const AppFunction& function, bool /*is_new*/) {
   return {{"words", toJson(Strings{function.title, function.description})},
           {"input", toJson(function.input_schema)},
           {"handler", function.handler},
@@ -37,7 +38,7 @@ Facts factsOfTool(const AppFunction& function, bool /*is_new*/) {
           {"roles", rolesFact(function.roles)}};
 }
 
-Facts factsOfTool(const Agent& agent, bool /*is_new*/) {
+DiffFacts factsOfTool(const Agent& agent, bool /*is_new*/) {
   return {{"description", toJson(agent.description)},
           {"file", agent.file},
           {"handler", agent.handler},
@@ -61,7 +62,7 @@ auto findByName(const std::vector<Tool>& tools, const std::string& name) {
                       [&](const Tool& tool) { return tool.name == name; });
 }
 
-// One that goes is only named, among the tools.
+// Adds lines for new and changed tools. A removed one appears only in the list of tools.
 template <typename Tool>
 void compareTools(const std::string& label, const std::vector<Tool>& before,
                   const std::vector<Tool>& after, Differences& changes) {
@@ -70,12 +71,12 @@ void compareTools(const std::string& label, const std::vector<Tool>& before,
     const bool is_new = was == before.end();
     const size_t first = changes.size();
     compareFacts(
-        label + " " + is.name, "tool", is_new ? Facts() : factsOfTool(*was, false),
+        label + " " + is.name, "tool", is_new ? DiffFacts() : factsOfTool(*was, false),
         factsOfTool(is, is_new),
         [&](const Difference& change) { return !is_new && toolNarrows(*was, is, change.subject); },
         changes);
     for (Difference& change : std::span(changes).subspan(first))
-      keepDifference(change.before, change.after);
+      trimToDifference(change.before, change.after);
   }
 }
 
@@ -86,15 +87,15 @@ std::string missingFrom(const Strings& others, Strings names) {
 }
 
 template <typename Tool>
-void keepUnjudged(std::vector<Tool>& tools, const std::vector<Tool>& others) {
+void keepSharedTools(std::vector<Tool>& tools, const std::vector<Tool>& others) {
   std::erase_if(tools,
                 [&](const Tool& tool) { return findByName(others, tool.name) == others.end(); });
   for (Tool& tool : tools) tool.roles.clear();
 }
 
-// The surface without whatever some line may call narrowing. All the rest must stand still, so a
-// member that the diff does not know of is never passed over.
-Surface unjudgedPart(Surface surface, const Surface& other) {
+// Returns the surface without the parts that some line can prove narrowing. The rest must be equal
+// on both sides, so a change to a member that the diff does not know is never missed.
+Surface partWithoutProofs(Surface surface, const Surface& other) {
   surface.tools.clear();
   surface.followed_rules.clear();
   surface.generated_tools = false;
@@ -125,9 +126,9 @@ Surface unjudgedPart(Surface surface, const Surface& other) {
     });
     if (!surface.exposures.contains(name)) entity.key.clear();
   }
-  keepUnjudged(surface.named_tools, other.named_tools);
-  keepUnjudged(surface.functions, other.functions);
-  keepUnjudged(surface.agents, other.agents);
+  keepSharedTools(surface.named_tools, other.named_tools);
+  keepSharedTools(surface.functions, other.functions);
+  keepSharedTools(surface.agents, other.agents);
   for (NamedTool& tool : surface.named_tools) tool.withheld_from.clear();
   for (AppFunction& function : surface.functions) function.approval = false;
   return surface;
@@ -140,7 +141,7 @@ bool allNarrow(const Differences& changes) {
 
 Differences compareSurfaces(const Surface& before, const Surface& after) {
   Differences changes;
-  const Judge general = [](const Difference& change) {
+  const NarrowingTest general = [](const Difference& change) {
     return change.subject == "generated_tools"
                ? change.after == "false"
                : change.subject.starts_with("corpus ") && change.after.empty();
@@ -163,15 +164,15 @@ Differences compareSurfaces(const Surface& before, const Surface& after) {
   compareTools("function", before.functions, after.functions, changes);
   compareTools("agent", before.agents, after.agents, changes);
   if (before != after && allNarrow(changes) &&
-      (changes.empty() || unjudgedPart(before, after) != unjudgedPart(after, before)))
+      (changes.empty() || partWithoutProofs(before, after) != partWithoutProofs(after, before)))
     changes.push_back({"", "schema", "as published", "changed in detail", false, "schema"});
   return changes;
 }
 
-// An entity that closes has its class among its other lines.
+// Compares the classes of closed entities. One that was open has its class among its own lines.
 void compareClosedClasses(const Settings& before, const Surface& was_live, const Draft& draft,
                           Differences& changes) {
-  std::map<std::string, std::pair<Facts, Facts>> paired;
+  std::map<std::string, std::pair<DiffFacts, DiffFacts>> paired;
   for (const auto& [name, label] : before.governance.closed_classes)
     paired[name].first["class while closed"] = label;
   for (const auto& [name, label] : draft.settings.governance.closed_classes)
@@ -186,8 +187,8 @@ void compareClosedClasses(const Settings& before, const Surface& was_live, const
 
 }  // namespace
 
-void compareFacts(const std::string& entity, std::string_view kind, const Facts& before,
-                  const Facts& after, const Judge& judge, Differences& changes) {
+void compareFacts(const std::string& entity, std::string_view kind, const DiffFacts& before,
+                  const DiffFacts& after, const NarrowingTest& narrows, Differences& changes) {
   std::map<std::string, Difference> paired;
   for (const auto& [subject, statement] : before) paired[subject].before = statement;
   for (const auto& [subject, statement] : after) paired[subject].after = statement;
@@ -196,7 +197,7 @@ void compareFacts(const std::string& entity, std::string_view kind, const Facts&
     change.entity = entity;
     change.subject = subject;
     change.kind = kind;
-    change.narrows = judge(change);
+    change.narrows = narrows(change);
     changes.push_back(std::move(change));
   }
 }

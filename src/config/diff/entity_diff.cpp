@@ -15,8 +15,9 @@ std::string fieldRuleSubject(const std::string& operation, const std::string& fi
   return fmt::format("{}{} {} in", kRuleSubject, operation, field);
 }
 
-Facts policyFacts(const Policy& policy) {
-  Facts facts{{"operations", policy.operations.empty() ? "none" : join(policy.operations, ", ")}};
+DiffFacts policyFacts(const Policy& policy) {
+  DiffFacts facts{
+      {"operations", policy.operations.empty() ? "none" : join(policy.operations, ", ")}};
   for (const auto& [field, visibility] : policy.fields)
     facts[std::string(kFieldSubject) + field] = visibility == Visibility::Show ? "show" : "mask";
   for (const auto& [operation, rule] : policy.rows)
@@ -30,8 +31,8 @@ Facts policyFacts(const Policy& policy) {
   return facts;
 }
 
-Facts exposureFacts(const Exposure& exposure) {
-  Facts facts;
+DiffFacts exposureFacts(const Exposure& exposure) {
+  DiffFacts facts;
   if (!exposure.data_class.empty()) facts["class"] = exposure.data_class;
   if (!exposure.tenant.is_null()) facts["tenant"] = toJson(exposure.tenant);
   for (size_t i = 0; i < exposure.checks.size(); ++i) {
@@ -61,11 +62,12 @@ Facts exposureFacts(const Exposure& exposure) {
   return facts;
 }
 
-Facts schemaFacts(const Entity& entity) {
-  Facts facts{{"kind", entity.is_view          ? "view"
-                       : entity.row_id.empty() ? "table without row numbers"
-                                               : "table"},
-              {"key", join(entity.key, ", ") + (entity.key_is_certain ? "" : " (not enforced)")}};
+DiffFacts schemaFacts(const Entity& entity) {
+  DiffFacts facts{
+      {"kind", entity.is_view          ? "view"
+               : entity.row_id.empty() ? "table without row numbers"
+                                       : "table"},
+      {"key", join(entity.key, ", ") + (entity.key_is_certain ? "" : " (not enforced)")}};
   for (const Safeguard& safeguard : entity.safeguards)
     facts["row-level security of " + safeguard.name] =
         safeguard.state + (safeguard.inputs.empty() ? "" : ", " + safeguard.inputs);
@@ -100,7 +102,8 @@ struct EntitySide {
         is_exposed(surface.exposures.contains(name)),
         exposure(is_exposed ? surface.exposures.at(name) : Exposure()) {}
 
-  // Null admits every row. The rules that `$via` follows have lines of their own.
+  // Parses a rule, in which null admits every row. Rules that `$via` follows are compared
+  // separately.
   Result<Filter> parsed(const Json& rule) const {
     return rule.is_null() ? Result<Filter>(Filter::constant(true))
                           : parseRule(rule, *entity, catalog, {}, noReadRules);
@@ -112,11 +115,11 @@ struct EntitySide {
                        [&](const auto& one) { return one.second->fields.contains(field); });
   }
 
-  // A role says so where it lacks a field or a rule that everyone else has.
-  Facts factsOf(const std::string& role) const {
+  // Describes a role's policy. It lists a field or rule that everyone else has and the role lacks.
+  DiffFacts factsOf(const std::string& role) const {
     if (!is_exposed) return {};
     const Policy& policy = exposure.policyFor(role);
-    Facts facts = policyFacts(policy);
+    DiffFacts facts = policyFacts(policy);
     if (policy.operations.empty()) return facts;
     for (const auto& fact : policyFacts(exposure.everyone)) {
       if (!fact.first.starts_with(kTiedSubject))
@@ -125,8 +128,9 @@ struct EntitySide {
     return facts;
   }
 
-  // A whole entity that comes or goes gets one line for its fields, and none for idle rules.
-  Facts summarized(Facts facts) const {
+  // Shortens the lines of an entity that is added or removed: one for its fields, and none for the
+  // rules of operations that it lacks.
+  DiffFacts summarized(DiffFacts facts) const {
     if (!is_exposed) return facts;
     Strings fields;
     for (const Field& field : entity->fields) {
@@ -141,7 +145,7 @@ struct EntitySide {
         facts.erase(std::string(kRuleSubject) + operation);
     }
     std::erase_if(facts, [](const auto& fact) {
-      // Most say only that Postern sets the field.
+      // Most of these only say that Postern sets the field.
       return fact.first.starts_with("input to ") ||
              (fact.first.ends_with(" in") && fact.second == "false" &&
               !fact.first.starts_with("rows to read"));
@@ -163,7 +167,7 @@ bool negatesVia(const Filter& rule, bool is_negated) {
          });
 }
 
-// Whether a parent's narrower rule could admit more of something else.
+// Whether some rule negates a `$via`. Narrowing a parent's rule could then admit more rows.
 bool negatesVia(const Surface& surface) {
   bool found = false;
   for (const std::string& role : surface.rolesOfRules()) {
@@ -201,8 +205,8 @@ class EntityDiff {
   Differences policyChanges(const std::string& role) const {
     const bool comes = was_.exposure.policyFor(role).operations.empty();
     const bool goes = is_.exposure.policyFor(role).operations.empty();
-    Facts before = was_.factsOf(role);
-    Facts after = is_.factsOf(role);
+    DiffFacts before = was_.factsOf(role);
+    DiffFacts after = is_.factsOf(role);
     if (comes || goes) {
       before = was_.summarized(std::move(before));
       after = is_.summarized(std::move(after));
@@ -273,7 +277,7 @@ class EntityDiff {
     if (!contains(policy.operations, operation)) return true;
     Json before = was_.exposure.policyFor(role).rowRule(operation);
     const Json& after = policy.rowRule(operation);
-    // There, a rule for creating takes the place of the one for reading.
+    // With blind_create, a rule for creating takes the place of the one for reading.
     if (operation == "create" && is_.exposure.blind_create && before.is_null())
       before = was_.exposure.policyFor(role).rowRule("read");
     return ruleNarrows(before, after) &&
@@ -286,7 +290,7 @@ class EntityDiff {
     return wider && rule && admitsNoMore(*rule, *wider);
   }
 
-  // A new row gets the values that its rules dictate, even in a field that nobody could set.
+  // Whether the new rule dictates a field of new rows that the role could not set before.
   bool pinsMore(const std::string& role, const Json& before, const Json& after) const {
     const Policy& policy = was_.exposure.policyFor(role);
     if (!contains(is_.exposure.policyFor(role).operations, "create")) return false;
@@ -300,8 +304,8 @@ class EntityDiff {
   }
 
   void compareExposures() {
-    Facts before = exposureFacts(was_.exposure);
-    Facts after = exposureFacts(is_.exposure);
+    DiffFacts before = exposureFacts(was_.exposure);
+    DiffFacts after = exposureFacts(is_.exposure);
     if (was_.is_exposed != is_.is_exposed) {
       before = was_.summarized(std::move(before));
       after = is_.summarized(std::move(after));
@@ -314,7 +318,7 @@ class EntityDiff {
         changes_);
   }
 
-  // Where `$via` comes or goes, the rule that holds it has the line.
+  // A `$via` that is added or removed shows in the line of the rule that holds it.
   void compareFollowedRules() {
     std::set<std::string> roles;
     for (const EntitySide* side : {&was_, &is_}) {
@@ -357,7 +361,7 @@ class EntityDiff {
            (subject == "blind_create" || subject == "bypass_rls" || subject.starts_with("way to "));
   }
 
-  // A field that comes or goes has a line already if anyone sees it, and otherwise needs none.
+  // Compares what the source says. An added or removed field has a line already if anyone sees it.
   void compareSchemas() {
     Entity before = *was_.entity;
     Entity after = *is_.entity;
@@ -365,21 +369,21 @@ class EntityDiff {
                   [&](const Field& field) { return is_.entity->field(field.name) == nullptr; });
     std::erase_if(after.fields,
                   [&](const Field& field) { return was_.entity->field(field.name) == nullptr; });
-    Facts old_facts = schemaFacts(before);
-    Facts new_facts = schemaFacts(after);
+    DiffFacts old_facts = schemaFacts(before);
+    DiffFacts new_facts = schemaFacts(after);
     old_facts["order of fields"] = join(before.fieldNames(), ", ");
     new_facts["order of fields"] = join(after.fieldNames(), ", ");
-    const Judge judge = [&](const Difference& change) {
+    const NarrowingTest narrows = [&](const Difference& change) {
       constexpr std::string_view kRelation = "relation ";
       if (!change.subject.starts_with(kRelation)) return false;
       const Relation* relation = after.relation(change.subject.substr(kRelation.size()));
-      // One that only a rule needs cannot be followed.
+      // A new relation widens nothing if it joins by a hidden field, since only rules can use it.
       return relation == nullptr ||
              (change.before.empty() &&
               !std::all_of(relation->local.begin(), relation->local.end(),
                            [&](const auto& field) { return is_.reveals(field); }));
     };
-    compareFacts(name_, "schema", old_facts, new_facts, judge, changes_);
+    compareFacts(name_, "schema", old_facts, new_facts, narrows, changes_);
   }
 
   const std::string& name_;

@@ -9,14 +9,14 @@
 namespace postern {
 
 /// One side of a diff: a statement for each subject, such as "field email" and "mask".
-using Facts = std::map<std::string, std::string>;
+using DiffFacts = std::map<std::string, std::string>;
 
 /// Whether a change is proved narrowing.
-using Judge = std::function<bool(const Difference&)>;
+using NarrowingTest = std::function<bool(const Difference&)>;
 
 /// Adds a change for each subject whose statements differ.
-void compareFacts(const std::string& entity, std::string_view kind, const Facts& before,
-                  const Facts& after, const Judge& judge, Differences& changes);
+void compareFacts(const std::string& entity, std::string_view kind, const DiffFacts& before,
+                  const DiffFacts& after, const NarrowingTest& narrows, Differences& changes);
 
 template <typename Range>
 bool isSubset(const Range& part, const Range& whole) {

@@ -23,7 +23,7 @@ std::span<const Filter> partsOf(const Filter& rule, RuleKind kind) {
   return rule.kind == kind ? std::span<const Filter>(rule.children) : std::span(&rule, 1);
 }
 
-// All but the values and the children.
+// Whether two nodes are alike in all but their values and children.
 bool testsTheSame(const Filter& a, const Filter& b) {
   const auto subject = [](const Filter& rule) {
     Json all{int(rule.kind), int(rule.op), rule.subject, rule.path, rule.spreads, rule.is_via};
@@ -49,8 +49,8 @@ bool isAmong(const Filter& rule, std::span<const Filter> others) {
   return somePart(others, [&](const Filter& other) { return isSameRule(rule, other); });
 }
 
-// Such a rule shuts out, as a whole, a caller who lacks the value. So taking away the branch that
-// needs it can let that caller in by another.
+// Whether a rule needs a value of the user. It admits nothing to a caller who lacks one, so
+// removing the branch that needs it can let that caller in by another.
 bool needsUserValue(const Filter& rule) {
   return rule.is_via || (rule.kind == RuleKind::Compare && !rule.user_values.empty()) ||
          somePart(rule.children, needsUserValue);
@@ -79,7 +79,7 @@ bool testIsTighter(const Filter& rule, const Filter& wider) {
 
 bool keepsSomeBranches(const Filter& rule, const Filter& wider) {
   const auto kept = partsOf(rule, RuleKind::Any);
-  // A test of the user that passes settles the whole rule, whatever value another branch lacks.
+  // A `$user` test that passes decides the whole rule, whatever value another branch lacks.
   return everyPart(kept, [&](const Filter& branch) { return isAmong(branch, wider.children); }) &&
          (everyPart(kept, [](const Filter& branch) { return branch.kind == RuleKind::User; }) ||
           everyPart(wider.children, [&](const Filter& branch) {

@@ -48,7 +48,7 @@ bool settingNarrows(const std::string& key, const Json& before, const Json& afte
   return contains(allow_lists, key) && isSubset(after, before);
 }
 
-// Many a webhook's address is its own credential.
+// Returns a setting's value for a diff. A webhook's path is left out, since it is often a secret.
 std::string withoutSecret(const std::string& key, const Json& value) {
   if (value.is_null()) return "";
   const std::string text = value.is_string() ? value.get<std::string>() : "";

@@ -65,7 +65,7 @@ std::map<std::string, std::string> toolFacts(const NamedTool& tool, bool in_brie
   return facts;
 }
 
-void keepDifference(std::string& before, std::string& after) {
+void trimToDifference(std::string& before, std::string& after) {
   constexpr size_t kContext = 40;
   const size_t start =
       std::mismatch(before.begin(), before.end(), after.begin(), after.end()).first -

@@ -9,6 +9,6 @@ namespace postern {
 std::map<std::string, std::string> toolFacts(const NamedTool& tool, bool in_brief);
 
 /// Cuts two long statements down to where they differ, with some of what surrounds that.
-void keepDifference(std::string& before, std::string& after);
+void trimToDifference(std::string& before, std::string& after);
 
 }  // namespace postern

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kLongestAppToolName = 48;
 
-// One that reads the environment is checked when it is used.
+// An address that holds ${NAME} is checked only when it is used.
 void readServiceUrl(const ConfigNode& node, std::string& url) {
   node.read(url);
   if (!node || url.find("${") != std::string::npos) return;
@@ -107,7 +107,7 @@ void claimToolName(const ConfigNode& node, const std::string& name, Surface& sur
 }
 
 // Whether one letter was added, left out or replaced, or letters were swapped.
-bool isSlipFor(std::string_view typed, std::string_view meant) {
+bool isTypoOf(std::string_view typed, std::string_view meant) {
   if (std::is_permutation(typed.begin(), typed.end(), meant.begin(), meant.end())) return true;
   const size_t start = size_t(std::ranges::mismatch(typed, meant).in1 - typed.begin());
   const auto rest = [&](std::string_view word, size_t skipped) {
@@ -117,8 +117,8 @@ bool isSlipFor(std::string_view typed, std::string_view meant) {
          rest(typed, 0) == rest(meant, 1);
 }
 
-// Providers keep adding parameters, so every key that is not Postern's is theirs, unless it looks
-// meant for one of Postern's.
+// Providers keep adding parameters, so any unknown key is passed on to the model, unless it looks
+// like a misspelling of one of Postern's own.
 void readChatParameters(const ConfigNode& node, Json& parameters) {
   const Strings own{"url",   "key",           "model",         "timeout_ms",
                     "steps", "history_bytes", "conversations", "expire_days"};
@@ -128,7 +128,7 @@ void readChatParameters(const ConfigNode& node, Json& parameters) {
   for (const ConfigNode& item : node.members()) {
     const std::string& key = item.key();
     const auto is_meant = [&](const std::string& one) {
-      return isSlipFor(key, one) || one.starts_with(key + "_");
+      return isTypoOf(key, one) || one.starts_with(key + "_");
     };
     const bool is_mistake = contains(Strings{"api_key", "base_url", "api_base"}, key) ||
                             (key != "models" && std::any_of(own.begin(), own.end(), is_meant));

@@ -5,15 +5,15 @@
 namespace postern {
 namespace {
 
-// A number that names something, and so is neither grouped in thousands nor plotted.
-bool isNaming(const Field& field) {
+// Whether a number is a label, such as an id or a year, which is neither formatted nor plotted.
+bool isLabel(const Field& field) {
   const std::string name = snakeCase(field.name);
   return name == "id" || name.ends_with("_id") || name == "year" || name == "fiscal_year";
 }
 
 std::string usualFormat(const Field& field) {
   if (field.isTemporal()) return "date";
-  return field.isNumeric() && !isNaming(field) ? "number" : "text";
+  return field.isNumeric() && !isLabel(field) ? "number" : "text";
 }
 
 bool mayHoldDates(const Field& field) { return field.isTemporal() || field.type == Type::Text; }
@@ -29,7 +29,7 @@ void readOptional(const ConfigNode& node, Json& target) {
   if (optional) target["optional"] = true;
 }
 
-// The one of `all` that the node names. Null, with a complaint, if there is none.
+// Returns the item of `all` that the node names. If there is none, it records a mistake.
 template <typename Named>
 const Named* namedBy(const ConfigNode& node, const std::vector<Named>& all, std::string_view lack) {
   std::string name;
@@ -118,7 +118,7 @@ class PanelReader {
   }
 
   Json readItems() const {
-    constexpr size_t kMostSeries = 6;  // As many colours as the view has.
+    constexpr size_t kMostSeries = 6;  // The view has this many colours.
     Json items = Json::array();
     for (const ConfigNode& node : node_["items"].items()) items.push_back(readItem(node));
     if (kind_ == "chart" && items.size() > kMostSeries)

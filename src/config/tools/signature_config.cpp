@@ -6,9 +6,9 @@ namespace postern {
 namespace {
 
 // An object whose missing keys come from the definition that its "use" names.
-class Defined {
+class KeysWithDefinition {
  public:
-  Defined(const ConfigNode& own, const ConfigNode& definitions, Strings keys)
+  KeysWithDefinition(const ConfigNode& own, const ConfigNode& definitions, Strings keys)
       : own_(own), base_(definitions[textMember(own.json(), "use")]) {
     if (own["use"] && !base_) own["use"].complain(R"("definitions" has nothing of this name.)");
     base_.allowKeys(keys);
@@ -55,8 +55,8 @@ void checkName(const ConfigNode& node, const Strings& reserved) {
 
 ToolParameter readParameter(const ConfigNode& node, const ConfigNode& definitions) {
   checkName(node, {"limit", "cursor"});
-  const Defined keys(node, definitions,
-                     {"type", "description", "required", "default", "choices", "min", "max"});
+  const KeysWithDefinition keys(
+      node, definitions, {"type", "description", "required", "default", "choices", "min", "max"});
   ToolParameter parameter{readTypedName(node.key(), keys["type"], false)};
   Field& field = parameter.field;
   keys["description"].read(field.description);
@@ -91,7 +91,8 @@ ResultSet readResult(const ConfigNode& node, const ConfigNode& definitions,
                      const Surface& surface) {
   checkName(node,
             {"next_cursor", "note", "truncated", "missing", "method", "mirror", "title", "panels"});
-  const Defined keys(node, definitions, {"fields", "one", "order", "limit", "paged", "needs"});
+  const KeysWithDefinition keys(node, definitions,
+                                {"fields", "one", "order", "limit", "paged", "needs"});
   ResultSet result{node.key()};
   for (const ConfigNode& field : keys["fields"].membersAsWritten())
     result.fields.push_back(readTypedName(field.key(), field, true));

@@ -35,7 +35,7 @@ class TemplateReader {
   TemplateReader(const Dialect& dialect, const Json& constants, std::string unit)
       : dialect_(dialect), constants_(constants), unit_(std::move(unit)) {}
 
-  // The names that were marked, as they came.
+  // Returns the names of the statements, in the file's order.
   const Strings& order() const { return order_; }
 
   Status read(std::string_view text, const Path& file, int depth) {
@@ -64,7 +64,7 @@ class TemplateReader {
   }
 
  private:
-  // Gives the number of bytes that it took.
+  // Reads one token, and returns its length.
   Result<size_t> step(std::string_view rest, const Path& file, int depth) {
     const char first = rest[0];
     if (rest.starts_with("--")) return lineComment(rest.substr(0, rest.find_first_of("\r\n")));
@@ -177,7 +177,7 @@ class TemplateReader {
     return text.size();
   }
 
-  // So a change of layout or comments is no change to the surface.
+  // Layout and comments become one space, so that changing them does not change the surface.
   void addSpace() {
     if (!pieces().empty() && !pieces().back().text.ends_with(' ')) addText(" ");
   }

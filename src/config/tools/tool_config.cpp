@@ -29,7 +29,7 @@ class ToolReader {
     node["title"].read(tool.title);
     node["group"].read(tool.group);
     tool.roles = readToolRoles(node["roles"]);
-    tool.description = wordsOf(node["description"]);
+    tool.description = textWithConstants(node["description"]);
     if (node["example"]) tool.example = node["example"].json();
     if (node["sql"]) {
       readSqlTool(node, tool);
@@ -51,7 +51,7 @@ class ToolReader {
     node.allowKeys(keys);
   }
 
-  std::string wordsOf(const ConfigNode& node) const {
+  std::string textWithConstants(const ConfigNode& node) const {
     constexpr size_t kLongestWords = 100'000;
     std::string words;
     node.read(words);
@@ -83,7 +83,7 @@ class ToolReader {
   void readSearchTool(const ConfigNode& node, NamedTool& tool) const {
     allowToolKeys(node, {"search", "method"});
     tool.kind = "search";
-    tool.method = wordsOf(node["method"]);
+    tool.method = textWithConstants(node["method"]);
     const ConfigNode search = node["search"];
     SearchTarget& target = tool.search;
     if (search["corpus"]) {
@@ -125,7 +125,7 @@ class ToolReader {
     tool.kind = "sql";
     readSignature(node, root_["definitions"], surface_, tool);
     node["not_found"].read(tool.not_found);
-    tool.method = wordsOf(node["method"]);
+    tool.method = textWithConstants(node["method"]);
     if (node["panels"])
       tool.panels = readPanels(node["panels"], tool.results, root_["constants"]["currency"]);
 

@@ -48,7 +48,7 @@ bool Field::lacksCollation() const {
 }
 
 bool Field::hasTypeOf(const Field& published) const {
-  // A column of any type can be read through its text, which is what "other" does.
+  // A field published as "other" is read through its text, which also works for a range.
   return type == published.type && scale == published.scale &&
          (native == published.native || (published.native == "other" && isRange()));
 }

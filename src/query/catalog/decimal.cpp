@@ -16,7 +16,7 @@ using BigInt = boost::multiprecision::number<boost::multiprecision::cpp_int_back
 
 BigInt powerOfTen(size_t exponent) { return pow(BigInt(10), unsigned(exponent)); }
 
-// `digits`, without sign or point, as a number whose last `places` digits follow the point.
+// Returns `digits`, which have no sign or point, as a number with that many decimal places.
 std::string placePoint(bool negative, std::string digits, size_t places) {
   if (digits.size() <= places) digits.insert(0, places + 1 - digits.size(), '0');
   const bool zero = digits.find_first_not_of('0') == std::string::npos;

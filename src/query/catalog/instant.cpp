@@ -11,7 +11,7 @@ namespace {
 
 namespace chrono = std::chrono;
 
-// This runs for every row of a scan, which rules out the stream parsers.
+// Parses ISO 8601. It runs for every row of a scan, for which the stream parsers are too slow.
 class IsoReader {
  public:
   explicit IsoReader(std::string_view text) : rest_(text) {}
@@ -92,7 +92,7 @@ class IsoReader {
   bool failed_ = false;
 };
 
-// It holds every 64-bit integer exactly.
+// A stored number. This type holds every 64-bit integer exactly.
 using Count = long double;
 
 constexpr std::array<Count, 5> kCountsInSecond{1, 1e3, 1e6, 1e7, 1e9};
@@ -130,7 +130,7 @@ Moment momentOfCount(Count count, TimeUnit unit) {
           Instant(chrono::microseconds(std::llround(unixSecondsOf(count, unit) * 1e6)))};
 }
 
-// A number as 20240131, or a Julian day of the years 0 to 9999, which is good to a millisecond.
+// Reads a number such as 20240131, or a Julian day of the years 0 to 9999 to the millisecond.
 std::optional<Moment> momentOfDayNumber(Count number) {
   constexpr Count kUnixEpochInJulianDays = 2440587.5;
   if (number > 1721059 && number < 5373485)
@@ -143,7 +143,7 @@ std::optional<Moment> momentOfDayNumber(Count number) {
   return Moment{Moment::Kind::Day, chrono::sys_days(date)};
 }
 
-// A number as 20240131143000.
+// Reads a number such as 20240131143000.
 std::optional<Moment> momentOfDigits(Count number) {
   const auto day = momentOfDayNumber(std::floor(number / 1'000'000));
   if (!day || day->kind != Moment::Kind::Day || number != std::floor(number)) return {};
@@ -221,7 +221,7 @@ void UnitVote::add(const Cell& cell) {
 }
 
 TimeUnit UnitVote::winner() const {
-  const auto most = std::max_element(votes_.rbegin(), votes_.rend());  // The finer, in a tie.
+  const auto most = std::max_element(votes_.rbegin(), votes_.rend());  // A tie goes to the finer.
   return *most == 0 ? TimeUnit::Seconds : TimeUnit(votes_.rend() - most - 1);
 }
 

@@ -11,7 +11,7 @@ bool mentions(std::string_view name, std::initializer_list<std::string_view> fra
   });
 }
 
-// A flag, a time or a foreign key speaks about a secret or an address without holding it.
+// A flag, a time or a foreign key may be named after a secret or an address, but cannot hold one.
 bool canHoldDetails(const Field& field) {
   const bool is_reference = (field.type == Type::Integer || field.type == Type::Uuid) &&
                             snakeCase(field.name).ends_with("_id");

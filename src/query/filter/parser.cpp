@@ -20,7 +20,7 @@ bool isUserPath(std::string_view path) {
           path.find_first_of("{} ") == std::string_view::npos);
 }
 
-// What the parsers of a rule, and of the rules that it follows, have in common.
+// The state that a rule's parser shares with the parsers of the rules that it follows.
 struct RuleContext {
   const NameObserver& observer;
   const ReadRuleLookup& lookup;
@@ -60,7 +60,7 @@ class FilterParser {
     if (is_rule_ && rule_->observer) rule_->observer(owner, field, relation);
   }
 
-  // Reads each member with the pointer on it. A failure leaves the pointer there.
+  // Reads each member while `pointer_` points at it. After a failure, `pointer_` still does.
   template <typename Read>
   Result<std::vector<Filter>> each(const Json& container, const Read& read) {
     std::vector<Filter> parts;
@@ -101,7 +101,7 @@ class FilterParser {
     return allOf(terms, entity, depth);
   }
 
-  // The relation that a key goes through, if any, and the rest of the key.
+  // Returns the relation that a key goes through, if any, and the rest of the key.
   static std::pair<const Relation*, std::string_view> relationOf(std::string_view key,
                                                                  const Entity& entity) {
     if (entity.field(key) != nullptr) return {};
@@ -180,7 +180,8 @@ class FilterParser {
     return place;
   }
 
-  // Moves each comparison of a value to the place, so that "not equal" is "none is equal".
+  // Wraps each comparison in a Within at `place`, below any negation, so that "not equal" means
+  // "none is equal".
   static Filter atPlace(const Filter& place, Filter test) {
     if (test.kind == Kind::Compare) {
       const bool spreads = test.op != Op::Exists;
@@ -222,7 +223,7 @@ class FilterParser {
       return within(place, false,
                     Filter::all({is_list, within(placeIn(nullptr, ""), true, std::move(item))}));
     }
-    // The database tests a whole field's text, and the items of its own arrays.
+    // These tests need no JSON functions: they are of a whole field's text, or of a native array.
     const bool is_whole = place.field != nullptr && place.path.empty();
     if (is_whole && (place.field->type == Type::Array || name == "$contains" || name == "$exists"))
       return comparison({.kind = Kind::Compare, .field = place.field}, *place.field, name, operand);
@@ -233,7 +234,7 @@ class FilterParser {
     return atPlace(place, std::move(test));
   }
 
-  // Operators test the item itself, and other keys its members.
+  // Parses the operand of $elemMatch. Operators test the item itself, and other keys its members.
   Result<Filter> itemTests(const Json& tests, size_t depth) {
     if (!tests.is_object() || tests.empty() || depth > kMostFilterDepth)
       return fail(Code::InvalidArgument,
@@ -261,7 +262,7 @@ class FilterParser {
     return key == "$or" ? std::move(some) : Filter::negation(std::move(some));
   }
 
-  // A Related that lacks only its child.
+  // Returns a Related node, to which the caller adds the child.
   Result<Filter> through(const Entity& entity, const Relation& relation) {
     observe(entity, nullptr, &relation);
     if (++leaves_ > kMostConditions) return tooManyConditions();
@@ -317,7 +318,7 @@ class FilterParser {
     return filter;
   }
 
-  // Each rule that is followed has limits of its own, so a chain may be long.
+  // Parses the read rules that `$via` leads to. Each has its own limits, so a chain may be long.
   Result<Filter> readRuleOf(const Entity& entity) {
     Strings& followed = rule_->followed;
     if (const auto start = std::find(followed.begin(), followed.end(), entity.name);
@@ -473,7 +474,7 @@ class FilterParser {
   RuleContext* const rule_;
   const bool is_rule_;
   std::string pointer_;
-  size_t members_ = 0;  // Members of any kind, so that empty ones are bounded too.
+  size_t members_ = 0;  // It counts members of every kind, so that empty ones are bounded too.
   size_t leaves_ = 0;
   size_t values_ = 0;
 };

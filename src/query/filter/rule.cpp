@@ -18,7 +18,7 @@ std::string_view userValue(const Caller& caller, std::string_view path) {
 
 namespace {
 
-// Whether the source would compare the text as the value that it is.
+// Whether the source would compare a user's text as the value that it is, without coercing it.
 bool comparesFaithfully(const std::string& text, const Field& field, Filter::Op op) {
   if (op == Filter::Op::Contains) return true;
   if (op != Filter::Op::In && field.type == Type::Any) {
@@ -32,7 +32,8 @@ bool comparesFaithfully(const std::string& text, const Field& field, Filter::Op 
   return *end != '\0' || bare.find_first_not_of("0123456789+-.eE") != std::string::npos;
 }
 
-// Moves user values into `values`. If one cannot be, leaves them all, which marks the node.
+// Moves the caller's values into `values`. If any is unusable, `user_values` stays filled, which
+// lacksValue later finds.
 void resolveUserValues(Filter& filter, const Field& field, const Caller& caller) {
   for (const UserValue& wanted : filter.user_values) {
     const std::string_view text = userValue(caller, wanted.path);
@@ -57,8 +58,8 @@ bool passesUserTest(Filter test, const Caller& caller, bool negated) {
   return contains(test.values, Value(std::string(value)));
 }
 
-// A document that could not be parsed, or that was encoded twice, is tested as one string, in which
-// no test finds anything. This holds for a string that starts as a list or an object does.
+// Returns a test for a document that is malformed or encoded twice. Such a document is read as one
+// string, which starts as a list or an object does, and no other test finds anything in it.
 Filter holdsUnreadJson(const Field& field) {
   const auto starts_with = [](char mark) {
     const auto bound = [](Filter::Op op, int letter) {
@@ -101,8 +102,8 @@ Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
     case Filter::Kind::Not:
       return Filter::negation(std::move(children[0]));
     case Filter::Kind::Related:
-      // Whoever lacks a value that the parent's rule needs reads no parent. That closes only this
-      // branch, unless it is negated and would open one.
+      // A caller who lacks a value that the parent's rule needs can read no parent, which closes
+      // only this branch. Under a negation that would open rows, so there the whole rule fails.
       if (rule.is_via && !negated && lacksValue(children[0])) children[0] = Filter::constant(false);
       return {rule.kind, std::move(children), rule.relation, rule.target, rule.owner};
     case Filter::Kind::Within: {

@@ -14,7 +14,7 @@ std::optional<size_t> indexOf(const std::array<std::string_view, kCount>& names,
   return found == names.end() ? std::nullopt : std::optional(size_t(found - names.begin()));
 }
 
-// The type of an operand's values, under a name that the caller gives it.
+// Returns an output field with the operand's type and the given name.
 Field outputOf(const Operand& operand, std::string name) {
   Field output = operand.json_path.empty() ? *operand.field : Field{.type = Type::Document};
   output.name = std::move(name);
@@ -69,7 +69,7 @@ Status Planner::addMeasure(Aggregation& aggregation, const MeasureRequest& reque
   return {};
 }
 
-// The order asked for, then the groups, which makes it total.
+// Orders by the terms that were asked for and then by every group, so that no two rows tie.
 Status Planner::addOrder(Aggregation& aggregation, const Strings& sort) const {
   using By = OrderTerm::By;
   Strings names;
@@ -89,7 +89,7 @@ Status Planner::addOrder(Aggregation& aggregation, const Strings& sort) const {
     order.push_back({output, descending, By::Meaning});
     const Operand* stored = aggregation.storedOperand(output);
     if (stored == nullptr) return;
-    // Each value that SQLite holds and that cannot be read is a group of its own.
+    // Values that cannot be read all sort as null, but each is a group of its own.
     const bool may_be_unreadable =
         dialect().has_flexible_types && (stored->field->isNumeric() || stored->field->isTemporal());
     if (may_be_unreadable || contains(orderOf(*stored), By::Identity))

@@ -20,7 +20,7 @@ Filter unreadableTest(const Field& field, bool as_dates) {
 // Gathers the fields whose values a request reads as numbers or as dates.
 class ReliedOnFields {
  public:
-  // The fields of the request's own rows, or of all the readable rows of a related entity.
+  // The counts for one entity: over the request's own rows, or all readable rows of a related one.
   struct Batch {
     const Entity* entity;
     bool is_own;
@@ -29,7 +29,8 @@ class ReliedOnFields {
 
   ReliedOnFields(const Entity& own, const Dialect& dialect) : own_(own), dialect_(dialect) {}
 
-  // Also widens `filter` to the rows that would pass it if their values could be read.
+  // Adds the fields that `filter` compares, and widens it to the rows that might pass if their
+  // values could be read.
   void addFilter(Filter& filter, const Entity* related = nullptr, bool is_negated = false) {
     if (filter.kind == Filter::Kind::Within) return;
     for (Filter& child : filter.children) {
@@ -50,7 +51,7 @@ class ReliedOnFields {
       filter = Filter::any({filter, unreadableTest(field, as_dates)});
   }
 
-  // For an operand that is ordered or told apart by its declared type.
+  // Adds an operand that is sorted or told apart by its declared type.
   void addTyped(const Operand& operand) {
     if (operand.field->isTemporal() || operand.field->isNumeric())
       addAs(operand, operand.field->isTemporal());
@@ -68,7 +69,7 @@ class ReliedOnFields {
   }
 
   void addWork(const Aggregation& aggregation) {
-    // Numbers are grouped as they are stored, with any text among them in plain sight.
+    // Numbers are grouped as stored, so the reply itself shows any text among them.
     for (const GroupKey& group : aggregation.groups) {
       if (group.bucket || group.operand.field->isTemporal()) addAs(group.operand, true);
     }
@@ -84,7 +85,7 @@ class ReliedOnFields {
   std::vector<Batch>& batches() { return batches_; }
 
  private:
-  // Says whether the source can hold such a value there. PostgreSQL can only inside JSON.
+  // Adds a count if the source can hold an unreadable value there, and returns whether it can.
   bool add(const Entity* related, Operand operand, bool as_dates) {
     const Entity& entity = related != nullptr ? *related : own_;
     const Field& field = *operand.field;
@@ -118,7 +119,7 @@ bool mayHaveOtherCases(const Value& value) {
 
 // Turns a filter's tests of equality into tests in any letter case.
 struct CaseLoosener {
-  // `path` leads to the filter's entity, as a request would spell it; nothing inside JSON.
+  // `path` is the prefix that names the filter's entity in a request. It is empty inside JSON.
   void loosen(Filter& filter, const std::optional<std::string>& path) {
     if (filter.kind == Filter::Kind::Not) return;
     std::optional<std::string> inner = filter.kind == Filter::Kind::Within ? std::nullopt : path;
@@ -166,7 +167,7 @@ std::vector<Plan> Planner::unreadableCounts(const Plan& plan) const {
   std::vector<Plan> plans;
   for (ReliedOnFields::Batch& batch : fields.batches()) {
     Aggregation counts{.entity = batch.entity, .measures = std::move(batch.counts)};
-    std::vector<Filter> tests;  // They let an index find the rows.
+    std::vector<Filter> tests;  // These let an index find the rows.
     for (const Measure& count : counts.measures) {
       const Operand& counted_values = count.operand;
       Strings name{counted_values.field->name};
@@ -195,7 +196,7 @@ std::optional<Planner::CaseSearch> Planner::searchInAnyCase(const Plan& plan) co
   search.filter =
       admitted(*search.entity, Filter::all({std::move(loosened), Filter::negation(plan.asked_)}));
   for (const std::string& name : loosener.names) {
-    // There is none through a relation to many rows.
+    // A field behind a relation to many rows cannot be grouped by.
     auto spelled = operand(*search.entity, name);
     if (!spelled || search.groups.size() == kMostSpelledFields) continue;
     search.outputs.push_back(*spelled->field);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t kLongestArgument = 2000;
 
-// Some clients send what they leave out as text.
+// Some clients send an argument that they leave out as "" or "null".
 bool isLeftOut(const Json& given, const Field& field) {
   if (!given.is_string()) return given.is_null();
   const std::string_view text = trim(given.get_ref<const std::string&>());
@@ -57,7 +57,7 @@ Result<Value> argumentFor(const ToolParameter& parameter, const NamedQueryReques
   return Value(formatTime(std::chrono::floor<std::chrono::milliseconds>(moment.instantIn(zone))));
 }
 
-// A value that the field cannot hold matches nothing.
+// Returns a test for equality. A value that the field cannot hold matches nothing.
 Filter equalTo(const Field& field, const Value& value) {
   const Json json =
       std::visit(Overloaded{[](Null) { return Json(); }, [](const Blob&) { return Json(); },

@@ -24,8 +24,8 @@ bool isDayText(const Value& value) {
   return std::holds_alternative<std::string>(value) && moment && moment->kind == Moment::Kind::Day;
 }
 
-// JSON keeps a time as text. The times of one day are those that start with its date and then "T"
-// or a space, so they all rank below that date and a "U".
+// Makes a date alone stand for its whole day in JSON, where times are text. The times of a day
+// start with its date and then "T" or a space, so they all rank below that date plus "U".
 void widenDaysInJson(Filter& filter) {
   using Op = Filter::Op;
   for (Filter& child : filter.children) widenDaysInJson(child);
@@ -52,8 +52,8 @@ void widenDaysInJson(Filter& filter) {
   }
 }
 
-// SQLite has no type for dates, so many programs keep them in text columns. A rule on such a column
-// still compares the text, since it must admit no more than it says.
+// Marks the tests of text columns whose operands are all dates, since programs keep dates there if
+// the source has no type for them. Rules are not marked: they must admit no more than they say.
 void markDatesInText(Filter& filter) {
   if (filter.kind == Filter::Kind::Within) return;
   for (Filter& child : filter.children) markDatesInText(child);
@@ -115,7 +115,7 @@ std::string Planner::cursorContext(const Json& subject) const {
   return boundToCaller(toJson(subject));
 }
 
-// A place among dates holds a moment that was read in the time zone.
+// The time zone is part of the context because a cursor may hold a moment that was read in it.
 std::string Planner::boundToCaller(std::string_view subject) const {
   return concat(std::to_string(publication_->edition()), " ",
                 publication_->settings().time_zone.name(), "\n", caller_.tenant.id, "\n", subject,

@@ -53,14 +53,14 @@ void sliceValues(Selection& selection, size_t from_byte) {
   for (Selection& include : selection.includes) sliceValues(include, 0);
 }
 
-// Adds the terms that make an order total.
+// Adds terms to a sort order until no two rows tie.
 class TieBreaker {
  public:
   TieBreaker(const Entity& table, const Dialect& dialect, std::vector<OrderTerm>& order)
       : table_(table), dialect_(dialect), order_(order) {}
 
-  // The key settles ties even where it is held back: it leaves the server only inside a cursor.
-  // Then its order may show no more than a serial number's does.
+  // The key breaks ties even if it is hidden or masked, since it leaves the server only inside a
+  // cursor. The order of such a key may show only if it is an integer.
   void addKey(bool is_held_back, const CursorCodec& cursors) {
     const bool is_secret = is_held_back && !isIntegerKey(*table_.field(table_.key[0]));
     for (const std::string& name : table_.key) {
@@ -73,8 +73,8 @@ class TieBreaker {
     if (is_secret || !table_.key_is_certain) addRowId(nullptr);
   }
 
-  // Unique fields keep a row in its place when it is rewritten, which a row id may not. They are
-  // used only if the caller could sort by them. Says whether the order is total.
+  // Breaks ties in a table without a key, and returns whether that was possible. It prefers unique
+  // fields that the caller could sort by, since a row id may change when its row is rewritten.
   bool addInPlaceOfKey(const Entity& shown) {
     const Strings* chosen = nullptr;
     for (const Strings& names : table_.unique) {
@@ -105,7 +105,8 @@ class TieBreaker {
                        [&](const std::string& name) { return table_.field(name)->nullable; });
   }
 
-  // Other types sort by their meaning, which two stored values can share.
+  // Whether the order already has the field's stored value. Types other than these sort by their
+  // meaning, which two stored values can share.
   bool isSortedAsStored(const Field& field) const {
     if (!isIntegerKey(field) && field.type != Type::Text && field.type != Type::Uuid) return false;
     return !table_.is_view && std::any_of(order_.begin(), order_.end(), [&](const OrderTerm& term) {
@@ -134,7 +135,7 @@ class TieBreaker {
   std::vector<OrderTerm>& order_;
 };
 
-// As JSON, without the cost of building a tree.
+// Spells out the request for its cursor context, as JSON but without building a tree.
 std::string subjectOf(const Entity& entity, const QueryRequest& request) {
   std::string name;
   appendJsonString(name, entity.name);
@@ -142,7 +143,8 @@ std::string subjectOf(const Entity& entity, const QueryRequest& request) {
                 request.sort.empty() ? "[]" : toJson(request.sort), "]");
 }
 
-// By its id. Other kinds of key can have two spellings that compare as alike.
+// Whether a lookup by id finds one row at most. Other kinds of key can have two spellings that
+// compare as equal.
 bool findsOneAtMost(const Entity& entity) {
   if (!entity.key_is_certain || entity.key.size() != 1) return false;
   const Type type = entity.field(entity.key[0])->type;

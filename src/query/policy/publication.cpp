@@ -45,7 +45,7 @@ Result<PublicationPtr> Publication::excerpt(
   made->epoch_ = epoch_;
   made->settings_ = settings_;
   made->surface_ = surface_;
-  made->is_writable_ = is_writable_;  // Reads must still look for the person's pause.
+  made->is_writable_ = is_writable_;  // Reads must still check whether the person has paused.
   const RoleView& view = viewFor(caller);
   for (auto& entry : made->surface_.exposures) {
     const auto narrow = [&](Policy& policy) {
@@ -72,7 +72,7 @@ Status Publication::prepare() {
       if (policy.operations.empty() || exposure.tenant.is_string()) continue;
       ASSIGN_OR_RETURN(const Filter rule, readRule(name, role));
       is_fit &= confinesToTenant(rule);
-      // The rule for reading does not hold for such a row, so it cannot keep it in its tenant.
+      // A blind create is not held to the read rule, so its own rule must keep to the tenant.
       if (exposure.blind_create && exposure.tenant.is_null() &&
           contains(policy.operations, "create") && policy.rows.contains("create")) {
         ASSIGN_OR_RETURN(const Filter creates,

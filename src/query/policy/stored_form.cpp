@@ -151,8 +151,8 @@ Result<T> decodeStored(const std::string& text, T (*decode)(const Json&)) {
   }
 }
 
-// The provider's values are stored as "provider.KEY", and only where they were chosen, so that a
-// diff has one short line for each.
+// The provider's values are stored as "provider.KEY", and only where they differ from the defaults,
+// so that a diff has one short line for each.
 Json encodeAuthSettings(const AuthSettings& auth) {
   Json json = auth;
   if (auth.tokens_reach_database != auth.provider.issuesTokens())

@@ -18,7 +18,7 @@ std::string SqliteWriter::zoneMark() {
   return zone_mark_;
 }
 
-// SQLite runs this at most once for a statement.
+// Returns a subquery for the unit of the column's numbers. SQLite runs it at most once.
 std::string SqliteWriter::unitSql(const Subject& subject) const {
   return fmt::format(
       "(SELECT postern_unit(n) FROM (SELECT u.{0} AS n FROM {1} AS u WHERE typeof(u.{0}) IN "
@@ -26,7 +26,7 @@ std::string SqliteWriter::unitSql(const Subject& subject) const {
       quoteIdentifier(subject.field->name), tableName(*subject.entity), kNumbersThatShowAUnit);
 }
 
-// The arguments that tell how to read the value. Only a number needs the column's unit.
+// Returns the arguments with which a time function reads the value. Only a number needs the unit.
 std::string SqliteWriter::readingOf(const Subject& subject) {
   const Field& field = *subject.field;
   const bool is_date = field.type == Type::Date;
@@ -44,13 +44,13 @@ std::string SqliteWriter::bucketSql(const Subject& subject, Bucket bucket) {
   return fmt::format("postern_bucket({}, {})", readingOf(subject), int(bucket));
 }
 
-// Wide bounds on the stored text let an index help. Stored numbers rank below all text.
+// Returns loose bounds on the stored text, which let an index help. Numbers rank below all text.
 Strings SqliteWriter::boundsOnText(const Subject& subject, const Filter& filter) {
   using namespace std::chrono;
   Instant earliest = Instant::max();
   Instant latest = Instant::min();
   for (const Value& value : filter.values) {
-    if (!std::holds_alternative<std::string>(value)) return {};  // Its unit is the column's.
+    if (!std::holds_alternative<std::string>(value)) return {};  // A number's unit is unknown here.
     const Instant written = operandMoment(value, *subject.field).written;
     earliest = std::min(earliest, written);
     latest = std::max(latest, written);
@@ -67,7 +67,7 @@ Strings SqliteWriter::boundsOnText(const Subject& subject, const Filter& filter)
   return tests;
 }
 
-// Null where the stored value cannot be read.
+// Returns a comparison that is null where the stored value cannot be read.
 std::string SqliteWriter::temporalComparison(const Subject& subject, const Filter& filter) {
   std::vector<Value> days;
   Strings instants;

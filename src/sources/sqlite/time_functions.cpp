@@ -43,7 +43,7 @@ void sqlBucket(sqlite3_context* context, int /*count*/, sqlite3_value** argument
   }
 }
 
-// SQLite gives an aggregate zeroed memory, which is a vote that has not begun.
+// SQLite gives an aggregate zeroed memory, which is a valid empty UnitVote.
 void addToVote(sqlite3_context* context, int /*count*/, sqlite3_value** arguments) {
   auto* vote = static_cast<UnitVote*>(sqlite3_aggregate_context(context, sizeof(UnitVote)));
   if (vote == nullptr) return sqlite3_result_error_nomem(context);
