@@ -113,7 +113,7 @@ IdentityProvider readIssuer(const ConfigNode& node, const Path& folder) {
     item.read(scope);
     // RFC 6749 section 3.3.
     const auto is_barred = [](char c) { return c <= ' ' || c > '~' || c == '"' || c == '\\'; };
-    if (scope.empty() || std::any_of(scope.begin(), scope.end(), is_barred)) {
+    if (scope.empty() || std::ranges::any_of(scope, is_barred)) {
       item.complain("A scope is one word of ASCII, without quotes or backslashes.");
     }
   }
@@ -149,8 +149,7 @@ IdentityProvider readSupabase(const ConfigNode& node, const Path& folder) {
   const auto is_name = [](const std::string& way) {
     return !way.empty() && way.find_first_not_of(std::string(kNameCharacters) + ":-") == way.npos;
   };
-  if (provider.sign_in.empty() ||
-      !std::all_of(provider.sign_in.begin(), provider.sign_in.end(), is_name)) {
+  if (provider.sign_in.empty() || !std::ranges::all_of(provider.sign_in, is_name)) {
     node["sign_in"].complain(R"(List "password", "email_code" or providers such as "github".)");
   }
   return provider;

@@ -50,7 +50,7 @@ class CatalogPruner {
  private:
   bool areKept(const std::string& entity, const Strings& names) const {
     const auto found = fields_.find(entity);
-    return found != fields_.end() && std::all_of(names.begin(), names.end(), [&](const auto& name) {
+    return found != fields_.end() && std::ranges::all_of(names, [&](const auto& name) {
              return found->second.contains(name);
            });
   }

@@ -96,7 +96,7 @@ void withholdUndecidedViews(const ConfigNode& listed, const Catalog& source, Dra
            mayBypassRules(entity, draft.surface, source);
   };
   while (true) {
-    const auto view = std::find_if(exposures.begin(), exposures.end(), must_wait);
+    const auto view = std::ranges::find_if(exposures, must_wait);
     if (view == exposures.end()) return;
     const auto& [name, exposure] = *view;
     draft.warnings.push_back(fmt::format(
@@ -139,8 +139,8 @@ Result<Draft> compileSurface(const Config& config, Catalog&& source) {
   for (auto& [name, entity] : source.entities) applyRelations(listed[name], entity, source);
 
   for (const std::string& schema : config.schema_choice.schemas) {
-    if (std::none_of(source.entities.begin(), source.entities.end(),
-                     [&](const auto& entry) { return entry.second.schema == schema; })) {
+    if (std::ranges::none_of(source.entities,
+                             [&](const auto& entry) { return entry.second.schema == schema; })) {
       root["postgres"]["schemas"].complain(
           fmt::format("The source has no table in a schema {}.", inQuotes(schema)));
     }

@@ -17,7 +17,7 @@ constexpr size_t kLargestConfig = 16 << 20;
 constexpr int64_t kBillion = 1'000'000'000;
 
 bool isMadeOf(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [&](unsigned char c) {
+  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
     return std::isalnum(c) || contains(punctuation, char(c));
   });
 }
@@ -166,42 +166,13 @@ Result<Config> readConfig(const Path& folder) {
   ASSIGN_OR_RETURN(config.file, readConfigFile(folder));
   ConfigProblems problems(config.file);
   const ConfigNode root(config.file, problems);
-  root.allowKeys({"$schema",
-                  "name",
-                  "description",
-                  "source",
-                  "url",
-                  "mcp_path",
-                  "time_zone",
-                  "stored_time_zone",
-                  "state",
-                  "tool_style",
-                  "scope_prefix",
-                  "default_operations",
-                  "shared_sources",
-                  "allowed_origins",
-                  "allowed_hosts",
-                  "limits",
-                  "postgres",
-                  "approvals",
-                  "auth",
-                  "admin",
-                  "audit",
-                  "alerts",
-                  "airtable",
-                  "entities",
-                  "tools",
-                  "generated_tools",
-                  "constants",
-                  "definitions",
-                  "corpora",
-                  "jobs",
-                  "functions",
-                  "handlers",
-                  "agents",
-                  "chat",
-                  "governance",
-                  "base44"});
+  root.allowKeys(
+      split("$schema name description source url mcp_path time_zone stored_time_zone state "
+            "tool_style scope_prefix default_operations shared_sources allowed_origins "
+            "allowed_hosts limits postgres approvals auth admin audit alerts airtable entities "
+            "tools generated_tools constants definitions corpora jobs functions handlers agents "
+            "chat governance base44",
+            ' '));
   Settings& settings = config.settings;
   root["name"].read(settings.name);
   root["shared_sources"].read(settings.shared_sources);

@@ -63,7 +63,7 @@ std::vector<ConfigNode> ConfigNode::members() const {
 
 std::vector<ConfigNode> ConfigNode::membersAsWritten() const {
   std::vector<ConfigNode> nodes = members();
-  std::stable_sort(nodes.begin(), nodes.end(), [&](const ConfigNode& a, const ConfigNode& b) {
+  std::ranges::stable_sort(nodes, [&](const ConfigNode& a, const ConfigNode& b) {
     return problems_->offsetOf(a.pointer_) < problems_->offsetOf(b.pointer_);
   });
   return nodes;

@@ -1,8 +1,9 @@
 #include "config/entity_config.h"
 
+#include "base/json_schema/json_schema.h"
 #include "config/config.h"
-#include "config/field_input_config.h"
 #include "config/tools/app_tool_config.h"
+#include "query/catalog/wire_value.h"
 #include "query/filter/parser.h"
 #include "query/filter/rule.h"
 
@@ -90,6 +91,30 @@ void readFieldRules(const ConfigNode& fields, const Entity& entity, const Catalo
   }
 }
 
+void readStamp(const ConfigNode& node, const Field& field, std::string& stamp) {
+  node.read(stamp);
+  if (node && (stamp == "{{now}}" ? field.type != Type::DateTime && field.type != Type::Text
+                                  : !userPathOf(stamp)))
+    node.complain("This is {{now}}, for a time, or a value of the user, such as {{user.id}}.");
+}
+
+// Reads how writes fill and check a field, from its long form in "fields".
+FieldInput readFieldInput(const ConfigNode& node, const Field& field) {
+  FieldInput input;
+  readStamp(node["on_create"], field, input.on_create);
+  readStamp(node["on_update"], field, input.on_update);
+  node["required"].read(input.required);
+  if (node["default"]) input.fallback = node["default"].json();
+  if (const auto value = valueFromJson(input.fallback, field);
+      !value && !input.fallback.is_null() && !field.isStructured())
+    node["default"].complain(value.error().message);
+  if (!node["schema"]) return input;
+  input.schema = node["schema"].json();
+  if (const auto schema = JsonSchema::compile(input.schema); !schema)
+    node["schema"].complain(schema.error().message);
+  return input;
+}
+
 Json readTenantRule(const ConfigNode& node, const Entity& entity, const Catalog& catalog) {
   if (!node) return {};
   if (node.json() == "rls") {
@@ -137,10 +162,9 @@ void readAllowedOperations(const ConfigNode& node, const Entity& entity,
 
 // A write that cannot work is a mistake if it is written, and is dropped from a default.
 void dropImpossibleWrites(const ConfigNode& node, const Entity& entity, Policy& policy) {
-  const bool is_taken =
-      std::all_of(policy.operations.begin(), policy.operations.end(), [&](const auto& one) {
-        return !entity.is_view || one == "read" || (node && contains(entity.view_writes, one));
-      });
+  const bool is_taken = std::ranges::all_of(policy.operations, [&](const auto& one) {
+    return !entity.is_view || one == "read" || (node && contains(entity.view_writes, one));
+  });
   const char* obstacle = !policy.reads() ? R"(A write reaches only what can be read. Add "read".)"
                          : !is_taken ? "The database cannot write that through this view. Write "
                                        "its table, or give the view an INSTEAD OF trigger."
@@ -194,7 +218,7 @@ void findTiedFields(const std::vector<ConfigNode>& field_nodes, const Entity& en
       for (const auto& tie : parsed ? tiesOf(*parsed) : Ties()) tied.insert(tie.first);
     }
     std::erase_if(tied, [&](const std::string& field) {
-      return std::any_of(field_nodes.begin(), field_nodes.end(), [&](const ConfigNode& fields) {
+      return std::ranges::any_of(field_nodes, [&](const ConfigNode& fields) {
         return fields[field][operation] || fields[field]["write"];
       });
     });
@@ -273,7 +297,10 @@ Exposure readExposure(const ConfigNode& node, const Entity& entity, const Catalo
   everyone.fields = resolveFields(named, named, entity);
   readRules(node["rows"], entity, catalog, everyone);
   readFieldRules(node["fields"], entity, catalog, everyone);
-  exposure.inputs = readFieldInputs(node["fields"], entity);
+  for (const Field& field : entity.fields) {
+    if (FieldInput input = readFieldInput(node["fields"][field.name], field); input != FieldInput())
+      exposure.inputs[field.name] = std::move(input);
+  }
   node["blind_create"].read(exposure.blind_create);
 
   for (const ConfigNode& role : node["roles"].members()) {

@@ -93,8 +93,8 @@ class StarterWriter {
       text += "      // It has no key. To page through it, add \"key\": [\"FIELD\"].\n";
     std::string reason_closed = reasonToStartClosed(entity);
     // A name may hold a line break, which would end the comment.
-    std::replace_if(
-        reason_closed.begin(), reason_closed.end(), [](unsigned char c) { return c < ' '; }, ' ');
+    std::ranges::replace_if(
+        reason_closed, [](unsigned char c) { return c < ' '; }, ' ');
     if (!reason_closed.empty()) text += "      // Closed: " + reason_closed + "\n";
 
     if (rules_.contains(entity.name)) {
@@ -136,7 +136,7 @@ class StarterWriter {
   // Guesses a field's visibility. A foreign key is judged by the key that it points to.
   Visibility guess(const Entity& entity, const Field& field, size_t depth = 0) const {
     for (const Relation& relation : entity.relations) {
-      const auto place = std::find(relation.local.begin(), relation.local.end(), field.name);
+      const auto place = std::ranges::find(relation.local, field.name);
       if (relation.origin != Relation::Origin::OwnKey || place == relation.local.end() ||
           field.masked || depth > catalog_.entities.size())
         continue;
@@ -178,8 +178,8 @@ class StarterWriter {
       return lineage == view.inputs.fields.end() ||
              (!lineage->second.is_copy && inheritedBy(view, field) != Visibility::Show);
     };
-    return !rows.is_complete || std::any_of(rows.columns.begin(), rows.columns.end(), is_secret) ||
-           std::any_of(view.fields.begin(), view.fields.end(), is_withheld);
+    return !rows.is_complete || std::ranges::any_of(rows.columns, is_secret) ||
+           std::ranges::any_of(view.fields, is_withheld);
   }
 
   // Whether a chain of `$via` leads from the entity to a table under row-level security.

@@ -18,7 +18,7 @@ bool restricts(const Surface& surface, const ColumnName& column) {
   const auto found = surface.exposures.find(column.entity);
   if (found == surface.exposures.end() || found->second.tenant.is_object()) return true;
   const auto policies = found->second.policies();
-  return std::any_of(policies.begin(), policies.end(), [&](const auto& entry) {
+  return std::ranges::any_of(policies, [&](const auto& entry) {
     const Policy& policy = *entry.second;
     return !policy.reads() || policy.limitsRows() ||
            (!column.field.empty() && policy.visibilityOf(column.field) != Visibility::Show);
@@ -29,8 +29,8 @@ bool restricts(const Surface& surface, const ColumnName& column) {
 
 bool mayBypassRules(const Entity& view, const Surface& surface, const Catalog& source) {
   const std::set<ColumnName> columns = possibleColumns(view.inputs.rows, source);
-  return std::any_of(columns.begin(), columns.end(),
-                     [&](const ColumnName& column) { return restricts(surface, column); });
+  return std::ranges::any_of(columns,
+                             [&](const ColumnName& column) { return restricts(surface, column); });
 }
 
 Strings adviseOn(const Surface& surface, const Catalog& source) {
@@ -59,9 +59,9 @@ Strings adviseOn(const Surface& surface, const Catalog& source) {
       }
     }
   }
-  if (!without_rls.empty() &&
-      std::any_of(source.entities.begin(), source.entities.end(),
-                  [](const auto& entry) { return entry.second.meetsRls(); })) {
+  if (!without_rls.empty() && std::ranges::any_of(source.entities, [](const auto& entry) {
+        return entry.second.meetsRls();
+      })) {
     advice.push_back(
         fmt::format("These have neither row-level security nor a row rule, so everyone reads all "
                     "their rows: {}.",

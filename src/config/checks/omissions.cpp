@@ -80,10 +80,9 @@ class ParentGraph {
     // A role that cannot read the entity, and has no rule for it, is held to any other role's.
     const Policy& policy = exposureOf(entity).policyFor(role);
     const auto policies = exposureOf(entity).policies();
-    const bool is_for_others = !policy.reads() && !policy.rows.contains("read") &&
-                               std::any_of(policies.begin(), policies.end(), [](const auto& other) {
-                                 return other.second->limitsRows();
-                               });
+    const bool is_for_others =
+        !policy.reads() && !policy.rows.contains("read") &&
+        std::ranges::any_of(policies, [](const auto& other) { return other.second->limitsRows(); });
     return policy.limitsRows() || is_for_others ||
            (exposureOf(entity).tenant.is_object() && own.tenant.is_null()) ||
            (entity.meetsRls() && !exposureOf(entity).bypass_rls && lacks_rls);
@@ -102,11 +101,10 @@ class ParentGraph {
 // Whether the entity is a summary that is closed to the role, which may not read all that it sums.
 bool isClosedSummary(const Exposure& exposure, const std::string& role,
                      const Declarations& declared) {
-  return std::any_of(exposure.summarizes.begin(), exposure.summarizes.end(),
-                     [&](const auto& entry) {
-                       return !declared.contains(entry.first) ||
-                              declared.at(entry.first).keepsRowsFrom(exposure, role);
-                     });
+  return std::ranges::any_of(exposure.summarizes, [&](const auto& entry) {
+    return !declared.contains(entry.first) ||
+           declared.at(entry.first).keepsRowsFrom(exposure, role);
+  });
 }
 
 std::string omissionMessage(const Entity& entity, const std::string& role, bool is_for_all,

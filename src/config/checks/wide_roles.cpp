@@ -53,11 +53,10 @@ std::vector<WideRole> findWideRoles(const Surface& surface) {
     for (const std::string& role : surface.rolesOfRules())
       noteRolesAndPaths(rule_for(role), false, roles, paths);
     for (const std::string& path : paths) {
-      const bool holds_for_some =
-          std::any_of(roles.begin(), roles.end(), [&](const std::string& role) {
-            const Filter rule = withUserTestsDecided(rule_for(role), role, false);
-            return !rule.isConstant(false) && confinesTo(rule, path);
-          });
+      const bool holds_for_some = std::ranges::any_of(roles, [&](const std::string& role) {
+        const Filter rule = withUserTestsDecided(rule_for(role), role, false);
+        return !rule.isConstant(false) && confinesTo(rule, path);
+      });
       for (const std::string& role : roles) {
         // A role that reads only the person's own rows stays within their account.
         const Filter rule = withUserTestsDecided(rule_for(role), role, true);

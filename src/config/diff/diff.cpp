@@ -56,19 +56,13 @@ bool toolNarrows(const Tool& before, const Tool& after, const std::string& subje
          (before.roles.empty() || isSubset(after.roles, before.roles));
 }
 
-template <typename Tool>
-auto findByName(const std::vector<Tool>& tools, const std::string& name) {
-  return std::find_if(tools.begin(), tools.end(),
-                      [&](const Tool& tool) { return tool.name == name; });
-}
-
 // Adds lines for new and changed tools. A removed one appears only in the list of tools.
 template <typename Tool>
 void compareTools(const std::string& label, const std::vector<Tool>& before,
                   const std::vector<Tool>& after, Differences& changes) {
   for (const Tool& is : after) {
-    const auto was = findByName(before, is.name);
-    const bool is_new = was == before.end();
+    const Tool* was = findNamed(before, is.name);
+    const bool is_new = was == nullptr;
     const size_t first = changes.size();
     compareFacts(
         label + " " + is.name, "tool", is_new ? DiffFacts() : factsOfTool(*was, false),
@@ -88,8 +82,7 @@ std::string missingFrom(const Strings& others, Strings names) {
 
 template <typename Tool>
 void keepSharedTools(std::vector<Tool>& tools, const std::vector<Tool>& others) {
-  std::erase_if(tools,
-                [&](const Tool& tool) { return findByName(others, tool.name) == others.end(); });
+  std::erase_if(tools, [&](const Tool& tool) { return findNamed(others, tool.name) == nullptr; });
   for (Tool& tool : tools) tool.roles.clear();
 }
 
@@ -135,8 +128,7 @@ Surface partWithoutProofs(Surface surface, const Surface& other) {
 }
 
 bool allNarrow(const Differences& changes) {
-  return std::all_of(changes.begin(), changes.end(),
-                     [](const Difference& one) { return one.narrows; });
+  return std::ranges::all_of(changes, [](const Difference& one) { return one.narrows; });
 }
 
 Differences compareSurfaces(const Surface& before, const Surface& after) {

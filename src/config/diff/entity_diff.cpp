@@ -111,8 +111,8 @@ struct EntitySide {
 
   bool reveals(const std::string& field) const {
     const auto policies = exposure.policies();
-    return std::any_of(policies.begin(), policies.end(),
-                       [&](const auto& one) { return one.second->fields.contains(field); });
+    return std::ranges::any_of(policies,
+                               [&](const auto& one) { return one.second->fields.contains(field); });
   }
 
   // Describes a role's policy. It lists a field or rule that everyone else has and the role lacks.
@@ -162,7 +162,7 @@ struct EntitySide {
 
 bool negatesVia(const Filter& rule, bool is_negated) {
   return (rule.is_via && is_negated) ||
-         std::any_of(rule.children.begin(), rule.children.end(), [&](const Filter& child) {
+         std::ranges::any_of(rule.children, [&](const Filter& child) {
            return negatesVia(child, is_negated || rule.kind == Filter::Kind::Not);
          });
 }
@@ -229,11 +229,10 @@ class EntityDiff {
   // A role has lines only for what does not happen to everyone.
   void addRoleChanges(const std::string& role, const Differences& common) {
     for (Difference& own : policyChanges(role)) {
-      const bool is_common =
-          std::any_of(common.begin(), common.end(), [&](const Difference& other) {
-            return std::tie(other.subject, other.before, other.after, other.narrows) ==
-                   std::tie(own.subject, own.before, own.after, own.narrows);
-          });
+      const bool is_common = std::ranges::any_of(common, [&](const Difference& other) {
+        return std::tie(other.subject, other.before, other.after, other.narrows) ==
+               std::tie(own.subject, own.before, own.after, own.narrows);
+      });
       if (is_common ||
           (own.narrows && own.after.empty() && (own.before == "hide" || own.before == "true")))
         continue;
@@ -295,7 +294,7 @@ class EntityDiff {
     const Policy& policy = was_.exposure.policyFor(role);
     if (!contains(is_.exposure.policyFor(role).operations, "create")) return false;
     const Strings pinned = newlyPinned(is_.parsed(after).value(), was_.parsed(before).value());
-    return std::any_of(pinned.begin(), pinned.end(), [&](const std::string& field) {
+    return std::ranges::any_of(pinned, [&](const std::string& field) {
       return !policy.fields.contains(field) || policy.fields.at(field) != Visibility::Show ||
              !policy.fieldRule(field, "read").is_null() ||
              !policy.fieldRule(field, "create").is_null() ||
@@ -353,8 +352,9 @@ class EntityDiff {
       const Json rule = before.tenant.is_object() ? before.tenant : Json();
       const auto policies = after.policies();
       return after.tenant.is_object() && ruleNarrows(rule, after.tenant) &&
-             std::none_of(policies.begin(), policies.end(),
-                          [&](const auto& one) { return pinsMore(one.first, rule, after.tenant); });
+             std::ranges::none_of(policies, [&](const auto& one) {
+               return pinsMore(one.first, rule, after.tenant);
+             });
     }
     if (subject.starts_with("handler to ")) return !after.allows(split(subject, ' ').back());
     return change.after.empty() &&
@@ -378,10 +378,10 @@ class EntityDiff {
       if (!change.subject.starts_with(kRelation)) return false;
       const Relation* relation = after.relation(change.subject.substr(kRelation.size()));
       // A new relation widens nothing if it joins by a hidden field, since only rules can use it.
-      return relation == nullptr ||
-             (change.before.empty() &&
-              !std::all_of(relation->local.begin(), relation->local.end(),
-                           [&](const auto& field) { return is_.reveals(field); }));
+      return relation == nullptr || (change.before.empty() &&
+                                     !std::ranges::all_of(relation->local, [&](const auto& field) {
+                                       return is_.reveals(field);
+                                     }));
     };
     compareFacts(name_, "schema", old_facts, new_facts, narrows, changes_);
   }

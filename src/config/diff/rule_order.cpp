@@ -9,16 +9,6 @@ namespace {
 
 using RuleKind = Filter::Kind;
 
-template <typename Test>
-bool everyPart(std::span<const Filter> parts, const Test& test) {
-  return std::all_of(parts.begin(), parts.end(), test);
-}
-
-template <typename Test>
-bool somePart(std::span<const Filter> parts, const Test& test) {
-  return std::any_of(parts.begin(), parts.end(), test);
-}
-
 std::span<const Filter> partsOf(const Filter& rule, RuleKind kind) {
   return rule.kind == kind ? std::span<const Filter>(rule.children) : std::span(&rule, 1);
 }
@@ -46,14 +36,14 @@ bool isSameRule(const Filter& a, const Filter& b) {
 }
 
 bool isAmong(const Filter& rule, std::span<const Filter> others) {
-  return somePart(others, [&](const Filter& other) { return isSameRule(rule, other); });
+  return std::ranges::any_of(others, [&](const Filter& other) { return isSameRule(rule, other); });
 }
 
 // Whether a rule needs a value of the user. It admits nothing to a caller who lacks one, so
 // removing the branch that needs it can let that caller in by another.
 bool needsUserValue(const Filter& rule) {
   return rule.is_via || (rule.kind == RuleKind::Compare && !rule.user_values.empty()) ||
-         somePart(rule.children, needsUserValue);
+         std::ranges::any_of(rule.children, needsUserValue);
 }
 
 template <typename Number>
@@ -71,8 +61,8 @@ bool testIsTighter(const Filter& rule, const Filter& wider) {
   if ((rule.kind != RuleKind::Compare && rule.kind != RuleKind::User) || !testsTheSame(rule, wider))
     return false;
   if (rule.op == Filter::Op::In)
-    return std::all_of(rule.values.begin(), rule.values.end(),
-                       [&](const Value& value) { return contains(wider.values, value); });
+    return std::ranges::all_of(rule.values,
+                               [&](const Value& value) { return contains(wider.values, value); });
   return rule.kind == RuleKind::Compare &&
          (boundIsTighter<int64_t>(rule, wider) || boundIsTighter<double>(rule, wider));
 }
@@ -80,9 +70,11 @@ bool testIsTighter(const Filter& rule, const Filter& wider) {
 bool keepsSomeBranches(const Filter& rule, const Filter& wider) {
   const auto kept = partsOf(rule, RuleKind::Any);
   // A `$user` test that passes decides the whole rule, whatever value another branch lacks.
-  return everyPart(kept, [&](const Filter& branch) { return isAmong(branch, wider.children); }) &&
-         (everyPart(kept, [](const Filter& branch) { return branch.kind == RuleKind::User; }) ||
-          everyPart(wider.children, [&](const Filter& branch) {
+  return std::ranges::all_of(
+             kept, [&](const Filter& branch) { return isAmong(branch, wider.children); }) &&
+         (std::ranges::all_of(kept,
+                              [](const Filter& branch) { return branch.kind == RuleKind::User; }) ||
+          std::ranges::all_of(wider.children, [&](const Filter& branch) {
             return !needsUserValue(branch) || isAmong(branch, kept);
           }));
 }
@@ -93,11 +85,12 @@ bool admitsNoMore(const Filter& rule, const Filter& wider) {
   const auto is_within_wider = [&](const Filter& part) { return admitsNoMore(part, wider); };
   const auto holds_rule = [&](const Filter& part) { return admitsNoMore(rule, part); };
   if (rule.isConstant(false) || isSameRule(rule, wider)) return true;
-  if (wider.kind == RuleKind::All) return everyPart(wider.children, holds_rule);
-  if (rule.kind == RuleKind::All && somePart(rule.children, is_within_wider)) return true;
+  if (wider.kind == RuleKind::All) return std::ranges::all_of(wider.children, holds_rule);
+  if (rule.kind == RuleKind::All && std::ranges::any_of(rule.children, is_within_wider))
+    return true;
   if (wider.kind == RuleKind::Any && needsUserValue(wider)) return keepsSomeBranches(rule, wider);
-  if (rule.kind == RuleKind::Any) return everyPart(rule.children, is_within_wider);
-  if (wider.kind == RuleKind::Any) return somePart(wider.children, holds_rule);
+  if (rule.kind == RuleKind::Any) return std::ranges::all_of(rule.children, is_within_wider);
+  if (wider.kind == RuleKind::Any) return std::ranges::any_of(wider.children, holds_rule);
   if (rule.kind == RuleKind::Not && wider.kind == RuleKind::Not)
     return testIsTighter(wider.children[0], rule.children[0]);
   return testIsTighter(rule, wider);

@@ -131,7 +131,7 @@ void readChatParameters(const ConfigNode& node, Json& parameters) {
       return isTypoOf(key, one) || one.starts_with(key + "_");
     };
     const bool is_mistake = contains(Strings{"api_key", "base_url", "api_base"}, key) ||
-                            (key != "models" && std::any_of(own.begin(), own.end(), is_meant));
+                            (key != "models" && std::ranges::any_of(own, is_meant));
     if (is_mistake || !isPlainName(key) || key != lowerAscii(key)) continue;
     allowed.push_back(key);
     if (contains(of_the_loop, key)) item.complain("Postern decides this itself. Take it out.");
@@ -191,7 +191,7 @@ std::string readHandler(const ConfigNode& node) {
   std::string handler;
   node.read(handler);
   const bool is_name = !handler.empty() && "/" + join(split(handler, '/'), "/") == "/" + handler &&
-                       std::all_of(handler.begin(), handler.end(), [](unsigned char c) {
+                       std::ranges::all_of(handler, [](unsigned char c) {
                          return std::isalnum(c) != 0 || contains(std::string_view("_-/"), char(c));
                        });
   if (isHandlerAddress(handler)) {
@@ -210,8 +210,7 @@ void readAppTools(const ConfigNode& root, const Path& folder, Draft& draft) {
     claimToolName(node, node.key(), surface);
   }
   const auto has_writes = [](const auto& entry) { return entry.second.isWritable(); };
-  if (surface.hasWritingFunction() &&
-      std::none_of(surface.exposures.begin(), surface.exposures.end(), has_writes)) {
+  if (surface.hasWritingFunction() && std::ranges::none_of(surface.exposures, has_writes)) {
     for (const char* name : {"list_proposals", "withdraw_proposal"})
       claimToolName(root["functions"], name, surface);
   }

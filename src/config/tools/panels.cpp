@@ -19,8 +19,7 @@ std::string usualFormat(const Field& field) {
 bool mayHoldDates(const Field& field) { return field.isTemporal() || field.type == Type::Text; }
 
 bool isCurrencyCode(std::string_view code) {
-  return code.size() == 3 &&
-         std::all_of(code.begin(), code.end(), [](char c) { return c >= 'A' && c <= 'Z'; });
+  return code.size() == 3 && std::ranges::all_of(code, [](char c) { return c >= 'A' && c <= 'Z'; });
 }
 
 void readOptional(const ConfigNode& node, Json& target) {
@@ -34,13 +33,10 @@ template <typename Named>
 const Named* namedBy(const ConfigNode& node, const std::vector<Named>& all, std::string_view lack) {
   std::string name;
   node.read(name);
-  Strings names;
-  for (const Named& one : all) {
-    if (one.name == name) return &one;
-    names.push_back(one.name);
-  }
-  node.complain(fmt::format("{} {}. {}", lack, inQuotes(name), suggestion(name, names)));
-  return nullptr;
+  const Named* found = findNamed(all, name);
+  if (found == nullptr)
+    node.complain(fmt::format("{} {}. {}", lack, inQuotes(name), suggestion(name, namesOf(all))));
+  return found;
 }
 
 class PanelReader {
@@ -188,7 +184,7 @@ Json readPanel(const ConfigNode& node, const std::vector<ResultSet>& results,
 std::string labelFor(std::string_view name) {
   std::string label = snakeCase(name);
   if (label.empty()) return std::string(name);
-  std::replace(label.begin(), label.end(), '_', ' ');
+  std::ranges::replace(label, '_', ' ');
   label[0] = char(std::toupper(label[0]));
   return label;
 }

@@ -115,8 +115,8 @@ ResultSet readResult(const ConfigNode& node, const ConfigNode& definitions,
 
 bool isPlainName(std::string_view name) {
   return !name.empty() && std::isdigit((unsigned char)name[0]) == 0 &&
-         std::all_of(name.begin(), name.end(),
-                     [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+         std::ranges::all_of(name,
+                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
 bool checkReadable(const ConfigNode& node, const Need& need, const Surface& surface) {
@@ -128,7 +128,7 @@ bool checkReadable(const ConfigNode& node, const Need& need, const Surface& surf
     return false;
   }
   const Entity& entity = *surface.catalog.find(need.entity);
-  return std::all_of(need.fields.begin(), need.fields.end(), [&](const std::string& field) {
+  return std::ranges::all_of(need.fields, [&](const std::string& field) {
     if (entity.field(field) == nullptr) node.complain(unknownField(entity, field).value().message);
     return entity.field(field) != nullptr;
   });

@@ -11,26 +11,12 @@ constexpr std::array<std::string_view, 12> kTypeNames{"any",  "integer", "real",
                                                       "text", "boolean", "date", "datetime",
                                                       "blob", "uuid",    "json", "array"};
 
-template <typename Item>
-const Item* findNamed(const std::vector<Item>& items, std::string_view name) {
-  const auto found =
-      std::find_if(items.begin(), items.end(), [&](const Item& item) { return item.name == name; });
-  return found == items.end() ? nullptr : &*found;
-}
-
-template <typename Item>
-Strings namesOf(const std::vector<Item>& items) {
-  Strings names;
-  for (const Item& item : items) names.push_back(item.name);
-  return names;
-}
-
 }  // namespace
 
 std::string_view typeName(Type type) { return kTypeNames.at(size_t(type)); }
 
 Type typeNamed(std::string_view name) {
-  const auto* found = std::find(kTypeNames.begin(), kTypeNames.end(), name);
+  const auto* found = std::ranges::find(kTypeNames, name);
   return found == kTypeNames.end() ? Type::Any : Type(found - kTypeNames.begin());
 }
 
@@ -53,24 +39,13 @@ bool Field::hasTypeOf(const Field& published) const {
          (native == published.native || (published.native == "other" && isRange()));
 }
 
-const Field* Entity::field(std::string_view field_name) const {
-  return findNamed(fields, field_name);
-}
-
-const Relation* Entity::relation(std::string_view relation_name) const {
-  return findNamed(relations, relation_name);
-}
-
-Strings Entity::fieldNames() const { return namesOf(fields); }
-Strings Entity::relationNames() const { return namesOf(relations); }
-
 bool Entity::meetsRls() const {
-  return std::any_of(safeguards.begin(), safeguards.end(),
-                     [](const Safeguard& one) { return one.state == "guarded"; });
+  return std::ranges::any_of(safeguards,
+                             [](const Safeguard& one) { return one.state == "guarded"; });
 }
 
 bool Entity::isWhollyUnderRls() const {
-  return meetsRls() && std::none_of(safeguards.begin(), safeguards.end(), [](const Safeguard& one) {
+  return meetsRls() && std::ranges::none_of(safeguards, [](const Safeguard& one) {
            return one.state == "open" || one.state == "copy" || one.state == "foreign";
          });
 }
@@ -83,9 +58,9 @@ const Safeguard* Entity::fallenSafeguard(const std::vector<Safeguard>& current) 
 }
 
 bool Entity::linksBy(const std::string& field_name) const {
-  return contains(key, field_name) ||
-         std::any_of(relations.begin(), relations.end(),
-                     [&](const Relation& link) { return contains(link.local, field_name); });
+  return contains(key, field_name) || std::ranges::any_of(relations, [&](const Relation& link) {
+           return contains(link.local, field_name);
+         });
 }
 
 bool Entity::showsPlainly(const Strings& names) const {
@@ -97,10 +72,10 @@ bool Entity::showsPlainly(const Strings& names) const {
 
 bool Entity::isIdentifiedBy(const Strings& names) const {
   const auto covered = [&](const Strings& columns) {
-    return !columns.empty() && std::all_of(columns.begin(), columns.end(),
-                                           [&](const auto& one) { return contains(names, one); });
+    return !columns.empty() &&
+           std::ranges::all_of(columns, [&](const auto& one) { return contains(names, one); });
   };
-  return covered(key) || std::any_of(unique.begin(), unique.end(), covered);
+  return covered(key) || std::ranges::any_of(unique, covered);
 }
 
 void Entity::nameRelations() {

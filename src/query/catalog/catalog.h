@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -32,6 +33,20 @@ enum class Type {
 
 std::string_view typeName(Type type);
 Type typeNamed(std::string_view name);
+
+/// Returns the item that has this `name`, or null.
+template <typename Item>
+const Item* findNamed(const std::vector<Item>& items, std::string_view name) {
+  const auto found = std::ranges::find(items, name, &Item::name);
+  return found == items.end() ? nullptr : &*found;
+}
+
+template <typename Item>
+Strings namesOf(const std::vector<Item>& items) {
+  Strings names;
+  for (const Item& item : items) names.push_back(item.name);
+  return names;
+}
 
 /// A column of a table or view, or a parameter or result of a tool.
 struct Field {
@@ -143,10 +158,10 @@ struct Entity {
   /// The obstacle is that it bypasses row-level security, which the owner may accept.
   bool bypasses_rls = false;
 
-  const Field* field(std::string_view field_name) const;
-  const Relation* relation(std::string_view relation_name) const;
-  Strings fieldNames() const;
-  Strings relationNames() const;
+  const Field* field(std::string_view wanted) const { return findNamed(fields, wanted); }
+  const Relation* relation(std::string_view wanted) const { return findNamed(relations, wanted); }
+  Strings fieldNames() const { return namesOf(fields); }
+  Strings relationNames() const { return namesOf(relations); }
 
   /// Whether row-level security governs the entity, or some table that it reads.
   bool meetsRls() const;

@@ -4,9 +4,10 @@ namespace postern {
 namespace {
 
 // Whether the name, in snake case and with "_" at both ends, holds one of the fragments.
-bool mentions(std::string_view name, std::initializer_list<std::string_view> fragments) {
+template <typename Fragments = std::initializer_list<std::string_view>>
+bool mentions(std::string_view name, const Fragments& fragments) {
   const std::string words = "_" + snakeCase(name) + "_";
-  return std::any_of(fragments.begin(), fragments.end(), [&](std::string_view fragment) {
+  return std::ranges::any_of(fragments, [&](std::string_view fragment) {
     return words.find(fragment) != std::string::npos;
   });
 }
@@ -21,63 +22,17 @@ bool canHoldDetails(const Field& field) {
 }  // namespace
 
 bool looksLikeCredential(const Field& field) {
-  return canHoldDetails(field) && mentions(field.name, {"password",
-                                                        "passwd",
-                                                        "passphrase",
-                                                        "passcode",
-                                                        "_pwd",
-                                                        "_pass_",
-                                                        "_pw_",
-                                                        "secret_",
-                                                        "secrets_",
-                                                        "secretkey",
-                                                        "token_",
-                                                        "_refresh_tokens",
-                                                        "_access_tokens",
-                                                        "_auth_tokens",
-                                                        "_api_tokens",
-                                                        "pwhash",
-                                                        "passhash",
-                                                        "credential",
-                                                        "apikey",
-                                                        "_api_key",
-                                                        "_access_key",
-                                                        "_private_key",
-                                                        "privatekey",
-                                                        "_signing_key",
-                                                        "_auth_key",
-                                                        "_encryption_key",
-                                                        "_session_key",
-                                                        "_session_data",
-                                                        "_license_key",
-                                                        "_key_hash",
-                                                        "_hash_",
-                                                        "_salt_",
-                                                        "_digest_",
-                                                        "_otp_",
-                                                        "_totp_",
-                                                        "_mfa_",
-                                                        "_pin_",
-                                                        "_jwt_",
-                                                        "_cookie_",
-                                                        "_recovery_code",
-                                                        "_backup_code",
-                                                        "_reset_code",
-                                                        "_auth_code",
-                                                        "_verification_code",
-                                                        "_security_answer",
-                                                        "_ssn_",
-                                                        "_social_security",
-                                                        "_passport",
-                                                        "_tax_id",
-                                                        "_national_id",
-                                                        "_card_number",
-                                                        "_credit_card",
-                                                        "_cvv_",
-                                                        "_cvc_",
-                                                        "_iban_",
-                                                        "_account_number",
-                                                        "_routing_number"});
+  static const Strings fragments = split(
+      "password passwd passphrase passcode _pwd _pass_ _pw_ secret_ secrets_ secretkey token_ "
+      "_refresh_tokens _access_tokens _auth_tokens _api_tokens pwhash passhash credential "
+      "apikey _api_key _access_key _private_key privatekey _signing_key _auth_key "
+      "_encryption_key _session_key _session_data _license_key _key_hash _hash_ _salt_ "
+      "_digest_ _otp_ _totp_ _mfa_ _pin_ _jwt_ _cookie_ _recovery_code _backup_code "
+      "_reset_code _auth_code _verification_code _security_answer _ssn_ _social_security "
+      "_passport _tax_id _national_id _card_number _credit_card _cvv_ _cvc_ _iban_ "
+      "_account_number _routing_number",
+      ' ');
+  return canHoldDetails(field) && mentions(field.name, fragments);
 }
 
 bool looksLikeEmail(const Field& field) { return mentions(field.name, {"email", "_mail_"}); }
@@ -92,10 +47,8 @@ bool looksLikeContact(const Field& field) {
 bool looksLikeId(const Entity& entity, const Field& field) {
   const auto lineage = entity.inputs.fields.find(field.name);
   const bool is_key =
-      contains(entity.key, field.name) ||
-      (entity.is_view && lineage != entity.inputs.fields.end() && lineage->second.is_copy) ||
-      std::any_of(entity.relations.begin(), entity.relations.end(),
-                  [&](const Relation& relation) { return contains(relation.local, field.name); });
+      entity.linksBy(field.name) ||
+      (entity.is_view && lineage != entity.inputs.fields.end() && lineage->second.is_copy);
   return is_key && snakeCase(field.name).ends_with("_id") && !looksLikeEmail(field);
 }
 

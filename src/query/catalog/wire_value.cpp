@@ -30,8 +30,8 @@ std::optional<Value> convertNumber(const Json& json, const std::string& text, Ty
 }
 
 bool isUuid(std::string text) {
-  std::replace_if(
-      text.begin(), text.end(), [](unsigned char c) { return std::isxdigit(c); }, '0');
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return std::isxdigit(c); }, '0');
   return text == "00000000-0000-0000-0000-000000000000";
 }
 

@@ -122,9 +122,8 @@ class FilterParser {
         ASSIGN_OR_RETURN(parts.emplace_back(), term(one.key, *one.value, entity, depth));
         continue;
       }
-      auto group = std::find_if(groups.begin(), groups.end(), [&](const RelationTerms& other) {
-        return other.relation == path.first;
-      });
+      auto group = std::ranges::find_if(
+          groups, [&](const RelationTerms& other) { return other.relation == path.first; });
       if (group == groups.end()) group = groups.insert(group, {path.first});
       if (!path.second.empty()) {
         group->terms.push_back({path.second, one.value, one.pointer});
@@ -321,8 +320,7 @@ class FilterParser {
   // Parses the read rules that `$via` leads to. Each has its own limits, so a chain may be long.
   Result<Filter> readRuleOf(const Entity& entity) {
     Strings& followed = rule_->followed;
-    if (const auto start = std::find(followed.begin(), followed.end(), entity.name);
-        start != followed.end()) {
+    if (const auto start = std::ranges::find(followed, entity.name); start != followed.end()) {
       return fail(Code::InvalidArgument,
                   "$via goes in a circle: {} -> {}. Give one a rule of its own.",
                   join({start, followed.end()}, " -> "), entity.name);

@@ -83,8 +83,7 @@ bool needsReadableValue(const Filter& test) {
 }
 
 bool lacksValue(const Filter& filter) {
-  return !filter.user_values.empty() ||
-         std::any_of(filter.children.begin(), filter.children.end(), lacksValue);
+  return !filter.user_values.empty() || std::ranges::any_of(filter.children, lacksValue);
 }
 
 Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
@@ -131,7 +130,7 @@ Filter bindNode(const Filter& rule, const Caller& caller, bool negated) {
 
 bool dependsOnCaller(const Filter& rule) {
   return rule.is_via || !rule.user_values.empty() ||
-         std::any_of(rule.children.begin(), rule.children.end(), dependsOnCaller);
+         std::ranges::any_of(rule.children, dependsOnCaller);
 }
 
 void addTies(const Filter& rule, const Caller* caller, bool is_in_choice, Ties& ties) {
@@ -170,9 +169,9 @@ bool confinesTo(const Filter& rule, std::string_view path) {
   const auto confines = [&](const Filter& part) { return confinesTo(part, path); };
   switch (rule.kind) {
     case Filter::Kind::All:
-      return std::any_of(parts.begin(), parts.end(), confines);
+      return std::ranges::any_of(parts, confines);
     case Filter::Kind::Any:
-      return std::all_of(parts.begin(), parts.end(), confines);
+      return std::ranges::all_of(parts, confines);
     case Filter::Kind::Related:
       // A join that neither side's key pins down, such as by a code, may reach several tenants.
       return confines(parts[0]) &&

@@ -10,7 +10,7 @@ constexpr size_t kLongestMeasureName = 128;
 template <size_t kCount>
 std::optional<size_t> indexOf(const std::array<std::string_view, kCount>& names,
                               std::string_view name) {
-  const auto* found = std::find(names.begin(), names.end(), name);
+  const auto* found = std::ranges::find(names, name);
   return found == names.end() ? std::nullopt : std::optional(size_t(found - names.begin()));
 }
 
@@ -83,9 +83,7 @@ Status Planner::addOrder(Aggregation& aggregation, const Strings& sort) const {
   }
   const auto order_by = [&](size_t output, bool descending) {
     auto& order = aggregation.order;
-    if (std::any_of(order.begin(), order.end(),
-                    [&](const auto& one) { return one.output == output; }))
-      return;
+    if (std::ranges::any_of(order, [&](const auto& one) { return one.output == output; })) return;
     order.push_back({output, descending, By::Meaning});
     const Operand* stored = aggregation.storedOperand(output);
     if (stored == nullptr) return;
@@ -103,7 +101,7 @@ Status Planner::addOrder(Aggregation& aggregation, const Strings& sort) const {
                   "sort takes the names of groups and measures, and {} is neither. {}",
                   inQuotes(name), suggestion(name, names));
     }
-    order_by(std::find(names.begin(), names.end(), name) - names.begin(), descending);
+    order_by(std::ranges::find(names, name) - names.begin(), descending);
   }
   for (size_t output = 0; output < aggregation.groups.size(); ++output) order_by(output, false);
   return {};

@@ -91,11 +91,11 @@ class ReliedOnFields {
     const Field& field = *operand.field;
     if (entity.isSerialKey(field) && !as_dates) return false;
     if (!dialect_.has_flexible_types && operand.json_path.empty()) return false;
-    auto batch = std::find_if(batches_.begin(), batches_.end(), [&](const Batch& one) {
+    auto batch = std::ranges::find_if(batches_, [&](const Batch& one) {
       return one.entity == &entity && one.is_own == (related == nullptr);
     });
     if (batch == batches_.end()) batch = batches_.insert(batch, {&entity, related == nullptr, {}});
-    if (std::none_of(batch->counts.begin(), batch->counts.end(), [&](const Measure& one) {
+    if (std::ranges::none_of(batch->counts, [&](const Measure& one) {
           return one.operand.field == &field && one.operand.json_path == operand.json_path;
         })) {
       batch->counts.push_back(
@@ -112,9 +112,9 @@ class ReliedOnFields {
 
 bool mayHaveOtherCases(const Value& value) {
   const auto* text = std::get_if<std::string>(&value);
-  return text != nullptr && isUtf8(*text) &&
-         std::any_of(text->begin(), text->end(),
-                     [](unsigned char c) { return std::isalpha(c) != 0 || c >= 0x80; });
+  return text != nullptr && isUtf8(*text) && std::ranges::any_of(*text, [](unsigned char c) {
+           return std::isalpha(c) != 0 || c >= 0x80;
+         });
 }
 
 // Turns a filter's tests of equality into tests in any letter case.
@@ -130,7 +130,7 @@ struct CaseLoosener {
     const Field& field = *filter.field;
     if (!contains(std::array{Type::Text, Type::Any, Type::Array}, field.type) ||
         !field.choices.empty() || field.isRange() ||
-        std::none_of(filter.values.begin(), filter.values.end(), mayHaveOtherCases))
+        std::ranges::none_of(filter.values, mayHaveOtherCases))
       return;
     Filter alike = filter;
     alike.op = Filter::Op::InAnyCase;

@@ -91,7 +91,7 @@ void Planner::addProbes(const std::vector<Need>& needs, NamedQuery& named_query)
       const auto is_it = [&](const NamedQuery::Probe& probe) {
         return probe.entity == need.entity && probe.field == field;
       };
-      if (std::any_of(named_query.probes.begin(), named_query.probes.end(), is_it)) continue;
+      if (std::ranges::any_of(named_query.probes, is_it)) continue;
       NamedQuery::View view = viewOfPiece({.text = need.entity}, named_query);
       if (!field.empty()) {
         const Column column = columnOf(*view.entity, *view.entity->field(field), view_, caller_);
@@ -107,9 +107,9 @@ void Planner::addProbes(const std::vector<Need>& needs, NamedQuery& named_query)
 }
 
 Result<Plan> Planner::namedQuery(const NamedQueryRequest& request) const {
-  const auto found = std::find_if(
-      view_.tools.begin(), view_.tools.end(),
-      [&](const NamedTool* one) { return one->name == request.tool && !one->results.empty(); });
+  const auto found = std::ranges::find_if(view_.tools, [&](const NamedTool* one) {
+    return one->name == request.tool && !one->results.empty();
+  });
   if (found == view_.tools.end())
     return fail(Code::UnknownTool, "There is no tool {}.", inQuotes(request.tool));
   const NamedTool& tool = **found;

@@ -60,10 +60,10 @@ void markDatesInText(Filter& filter) {
   if (filter.kind != Filter::Kind::Compare || filter.op == Filter::Op::Contains ||
       (filter.field->type != Type::Text && filter.field->type != Type::Any))
     return;
-  filter.as_dates = !filter.values.empty() &&
-                    std::all_of(filter.values.begin(), filter.values.end(), [](const Value& value) {
-                      return std::holds_alternative<std::string>(value) && momentOf(viewOf(value));
-                    });
+  filter.as_dates =
+      !filter.values.empty() && std::ranges::all_of(filter.values, [](const Value& value) {
+        return std::holds_alternative<std::string>(value) && momentOf(viewOf(value));
+      });
 }
 
 }  // namespace

@@ -33,8 +33,7 @@ Result<std::vector<Column>> columnsOf(const Entity& entity, const Strings& names
   for (const std::string& name : names) {
     const Field* field = entity.field(name);
     if (field == nullptr) return unknownField(entity, name);
-    if (std::none_of(columns.begin(), columns.end(),
-                     [&](const Column& one) { return one.field == field; }))
+    if (std::ranges::none_of(columns, [&](const Column& one) { return one.field == field; }))
       add(*field, true);
   }
   return columns;
@@ -101,15 +100,15 @@ class TieBreaker {
   }
 
   bool hasNullable(const Strings& names) const {
-    return std::any_of(names.begin(), names.end(),
-                       [&](const std::string& name) { return table_.field(name)->nullable; });
+    return std::ranges::any_of(
+        names, [&](const std::string& name) { return table_.field(name)->nullable; });
   }
 
   // Whether the order already has the field's stored value. Types other than these sort by their
   // meaning, which two stored values can share.
   bool isSortedAsStored(const Field& field) const {
     if (!isIntegerKey(field) && field.type != Type::Text && field.type != Type::Uuid) return false;
-    return !table_.is_view && std::any_of(order_.begin(), order_.end(), [&](const OrderTerm& term) {
+    return !table_.is_view && std::ranges::any_of(order_, [&](const OrderTerm& term) {
       return term.by == By::Meaning && term.operand.path.empty() &&
              term.operand.field->name == field.name;
     });
@@ -192,8 +191,8 @@ Status Planner::include(Selection& parent, std::string_view path, size_t depth) 
       whole != nullptr ? std::pair(whole, std::string_view()) : splitRelationPath(entity, path);
   const Relation* relation = step.first;
   if (relation == nullptr) return unknownRelation(entity, path);
-  auto child = std::find_if(parent.includes.begin(), parent.includes.end(),
-                            [&](const Selection& one) { return one.relation == relation; });
+  auto child = std::ranges::find_if(parent.includes,
+                                    [&](const Selection& one) { return one.relation == relation; });
   if (child == parent.includes.end()) {
     ASSIGN_OR_RETURN(Selection related, select(*view_.catalog.find(relation->target), {}, {}));
     related.relation = relation;

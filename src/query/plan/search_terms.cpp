@@ -22,9 +22,8 @@ Result<std::string> searchTerms(std::string_view query) {
   std::string text = lowerAscii(query);
   for (const char* quote : {"“", "”"}) boost::replace_all(text, quote, "\"");
   for (const char* mark : {"‘", "’", "—", "–"}) boost::replace_all(text, mark, " ");
-  std::replace_if(
-      text.begin(), text.end(),
-      [](unsigned char c) { return c < 0x80 && c != '"' && std::isalnum(c) == 0; }, ' ');
+  std::ranges::replace_if(
+      text, [](unsigned char c) { return c < 0x80 && c != '"' && std::isalnum(c) == 0; }, ' ');
   Strings terms;
   for (size_t start = 0, quotes = 0; start <= text.size(); ++quotes) {
     const size_t end = std::min(text.find('"', start), text.size());
@@ -35,7 +34,7 @@ Result<std::string> searchTerms(std::string_view query) {
     }
     start = end + 1;
   }
-  if (!std::all_of(terms.begin(), terms.end(), isCommonWord)) std::erase_if(terms, isCommonWord);
+  if (!std::ranges::all_of(terms, isCommonWord)) std::erase_if(terms, isCommonWord);
   if (terms.empty()) return fail(Code::InvalidArgument, "query needs a word to search for.");
   if (terms.size() > kMostTerms)
     return fail(Code::OverLimit, "query has at most {} words. Keep the telling ones.", kMostTerms);

@@ -6,21 +6,20 @@ namespace {
 bool hasFields(const Catalog& visible, const std::string& name, const Strings& fields,
                bool may_be_masked) {
   const Entity* entity = visible.find(name);
-  return entity != nullptr && std::all_of(fields.begin(), fields.end(), [&](const auto& field) {
+  return entity != nullptr && std::ranges::all_of(fields, [&](const auto& field) {
            return entity->field(field) != nullptr &&
                   (may_be_masked || !entity->field(field)->masked);
          });
 }
 
 bool canProbe(const Catalog& visible, const std::vector<Need>& needs) {
-  return std::all_of(needs.begin(), needs.end(), [&](const Need& need) {
-    return hasFields(visible, need.entity, need.fields, true);
-  });
+  return std::ranges::all_of(
+      needs, [&](const Need& need) { return hasFields(visible, need.entity, need.fields, true); });
 }
 
 bool canRun(const Catalog& visible, const ResultSet& result) {
   return canProbe(visible, result.needs) &&
-         std::all_of(result.sql.begin(), result.sql.end(), [&](const SqlPiece& piece) {
+         std::ranges::all_of(result.sql, [&](const SqlPiece& piece) {
            return piece.kind != SqlPiece::Kind::Entity ||
                   hasFields(visible, piece.text,
                             piece.field.empty() ? Strings() : Strings{piece.field}, false);
@@ -30,15 +29,13 @@ bool canRun(const Catalog& visible, const ResultSet& result) {
 }  // namespace
 
 const ToolParameter* NamedTool::parameter(std::string_view parameter_name) const {
-  const auto found =
-      std::find_if(parameters.begin(), parameters.end(),
-                   [&](const ToolParameter& one) { return one.field.name == parameter_name; });
+  const auto found = std::ranges::find_if(
+      parameters, [&](const auto& one) { return one.field.name == parameter_name; });
   return found == parameters.end() ? nullptr : &*found;
 }
 
 const ResultSet* NamedTool::pagedResult() const {
-  const auto found =
-      std::find_if(results.begin(), results.end(), [](const ResultSet& one) { return one.paged; });
+  const auto found = std::ranges::find_if(results, [](const ResultSet& one) { return one.paged; });
   return found == results.end() ? nullptr : &*found;
 }
 
@@ -50,9 +47,9 @@ bool NamedTool::fits(const Catalog& visible) const {
            (hasFields(visible, search.entity, {search.title, search.body, search.source}, false) &&
             !visible.find(search.entity)->key.empty());
   }
-  return canProbe(visible, wants) &&
-         std::all_of(results.begin(), results.end(),
-                     [&](const ResultSet& result) { return canRun(visible, result); });
+  return canProbe(visible, wants) && std::ranges::all_of(results, [&](const ResultSet& result) {
+           return canRun(visible, result);
+         });
 }
 
 }  // namespace postern

@@ -112,7 +112,7 @@ Result<Filter> Publication::readRule(const std::string& entity, const std::strin
 }
 
 bool Publication::hidesWhatItSums(const Exposure& summary, const RoleView& view) const {
-  return std::any_of(summary.summarizes.begin(), summary.summarizes.end(), [&](const auto& entry) {
+  return std::ranges::any_of(summary.summarizes, [&](const auto& entry) {
     const Entity* summed = view.catalog.find(entry.first);
     return summed == nullptr || !summed->showsPlainly(entry.second) || summed->meetsRls() ||
            surface_.exposures.at(entry.first).keepsRowsFrom(summary, view.role);
@@ -123,8 +123,7 @@ Result<RoleView> Publication::makeView(const std::string& role, bool sharing) co
   RoleView view{.role = role};
   if (sharing && !settings_.shared_sources) return view;
   for (const auto& [name, exposure] : surface_.exposures) {
-    if (sharing && std::binary_search(unfit_for_sharing_.begin(), unfit_for_sharing_.end(), name))
-      continue;
+    if (sharing && std::ranges::binary_search(unfit_for_sharing_, name)) continue;
     const Policy& policy = exposure.policyFor(role);
     if (policy.writes()) view.writable.push_back(name);
     if (!policy.reads()) continue;

@@ -40,8 +40,8 @@ const Policy& Exposure::policyFor(const std::string& role) const {
 
 bool Exposure::allows(std::string_view operation) const {
   return contains(everyone.operations, operation) ||
-         std::any_of(roles.begin(), roles.end(),
-                     [&](const auto& role) { return contains(role.second.operations, operation); });
+         std::ranges::any_of(
+             roles, [&](const auto& role) { return contains(role.second.operations, operation); });
 }
 
 std::vector<const Json*> Exposure::rulesFor(const std::string& role) const {
@@ -65,11 +65,9 @@ bool Exposure::keepsRowsFrom(const Exposure& summary, const std::string& role) c
          (tenant.is_object() && !summary.tenant.is_object());
 }
 
-bool Exposure::isReadable() const { return allows("read"); }
-
 bool Exposure::isWritable() const {
-  return everyone.writes() || std::any_of(roles.begin(), roles.end(),
-                                          [](const auto& role) { return role.second.writes(); });
+  return everyone.writes() ||
+         std::ranges::any_of(roles, [](const auto& role) { return role.second.writes(); });
 }
 
 std::vector<std::pair<std::string, const Policy*>> Exposure::policies() const {
@@ -118,15 +116,8 @@ std::string Surface::toolName(const std::string& operation, const std::string& e
   return tool_style == ToolStyle::Compact ? verb : verb + "_" + exposures.at(entity).slug;
 }
 
-const AppFunction* Surface::function(std::string_view name) const {
-  const auto found = std::find_if(functions.begin(), functions.end(),
-                                  [&](const AppFunction& one) { return one.name == name; });
-  return found == functions.end() ? nullptr : &*found;
-}
-
 bool Surface::hasWritingFunction() const {
-  return std::any_of(functions.begin(), functions.end(),
-                     [](const AppFunction& one) { return !one.read_only; });
+  return std::ranges::any_of(functions, [](const AppFunction& one) { return !one.read_only; });
 }
 
 }  // namespace postern

@@ -89,7 +89,7 @@ struct Exposure {
   const Policy& policyFor(const std::string& role) const;
 
   /// These tell whether any role has the operation.
-  bool isReadable() const;
+  bool isReadable() const { return allows("read"); }
   bool isWritable() const;
   bool allows(std::string_view operation) const;
 
@@ -159,7 +159,7 @@ struct Surface {
   /// Returns the roles whose rules or fields differ from everyone's, and "" for everyone else.
   std::set<std::string> rolesOfRules() const;
 
-  const AppFunction* function(std::string_view name) const;
+  const AppFunction* function(std::string_view name) const { return findNamed(functions, name); }
   bool hasWritingFunction() const;
 
   /// Returns the name of the generated tool for an operation on an exposed entity.
