@@ -11,7 +11,6 @@ namespace postern {
 namespace {
 
 constexpr int kEvidenceSeconds = 60;
-constexpr const char* kSampleTimeout = "1s";
 
 // Lists the `timestamp` columns whose default reads the clock, with the zone that it reads. That is
 // the database's own unless the default names one, or Prisma or Rails, which write UTC, made the
@@ -35,23 +34,34 @@ Instant readingFor(const Field& field, const Moment& moment, const TimeZone& zon
   return moment.readingIn(field.type == Type::Date ? zone : field.stored_zone, zone);
 }
 
-// Programs store a date in a `timestamp` as midnight, and in another zone it would change day. A
-// table that is locked, or whose policies fail without a caller, shows nothing.
-Result<bool> holdsOnlyMidnights(PgConnection& connection, const Entity& table, const Field& field,
-                                const std::string& role) {
-  const std::vector<PgStatement> sample{
-      {"BEGIN READ ONLY"},
-      {"SELECT pg_catalog.set_config('role', $1, true), "
-       "pg_catalog.set_config('statement_timeout', $2, true)",
-       {role.empty() ? std::string(kLoginRole) : role, std::string(kSampleTimeout)}},
-      {fmt::format(
-          "SELECT bool_and(c::time = '00:00') FROM (SELECT {} AS c FROM {}.{} LIMIT 1000) s",
-          quoteIdentifier(field.name), quoteIdentifier(table.schema),
-          quoteIdentifier(table.table))}};
-  const auto answers = connection.run(sample, secondsFromNow(kEvidenceSeconds));
+struct SampledColumn {
+  const Entity* table;
+  Field* field;
+};
+
+// Programs store a date in a `timestamp` as midnight, and in another zone it would change day. This
+// samples the columns in one round trip. If that fails, as on a locked table, it tries each half.
+Status markColumnsOfMidnights(PgConnection& connection, std::span<const SampledColumn> columns,
+                              const std::string& role) {
+  std::vector<PgStatement> statements{{"BEGIN READ ONLY"},
+                                      {"SELECT pg_catalog.set_config('role', $1, true), "
+                                       "pg_catalog.set_config('statement_timeout', '1s', true)",
+                                       {role.empty() ? std::string(kLoginRole) : role}}};
+  const size_t first_sample = statements.size();
+  for (const auto& [table, field] : columns) {
+    statements.push_back({fmt::format(
+        "SELECT bool_and(c::time = '00:00') FROM (SELECT {} AS c FROM {}.{} LIMIT 1000) s",
+        quoteIdentifier(field->name), quoteIdentifier(table->schema),
+        quoteIdentifier(table->table))});
+  }
+  const auto answers = connection.run(statements, secondsFromNow(kEvidenceSeconds));
   const PgStatement end{"ROLLBACK"};
   RETURN_IF_ERROR(connection.run({&end, 1}, secondsFromNow(kEvidenceSeconds)));
-  return answers && answers->back().texts().at(0).at(0) == "t";
+  for (size_t i = 0; answers && i < columns.size(); ++i)
+    columns[i].field->holds_days = (*answers)[first_sample + i].texts().at(0).at(0) == "t";
+  if (answers || columns.size() == 1) return {};
+  RETURN_IF_ERROR(markColumnsOfMidnights(connection, columns.first(columns.size() / 2), role));
+  return markColumnsOfMidnights(connection, columns.subspan(columns.size() / 2), role);
 }
 
 }  // namespace
@@ -62,16 +72,17 @@ Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog) {
                    connection.run({&question, 1}, secondsFromNow(kEvidenceSeconds)));
   std::map<Strings, std::string> zones;
   for (const Strings& row : answer[0].texts()) zones[{row[0], row[1], row[2]}] = row[3];
+  std::vector<SampledColumn> sampled;
   for (auto& [name, table] : catalog.entities) {
     for (Field& field : table.fields) {
       if (table.is_view || field.native != "timestamp") continue;
       field.default_zone = zones[{table.schema, table.table, field.name}];
-      if (!field.default_zone.empty()) continue;
-      ASSIGN_OR_RETURN(field.holds_days,
-                       holdsOnlyMidnights(connection, table, field, catalog.role));
+      // Without a caller, policies show no rows.
+      if (field.default_zone.empty() && table.obstacle.empty() && !table.meetsRls())
+        sampled.push_back({&table, &field});
     }
   }
-  return {};
+  return sampled.empty() ? Status() : markColumnsOfMidnights(connection, sampled, catalog.role);
 }
 
 // No zone's name holds a quote. It is no parameter, so that GROUP BY can repeat the expression.
