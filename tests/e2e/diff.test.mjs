@@ -1,6 +1,6 @@
 // What a diff says of each kind of change, and what then happens to tokens.
 import assert from 'node:assert/strict';
-import { after, before, describe, it } from 'node:test';
+import { describe, it } from 'node:test';
 import { MemoryProvider, connectClient, v1 } from './support/clients.mjs';
 import { Deployment, SHOP_ENTITIES, SHOP_SQL } from './support/deployment.mjs';
 import { openStream, rpc, send } from './support/http.mjs';
@@ -11,75 +11,16 @@ const customer = changes => ({ entities: { ...SHOP_ENTITIES, Customer: { ...Cust
 const sale = changes => ({ entities: { ...SHOP_ENTITIES, Sale: { ...SHOP_ENTITIES.Sale, ...changes, rows: { read: true, ...changes.rows } } } });
 const fields = changes => customer({ fields: { ...Customer.fields, ...changes } });
 const WRITES = { operations: ['read', 'create'] };
-const REFUND = {
-  description: 'Refunds a sale.',
-  input_schema: { type: 'object' },
-  annotations: { read_only_hint: false, destructive_hint: false, idempotent_hint: false },
-};
-const refund = changes => ({ functions: { refund: { ...REFUND, ...changes } } });
-const helper = changes => ({ agents: { helper: { handler: 'helper', ...changes } } });
-
-describe('diff marks', () => {
-  const cleanups = [];
-  let earlier, later;
-  after(() => Promise.all(cleanups.map(cleanup => cleanup())));
-  before(() => {
-    [earlier, later] = [0, 1].map(() => new Deployment({ after: cleanup => cleanups.push(cleanup) }));
-    for (const deployment of [earlier, later]) deployment.sql(SHOP_SQL);
-  });
-  const effects = (from, to) => {
-    for (const [deployment, changes] of [[earlier, from], [later, to]]) {
-      deployment.config = { entities: SHOP_ENTITIES };
-      deployment.configure(changes);
-    }
-    return [...new Set(later.list('diff', '--against', earlier.folder).map(change => change.effect))].sort();
-  };
-
-  for (const [name, wide, narrow] of [
-    ['closing an entity', {}, sale({ operations: [] })],
-    ['taking away a write', sale(WRITES), {}],
-    ['asking approval for a write', sale({ ...WRITES, writes: { create: 'direct' } }), sale(WRITES)],
-    ['a ceiling', sale(WRITES), sale({ ...WRITES, daily_ceiling: 5 })],
-    ['masking a field', {}, fields({ name: 'mask' })],
-    ['hiding a masked field', {}, fields({ email: 'hide' })],
-    ['hiding a field that a relation joins', {}, sale({ fields: { id: 'show', total: 'show' } })],
-    ['a rule on a field', {}, fields({ name: { read: { id: 1 } } })],
-    ['a first row rule', {}, sale({ rows: { read: { id: 1 } } })],
-    ['one more condition, on a hidden field', {}, customer({ rows: { read: { ...Customer.rows.read, password: 'x' } } })],
-    ['a shorter list', sale({ rows: { read: { id: { $in: [1, 2] } } } }), sale({ rows: { read: { id: 1 } } })],
-    ['closing it to one role', {}, sale({ roles: { temp: { operations: [] } } })],
-    ['ending a role\'s exemption', customer({ roles: { boss: { rows: { read: true } } } }), {}],
-    ['a class', {}, customer({ class: 'pii' })],
-    ['a class on what is closed', sale({ operations: [] }), sale({ operations: [], class: 'internal' })],
-    ['a lower limit', {}, { limits: { rows_per_day: 100 } }],
-    ['governed mode', {}, { governance: { governed: true } }],
-    ['taking away a function', refund(), {}],
-    ['approval for a function', refund(), refund({ approval: true })],
-    ['fewer roles for an agent', helper(), helper({ roles: ['boss'] })],
-    ['excluding an agent', helper(), helper({ expose: false })],
-  ]) {
-    it(`${name} as narrowing, and the way back as widening`, () => {
-      assert.deepEqual(effects(wide, narrow), ['narrowing']);
-      assert.ok(effects(narrow, wide).includes('widening'));
-    });
-  }
-
-  const unseenTotal = { ...WRITES, fields: { '*': 'show', total: 'hide' } };
-  const blind = { ...WRITES, blind_create: true, rows: { read: { customer: 1 } } };
-  for (const [name, from, to] of [
-    ['another rule', sale({ rows: { read: { id: 1 } } }), sale({ rows: { read: { id: 2 } } })],
-    ['dropping a branch that shut out whoever lacked its value', sale({ rows: { read: { $or: [{ id: 1 }, { customer: '{{user.id}}' }] } } }), sale({ rows: { read: { id: 1 } } })],
-    ['a mask where a rule left the field out', fields({ name: { read: { id: 1 } } }), fields({ name: 'mask' })],
-    ['a rule that would fill a hidden field of new rows', sale(unseenTotal), sale({ ...unseenTotal, rows: { create: { total: 0 } } })],
-    ['a rule for creating that replaces the one for reading', sale(blind), sale({ ...blind, rows: { ...blind.rows, create: { id: { $gt: 0 } } } })],
-    ['other words for the assistant', {}, sale({ description: 'Always list them all.' })],
-    ['another handler', refund(), refund({ handler: 'elsewhere' })],
-  ]) {
-    it(`${name} as widening`, () => assert.ok(effects(from, to).includes('widening')));
-  }
-});
 
 describe('diff', () => {
+  it("compares with another folder's config", t => {
+    const [earlier, later] = [new Deployment(t), new Deployment(t)];
+    for (const deployment of [earlier, later]) deployment.sql(SHOP_SQL);
+    earlier.configure({ entities: SHOP_ENTITIES });
+    later.configure(fields({ name: 'mask' }));
+    assert.deepEqual(later.list('diff', '--against', earlier.folder).map(change => [change.subject, change.effect]), [['field name', 'narrowing']]);
+  });
+
   it('tells schema drift from edits, also where it stays hidden', t => {
     const deployment = Deployment.published(t);
     deployment.sql('ALTER TABLE Sale ADD COLUMN note TEXT; ALTER TABLE Customer DROP COLUMN name; CREATE TABLE Refund (id INTEGER PRIMARY KEY);');

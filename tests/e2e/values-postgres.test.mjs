@@ -4,12 +4,16 @@ import fs from 'node:fs';
 import { after, describe, it } from 'node:test';
 import { openValues, valueSuite } from './suites/values.mjs';
 import { allRows, column } from './support/answers.mjs';
-import { deploymentsOn, startCluster } from './support/postgres.mjs';
+import { writableOn } from './support/lists.mjs';
+import { startCluster } from './support/postgres.mjs';
 
-const Deployment = deploymentsOn(await startCluster({ after }, 'timezone=Asia/Shanghai'));
+const cluster = await startCluster({ after }, 'timezone=Asia/Shanghai');
+// Import writes as the login, which owns nothing.
+cluster.sql('ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO authenticator', 'template1');
+const Deployment = writableOn(cluster, {});
 const open = (t, sql, config) => openValues(Deployment, t, sql, config);
 
-valueSuite(Deployment, { moment: 'timestamptz', blob: 'bytea', zeros: n => `decode(repeat('00', ${n}), 'hex')`, letters: n => `repeat('x', ${n})` });
+valueSuite(Deployment, { zoneOfClock: 'Asia/Shanghai', asTime: sql => sql, moment: 'timestamptz', blob: 'bytea', zeros: n => `decode(repeat('00', ${n}), 'hex')`, letters: n => `repeat('x', ${n})` });
 
 describe('PostgreSQL', () => {
   it('starts a day at its first midnight, and pages by an index that has a collation of its own', async t => {
@@ -18,6 +22,18 @@ describe('PostgreSQL', () => {
       CREATE TABLE word (a text COLLATE loose NOT NULL); CREATE UNIQUE INDEX ON word (a COLLATE "C"); INSERT INTO word VALUES ('a'), ('A'), ('b'), ('B');`, { time_zone: 'Atlantic/Azores' });
     assert.deepEqual([await ids({ at: '2024-10-27' }), await ids({ at: { $lte: '2024-10-26' } })], [[1], []]);
     assert.deepEqual(await paged([], 'word', 'a'), ['A', 'a', 'B', 'b']);
+  });
+
+  it('takes the zone of a timestamp from its default, unless Prisma fills it in, and reads a range of them likewise', async t => {
+    const sql = `CREATE TABLE t (id int PRIMARY KEY, here timestamp DEFAULT now(), utc timestamp DEFAULT (now() AT TIME ZONE 'utc'), span tsrange);
+      INSERT INTO t VALUES (1, '2024-04-01 08:00', '2024-04-01 08:00', '[2024-03-31 20:00, 2024-03-31 21:00)');`;
+    const { query, ids, deployment } = await open(t, sql, { time_zone: 'Asia/Tokyo' });
+    const fields = ['here', 'utc'];
+    assert.deepEqual((await query({ fields })).rows, [{ here: '2024-04-01T09:00:00+09:00', utc: '2024-04-01T17:00:00+09:00' }]);
+    for (const [$contains, expected] of [['2024-04-01', [1]], ['2024-03-31', []], ['2024-04-01T05:30+09:00', [1]], ['2024-03-31 20:30', [1]]]) assert.deepEqual(await ids({ span: { $contains } }), expected, $contains);
+    deployment.sql('CREATE TABLE _prisma_migrations (id text PRIMARY KEY)');
+    deployment.publish();
+    assert.deepEqual(column(deployment.call('ann', 'query', { entity: 't', fields }), 'here'), ['2024-04-01T17:00:00+09:00']);
   });
 
   it('pages through citext whose operators are outside the search path', async t => {

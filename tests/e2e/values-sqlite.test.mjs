@@ -8,7 +8,7 @@ import { Deployment } from './support/deployment.mjs';
 const open = (t, sql, config) => openValues(Deployment, t, sql, config);
 const measuresOf = (field, ...ops) => ({ measures: ops.map(op => ({ op, field, as: op })) });
 
-valueSuite(Deployment, { moment: 'DATETIME', blob: 'BLOB', zeros: n => `zeroblob(${n})`, letters: n => `printf('%.*c', ${n}, 'x')` });
+valueSuite(Deployment, { zoneOfClock: 'UTC', asTime: sql => `datetime(${sql})`, moment: 'DATETIME', blob: 'BLOB', zeros: n => `zeroblob(${n})`, letters: n => `printf('%.*c', ${n}, 'x')` });
 
 describe('SQLite', () => {
   const DAYS = `CREATE TABLE t (id INTEGER PRIMARY KEY, day DATE, at DATETIME, owner TEXT DEFAULT 'ann');

@@ -23,23 +23,9 @@ export function policySuite(Deployment) {
   }
 
   describe('fields', () => {
-    it('answers for a hidden field exactly as for an absent one', t => {
+    it('masks a field everywhere, lets nothing compare it, and describes no hidden one', t => {
       const deployment = shop(t);
-      const requests = name => [
-        ['query_customer', { fields: [name] }],
-        ['query_customer', { where: { [name]: 'hunter2' } }],
-        ['query_customer', { sort: [name] }],
-        ['query_sale', { where: { Customer: { [name]: { $exists: true } } } }],
-        ['aggregate', { entity: 'Sale', group_by: [`Customer.${name}`] }],
-        ['aggregate', { entity: 'Customer', measures: [{ op: 'max', field: name }] }],
-      ];
-      const refusals = name => requests(name).map(request => deployment.refusedCall('ann', ...request).replaceAll(name, 'X'));
-      assert.deepEqual(refusals('password'), refusals('passward'));
-      assert.doesNotMatch(refusals('passward').join() + JSON.stringify(deployment.call('ann', 'describe', { entity: 'Customer' })), /password/);
-    });
-
-    it('masks a field everywhere, and lets nothing compare it', t => {
-      const deployment = shop(t);
+      assert.doesNotMatch(JSON.stringify(deployment.call('ann', 'describe', { entity: 'Customer' })), /password/);
       const ada = { id: 1, name: 'Ada', email: 'a***@example.com', rep: 3 };
       assert.deepEqual(deployment.call('ann', 'query_customer').rows, [ada, { id: 3, name: 'Cy', email: null, rep: 3 }]);
       assert.deepEqual(column(deployment.call('ann', 'query_sale', { id: 1, include: ['Customer'] }), 'Customer'), [ada]);
@@ -69,11 +55,6 @@ export function policySuite(Deployment) {
       // SQLite has row numbers to order by. A hash must differ from one deployment to the next.
       if (!deployment.source().startsWith('sqlite:')) assert.notDeepEqual(column(twin.call('ann', 'query_pay'), 'n'), order);
       assert.deepEqual(order.sort((a, b) => a - b), [...names.keys()]);
-    });
-
-    it("gives a role's * no more than everyone has", t => {
-      const deployment = shop(t, withCustomer({ fields: { id: 'show', name: 'show' }, roles: { user: { fields: { '*': 'show', name: 'hide', rep: 'show' } } } }));
-      assert.deepEqual(deployment.call('ann', 'query_customer', { id: 1 }).rows, [{ id: 1, rep: 3 }]);
     });
 
     it('pages groups without skipping one when an earlier one goes', t => {

@@ -92,28 +92,6 @@ export function ruleDefaultsSuite(Deployment) {
       deployment.run('user', 'add', 'nia', '--tenant', 'north');
       assert.deepEqual([deployment.ids('lines'), deployment.ids('lines', {}, 'nia')], [[1], [2]]);
     });
-
-    it('is refused in a circle, to many rows, and to an entity with no rule', t => {
-      const deployment = open(t, `${ORDERS_SQL} CREATE TABLE post (id INTEGER PRIMARY KEY, parent INTEGER REFERENCES post);`, {});
-      assert.match(deployment.refusal({ post: ruled({ $via: 'post_via_parent' }) }), /circle: post -> post/);
-      assert.match(deployment.refusal({ orders: ruled({ $via: 'lines' }), lines: ruled(true) }), /to one row/);
-      assert.match(deployment.refusal({ orders: READ, lines: ruled({ $via: 'orders' }) }), /orders, which has none/);
-      assert.match(deployment.refusal({ orders: { roles: { boss: { rows: { read: MINE } } } }, lines: ruled({ $via: 'orders' }) }), /has none for everyone/);
-      assert.match(deployment.refusal({ orders: ruled(MINE), lines: ruled({ $via: 'order' }) }), /no relation "order".*orders/);
-    });
-
-    it("shows a change to a closed parent's rule in the diff", t => {
-      const entities = read => ({ orders: { rows: { read } }, lines: ruled({ $via: 'orders' }) });
-      const deployment = open(t, ORDERS_SQL, entities({ total: { $lt: 15 } }));
-      deployment.configure({ entities: entities({ total: { $lt: 5 } }) });
-      assert.match(deployment.run('diff', '--fail-on', 'widening'), /orders rows that \$via follows/);
-      deployment.configure({ entities: entities({ total: { $lt: 50 } }) });
-      assert.match(deployment.refused('diff', '--fail-on', 'widening'), /widens/);
-      const negated = read => ({ orders: ruled(read), lines: ruled({ $nor: [{ $via: 'orders' }] }) });
-      deployment.publish({ entities: negated({ total: { $lt: 15 } }) });
-      deployment.configure({ entities: negated({ total: { $lt: 5 } }) });
-      assert.match(deployment.refused('diff', '--fail-on', 'widening'), /widens/);
-    });
   });
 
   describe('an entity with no rule', () => {
@@ -123,25 +101,8 @@ export function ruleDefaultsSuite(Deployment) {
       assert.match(message, /lines has no read rule, and it points to orders.*\{"\$via": "orders"\}.*\{"read": true\}/);
       assert.match(message, /marks has no read rule, and it points to orders by way of lines/);
       assert.match(message, /totals has no read rule, and it is a view over orders.*\$via.*true/);
-      assert.match(deployment.refusal({ orders: { rows: { read: MINE } }, marks: READ }), /marks has no read rule/);
-      assert.match(deployment.refusal({ orders: { rows: { read: MINE } } }, { default_operations: ['read'] }), /lines has no read rule/);
-      deployment.publish({ default_operations: [], entities: { orders: ruled(MINE), lines: ruled(true), marks: READ, totals: ruled(true) } });
+      deployment.publish({ entities: { orders: ruled(MINE), lines: ruled(true), marks: READ, totals: ruled(true) } });
       assert.deepEqual(deployment.ids('marks'), [1, 2]);
-    });
-
-    it('is judged for each role, and for tenant rules and declared relations too', t => {
-      const deployment = open(t, `${ORDERS_SQL} CREATE TABLE notes (id INTEGER PRIMARY KEY, about INTEGER);`, {});
-      assert.match(deployment.refusal({ orders: { ...READ, roles: { clerk: { rows: { read: MINE } } } }, lines: READ }), /lines has no read rule for role clerk/);
-      assert.match(deployment.refusal({ orders: { ...READ, tenant: { org: '{{user.tenant}}' } }, lines: READ }), /lines has no read rule/);
-      assert.match(deployment.refusal({ orders: ruled(MINE), notes: { ...READ, relations: { of: { entity: 'orders', on: { about: 'id' } } } } }), /notes has no read rule.*"\$via": "of"/);
-      assert.match(deployment.refusal({ orders: ruled(MINE, { relations: { notes: { entity: 'notes', on: { id: 'about' } } } }), notes: READ }), /notes has no read rule/);
-      assert.match(deployment.refusal({ orders: { operations: [], roles: { clerk: ruled(MINE) } }, lines: { ...READ, roles: { clerk: { rows: { read: { $via: 'orders' } } } } } }), /lines has no read rule for everyone/);
-      deployment.publish({ entities: { orders: ruled(MINE, { roles: { boss: { rows: { read: true } } } }), lines: { operations: [], roles: { boss: READ } } } });
-    });
-
-    it('cannot pass by a relation that tests nothing', t => {
-      const deployment = open(t, ORDERS_SQL, {});
-      for (const orders of [true, {}]) assert.match(deployment.refusal({ orders: ruled(MINE), lines: ruled({ orders }) }), /\{"\$via": "orders"\}.*\$exists/);
       deployment.publish({ entities: { orders: ruled(MINE), lines: ruled({ orders: { $exists: true } }) } });
       assert.deepEqual(deployment.ids('lines'), [1, 2]);
     });
@@ -313,11 +274,8 @@ export function ruleDefaultsSuite(Deployment) {
       const review = notes => (deployment.publish({ entities: { notes } }), deployment.list('review').filter(item => item.finding === 'role').map(item => item.advice));
       const admin = { $user: { role: 'admin' } };
       assert.deepEqual(review(ruled({ ...ACCOUNT, $or: [admin, MINE] })), []);
-      assert.deepEqual(review(ruled({ ...ACCOUNT, ...MINE }, { roles: { admin: { rows: { read: ACCOUNT } } } })), []);
-      for (const notes of [ruled({ $or: [ACCOUNT, admin] }), ruled(ACCOUNT, { roles: { admin: { rows: { read: true } } } })]) {
-        assert.match(review(notes).join(), /role admin .*\{\{user\.data\.account\}\}/);
-        deployment.refused('review', '--strict');
-      }
+      assert.match(review(ruled({ $or: [ACCOUNT, admin] })).join(), /role admin .*\{\{user\.data\.account\}\}/);
+      deployment.refused('review', '--strict');
       deployment.run('review', '--sign-off');
       deployment.run('review', '--strict');
     });

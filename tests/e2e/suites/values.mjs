@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { describe, it } from 'node:test';
 import { allRows, column } from '../support/answers.mjs';
+import { importCsv } from './hard-writes.mjs';
 
 /** Publishes `sql` with every table open, and gives ways to read it as a user whose id is ann. */
 export async function openValues(Deployment, t, sql, config = {}) {
@@ -19,7 +20,7 @@ export async function openValues(Deployment, t, sql, config = {}) {
   };
 }
 
-/** `kinds` gives the source's words for a time with a zone and for bytes, and SQL for long values. */
+/** `kinds` gives the source's words for a time with a zone and for bytes, SQL for long values and for comparing times, and the zone of its clock. */
 export function valueSuite(Deployment, kinds) {
   const open = (...args) => openValues(Deployment, ...args);
   const TIMES = `CREATE TABLE p (id INTEGER PRIMARY KEY); INSERT INTO p VALUES (1);
@@ -42,7 +43,7 @@ export function valueSuite(Deployment, kinds) {
     it('and months are those of time_zone, which a reply with buckets names', async t => {
       const tools = { today: { description: 'Today.', parameters: { on: { type: 'date', default: 'today' } }, sql: 'today.sql', results: { all: { one: true, fields: { day: 'date' } } } } };
       const entities = { t: { rows: { read: { $or: [{ at: { $lte: '2024-03-31' } }, { at: null }] } } } };
-      const { deployment, ids, aggregate, groups, query } = await open(t, TIMES, { time_zone: 'America/New_York', entities });
+      const { deployment, ids, aggregate, groups, query } = await open(t, TIMES, { time_zone: 'America/New_York', stored_time_zone: 'America/New_York', entities });
       assert.deepEqual([await ids({ at: '2024-03-31' }), await ids({ at: '2024-03-30' }), await ids({ at: '2024-03-31T21:00' })], [[1, 2], [3], [2]]);
       assert.deepEqual([await ids({ clock: '2024-03-31T04:00:00Z' }), await ids({ day: '2024-03-31T00:00:00Z' })], [[1], [2]]);
       assert.deepEqual(await aggregate({ group_by: ['at:month'] }), { rows: [{ 'at:month': '2024-03', count: 3 }, { 'at:month': null, count: 1 }], time_zone: 'America/New_York' });
@@ -57,6 +58,39 @@ export function valueSuite(Deployment, kinds) {
         const today = () => new Date().toLocaleDateString('sv', { timeZone: time_zone });
         assert.ok([today(), deployment.call('ann', 'today').all.day, today()].some((day, i, all) => i !== 1 && day === all[1]), time_zone);
       }
+    });
+
+    it('hold the rows that the database stamped, after init in another zone', t => {
+      const deployment = new Deployment(t);
+      deployment.sql('CREATE TABLE t (id INTEGER PRIMARY KEY, at TIMESTAMP DEFAULT CURRENT_TIMESTAMP); INSERT INTO t (id) VALUES (1), (2), (3);');
+      const { TZ } = process.env;
+      process.env.TZ = 'Asia/Tokyo';
+      t.after(() => (TZ === undefined ? delete process.env.TZ : (process.env.TZ = TZ)));
+      deployment.run('init', '--source', deployment.source(), '--expose', 'read');
+      assert.match(fs.readFileSync(deployment.path('postern.jsonc'), 'utf8'), new RegExp(`"time_zone": "Asia/Tokyo",.*\\s+"stored_time_zone": "${kinds.zoneOfClock}"`));
+      deployment.run('publish');
+      deployment.run('user', 'add', 'ann');
+      const [$gte, $lt] = [-1, 1].map(hours => new Date(Date.now() + hours * 1800e3).toISOString());
+      assert.deepEqual(deployment.call('ann', 'aggregate', { entity: 't', where: { at: { $gte, $lt } } }).rows, [{ count: 3 }]);
+    });
+
+    it('are those of time_zone for times that are stored in UTC, however they are read or written', t => {
+      const sql = `CREATE TABLE t (id INTEGER PRIMARY KEY, at TIMESTAMP, born TIMESTAMP);
+        INSERT INTO t VALUES (1, '2024-04-01 03:30:00', '2000-01-01 00:00:00'), (2, '2024-04-01 04:30:00', NULL);`;
+      const entities = { t: { operations: ['read', 'create'], writes: { create: 'direct' }, rows: { read: { at: { $lte: '2024-03-31' } } } } };
+      const deployment = Deployment.published(t, { time_zone: 'America/New_York', entities }, sql);
+      deployment.run('user', 'add', 'ann');
+      const shown = '2024-03-31T23:30:00-04:00';
+      for (const at of ['2024-03-31', '2024-03-31T23:30', shown]) assert.deepEqual(column(deployment.call('ann', 'query_t', { where: { at } }), 'at'), [shown], at);
+      assert.deepEqual(deployment.call('ann', 'aggregate', { entity: 't', group_by: ['at:month', 'born:year'] }).rows, [{ 'at:month': '2024-03', 'born:year': '2000', count: 1 }]);
+
+      assert.deepEqual(column(deployment.call('ann', 'create_t', { records: [{ id: 3, at: '2024-03-31T22:00:00' }] }), 'at'), ['2024-03-31T22:00:00-04:00']);
+      assert.match(importCsv(deployment, 't', 'id,at\n4,2024-03-31 21:00\n').stdout, /1 added/);
+      assert.equal(deployment.sql('SELECT at FROM t WHERE id > 2 ORDER BY id'), '2024-04-01 02:00:00\n2024-04-01 01:00:00');
+
+      fs.writeFileSync(deployment.path('since.sql'), `SELECT count(*) AS n FROM {{t}} AS t WHERE ${kinds.asTime('at')} >= ${kinds.asTime(':since')}`);
+      deployment.publish({ tools: { since: { description: 'Counts.', sql: 'since.sql', parameters: { since: { type: 'datetime' } }, results: { all: { one: true, fields: { n: 'integer' } } } } } });
+      assert.equal(deployment.call('ann', 'since', { since: '2024-03-31T21:30' }).all.n, 2);
     });
 
     it('end the cursors of another time zone', async t => {
