@@ -43,7 +43,7 @@ class NamedToolChecker {
     const Driver& driver = driverOf(plan.catalog());
     std::unique_ptr<SqlChecker>& checker = checkers_[&driver];
     if (!checker) checker = driver.sqlChecker(folder_);
-    if (tool.kind == "search") return checker->checkSearch(plan);
+    if (tool.kind == NamedTool::Kind::Search) return checker->checkSearch(plan);
     for (const NamedQuery::Part& part : plan.namedQuery()->parts) {
       Status checked = checker->checkResult(plan, part);
       if (checked) continue;

@@ -99,8 +99,8 @@ Result<Answer> describe(const Tool& tool, const Json& json_arguments,
 
 Json answerAboutSelf(const NamedTool& tool, const Publication& publication, const Caller& caller,
                      const Toolbox& toolbox) {
-  if (tool.kind == "help") return helpFor(publication, toolbox);
-  if (tool.kind == "whoami") {
+  if (tool.kind == NamedTool::Kind::Help) return helpFor(publication, toolbox);
+  if (tool.kind == NamedTool::Kind::Whoami) {
     const User person = caller.user.value_or(User());
     // An issuer may name people by their address.
     return {{"name", textOrNull(person.name.substr(0, person.name.find('@')))},

@@ -102,8 +102,9 @@ class NamedQueryWriter {
     if (driverFor(plan_.source()).isMirrored())
       return R"(The owner fills it in Airtable, and maps it under "airtable" in the config.)";
     return fmt::format(R"(The owner loads it with "postern {}".)",
-                       tool_.kind == "search" ? "documents load " + entity + " FOLDER"
-                                              : "import " + entity + " FILE.csv");
+                       tool_.kind == NamedTool::Kind::Search
+                           ? "documents load " + entity + " FOLDER"
+                           : "import " + entity + " FILE.csv");
   }
 
   void finish() {

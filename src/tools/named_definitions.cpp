@@ -65,11 +65,12 @@ Tool namedQueryTool(const NamedTool& named) {
           .output_schema = {{"type", "object"}, {"properties", std::move(outputs)}}};
 }
 
-Tool selfTool(const std::string& kind) {
+Tool selfTool(NamedTool::Kind kind) {
   return {.kind = Tool::Kind::Self,
           .description =
-              kind == "help" ? "List the tools that you can use here, and what each is for."
-              : kind == "whoami"
+              kind == NamedTool::Kind::Help
+                  ? "List the tools that you can use here, and what each is for."
+              : kind == NamedTool::Kind::Whoami
                   ? "Give the signed-in person's name, organisation and role."
                   : "Say how this connection is signed in, what it may do and when that ends.",
           .input_schema = objectSchema(Json::object()),
@@ -79,17 +80,19 @@ Tool selfTool(const std::string& kind) {
 }  // namespace
 
 Tool namedTool(const NamedTool& named, const Catalog& catalog) {
-  Tool tool = !named.results.empty()      ? namedQueryTool(named)
-              : named.kind == "describe"  ? describeTool(catalog)
-              : named.kind == "aggregate" ? aggregateTool(catalog)
-              : named.kind == "query"     ? queryTool(*catalog.find(named.entity), "")
-                                          : selfTool(named.kind);
+  Tool tool = !named.results.empty()                     ? namedQueryTool(named)
+              : named.kind == NamedTool::Kind::Describe  ? describeTool(catalog)
+              : named.kind == NamedTool::Kind::Aggregate ? aggregateTool(catalog)
+              : named.kind == NamedTool::Kind::Query ? queryTool(*catalog.find(named.entity), "")
+                                                     : selfTool(named.kind);
   tool.named = &named;
   tool.name = named.name;
   tool.title = named.title;
-  if (named.kind == "query") tool.input_schema["properties"]["limit"] = limitSchema(named.limit);
+  if (named.kind == NamedTool::Kind::Query)
+    tool.input_schema["properties"]["limit"] = limitSchema(named.limit);
   if (!named.description.empty()) {
-    const size_t details = named.kind == "query" ? tool.description.find('\n') : std::string::npos;
+    const size_t details =
+        named.kind == NamedTool::Kind::Query ? tool.description.find('\n') : std::string::npos;
     tool.description =
         named.description + tool.description.substr(std::min(details, tool.description.size()));
   }

@@ -21,10 +21,11 @@ std::string spellNeeds(const std::vector<Need>& needs) {
 
 std::string readBy(const NamedTool& tool) {
   if (!tool.search.corpus.empty()) return "corpus " + tool.search.corpus;
-  if (tool.kind == "search")
+  if (tool.kind == NamedTool::Kind::Search)
     return fmt::format("{} ({}, {}, {})", tool.search.entity, tool.search.title, tool.search.body,
                        tool.search.source);
-  if (tool.kind != "sql") return std::string(trim("as " + tool.kind + " does " + tool.entity));
+  if (tool.kind != NamedTool::Kind::Sql)
+    return std::string(trim(fmt::format("as {} does {}", tool.kindName(), tool.entity)));
   std::set<std::string> entities;
   for (const ResultSet& result : tool.results) {
     for (const SqlPiece& piece : result.sql) {

@@ -70,10 +70,10 @@ class ToolReader {
   }
 
   void readBuiltIn(const ConfigNode& node, NamedTool& tool) const {
-    tool.kind = node["built_in"]
-                    .choice({"help", "whoami", "auth_status", "describe", "aggregate", "query"})
-                    .value_or("");
-    if (tool.kind != "query") return allowToolKeys(node, {"built_in"});
+    const auto& names = NamedTool::kKindNames;
+    const Strings built_in(names.begin() + size_t(NamedTool::Kind::Help), names.end());
+    tool.kind = NamedTool::kindNamed(node["built_in"].choice(built_in).value_or(""));
+    if (tool.kind != NamedTool::Kind::Query) return allowToolKeys(node, {"built_in"});
     allowToolKeys(node, {"built_in", "entity", "limit"});
     node["entity"].read(tool.entity);
     node["limit"].read(tool.limit, 1, kMostResultRows);
@@ -82,7 +82,7 @@ class ToolReader {
 
   void readSearchTool(const ConfigNode& node, NamedTool& tool) const {
     allowToolKeys(node, {"search", "method"});
-    tool.kind = "search";
+    tool.kind = NamedTool::Kind::Search;
     tool.method = textWithConstants(node["method"]);
     const ConfigNode search = node["search"];
     SearchTarget& target = tool.search;
@@ -122,7 +122,7 @@ class ToolReader {
   void readSqlTool(const ConfigNode& node, NamedTool& tool) const {
     allowToolKeys(
         node, {"sql", "parameters", "results", "needs", "wants", "not_found", "method", "panels"});
-    tool.kind = "sql";
+    tool.kind = NamedTool::Kind::Sql;
     readSignature(node, root_["definitions"], surface_, tool);
     node["not_found"].read(tool.not_found);
     tool.method = textWithConstants(node["method"]);

@@ -138,7 +138,7 @@ Result<Plan> Planner::namedQuery(const NamedQueryRequest& request) const {
       const std::string text(userValue(caller_, piece.text));
       named_query.arguments["user." + piece.text] = text.empty() ? Value() : Value(text);
     }
-    if (tool.kind == "search") {
+    if (tool.kind == NamedTool::Kind::Search) {
       part.views.push_back(viewOfPiece({.text = tool.search.entity}, named_query));
       const auto* query = std::get_if<std::string>(&named_query.arguments.at("query"));
       ASSIGN_OR_RETURN(named_query.search_terms, searchTerms(query != nullptr ? *query : "trial"));

@@ -28,6 +28,11 @@ bool canRun(const Catalog& visible, const ResultSet& result) {
 
 }  // namespace
 
+NamedTool::Kind NamedTool::kindNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kKindNames, name);
+  return found == kKindNames.end() ? Kind::Help : Kind(found - kKindNames.begin());
+}
+
 const ToolParameter* NamedTool::parameter(std::string_view parameter_name) const {
   const auto found = std::ranges::find_if(
       parameters, [&](const auto& one) { return one.field.name == parameter_name; });
@@ -40,9 +45,9 @@ const ResultSet* NamedTool::pagedResult() const {
 }
 
 bool NamedTool::fits(const Catalog& visible) const {
-  if (kind == "aggregate") return !visible.entities.empty();
-  if (kind == "query") return visible.find(entity) != nullptr;
-  if (kind == "search") {
+  if (kind == Kind::Aggregate) return !visible.entities.empty();
+  if (kind == Kind::Query) return visible.find(entity) != nullptr;
+  if (kind == Kind::Search) {
     return !search.corpus.empty() ||
            (hasFields(visible, search.entity, {search.title, search.body, search.source}, false) &&
             !visible.find(search.entity)->key.empty());

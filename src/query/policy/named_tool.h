@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -77,11 +78,16 @@ struct Corpus {
 };
 
 struct NamedTool {
+  /// After the first two come the built-in tools, which the owner offers under a name of their own.
+  enum class Kind { Sql, Search, Help, Whoami, AuthStatus, Describe, Aggregate, Query };
+  static constexpr std::array<std::string_view, 8> kKindNames{
+      "sql", "search", "help", "whoami", "auth_status", "describe", "aggregate", "query"};
+
   std::string name;
   std::string title;
   std::string description;
   std::string group;
-  std::string kind;       ///< "sql", "search", or the name of a built-in tool.
+  Kind kind = Kind::Sql;
   Strings roles;          ///< Who has the tool. Empty means everyone.
   Strings withheld_from;  ///< Roles that cannot read what it reads; "" is everyone else.
   std::vector<ToolParameter> parameters;
@@ -94,6 +100,9 @@ struct NamedTool {
   int64_t limit = 50;
   Json panels;  ///< See config/tools/panels.h. Null if it has no view.
   Json example;
+
+  std::string_view kindName() const { return kKindNames.at(size_t(kind)); }
+  static Kind kindNamed(std::string_view name);  ///< An unknown name gives Help.
 
   const ToolParameter* parameter(std::string_view parameter_name) const;
   const ResultSet* pagedResult() const;

@@ -7,6 +7,10 @@ namespace postern {
 // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): the library's macros.
 void to_json(Json& json, Type type) { json = typeName(type); }
 void from_json(const Json& json, Type& type) { type = typeNamed(json.get<std::string>()); }
+void to_json(Json& json, NamedTool::Kind kind) { json = NamedTool::kKindNames.at(size_t(kind)); }
+void from_json(const Json& json, NamedTool::Kind& kind) {
+  kind = NamedTool::kindNamed(json.get<std::string>());
+}
 void to_json(Json& json, const TimeZone& zone) { json = zone.name(); }
 void from_json(const Json& json, TimeZone& zone) {
   const auto found = TimeZone::named(json.get<std::string>());

@@ -35,8 +35,8 @@ void addSearchIndexes(const Catalog& made, Surface& surface) {
   Strings indexed;
   for (const NamedTool& tool : surface.named_tools) {
     const SearchTarget& target = tool.search;
-    if (tool.kind != "search" || !target.corpus.empty() || contains(indexed, target.entity) ||
-        made.find(searchIndexName(target.entity)) != nullptr)
+    if (tool.kind != NamedTool::Kind::Search || !target.corpus.empty() ||
+        contains(indexed, target.entity) || made.find(searchIndexName(target.entity)) != nullptr)
       continue;
     indexed.push_back(target.entity);
     surface.airtable.schema += "\n;" + sqliteSearchIndex(target);

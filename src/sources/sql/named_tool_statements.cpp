@@ -60,7 +60,7 @@ SqlStatement SqlWriter::statementFor(const NamedQuery& named_query, const NamedQ
                                      Filling filling) {
   const ResultSet& result = *part.result;
   std::string rows;
-  if (named_query.tool->kind == "search") {
+  if (named_query.tool->kind == NamedTool::Kind::Search) {
     const Table documents = table(*part.views[0].entity);
     rows = searchSql(documents, named_query.tool->search, named_query.search_terms,
                      !part.views[0].filter.isConstant(true)) +
