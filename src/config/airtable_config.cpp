@@ -2,7 +2,6 @@
 
 #include "base/crypto.h"
 #include "http/url.h"
-#include "query/policy/surface.h"
 
 namespace postern {
 namespace {

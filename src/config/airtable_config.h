@@ -2,11 +2,9 @@
 
 #include "base/files.h"
 #include "config/config_node.h"
+#include "query/policy/surface.h"
 
 namespace postern {
-
-struct AirtableMapping;
-struct AirtableSettings;
 
 /// Reads the settings and the schema under the config's "airtable". The layouts are read later,
 /// since they need the base.

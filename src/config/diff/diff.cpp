@@ -3,6 +3,7 @@
 #include <set>
 
 #include "base/redaction.h"
+#include "config/airtable_config.h"
 #include "config/diff/facts.h"
 #include "config/diff/tool_facts.h"
 

@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "base/time_zone.h"
-#include "config/airtable_config.h"
 #include "query/policy/app_tools.h"
 #include "query/policy/auth_settings.h"
 
