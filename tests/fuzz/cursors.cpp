@@ -1,4 +1,5 @@
-// A cursor gives back its place, and nothing once it is altered or in another context.
+// Checks that a cursor decodes to its position, and is refused once it is altered or used in
+// another context.
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include "base/crypto.h"
@@ -29,7 +30,7 @@ void fuzz(std::string_view input) {
   static const std::string key(32, 'k');
   static const CursorCodec codec(key);
   require(!codec.decode(input, ""), "a cursor cannot be made without the key");
-  // Even whoever has the key can do no harm with the contents.
+  // Even a cursor that is forged with the right key must do no harm.
   const std::string sealed = base64Url(seal(key, input, ""));
   const std::vector<Value> contents = must(codec.decode(sealed, ""));
   require(!codec.decodeOffset(sealed, "") || contents.size() == 1, "an offset is one value");

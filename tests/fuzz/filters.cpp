@@ -1,5 +1,5 @@
-// A `where` that is accepted runs, tells nothing of what is hidden, and splits the caller's rows
-// with its negation.
+// Checks that an accepted `where` runs and reveals nothing that is hidden, and that each of the
+// caller's rows passes either it or its negation.
 #include "fuzzer.h"
 #include "query/plan/planner.h"
 #include "shop.h"
@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-// Nothing if the filter is refused.
+// Returns nothing if the filter is refused.
 std::optional<Ids> customersWhere(const Json& where) {
   static const CursorCodec cursors(std::string(32, 'k'));
   QueryRequest request;
@@ -31,7 +31,7 @@ void fuzz(std::string_view input) {
   if (!where) return;
   auto matching = customersWhere(*where);
   if (!matching) return;
-  // One level more can pass a limit.
+  // The negation adds a level, which may exceed the limit on depth.
   auto others = customersWhere({{"$nor", Json::array({*where})}});
   if (!others) return;
   matching->merge(*others);

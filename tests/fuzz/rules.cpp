@@ -1,4 +1,5 @@
-// A rule is refused with the place of its fault, or binds to any caller, runs, and fails closed.
+// Checks that a rule is either refused with the place of its fault, or binds to any caller, runs
+// and fails closed.
 #include "fuzzer.h"
 #include "query/filter/parser.h"
 #include "query/filter/rule.h"
@@ -24,7 +25,7 @@ Ids admittedBy(const Filter& rule, const Entity& entity, const Caller& caller) {
 
 }  // namespace
 
-// The first line is the rule, and the rest a value of the user's.
+// The input's first line is the rule, and the rest is a value of the user's.
 void fuzz(std::string_view input) {
   const size_t end = std::min(input.find('\n'), input.size());
   const auto json = parseJson(input.substr(0, end));

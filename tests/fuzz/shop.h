@@ -15,13 +15,14 @@ struct Shop {
   PublicationPtr publication;
   Caller clerk;
   GuardedConnection database;
-  /// Differs from `database` in all that the clerk may not see, and in nothing else.
+  /// This database differs from `database` in all that the clerk may not see, and in nothing else.
   GuardedConnection twin;
 };
 
 Shop& shop();
 
-/// The ids that a statement selects, which must run. `id_cell` is their place in a row.
+/// Runs a statement, which must succeed, and returns the ids that it selects. `id_cell` is their
+/// place in a row.
 Ids idsOf(GuardedConnection& database, const SqlStatement& sql, int id_cell);
 
 }  // namespace postern

@@ -1,5 +1,5 @@
-// In a template that is accepted, SQLite finds strings, parameters and the statement's end exactly
-// where the reader did.
+// Checks that in an accepted template, SQLite finds strings, parameters and the statement's end
+// exactly where the reader did.
 #include <sqlite3.h>
 
 #include "config/tools/sql_template.h"
