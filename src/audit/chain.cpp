@@ -38,7 +38,7 @@ Status follow(const Chain& chain, Link& link, const AuditEntry& entry) {
 Result<int64_t> verifyChain(Transaction& reading, const std::string& node) {
   ASSIGN_OR_RETURN(const Chain chain, loadChain(reading, node, false));
   Link link = chain.pruned;
-  // From the very start, so that a record planted before the first is seen.
+  // Reading starts below any valid number, so that a record planted before the first is seen.
   for (int64_t after = INT64_MIN;; after = link.sequence) {
     ASSIGN_OR_RETURN(const auto entries, readChain(reading, node, after, kBatch));
     if (entries.empty()) break;
@@ -51,7 +51,7 @@ Result<int64_t> verifyChain(Transaction& reading, const std::string& node) {
   return link.sequence - chain.pruned.sequence;
 }
 
-// Steps from name to name, which an index does at once however many records there are.
+// Finds each next node through the index, which is fast however many records there are.
 Result<Strings> nodesWithRecords(Transaction& reading) {
   Strings nodes;
   ASSIGN_OR_RETURN(auto next, reading.queryOne("SELECT min(node) FROM audit", {}));
@@ -69,7 +69,7 @@ Result<int64_t> pruneChain(Transaction& writing, const std::string& node,
   const auto is_kept = [&](const AuditEntry& entry) {
     return textMember(parseJson(entry.record).value_or(Json()), "time") >= cutoff;
   };
-  // Mostly even the oldest is, and a batch need not be read.
+  // Usually even the oldest record is too young to prune, and then no batch has to be read.
   ASSIGN_OR_RETURN(auto entries, readChain(writing, node, chain.pruned.sequence, 1));
   if (!std::ranges::all_of(entries, is_kept)) {
     ASSIGN_OR_RETURN(entries, readChain(writing, node, chain.pruned.sequence, kBatch));
@@ -130,15 +130,15 @@ Result<std::vector<AuditEntry>> readAudit(Transaction& reading, AuditPlace& plac
 
 Result<int64_t> verifyAudit(Store& store) {
   return store.read([](Transaction& reading) -> Result<int64_t> {
-    ASSIGN_OR_RETURN(const Strings users, loadUserList(reading));
+    ASSIGN_OR_RETURN(const Strings nodes_listed, loadUserList(reading));
     ASSIGN_OR_RETURN(const Strings writers, nodesWithRecords(reading));
     for (const std::string& node : writers) {
-      if (!contains(users, node))
+      if (!contains(nodes_listed, node))
         return fail(Code::Tampered, "Records were added as from an unknown node, {}.",
                     inQuotes(node));
     }
     int64_t total = 0;
-    for (const std::string& node : users) {
+    for (const std::string& node : nodes_listed) {
       ASSIGN_OR_RETURN(const int64_t records, verifyChain(reading, node));
       total += records;
     }

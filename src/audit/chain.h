@@ -20,24 +20,27 @@ struct AuditEntry {
   std::string record;
   std::string mac;
 
-  /// The record with its place in the chain, as one line for a log drain.
+  /// Returns the record with its place in the chain, as one line for a log drain.
   std::string line() const;
 };
 
-/// The last sequence number read, by node.
+/// A position in the trail: the last sequence number that was read of each node.
 using AuditPlace = std::map<std::string, int64_t>;
 
-/// Up to `most` entries of all nodes, oldest first, from `place` on. Moves `place` past them.
+/// Returns up to `most` entries of all nodes after `place`, oldest first, and moves `place` past
+/// them.
 Result<std::vector<AuditEntry>> readAudit(Transaction& reading, AuditPlace& place, size_t most);
 
-/// Checks every link and both signed ends, on every node. Gives the number of records, or Tampered.
+/// Checks every link and both signed ends of each node's chain. It returns the number of records,
+/// or fails as Tampered.
 Result<int64_t> verifyAudit(Store& store);
 
-/// Checks that the chain still holds a line that was drained from it, unless that was pruned.
-/// This shows a rollback, or a rewrite by someone who has the key.
+/// Checks that the chain still holds a line that was exported from it, unless the line was pruned.
+/// This reveals a rollback, or a rewrite by someone who has the key.
 Status verifyDrainedLine(Transaction& reading, std::string_view line);
 
-/// Drops a batch of the records older than `before`, and says how many. Never drops an altered one.
+/// Deletes a batch of the records older than `before`, and returns how many. It never deletes a
+/// record that was altered.
 Result<int64_t> pruneAudit(Store& store, Time before);
 
 }  // namespace postern

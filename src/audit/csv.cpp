@@ -23,7 +23,8 @@ bool startsFormula(std::string_view text) {
   return std::ranges::any_of(kSigns, [&](std::string_view sign) { return text.starts_with(sign); });
 }
 
-// A spreadsheet set to another separator ignores the quotes, and starts a cell after each of those.
+// A spreadsheet that expects another separator ignores the quotes, and starts a cell after each
+// comma or semicolon. So a formula sign is escaped in those places too.
 std::string csvCell(std::string_view text) {
   std::string cell = "\"";
   bool may_start_cell = true;

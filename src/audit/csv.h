@@ -4,7 +4,8 @@
 
 #include "audit/chain.h"
 
-// The trail as CSV (RFC 4180) in which a spreadsheet finds no formula. Lines have no ending.
+// Writes the audit trail as CSV (RFC 4180) in which a spreadsheet finds no formula. The lines are
+// returned without a line ending.
 namespace postern {
 
 std::string auditCsvHeader();

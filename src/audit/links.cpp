@@ -14,8 +14,8 @@ std::string checkpointSignature(const Chain& chain) {
              chain.pruned.mac, "\n", std::to_string(chain.last.sequence), "\n", chain.last.mac)));
 }
 
-// The names and then their signature, separated by spaces.
-std::string signedUserList(std::string_view key, const Strings& nodes) {
+// Returns the nodes' names followed by their signature, separated by spaces.
+std::string signedNodeList(std::string_view key, const Strings& nodes) {
   const std::string names = join(nodes, " ");
   return names + " " + hex(hmacSha256(key, "roster\n" + names));
 }
@@ -49,7 +49,8 @@ Link Chain::after(const Link& previous, std::string_view record) const {
                                                "\n", previous.mac, "\n", record)))};
 }
 
-// The key, the roster and the first checkpoint are made together.
+// The key, the node list and the first checkpoint are made together, so none may exist without the
+// others.
 Result<Strings> loadUserList(Transaction& reading) {
   ASSIGN_OR_RETURN(const auto row,
                    reading.queryOne("SELECT (SELECT value FROM secrets WHERE name = 'audit'), "
@@ -59,7 +60,7 @@ Result<Strings> loadUserList(Transaction& reading) {
   Strings nodes = split(row.value().text(1), ' ');
   if (row->isNull(0) && nodes.empty() && row->integer(2) == 0) return nodes;
   if (!nodes.empty()) nodes.pop_back();
-  if (row->isNull(0) || !constantTimeEquals(row->text(1), signedUserList(row->text(0), nodes)))
+  if (row->isNull(0) || !constantTimeEquals(row->text(1), signedNodeList(row->text(0), nodes)))
     return fail(Code::Tampered, "The trail's key or its list of nodes was altered.");
   return nodes;
 }
@@ -80,7 +81,7 @@ Result<Chain> ownChain(Transaction& writing) {
   nodes.emplace_back(writing.node());
   RETURN_IF_ERROR(writing.enqueue(
       "INSERT INTO secrets VALUES ('audit-nodes', $1) ON CONFLICT (name) DO UPDATE SET value = $1",
-      {signedUserList(key, nodes)}));
+      {signedNodeList(key, nodes)}));
   return Chain{std::move(key), nodes.back()};
 }
 

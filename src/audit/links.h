@@ -5,8 +5,9 @@
 #include "base/text.h"
 #include "state/store.h"
 
-// What holds a node's chain together: links between records, a signed checkpoint of both its ends,
-// and a signed roster of the nodes, so that no whole chain can go unseen.
+// Three things make tampering with the trail visible: each record's MAC covers the one before it, a
+// signed checkpoint holds both ends of a node's chain, and a signed list of the nodes shows if a
+// whole chain is missing.
 namespace postern {
 
 struct Link {
@@ -24,13 +25,14 @@ struct Chain {
   Link after(const Link& previous, std::string_view record) const;
 };
 
-/// The nodes that have a chain, or Tampered.
+/// Returns the nodes that have a chain, or fails as Tampered.
 Result<Strings> loadUserList(Transaction& reading);
 
-/// A chain that the roster lists, or Tampered. With `lock`, nobody else can extend it.
+/// Returns the chain of a listed node, or fails as Tampered. With `lock`, nobody else can extend
+/// it.
 Result<Chain> loadChain(Transaction& transaction, std::string_view node, bool lock);
 
-/// This node's chain, locked, and begun if it has none.
+/// Locks and returns this node's chain, and starts one if there is none.
 Result<Chain> ownChain(Transaction& writing);
 
 Status saveChain(Transaction& writing, const Chain& chain);

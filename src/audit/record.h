@@ -8,8 +8,8 @@
 
 namespace postern {
 
-/// One line of the trail; empty text is written as null. It has no place for credentials,
-/// argument values or record data, and `tool` and `method` take only names that Postern serves.
+/// One record of the audit trail. Empty text is written as null. It has no field for credentials,
+/// argument values or rows, and `tool` and `method` take only names that Postern serves.
 struct AuditRecord {
   std::string event;  ///< "request", "consent", "denial", "disconnect", "publish", ...
   Time time;
@@ -28,8 +28,8 @@ struct AuditRecord {
   std::optional<int64_t> surface;
   std::optional<int64_t> count;  ///< Set where one record stands for many refusals.
   std::string change;            ///< The id of a proposal or a direct write.
-  std::string by;                ///< The admin who acted at /admin: "TENANT/ID", or "link".
-  std::string reason;            ///< As an admin typed it.
+  std::string by;                ///< Who made the change, as Actor::by names them.
+  std::string reason;            ///< The reason that they gave.
 
   void setCaller(const Caller& caller);
   void setCounts(int64_t rows_read, Deadline started);
@@ -37,7 +37,7 @@ struct AuditRecord {
   void setRefusal(const Error& refusal) { code = refusal.label(); }
 };
 
-/// The record as a JSON object on one line, with its time first.
+/// Returns the record as a JSON object on one line, with its time first.
 std::string encodeRecord(const AuditRecord& record);
 
 }  // namespace postern

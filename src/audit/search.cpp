@@ -13,14 +13,15 @@ std::string_view timeOfRecord(std::string_view record) {
   return record.substr(0, record.find('"'));
 }
 
-// The filter in SQL, for statements whose first two parameters are a node and a sequence number.
+// Writes a filter as SQL, for statements whose first two parameters are a node and a sequence
+// number.
 class FilterSql {
  public:
   explicit FilterSql(const AuditFilter& filter) {
     for (const Strings& pieces : filter.demands) {
       narrowByEvent(pieces);
       Strings tests{"1 = 0"};
-      // The one exact test for a substring that both databases have.
+      // This is the only exact test for a substring that both databases have.
       for (const std::string& piece : pieces)
         tests.push_back(fmt::format("replace(record, {}, '') <> record", bind(piece)));
       condition_ += " AND (" + join(tests, " OR ") + ")";
@@ -40,7 +41,8 @@ class FilterSql {
   }
 
  private:
-  // The event follows the time, so one look at that place spares most records a search for each.
+  // The event comes at a fixed offset, after the time. Testing that place first spares most records
+  // the search for each piece.
   void narrowByEvent(const Strings& pieces) {
     const auto is_event = [](const std::string& one) { return one.starts_with(R"(,"event":)"); };
     if (pieces.size() < 2 || !std::ranges::all_of(pieces, is_event)) return;
@@ -61,7 +63,7 @@ class FilterSql {
   Strings values_;
 };
 
-// The last sequence number of each node.
+// Returns the last sequence number of each node.
 Result<AuditPlace> endsOfChains(Transaction& reading) {
   ASSIGN_OR_RETURN(const auto rows,
                    reading.query("SELECT node, last_sequence FROM audit_checkpoints", {}));
@@ -95,7 +97,7 @@ Result<AuditFindings> searchAudit(Transaction& reading, const AuditFilter& filte
                                   int64_t most) {
   ASSIGN_OR_RETURN(const AuditPlace ends, endsOfChains(reading));
   const FilterSql sql(filter);
-  std::vector<std::vector<AuditEntry>> chains;  // Each with its newest last.
+  std::vector<std::vector<AuditEntry>> chains;  // Each has its newest entry last.
   for (const auto& [node, last] : ends) {
     const int64_t before = place.emplace(node, last + 1).first->second;
     ASSIGN_OR_RETURN(
@@ -126,7 +128,7 @@ Result<DailyCounts> countAuditByDay(Transaction& reading, const AuditFilter& fil
                                     const TimeZone& zone) {
   ASSIGN_OR_RETURN(const AuditPlace ends, endsOfChains(reading));
   const FilterSql sql(filter);
-  // By the minute, since a local day may start at any.
+  // Records are counted by the minute, because a local day may start at any minute of UTC.
   const std::string head = fmt::format(
       "SELECT substr(record, {}, 16), count(*), count(CASE WHEN replace(record, '{}', '') = record "
       "THEN 1 END) FROM audit WHERE node = $1 AND sequence > $2",

@@ -11,17 +11,18 @@
 
 namespace postern {
 
-/// Which records are wanted. It tests their stored text, in which no value can pass for a member.
+/// Selects audit records by searching their stored text. That is exact, because quotes within
+/// values are escaped, so no value can look like a member.
 struct AuditFilter {
-  std::vector<Strings> demands;  ///< A record holds at least one piece of each.
+  std::vector<Strings> demands;  ///< A record must hold at least one piece from each list.
   std::optional<Time> since;
   std::optional<Time> before;
 
-  /// The piece that a record holds if that member has that value. The pieces of members that stand
-  /// side by side, as "tenant" and "user" do, can be joined.
+  /// Returns the text that a record holds if that member has that value. The pieces of adjacent
+  /// members, such as "tenant" and "user", can be concatenated.
   static std::string piece(std::string_view name, std::string_view value);
 
-  /// Demands one of the values of that member.
+  /// Requires that member to have one of the values.
   void demand(std::string_view name, const Strings& values);
 
   bool admits(std::string_view record) const;
@@ -29,11 +30,11 @@ struct AuditFilter {
 
 struct AuditFindings {
   std::vector<AuditEntry> entries;  ///< Newest first.
-  std::optional<AuditPlace> older;  ///< Where to go on, if there are more.
+  std::optional<AuditPlace> older;  ///< Where to continue, if there are more.
 };
 
-/// Up to `most` records of all nodes, from those before `place`. A node that is not in `place` is
-/// read from its end.
+/// Returns up to `most` matching records of all nodes from before `place`. A node that is not in
+/// `place` is read from its end.
 Result<AuditFindings> searchAudit(Transaction& reading, const AuditFilter& filter, AuditPlace place,
                                   int64_t most);
 
@@ -42,10 +43,11 @@ struct DailyCounts {
     int64_t ok = 0;
     int64_t refused = 0;
   };
-  static constexpr int64_t kMostRead = 1'000'000;  ///< Each node's latest records.
+  /// Only this many of each node's latest records are counted.
+  static constexpr int64_t kMostRead = 1'000'000;
 
-  std::map<int64_t, Day> days;  ///< By TimeZone::dayOf.
-  bool is_partial = false;      ///< Some that the filter admits may be older than those read.
+  std::map<int64_t, Day> days;  ///< The key is from TimeZone::dayOf.
+  bool is_partial = false;      ///< Matching records may be older than those that were read.
 };
 
 Result<DailyCounts> countAuditByDay(Transaction& reading, const AuditFilter& filter,

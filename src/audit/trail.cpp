@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-// A commit costs as much as ten records, so more would gain little.
+// A commit costs as much as ten records, so larger batches would gain little.
 constexpr size_t kEnoughForACommit = 64;
 
 }  // namespace
@@ -49,7 +49,7 @@ size_t Trail::gathered() {
 }
 
 void Trail::closeBatch() {
-  if (const std::unique_lock turn(committing_, std::try_to_lock); turn) {
+  if (const std::unique_lock commit_lock(committing_, std::try_to_lock); commit_lock) {
     Batch group = takeBatch();
     if (group.records.empty()) return;
     const auto append = [&](Transaction& writing) { return appendEncoded(writing, group.records); };
@@ -116,7 +116,7 @@ void Trail::closeTallies(Time started_before) {
 }
 
 void Trail::commitOnThread() {
-  const std::lock_guard turn(committing_);
+  const std::lock_guard commit_lock(committing_);
   const Batch group = takeBatch();
   if (group.records.empty()) return;
   Status outcome = store_.transact(Access::WriteBuffered, [&](Transaction& writing) {

@@ -12,21 +12,23 @@
 
 namespace postern {
 
-/// Writes the records of requests, many to a transaction, and syncs them each second. The event
-/// loop commits a group itself if the store is free, and otherwise leaves it to a thread.
+/// Writes the audit records of requests, many in one transaction, and syncs them to disk each
+/// second. An event loop commits a batch itself if the store is free, and otherwise leaves that to
+/// the trail's own thread.
 class Trail {
  public:
-  /// Refusals from one origin that get records of their own in a minute.
+  /// This many refusals from one origin get records of their own in a minute.
   static constexpr int64_t kRefusalsPerMinute = 30;
 
   Trail(Store& store, const Clock& clock);
   ~Trail();
 
-  /// Sets the record's time, and resumes once it is committed. If it fails, send no answer.
+  /// Sets the record's time, and resumes once it is committed. If this fails, the request must not
+  /// be answered.
   Async<Status> write(AuditRecord& record);
 
-  /// For refusals that cost the sender nothing. Past the budget of `origin`, the rest of the
-  /// minute's become one record with a count. Draw origins from a bounded set.
+  /// Writes a refusal that costs its sender nothing. Once `origin` has used its budget, the rest of
+  /// that minute's refusals become one record with a count. Origins must come from a bounded set.
   Async<Status> writeRefusal(AuditRecord record, std::string origin);
 
  private:
@@ -55,12 +57,12 @@ class Trail {
 
   Store& store_;
   const Clock& clock_;
-  std::mutex committing_;  // Taken first. It keeps groups in order.
+  std::mutex committing_;  // Keeps batches in order. It is locked before `mutex_`.
   std::mutex mutex_;
   std::condition_variable wake_;
   Batch waiting_;
   std::map<std::string, Tally> tallies_;
-  bool is_gathering_ = false;  // A call of closeBatch is on its way.
+  bool is_gathering_ = false;  // A call of closeBatch has been scheduled.
   bool is_unsynced_ = false;
   bool is_due_ = false;
   bool stopping_ = false;

@@ -10,7 +10,7 @@
 
 namespace postern {
 
-/// Everything that a command line can say. Each command reads its own part.
+/// Holds every argument and option that a command line can give. Each command reads its own part.
 struct Options {
   Path folder = ".";
   std::string name;  ///< The command's subject: an app, tool, tenant, user, key or client.
@@ -74,9 +74,9 @@ struct Options {
   TrailQuestion question;
   bool csv = false;
 
-  std::string kind;  ///< Of what an incident command acts on.
+  std::string kind;  ///< The kind of target that an incident command acts on.
   std::string why;
-  std::string acting;  ///< Who is at the terminal.
+  std::string acting;  ///< The value of --by.
   bool revoke = false;
   bool all_tenants = false;
 };
@@ -86,7 +86,8 @@ inline Result<Actor> actorOf(const Options& options) {
   return Actor::atTerminal(options.acting, options.why, systemClock().now());
 }
 
-// Results go to standard output. BadRequest is a wrong call, which exits with 2.
+// Each command prints its result on standard output. If it fails as BadRequest the program exits
+// with 2, and with any other error it exits with 1.
 Status initCommand(const Options& options);
 Status demoCommand(const Options& options);
 Status diffCommand(const Options& options);

@@ -7,11 +7,11 @@
 
 namespace postern {
 
-/// A command, or a group of them, as the parser of the command line has it.
+/// Describes a command, or a group of commands, for the man page and the shells' completion.
 struct Grammar {
-  /// A flag such as "--tenant ID", or an argument, which has no `flags`.
+  /// An option such as "--tenant ID", or a positional argument, which has no `flags`.
   struct Parameter {
-    Strings flags;      ///< With their dashes, the short one first.
+    Strings flags;      ///< Each has its dashes, and the short one comes first.
     std::string value;  ///< What its value is called. Empty if it takes none.
     std::string help;
     std::string fallback;
@@ -28,11 +28,11 @@ struct Grammar {
   std::vector<Grammar> commands;
 };
 
-/// The man page, in roff.
+/// Returns the man page, in roff.
 std::string manPage(const Grammar& program);
 
-/// What could stand for the last of `words`, which follow the program's name. Each line is a word,
-/// a tab and its help. With no lines, the shells offer files.
+/// Returns the completions of the last of `words`, which follow the program's name. Each line is a
+/// word, a tab and its help. If there are no lines, the shells offer files.
 Strings completions(const Grammar& program, const Strings& words);
 
 }  // namespace postern

@@ -39,7 +39,7 @@ std::string roffParameters(const Grammar& command) {
   return text;
 }
 
-// Each command that runs, under the heading of its group.
+// Lists the commands of a group, each followed by its parameters and its own commands.
 std::string roffCommands(const Grammar& group, const std::string& path) {
   std::string text;
   for (const Grammar& command : group.commands) {

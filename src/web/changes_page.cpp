@@ -32,33 +32,33 @@ Json requestCard(const ChangeRequest& request, const Session& session) {
           {"lines", lines}};
 }
 
-Status decideOnPage(const PageRequest& visit, const Caller& person) {
-  const std::string decision = fieldValue(visit.form, "decision");
+Status decideOnPage(const PageRequest& page, const Caller& person) {
+  const std::string decision = fieldValue(page.form, "decision");
   if (decision != "approve" && decision != "reject")
     return fail(Code::BadRequest, "Choose Approve or Reject.");
-  AuthContext& auth = visit.services.auth;
+  AuthContext& auth = page.services.auth;
   // decideChange checks that they are an admin of every tenant.
   const Actor actor = Actor::ofPerson(person, {person.tenant.id}, auth.clock.now());
   return auth.store.write([&](Transaction& writing) {
-    return decideChange(writing, actor, person, fieldValue(visit.form, "request"),
+    return decideChange(writing, actor, person, fieldValue(page.form, "request"),
                         decision == "approve");
   });
 }
 
 }  // namespace
 
-Result<Response> changesPage(const PageRequest& visit) {
-  if (!visit.session) return visit.page(200, "sign_in", {{"title", "Sign in"}});
-  const Session& session = *visit.session;
-  if (visit.isPost()) {
-    RETURN_IF_ERROR(decideOnPage(visit, session.caller));
+Result<Response> changesPage(const PageRequest& page) {
+  if (!page.session) return page.page(200, "sign_in", {{"title", "Sign in"}});
+  const Session& session = *page.session;
+  if (page.isPost()) {
+    RETURN_IF_ERROR(decideOnPage(page, session.caller));
     return seeOther("/changes");
   }
   ASSIGN_OR_RETURN(
       const auto requests,
-      visit.services.auth.store.read(
+      page.services.auth.store.read(
           [&](Transaction& reading) -> Result<std::vector<ChangeRequest>> {
-            RETURN_IF_ERROR(checkGlobalAdmin(reading, visit.site.settings, session.caller));
+            RETURN_IF_ERROR(checkGlobalAdmin(reading, page.site.settings, session.caller));
             return listChangeRequests(reading);
           }));
   Json cards = Json::array();
@@ -66,7 +66,7 @@ Result<Response> changesPage(const PageRequest& visit) {
     if (request.isPending() || cards.size() < kMostRequestsShown)
       cards.push_back(requestCard(request, session));
   }
-  return visit.page(200, "changes", {{"title", "Change requests"}, {"cards", cards}});
+  return page.page(200, "changes", {{"title", "Change requests"}, {"cards", cards}});
 }
 
 }  // namespace postern

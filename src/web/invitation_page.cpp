@@ -8,43 +8,43 @@
 namespace postern {
 namespace {
 
-Result<Response> showSetUp(const PageRequest& visit, const User& user, const std::string& key) {
-  AuthContext& auth = visit.services.auth;
+Result<Response> showSetUp(const PageRequest& page, const User& user, const std::string& key) {
+  AuthContext& auth = page.services.auth;
   const Request request{.method = "GET", .path = "/connect"};
-  PageRequest onward{visit.services, request, visit.site, visit.publication};
-  const bool has_key = visit.site.provider().takesAccessKeys();
+  PageRequest onward{page.services, request, page.site, page.publication};
+  const bool has_key = page.site.provider().takesAccessKeys();
   onward.layout["newcomer"] = {{"name", user.name}, {"key", has_key ? key : ""}};
   if (!has_key) return connectPage(onward);
-  ASSIGN_OR_RETURN(const SignIn entry, signInWithKey(auth, key, visit.request.peer));
+  ASSIGN_OR_RETURN(const SignIn entry, signInWithKey(auth, key, page.request.peer));
   ASSIGN_OR_RETURN(onward.session, auth.store.read([&](Transaction& reading) {
     return findSession(reading, entry.cookie, auth.clock.now());
   }));
-  ASSIGN_OR_RETURN(Response page, connectPage(onward));
-  page.add("Set-Cookie", visit.cookieHeader(entry.cookie));
-  return page;
+  ASSIGN_OR_RETURN(Response response, connectPage(onward));
+  response.add("Set-Cookie", page.cookieHeader(entry.cookie));
+  return response;
 }
 
 }  // namespace
 
-Result<Response> invitationPage(PageRequest& visit) {
-  if (visit.isPost()) RETURN_IF_ERROR(visit.readForm());
-  AuthContext& auth = visit.services.auth;
-  const std::string link = fieldValue(visit.query, "link");
+Result<Response> invitationPage(PageRequest& page) {
+  if (page.isPost()) RETURN_IF_ERROR(page.readForm());
+  AuthContext& auth = page.services.auth;
+  const std::string link = fieldValue(page.query, "link");
   ASSIGN_OR_RETURN(const auto person, auth.store.read([&](Transaction& reading) {
-    return findInvitation(reading, visit.site.settings, link, auth.clock.now());
+    return findInvitation(reading, page.site.settings, link, auth.clock.now());
   }));
-  if (person && !visit.isPost())
-    return visit.page(200, "invitation", {{"title", "Invitation"}, {"invited", person->user.name}});
+  if (person && !page.isPost())
+    return page.page(200, "invitation", {{"title", "Invitation"}, {"invited", person->user.name}});
   std::optional<IssuedSecret> key;
   if (person) {
     ASSIGN_OR_RETURN(key, acceptInvitation(auth.store, link, auth.clock.now()));
   }
   if (!key) {
-    RETURN_IF_ERROR(visit.recordRefusal("invite-accept", nullptr, Code::AuthInvalid));
-    return visit.message(410, "This invitation does not work",
-                         "It was used or has expired. Ask whoever invited you for another.");
+    RETURN_IF_ERROR(page.recordRefusal("invite-accept", nullptr, Code::AuthInvalid));
+    return page.message(410, "This invitation does not work",
+                        "It was used or has expired. Ask whoever invited you for another.");
   }
-  return showSetUp(visit, key->user, key->secret);
+  return showSetUp(page, key->user, key->secret);
 }
 
 }  // namespace postern

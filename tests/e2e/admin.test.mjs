@@ -11,7 +11,7 @@ import { Person, connect, findForm, formPost } from './support/oauth.mjs';
 const ping = async (server, bearer) => (await rpc(server.url, bearer, 'ping')).status;
 const rowsOf = page => page.text.match(/<td class="moment">/g)?.length ?? 0;
 
-describe('the door', async () => {
+describe('access to the admin pages', async () => {
   const { deployment, server, root, north, nina, sam, accounts } = await openShops({ after });
   const routes = [...PAGES, `/person?account=${accounts.nina}`, `/sight?account=${accounts.nina}`, '/audit.csv'];
   const everything = () => deployment.sql(['users', 'tenants', 'grants', 'switches', 'admins', 'api_keys', 'invitations', 'secrets', 'pauses'].map(table => `SELECT * FROM ${table};`).join(''), '.postern/state');

@@ -1,4 +1,4 @@
-// Turning things off and on, revoking and rotating: each from the next request, at every door.
+// Turning things off and on, revoking and rotating: each from the next request, on every channel.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -24,7 +24,7 @@ describe('a switch', async () => {
   const propose = (who = ann) => who.propose('create_list', { records: [{ owner: 'ann', title: 'New' }] });
   const tryOnPage = async (who, tool) => (await who.person.submit(await who.person.open(`${server.origin}/?tool=${tool}`), 'name="arguments"', { tool, arguments: '{}' })).text;
 
-  it('stops one tool at every door, and no other', async () => {
+  it('stops one tool on every channel, and no other', async () => {
     const waiting = await propose();
     const stream = await openStream(`${server.origin}/sse`, { headers: { authorization: `Bearer ${ann.access_token}` } });
     const messages = server.origin + (await stream.next()).data;

@@ -7,49 +7,51 @@
 #include "base/caller.h"
 #include "state/store.h"
 
-// Tenants, people, API keys and pre-registered clients, as the operator manages them. Each change
-// takes a writing transaction, and is in force from the next request after it commits.
+// Stores tenants, people, API keys and pre-registered clients. These functions check no rights and
+// write no audit record: operations/accounts does that. A change holds from the next request after
+// its transaction commits.
 namespace postern {
 
-/// `source` is a URL, or empty to share the config's source with tenant "default".
+/// Adds a tenant. `source` is a URL, or empty to share the config's source with tenant "default".
 Status addTenant(Transaction& writing, const std::string& id, const std::string& source, Time now);
 Status setTenantEnabled(Transaction& writing, const std::string& id, bool enabled);
 Result<Tenant> findTenant(Transaction& reading, const std::string& id);
 Result<std::vector<Tenant>> listTenants(Transaction& reading);
 
-/// Returns the personal access key. An empty id defaults to the name. `seed`, if given, replaces
-/// randomness as the key's material, so that a demo can print the same key again.
+/// Adds a user and returns their access key. An empty id defaults to the name. If `seed` is given,
+/// the key is derived from it, so that a demo can print the same key again.
 Result<std::string> addUser(Transaction& writing, User user, Time now, std::string_view seed = {});
 std::string accessKeyFromSeed(std::string_view seed);
 
-/// Names are unique within a tenant. With `tenant` empty, an ambiguous name is refused.
+/// Finds a user by name. A name is unique only within a tenant, so with an empty `tenant` an
+/// ambiguous name is refused.
 Result<User> findUser(Transaction& reading, const std::string& name, const std::string& tenant);
 Result<std::vector<User>> listUsers(Transaction& reading);
 Result<std::string> accountOfUser(Transaction& reading, const User& user);
 Result<std::optional<User>> findUserByKey(Transaction& reading, std::string_view access_key);
 
-/// Both end the user's connections and page sessions.
+/// These two also end the user's connections, page sessions and invitation.
 Result<std::string> rotateUserKey(Transaction& writing, const User& user);
 Status removeUser(Transaction& writing, const User& user);
 
-/// Ends the user's connections, which were approved for the tools of another role.
+/// Changes the role and ends the user's connections, which were approved for the old role's tools.
 Status setUserRole(Transaction& writing, const User& user, const std::string& role);
 
-/// The user as a caller, with tenant and subject set. Refused if the tenant is disabled.
+/// Returns the user as a caller, with tenant and subject set. It refuses if the tenant is disabled.
 Result<Caller> callerOf(Transaction& reading, const User& user);
 
 /// An API key or a pre-registered client.
 struct ServiceCredential {
-  std::string id;  ///< Public.
+  std::string id;  ///< The public id, which is no secret.
   std::string tenant;
   std::string name;
   Time created_at;
 };
 
-/// The public id that a key holds; empty if it is no API key.
+/// Returns the public id that is part of an API key, or an empty text if `key` is no API key.
 std::string apiKeyId(std::string_view key);
 
-/// Returns the key.
+/// Adds an API key and returns it. Only its hash is stored.
 Result<std::string> addApiKey(Transaction& writing, const std::string& tenant,
                               const std::string& name, Time now);
 Result<std::vector<ServiceCredential>> listApiKeys(Transaction& reading);
@@ -60,7 +62,8 @@ struct ClientSecret {
   std::string client_secret;
 };
 
-/// A confidential client. It can use client credentials, and with `redirect_uris` the code flow.
+/// Adds a confidential client. It can use client credentials and, with `redirect_uris`, the code
+/// flow.
 Result<ClientSecret> addClient(Transaction& writing, const std::string& tenant,
                                const std::string& name,
                                const std::vector<std::string>& redirect_uris, Time now);

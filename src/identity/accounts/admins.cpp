@@ -11,7 +11,7 @@ Result<std::optional<AdminReach>> adminReach(Transaction& reading, const Setting
                                              const Caller& person) {
   if (!person.user) return std::nullopt;
   const User& user = *person.user;
-  // An issuer can move a person to another tenant, where a grant for the first does not follow.
+  // An issuer can move a person to another tenant. Their grant for the first does not follow them.
   ASSIGN_OR_RETURN(
       const auto grant,
       reading.queryOne("SELECT tenant FROM admins WHERE account = $1 AND tenant IN ('', $2)",
@@ -22,7 +22,7 @@ Result<std::optional<AdminReach>> adminReach(Transaction& reading, const Setting
 }
 
 Status grantAdmin(Transaction& writing, const std::string& account, const AdminReach& reach) {
-  // A tenant's admin may hold a link that would now open a wider account than their own.
+  // A tenant's admin may hold the invitation, which would now give them more than they have.
   if (reach.isWhole())
     RETURN_IF_ERROR(writing.execute("DELETE FROM invitations WHERE account = $1", {account}));
   return writing.enqueue(

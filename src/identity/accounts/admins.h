@@ -7,10 +7,10 @@
 #include "query/policy/settings.h"
 #include "state/store.h"
 
-// Who is an admin: a person who was made one by name, or whose role is in "admin.roles".
+// An admin is a person who was appointed by name, or whose role is listed in "admin.roles".
 namespace postern {
 
-/// What an admin looks after.
+/// The tenants over which an admin has rights: one, or all.
 struct AdminReach {
   std::string tenant;  ///< Empty for every tenant.
 
@@ -18,11 +18,11 @@ struct AdminReach {
   bool covers(std::string_view other) const { return isWhole() || tenant == other; }
 };
 
-/// The account of a caller who is a person; otherwise empty.
+/// Returns the account of a caller who is a person, and otherwise an empty text.
 std::string accountOfCaller(const Caller& caller);
 
-/// What the person is an admin of, if anything. `settings` are the live ones. It judges the person
-/// and not the door: an assistant's token for an admin must be kept out by whoever calls this.
+/// Returns the person's reach if they are an admin under the live `settings`. It ignores how they
+/// were authenticated, so the calling code must keep out the token of an admin's assistant.
 Result<std::optional<AdminReach>> adminReach(Transaction& reading, const Settings& settings,
                                              const Caller& person);
 

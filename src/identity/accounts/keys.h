@@ -6,7 +6,7 @@
 
 #include "state/store.h"
 
-// How secrets are made, recognised and kept.
+// Makes, hashes and seals secrets, and keeps track of those that work only once.
 namespace postern {
 
 // A secret's prefix names its kind, for people and for secret scanners.
@@ -19,15 +19,16 @@ constexpr size_t kSecretBytes = 24;
 
 std::string newSecret(std::string_view prefix);
 
-/// What is stored in place of a secret. Secrets are random, so a quick hash is enough, and a
-/// look-up by hash times nothing that helps to guess one.
+/// Returns the hash that is stored in place of a secret. Secrets are random, so a fast hash is
+/// enough, and the timing of a look-up by hash does not help to guess one.
 std::string secretHash(std::string_view secret);
 bool matchesHash(std::string_view secret, std::string_view hash);
 
-/// Decodes unpadded base64url in its one spelling, so that altered text never decodes alike.
+/// Decodes unpadded base64url and refuses other spellings, so that altered text never decodes to
+/// the same bytes.
 std::optional<std::string> decodeBase64Url(std::string_view text);
 
-/// `seal` and `unseal` for values that travel in URLs and forms.
+/// These encrypt and decrypt as `seal` and `unseal` do, in base64url for URLs and forms.
 std::string sealText(std::string_view key, std::string_view plain, std::string_view purpose);
 std::optional<std::string> unsealText(std::string_view key, std::string_view text,
                                       std::string_view purpose);

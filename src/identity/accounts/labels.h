@@ -8,7 +8,7 @@ namespace postern {
 
 constexpr size_t kLongestLabel = 256;
 
-/// Refuses a name or value that could not be listed on one line. `what` starts the sentence.
+/// Refuses a name or value that could not be listed on one line. The message starts with `what`.
 Status checkLabel(std::string_view what, std::string_view text);
 
 }  // namespace postern

@@ -42,7 +42,7 @@ Status endAdminPass(Transaction& writing, std::string_view secret) {
 }
 
 Result<std::string> addInvitation(Transaction& writing, const ListedUser& person, Time now) {
-  RETURN_IF_ERROR(rotateUserKey(writing, person.user));  // To one that nobody sees.
+  RETURN_IF_ERROR(rotateUserKey(writing, person.user));  // Nobody sees the new key.
   std::string secret = newSecret("pst_invite_");
   RETURN_IF_ERROR(writing.execute("INSERT INTO invitations VALUES ($1, $2, $3)",
                                   {person.account, secretHash(secret), now + kInvitationLifetime}));

@@ -5,8 +5,8 @@
 
 #include "identity/accounts/user_list.h"
 
-// Links that work once: to /admin, and to a person's first access key. Looking at one uses nothing
-// up, so that a chat's preview of it does no harm.
+// Stores the two kinds of link that work once: to /admin, and to a person's access key. Finding a
+// link does not use it up, so a chat's preview of it does no harm.
 namespace postern {
 
 constexpr std::chrono::minutes kAdminLinkLifetime{15};
@@ -22,21 +22,22 @@ struct AdminPass {
 /// Stores a new link, and returns its secret.
 Result<std::string> addAdminLink(Transaction& writing, const AdminPass& pass, Time now);
 
-/// What an unused link opens, or with `is_session` the cookie that one became; unless it has
-/// expired or its tenant is off.
+/// Finds an unused link by its secret or, with `is_session`, a used one by its cookie. It returns
+/// nothing if the pass has expired or its tenant is off.
 Result<std::optional<AdminPass>> findAdminPass(Transaction& reading, std::string_view secret,
                                                bool is_session, Time now);
 
-/// Uses up a link that findAdminPass has found, and gives the cookie.
+/// Uses up a link that findAdminPass has found, and returns the cookie of its sign-in.
 Result<std::string> redeemAdminLink(Transaction& writing, std::string_view secret, Time now);
 Status endAdminPass(Transaction& writing, std::string_view secret);
 
-/// Ends the person's key, connections and earlier invitation, and gives the new link's secret.
+/// Ends the person's key, connections and earlier invitation, and returns the new link's secret.
 Result<std::string> addInvitation(Transaction& writing, const ListedUser& person, Time now);
 
 Status withdrawInvitation(Transaction& writing, const std::string& account);
 
-/// Whom an unused invitation is for, unless it has expired or they or their tenant are off.
+/// Returns the person whom an unused invitation is for. It returns nothing if the invitation has
+/// expired, or the person or their tenant is off.
 Result<std::optional<ListedUser>> findInvitation(Transaction& reading, const Settings& settings,
                                                  std::string_view secret, Time now);
 

@@ -6,8 +6,8 @@
 
 namespace postern {
 
-/// The person who has that id in the tenant, with the rights that they have now, if they are in
-/// good standing. An outside issuer's person has the claims with which they were last seen.
+/// Returns the active person with that id in the tenant, with the rights that they have now. An
+/// outside issuer's person has the claims with which they were last seen.
 Result<std::optional<Caller>> activePerson(Transaction& reading, const IdentityProvider& provider,
                                            const std::string& tenant, const std::string& id);
 

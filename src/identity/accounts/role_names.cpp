@@ -14,7 +14,8 @@ struct RoleSets {
   std::set<std::string> restricted;
 };
 
-// Collects the roles of each {"$user": {"role": ...}}. A role under a negation is kept from rows.
+// Collects the roles that each {"$user": {"role": ...}} tests. A role under a negation is kept from
+// some rows, so it counts as restricted.
 void collectTestedRoles(const Json& node, bool is_role_test, bool is_negated, RoleSets& roles) {
   if (node.is_string() && is_role_test && !userPathOf(node.get<std::string>())) {
     roles.named.insert(node.get<std::string>());
@@ -32,7 +33,8 @@ void collectTestedRoles(const Json& node, bool is_role_test, bool is_negated, Ro
   }
 }
 
-// A rule that differs from everyone's counts as less, unless it is `true`.
+// Returns whether a role may have less access than everyone else. Rules are not compared for
+// strength: any different rule counts as less, unless it is `true`.
 bool mayHaveLess(const Policy& role, const Policy& everyone) {
   if (everyone.operations.empty()) return false;
   const auto lacks_operation = [&](const std::string& operation) {
@@ -51,8 +53,9 @@ bool mayHaveLess(const Policy& role, const Policy& everyone) {
          (!role.field_rules.empty() && role.field_rules != everyone.field_rules);
 }
 
-// Apart from case and outer space: the same, or with one letter added, lost, changed or swapped
-// with the next. Short names and numbered ones, as "tier1" and "tier2", differ so on purpose.
+// Returns whether `typed` is `name` with at most one letter added, lost, changed or swapped with
+// the next, ignoring case and outer space. Short names and numbered ones, such as "tier1" and
+// "tier2", are taken to differ on purpose.
 bool isSpeltNearly(std::string_view typed, std::string_view name) {
   constexpr size_t kShortestMisspelt = 4;
   std::string one = foldCase(trim(typed));
@@ -101,7 +104,7 @@ RoleNames::RoleNames(const Publication& publication) {
 Status RoleNames::checkGiven(const std::string& role, std::string_view remedy) const {
   if (knows(role)) return {};
   const std::string meant = firstSpeltNearly(role, all_);
-  // Where every role has at least what everyone has, a mistyped one can only get less.
+  // If no role is restricted, a mistyped role can only get less than was intended.
   if (restricted_.empty() && (meant.empty() || meant == kDefaultRole)) return {};
   return fail(Code::InvalidArgument,
               "The config has no role {}, so it would get what everyone else does. {} {}",

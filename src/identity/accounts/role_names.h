@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 
-// Any text can be a role, and one that the config does not name gets what everyone else does. So a
-// misspelt role would escape the limits of the one that was meant.
+// Any text can be a role, and a role that the config does not name gets what everyone else does. A
+// misspelt role would therefore escape the limits of the intended one, so RoleNames catches it.
 namespace postern {
 
 class Publication;
@@ -19,15 +19,16 @@ class RoleNames {
   RoleNames() = default;
   explicit RoleNames(const Publication& publication);
 
-  /// Sorted, with the default role.
+  /// Returns the roles in order, including the default role.
   const Strings& all() const { return all_; }
   bool knows(std::string_view role) const { return contains(all_, role); }
 
-  /// Refuses to give a person an unknown role if entities or rules set roles apart, or if it is one
-  /// typing error from a known role. The message ends with `remedy`.
+  /// Refuses an unknown role if the config restricts any role, or if it is one typing error away
+  /// from a known role. The message ends with `remedy`.
   Status checkGiven(const std::string& role, std::string_view remedy) const;
 
-  /// A role that may have less than everyone else, and that `role` is or misspells; else empty.
+  /// Returns the restricted role that `role` is or misspells, or an empty text. A role is
+  /// restricted if it may have less access than everyone else.
   std::string restrictedRoleLike(std::string_view role) const;
 
  private:

@@ -1,4 +1,4 @@
-// API keys and pre-registered clients: credentials that have a tenant and no user.
+// Stores API keys and pre-registered clients, the credentials that have a tenant and no user.
 
 #include "base/crypto.h"
 #include "identity/accounts/accounts.h"

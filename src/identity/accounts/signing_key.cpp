@@ -4,7 +4,7 @@
 
 namespace postern {
 
-// The revision is read first, so the key is at least as new as it.
+// The revision is read before the key, so the cached key is never older than its revision.
 Result<JsonWebKey> RotatingKey::current() const {
   ASSIGN_OR_RETURN(const int64_t revision, store_.revision());
   const std::lock_guard lock(mutex_);

@@ -8,17 +8,18 @@
 
 namespace postern {
 
-/// The key of statements to the application's handlers.
+/// The name of the key that signs Postern's requests to the application's handlers.
 constexpr const char* kHandlerKeyName = "handler signing";
 
-/// A private key in the state's secrets, which follows a rotation. Thread-safe; calls block, and
-/// must be made outside a transaction.
+/// A private key that is kept in the state, and is reloaded when it is rotated. It is thread-safe.
+/// Calls block, and must be made outside a transaction.
 class RotatingKey {
  public:
-  /// `name` ends in " signing", which is how rotateSigningKeys finds it.
+  /// `name` must end in " signing", which is how rotateSigningKeys finds it.
   RotatingKey(Store& store, std::string name) : store_(store), name_(std::move(name)) {}
 
-  /// Makes it on first use. It is read again only when the store's revision has changed.
+  /// Returns the key, and creates it on first use. It is read again only when the store's revision
+  /// has changed.
   Result<JsonWebKey> current() const;
 
  private:

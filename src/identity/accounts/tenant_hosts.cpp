@@ -16,7 +16,7 @@ constexpr std::string_view kServiceEntry = "keys";
 constexpr std::string_view kDocumentEntry = "document:";
 constexpr std::string_view kClientEntry = "client:";
 
-// A label, or a host with any port.
+// Parses the label of a known assistant, or a host with an optional port.
 Result<std::string> readHostName(std::string_view typed) {
   const std::string name = lowerAscii(typed);
   const std::set<std::string> labels = assistantLabels();
@@ -60,7 +60,7 @@ Result<std::string> readHostEntry(const std::string& typed) {
   return prefix + name;
 }
 
-// Whether an entry with that prefix names the URL's very host, or its assistant.
+// Returns whether an entry with that prefix names exactly the URL's host, or its assistant.
 bool listsPlace(const Strings& entries, std::string_view prefix, std::string_view uri) {
   const auto url = parseUrl(uri);
   if (!url || url->scheme != "https" || url->isLoopback()) return false;

@@ -13,14 +13,15 @@
 //   keys                  the tenant's API keys and client credentials
 namespace postern {
 
-/// What is verified of an assistant. The name that it gives itself is no part of that.
+/// The facts about an assistant that Postern has verified. The name that it gives itself is not
+/// one.
 struct AssistantProof {
   std::string client;
   std::string redirect_uri;  ///< Where its code was sent; empty if that is unknown.
-  bool is_service = false;   ///< It acts for no person.
+  bool is_service = false;   ///< It is an API key or a client that acts for itself.
 };
 
-/// The entries that an operator typed, in their one spelling. "any" gives none.
+/// Parses the entries that an owner typed into their stored spelling. "any" gives an empty list.
 Result<Strings> readHostEntries(const Strings& words);
 
 bool hostsAdmit(const Strings& entries, const AssistantProof& proof);
@@ -28,17 +29,19 @@ bool hostsAdmit(const Strings& entries, const AssistantProof& proof);
 Result<Strings> tenantHosts(Transaction& reading, const std::string& tenant);
 Status setTenantHosts(Transaction& writing, const std::string& tenant, const Strings& entries);
 
-/// Fails with `refusal` unless the tenant admits the assistant. A first-party client is none.
+/// Fails with `refusal` unless the tenant admits the assistant. A first-party client is not an
+/// assistant, and always passes.
 Status checkTenantHosts(Transaction& reading, const std::string& tenant,
                         const AssistantProof& proof, const Site& site, Code refusal);
 
-/// The same for an API key, or a client that acts for itself. The refusal is AuthInvalid.
+/// Checks an API key, or a client that acts for itself. The refusal is AuthInvalid.
 inline Status checkServiceHosts(Transaction& reading, const Caller& service, const Site& site) {
   return checkTenantHosts(reading, service.tenant.id,
                           {.client = service.client, .is_service = true}, site, Code::AuthInvalid);
 }
 
-/// The same for a person at the consent page. The refusal is NotAllowed, and is in the trail.
+/// Checks the assistant that a person is asked to approve. The refusal is NotAllowed, and is
+/// audited.
 Status checkHostsAtConsent(AuthContext& context, const Caller& person, const AssistantProof& proof,
                            const Site& site);
 

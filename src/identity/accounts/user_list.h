@@ -8,14 +8,14 @@
 #include "identity/accounts/incidents.h"
 #include "identity/oauth/site.h"
 
-// People and their connections as admins see them, whether the account is Postern's own or an
-// outside issuer's. An empty `tenant` is any.
+// Lists people and their connections for admins, whether an account is Postern's own or an outside
+// issuer's. An empty `tenant` means every tenant.
 namespace postern {
 
 struct ListedUser {
   std::string account;
   User user;
-  Json claims;                        ///< Null unless they are an outside issuer's.
+  Json claims;                        ///< Null unless the account is an outside issuer's.
   std::optional<Time> invited_until;  ///< Set while their invitation is unused.
   std::optional<AdminReach> grant;    ///< Set for an admin by name.
   std::optional<SwitchRecord> suspension;
@@ -27,13 +27,13 @@ struct ListedUser {
   std::optional<AdminReach> reach(const Settings& settings) const;
 };
 
-/// By tenant and name. With an `account`, only that one.
+/// Returns people ordered by tenant and name. Given an `account`, it returns only that person.
 Result<std::vector<ListedUser>> listAllUsers(Transaction& reading, const Settings& settings,
                                              const std::string& tenant,
                                              const std::string& account = {});
 
-/// By name, or else by id or account; an outside issuer's person first, since while there is an
-/// issuer only they can get in. Several are a Conflict.
+/// Finds a person by name, or else by id or account. An outside issuer's person is preferred,
+/// because while there is an issuer only they can sign in. Several matches are a Conflict.
 Result<ListedUser> findListedUser(Transaction& reading, const Settings& settings,
                                   const std::string& name, const std::string& tenant);
 
@@ -52,7 +52,7 @@ struct ConnectionEntry {
   IncidentTarget target() const { return {TargetKind::Connection, id, client, tenant, user}; }
 };
 
-/// Those that stand for the live surface, newest first.
+/// Returns the connections that are valid for the live surface, newest first.
 Result<std::vector<ConnectionEntry>> listActiveConnections(Transaction& reading, const Site& site,
                                                            const std::string& tenant, Time now);
 

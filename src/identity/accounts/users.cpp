@@ -53,7 +53,8 @@ Status endAccess(Transaction& writing, const std::string& account) {
   RETURN_IF_ERROR(writing.execute("DELETE FROM sessions WHERE account = $1", {account}));
   RETURN_IF_ERROR(writing.execute("DELETE FROM linked_identities WHERE account = $1", {account}));
   RETURN_IF_ERROR(writing.execute("DELETE FROM invitations WHERE account = $1", {account}));
-  // Whoever gets the next key may be the author of a change request that waits for this account.
+  // Whoever issues the next key may be the author of a change request that this account could
+  // approve.
   RETURN_IF_ERROR(writing.execute("DELETE FROM change_approvers WHERE account = $1", {account}));
   return {};
 }
@@ -79,20 +80,21 @@ Result<std::string> addUser(Transaction& writing, User user, Time now, std::stri
   if (user.role.empty()) user.role = kDefaultRole;
   RETURN_IF_ERROR(checkUser(user));
   RETURN_IF_ERROR(findTenant(writing, user.tenant));
-  // Ids differ by more than case, which a column that rules compare them with may ignore.
+  // Ids must differ by more than case, because a rule may compare them with a column that ignores
+  // it.
   ASSIGN_OR_RETURN(
-      const auto rivals,
+      const auto clashing,
       selectUsers(writing, "WHERE tenant = $1 AND (name = $2 OR lower(id) = lower($3))",
                   {user.tenant, user.name, user.id}));
-  if (!rivals.empty() && rivals.front().name == user.name) {
+  if (!clashing.empty() && clashing.front().name == user.name) {
     return fail(Code::Conflict,
                 "Tenant {} has a user {} already. Choose another name, or get a new key with "
                 "`postern user rotate`.",
                 inQuotes(user.tenant), inQuotes(user.name));
   }
-  if (!rivals.empty()) {
+  if (!clashing.empty()) {
     return fail(Code::Conflict, "User {} has the id {} already. Give another with --id.",
-                inQuotes(rivals.front().name), inQuotes(rivals.front().id));
+                inQuotes(clashing.front().name), inQuotes(clashing.front().id));
   }
   std::string key = seed.empty() ? newSecret(kAccessKeyPrefix) : accessKeyFromSeed(seed);
   RETURN_IF_ERROR(writing.execute(

@@ -5,7 +5,8 @@
 namespace postern {
 namespace {
 
-// A claim's own name may hold dots, as "https://app.example/team" does, so the longest name wins.
+// Follows a dotted path. A claim's own name may hold dots, as "https://app.example/team" does, so
+// the longest name wins.
 const Json& claimAt(const Json& claims, std::string_view path) {
   const Json& whole = member(claims, path);
   for (size_t dot = path.rfind('.'); whole.is_null() && dot != 0 && dot != std::string_view::npos;
@@ -16,13 +17,13 @@ const Json& claimAt(const Json& claims, std::string_view path) {
   return whole;
 }
 
-// Some providers send it as text.
+// Some providers send a boolean claim as text.
 bool isTrueClaim(const Json& claims, std::string_view name) {
   const Json& value = member(claims, name);
   return value == true || value == "true" || value == "1";
 }
 
-// Microsoft Entra ID has no email_verified. Its xms_edov says that the domain's owner vouches.
+// Microsoft Entra ID has no email_verified. Its xms_edov says that the domain's owner is verified.
 const char* emailFlagOf(const Json& claims) {
   return claims.contains("email_verified") ? "email_verified" : "xms_edov";
 }
@@ -37,8 +38,9 @@ std::string claimText(const Json& value) {
   return contains(text, '\0') ? "" : text;
 }
 
-// Rules read a list as trimmed values between commas, and any value can be read as a list. So one
-// that holds a comma would pass for two, and one with space around it for another.
+// Returns a claim as a value of `user.data`, or an empty text if that would be ambiguous. Rules
+// split any value at commas and trim the parts, so an item with a comma would pass for two, and one
+// with outer space for another.
 std::string claimData(const Json& value) {
   if (value.is_object()) return {};
   Strings items;
@@ -92,7 +94,7 @@ Status checkClaimedRole(const Json& claims, const IdentityProvider& provider,
                         const RoleNames& roles) {
   ASSIGN_OR_RETURN(const std::string role, claimedRole(claims, provider.claims));
   if (role != kDefaultRole && roles.knows(role)) return {};
-  // These are the claim's one value, or all of a list in which role_order found nothing.
+  // The loop sees the claim's one value, or each item of a list in which role_order found nothing.
   for (const Json& item : claimAt(claims, provider.claims.role)) {
     const std::string claimed = claimText(item);
     const std::string meant = roles.restrictedRoleLike(claimed);

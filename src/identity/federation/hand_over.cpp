@@ -6,7 +6,9 @@
 namespace postern {
 namespace {
 
-std::string handOverPurpose(const Site& site) { return "hand-over " + site.provider().issuer; }
+std::string redirectSignInPurpose(const Site& site) {
+  return "hand-over " + site.provider().issuer;
+}
 
 }  // namespace
 
@@ -22,13 +24,13 @@ std::string HandOver::seal(const AuthContext& context, const Site& site) const {
                     {"nonce", nonce},
                     {"verifier", verifier},
                     {"expires", unixMillis(context.clock.now() + kHandOverLifetime)}};
-  return sealText(context.sealing_key, toJson(fields), handOverPurpose(site));
+  return sealText(context.sealing_key, toJson(fields), redirectSignInPurpose(site));
 }
 
 std::optional<HandOver> HandOver::unseal(const AuthContext& context, std::string_view sealed,
                                          const Site& site) {
   const auto fields =
-      parseJson(unsealText(context.sealing_key, sealed, handOverPurpose(site)).value_or(""));
+      parseJson(unsealText(context.sealing_key, sealed, redirectSignInPurpose(site)).value_or(""));
   if (!fields || member(*fields, "expires") <= unixMillis(context.clock.now())) return {};
   return HandOver{textMember(*fields, "return"), textMember(*fields, "state"),
                   textMember(*fields, "nonce"), textMember(*fields, "verifier")};

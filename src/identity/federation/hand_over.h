@@ -12,8 +12,8 @@ namespace postern {
 constexpr std::string_view kCallbackPath = "/oauth/callback";
 constexpr std::chrono::minutes kHandOverLifetime{15};
 
-/// What one browser must remember meanwhile. It lives in a sealed cookie, so that strangers store
-/// nothing and any node can take the callback.
+/// What a browser must remember while it is at the provider. It is kept in an encrypted cookie, so
+/// that strangers store nothing and any node can handle the callback.
 struct HandOver {
   std::string return_to;  ///< A path and query of this server.
   std::string state;
@@ -21,15 +21,15 @@ struct HandOver {
   std::string verifier;
 
   static HandOver begin(std::string return_to);
-  std::string challenge() const;  ///< PKCE's, by S256.
+  std::string challenge() const;  ///< Returns the PKCE challenge, by S256.
 
   std::string seal(const AuthContext& context, const Site& site) const;
-  /// Nothing if it is altered, expired, or of another provider.
+  /// Returns nothing if `sealed` is altered or expired, or was made for another provider.
   static std::optional<HandOver> unseal(const AuthContext& context, std::string_view sealed,
                                         const Site& site);
 };
 
-/// How a sign-in at the provider came out. Exactly one is set.
+/// The result of a sign-in at the provider. Exactly one member is set.
 struct SignInOutcome {
   std::string cookie;
   std::string pending;  ///< A sealed sign-in that still needs the code of an authenticator app.

@@ -9,8 +9,8 @@
 namespace postern {
 namespace {
 
-// With an outside issuer the pages ask for the token that an assistant would get, since only that
-// is sure to hold the same claims.
+// Returns the scope that the pages ask for. With an outside issuer it is the scope of an
+// assistant's token, because only such a token is sure to hold the same claims.
 std::string pagesScope(const Site& site, const Json& metadata) {
   const IdentityProvider& provider = site.provider();
   if (provider.match_by_id) {
@@ -25,7 +25,8 @@ std::string pagesScope(const Site& site, const Json& metadata) {
   return join(scopes, " ");
 }
 
-// RFC 6749 section 2.3.1. Basic is the default of OpenID Connect Discovery.
+// Adds the pages' client credentials to a token request (RFC 6749 section 2.3.1). Basic is the
+// default of OpenID Connect Discovery.
 Status authenticatePages(const IdentityProvider& provider, const Json& metadata, Fields& form,
                          Fields& headers) {
   const auto secret = expandEnvironment(provider.client_secret);
@@ -42,12 +43,12 @@ Status authenticatePages(const IdentityProvider& provider, const Json& metadata,
   return {};
 }
 
-Result<Json> redeemProviderCode(const Json& metadata, const HandOver& hand_over,
+Result<Json> redeemProviderCode(const Json& metadata, const HandOver& redirect,
                                 const std::string& code, const Site& site) {
   Fields form{{"grant_type", "authorization_code"},
               {"code", code},
               {"redirect_uri", callbackAddress(site)},
-              {"code_verifier", hand_over.verifier}};
+              {"code_verifier", redirect.verifier}};
   if (site.provider().issuesTokens()) form.emplace_back("resource", site.audience());
   FetchOptions request{.method = "POST"};
   RETURN_IF_ERROR(authenticatePages(site.provider(), metadata, form, request.headers));
@@ -73,7 +74,7 @@ Result<Json> withEmailClaims(Json claims, const Json& metadata, const std::strin
     return claims;
   const FetchOptions request{.headers = {{"Authorization", "Bearer " + access_token}}};
   ASSIGN_OR_RETURN(const ProviderReply reply, askProvider(provider, address, request));
-  // Section 5.3.2.
+  // Section 5.3.2: userinfo must be about the ID token's subject.
   if (reply.status != 200 || member(reply.json, "sub") != member(claims, "sub")) {
     return providerDown(fmt::format("Its userinfo answered {} without this sub.", reply.status));
   }
@@ -83,7 +84,7 @@ Result<Json> withEmailClaims(Json claims, const Json& metadata, const std::strin
 
 }  // namespace
 
-Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& hand_over,
+Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& redirect,
                                       const Site& site) {
   const IdentityProvider& provider = site.provider();
   ASSIGN_OR_RETURN(const Json metadata, context.provider.metadata(provider));
@@ -95,18 +96,18 @@ Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& hand
                {"client_id", provider.client_id},
                {"redirect_uri", callbackAddress(site)},
                {"scope", pagesScope(site, metadata)},
-               {"state", hand_over.state},
-               {"nonce", hand_over.nonce},
-               {"code_challenge", hand_over.challenge()},
+               {"state", redirect.state},
+               {"nonce", redirect.nonce},
+               {"code_challenge", redirect.challenge()},
                {"code_challenge_method", "S256"}};
   if (provider.issuesTokens()) query.emplace_back("resource", site.audience());
   return withParameters(endpoint, query);
 }
 
-Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& hand_over,
+Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& redirect,
                                      const Fields& query, const Site& site) {
   const IdentityProvider& provider = site.provider();
-  if (!constantTimeEquals(fieldValue(query, "state"), hand_over.state)) {
+  if (!constantTimeEquals(fieldValue(query, "state"), redirect.state)) {
     return fail(Code::AuthInvalid, "That answer belongs to another sign-in.");
   }
   const std::string code = fieldValue(query, "code");
@@ -115,15 +116,15 @@ Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& hand_
                 inQuotes(fieldValue(query, "error")));
   }
   ASSIGN_OR_RETURN(const Json metadata, context.provider.metadata(provider));
-  // RFC 9207 section 2.4.
+  // RFC 9207 section 2.4: the answer must name the issuer that was asked.
   if ((hasField(query, "iss") ||
        member(metadata, "authorization_response_iss_parameter_supported") == true) &&
       fieldValue(query, "iss") != provider.issuer) {
     return fail(Code::AuthInvalid, "That answer is not from {}.", provider.name);
   }
-  ASSIGN_OR_RETURN(const Json tokens, redeemProviderCode(metadata, hand_over, code, site));
+  ASSIGN_OR_RETURN(const Json tokens, redeemProviderCode(metadata, redirect, code, site));
   ASSIGN_OR_RETURN(Json claims,
-                   readIdToken(context, textMember(tokens, "id_token"), hand_over.nonce, site));
+                   readIdToken(context, textMember(tokens, "id_token"), redirect.nonce, site));
   const std::string access_token = textMember(tokens, "access_token");
   if (provider.issuesTokens()) {
     ASSIGN_OR_RETURN(const OutsideToken token,

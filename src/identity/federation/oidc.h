@@ -5,13 +5,13 @@
 // The pages as an OpenID Connect client: the code flow, with PKCE, state and nonce.
 namespace postern {
 
-/// Where to send the browser.
-Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& hand_over,
+/// Returns the provider's address to which the browser is sent.
+Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& redirect,
                                       const Site& site);
 
-/// Takes the callback's query, and gives the cookie of a new session. Otherwise AuthInvalid, for
-/// the person to read, or Unavailable.
-Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& hand_over,
+/// Takes the callback's query, and returns the cookie of a new session. It fails as AuthInvalid,
+/// with a message for the person, or as Unavailable.
+Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& redirect,
                                      const Fields& query, const Site& site);
 
 }  // namespace postern

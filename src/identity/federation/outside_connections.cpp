@@ -11,8 +11,9 @@ namespace postern {
 namespace {
 
 constexpr int64_t kMostNewConnectionsInADay = 200;
-// An answer is kept this long at most, so that a key which the issuer withdraws is soon missed.
-constexpr std::chrono::minutes kLongestOutsideVerdict{1};
+// A verified token is cached for at most this long, so that a key which the issuer withdraws soon
+// stops working.
+constexpr std::chrono::minutes kLongestOutsideCaching{1};
 
 Result<std::vector<OutsideConnection>> selectOutsideConnections(Transaction& reading,
                                                                 const std::string& clause,
@@ -68,8 +69,8 @@ Status storeOutsideConnection(Transaction& writing, const std::string& account,
   return {};
 }
 
-void actThrough(const OutsideConnection& connection, bool writes, const Site& site,
-                Caller& caller) {
+void applyConnection(const OutsideConnection& connection, bool writes, const Site& site,
+                     Caller& caller) {
   caller.auth = "oauth";
   caller.client = connection.client;
   caller.client_name = connection.client_name;
@@ -80,13 +81,13 @@ void actThrough(const OutsideConnection& connection, bool writes, const Site& si
 
 Status auditOutsideConnection(Transaction& writing, std::string event, Caller caller,
                               const OutsideConnection& connection, const Site& site, Time now) {
-  actThrough(connection, connection.writes, site, caller);
+  applyConnection(connection, connection.writes, site, caller);
   AuditRecord record{.event = std::move(event), .time = now, .surface = site.surface};
   record.setCaller(caller);
   return appendAudit(writing, record);
 }
 
-// When the person's connections were last ended all at once: by the operator, or by a publish.
+// Returns when all of the person's connections were last ended at once, by an admin or a publish.
 Result<Time> lastGeneralEnd(Transaction& reading, const std::string& account, const Site& site) {
   ASSIGN_OR_RETURN(
       const auto row,
@@ -98,8 +99,9 @@ Result<Time> lastGeneralEnd(Transaction& reading, const std::string& account, co
   return std::max({row.value().time(0), row->time(1), row->time(2)});
 }
 
-// Supabase takes an assistant's own token for consent, so with one an assistant can approve itself
-// anew, as any client. Once a connection has ended, only Postern's page speaks for the person.
+// Returns whether a new connection needs the person's approval on Postern's page. Supabase accepts
+// an assistant's own token for consent, so an assistant could approve itself again, as any client.
+// Once one of the person's connections has ended, Supabase's consent is therefore not enough.
 Result<bool> needsApproval(Transaction& reading, const std::string& account, const Site& site) {
   if (site.provider().approved_only || !site.provider().isSupabase()) {
     return site.provider().approved_only;
@@ -111,21 +113,24 @@ Result<bool> needsApproval(Transaction& reading, const std::string& account, con
   return ended.has_value();
 }
 
-// A session that was never used here may still be older than a disconnect or a surface change.
-bool outlivedAnEnd(const OutsideToken& token, const std::vector<OutsideConnection>& earlier,
-                   Time general_end, const Site& site) {
+// Returns whether the token's session began before a disconnect or a change of surface. That can be
+// so even if Postern has never seen the session.
+bool beganBeforeAnEnd(const OutsideToken& token, const std::vector<OutsideConnection>& earlier,
+                      Time general_end, const Site& site) {
   Time end = general_end;
   bool any_ended = false;
   bool consent_ended = false;
   for (const OutsideConnection& one : earlier) {
     end = std::max(end, one.ended_at);
-    any_ended |= !one.stands(site);
-    consent_ended |= !one.stands(site) && one.session.empty();
-    // It named no session, so this may be the same grant, whatever its tokens name now.
-    if (one.session.empty() && !one.isConsent() && one.epoch != 0 && !one.stands(site)) return true;
+    any_ended |= !one.isActive(site);
+    consent_ended |= !one.isActive(site) && one.session.empty();
+    // The ended connection had no session id, so this token may come from the same grant.
+    if (one.session.empty() && !one.isConsent() && one.epoch != 0 && !one.isActive(site))
+      return true;
   }
   if (any_ended && token.session.empty()) return true;
-  // Tokens tell whole seconds. One of the very second passes, unless its consent has ended.
+  // Tokens give times in whole seconds. A token from the very second of the end passes, unless its
+  // consent has ended.
   const Time began = any_ended ? token.signed_in_by : token.granted_by;
   return consent_ended ? began <= end : began < std::chrono::floor<std::chrono::seconds>(end);
 }
@@ -152,14 +157,14 @@ Result<OutsideConnection> openOutsideConnection(Transaction& writing, const Outs
   bool is_approved = false;
   for (const OutsideConnection& consent : earlier) {
     if (!consent.isConsent()) continue;
-    is_approved = consent.stands(site);
+    is_approved = consent.isActive(site);
     connection.client_name = consent.client_name;
     connection.redirect_uri = consent.redirect_uri;
     connection.writes = is_approved && consent.writes;
   }
   ASSIGN_OR_RETURN(const Time general_end, lastGeneralEnd(writing, account, site));
   ASSIGN_OR_RETURN(const bool needs_approval, needsApproval(writing, account, site));
-  if ((is_approved || !needs_approval) && !outlivedAnEnd(token, earlier, general_end, site)) {
+  if ((is_approved || !needs_approval) && !beganBeforeAnEnd(token, earlier, general_end, site)) {
     connection.epoch = site.epoch;
     RETURN_IF_ERROR(auditOutsideConnection(writing, "connect", caller, connection, site, now));
   }
@@ -197,26 +202,26 @@ Result<Caller> admitOutsideToken(AuthContext& context, std::string_view bearer, 
   const Time now = context.clock.now();
   Caller caller;
   std::optional<OutsideConnection> connection;
-  bool is_news = false;
-  const auto look = [&](Transaction& reading) -> Status {
+  bool needs_write = false;
+  const auto read_state = [&](Transaction& reading) -> Status {
     ASSIGN_OR_RETURN(caller, outsideCaller(reading, person));
     ASSIGN_OR_RETURN(connection, findOutsideConnection(reading, person.account, id));
     ASSIGN_OR_RETURN(const bool is_known, isRemembered(reading, person));
-    is_news = !connection ||
-              (connection->stands(site) && (!is_known || (token.writes && !connection->writes)));
+    needs_write = !connection || (connection->isActive(site) &&
+                                  (!is_known || (token.writes && !connection->writes)));
     return {};
   };
-  const auto note = [&](Transaction& writing) -> Status {
-    RETURN_IF_ERROR(look(writing));
-    if (!is_news) return {};
+  const auto write_state = [&](Transaction& writing) -> Status {
+    RETURN_IF_ERROR(read_state(writing));
+    if (!needs_write) return {};
     RETURN_IF_ERROR(rememberPerson(writing, person));
     if (connection) return token.writes ? markAsWriting(writing, id) : Status();
     ASSIGN_OR_RETURN(connection, openOutsideConnection(writing, person, caller, token, site, now));
     return {};
   };
-  RETURN_IF_ERROR(context.store.read(look));
-  if (is_news) RETURN_IF_ERROR(context.store.write(note));
-  if (!connection || !connection->stands(site)) return outsideConnectionEnded(site);
+  RETURN_IF_ERROR(context.store.read(read_state));
+  if (needs_write) RETURN_IF_ERROR(context.store.write(write_state));
+  if (!connection || !connection->isActive(site)) return outsideConnectionEnded(site);
   RETURN_IF_ERROR(context.store.read([&](Transaction& reading) {
     return checkTenantHosts(reading, caller.tenant.id,
                             {connection->client, connection->redirect_uri}, site,
@@ -224,9 +229,9 @@ Result<Caller> admitOutsideToken(AuthContext& context, std::string_view bearer, 
   }));
 
   // Supabase has no scope for writing, so there the consent page decides.
-  actThrough(*connection, site.provider().isSupabase() ? connection->writes : token.writes, site,
-             caller);
-  caller.expires_at = std::min(token.expires_at, now + kLongestOutsideVerdict);
+  applyConnection(*connection, site.provider().isSupabase() ? connection->writes : token.writes,
+                  site, caller);
+  caller.expires_at = std::min(token.expires_at, now + kLongestOutsideCaching);
   return caller;
 }
 

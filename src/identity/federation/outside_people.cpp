@@ -9,15 +9,15 @@ namespace {
 
 constexpr size_t kAccountBytes = 16;
 
-std::string lastingClaims(Json claims) {
-  for (const char* passing : {"iat", "exp", "nbf", "jti", "sid", "session_id", "amr", "auth_time",
-                              "nonce", "client_id", "azp", "cid", "appid", "scope", "scp"}) {
-    claims.erase(passing);
+std::string stableClaims(Json claims) {
+  for (const char* per_token : {"iat", "exp", "nbf", "jti", "sid", "session_id", "amr", "auth_time",
+                                "nonce", "client_id", "azp", "cid", "appid", "scope", "scp"}) {
+    claims.erase(per_token);
   }
   return toJson(claims);
 }
 
-// Those whose claims no longer fit the config cannot get in, and are left out.
+// People whose claims no longer fit the config cannot sign in, and are left out.
 Result<std::vector<OutsidePerson>> selectOutsidePeople(Transaction& reading,
                                                        const IdentityProvider& provider,
                                                        const std::string& clause,
@@ -60,25 +60,26 @@ Result<bool> isRemembered(Transaction& reading, const OutsidePerson& person) {
       reading.queryOne(
           "SELECT 1 FROM outside_people WHERE account = $1 AND tenant = $2 AND "
           "id = $3 AND name = $4 AND claims = $5 AND listed = 1",
-          {person.account, user.tenant, user.id, user.name, lastingClaims(person.claims)}));
+          {person.account, user.tenant, user.id, user.name, stableClaims(person.claims)}));
   return row.has_value();
 }
 
 Status rememberPerson(Transaction& writing, const OutsidePerson& person) {
   const User& user = person.user;
   const std::string issuer = textMember(person.claims, "iss");
-  // As in addUser: a column that rules compare ids with may ignore case.
+  // Ids must differ by more than case, because a rule may compare them with a column that ignores
+  // it.
   ASSIGN_OR_RETURN(
-      const auto rival,
+      const auto clashing,
       writing.queryOne("SELECT 1 FROM outside_people WHERE tenant = $1 AND lower(id) = lower($2) "
                        "AND id <> $2 AND account <> $3 AND issuer = $4 AND listed = 1",
                        {user.tenant, user.id, person.account, issuer}));
-  if (rival) return fail(Code::AuthInvalid, "Your id differs from someone else's only by case.");
+  if (clashing) return fail(Code::AuthInvalid, "Your id differs from someone else's only by case.");
   RETURN_IF_ERROR(writing.execute(
       "INSERT INTO outside_people (account, issuer, tenant, id, name, claims, listed, removed_at) "
       "VALUES ($1, $2, $3, $4, $5, $6, 1, 0) ON CONFLICT (account) DO UPDATE SET "
       "tenant = $3, id = $4, name = $5, claims = $6, listed = 1",
-      {person.account, issuer, user.tenant, user.id, user.name, lastingClaims(person.claims)}));
+      {person.account, issuer, user.tenant, user.id, user.name, stableClaims(person.claims)}));
   return {};
 }
 

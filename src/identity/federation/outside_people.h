@@ -8,7 +8,7 @@
 #include "query/policy/auth_settings.h"
 #include "state/store.h"
 
-// People who have their account at an outside issuer.
+// Keeps a list of the people who have their account at an outside issuer.
 namespace postern {
 
 struct OutsidePerson {
@@ -17,22 +17,24 @@ struct OutsidePerson {
   Json claims;
 };
 
-/// The person whom verified claims describe. Fails as userFromClaims does.
+/// Returns the person whom verified claims describe. It fails as userFromClaims does.
 Result<OutsidePerson> outsidePersonOf(const Json& claims, const IdentityProvider& provider);
 
-/// The person as a caller, with tenant, subject and claims set. AuthInvalid if their tenant is
-/// unknown or disabled.
+/// Returns the person as a caller, with tenant, subject and claims set. It fails as AuthInvalid if
+/// their tenant is unknown or disabled.
 Result<Caller> outsideCaller(Transaction& reading, const OutsidePerson& person);
 
-/// Keeps the person as they are now, for the operator's commands.
+/// The state keeps each person's latest claims, for commands and admin pages. These two functions
+/// check whether that copy is current, and update it.
 Result<bool> isRemembered(Transaction& reading, const OutsidePerson& person);
 Status rememberPerson(Transaction& writing, const OutsidePerson& person);
 
-/// Those who have connected or signed in, as last seen.
+/// Returns everyone who has connected or signed in, as they were last seen.
 Result<std::vector<OutsidePerson>> listOutsidePeople(Transaction& reading,
                                                      const IdentityProvider& provider);
 
-/// By name, id or account. With `tenant` empty, any tenant's. More than one is a Conflict.
+/// Finds a person by name, id or account, in any tenant if `tenant` is empty. Several matches are a
+/// Conflict.
 Result<std::optional<OutsidePerson>> findOutsidePerson(Transaction& reading,
                                                        const IdentityProvider& provider,
                                                        const std::string& name,

@@ -8,7 +8,8 @@
 namespace postern {
 namespace {
 
-// State holds no cookie, so whoever reads it cannot use the token.
+// The token is encrypted with the cookie, which is not stored, so reading the state does not reveal
+// it.
 std::string sessionTokenKey(std::string_view cookie) { return hmacSha256(cookie, "token"); }
 
 }  // namespace

@@ -49,14 +49,14 @@ Strings metadataAddresses(const std::string& issuer) {
 }
 
 Result<Json> fetchProviderMetadata(const IdentityProvider& provider) {
-  // Backwards: the OpenID document comes last, and only it is sure to name keys and userinfo.
+  // The OpenID document is tried first, because only it is sure to name the keys and userinfo.
   Strings addresses = metadataAddresses(provider.issuer);
   std::reverse(addresses.begin(), addresses.end());
   for (const std::string& address : addresses) {
     ASSIGN_OR_RETURN(ProviderReply reply, askProvider(provider, address));
     const std::string named = textMember(reply.json, "issuer");
     if (reply.status != 200 || named.empty()) continue;
-    // RFC 8414 section 3.3.
+    // RFC 8414 section 3.3: the metadata must name exactly the issuer that was asked.
     if (named == provider.issuer) return std::move(reply.json);
     return providerDown(fmt::format("Its metadata names the issuer {}, and not {}.", toJson(named),
                                     toJson(provider.issuer)));

@@ -6,8 +6,8 @@
 #include "http/fetch.h"
 #include "query/policy/auth_settings.h"
 
-// Requests to the identity provider that the operator chose. They block for a few seconds at most.
-// When it gives no usable answer they fail as Unavailable, with the reason as the detail.
+// Makes requests to the identity provider that the owner chose. They block for a few seconds at
+// most. Without a usable answer they fail as Unavailable, with the reason in the error's detail.
 namespace postern {
 
 struct ProviderReply : Fetched {
@@ -18,17 +18,19 @@ constexpr std::string_view kProviderDown =
     "The sign-in provider is not answering. Try again shortly.";
 Failure providerDown(std::string reason);
 
-/// Gives any answer but a 5xx. The provider may be on a private address.
+/// Returns any reply but a 5xx. The provider may be on a private address.
 Result<ProviderReply> askProvider(const IdentityProvider& provider, const std::string& url,
                                   FetchOptions request = {});
 
-/// Where clients look for an issuer's metadata, in their order.
+/// Returns the addresses at which clients look for an issuer's metadata, in the order that they
+/// try.
 Strings metadataAddresses(const std::string& issuer);
 
-/// Its metadata (RFC 8414, or OpenID Connect Discovery), which names exactly that issuer.
+/// Fetches the metadata (RFC 8414, or OpenID Connect Discovery), which must name exactly that
+/// issuer.
 Result<Json> fetchProviderMetadata(const IdentityProvider& provider);
 
-/// Its JWK set, as `json`. Supabase's has a fixed address, and needs no metadata.
+/// Fetches the provider's JWK set. Supabase's has a fixed address, and needs no metadata.
 Result<ProviderReply> fetchProviderKeys(const IdentityProvider& provider, const Json& metadata);
 
 }  // namespace postern

@@ -32,27 +32,27 @@ Result<bool> ProviderCache::hasSigned(const IdentityProvider& provider, const Jw
 }
 
 Result<ProviderCache::CopyPtr> ProviderCache::current(const IdentityProvider& provider,
-                                                      bool doubted, Patience patience) {
+                                                      bool wants_newer, Patience patience) {
   const std::string source =
       fmt::format("{} {} {}", int(provider.kind), provider.issuer, provider.ca_file);
   std::unique_lock lock(mutex_);
   if (source != source_) {
     source_ = source;
     copy_ = nullptr;
-    next_attempt_ = next_doubt_ = Time();
+    next_attempt_ = next_refetch_ = Time();
   }
   const Time now = clock_.now();
   const bool is_usable = copy_ && now < copy_->fetched_at + kLongestUse;
-  if (is_usable && !doubted) {
+  if (is_usable && !wants_newer) {
     if (now >= copy_->stale_at && now >= next_attempt_ && !fetching_) startFetch(provider);
     return copy_;
   }
   // The reason was logged when the fetch failed.
   if (!fetching_ && now < next_attempt_) return providerDown("");
-  if (!fetching_ && is_usable && now < next_doubt_) return copy_;
+  if (!fetching_ && is_usable && now < next_refetch_) return copy_;
   if (patience == Patience::None) return fail(kBusy, "The provider's keys must be fetched.");
   if (!fetching_) {
-    if (is_usable) next_doubt_ = now + kPause;
+    if (is_usable) next_refetch_ = now + kPause;
     startFetch(provider);
   }
   fetched_.wait(lock, [this, before = fetches_] { return fetches_ != before; });

@@ -12,23 +12,23 @@
 
 namespace postern {
 
-/// Whether a caller may block on the network. One that may not is refused as kBusy instead.
+/// Says whether a call may wait for the network. One that may not is refused as kBusy instead.
 enum class Patience { None, Wait };
 
-/// The identity provider's metadata and keys. One fetch runs at a time, in the background, and
-/// only those who cannot do without it wait. Thread-safe.
+/// Caches the identity provider's metadata and keys. One fetch runs at a time, in the background,
+/// and only calls that have no usable copy wait for it. Thread-safe.
 class ProviderCache {
  public:
-  /// A copy is renewed after this long at the latest,
+  /// A copy is renewed after this long at the latest.
   static constexpr std::chrono::seconds kLongestFresh = std::chrono::minutes(10);
-  /// and while that fails, is used until it is this old.
+  /// While renewing fails, a copy is used until it is this old.
   static constexpr std::chrono::seconds kLongestUse = std::chrono::hours(1);
   /// The pause after a failed fetch, and between fetches for unknown keys.
   static constexpr std::chrono::seconds kPause{5};
 
   explicit ProviderCache(const Clock& clock) : clock_(clock) {}
 
-  /// Both fail as Unavailable if the provider is needed and does not answer.
+  /// These two fail as Unavailable if the provider has to be asked and does not answer.
   Result<Json> metadata(const IdentityProvider& provider);
   Result<bool> hasSigned(const IdentityProvider& provider, const Jwt& jwt, Patience patience);
 
@@ -41,22 +41,22 @@ class ProviderCache {
   };
   using CopyPtr = std::shared_ptr<const Copy>;
 
-  /// `doubted` asks for a newer copy, if the pause allows.
-  Result<CopyPtr> current(const IdentityProvider& provider, bool doubted, Patience patience);
+  /// Returns a usable copy. With `wants_newer` it fetches again, at most once in each kPause.
+  Result<CopyPtr> current(const IdentityProvider& provider, bool wants_newer, Patience patience);
   void startFetch(const IdentityProvider& provider);
   Result<CopyPtr> download(const IdentityProvider& provider) const;
 
   const Clock& clock_;
   std::mutex mutex_;
   std::condition_variable fetched_;
-  std::string source_;  // What the next four are about.
+  std::string source_;  // Names the provider that the next four members are about.
   CopyPtr copy_;
   bool failed_ = false;
   Time next_attempt_;
-  Time next_doubt_;
+  Time next_refetch_;
   bool fetching_ = false;
   int64_t fetches_ = 0;
-  std::jthread fetcher_;  // Last, so that it ends first.
+  std::jthread fetcher_;  // It is declared last, so that it is joined before the rest is destroyed.
 };
 
 }  // namespace postern

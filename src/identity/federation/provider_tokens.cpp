@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kProviderSkewSeconds = 60;
 constexpr size_t kLongestOutsideId = 1'000;
 
-// A claim that is one text or a list of them.
+// Reads a claim that may be one text or a list of texts.
 Strings textsOfClaim(const Json& claims, std::string_view name) {
   Strings texts;
   if (member(claims, name).is_object()) return texts;
@@ -28,7 +28,8 @@ std::string firstTextClaim(const Json& claims, std::initializer_list<std::string
   return {};
 }
 
-// What every token must pass, short of its signature: that comes last, since it may cost a fetch.
+// Makes the checks that every token must pass, except that of its signature. That one comes last,
+// because it may need a fetch.
 Result<Jwt> parseProviderToken(std::string_view text, const IdentityProvider& provider, Time now) {
   if (text.size() > kLongestJwt) {
     return fail(Code::AuthInvalid,
@@ -83,8 +84,8 @@ Status checkOutsideAudience(const Jwt& jwt, const Site& site) {
               fixed.empty() ? site.audience() : fixed);
 }
 
-// RFC 9068 gives access tokens a type. Many issuers leave it out, and then one is told from an ID
-// token by its scope and by the claims that only those have.
+// RFC 9068 gives access tokens a type, but many issuers leave it out. An access token then differs
+// from an ID token by having a scope, and none of the claims that only ID tokens have.
 bool isAccessToken(const Jwt& jwt, const std::string& client) {
   const std::string type = lowerAscii(textMember(jwt.header, "typ"));
   if (type == "at+jwt" || type == "application/at+jwt") return true;
@@ -95,7 +96,8 @@ bool isAccessToken(const Jwt& jwt, const std::string& client) {
          !contains(textsOfClaim(claims, "aud"), client);
 }
 
-// RFC 9068 section 2.2, and the marks of Auth0, Microsoft Entra and Keycloak.
+// Recognises a token of the client credentials grant, by RFC 9068 section 2.2 and by the claims
+// that Auth0, Microsoft Entra and Keycloak set.
 bool isClientsOwnToken(const Json& claims, const std::string& client) {
   return textMember(claims, "sub") == client || textMember(claims, "sub") == client + "@clients" ||
          textMember(claims, "gty") == "client-credentials" ||
@@ -112,9 +114,9 @@ Status checkSupabasePerson(const Json& claims) {
   return {};
 }
 
-// Verifying a second factor gives an OAuth session a token with no client_id. Its scope and the
-// method that opened it remain. sources/postgres/migration/sql/callers.sql looks for the same
-// marks.
+// After a second factor is verified, Supabase gives an OAuth session a token with no client_id. The
+// token keeps its scope and its sign-in method, so those count too. The migration's callers.sql
+// looks for the same claims.
 bool hasMarkOfOAuthSession(const Json& claims) {
   if (!member(claims, "client_id").is_null()) return true;
   const Json& scope = member(claims, "scope");
@@ -127,7 +129,7 @@ bool hasMarkOfOAuthSession(const Json& claims) {
   });
 }
 
-// A hook of the project can take those marks out, but it cannot change the session.
+// A Supabase hook can remove those claims, but it cannot change the session's id.
 Result<bool> hasConnectedAsAssistant(Store& store, const OutsideToken& token, const Site& site) {
   ASSIGN_OR_RETURN(const OutsidePerson person, outsidePersonOf(token.claims, site.provider()));
   ASSIGN_OR_RETURN(const auto connection, store.read([&](Transaction& reading) {
@@ -186,7 +188,7 @@ Result<OutsideToken> readAssistantToken(AuthContext& context, std::string_view t
       return fail(Code::AuthInvalid, "The token's client or session is malformed.");
     }
   }
-  // RFC 9449 section 7.2: the proof of possession that it calls for is not checked here.
+  // RFC 9449 section 7.2: such a token needs a proof of possession, which Postern does not check.
   if (jwt.claims.contains("cnf")) return fail(Code::AuthInvalid, "Send a plain bearer token.");
   RETURN_IF_ERROR(checkProviderSignature(context, jwt, site, patience));
 
@@ -216,14 +218,14 @@ Result<OutsideToken> readFirstPartyToken(AuthContext& context, std::string_view 
   return token;
 }
 
-// OpenID Connect Core section 3.1.3.7.
+// The checks are those of OpenID Connect Core section 3.1.3.7.
 Result<Json> readIdToken(AuthContext& context, std::string_view text, const std::string& nonce,
                          const Site& site) {
   const std::string& client = site.provider().client_id;
   ASSIGN_OR_RETURN(Jwt jwt, parseProviderToken(text, site.provider(), context.clock.now()));
   const Strings audiences = textsOfClaim(jwt.claims, "aud");
-  const bool needs_party = audiences.size() > 1 || jwt.claims.contains("azp");
-  if (!contains(audiences, client) || (needs_party && textMember(jwt.claims, "azp") != client)) {
+  const bool needs_azp = audiences.size() > 1 || jwt.claims.contains("azp");
+  if (!contains(audiences, client) || (needs_azp && textMember(jwt.claims, "azp") != client)) {
     return fail(Code::AuthInvalid, "The ID token was issued to another client.");
   }
   if (!constantTimeEquals(textMember(jwt.claims, "nonce"), nonce)) {

@@ -11,14 +11,14 @@ struct SupabaseCall {
   std::string bearer;  ///< The person's own access token, if the call is on their behalf.
 };
 
-/// Calls Supabase Auth with the publishable key. Fails as askProvider does; as OverLimit if
-/// Supabase asks for a pause; and as AuthMissing if it no longer takes the bearer.
+/// Calls Supabase Auth with the publishable key. It fails as askProvider does, as OverLimit if
+/// Supabase is rate-limiting, and as AuthMissing if Supabase no longer accepts the bearer.
 Result<ProviderReply> askSupabase(const IdentityProvider& provider, const SupabaseCall& call);
 
-/// The name of the error in a reply, such as "invalid_credentials".
+/// Returns the name of the error in a reply, such as "invalid_credentials".
 std::string supabaseErrorCode(const ProviderReply& reply);
 
-/// The fault for a reply that nothing accounts for.
+/// Returns the failure for a reply that the calling code does not expect.
 Failure unexpectedSupabaseReply(std::string_view to_what, const ProviderReply& reply);
 
 }  // namespace postern

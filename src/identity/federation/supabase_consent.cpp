@@ -15,19 +15,19 @@ namespace {
 constexpr size_t kLongestAuthorizationId = 128;
 constexpr size_t kLongestSupabaseClientName = 100;
 
-// Supabase skips the question while an earlier consent lasts. A client whose connections here have
-// all ended loses that consent first, so that the person sees what it would get now.
+// Supabase does not ask again while an earlier consent lasts. So the consent of a client whose
+// connections have all ended is withdrawn first, and the person sees what it would get now.
 Status withdrawEndedGrants(AuthContext& context, const Session& session, const Site& site) {
   ASSIGN_OR_RETURN(const auto connections, context.store.read([&](Transaction& reading) {
     return listOutsideConnections(reading, session.account);
   }));
   std::set<std::string> clients;
   for (const OutsideConnection& one : connections) {
-    // One that has never called here may be no assistant at all.
+    // A client that has never called Postern may be another app of the same project.
     if (!one.withdrawn && (!one.session.empty() || one.disconnected)) clients.insert(one.client);
   }
   for (const OutsideConnection& one : connections) {
-    if (one.stands(site)) clients.erase(one.client);
+    if (one.isActive(site)) clients.erase(one.client);
   }
   for (const std::string& client : clients) {
     RETURN_IF_ERROR(withdrawSupabaseGrant(context, client, session, site));
@@ -52,8 +52,8 @@ Result<std::string> safeClientRedirect(const Json& answer, std::string_view name
   return fail(kInvalidRedirectUri, "This client's redirect URI is not safe. {}", kRedirectRule);
 }
 
-// Where it skips the question, Supabase names no client, and the redirect may be another of that
-// client's than the one which the person approved.
+// When Supabase does not ask again it names no client, and the redirect may differ from the one
+// that the person approved. So the tenant's list of assistants is checked again.
 Status checkRepeatedConsent(AuthContext& context, const std::string& redirect,
                             const Session& session, const Site& site) {
   ASSIGN_OR_RETURN(const auto connections, context.store.read([&](Transaction& reading) {
@@ -125,7 +125,7 @@ Status withdrawSupabaseGrant(AuthContext& context, const std::string& client,
   const std::string path = withParameters("/user/oauth/grants", {{"client_id", client}});
   ASSIGN_OR_RETURN(const ProviderReply reply,
                    askSupabase(site.provider(), {"DELETE", path, {}, session.provider_token}));
-  // 404: the person has deleted it elsewhere.
+  // A 404 means that the person has deleted the grant elsewhere.
   if (reply.status / 100 != 2 && reply.status != 404) {
     return unexpectedSupabaseReply("the deletion of a grant", reply);
   }

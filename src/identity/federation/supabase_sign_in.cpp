@@ -13,14 +13,14 @@ constexpr std::chrono::minutes kSecondFactorLifetime{5};
 constexpr std::string_view kSecondFactorPurpose = "second factor";
 constexpr std::string_view kWrongCode = "That code is wrong, or has expired.";
 
-Failure captchaInTheWay() {
+Failure captchaRequired() {
   return fail(Code::AuthInvalid,
               "That way of signing in needs a CAPTCHA, which this page cannot show.");
 }
 
 }  // namespace
 
-// Supabase sees one address for everyone, so guesses at one account are bounded here.
+// Supabase sees Postern's address for everyone, so Postern itself limits guesses at one account.
 Status SupabaseSignIn::countAttempt(const std::string& who) {
   const int64_t wait =
       context_.failed_sign_ins.admit(secretHash(lowerAscii(who)), kAttemptsPerMinute).count();
@@ -34,7 +34,7 @@ Result<Json> SupabaseSignIn::requestSession(std::string path, Json body, std::st
       ProviderReply reply,
       askSupabase(site_.provider(), {"POST", std::move(path), std::move(body), std::move(bearer)}));
   if (reply.status == 200) return std::move(reply.json);
-  if (supabaseErrorCode(reply) == "captcha_failed") return captchaInTheWay();
+  if (supabaseErrorCode(reply) == "captcha_failed") return captchaRequired();
   if (reply.status < 400 || reply.status == 401) return unexpectedSupabaseReply("a sign-in", reply);
   return fail(Code::AuthInvalid, "{}", refusal);
 }
@@ -42,7 +42,7 @@ Result<Json> SupabaseSignIn::requestSession(std::string path, Json body, std::st
 Result<SignInOutcome> SupabaseSignIn::accept(const Json& tokens) {
   const std::string text = textMember(tokens, "access_token");
   ASSIGN_OR_RETURN(const OutsideToken token, readFirstPartyToken(context_, text, site_));
-  // Supabase leaves it to each app to ask for a second factor, and consent must be no way around.
+  // Supabase leaves it to each app to ask for a second factor, so these pages must ask too.
   bool needs_factor = false;
   for (const Json& factor : member(member(tokens, "user"), "factors")) {
     if (textMember(factor, "status") != "verified" || textMember(token.claims, "aal") == "aal2") {
@@ -82,7 +82,7 @@ Status SupabaseSignIn::sendCode(const std::string& email) {
       askSupabase(site_.provider(), {"POST", "/otp", {{"email", email}, {"create_user", false}}}));
   const std::string error = supabaseErrorCode(reply);
   if (reply.status == 200 || error == "otp_disabled") return {};
-  if (error == "captcha_failed") return captchaInTheWay();
+  if (error == "captcha_failed") return captchaRequired();
   if (error == "email_address_not_authorized") {
     return fail(Code::AuthInvalid,
                 "No code can be sent: this Supabase project has no SMTP server of its own. Sign "
@@ -102,10 +102,10 @@ Result<SignInOutcome> SupabaseSignIn::withCode(const std::string& email, const s
 
 // Supabase returns no state. PKCE ties the code to the browser that holds the verifier.
 std::string SupabaseSignIn::socialAddress(const std::string& social,
-                                          const HandOver& hand_over) const {
+                                          const HandOver& redirect) const {
   Fields query{{"provider", social},
                {"redirect_to", callbackAddress(site_)},
-               {"code_challenge", hand_over.challenge()},
+               {"code_challenge", redirect.challenge()},
                {"code_challenge_method", "s256"}};
   // Supabase does not ask for these itself, and cannot finish the sign-in without them.
   if (social == "azure") query.emplace_back("scopes", "email");
@@ -113,12 +113,12 @@ std::string SupabaseSignIn::socialAddress(const std::string& social,
   return withParameters(site_.provider().issuer + "/authorize", query);
 }
 
-Result<SignInOutcome> SupabaseSignIn::withCallback(const HandOver& hand_over, const Fields& query) {
+Result<SignInOutcome> SupabaseSignIn::withCallback(const HandOver& redirect, const Fields& query) {
   const std::string code = fieldValue(query, "code");
   if (code.empty()) return fail(Code::AuthInvalid, "That provider did not sign you in.");
   ASSIGN_OR_RETURN(const Json tokens,
                    requestSession("/token?grant_type=pkce",
-                                  {{"auth_code", code}, {"code_verifier", hand_over.verifier}}, "",
+                                  {{"auth_code", code}, {"code_verifier", redirect.verifier}}, "",
                                   "That sign-in has expired, or was begun in another browser."));
   return accept(tokens);
 }

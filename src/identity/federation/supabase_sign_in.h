@@ -3,8 +3,8 @@
 #include "identity/federation/hand_over.h"
 #include "identity/sessions/sessions.h"
 
-// Sign-in to the pages through Supabase Auth. A refusal is AuthInvalid or OverLimit, for the person
-// to read. Calls block.
+// Signs people in to the pages through Supabase Auth. A refusal is AuthInvalid or OverLimit, with a
+// message for the person. Calls block.
 namespace postern {
 
 class SupabaseSignIn {
@@ -13,13 +13,13 @@ class SupabaseSignIn {
 
   Result<SignInOutcome> withPassword(const std::string& email, const std::string& password);
 
-  /// Succeeds for an address without an account too, and then sends nothing.
+  /// E-mails a code. For an address without an account it also succeeds, and sends nothing.
   Status sendCode(const std::string& email);
   Result<SignInOutcome> withCode(const std::string& email, const std::string& code);
 
-  /// Where to send the browser, and what to do with the query that it comes back with.
-  std::string socialAddress(const std::string& social, const HandOver& hand_over) const;
-  Result<SignInOutcome> withCallback(const HandOver& hand_over, const Fields& query);
+  /// A social sign-in sends the browser to this address, and ends with withCallback.
+  std::string socialAddress(const std::string& social, const HandOver& redirect) const;
+  Result<SignInOutcome> withCallback(const HandOver& redirect, const Fields& query);
 
   Result<SignInOutcome> withSecondFactor(std::string_view pending, const std::string& code);
 

@@ -11,7 +11,7 @@ namespace postern {
 
 constexpr std::chrono::minutes kAccessTokenLifetime{30};
 
-/// What an access token (RFC 9068) says.
+/// The claims of an access token (RFC 9068).
 struct AccessToken {
   std::string id;
   std::string subject;
@@ -20,21 +20,23 @@ struct AccessToken {
   std::string scope;
   std::string audience;
   int64_t epoch = 0;
-  Time expires_at;  ///< A whole second.
-  Time issued_at;   ///< Read only from client credentials, which no grant can end.
+  Time expires_at;  ///< Always a whole second.
+  Time issued_at;   ///< Set only for client credentials, which have no grant that could end them.
 };
 
 Result<std::string> signAccessToken(const AuthContext& context, const AccessToken& token,
                                     const Site& site, Time now);
 
-/// The token, if this site signed it for itself and it has not expired. It may have been revoked.
+/// Returns the token if this site signed it for itself and it has not expired. It does not check
+/// for revocation: activeToken does.
 Result<std::optional<AccessToken>> readAccessToken(const AuthContext& context,
                                                    std::string_view text, const Site& site);
 
-/// Ends every token that the client has been given for itself until `now`.
+/// Ends every token that the client obtained with client credentials up to `now`.
 Status revokeClientTokens(Transaction& writing, const std::string& client, Time now);
 
-/// Who acts with the token, unless it or anything that it rests on has ended.
+/// Returns the caller behind the token, unless the token, its grant, its client or its user has
+/// ended.
 Result<std::optional<Caller>> activeToken(Transaction& reading, const AccessToken& token,
                                           const Site& site, Time now);
 

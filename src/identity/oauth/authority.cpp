@@ -38,8 +38,8 @@ Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view be
 }
 
 // These routes ignore cookies, so scripts of any origin may call them.
-Response serveOpenly(const Request& request, const std::string& method,
-                     const std::function<Result<Response>()>& answer) {
+Response serveCrossOrigin(const Request& request, const std::string& method,
+                          const std::function<Result<Response>()>& answer) {
   if (request.method == "OPTIONS") return preflightResponse(request, method + ", OPTIONS");
   Response response;
   if (request.method != method) {
@@ -92,22 +92,24 @@ std::optional<Response> Authority::handle(const Request& request, const Site& si
   const std::string& path = request.path;
   if (site.provider().issuesTokens() &&
       (path == "/oauth/token" || path == "/oauth/revoke" || path == "/oauth/register")) {
-    return serveOpenly(request, "POST", [&]() -> Result<Response> {
+    return serveCrossOrigin(request, "POST", [&]() -> Result<Response> {
       return errorResponse(404, "not_found",
                            "The authorization server is " + site.provider().issuer);
     });
   }
   if (path == "/oauth/token") {
-    return serveOpenly(request, "POST", [&] { return answerTokenRequest(context, request, site); });
+    return serveCrossOrigin(request, "POST",
+                            [&] { return answerTokenRequest(context, request, site); });
   }
   if (path == "/oauth/revoke") {
-    return serveOpenly(request, "POST", [&] { return answerRevocation(context, request, site); });
+    return serveCrossOrigin(request, "POST",
+                            [&] { return answerRevocation(context, request, site); });
   }
   if (path == "/oauth/register") {
-    return serveOpenly(request, "POST", [&] { return registerClient(context, request); });
+    return serveCrossOrigin(request, "POST", [&] { return registerClient(context, request); });
   }
   if (!path.starts_with("/.well-known/")) return {};
-  return serveOpenly(request, "GET", [&]() -> Result<Response> {
+  return serveCrossOrigin(request, "GET", [&]() -> Result<Response> {
     ASSIGN_OR_RETURN(const auto document, discoveryDocument(context, request.path, site));
     if (document) return jsonResponse(200, *document);
     return errorResponse(404, "not_found", "Start at /.well-known/oauth-protected-resource.");

@@ -13,7 +13,8 @@ namespace postern {
 
 struct AuthContext;
 
-/// The built-in OAuth 2.1 server, and the judge of bearer credentials. Thread-safe; calls block.
+/// The built-in OAuth 2.1 server, which also verifies every bearer credential. It is thread-safe,
+/// and its calls block.
 class Authority {
  public:
   /// Loads the signing key, or makes one.
@@ -21,20 +22,21 @@ class Authority {
   explicit Authority(std::unique_ptr<AuthContext> context);
   ~Authority();
 
-  /// The caller behind an access token or API key; otherwise AuthInvalid, NotAllowed for too
-  /// little scope, or Unavailable. The answer stands until its `expires_at`, or until
-  /// Store::revision changes. Only an outside issuer's keys are ever waited for.
+  /// Returns the caller behind an access token or API key. It fails as AuthInvalid, as NotAllowed
+  /// for too little scope, or as Unavailable. The answer may be cached until its `expires_at`, or
+  /// until Store::revision changes. The only network wait is for an outside issuer's keys.
   Result<Caller> verify(std::string_view bearer, const Site& site,
                         Patience patience = Patience::Wait);
 
-  /// Serves /.well-known/... and the /oauth routes that are not pages; nothing for other paths.
+  /// Serves /.well-known/... and the /oauth routes that are not pages. It returns nothing for other
+  /// paths.
   std::optional<Response> handle(const Request& request, const Site& site);
 
-  /// Deletes what has expired. Call it now and then. Nothing counts as expired after
-  /// `trusted`, so that a clock which is set far forward deletes no grants.
+  /// Deletes what has expired, and should be called now and then. Nothing that expires after
+  /// `trusted` is deleted, so that a clock which is set far forward deletes no grants.
   Status prune(Time trusted = Time::max());
 
-  /// For the pages, which sign people in (sessions.h) and ask for their consent (consent.h).
+  /// The pages use this to sign people in (sessions.h) and to ask for their consent (consent.h).
   AuthContext& context() { return *context_; }
 
  private:

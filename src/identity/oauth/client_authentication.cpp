@@ -13,7 +13,7 @@ constexpr std::string_view kAssertionType =
 constexpr int64_t kClockSkewSeconds = 60;
 constexpr int64_t kLongestAssertionSeconds = 3'600;
 
-// The id and secret, from the body or from HTTP Basic (RFC 6749 section 2.3.1).
+// Reads the client's id and secret from the body, or from HTTP Basic (RFC 6749 section 2.3.1).
 Result<ClientSecret> presentedSecret(const Request& request, const Fields& parameters) {
   constexpr std::string_view kBasic = "Basic ";
   ClientSecret body{fieldValue(parameters, "client_id"), fieldValue(parameters, "client_secret")};
@@ -21,7 +21,7 @@ Result<ClientSecret> presentedSecret(const Request& request, const Fields& param
   if (!equalsIgnoringCase(header.substr(0, kBasic.size()), kBasic)) return body;
 
   const std::string pair = decodeBase64(trim(header.substr(kBasic.size()))).value_or("");
-  const size_t colon = pair.rfind(':');  // The last, since an id may be a URL sent unescaped.
+  const size_t colon = pair.rfind(':');  // The id may be an unescaped URL, with colons of its own.
   const auto decoded =
       colon == std::string::npos
           ? std::nullopt
@@ -47,28 +47,28 @@ bool isAddressedHere(const Jwt& assertion, const Site& site) {
                              : is_ours(audience);
 }
 
-Result<bool> isSignedByClient(const ClientRequest& asking, const Jwt& assertion) {
-  const Client& client = asking.client;
+Result<bool> isSignedByClient(const ClientRequest& client_request, const Jwt& assertion) {
+  const Client& client = client_request.client;
   if (client.jwks_uri.empty()) return verifiedByKeySet(assertion, client.jwks);
-  for (const bool doubted : {false, true}) {  // The client may have rotated its keys.
-    ASSIGN_OR_RETURN(const Json keys,
-                     asking.context.documents.get({client.jwks_uri, client.connected, doubted},
-                                                  asking.site.settings.auth));
+  for (const bool wants_newer : {false, true}) {  // The client may have rotated its keys.
+    ASSIGN_OR_RETURN(const Json keys, client_request.context.documents.get(
+                                          {client.jwks_uri, client.connected, wants_newer},
+                                          client_request.site.settings.auth));
     if (verifiedByKeySet(assertion, keys)) return true;
   }
   return false;
 }
 
-// RFC 7523 section 3.
-Status acceptAssertion(ClientRequest& asking, const Jwt& assertion) {
-  const std::string& id = asking.client.id;
+// Verifies a client's signed assertion (RFC 7523 section 3).
+Status acceptAssertion(ClientRequest& client_request, const Jwt& assertion) {
+  const std::string& id = client_request.client.id;
   if (textMember(assertion.claims, "iss") != id || textMember(assertion.claims, "sub") != id) {
     return fail(kInvalidClient, "The assertion's iss and sub must both be the client_id.");
   }
-  if (!isAddressedHere(assertion, asking.site)) {
-    return fail(kInvalidClient, "The assertion's aud must be {}.", asking.site.origin);
+  if (!isAddressedHere(assertion, client_request.site)) {
+    return fail(kInvalidClient, "The assertion's aud must be {}.", client_request.site.origin);
   }
-  const int64_t now = unixSeconds(asking.now);
+  const int64_t now = unixSeconds(client_request.now);
   const int64_t expiry = assertion.seconds("exp").value_or(0);
   if (expiry <= now || expiry > now + kLongestAssertionSeconds + kClockSkewSeconds ||
       assertion.seconds("nbf").value_or(0) > now + kClockSkewSeconds) {
@@ -76,10 +76,10 @@ Status acceptAssertion(ClientRequest& asking, const Jwt& assertion) {
   }
   const std::string token_id = textMember(assertion.claims, "jti");
   if (token_id.empty()) return fail(kInvalidClient, "The assertion needs a jti.");
-  ASSIGN_OR_RETURN(const bool is_signed, isSignedByClient(asking, assertion));
+  ASSIGN_OR_RETURN(const bool is_signed, isSignedByClient(client_request, assertion));
   if (!is_signed) return fail(kInvalidClient, "No key of this client signed the assertion.");
-  asking.assertion_id = fmt::format("assertion {} {}", id, token_id);
-  asking.assertion_expires_at = fromUnixMillis(expiry * 1000);
+  client_request.assertion_id = fmt::format("assertion {} {}", id, token_id);
+  client_request.assertion_expires_at = fromUnixMillis(expiry * 1000);
   return {};
 }
 
@@ -113,15 +113,15 @@ Result<ClientRequest> authenticateClient(AuthContext& context, const Request& re
     if (presented.client_id.empty()) presented.client_id = textMember(assertion->claims, "sub");
   }
   ASSIGN_OR_RETURN(Client client, findClient(context, presented.client_id, site));
-  ClientRequest asking{context, site, context.clock.now(), std::move(parameters),
-                       std::move(client)};
+  ClientRequest client_request{context, site, context.clock.now(), std::move(parameters),
+                               std::move(client)};
   if (assertion) {
-    RETURN_IF_ERROR(acceptAssertion(asking, *assertion));
-  } else if (!asking.client.is_public &&
-             !matchesHash(presented.client_secret, asking.client.secret_hash)) {
+    RETURN_IF_ERROR(acceptAssertion(client_request, *assertion));
+  } else if (!client_request.client.is_public &&
+             !matchesHash(presented.client_secret, client_request.client.secret_hash)) {
     return fail(kInvalidClient, "The client's secret or assertion is missing or wrong.");
   }
-  return asking;
+  return client_request;
 }
 
 }  // namespace postern

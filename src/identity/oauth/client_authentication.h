@@ -6,7 +6,7 @@
 
 namespace postern {
 
-/// A POST to the token or revocation endpoint, from a client that has shown who it is.
+/// A POST to the token or revocation endpoint from an authenticated client.
 struct ClientRequest {
   AuthContext& context;
   const Site& site;
@@ -16,7 +16,7 @@ struct ClientRequest {
   std::string assertion_id;  ///< Set if the proof was a signed assertion.
   Time assertion_expires_at;
 
-  /// A parameter that must be present.
+  /// Returns a parameter, or fails if it is missing.
   Result<std::string> required(std::string_view name) const;
 
   /// Uses up the assertion, if there was one. Call it in the transaction that acts on the request:
@@ -24,8 +24,8 @@ struct ClientRequest {
   Status spendAssertion(Transaction& writing) const;
 };
 
-/// Takes a secret in the Authorization header or in the body, an assertion, or from a public
-/// client its bare id.
+/// Authenticates the client by a secret in the Authorization header or the body, or by a signed
+/// assertion. A public client needs only its id.
 Result<ClientRequest> authenticateClient(AuthContext& context, const Request& request,
                                          Fields parameters, const Site& site);
 

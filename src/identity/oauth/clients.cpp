@@ -37,7 +37,8 @@ Client clientFrom(const std::string& id, ClientKind kind, const Json& metadata) 
           .jwks_uri = textMember(metadata, "jwks_uri")};
 }
 
-// Client ID Metadata Document, section 3: a path, and no dot segment, fragment or user name.
+// Client ID Metadata Document, section 3: the URL has a path, and no dot segment, fragment or user
+// name.
 bool isDocumentUrl(const std::string& id) {
   const auto url = parseUrl(id);
   if (!url || url->host.empty() || url->has_userinfo || url->has_fragment) return false;

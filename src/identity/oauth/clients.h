@@ -8,11 +8,11 @@
 
 namespace postern {
 
-/// Who vouches for a client's name.
+/// How a client became known, and so who vouches for its name.
 enum class ClientKind {
-  PreRegistered,  ///< The operator.
-  Document,       ///< The host in its id, which serves its metadata document.
-  SelfDeclared,   ///< Nobody: it registered itself.
+  PreRegistered,  ///< The owner added it.
+  Document,       ///< Its id is the URL of a metadata document, so that host vouches.
+  SelfDeclared,   ///< It registered itself, and nobody vouches.
 };
 
 struct Client {
@@ -20,29 +20,29 @@ struct Client {
   ClientKind kind = ClientKind::SelfDeclared;
   std::string name;
   Strings redirect_uris;
-  std::string tenant;       ///< Only for a pre-registered client.
-  bool is_public = false;   ///< It may name itself without proof.
+  std::string tenant;       ///< Set only for a pre-registered client.
+  bool is_public = false;   ///< It needs no secret or assertion.
   std::string secret_hash;  ///< Empty if it has no secret.
-  Json jwks;                ///< Its keys for private_key_jwt, or else their address.
+  Json jwks;                ///< Its keys for private_key_jwt, unless they are at `jwks_uri`.
   std::string jwks_uri;
   bool connected = false;  ///< Someone has a grant for it.
 };
 
 std::string newClientId();
 
-/// The ways in which a client can authenticate at the token endpoint.
+/// Returns the methods by which a client can authenticate at the token endpoint.
 const Strings& clientAuthMethods();
 
-/// Checks what a client says of itself (RFC 7591 section 2), and keeps the part that is used.
+/// Checks a client's metadata (RFC 7591 section 2), and returns the part that Postern uses.
 Result<Json> acceptClientMetadata(const Json& offered);
 
-/// The client of that id, from the store or from its document. Otherwise kInvalidClient.
+/// Finds a client in the state or through its metadata document, or fails as kInvalidClient.
 Result<Client> findClient(AuthContext& context, const std::string& id, const Site& site);
 
-/// Dynamic registration (RFC 7591).
+/// Answers a request for dynamic registration (RFC 7591).
 Result<Response> registerClient(AuthContext& context, const Request& request);
 
-/// Keeps a client that a person has approved from expiring. Fails if it is gone already.
+/// Extends the life of a client that a person has approved. It fails if the client has expired.
 Status keepClient(Transaction& writing, const std::string& id, Time now);
 
 }  // namespace postern

@@ -109,7 +109,7 @@ Result<AuthorizationStart> startAuthorization(AuthContext& context, std::string_
   std::erase_if(addressing, [](const auto& field) {
     return field.first != "client_id" && field.first != "redirect_uri";
   });
-  // RFC 6749 section 4.1.2.1: no redirect until both of these are beyond doubt.
+  // RFC 6749 section 4.1.2.1: never redirect until the client and its redirect URI are verified.
   RETURN_IF_ERROR(checkNoRepeats(addressing));
   ASSIGN_OR_RETURN(const Client client,
                    findClient(context, fieldValue(addressing, "client_id"), site));
@@ -130,18 +130,18 @@ Result<AuthorizationStart> startAuthorization(AuthContext& context, std::string_
     return fail(kInvalidRequest, "The state must be text of at most {} bytes.", kLongestState);
   }
   const std::string type = fieldValue(*parameters, "response_type");
-  const Status sound = checkAuthorization(*parameters, request, site);
-  if (sound) return AuthorizationStart{.handle = sealConsent(context, request, site)};
+  const Status valid = checkAuthorization(*parameters, request, site);
+  if (valid) return AuthorizationStart{.handle = sealConsent(context, request, site)};
   // RFC 9700 section 4.11.2: anyone can register a site, and must not get an open redirect to it.
   if (client.kind != ClientKind::PreRegistered && !client.connected &&
       !isOnDevice(request.redirect_uri) && !isKnownAssistant(request.redirect_uri)) {
-    return fail(sound.error());
+    return fail(valid.error());
   }
   const std::string_view error = !type.empty() && type != "code"
                                      ? "unsupported_response_type"
-                                     : oauthErrorName(sound.error().code);
+                                     : oauthErrorName(valid.error().code);
   return AuthorizationStart{.error_redirect =
-                                refusalTo(request, error, sound.error().message, site)};
+                                refusalTo(request, error, valid.error().message, site)};
 }
 
 Result<ConsentRequest> openConsent(AuthContext& context, std::string_view handle,
@@ -159,7 +159,7 @@ Result<std::string> decideConsent(AuthContext& context, std::string_view handle,
   return context.store.write([&](Transaction& writing) -> Result<std::string> {
     const Time now = context.clock.now();
     ASSIGN_OR_RETURN(const auto request, unsealConsent(context, handle, site));
-    // The key may have been replaced since the page looked.
+    // The person's key may have been replaced since the page found their session.
     ASSIGN_OR_RETURN(const auto person, findSession(writing, session.cookie, now));
     if (!person) return fail(Code::NotAllowed, "You are no longer signed in.");
     ASSIGN_OR_RETURN(const bool is_first, spendOnce(writing, request.id, request.expires_at));

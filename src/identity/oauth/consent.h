@@ -5,8 +5,9 @@
 #include "identity/oauth/clients.h"
 #include "identity/sessions/sessions.h"
 
-// The first half of the code flow (RFC 6749 section 4.1), as the pages drive it. A request that
-// awaits a decision lives in its sealed handle, so that strangers' requests store nothing.
+// The first half of the code flow (RFC 6749 section 4.1), which the consent page drives. A request
+// that awaits a decision is kept only in its handle, an encrypted text that the browser carries, so
+// strangers' requests store nothing.
 namespace postern {
 
 struct ConsentRequest {
@@ -26,23 +27,24 @@ struct ConsentRequest {
   }
 };
 
-/// Exactly one is set.
+/// The answer to an authorization request. Exactly one member is set.
 struct AuthorizationStart {
   std::string handle;
-  std::string error_redirect;  ///< A refusal, addressed to a redirect URI of the client's own.
+  std::string error_redirect;  ///< The URL that takes a refusal back to the client.
 };
 
-/// Checks an authorization request. Fails, for the person to read, if there is no client or
-/// redirect URI to which a refusal could safely be sent.
+/// Checks an authorization request. If there is no client or redirect URI to which a refusal could
+/// safely be sent, it fails with a message for the person.
 Result<AuthorizationStart> startAuthorization(AuthContext& context, std::string_view query,
                                               const Site& site);
 
-/// The request behind a handle. Fails if that is altered, expired, used or of an earlier surface.
+/// Returns the request in a handle. It fails if the handle is altered, expired or used, or was made
+/// for an earlier surface.
 Result<ConsentRequest> openConsent(AuthContext& context, std::string_view handle, const Site& site);
 
 enum class Decision { Deny, AllowReading, AllowWriting };
 
-/// Uses up the handle, records the decision, and gives the URL that takes it to the client.
+/// Uses up the handle, records the decision, and returns the URL that takes it to the client.
 Result<std::string> decideConsent(AuthContext& context, std::string_view handle,
                                   const Session& session, Decision decision, const Site& site);
 

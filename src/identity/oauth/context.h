@@ -10,7 +10,7 @@
 
 namespace postern {
 
-/// What the OAuth server's endpoints work with. Thread-safe.
+/// The state, keys and caches that the OAuth endpoints and the sign-in pages share. Thread-safe.
 struct AuthContext {
   AuthContext(Store& state, const Clock& time, std::string sealing)
       : store(state), clock(time), sealing_key(std::move(sealing)) {}

@@ -7,10 +7,10 @@ namespace {
 
 constexpr std::string_view kResourceMetadataPath = "/.well-known/oauth-protected-resource";
 constexpr const char* kKeySetPath = "/.well-known/jwks.json";
-// For the application's handlers, whoever issues the tokens.
+// The application's handlers fetch their keys here, even if an outside issuer issues the tokens.
 constexpr const char* kHandlerKeysPath = "/.well-known/postern-keys.json";
 
-// RFC 9728 section 2.
+// Returns the protected resource metadata (RFC 9728 section 2).
 Json resourceMetadata(const Site& site, const std::string& resource) {
   const IdentityProvider& provider = site.provider();
   return {
@@ -21,7 +21,7 @@ Json resourceMetadata(const Site& site, const std::string& resource) {
       {"bearer_methods_supported", Strings{"header"}}};
 }
 
-// RFC 8414 section 2.
+// Returns the authorization server metadata (RFC 8414 section 2).
 Json serverMetadata(const Site& site) {
   Strings grants{"authorization_code", "refresh_token"};
   if (site.settings.auth.client_credentials) grants.emplace_back("client_credentials");
@@ -61,7 +61,8 @@ Result<std::optional<Json>> discoveryDocument(const AuthContext& context, std::s
     if (rest == "/sse") return std::make_optional(resourceMetadata(site, site.origin + "/sse"));
   }
   if (site.provider().issuesTokens() && path != kHandlerKeysPath) return std::optional<Json>();
-  // Some clients look only at the second. It offers no openid scope, so none expects an ID token.
+  // Some clients look only at the OpenID path. The metadata offers no openid scope, so none of them
+  // expects an ID token.
   if (path == "/.well-known/oauth-authorization-server" ||
       path == "/.well-known/openid-configuration") {
     return std::make_optional(serverMetadata(site));

@@ -8,7 +8,7 @@
 
 namespace postern {
 
-/// The metadata document or key set at `path`, if there is one.
+/// Returns the metadata document or key set that is served at `path`, if there is one.
 Result<std::optional<Json>> discoveryDocument(const AuthContext& context, std::string_view path,
                                               const Site& site);
 

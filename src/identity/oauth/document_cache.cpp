@@ -7,11 +7,11 @@
 namespace postern {
 namespace {
 
-constexpr std::chrono::seconds kShortestKeep{30};
-constexpr std::chrono::seconds kUsualKeep = std::chrono::minutes(5);
-constexpr std::chrono::seconds kLongestKeep = std::chrono::hours(24);
+constexpr std::chrono::seconds kShortestCaching{30};
+constexpr std::chrono::seconds kDefaultCaching = std::chrono::minutes(5);
+constexpr std::chrono::seconds kLongestCaching = std::chrono::hours(24);
 constexpr size_t kMostDocuments = 256;
-constexpr int kMostWaitingStrangers = 4;
+constexpr int kMostWaitingUnconnected = 4;
 constexpr int kMostWaitingConnected = 16;
 constexpr int64_t kWarningsPerMinute = 10;
 constexpr const char* kOfflineRemedy =
@@ -30,15 +30,15 @@ bool isTrustedHost(const Url& url, const AuthSettings& settings) {
 
 std::chrono::seconds cacheLifetime(std::string_view cache_control) {
   constexpr std::string_view kMaxAge = "max-age=";
-  std::chrono::seconds lifetime = kUsualKeep;
+  std::chrono::seconds lifetime = kDefaultCaching;
   for (const std::string& piece : split(lowerAscii(cache_control), ',')) {
     const std::string_view directive = trim(piece);
-    if (directive == "no-store" || directive == "no-cache") return kShortestKeep;
+    if (directive == "no-store" || directive == "no-cache") return kShortestCaching;
     if (directive.starts_with(kMaxAge)) {
       lifetime = std::chrono::seconds(parseInteger(directive.substr(kMaxAge.size())).value_or(0));
     }
   }
-  return std::clamp(lifetime, kShortestKeep, kLongestKeep);
+  return std::clamp(lifetime, kShortestCaching, kLongestCaching);
 }
 
 DocumentCache::DocumentCache(const Clock& clock)
@@ -51,16 +51,16 @@ Result<Json> DocumentCache::get(const Query& query, const AuthSettings& settings
     if (found == entries_.end()) return nullptr;
     Entry& entry = found->second;
     entry.connected = entry.connected || query.connected;
-    const Time good_until = stale_will_do   ? entry.fetched_at + kLongestKeep
-                            : query.doubted ? entry.fetched_at + kShortestKeep
-                                            : entry.stale_at;
+    const Time good_until = stale_will_do       ? entry.fetched_at + kLongestCaching
+                            : query.wants_newer ? entry.fetched_at + kShortestCaching
+                                                : entry.stale_at;
     return clock_.now() < good_until ? &entry.text : nullptr;
   };
   if (const auto* text = copy(false)) return parseJson(*text);
 
   Error problem{kBusy, "The client's document cannot be fetched just now. Try again."};
-  int& waiting = query.connected ? waiting_connected_ : waiting_strangers_;
-  if (waiting < (query.connected ? kMostWaitingConnected : kMostWaitingStrangers)) {
+  int& waiting = query.connected ? waiting_connected_ : waiting_unconnected_;
+  if (waiting < (query.connected ? kMostWaitingConnected : kMostWaitingUnconnected)) {
     ++waiting;
     if (in_flight_.insert(query.url).second) {
       lock.unlock();
@@ -86,12 +86,12 @@ Result<Json> DocumentCache::get(const Query& query, const AuthSettings& settings
 
 Result<DocumentCache::Entry> DocumentCache::download(const Query& query,
                                                      const AuthSettings& settings) {
-  const auto refuse = [&](bool passing, std::string_view why, std::string_view detail = {}) {
+  const auto refuse = [&](bool is_temporary, std::string_view why, std::string_view detail = {}) {
     if (warnings_.admit("", kWarningsPerMinute).count() == 0) {
       logWarning(fmt::format("A client's document at {} is refused. {} {}", inQuotes(query.url),
                              why, detail));
     }
-    return fail(passing && query.connected ? kBusy : kInvalidClient,
+    return fail(is_temporary && query.connected ? kBusy : kInvalidClient,
                 "The client's document cannot be used. {}", why);
   };
   const auto url = parseUrl(query.url);

@@ -12,10 +12,11 @@
 
 namespace postern {
 
-/// How long a document may be kept, by its Cache-Control header: 30 seconds to a day.
+/// Returns how long a document may be cached by its Cache-Control header, from 30 seconds to a day.
 std::chrono::seconds cacheLifetime(std::string_view cache_control);
 
-/// Clients' metadata documents and key sets, fetched through the address guard. Thread-safe.
+/// Fetches and caches clients' metadata documents and key sets. It refuses private addresses unless
+/// the config trusts the host. Thread-safe.
 class DocumentCache {
  public:
   struct Query {
@@ -23,13 +24,14 @@ class DocumentCache {
     /// Whether the client has a connection here. Such clients get their own share of fetches and
     /// keep their place in the cache, so that a flood of strangers cannot stop their refreshes.
     bool connected = false;
-    /// Fetch again unless the copy is very new, as when it lacks a key.
-    bool doubted = false;
+    /// Asks for a new fetch unless the copy is very recent, as when the copy lacks a key.
+    bool wants_newer = false;
   };
 
   explicit DocumentCache(const Clock& clock);
 
-  /// A JSON object. Fails as kInvalidClient, or as kBusy if it is worth asking again. Blocks.
+  /// Returns the document, a JSON object. It fails as kInvalidClient, or as kBusy if asking again
+  /// may help. Blocks.
   Result<Json> get(const Query& query, const AuthSettings& settings);
 
  private:
@@ -49,7 +51,7 @@ class DocumentCache {
   std::condition_variable arrived_;
   std::map<std::string, Entry> entries_;
   std::set<std::string> in_flight_;
-  int waiting_strangers_ = 0;
+  int waiting_unconnected_ = 0;
   int waiting_connected_ = 0;
 };
 

@@ -1,4 +1,5 @@
-// A pre-registered client that acts for itself, read-only (RFC 6749 section 4.4).
+// The client credentials grant (RFC 6749 section 4.4): a pre-registered client acts for itself, and
+// can only read.
 
 #include "identity/accounts/active.h"
 #include "identity/accounts/switches.h"
@@ -8,23 +9,23 @@
 
 namespace postern {
 
-Result<Issue> exchangeClientCredentials(const ClientRequest& asking) {
-  if (!asking.site.settings.auth.client_credentials) {
+Result<Issue> exchangeClientCredentials(const ClientRequest& client_request) {
+  if (!client_request.site.settings.auth.client_credentials) {
     return fail(kUnauthorizedClient, "Client credentials are turned off on this server.");
   }
-  if (asking.client.kind != ClientKind::PreRegistered) {
+  if (client_request.client.kind != ClientKind::PreRegistered) {
     return fail(kUnauthorizedClient,
                 "Client credentials are for clients that the operator has added.");
   }
-  ASSIGN_OR_RETURN(const auto caller, asking.context.store.read([&](Transaction& reading) {
-    return activeClient(reading, asking.client.id);
+  ASSIGN_OR_RETURN(const auto caller, client_request.context.store.read([&](Transaction& reading) {
+    return activeClient(reading, client_request.client.id);
   }));
   if (!caller) return fail(kInvalidClient, "This client's access is suspended.");
-  RETURN_IF_ERROR(asking.context.store.read([&](Transaction& reading) -> Status {
+  RETURN_IF_ERROR(client_request.context.store.read([&](Transaction& reading) -> Status {
     RETURN_IF_ERROR(checkSwitches(reading, *caller));
-    return checkServiceHosts(reading, *caller, asking.site);
+    return checkServiceHosts(reading, *caller, client_request.site);
   }));
-  return Issue{.subject = asking.client.id, .scope = asking.site.readScope()};
+  return Issue{.subject = client_request.client.id, .scope = client_request.site.readScope()};
 }
 
 }  // namespace postern

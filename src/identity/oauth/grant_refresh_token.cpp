@@ -1,7 +1,7 @@
 // Refresh (RFC 6749 section 6), with rotation (RFC 9700 section 4.14.2).
 //
-// A refresh token is its grant's id, sealed. So one that was really issued is recognised long after
-// its row has gone, and reuse is caught although only the latest rows are kept.
+// A refresh token is its grant's id, encrypted. A token that was really issued is therefore
+// recognised after its row has gone, so reuse is caught although only the latest rows are kept.
 
 #include "identity/accounts/keys.h"
 #include "identity/accounts/switches.h"
@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kRefreshPurpose = "refresh token";
 constexpr std::chrono::days kRefreshLifetime{7};
-constexpr int64_t kMostRefreshTokens = 50;  // For each grant: this many unused, as many rotated.
+// A grant keeps this many unused tokens, and as many rotated ones.
+constexpr int64_t kMostRefreshTokens = 50;
 
 Status forgetOldRefreshTokens(Transaction& writing, const std::string& grant_id) {
   for (const std::string_view kind : {"rotated_at IS NULL", "rotated_at IS NOT NULL"}) {
@@ -38,17 +39,18 @@ std::optional<std::string> grantOfRefreshToken(const AuthContext& context, std::
   return unsealText(context.sealing_key, token.substr(kRefreshTokenPrefix.size()), kRefreshPurpose);
 }
 
-Result<Issue> renewGrant(Transaction& writing, const ClientRequest& asking, const Grant& grant) {
-  ASSIGN_OR_RETURN(const auto caller,
-                   activeGrant(writing, grant, asking.site, asking.now, kInvalidGrant));
+Result<Issue> renewGrant(Transaction& writing, const ClientRequest& client_request,
+                         const Grant& grant) {
+  ASSIGN_OR_RETURN(const auto caller, activeGrant(writing, grant, client_request.site,
+                                                  client_request.now, kInvalidGrant));
   if (!caller || !caller->user) return connectionEnded();
   RETURN_IF_ERROR(checkSwitches(writing, *caller));
-  const Time expires_at = std::min(asking.now + kRefreshLifetime, grant.ends_at);
+  const Time expires_at = std::min(client_request.now + kRefreshLifetime, grant.ends_at);
   const std::string token = std::string(kRefreshTokenPrefix) +
-                            sealText(asking.context.sealing_key, grant.id, kRefreshPurpose);
+                            sealText(client_request.context.sealing_key, grant.id, kRefreshPurpose);
   RETURN_IF_ERROR(
       writing.execute("UPDATE grants SET renewed_at = $2, expires_at = $3 WHERE id = $1",
-                      {grant.id, asking.now, expires_at}));
+                      {grant.id, client_request.now, expires_at}));
   RETURN_IF_ERROR(writing.execute(
       "INSERT INTO refresh_tokens (token_hash, grant_id, sequence, expires_at) VALUES ($1, $2, "
       "(SELECT coalesce(max(sequence), 0) + 1 FROM refresh_tokens WHERE grant_id = $2), $3)",
@@ -57,44 +59,44 @@ Result<Issue> renewGrant(Transaction& writing, const ClientRequest& asking, cons
   return Issue{caller->user->id, grant.scope, grant.id, token, expires_at};
 }
 
-Result<Issue> exchangeRefreshToken(const ClientRequest& asking) {
-  ASSIGN_OR_RETURN(const auto token, asking.required("refresh_token"));
-  const auto grant_id = grantOfRefreshToken(asking.context, token);
+Result<Issue> exchangeRefreshToken(const ClientRequest& client_request) {
+  ASSIGN_OR_RETURN(const auto token, client_request.required("refresh_token"));
+  const auto grant_id = grantOfRefreshToken(client_request.context, token);
   if (!grant_id) return connectionEnded();
-  const std::chrono::seconds reuse_window(asking.site.settings.auth.refresh_reuse_seconds);
+  const std::chrono::seconds reuse_window(client_request.site.settings.auth.refresh_reuse_seconds);
 
-  // Gives nothing for a late reuse, whose revocation has to commit.
+  // For a late reuse this returns nothing and does not fail, because the revocation must commit.
   const auto rotate = [&](Transaction& writing) -> Result<std::optional<Issue>> {
-    RETURN_IF_ERROR(asking.spendAssertion(writing));
+    RETURN_IF_ERROR(client_request.spendAssertion(writing));
     ASSIGN_OR_RETURN(const auto grant, findGrant(writing, *grant_id));
-    if (!grant || grant->client != asking.client.id) return connectionEnded();
+    if (!grant || grant->client != client_request.client.id) return connectionEnded();
     const std::string hash = secretHash(token);
     ASSIGN_OR_RETURN(
         const auto row,
         writing.queryOne("SELECT expires_at, rotated_at FROM refresh_tokens WHERE token_hash = $1",
                          {hash}));
-    // Within the window each racer gets a successor of its own, and goes on from there. The time
-    // is read under the lock, so that it is never earlier than a rival's rotation.
-    const Time now = asking.context.clock.now();
+    // Within the reuse window, each of several concurrent requests gets its own new token. The time
+    // is read under the write lock, so it is never earlier than another request's rotation.
+    const Time now = client_request.context.clock.now();
     if (!row || (!row->isNull(1) && now >= row->time(1) + reuse_window)) {
       RETURN_IF_ERROR(
-          endGrant(writing, "refresh_reuse", *grant, asking.site, now, Code::AuthInvalid));
+          endGrant(writing, "refresh_reuse", *grant, client_request.site, now, Code::AuthInvalid));
       return std::nullopt;
     }
     if (now >= row->time(0)) return connectionEnded();
     RETURN_IF_ERROR(writing.execute(
         "UPDATE refresh_tokens SET rotated_at = $2 WHERE token_hash = $1 AND rotated_at IS NULL",
         {hash, now}));
-    ASSIGN_OR_RETURN(Issue renewed, renewGrant(writing, asking, *grant));
+    ASSIGN_OR_RETURN(Issue renewed, renewGrant(writing, client_request, *grant));
     return renewed;
   };
-  ASSIGN_OR_RETURN(auto issue, asking.context.store.write(rotate));
+  ASSIGN_OR_RETURN(auto issue, client_request.context.store.write(rotate));
   if (!issue) {
     return fail(kInvalidGrant, "The refresh token was used before, so the connection is ended.");
   }
   // A request can narrow this one access token, and never widen it.
-  if (!asksToWrite(fieldValue(asking.parameters, "scope"), asking.site)) {
-    issue->scope = asking.site.readScope();
+  if (!asksToWrite(fieldValue(client_request.parameters, "scope"), client_request.site)) {
+    issue->scope = client_request.site.readScope();
   }
   return std::move(*issue);
 }

@@ -36,7 +36,7 @@ Result<std::optional<Grant>> selectGrant(Transaction& reading, const std::string
   return std::move(grants.front());
 }
 
-void actUnder(const Grant& grant, Caller& caller) {
+void applyGrant(const Grant& grant, Caller& caller) {
   caller.auth = "oauth";
   caller.client = grant.client;
   caller.client_name = grant.client_name;
@@ -82,18 +82,18 @@ Result<std::optional<Caller>> activeGrant(Transaction& reading, const Grant& gra
   if (!caller) return std::nullopt;
   RETURN_IF_ERROR(checkTenantHosts(reading, caller->tenant.id, {grant.client, grant.redirect_uri},
                                    site, refusal));
-  actUnder(grant, *caller);
+  applyGrant(grant, *caller);
   return caller;
 }
 
 Status auditGrant(Transaction& writing, std::string event, const Grant& grant, const Site& site,
                   Time now, std::optional<Code> refusal) {
-  // Not activeUser: a grant of a disabled tenant can still be revoked.
+  // activeUser would not do here, because a grant of a disabled tenant can still be revoked.
   ASSIGN_OR_RETURN(
       const auto owner,
       writing.queryOne("SELECT tenant, id FROM users WHERE account = $1", {grant.account}));
   Caller caller;
-  actUnder(grant, caller);
+  applyGrant(grant, caller);
   AuditRecord record{.event = std::move(event), .time = now, .surface = site.surface};
   record.setCaller(caller);
   if (owner) {

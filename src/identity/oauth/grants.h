@@ -10,7 +10,7 @@
 
 namespace postern {
 
-/// A person's approval of one client: what /connect calls a connection.
+/// A person's approval of one client. The page /connect calls it a connection.
 struct Grant {
   std::string id;
   std::string account;
@@ -28,7 +28,7 @@ struct Grant {
   Time ends_at;
   bool write_withheld = false;  ///< The client asked to write, and the person refused.
 
-  /// Whether it was given for the surface that is live, at this address.
+  /// Returns whether the grant was given for the live surface, at this address.
   bool fits(const Site& site) const;
 };
 
@@ -38,12 +38,12 @@ Status addGrant(Transaction& writing, const Grant& grant, std::string_view code)
 Result<std::optional<Grant>> findGrant(Transaction& reading, const std::string& id);
 Result<std::optional<Grant>> findGrantByCode(Transaction& reading, std::string_view code);
 
-/// Who acts under the grant, unless it has expired or its surface, user or tenant has gone. Fails
-/// with `refusal` if the tenant does not admit its assistant.
+/// Returns the caller who acts under the grant, unless it has expired or its surface, user or
+/// tenant has gone. It fails with `refusal` if the tenant does not admit the assistant.
 Result<std::optional<Caller>> activeGrant(Transaction& reading, const Grant& grant,
                                           const Site& site, Time now, Code refusal);
 
-/// Writes `event` to the trail, as concerning this grant's person and client.
+/// Writes `event` to the audit trail, with the grant's person and client.
 Status auditGrant(Transaction& writing, std::string event, const Grant& grant, const Site& site,
                   Time now, std::optional<Code> refusal = {});
 
@@ -51,7 +51,7 @@ Status auditGrant(Transaction& writing, std::string event, const Grant& grant, c
 Status endGrant(Transaction& writing, std::string event, const Grant& grant, const Site& site,
                 Time now, std::optional<Code> refusal = {});
 
-/// The account's unexpired connections, newest first, also those that no longer fit the site.
+/// Returns the account's unexpired grants, newest first, including those for an earlier surface.
 Result<std::vector<Grant>> listConnections(Transaction& reading, const std::string& account,
                                            Time now);
 

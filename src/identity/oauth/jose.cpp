@@ -31,7 +31,8 @@ std::optional<Json> decodeJwtPart(std::string_view part) {
   return std::move(*json);
 }
 
-// The members that define a public key (RFC 7638 section 3.2), if they are of sound size.
+// Returns the members that define a public key (RFC 7638 section 3.2), if their sizes are
+// acceptable.
 std::optional<Json> publicMembers(const Json& jwk) {
   const auto size = [&](std::string_view name) {
     return decodeBase64Url(textMember(jwk, name)).value_or("").size();
@@ -133,7 +134,7 @@ bool JsonWebKey::verifies(const Jwt& jwt) const {
   const OwnedJws jws(cjose_jws_import(jwt.text.data(), jwt.text.size(), nullptr),
                      cjose_jws_release);
   const bool verified = jws && cjose_jws_verify(jws.get(), key, nullptr);
-  ERR_clear_error();  // What is left in this thread's queue would confuse its next TLS call.
+  ERR_clear_error();  // Errors left in this thread's OpenSSL queue would confuse its next TLS call.
   return verified;
 }
 

@@ -10,45 +10,47 @@
 
 namespace postern {
 
-/// In bytes. Microsoft Entra ID lists up to 200 groups in a token, which then passes 10 KB.
+/// The limit is in bytes. Microsoft Entra ID lists up to 200 groups in a token, which can then
+/// exceed 10 KB.
 constexpr size_t kLongestJwt = 16'384;
 
-/// A JWT in compact form, taken apart. Nothing in it is to be believed until a key verifies it.
+/// A parsed JWT. Nothing in it can be trusted until a key has verified it.
 struct Jwt {
   std::string text;
   Json header;
   Json claims;
   size_t signature_size = 0;
 
-  /// A time claim in whole seconds; nothing if it is absent or absurd.
+  /// Returns a time claim in whole seconds, or nothing if it is absent or out of range.
   std::optional<int64_t> seconds(std::string_view claim) const;
 };
 
-/// Refuses any spelling but the canonical one, and headers with critical extensions.
+/// Parses a compact JWT. It refuses any encoding but the canonical one, and critical extensions.
 std::optional<Jwt> parseJwt(std::string_view text);
 
-/// The algorithms that `JsonWebKey::verifies` knows. None is symmetric.
+/// Returns the algorithms that `JsonWebKey::verifies` accepts. None of them is symmetric.
 const Strings& signatureAlgorithms();
 
 /// An RSA or elliptic-curve key. Thread-safe.
 class JsonWebKey {
  public:
-  /// A new private RSA key as JWK text, or empty text if OpenSSL fails.
+  /// Returns a new private RSA key as JWK text, or an empty text if OpenSSL fails.
   static std::string generate();
 
   /// Reads what `generate` wrote.
   static Result<JsonWebKey> fromPrivate(const std::string& jwk);
 
-  /// Someone else's signing key; nothing if it is weak, malformed or of another kind.
+  /// Reads someone else's public key. It returns nothing if the key is weak, malformed or
+  /// unsupported.
   static std::optional<JsonWebKey> fromPublic(const Json& jwk);
 
-  /// The public half, with its thumbprint (RFC 7638) as `kid`.
+  /// Returns the public key, with its thumbprint (RFC 7638) as `kid`.
   const Json& publicJwk() const { return public_jwk_; }
 
-  /// Signs with RS256. Needs a private key.
+  /// Signs the claims with RS256. The key must be private.
   Result<std::string> sign(const std::string& type, const Json& claims) const;
 
-  /// Whether the algorithm suits this key and the signature is right.
+  /// Returns whether the token's algorithm suits this key and its signature is right.
   bool verifies(const Jwt& jwt) const;
 
  private:
@@ -56,7 +58,7 @@ class JsonWebKey {
   Json public_jwk_;
 };
 
-/// Whether any signing key of a JWK set (RFC 7517 section 5) verifies the token.
+/// Returns whether any signing key of a JWK set (RFC 7517 section 5) verifies the token.
 bool verifiedByKeySet(const Jwt& jwt, const Json& key_set);
 
 }  // namespace postern

@@ -44,7 +44,7 @@ std::string_view oauthErrorName(Code code) {
 
 Response oauthErrorResponse(const Error& error) {
   const std::string_view name = oauthErrorName(error.code);
-  // Not invalid_grant, on which a client throws away tokens that will work again.
+  // On invalid_grant a client would throw away tokens that work again once the switch is on.
   if (error.code == Code::Disabled)
     return errorResponse(503, "temporarily_unavailable", error.message).add("Retry-After", "60");
   if (name.empty()) {

@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kLongestRedirect = 1'000;
 
-// Schemes that a browser or the system handles itself, and so belong to no app.
+// A browser or the system handles these schemes itself, so they belong to no app.
 constexpr std::string_view kForbiddenSchemes[] = {
     "about", "blob",   "content",  "data",        "file",   "filesystem",
     "ftp",   "intent", "jar",      "javascript",  "mailto", "smb",
@@ -54,9 +54,10 @@ bool isSafeRedirect(std::string_view uri) {
   const auto url = uri.size() <= kLongestRedirect ? parseUrl(uri) : std::nullopt;
   if (!url || url->has_fragment || url->has_userinfo) return false;
   if (url->scheme == "http") return url->isLoopback();
-  // A browser decodes escapes in a host, and would go elsewhere than consent said.
+  // A browser decodes escapes in a host, and would then go elsewhere than the consent page said.
   if (url->scheme == "https") return !url->host.empty() && !contains(url->host, '%');
-  // A scheme that opens a browser, or wraps a web address, leads off the device unannounced.
+  // A scheme that opens a browser, or wraps a web address, would send the code off the device
+  // although the consent page said otherwise.
   const auto opens_browser = [&](std::string_view part) {
     return url->scheme.find(part) != std::string::npos;
   };

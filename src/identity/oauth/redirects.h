@@ -6,7 +6,7 @@
 
 #include "http/url.h"
 
-// Where codes may be sent, and what that says about who receives them.
+// Checks the redirect URIs to which codes are sent, and tells from them which assistant is asking.
 namespace postern {
 
 constexpr std::string_view kRedirectRule =
@@ -15,31 +15,37 @@ constexpr std::string_view kRedirectRule =
 
 bool isSafeRedirect(std::string_view uri);
 
-/// Exact, except that a loopback port may differ (RFC 8252 section 7.3).
+/// Returns whether two redirect URIs are the same. Only a loopback port may differ (RFC 8252
+/// section 7.3).
 bool redirectMatches(std::string_view registered, std::string_view asked);
 
-/// `uri` with `parameters` added to its query (RFC 6749 section 3.1.2).
+/// Returns `uri` with `parameters` added to its query (RFC 6749 section 3.1.2).
 std::string withParameters(const std::string& uri, const Fields& parameters);
 
-/// Whether the redirect leads to a program on the person's own device, which any could claim to be.
+/// Returns whether the redirect leads to the person's own device, where any program could receive
+/// it.
 bool isOnDevice(std::string_view uri);
 
-/// Whether the URL belongs to one of the assistants that have a label.
+/// Returns whether the URL belongs to one of the assistants that have a label.
 bool isKnownAssistant(std::string_view uri);
 
-/// The label of the assistant to which the URL belongs, or empty; and all such labels.
+/// Returns the label of the assistant to which the URL belongs, or an empty text.
 std::string_view knownAssistant(std::string_view uri);
+
+/// Returns the labels of all known assistants.
 std::set<std::string> assistantLabels();
 
-/// Where the redirect leads, for a person: "claude.ai", "localhost" or "cursor://name".
+/// Returns where the redirect leads, for a person to read: "claude.ai", "localhost" or
+/// "cursor://name".
 std::string redirectHost(std::string_view uri);
 
-/// The assistant, such as "claude", judged by the redirect and by the URL of the client's document.
-/// For any other it is the redirect's host, in a form that no known label has.
+/// Returns the assistant's label, such as "claude", judged by the redirect and by the URL of the
+/// client's document. An unknown assistant gets the redirect's host, in a form that cannot pass for
+/// a label.
 std::string hostLabel(std::string_view redirect_uri, std::string_view client_id);
 
-/// hostLabel, where the redirect may be unknown. A client with a metadata document is then known by
-/// that document's address, and any other has no host.
+/// Works as hostLabel does, but also without a redirect. A client with a metadata document is then
+/// known by that document's address, and any other client has no host.
 std::string hostOfConnection(const std::string& client, const std::string& redirect_uri);
 
 }  // namespace postern

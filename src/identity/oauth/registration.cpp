@@ -1,5 +1,5 @@
-// Dynamic client registration. Anyone may register, so registrations are small, few and brief
-// until a person approves one.
+// Dynamic client registration (RFC 7591). Anyone may register, so until a person approves a client
+// it is limited in size, in number and in lifetime.
 
 #include "identity/accounts/keys.h"
 #include "identity/oauth/clients.h"
@@ -12,7 +12,7 @@ constexpr size_t kLongestRegistration = 32'768;
 constexpr size_t kLongestStoredMetadata = 4'096;
 constexpr int64_t kMostUnapprovedClients = 1'000;
 constexpr std::chrono::hours kUnapprovedClientLifetime{24};
-// Longer than any grant, and long enough for a client that remembers its id over a quiet season.
+// This outlasts any grant, so that a client which was unused for months still finds its id valid.
 constexpr std::chrono::days kApprovedClientLifetime{365};
 
 Status makeRoomForClient(Transaction& writing) {
@@ -55,7 +55,7 @@ Result<Response> registerClient(AuthContext& context, const Request& request) {
     answer["client_secret"] = secret;
     answer["client_secret_expires_at"] = 0;
   }
-  // Buffered, so that a flood of registrations cannot keep the disk syncing.
+  // The write is buffered, so that a flood of registrations cannot keep the disk syncing.
   RETURN_IF_ERROR(
       context.store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
         RETURN_IF_ERROR(writing.takeTurn());

@@ -7,7 +7,7 @@
 
 namespace postern {
 
-/// What authorization needs to know of the live publication and of the address asked for.
+/// The facts that authorization needs about the live publication and the address of a request.
 struct Site {
   std::string origin;     ///< The issuer, such as "https://shop.example".
   Strings other_origins;  ///< Other loopback spellings of the same server.
@@ -29,7 +29,7 @@ struct Site {
   }
 
   const IdentityProvider& provider() const { return settings.auth.provider; }
-  /// The scopes that clients are told to ask for.
+  /// Returns the scopes that clients are told to ask for.
   std::string advertisedScopes() const {
     return provider().scopes.empty() ? allScopes() : join(provider().scopes, " ");
   }

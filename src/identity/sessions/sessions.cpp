@@ -30,7 +30,8 @@ Result<std::string> startSession(Transaction& writing, const std::string& accoun
   return cookie;
 }
 
-// `column` is "id", which is matched exactly, or "email".
+// Returns the active accounts with that value. `column` is "id", which must match exactly, or
+// "email", which matches in any ASCII case.
 Result<Strings> accountsWith(Transaction& reading, std::string_view column,
                              const std::string& value) {
   const bool is_exact = column == "id";
@@ -66,6 +67,7 @@ Result<std::string> matchingAccount(Transaction& reading, const Json& claims,
               accounts.empty() ? "no account" : "more than one account");
 }
 
+// Binds the account to the provider's subject at the first sign-in, and checks that at later ones.
 // An e-mail address can pass to someone else, and a subject cannot.
 Status linkIdentity(Transaction& writing, const std::string& account, const std::string& issuer,
                     const std::string& subject) {
@@ -87,7 +89,7 @@ Status linkIdentity(Transaction& writing, const std::string& account, const std:
 
 Result<SignIn> signInWithKey(AuthContext& context, std::string_view access_key,
                              const std::string& peer) {
-  // Read first, so that guesses never hold the write lock.
+  // A read comes first, so that wrong guesses never hold the write lock.
   ASSIGN_OR_RETURN(const auto known, context.store.read([&](Transaction& reading) {
     return activeAccount(reading, access_key);
   }));

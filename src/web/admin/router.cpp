@@ -121,9 +121,9 @@ Result<Response> answerAdmin(AdminRequest& admin, const std::string& notices) {
       std::ranges::find(kAdminSections, is_download ? "/admin/audit" : path, &AdminSection::path);
   if (section == kAdminSections.end())
     return refuseInFrame(admin, kAdminSections[0], {Code::NotFound, "There is no such page."});
-  for (const Status& sound :
+  for (const Status& valid :
        {checkPlainText(page.query), checkPlainText(page.form), checkOwnTenant(admin)}) {
-    if (!sound) return refuseInFrame(admin, *section, sound.error());
+    if (!valid) return refuseInFrame(admin, *section, valid.error());
   }
   if (is_download) {
     Result<Response> file = auditDownload(admin);
