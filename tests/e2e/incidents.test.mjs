@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { after, describe, it } from 'node:test';
-import { Deployment } from './support/deployment.mjs';
+import { Deployment, SHOP_SQL } from './support/deployment.mjs';
 import { ask, mcpPost, openStream, rpc, send } from './support/http.mjs';
 import { Issuer, openSignedIn } from './support/issuer.mjs';
 import { nextSecond } from './support/jwt.mjs';
@@ -211,6 +211,21 @@ describe('tokens and the trail', async () => {
     const rows = JSON.parse(execFileSync('sqlite3', ['-json', ':memory:', `.import --csv ${deployment.path('audit.csv')} trail`, 'SELECT * FROM trail'], { encoding: 'utf8' }));
     assert.deepEqual(rows.map(row => pick(row, 'tool', 'reason', 'node')), Object.values(reasons).map(reason => ['describe', reason, 'local']));
   });
+});
+
+it('each command on accounts records who ran it and why', t => {
+  const deployment = Deployment.published(t);
+  const run = (...words) => deployment.run(...words, '--by', 'olga', '--reason', 'Ticket 7');
+  run('user', 'add', 'ann');
+  run('user', 'rotate', 'ann');
+  run('user', 'remove', 'ann');
+  run('key', 'remove', run('key', 'add'));
+  run('client', 'remove', JSON.parse(run('client', 'add')).client_id);
+  deployment.sql(SHOP_SQL, 'north');
+  run('tenant', 'add', 'north', '--source', deployment.source('north'));
+  run('tenant', 'hosts', 'north', 'claude');
+  assert.deepEqual(deployment.list('audit').filter(one => one.by === 'cli:olga' && one.reason === 'Ticket 7').map(one => one.event),
+    ['user-add', 'user-rotate', 'user-remove', 'key-add', 'key-remove', 'client-add', 'client-remove', 'tenant-add', 'tenant-hosts']);
 });
 
 it("an outside issuer's people are turned off, and its tokens revoked, even unseen ones", async t => {

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
 import { Admin } from './support/admin.mjs';
 import { Deployment, SHOP_ENTITIES, SHOP_SQL } from './support/deployment.mjs';
+import { findForm, formPost } from './support/oauth.mjs';
 
 const { Customer } = SHOP_ENTITIES;
 const WITH_INTERN = { entities: { Customer: { ...Customer, roles: { intern: { fields: { id: 'show' } } } } } };
@@ -93,11 +94,36 @@ describe('one admin does not count as two', () => {
     for (const name of ['twin', 'alias']) assert.match(refusal(name), /author's id or e-mail address/);
   });
 
-  it("with another admin's new key, and a request made again can be approved", t => {
-    const { deployment, refusal } = requested(t);
-    deployment.run('user', 'rotate', 'bo');
+  it("with another admin's new key, whether it was issued after the request or before", t => {
+    const { deployment, refusal } = requested(t, (made, appoint) => appoint('cy'));
+    deployment.run('user', 'rotate', 'bo', '--by', 'someone else');
     assert.match(refusal('bo'), /got a new key/);
     deployment.run('change', 'reject', '1', '--as', 'bo');
-    deployment.run('change', 'approve', deployment.run('change', 'request', '--as', 'ann', '--reason', 'x'), '--as', 'bo');
+    const again = deployment.run('change', 'request', '--as', 'ann', '--reason', 'x');
+    assert.match(deployment.refused('change', 'approve', again, '--as', 'bo'), /^The login ".+" could be behind both this request and an approval by default\/bo/);
+    deployment.refused('publish', '--yes');
+    deployment.run('change', 'approve', again, '--as', 'cy');
+    deployment.publish();
+  });
+
+  it("by issuing another admin's key at /admin, and signing in with it", async t => {
+    const deployment = Deployment.published(t, { governance: { governed: true }, admin: { roles: ['admin'] }, entities: { Customer, Sale: { operations: [] } } });
+    const [annKey, , cyKey] = ['ann', 'bo', 'cy'].map(name => deployment.run('user', 'add', name, '--role', 'admin'));
+    const server = await deployment.serve();
+    const ann = await Admin.byKey(server, annKey);
+    const issued = await ann.act({ action: 'new-key', account: await ann.accountOf('bo') }, '/people');
+    assert.match(issued.text, /bo cannot approve a change request of yours/);
+    deployment.configure({ name: 'Renamed' });
+    deployment.run('change', 'request', '--as', 'ann', '--reason', 'x');
+    const approveWith = async key => {
+      const admin = await Admin.byKey(server, key);
+      const { form_token } = findForm((await admin.visit(`${server.origin}/changes`)).text, 'form_token').fields;
+      return admin.visit(`${server.origin}/changes`, formPost({ form_token, request: '1', decision: 'approve' }));
+    };
+    const refused = await approveWith(issued.secret);
+    assert.deepEqual([refused.status, /could be behind both/.test(refused.text)], [403, true]);
+    assert.match(deployment.refused('publish', '--yes'), /waits for a second admin/);
+    await approveWith(cyKey);
+    deployment.publish();
   });
 });

@@ -88,6 +88,14 @@ it("what the person chooses on Postern's pages holds on the project's own API", 
   assert.equal(abilities(again), '');
 });
 
+it('removing a person ends at the database a client that never passed the consent page', async t => {
+  const { deployment, server, abilities, selfApproved } = await project(t);
+  const token = selfApproved();
+  assert.deepEqual([(await rpc(server.url, token, 'ping')).status, abilities(token)], [200, 'read propose create']);
+  deployment.run('user', 'remove', 'ann@example.com');
+  assert.equal(abilities(token), '');
+});
+
 it('a revocation holds at the database too, until the person consents again', async t => {
   const { supabase, deployment, server, connect, abilities } = await project(t);
   const client = await supabase.client();
