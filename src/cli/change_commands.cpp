@@ -19,7 +19,7 @@ Status decideAtTerminal(const Options& options, bool approves) {
   RETURN_IF_ERROR(printChanges(request.changes, options));
   const std::string command =
       request.restores == 0 ? "publish" : fmt::format("rollback {}", request.restores);
-  printNotice(fmt::format("Change request {} is {}.{}", request.number, request.status,
+  printNotice(fmt::format("Change request {} is {}.{}", request.number, nameOf(request.status),
                           approves ? fmt::format(" \"postern {}\" makes it live.", command) : ""));
   return {};
 }
@@ -48,7 +48,7 @@ Status changeListCommand(const Options& options) {
   std::vector<Json> rows;
   for (auto request = requests.rbegin(); request != requests.rend(); ++request) {
     rows.push_back({{"number", request->number},
-                    {"status", request->status},
+                    {"status", nameOf(request->status)},
                     {"time", formatTime(request->made_at)},
                     {"author", request->author},
                     {"decided_by", textOrNull(request->decider)},
@@ -66,8 +66,8 @@ Status changeShowCommand(const Options& options) {
                      return findChangeRequest(reading, options.name);
                    }));
   printNotice(printable(fmt::format("Change request {} is {}. {} asks, against publish {}: {}",
-                                    request.number, request.status, request.author, request.base,
-                                    request.reason)));
+                                    request.number, nameOf(request.status), request.author,
+                                    request.base, request.reason)));
   return printChanges(request.changes, options);
 }
 

@@ -1,6 +1,6 @@
 #include "operations/tenant_sources.h"
 
-#include "db/postgres/url.h"
+#include "base/redaction.h"
 #include "identity/accounts/accounts.h"
 #include "sources/sources.h"
 

@@ -18,7 +18,7 @@ Json requestCard(const ChangeRequest& request, const Session& session) {
                         [](const Json& line) { return line["widens"] == true; });
   const bool is_own = request.author_account == session.account;
   return {{"number", request.number},
-          {"status", request.status},
+          {"status", nameOf(request.status)},
           {"pending", request.isPending()},
           {"own", is_own},
           {"approvable", request.isPending() && !is_own},

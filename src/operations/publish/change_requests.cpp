@@ -1,5 +1,7 @@
 #include "operations/publish/change_requests.h"
 
+#include <array>
+
 #include "audit/chain.h"
 #include "base/crypto.h"
 #include "identity/accounts/accounts.h"
@@ -11,10 +13,20 @@
 namespace postern {
 namespace {
 
+// These are in the order of ChangeStatus.
+constexpr std::array<std::string_view, 5> kChangeStatusNames{"open", "approved", "rejected",
+                                                             "published", "stale"};
+
 Result<ChangeRequest> requestOfRow(const StateRow& row) {
-  ChangeRequest request{row.integer(0), row.text(1), row.integer(2), row.integer(3),
-                        row.text(4),    {},          row.text(6),    row.text(7),
-                        row.text(8),    row.time(9), row.text(10),   row.text(11),
+  const auto* status = std::ranges::find(kChangeStatusNames, row.text(1));
+  if (status == kChangeStatusNames.end())
+    return fail({Code::Unavailable, "The server's state cannot answer.", "damaged change request"});
+  ChangeRequest request{row.integer(0), ChangeStatus(status - kChangeStatusNames.begin()),
+                        row.integer(2), row.integer(3),
+                        row.text(4),    {},
+                        row.text(6),    row.text(7),
+                        row.text(8),    row.time(9),
+                        row.text(10),   row.text(11),
                         row.text(12),   row.text(13)};
   ASSIGN_OR_RETURN(const Json changes, parseJson(row.text(5)));
   for (const Json& change : changes) {
@@ -119,6 +131,8 @@ Status checkMayApprove(Transaction& reading, const ChangeRequest& request, const
 
 }  // namespace
 
+std::string_view nameOf(ChangeStatus status) { return kChangeStatusNames.at(size_t(status)); }
+
 std::string digestOfDraft(const Draft& draft) {
   return hex(
       sha256(toJson(Json::array({encodeSettings(draft.settings), encodeSurface(draft.surface)}))));
@@ -143,7 +157,7 @@ Result<int64_t> requestChange(Transaction& writing, const Actor& actor, const Ca
                      {live->number(), digest}));
   if (!same.empty())
     return fail(Code::Conflict, "Change request {} asks for just this, and is {}.", same[0].number,
-                same[0].status);
+                nameOf(same[0].status));
 
   ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, actor.now));
   Json changes = Json::array();
@@ -183,18 +197,19 @@ Status decideChange(Transaction& writing, const Actor& actor, const Caller& deci
   RETURN_IF_ERROR(checkGlobalAdmin(writing, live ? live->settings() : Settings(), decider));
   ASSIGN_OR_RETURN(const ChangeRequest request, findChangeRequest(writing, number));
   if (!request.isPending()) {
-    return fail(Code::Conflict, "Change request {} is {}{}.", request.number, request.status,
-                request.status == "stale"
+    return fail(Code::Conflict, "Change request {} is {}{}.", request.number,
+                nameOf(request.status),
+                request.status == ChangeStatus::Stale
                     ? ": something else has been published since. Make a new one"
                     : " already");
   }
   const std::string account = accountOfCaller(decider);
   if (approves) RETURN_IF_ERROR(checkMayApprove(writing, request, actor, decider));
-  RETURN_IF_ERROR(
-      writing.execute("UPDATE change_requests SET verdict = $2, decider = $3, decider_account = "
-                      "$4, decider_tenant = $5, decider_id = $6, decided_at = $7 WHERE number = $1",
-                      {request.number, approves ? "approved" : "rejected", globalAdminName(decider),
-                       account, decider.tenant.id, decider.user.value().id, actor.now}));
+  RETURN_IF_ERROR(writing.execute(
+      "UPDATE change_requests SET verdict = $2, decider = $3, decider_account = "
+      "$4, decider_tenant = $5, decider_id = $6, decided_at = $7 WHERE number = $1",
+      {request.number, nameOf(approves ? ChangeStatus::Approved : ChangeStatus::Rejected),
+       globalAdminName(decider), account, decider.tenant.id, decider.user.value().id, actor.now}));
   return auditRequest(writing, approves ? "change-approve" : "change-reject", request, actor,
                       decider);
 }

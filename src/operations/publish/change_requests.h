@@ -9,10 +9,15 @@
 // The functions that make or decide one write their own audit records.
 namespace postern {
 
+/// A request is Stale once something else has been published after it was made.
+enum class ChangeStatus { Open, Approved, Rejected, Published, Stale };
+
+/// Returns the status as it is stored and shown, such as "open".
+std::string_view nameOf(ChangeStatus status);
+
 struct ChangeRequest {
   int64_t number = 0;
-  /// "open", "approved", "rejected", "published", or "stale" once something else has gone live.
-  std::string status;
+  ChangeStatus status = ChangeStatus::Open;
   int64_t base = 0;      ///< The publish that was live.
   int64_t restores = 0;  ///< For a rollback: the publish that it asks for.
   std::string digest;
@@ -27,8 +32,8 @@ struct ChangeRequest {
   std::string decider_id;
   Controllers controllers;  ///< Everyone who could be behind the request.
 
-  bool isOpen() const { return status == "open"; }
-  bool isPending() const { return status == "open" || status == "approved"; }
+  bool isOpen() const { return status == ChangeStatus::Open; }
+  bool isPending() const { return isOpen() || status == ChangeStatus::Approved; }
 };
 
 /// Returns a hash of everything that publishing the draft would make live.
