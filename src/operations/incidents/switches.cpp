@@ -54,6 +54,7 @@ Result<IncidentTarget> findTarget(Transaction& reading, const Actor& actor, cons
   switch (named.kind) {
     case TargetKind::Connection:
       if (purpose == Purpose::Revoke) return findConnectionTarget(reading, site, actor, named.id);
+      RETURN_IF_ERROR(actor.requireAllTenants());
       return fail(Code::BadRequest, "A connection cannot be turned off. Revoke it instead.");
     case TargetKind::User: {
       auto person = findPersonTarget(reading, site.settings, actor, named.id, purpose);
