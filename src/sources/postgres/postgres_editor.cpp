@@ -1,6 +1,7 @@
 #include "sources/postgres/postgres_editor.h"
 
 #include "db/postgres/array_literal.h"
+#include "query/catalog/instant.h"
 #include "sources/postgres/identity.h"
 #include "sources/postgres/postgres_writer.h"
 #include "sources/postgres/row_security.h"
@@ -16,22 +17,6 @@ namespace {
 constexpr std::chrono::seconds kGraceOfEdit{1};  // Lets the server report its own timeout first.
 constexpr const char* kCheckAtOnce = "SET CONSTRAINTS ALL IMMEDIATE";
 constexpr const char* kEndIfAbandoned = "SET LOCAL idle_in_transaction_session_timeout = '30s'";
-
-// Formats a time as a session in that zone would, once decodeCell has read it.
-std::string spelledIn(const TimeZone& zone, const Moment& moment) {
-  using std::chrono::floor;
-  const Instant local = moment.localIn(zone);
-  const std::chrono::hh_mm_ss time(local - floor<std::chrono::days>(local));
-  const std::chrono::hh_mm_ss ahead(floor<std::chrono::seconds>(local - moment.instantIn(zone)));
-  std::string fraction = fmt::format(".{:06}", time.subseconds().count());
-  fraction.erase(fraction.find_last_not_of(".0") + 1);
-  const int64_t odd_seconds = ahead.seconds().count();
-  return fmt::format("{}T{:02}:{:02}:{:02}{}{}{:02}:{:02}{}", bucketOf(local, Bucket::Day),
-                     time.hours().count(), time.minutes().count(), time.seconds().count(), fraction,
-                     ahead.is_negative() ? '-' : '+', ahead.hours().count(),
-                     ahead.minutes().count(),
-                     odd_seconds == 0 ? "" : fmt::format(":{:02}", odd_seconds));
-}
 
 // Switches between the caller's rights, for the application's rows, and the login's, for the
 // proposal tables. The session keeps the database's own time zone, which the application's defaults
@@ -252,7 +237,7 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     const Cell cell = decodeCell(*text, column.field->type, buffer);
     const auto moment = column.field->native == "timestamptz" ? momentOf(cell) : std::nullopt;
     if (!moment) return cell;
-    buffer = spelledIn(zone_, *moment);
+    buffer = formatInZone(*moment, zone_);
     return std::string_view(buffer);
   }
 
