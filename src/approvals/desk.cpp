@@ -4,7 +4,7 @@
 
 #include "approvals/readable_rows.h"
 #include "identity/accounts/person_lookup.h"
-#include "writes/parent_marks.h"
+#include "writes/parent_fingerprints.h"
 #include "writes/undo.h"
 
 namespace postern {

@@ -5,7 +5,7 @@
 #include "config/diff/diff.h"
 #include "identity/accounts/accounts.h"
 #include "operations/deployment.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 
 // What the commands on a deployment have in common.
 namespace postern {

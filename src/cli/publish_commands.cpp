@@ -1,5 +1,5 @@
 #include "cli/deployment.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "operations/publish/governance_report.h"
 #include "operations/publish/publish.h"
 #include "operations/publish/review.h"

@@ -1,6 +1,6 @@
 #include "cli/deployment.h"
 #include "cli/terminal.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "sources/sources.h"
 
 namespace postern {

@@ -3,7 +3,7 @@
 #include <cctype>
 
 #include "config/airtable_config.h"
-#include "config/auth_settings.h"
+#include "config/auth_config.h"
 #include "config/job_config.h"
 #include "config/tools/app_tool_config.h"
 #include "config/webhook_config.h"

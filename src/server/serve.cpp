@@ -4,7 +4,7 @@
 #include "server/memory.h"
 #include "server/monitor.h"
 #include "server/upkeep.h"
-#include "writes/kept_settings.h"
+#include "writes/settings_copy.h"
 
 namespace postern {
 

@@ -4,7 +4,7 @@
 #include "sources/sources.h"
 #include "web/render.h"
 #include "writes/connections.h"
-#include "writes/kept_settings.h"
+#include "writes/settings_copy.h"
 
 namespace postern {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "identity/federation/hand_over.h"
+#include "identity/federation/redirect_sign_in.h"
 #include "identity/federation/supabase_sign_in.h"
 #include "web/page_request.h"
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "writes/deletion.h"
-#include "writes/parent_marks.h"
+#include "writes/parent_fingerprints.h"
 #include "writes/row_checks.h"
 #include "writes/row_writes.h"
 #include "writes/undo.h"

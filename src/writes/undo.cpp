@@ -1,6 +1,6 @@
 #include "writes/undo.h"
 
-#include "writes/parent_marks.h"
+#include "writes/parent_fingerprints.h"
 #include "writes/row_checks.h"
 #include "writes/row_writes.h"
 

@@ -4,7 +4,7 @@
 #include "sources/proposal_tables.h"
 #include "writes/checked_write.h"
 #include "writes/connections.h"
-#include "writes/kept_settings.h"
+#include "writes/settings_copy.h"
 
 namespace postern {
 namespace {

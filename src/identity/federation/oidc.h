@@ -1,6 +1,6 @@
 #pragma once
 
-#include "identity/federation/hand_over.h"
+#include "identity/federation/redirect_sign_in.h"
 
 // The pages as an OpenID Connect client: the code flow, with PKCE, state and nonce.
 namespace postern {

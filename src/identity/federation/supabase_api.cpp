@@ -1,6 +1,6 @@
 #include "identity/federation/supabase_api.h"
 
-#include "config/auth_settings.h"
+#include "config/auth_config.h"
 
 namespace postern {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "identity/federation/hand_over.h"
+#include "identity/federation/redirect_sign_in.h"
 #include "identity/sessions/sessions.h"
 
 // Signs people in to the pages through Supabase Auth. A refusal is AuthInvalid or OverLimit, with a

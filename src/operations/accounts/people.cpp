@@ -11,7 +11,7 @@
 #include "operations/accounts/controllers.h"
 #include "operations/accounts/tokens.h"
 #include "operations/accounts/user_lookup.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "query/filter/rule.h"
 
 namespace postern {

@@ -8,7 +8,7 @@
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
 #include "operations/doctor/sign_in.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "operations/tenant_sources.h"
 #include "sources/sources.h"
 

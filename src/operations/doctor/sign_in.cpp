@@ -2,8 +2,8 @@
 
 #include "config/config.h"
 #include "http/url.h"
-#include "identity/federation/hand_over.h"
 #include "identity/federation/provider_api.h"
+#include "identity/federation/redirect_sign_in.h"
 
 namespace postern {
 namespace {

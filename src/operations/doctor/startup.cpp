@@ -6,7 +6,7 @@
 #include "config/diff/diff.h"
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "operations/tenant_sources.h"
 #include "sources/sources.h"
 

@@ -1,4 +1,4 @@
-#include "identity/federation/hand_over.h"
+#include "identity/federation/redirect_sign_in.h"
 #include "identity/federation/supabase_api.h"
 #include "identity/oauth/redirects.h"
 #include "operations/doctor/sign_in.h"

@@ -1,7 +1,7 @@
 #include "operations/publish/candidate.h"
 
 #include "identity/accounts/accounts.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "operations/tenant_sources.h"
 
 namespace postern {

@@ -1,7 +1,7 @@
 #include "operations/publish/impact.h"
 
 #include "config/history.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "operations/publish/markdown.h"
 
 namespace postern {

@@ -2,7 +2,7 @@
 
 #include "audit/chain.h"
 #include "base/printable.h"
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "operations/publish/review.h"
 #include "operations/source_setup.h"
 #include "operations/tenant_sources.h"

@@ -1,5 +1,5 @@
 -- A copy of each row of a source's ai_connection_settings that has ever held a limit, so that
--- restoring the source lifts none. See writes/kept_settings.h.
+-- restoring the source lifts none. See writes/settings_copy.h.
 CREATE TABLE connection_settings (
   tenant TEXT NOT NULL,
   user_id TEXT NOT NULL,

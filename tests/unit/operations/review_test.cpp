@@ -1,6 +1,6 @@
 #include "operations/publish/review.h"
 
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 #include "operations/publish/governance_report.h"
 #include "shop_deployment.h"
 

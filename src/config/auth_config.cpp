@@ -1,4 +1,4 @@
-#include "config/auth_settings.h"
+#include "config/auth_config.h"
 
 #include "base/crypto.h"
 #include "http/url.h"

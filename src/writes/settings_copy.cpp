@@ -1,4 +1,4 @@
-#include "writes/kept_settings.h"
+#include "writes/settings_copy.h"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "identity/federation/hand_over.h"
+#include "identity/federation/redirect_sign_in.h"
 
 #include "base/crypto.h"
 #include "identity/accounts/keys.h"

@@ -1,4 +1,4 @@
-#include "writes/parent_marks.h"
+#include "writes/parent_fingerprints.h"
 
 #include <cctype>
 #include <set>

@@ -1,4 +1,4 @@
-#include "operations/publish/draft.h"
+#include "operations/draft.h"
 
 #include "operations/base44/definition.h"
 #include "sources/sources.h"
