@@ -51,7 +51,7 @@ std::string commentListing(const Strings& names) {
 
 std::string storedZoneLine(const std::optional<TimeZone>& zone) {
   if (!zone)
-    return R"(// "stored_time_zone": "UTC",  // unset, since columns' defaults show several zones)";
+    return R"(// "stored_time_zone": "UTC",  // set it if the application stores its times in UTC)";
   return fmt::format(
       R"("stored_time_zone": {},  // in which the application stores times that have no offset)",
       toJson(zone->name()));

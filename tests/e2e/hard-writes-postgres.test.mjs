@@ -209,7 +209,7 @@ it("a trigger's own SQLSTATE is a refusal, in a call and in an import", t => {
 
 it("times are written, judged and shown in time_zone, while the application's defaults keep the database's", t => {
   const sql = "CREATE TABLE sale (id int PRIMARY KEY, at timestamptz, local timestamp, zone text DEFAULT current_setting('timezone'))";
-  const app = open(t, sql, { sale: { rows: { read: { at: { $lte: '2026-01-31' } } } } }, { time_zone: 'America/New_York', stored_time_zone: 'America/New_York' });
+  const app = open(t, sql, { sale: { rows: { read: { at: { $lte: '2026-01-31' } } } } }, { time_zone: 'America/New_York' });
   const zone = app.sql('SHOW timezone');
   const made = app.call('create', 'sale', { records: [{ id: 1, at: '2026-01-31T21:00:00.5', local: '2026-02-01T02:00:00Z' }] });
   assert.deepEqual(made.rows ?? made, [{ id: 1, at: '2026-01-31T21:00:00.5-05:00', local: '2026-01-31T21:00:00', zone }]);

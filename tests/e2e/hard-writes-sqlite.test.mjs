@@ -13,7 +13,7 @@ hardWriteSuite(Deployment);
 it('writes and imports a date in the form that its column has', t => {
   const sql = `CREATE TABLE visit (id INTEGER PRIMARY KEY, at DATETIME, left_at DATETIME, day DATE, noted TIMESTAMP);
     INSERT INTO visit VALUES (1, 1700000000000, NULL, 20231114, '2023-11-14 10:00:00');`;
-  const app = direct(Deployment, t, sql, { visit: {} }, { time_zone: 'America/New_York', stored_time_zone: 'America/New_York' });
+  const app = direct(Deployment, t, sql, { visit: {} }, { time_zone: 'America/New_York' });
   app.call('create', 'visit', { records: [{ id: 2, at: '2026-01-31T21:00:00', left_at: '2026-02-01T03:00:00Z', day: '2026-01-31', noted: '2026-01-31 21:00:00' }] });
   importCsv(app.deployment, 'visit', 'id,at,left_at,day,noted\n3,2026-01-31 21:00,2026-02-01T03:00:00Z,2026-01-31,\n');
   const [at, left] = ['02', '03'].map(hour => Date.parse(`2026-02-01T${hour}:00:00Z`));

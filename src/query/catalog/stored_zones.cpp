@@ -36,12 +36,18 @@ std::optional<TimeZone> commonStoredZone(const Catalog& catalog, const TimeZone&
       if (zone) common = zone;
     }
   }
-  return common.value_or(TimeZone());
+  if (common) return common;
+  // Frameworks that store UTC leave these tables: Rails, Ecto, Django, Prisma, Laravel and Alembic.
+  for (const char* table : {"ar_internal_metadata", "schema_migrations", "django_migrations",
+                            "_prisma_migrations", "failed_jobs", "alembic_version"}) {
+    if (catalog.find(table) != nullptr) return TimeZone();
+  }
+  return {};
 }
 
 void assignStoredZones(Catalog& catalog, const std::optional<TimeZone>& stated,
                        const TimeZone& people) {
-  const TimeZone usual = commonStoredZone(catalog, people).value_or(TimeZone());
+  const TimeZone usual = commonStoredZone(catalog, people).value_or(people);
   for (auto& [name, entity] : catalog.entities) {
     for (Field& field : entity.fields) {
       const bool may_hold_times =

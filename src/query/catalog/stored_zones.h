@@ -9,13 +9,14 @@
 // need not be the config's time_zone, in which people count their days and give their times.
 namespace postern {
 
-/// Returns the zone that the columns' defaults agree on, UTC if no default shows a zone, and
-/// nothing if they differ. A default that reads local time is taken to be in `people`.
+/// Returns the zone that the columns' defaults agree on or, if none shows one, the zone of the
+/// framework that made the schema. Otherwise returns nothing. A default that reads local time is
+/// taken to be in `people`.
 std::optional<TimeZone> commonStoredZone(const Catalog& catalog, const TimeZone& people);
 
 /// Sets Field::stored_zone throughout a catalog that was just read from a source. A column of
 /// midnights holds days, and is in `people`. For any other the first of these decides: `stated`,
-/// which is the config's stored_time_zone; the column's default; commonStoredZone; UTC.
+/// which is the config's stored_time_zone; the column's default; commonStoredZone; `people`.
 void assignStoredZones(Catalog& catalog, const std::optional<TimeZone>& stated,
                        const TimeZone& people);
 

@@ -43,7 +43,7 @@ export function valueSuite(Deployment, kinds) {
     it('and months are those of time_zone, which a reply with buckets names', async t => {
       const tools = { today: { description: 'Today.', parameters: { on: { type: 'date', default: 'today' } }, sql: 'today.sql', results: { all: { one: true, fields: { day: 'date' } } } } };
       const entities = { t: { rows: { read: { $or: [{ at: { $lte: '2024-03-31' } }, { at: null }] } } } };
-      const { deployment, ids, aggregate, groups, query } = await open(t, TIMES, { time_zone: 'America/New_York', stored_time_zone: 'America/New_York', entities });
+      const { deployment, ids, aggregate, groups, query } = await open(t, TIMES, { time_zone: 'America/New_York', entities });
       assert.deepEqual([await ids({ at: '2024-03-31' }), await ids({ at: '2024-03-30' }), await ids({ at: '2024-03-31T21:00' })], [[1, 2], [3], [2]]);
       assert.deepEqual([await ids({ clock: '2024-03-31T04:00:00Z' }), await ids({ day: '2024-03-31T00:00:00Z' })], [[1], [2]]);
       assert.deepEqual(await aggregate({ group_by: ['at:month'] }), { rows: [{ 'at:month': '2024-03', count: 3 }, { 'at:month': null, count: 1 }], time_zone: 'America/New_York' });
@@ -75,7 +75,7 @@ export function valueSuite(Deployment, kinds) {
     });
 
     it('are those of time_zone for times that are stored in UTC, however they are read or written', t => {
-      const sql = `CREATE TABLE t (id INTEGER PRIMARY KEY, at TIMESTAMP, born TIMESTAMP);
+      const sql = `CREATE TABLE ar_internal_metadata (key TEXT); CREATE TABLE t (id INTEGER PRIMARY KEY, at TIMESTAMP, born TIMESTAMP);
         INSERT INTO t VALUES (1, '2024-04-01 03:30:00', '2000-01-01 00:00:00'), (2, '2024-04-01 04:30:00', NULL);`;
       const entities = { t: { operations: ['read', 'create'], writes: { create: 'direct' }, rows: { read: { at: { $lte: '2024-03-31' } } } } };
       const deployment = Deployment.published(t, { time_zone: 'America/New_York', entities }, sql);

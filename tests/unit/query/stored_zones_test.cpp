@@ -7,12 +7,13 @@ namespace postern {
 namespace {
 
 constexpr const char* kInTokyo = "{time_zone: 'Asia/Tokyo', default_operations: ['read']}";
+constexpr const char* kMadeByDjango = "; CREATE TABLE django_migrations (id)";
 
 // In UTC the first is 23:30 on 31 March in Tokyo, and the second 00:30 on 1 April.
 SampleReads eventsWith(std::string_view column) {
   return SampleReads(fmt::format("CREATE TABLE t (id INTEGER PRIMARY KEY, at {}); INSERT INTO t "
-                                 "VALUES (1, '2024-03-31 14:30:00'), (2, '2024-03-31 15:30:00')",
-                                 column),
+                                 "VALUES (1, '2024-03-31 14:30:00'), (2, '2024-03-31 15:30:00'){}",
+                                 column, kMadeByDjango),
                      kInTokyo);
 }
 
@@ -25,7 +26,9 @@ std::string storedZones(const std::string& columns, std::string_view patch = "{}
 }
 
 std::string written(const std::string& held, const std::string& given, const char* patch = "{}") {
-  SampleReads reads("CREATE TABLE t (at DATETIME); INSERT INTO t VALUES (" + held + ")", kInTokyo);
+  SampleReads reads(
+      "CREATE TABLE t (at DATETIME); INSERT INTO t VALUES (" + held + ")" + kMadeByDjango,
+      kInTokyo);
   const PublicationPtr live = reads.publish(patch).live();
   const Entity& table = *live->surface().catalog.find("t");
   const Value value = must(DateForms(reads.app.database())
@@ -43,7 +46,11 @@ TEST(StoredZone, FindsTheRowsThatCurrentTimestampStampedInTheLastHour) {
   EXPECT_EQ(reads.ids("t", "{at: {$gte: '" + hour_ago + "'}}"), "1; 2; 3");
 }
 
-TEST(StoredZone, IsUtcWhereNothingShowsAnother) {
+TEST(StoredZone, IsThePeoplesWhereNothingShowsAnother) {
+  EXPECT_EQ(storedZones("(a DATETIME)"), "Asia/Tokyo");
+}
+
+TEST(StoredZone, IsUtcInTheSchemaOfAFrameworkThatStoresUtc) {
   EXPECT_EQ(eventsWith("DATETIME").ids("t", "{at: {$gte: '2024-04-01T00:00:00+09:00'}}"), "2");
 }
 
@@ -115,7 +122,7 @@ TEST(StoredZone, IsThePeoplesThroughoutWhereDefaultsReadLocalTime) {
 TEST(StoredZone, GoesByEachColumnsDefaultWhereTheyDiffer) {
   EXPECT_EQ(storedZones("(a DATETIME DEFAULT (datetime('now', 'localtime')), "
                         "b DATETIME DEFAULT CURRENT_TIMESTAMP, c DATETIME)"),
-            "Asia/Tokyo UTC UTC");
+            "Asia/Tokyo UTC Asia/Tokyo");
 }
 
 TEST(StoredZone, IsTheConfigsWhateverTheDefaultsShow) {
