@@ -1,4 +1,4 @@
-# UNTRIED: no container engine has built or run this file. See docs/install.md.
+# UNTRIED: no container engine has built or run this file. See docs/how-to/install.md.
 FROM debian:12-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends make
 WORKDIR /src

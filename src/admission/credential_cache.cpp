@@ -32,11 +32,11 @@ Async<Result<CallerPtr>> CredentialCache::callerFor(std::string_view bearer,
   // Without this bound, tokens that a refresh has replaced would pile up until they expired.
   constexpr std::chrono::minutes kKeptFor{2};
   if (CallerPtr known = atHand(bearer, snapshot, site)) co_return known;
-  const auto at_once = [&] { return authority_.verify(bearer, site, Patience::None); };
+  const auto at_once = [&] { return authority_.verify(bearer, site, NetworkWait::None); };
   Result<Caller> verified = co_await offload(workers_, "credentials", at_once);
   if (!verified && verified.error().code == kBusy) {
     // Waiting for an issuer's keys has its own lane, so an issuer that hangs delays nobody else.
-    const auto patiently = [&] { return authority_.verify(bearer, site, Patience::Wait); };
+    const auto patiently = [&] { return authority_.verify(bearer, site, NetworkWait::Wait); };
     verified = co_await offload(workers_, "issuer keys", patiently);
   }
   if (!verified) co_return fail(verified.error());

@@ -50,7 +50,7 @@ bool RowQuota::chargeAtOnce(const std::string& subject, int64_t rows, int64_t pe
                             const TimeZone& zone) {
   Reserve held;
   Reserve next = emptyReserve(per_day, zone);
-  const bool is_counted = store_.writeAtOnce([&](Transaction& writing) {
+  const bool is_counted = store_.tryWriteWithoutWaiting([&](Transaction& writing) {
     held = take(subject, next.day);
     return count(writing, subject, rows, zone, held, next);
   });

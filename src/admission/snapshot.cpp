@@ -108,7 +108,7 @@ Status Snapshot::checkOrigin(std::string_view origin_header) const {
 }
 
 bool SnapshotCache::isCurrent(const Snapshot& snapshot) {
-  const auto revision = store_.revisionAtHand();
+  const auto revision = store_.revisionIfCached();
   return revision && *revision && **revision == snapshot.revision();
 }
 
@@ -119,7 +119,7 @@ SnapshotPtr SnapshotCache::atHand() {
 
 Async<Result<SnapshotPtr>> SnapshotCache::current() {
   if (SnapshotPtr known = atHand()) co_return known;
-  if (const auto revision = store_.revisionAtHand(); revision && !*revision)
+  if (const auto revision = store_.revisionIfCached(); revision && !*revision)
     co_return fail(revision->error());
   const auto job = [&] { return load(); };
   co_return co_await offload(workers_, "snapshot", job);

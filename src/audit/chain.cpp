@@ -130,7 +130,7 @@ Result<std::vector<AuditEntry>> readAudit(Transaction& reading, AuditPlace& plac
 
 Result<int64_t> verifyAudit(Store& store) {
   return store.read([](Transaction& reading) -> Result<int64_t> {
-    ASSIGN_OR_RETURN(const Strings nodes_listed, loadUserList(reading));
+    ASSIGN_OR_RETURN(const Strings nodes_listed, loadNodeList(reading));
     ASSIGN_OR_RETURN(const Strings writers, nodesWithRecords(reading));
     for (const std::string& node : writers) {
       if (!contains(nodes_listed, node))

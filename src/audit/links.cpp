@@ -51,7 +51,7 @@ Link Chain::after(const Link& previous, std::string_view record) const {
 
 // The key, the node list and the first checkpoint are made together, so none may exist without the
 // others.
-Result<Strings> loadUserList(Transaction& reading) {
+Result<Strings> loadNodeList(Transaction& reading) {
   ASSIGN_OR_RETURN(const auto row,
                    reading.queryOne("SELECT (SELECT value FROM secrets WHERE name = 'audit'), "
                                     "(SELECT value FROM secrets WHERE name = 'audit-nodes'), "
@@ -74,8 +74,8 @@ Result<Chain> loadChain(Transaction& transaction, std::string_view node, bool lo
 Result<Chain> ownChain(Transaction& writing) {
   ASSIGN_OR_RETURN(auto known, findChain(writing, writing.node(), true));
   if (known) return std::move(*known);
-  RETURN_IF_ERROR(writing.takeTurn());
-  ASSIGN_OR_RETURN(Strings nodes, loadUserList(writing));
+  RETURN_IF_ERROR(writing.excludeOtherWriters());
+  ASSIGN_OR_RETURN(Strings nodes, loadNodeList(writing));
   if (contains(nodes, writing.node())) return loadChain(writing, writing.node(), true);
   ASSIGN_OR_RETURN(std::string key, storedSecret(writing, "audit", [] { return randomToken(); }));
   nodes.emplace_back(writing.node());

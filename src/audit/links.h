@@ -26,7 +26,7 @@ struct Chain {
 };
 
 /// Returns the nodes that have a chain, or fails as Tampered.
-Result<Strings> loadUserList(Transaction& reading);
+Result<Strings> loadNodeList(Transaction& reading);
 
 /// Returns the chain of a listed node, or fails as Tampered. With `lock`, nobody else can extend
 /// it.

@@ -53,7 +53,7 @@ void Trail::closeBatch() {
     Batch group = takeBatch();
     if (group.records.empty()) return;
     const auto append = [&](Transaction& writing) { return appendEncoded(writing, group.records); };
-    if (store_.writeAtOnce(append)) return answer(group, {});
+    if (store_.tryWriteWithoutWaiting(append)) return answer(group, {});
     putBack(std::move(group));
   }
   {

@@ -9,7 +9,7 @@
 
 namespace postern {
 
-/// Why something was refused. The names are stable and listed in docs/errors.md.
+/// Why something was refused. The names are stable and listed in docs/reference/errors.md.
 enum class Code {
   InvalidArgument,
   UnknownTool,

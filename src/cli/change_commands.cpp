@@ -16,7 +16,7 @@ Status decideAtTerminal(const Options& options, bool approves) {
                      RETURN_IF_ERROR(decideChange(writing, actor, person, options.name, approves));
                      return findChangeRequest(writing, options.name);
                    }));
-  RETURN_IF_ERROR(printChanges(request.changes, options));
+  RETURN_IF_ERROR(printDifferences(request.changes, options));
   const std::string command =
       request.restores == 0 ? "publish" : fmt::format("rollback {}", request.restores);
   printNotice(fmt::format("Change request {} is {}.{}", request.number, nameOf(request.status),
@@ -68,7 +68,7 @@ Status changeShowCommand(const Options& options) {
   printNotice(printable(fmt::format("Change request {} is {}. {} asks, against publish {}: {}",
                                     request.number, nameOf(request.status), request.author,
                                     request.base, request.reason)));
-  return printChanges(request.changes, options);
+  return printDifferences(request.changes, options);
 }
 
 Status changeApproveCommand(const Options& options) { return decideAtTerminal(options, true); }

@@ -20,6 +20,6 @@ inline std::string tenantOf(const Options& options) {
 }
 
 /// Prints one difference a line, as text or with --json as JSON.
-Status printChanges(const Differences& changes, const Options& options);
+Status printDifferences(const Differences& changes, const Options& options);
 
 }  // namespace postern

@@ -19,7 +19,7 @@ std::string differenceLine(const Difference& change) {
 // Prints the differences as the result, and all the rest as notices.
 Status printImpact(const Impact& impact, const Strings& warnings, const Options& options) {
   if (options.markdown) return printResult(impact.markdown(warnings));
-  RETURN_IF_ERROR(printChanges(impact.changes, options));
+  RETURN_IF_ERROR(printDifferences(impact.changes, options));
   for (const std::string& drift : impact.unseen_drift)
     printNotice("Schema drift: " + printable(drift));
   for (const std::string& warning : warnings) printNotice("Warning: " + printable(warning));
@@ -90,10 +90,10 @@ Status printReview(const Review& review, const Draft& draft, const Options& opti
 
 }  // namespace
 
-Status printChanges(const Differences& changes, const Options& options) {
+Status printDifferences(const Differences& changes, const Options& options) {
   for (const Difference& change : changes)
     RETURN_IF_ERROR(
-        printResult(options.json ? toJson(changeAsJson(change)) : differenceLine(change)));
+        printResult(options.json ? toJson(differenceAsJson(change)) : differenceLine(change)));
   return {};
 }
 
@@ -130,7 +130,7 @@ Status historyCommand(const Options& options) {
       return impactOfPublish(reading, options.publication);
     }));
     return options.markdown || options.publication == 1 ? printImpact(impact, {}, options)
-                                                        : printChanges(impact.changes, options);
+                                                        : printDifferences(impact.changes, options);
   }
   ASSIGN_OR_RETURN(const auto history, deployment.read(listPublications));
   const auto number_or_null = [](int64_t number) { return number == 0 ? Json() : Json(number); };

@@ -215,7 +215,7 @@ void findTiedFields(const std::vector<ConfigNode>& field_nodes, const Entity& en
     std::set<std::string> tied;
     for (const Json* rule : {&tenant, &policy.rowRule("read"), &policy.rowRule(operation)}) {
       const auto parsed = parseRule(*rule, entity, catalog, {}, noReadRules);
-      for (const auto& tie : parsed ? tiesOf(*parsed) : Ties()) tied.insert(tie.first);
+      for (const auto& tie : parsed ? tiedFieldsOf(*parsed) : TiedFields()) tied.insert(tie.first);
     }
     std::erase_if(tied, [&](const std::string& field) {
       return std::ranges::any_of(field_nodes, [&](const ConfigNode& fields) {

@@ -56,7 +56,7 @@ class PrometheusMetrics final : public Metrics {
   Status start() {
     RETURN_IF_ERROR(store_.read([&](Transaction& state) -> Status {
       node_ = state.node();
-      ASSIGN_OR_RETURN(const Strings nodes, loadUserList(state));
+      ASSIGN_OR_RETURN(const Strings nodes, loadNodeList(state));
       for (const std::string& node : nodes) place_[node] = kPastTheEnd;
       if (!contains(nodes, node_)) return {};
       ASSIGN_OR_RETURN(const Chain chain, loadChain(state, node_, false));

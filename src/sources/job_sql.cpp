@@ -31,7 +31,7 @@ Result<std::string> pieceSql(const SqlPiece& piece, const Catalog& catalog,
                      value);
 }
 
-Result<std::string> stepSql(const SqlStep& step, const Catalog& catalog, const std::string& as_of) {
+Result<std::string> stepSql(const JobStep& step, const Catalog& catalog, const std::string& as_of) {
   std::string sql;
   for (const SqlPiece& piece : step.sql) {
     ASSIGN_OR_RETURN(const std::string text, pieceSql(piece, catalog, as_of));
@@ -54,10 +54,10 @@ Failure failureInStep(const Job& job, const std::string& step, const Error& erro
 Result<std::vector<JobStatement>> jobStatements(const Config& config, const Job& job,
                                                 const Catalog& catalog, const std::string& as_of) {
   ASSIGN_OR_RETURN(const auto steps,
-                   readSqlSteps((config.folder / job.sql).lexically_normal(), catalog.dialect,
+                   readJobSteps((config.folder / job.sql).lexically_normal(), catalog.dialect,
                                 member(config.file.root, "constants")));
   std::vector<JobStatement> statements;
-  for (const SqlStep& step : steps) {
+  for (const JobStep& step : steps) {
     const std::string& name = step.name.empty() ? job.name : step.name;
     auto sql = stepSql(step, catalog, as_of);
     if (!sql) return failureInStep(job, name, sql.error());

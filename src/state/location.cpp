@@ -18,7 +18,7 @@ Result<Path> stateFileOf(const std::string& url, const Path& folder) {
   if (isPostgresUrl(url)) {
     return fail(Code::NotAllowed,
                 "The state is in PostgreSQL. Back it up with \"pg_dump --schema={}\", and restore "
-                "it as docs/backup.md says.",
+                "it as docs/how-to/backup.md says.",
                 kStateSchema);
   }
   ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));

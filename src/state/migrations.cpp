@@ -61,7 +61,7 @@ std::string postgresMigration(int64_t from) {
   return script;
 }
 
-std::string closingScript(std::string_view condition) {
+std::string revokeDefaultGrantsScript(std::string_view condition) {
   return fmt::format(R"(DECLARE given record; BEGIN
   FOR given IN SELECT DISTINCT c.oid::regclass AS name,
       CASE a.grantee WHEN 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END AS grantee

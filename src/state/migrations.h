@@ -20,7 +20,7 @@ std::string postgresMigration(int64_t from);
 
 /// Returns PL/pgSQL that revokes whatever default privileges granted on some tables. `condition`
 /// picks those tables from pg_class.
-std::string closingScript(std::string_view condition);
+std::string revokeDefaultGrantsScript(std::string_view condition);
 
 /// Refuses a format that is newer than this program. `place` names the state.
 Status checkStateFormat(int64_t format, std::string_view place);

@@ -69,7 +69,8 @@ Status migrateSchema(Transaction& writing) {
   return writing.enqueue(
       fmt::format("DO $migration$ BEGIN {} {} UPDATE format SET number = {}; {} END $migration$",
                   format == 0 ? first : "", postgresMigration(format), kStateFormat,
-                  closingScript(fmt::format("relnamespace = '{}'::regnamespace", kStateSchema))),
+                  revokeDefaultGrantsScript(
+                      fmt::format("relnamespace = '{}'::regnamespace", kStateSchema))),
       {});
 }
 
@@ -97,7 +98,7 @@ class PostgresStore final : public Store {
   }
 
   Result<int64_t> revision() override { return lease_.revision(); }
-  std::optional<Result<int64_t>> revisionAtHand() override { return lease_.cachedRevision(); }
+  std::optional<Result<int64_t>> revisionIfCached() override { return lease_.cachedRevision(); }
 
   bool isShared() const override { return true; }
   Status flush() override { return {}; }  // PostgreSQL flushes by itself, within a second.

@@ -52,7 +52,7 @@ PostgresTransaction::PostgresTransaction(PgConnection& connection, Access access
           kStateSchema, kStatementSeconds, access == Access::Read ? 0 : kStatementSeconds,
           access == Access::WriteBuffered ? ", set_config('synchronous_commit', 'off', true)" : ""),
       {});
-  if (access == Access::Write) (void)takeTurn();
+  if (access == Access::Write) (void)excludeOtherWriters();
 }
 
 PostgresTransaction::~PostgresTransaction() {
@@ -61,7 +61,7 @@ PostgresTransaction::~PostgresTransaction() {
     (void)connection_.run({&rollback, 1}, secondsFromNow(kStatementSeconds));
 }
 
-Status PostgresTransaction::takeTurn() {
+Status PostgresTransaction::excludeOtherWriters() {
   add("SELECT pg_advisory_xact_lock($1)", {kStateApplicationId});
   return {};
 }

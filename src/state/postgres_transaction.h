@@ -17,7 +17,7 @@ class PostgresTransaction final : public Transaction {
   Result<int64_t> execute(const std::string& sql, Parameters parameters) override;
   Status enqueue(const std::string& sql, Parameters parameters) override;
   std::string_view forUpdate() const override { return " FOR UPDATE"; }
-  Status takeTurn() override;
+  Status excludeOtherWriters() override;
   std::string_view node() const override { return node_; }
 
   Status commit();

@@ -107,7 +107,7 @@ class SqliteStore final : public Store {
     return asStateOutcome(std::move(outcome));
   }
 
-  bool writeAtOnce(const std::function<Status(Transaction&)>& work) override {
+  bool tryWriteWithoutWaiting(const std::function<Status(Transaction&)>& work) override {
     const std::unique_lock lock(writer_mutex_, std::try_to_lock);
     if (!lock) return false;
     bool is_revised = false;
@@ -118,7 +118,7 @@ class SqliteStore final : public Store {
   }
 
   Result<int64_t> revision() override { return lease_.revision(); }
-  std::optional<Result<int64_t>> revisionAtHand() override { return revision(); }
+  std::optional<Result<int64_t>> revisionIfCached() override { return revision(); }
   bool isShared() const override { return false; }
 
   bool hasOtherServers() override { return servers_.hasOthers(); }

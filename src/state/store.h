@@ -68,7 +68,7 @@ class Transaction {
   virtual std::string_view forUpdate() const { return ""; }
 
   /// Makes WriteBuffered work exclude other writers, as Write does. Call it before locking any row.
-  virtual Status takeTurn() { return {}; }
+  virtual Status excludeOtherWriters() { return {}; }
 
   /// Returns the name of this machine among those that share the store.
   virtual std::string_view node() const = 0;
@@ -94,14 +94,16 @@ class Store {
 
   /// Tries a WriteBuffered transaction without waiting for another writer or the network, so an
   /// event loop may call it. If it returns false, nothing was written: call `transact` instead.
-  virtual bool writeAtOnce(const std::function<Status(Transaction&)>& /*work*/) { return false; }
+  virtual bool tryWriteWithoutWaiting(const std::function<Status(Transaction&)>& /*work*/) {
+    return false;
+  }
 
   /// Returns a number that changes whenever a credential may have ended or a surface was published.
   /// Whatever was verified at one revision stays valid until the revision changes.
   virtual Result<int64_t> revision() = 0;
 
   /// Returns the revision if that needs no waiting.
-  virtual std::optional<Result<int64_t>> revisionAtHand() = 0;
+  virtual std::optional<Result<int64_t>> revisionIfCached() = 0;
 
   /// Returns whether other machines may be using the store too.
   virtual bool isShared() const = 0;

@@ -28,9 +28,9 @@ class NamedQueryWriter {
     bool is_whole = true;
     for (size_t i = 0; i < named_query_.parts.size(); ++i) {
       const NamedQuery::Part& part = named_query_.parts[i];
-      const std::vector<Need>& needs = part.result->needs;
+      const std::vector<DataRequirement>& needs = part.result->needs;
       if (std::any_of(needs.begin(), needs.end(),
-                      [&](const Need& need) { return isUnmet(need); })) {
+                      [&](const DataRequirement& need) { return isUnmet(need); })) {
         is_whole = false;
         continue;
       }
@@ -60,7 +60,7 @@ class NamedQueryWriter {
     answer_.json += toJson(value);
   }
 
-  bool isUnmet(const Need& need) const {
+  bool isUnmet(const DataRequirement& need) const {
     const auto found = missing_.find(need.entity);
     if (found == missing_.end()) return false;
     return std::any_of(found->second.begin(), found->second.end(), [&](const std::string& field) {

@@ -46,7 +46,7 @@ Json cardsOf(const Json& listing, const Catalog& view) {
 }  // namespace
 
 Result<Response> approvalsPage(const PageRequest& page) {
-  if (!page.session) return page.page(200, "sign_in", {{"title", "Sign in"}});
+  if (!page.session) return page.render(200, "sign_in", {{"title", "Sign in"}});
   const Caller& person = page.session->caller;
   const Status admitted = page.services.admission.countDeskRequest(person);
   if (!admitted && admitted.error().code == Code::RateLimited)
@@ -73,7 +73,7 @@ Result<Response> approvalsPage(const PageRequest& page) {
   values["several"] = values["waiting"] == true && values["cards"].size() > 1;
   if (listing["more"] == true)
     values["older"] = fmt::format("/approvals?{}page={}", is_history ? "history&" : "", number + 1);
-  return page.page(200, "approvals", values);
+  return page.render(200, "approvals", values);
 }
 
 }  // namespace postern

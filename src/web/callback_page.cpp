@@ -16,11 +16,11 @@ void setHandOverCookies(const PageRequest& page, std::string_view sealed, Respon
     const std::string_view part = sealed.substr(0, kHandOverCookieBytes);
     sealed.remove_prefix(part.size());
     if (part.empty() && page.request.cookie(page.cookieName() + suffix).empty()) continue;
-    response.add("Set-Cookie", page.cookieHeader(suffix, part, kHandOverLifetime));
+    response.add("Set-Cookie", page.cookieHeader(suffix, part, kRedirectSignInLifetime));
   }
 }
 
-Result<SignInOutcome> redeemCallback(const PageRequest& page, const HandOver& hand_over) {
+Result<SignInOutcome> redeemCallback(const PageRequest& page, const RedirectSignIn& hand_over) {
   AuthContext& auth = page.services.auth;
   if (page.site.provider().isSupabase()) {
     return SupabaseSignIn(auth, page.site).withCallback(hand_over, page.query);
@@ -31,7 +31,8 @@ Result<SignInOutcome> redeemCallback(const PageRequest& page, const HandOver& ha
 
 }  // namespace
 
-Response leaveForProvider(const PageRequest& page, const HandOver& hand_over, std::string address) {
+Response leaveForProvider(const PageRequest& page, const RedirectSignIn& hand_over,
+                          std::string address) {
   Response response = seeOther(std::move(address));
   setHandOverCookies(page, hand_over.seal(page.services.auth, page.site), response);
   return response;
@@ -42,7 +43,7 @@ Result<Response> callbackPage(const PageRequest& page) {
   for (const char* suffix : kHandOverCookies) {
     sealed += page.request.cookie(page.cookieName() + suffix);
   }
-  const auto hand_over = HandOver::unseal(page.services.auth, sealed, page.site);
+  const auto hand_over = RedirectSignIn::unseal(page.services.auth, sealed, page.site);
   if (!hand_over) {
     return fail(Code::BadRequest,
                 "This sign-in has expired, or was begun in another browser. Start again.");

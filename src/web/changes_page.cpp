@@ -11,7 +11,7 @@ constexpr size_t kMostRequestsShown = 20;
 Json requestCard(const ChangeRequest& request, const Session& session) {
   Json lines = Json::array();
   for (const Difference& change : request.changes) {
-    Json& line = lines.emplace_back(changeAsJson(change));
+    Json& line = lines.emplace_back(differenceAsJson(change));
     line["widens"] = !change.narrows;
   }
   std::stable_partition(lines.begin(), lines.end(),
@@ -48,7 +48,7 @@ Status decideOnPage(const PageRequest& page, const Caller& person) {
 }  // namespace
 
 Result<Response> changesPage(const PageRequest& page) {
-  if (!page.session) return page.page(200, "sign_in", {{"title", "Sign in"}});
+  if (!page.session) return page.render(200, "sign_in", {{"title", "Sign in"}});
   const Session& session = *page.session;
   if (page.isPost()) {
     RETURN_IF_ERROR(decideOnPage(page, session.caller));
@@ -66,7 +66,7 @@ Result<Response> changesPage(const PageRequest& page) {
     if (request.isPending() || cards.size() < kMostRequestsShown)
       cards.push_back(requestCard(request, session));
   }
-  return page.page(200, "changes", {{"title", "Change requests"}, {"cards", cards}});
+  return page.render(200, "changes", {{"title", "Change requests"}, {"cards", cards}});
 }
 
 }  // namespace postern

@@ -179,7 +179,7 @@ Result<Response> connectPage(const PageRequest& page) {
       logFault("reading connections' settings", added.error());
   }
   ASSIGN_OR_RETURN(values["recent_change"], recentChangeValues(page));
-  return page.page(200, "connect", values);
+  return page.render(200, "connect", values);
 }
 
 }  // namespace postern

@@ -20,7 +20,7 @@ const std::map<ConnectionMode, std::string>& modeLabels() {
   return labels;
 }
 
-Party connectionOf(const Caller& person, const std::string& client) {
+ConnectionKey connectionOf(const Caller& person, const std::string& client) {
   return {person.tenant.id, person.user.value().id, client};
 }
 
@@ -175,7 +175,7 @@ Status noteDisconnect(const PageRequest& page, const Caller& person, const std::
 
 Status noteConsent(const PageRequest& page, const Caller& person, const std::string& client,
                    std::optional<bool> writes) {
-  const Party connection = connectionOf(person, client);
+  const ConnectionKey connection = connectionOf(person, client);
   return ifDatabaseEnforces(page, person, [&](Transaction& tables) -> Status {
     ASSIGN_OR_RETURN(auto modes, modesOf(tables, connection));
     if (writes == false) RETURN_IF_ERROR(setMode(tables, connection, ConnectionMode::ReadOnly));

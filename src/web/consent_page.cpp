@@ -104,12 +104,12 @@ Result<Response> consentPage(const PageRequest& page) {
     return fail(request.error());
   }
   if (!page.session) {
-    return page.page(200, "sign_in", {{"title", "Sign in"}, {"client", request->client_name}});
+    return page.render(200, "sign_in", {{"title", "Sign in"}, {"client", request->client_name}});
   }
   RETURN_IF_ERROR(checkSwitchesAtConsent(*request, page));
   RETURN_IF_ERROR(checkHostsAtConsent(auth, page.session->caller,
                                       {request->client_id, request->redirect_uri}, page.site));
-  if (!page.isPost()) return page.page(200, "consent", consentValues(*request, page));
+  if (!page.isPost()) return page.render(200, "consent", consentValues(*request, page));
   ASSIGN_OR_RETURN(const Decision decision, decisionOf(*request, page));
   ASSIGN_OR_RETURN(std::string callback,
                    decideConsent(auth, handle, *page.session, decision, page.site));
@@ -128,14 +128,14 @@ Result<Response> supabaseConsentPage(const PageRequest& page) {
     return fail(Code::BadRequest,
                 "This link is not a request to connect. Start connecting from your assistant.");
   }
-  if (!page.session) return page.page(200, "sign_in", {{"title", "Sign in"}, {"asking", true}});
+  if (!page.session) return page.render(200, "sign_in", {{"title", "Sign in"}, {"asking", true}});
   ASSIGN_OR_RETURN(SupabaseAuthorization asked,
                    openSupabaseConsent(auth, id, *page.session, page.site));
   if (!asked.request) return seeOther(std::move(asked.redirect));
   RETURN_IF_ERROR(checkSwitchesAtConsent(*asked.request, page));
   // If the tools have changed since the page was shown, it is shown again.
   if (!page.isPost() || parseInteger(fieldValue(page.form, "epoch")) != page.site.epoch) {
-    return page.page(200, "consent", consentValues(*asked.request, page));
+    return page.render(200, "consent", consentValues(*asked.request, page));
   }
   ASSIGN_OR_RETURN(const Decision decision, decisionOf(*asked.request, page));
   if (decision != Decision::Deny)

@@ -34,7 +34,8 @@ Result<Response> invitationPage(PageRequest& page) {
     return findInvitation(reading, page.site.settings, link, auth.clock.now());
   }));
   if (person && !page.isPost())
-    return page.page(200, "invitation", {{"title", "Invitation"}, {"invited", person->user.name}});
+    return page.render(200, "invitation",
+                       {{"title", "Invitation"}, {"invited", person->user.name}});
   std::optional<IssuedSecret> key;
   if (person) {
     ASSIGN_OR_RETURN(key, acceptInvitation(auth.store, link, auth.clock.now()));

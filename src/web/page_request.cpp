@@ -88,7 +88,7 @@ Status PageRequest::recordRefusal(std::string event, const Caller* caller, Code 
   return blockOn(services.trail.writeRefusal(std::move(record), origin));
 }
 
-Response PageRequest::page(int status, std::string_view name, Json values) const {
+Response PageRequest::render(int status, std::string_view name, Json values) const {
   values.update(layout);
   values["site_name"] = site.settings.name;
   if (!values.contains("address")) values["address"] = address();
@@ -108,13 +108,13 @@ Response PageRequest::page(int status, std::string_view name, Json values) const
 }
 
 Response PageRequest::message(int status, std::string_view title, std::string_view text) const {
-  return page(status, "message", {{"title", title}, {"text", text}});
+  return render(status, "message", {{"title", title}, {"text", text}});
 }
 
 Response PageRequest::signInAgain(int status, std::string_view problem, Json values) const {
   values["title"] = "Sign in";
   values["problem"] = problem;
-  return page(status, "sign_in", std::move(values));
+  return render(status, "sign_in", std::move(values));
 }
 
 Json PageRequest::toolValues(bool writes) const {

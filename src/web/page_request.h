@@ -53,7 +53,7 @@ struct PageRequest {
   Status recordRefusal(std::string event, const Caller* caller, Code code) const;
 
   /// Renders the template `name` with `values`, and with what the layout needs.
-  Response page(int status, std::string_view name, Json values) const;
+  Response render(int status, std::string_view name, Json values) const;
   /// Renders a page that holds only a message.
   Response message(int status, std::string_view title, std::string_view text) const;
   /// Renders the sign-in page, saying what went wrong.

@@ -39,7 +39,7 @@ Result<Response> signInAtSupabase(const PageRequest& page) {
   const std::string here = page.address();
 
   if (contains(provider.socialProviders(), typed("provider"))) {
-    const HandOver hand_over = HandOver::begin(here);
+    const RedirectSignIn hand_over = RedirectSignIn::begin(here);
     return leaveForProvider(page, hand_over, supabase.socialAddress(typed("provider"), hand_over));
   }
   if (step == "password" && contains(provider.sign_in, "password")) {
@@ -74,7 +74,7 @@ Result<Response> signIn(const PageRequest& page) {
     return signInByKey(page);
   }
   if (provider.isSupabase()) return signInAtSupabase(page);
-  const HandOver hand_over = HandOver::begin(page.address());
+  const RedirectSignIn hand_over = RedirectSignIn::begin(page.address());
   ASSIGN_OR_RETURN(std::string address,
                    oidcSignInAddress(page.services.auth, hand_over, page.site));
   return leaveForProvider(page, hand_over, std::move(address));

@@ -12,7 +12,8 @@ Result<Response> signIn(const PageRequest& page);
 Result<Response> signOut(const PageRequest& page);
 
 /// Sends the browser to the provider at `address`, with cookies that remember `hand_over`.
-Response leaveForProvider(const PageRequest& page, const HandOver& hand_over, std::string address);
+Response leaveForProvider(const PageRequest& page, const RedirectSignIn& hand_over,
+                          std::string address);
 
 /// The page to which the provider sends the browser back.
 Result<Response> callbackPage(const PageRequest& page);

@@ -165,13 +165,13 @@ Json menuValues(const std::vector<Tool>& tools, const Tool* chosen) {
 }  // namespace
 
 Result<Response> tryPage(const PageRequest& page) {
-  if (!page.session) return page.page(200, "sign_in", {{"title", "Sign in"}});
+  if (!page.session) return page.render(200, "sign_in", {{"title", "Sign in"}});
   const auto toolbox = page.services.tools.toolsFor(page.publication, page.session->caller, true);
   const std::vector<Tool>& tools = toolbox->tools();
   if (tools.empty()) return page.message(200, "No tools", "Nothing is published for your role.");
   std::string name = fieldValue(page.isPost() ? page.form : page.query, "tool");
   if (name.empty() && std::any_of(tools.begin(), tools.end(), isScene))
-    return page.page(200, "try", menuValues(tools, nullptr));
+    return page.render(200, "try", menuValues(tools, nullptr));
   const Tool* tool = toolbox->find(name);
   // The default is the second tool, which reads records. The first is describe.
   if (tool == nullptr) tool = &tools[std::min<size_t>(1, tools.size() - 1)];
@@ -183,7 +183,7 @@ Result<Response> tryPage(const PageRequest& page) {
                  {"description", tool->description},
                  {"help", argumentHelp(*tool)},
                  {"arguments", toJson(tool->example, 2)}});
-  if (!page.isPost()) return page.page(200, "try", values);
+  if (!page.isPost()) return page.render(200, "try", values);
 
   if (hasField(page.form, "arguments") || !isScene(*tool))
     values["arguments"] = repairUtf8(fieldValue(page.form, "arguments"));
@@ -192,7 +192,7 @@ Result<Response> tryPage(const PageRequest& page) {
   const bool is_drawn = answer && answer->contains("view");
   values["is_drawn"] = is_drawn;
   const bool is_limited = !answer && answer.error().code == Code::RateLimited;
-  Response response = page.page(is_limited ? 429 : 200, "try", values);
+  Response response = page.render(is_limited ? 429 : 200, "try", values);
   if (is_limited) response.add("Retry-After", "60");
   if (is_drawn) allowView(response);
   return response;

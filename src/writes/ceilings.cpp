@@ -4,8 +4,8 @@ namespace postern {
 namespace {
 
 // Returns the day's new total. Its row stays locked until the transaction ends.
-Result<int64_t> addUsage(Transaction& tables, const Party& connection, std::string_view kind,
-                         int64_t amount, const LocalDay& day) {
+Result<int64_t> addUsage(Transaction& tables, const ConnectionKey& connection,
+                         std::string_view kind, int64_t amount, const LocalDay& day) {
   ASSIGN_OR_RETURN(
       const auto row,
       tables.queryOne(
@@ -15,7 +15,7 @@ Result<int64_t> addUsage(Transaction& tables, const Party& connection, std::stri
   return row.value().integer(0);
 }
 
-Status charge(Transaction& tables, const Party& connection, std::string_view kind,
+Status charge(Transaction& tables, const ConnectionKey& connection, std::string_view kind,
               std::string_view what, int64_t amount, int64_t ceiling, const LocalDay& day) {
   ASSIGN_OR_RETURN(const int64_t used, addUsage(tables, connection, kind, amount, day));
   if (ceiling == 0 || used <= ceiling) return {};
@@ -26,18 +26,18 @@ Status charge(Transaction& tables, const Party& connection, std::string_view kin
 
 }  // namespace
 
-Status lockPerson(Transaction& tables, const Party& connection, const LocalDay& day) {
+Status lockPerson(Transaction& tables, const ConnectionKey& connection, const LocalDay& day) {
   RETURN_IF_ERROR(addUsage(tables, connection, kProposalsKind, 0, day));
   return {};
 }
 
-Status pruneUsage(Transaction& tables, const Party& connection, const LocalDay& day) {
+Status pruneUsage(Transaction& tables, const ConnectionKey& connection, const LocalDay& day) {
   return tables.enqueue(
       "DELETE FROM ai_quota_usage WHERE tenant = $1 AND user_id = $2 AND day < $3",
       {connection.tenant, connection.user, day.number - 1});
 }
 
-Status chargeCreates(Transaction& tables, const Party& connection, const WritePlan& plan,
+Status chargeCreates(Transaction& tables, const ConnectionKey& connection, const WritePlan& plan,
                      const LocalDay& day) {
   if (plan.operation() != WriteOperation::Create) return {};
   const std::string& entity = plan.permit().table().name;
@@ -45,7 +45,7 @@ Status chargeCreates(Transaction& tables, const Party& connection, const WritePl
                 std::ssize(plan.steps()), plan.permit().exposure().daily_ceiling, day);
 }
 
-Status refundCreates(Transaction& tables, const Party& connection, const WritePlan& plan,
+Status refundCreates(Transaction& tables, const ConnectionKey& connection, const WritePlan& plan,
                      const LocalDay& day) {
   if (plan.operation() != WriteOperation::Create) return {};
   RETURN_IF_ERROR(addUsage(tables, connection, createKind(plan.permit().table().name),
@@ -53,7 +53,7 @@ Status refundCreates(Transaction& tables, const Party& connection, const WritePl
   return {};
 }
 
-Status chargeProposal(Transaction& tables, const Party& connection, const Limits& limits,
+Status chargeProposal(Transaction& tables, const ConnectionKey& connection, const Limits& limits,
                       const LocalDay& day) {
   RETURN_IF_ERROR(
       charge(tables, connection, kProposalsKind, "proposals", 1, limits.proposals_per_day, day));
@@ -64,7 +64,8 @@ Status chargeProposal(Transaction& tables, const Party& connection, const Limits
               counted(limits.proposals_waiting, "proposal"));
 }
 
-Result<std::map<std::string, int64_t>> usageToday(Transaction& tables, const Party& connection,
+Result<std::map<std::string, int64_t>> usageToday(Transaction& tables,
+                                                  const ConnectionKey& connection,
                                                   const LocalDay& day) {
   ASSIGN_OR_RETURN(
       const auto rows,
@@ -76,7 +77,7 @@ Result<std::map<std::string, int64_t>> usageToday(Transaction& tables, const Par
   return usage;
 }
 
-Result<int64_t> proposalsWaiting(Transaction& tables, const Party& connection, Time now) {
+Result<int64_t> proposalsWaiting(Transaction& tables, const ConnectionKey& connection, Time now) {
   ASSIGN_OR_RETURN(
       const auto row,
       tables.queryOne("SELECT count(*) FROM ai_proposals WHERE tenant = $1 AND user_id "

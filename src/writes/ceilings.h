@@ -22,25 +22,26 @@ struct LocalDay {
 
 /// Makes the person's other changes wait until this transaction ends. That includes proposals which
 /// a token inserts straight into the database.
-Status lockPerson(Transaction& tables, const Party& connection, const LocalDay& day);
+Status lockPerson(Transaction& tables, const ConnectionKey& connection, const LocalDay& day);
 
 /// Each of these counts against a daily limit. Past it, they refuse with OverLimit and say when it
 /// resets.
-Status chargeCreates(Transaction& tables, const Party& connection, const WritePlan& plan,
+Status chargeCreates(Transaction& tables, const ConnectionKey& connection, const WritePlan& plan,
                      const LocalDay& day);
-Status chargeProposal(Transaction& tables, const Party& connection, const Limits& limits,
+Status chargeProposal(Transaction& tables, const ConnectionKey& connection, const Limits& limits,
                       const LocalDay& day);
 
 /// Takes back what chargeCreates counted on that day.
-Status refundCreates(Transaction& tables, const Party& connection, const WritePlan& plan,
+Status refundCreates(Transaction& tables, const ConnectionKey& connection, const WritePlan& plan,
                      const LocalDay& day);
 
 /// Deletes the person's counts for the days before yesterday.
-Status pruneUsage(Transaction& tables, const Party& connection, const LocalDay& day);
+Status pruneUsage(Transaction& tables, const ConnectionKey& connection, const LocalDay& day);
 
 /// Returns the day's counts by kind, which is kProposalsKind or the createKind of an entity.
-Result<std::map<std::string, int64_t>> usageToday(Transaction& tables, const Party& connection,
+Result<std::map<std::string, int64_t>> usageToday(Transaction& tables,
+                                                  const ConnectionKey& connection,
                                                   const LocalDay& day);
-Result<int64_t> proposalsWaiting(Transaction& tables, const Party& connection, Time now);
+Result<int64_t> proposalsWaiting(Transaction& tables, const ConnectionKey& connection, Time now);
 
 }  // namespace postern

@@ -76,7 +76,7 @@ Status CheckedWrite::checkWrite(const WriteRequest& request) {
   return {};
 }
 
-Status CheckedWrite::charge(Transaction& tables, const Party& connection, Time now) const {
+Status CheckedWrite::charge(Transaction& tables, const ConnectionKey& connection, Time now) const {
   return plan_ ? chargeCreates(tables, connection, *plan_, dayAt(now)) : Status();
 }
 

@@ -28,7 +28,7 @@ class CheckedWrite {
   bool isHandled() const { return !call_.handler.empty(); }
 
   /// Counts its new records against the day's ceiling.
-  Status charge(Transaction& tables, const Party& connection, Time now) const;
+  Status charge(Transaction& tables, const ConnectionKey& connection, Time now) const;
 
   /// Refuses with NotFound if a database policy hides one of the named rows from the assistant. The
   /// dry run cannot tell, because it runs as the person.

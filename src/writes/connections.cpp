@@ -10,7 +10,7 @@ constexpr size_t kLongestLoggedName = 200;
 constexpr auto kModeNames =
     std::to_array<std::string_view>({"full", "propose_only", "read_only", "paused"});
 
-Status changeSetting(Transaction& tables, const Party& connection, std::string_view column,
+Status changeSetting(Transaction& tables, const ConnectionKey& connection, std::string_view column,
                      Parameter value) {
   return tables.enqueue(
       fmt::format(
@@ -30,7 +30,8 @@ std::optional<ConnectionMode> modeNamed(std::string_view name) {
   return ConnectionMode(found - kModeNames.begin());
 }
 
-Result<std::map<std::string, ConnectionMode>> modesOf(Transaction& tables, const Party& person) {
+Result<std::map<std::string, ConnectionMode>> modesOf(Transaction& tables,
+                                                      const ConnectionKey& person) {
   ASSIGN_OR_RETURN(
       const auto rows,
       tables.query(
@@ -42,16 +43,16 @@ Result<std::map<std::string, ConnectionMode>> modesOf(Transaction& tables, const
   return modes;
 }
 
-Status setMode(Transaction& tables, const Party& connection, ConnectionMode mode) {
+Status setMode(Transaction& tables, const ConnectionKey& connection, ConnectionMode mode) {
   return changeSetting(tables, connection, "mode", modeName(mode));
 }
 
-Status markDisconnected(Transaction& tables, const Party& connection, Time now) {
+Status markDisconnected(Transaction& tables, const ConnectionKey& connection, Time now) {
   RETURN_IF_ERROR(changeSetting(tables, connection, "disconnected", 1));
   return changeSetting(tables, connection, "disconnected_at", now);
 }
 
-Status markConnected(Transaction& tables, const Party& connection) {
+Status markConnected(Transaction& tables, const ConnectionKey& connection) {
   return changeSetting(tables, connection, "disconnected", 0);
 }
 
@@ -67,7 +68,7 @@ Activity activityOn(const WriteRecord& record, std::string action, Time now) {
           record.id};
 }
 
-Status logActivity(Transaction& tables, const Party& connection, const Activity& activity) {
+Status logActivity(Transaction& tables, const ConnectionKey& connection, const Activity& activity) {
   return tables.enqueue(
       "INSERT INTO ai_activity_log VALUES ($1, $2, $3, $4, $5, $6, $7, $8, nullif($9, ''), "
       "nullif($10, ''))",
@@ -75,7 +76,7 @@ Status logActivity(Transaction& tables, const Party& connection, const Activity&
        activity.action, activity.entity, activity.records, activity.change, activity.code});
 }
 
-Result<std::vector<Activity>> recentActivity(Transaction& tables, const Party& person) {
+Result<std::vector<Activity>> recentActivity(Transaction& tables, const ConnectionKey& person) {
   ASSIGN_OR_RETURN(
       const auto rows,
       tables.query("SELECT created_at, client_id, action, entity, records, change_id, code FROM "

@@ -13,12 +13,13 @@ std::string_view modeName(ConnectionMode mode);
 std::optional<ConnectionMode> modeNamed(std::string_view name);
 
 /// Returns the modes of a person's clients, by client. One that is not listed has the mode Full.
-Result<std::map<std::string, ConnectionMode>> modesOf(Transaction& tables, const Party& person);
-Status setMode(Transaction& tables, const Party& connection, ConnectionMode mode);
+Result<std::map<std::string, ConnectionMode>> modesOf(Transaction& tables,
+                                                      const ConnectionKey& person);
+Status setMode(Transaction& tables, const ConnectionKey& connection, ConnectionMode mode);
 
 /// These tell the database's own policies, which also see tokens that never pass through Postern.
-Status markDisconnected(Transaction& tables, const Party& connection, Time now);
-Status markConnected(Transaction& tables, const Party& connection);
+Status markDisconnected(Transaction& tables, const ConnectionKey& connection, Time now);
+Status markConnected(Transaction& tables, const ConnectionKey& connection);
 
 /// One line of the log that a person sees at /connect.
 struct Activity {
@@ -32,9 +33,9 @@ struct Activity {
 };
 
 Activity activityOn(const WriteRecord& record, std::string action, Time now);
-Status logActivity(Transaction& tables, const Party& connection, const Activity& activity);
+Status logActivity(Transaction& tables, const ConnectionKey& connection, const Activity& activity);
 
 /// Returns the latest activity of all the person's clients, newest first.
-Result<std::vector<Activity>> recentActivity(Transaction& tables, const Party& person);
+Result<std::vector<Activity>> recentActivity(Transaction& tables, const ConnectionKey& person);
 
 }  // namespace postern

@@ -18,7 +18,7 @@ Status WriteContext::withProposalTables(const Publication& publication, const Ca
     RETURN_IF_ERROR(work(editor));
     // Purging comes last, so that its locks are held briefly.
     if (caller.user)
-      RETURN_IF_ERROR(pruneUsage(editor.proposalTables(), Party::of(caller),
+      RETURN_IF_ERROR(pruneUsage(editor.proposalTables(), ConnectionKey::of(caller),
                                  {publication.settings().time_zone, trusted}));
     return tidyProposalTables(editor.proposalTables(), trusted);
   });

@@ -3,7 +3,7 @@
 #include "http/url.h"
 #include "writes/context.h"
 
-// Requests to the application's own endpoints. See docs/functions.md.
+// Requests to the application's own endpoints. See docs/reference/functions.md.
 namespace postern {
 
 struct HandlerCall {

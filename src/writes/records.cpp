@@ -98,7 +98,7 @@ Result<std::vector<WriteRecord>> listRecords(Transaction& tables, const RecordQu
 }
 
 Status addRecord(Transaction& tables, const WriteRecord& record) {
-  const Party& connection = record.connection;
+  const ConnectionKey& connection = record.connection;
   return tables.enqueue(
       "INSERT INTO " + tableOf(record) + " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, NULL)",
       {record.id, connection.tenant, connection.user, connection.client, record.request,
@@ -108,7 +108,7 @@ Status addRecord(Transaction& tables, const WriteRecord& record) {
 
 Status saveDetails(Transaction& tables, const WriteRecord& record,
                    const std::string& idempotency_key, const std::vector<Effect>& effects) {
-  const Party& connection = record.connection;
+  const ConnectionKey& connection = record.connection;
   const WriteDetails& details = record.details.value();
   const std::string encoded = effects.empty() ? "" : encodeEffects(effects);
   if (std::ssize(encoded) + std::ssize(details.diff) > kMostKeptBytes) {

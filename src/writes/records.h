@@ -9,12 +9,12 @@ namespace postern {
 constexpr std::chrono::days kHistoryLength{90};
 
 /// Names a connection: one person, through one client. Without `client` it names the person.
-struct Party {
+struct ConnectionKey {
   std::string tenant;
   std::string user;
   std::string client;
 
-  static Party of(const Caller& caller) {
+  static ConnectionKey of(const Caller& caller) {
     return {caller.tenant.id, caller.user.value().id, caller.assistant()};
   }
 };
@@ -51,7 +51,7 @@ std::string_view recordStatusName(RecordStatus status);
 /// A proposal or a direct write.
 struct WriteRecord {
   std::string id;  ///< Starts "p_" for a proposal and "w_" for a direct write.
-  Party connection;
+  ConnectionKey connection;
   std::string request;
   std::string reason;
   RecordStatus status = RecordStatus::Pending;
@@ -74,7 +74,7 @@ struct WriteRecord {
 struct RecordQuery {
   enum class Stage { Any, Waiting, Past };
 
-  Party connection;
+  ConnectionKey connection;
   std::string id;
   std::string idempotency_key;
   Stage stage = Stage::Any;

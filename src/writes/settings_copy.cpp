@@ -32,7 +32,7 @@ ConnectionSetting stricterOf(const ConnectionSetting& one, const ConnectionSetti
 // Returns the right settings of the connections on which the source and the state disagree. If
 // `whose` names no user, it looks at the whole tenant.
 Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& tables,
-                                             const Party& whose) {
+                                             const ConnectionKey& whose) {
   const auto select = [&](Transaction& from, const std::string& sql) {
     if (whose.user.empty()) return from.query(sql, {whose.tenant});
     return from.query(sql + " AND user_id = $2", {whose.tenant, whose.user});
@@ -77,7 +77,7 @@ Result<ConnectionSettings> settingsOutOfStep(Store& store, Transaction& tables,
 
 // The state commits first. If the source then fails to, it lacks the stamp, so the stricter setting
 // holds.
-Status storeSetting(Store& store, Transaction& tables, const Party& connection,
+Status storeSetting(Store& store, Transaction& tables, const ConnectionKey& connection,
                     const ConnectionSetting& setting, Time now) {
   const std::string stamp = hex(randomBytes(8));
   const std::string line =
@@ -117,7 +117,7 @@ Status reconcileTenant(WriteContext& context, const Publication& publication,
 
 }  // namespace
 
-Status reconcileSettings(Store& store, Transaction& tables, const Party& person,
+Status reconcileSettings(Store& store, Transaction& tables, const ConnectionKey& person,
                          const LocalDay& day) {
   ASSIGN_OR_RETURN(auto due, settingsOutOfStep(store, tables, person));
   if (due.empty()) return {};

@@ -13,7 +13,7 @@ namespace postern {
 
 /// Makes the person's settings in the source and in the state agree. Call it before reading or
 /// changing them, and again after a change. Commit even if the call is then refused.
-Status reconcileSettings(Store& store, Transaction& tables, const Party& person,
+Status reconcileSettings(Store& store, Transaction& tables, const ConnectionKey& person,
                          const LocalDay& day);
 
 /// Starts a thread that reconciles everyone's settings. If tokens can reach the database without

@@ -17,7 +17,7 @@ Status withConnectionMode(WriteContext& context, const Admitted& admitted,
                           const std::function<Status(Editor&, ConnectionMode mode)>& work) {
   const Publication& publication = *admitted.publication();
   const Caller& caller = admitted.caller();
-  const Party connection = Party::of(caller);
+  const ConnectionKey connection = ConnectionKey::of(caller);
   const LocalDay day(publication.settings().time_zone, context.clock.now());
   ConnectionMode mode = ConnectionMode::Full;
   RETURN_IF_ERROR(context.withProposalTables(publication, caller, [&](Editor& editor) -> Status {
@@ -30,8 +30,8 @@ Status withConnectionMode(WriteContext& context, const Admitted& admitted,
   return mode == ConnectionMode::Paused ? connectionPaused() : Status();
 }
 
-Result<WriteRecord> ownProposal(Transaction& tables, const Party& connection, const std::string& id,
-                                Time now) {
+Result<WriteRecord> ownProposal(Transaction& tables, const ConnectionKey& connection,
+                                const std::string& id, Time now) {
   ASSIGN_OR_RETURN(
       auto found,
       listRecords(tables, {.connection = connection, .id = id, .proposals_only = true}, now));
@@ -45,7 +45,7 @@ class WriteAttempt {
  public:
   WriteAttempt(const Publication& publication, CheckedWrite& checked, const WriteCall& call,
                Time now)
-      : record{.connection = Party::of(checked.caller()),
+      : record{.connection = ConnectionKey::of(checked.caller()),
                .request = toJson(call.request.encode()),
                .reason = call.reason,
                .created_at = now},
@@ -259,7 +259,7 @@ Result<ConnectionMode> connectionMode(WriteContext& context, const Admitted& adm
 Result<Json> ownProposals(WriteContext& context, const Admitted& admitted, const std::string& id) {
   const Publication& publication = *admitted.publication();
   const Caller& caller = admitted.caller();
-  const Party connection = Party::of(caller);
+  const ConnectionKey connection = ConnectionKey::of(caller);
   const Time now = context.clock.now();
   std::vector<WriteRecord> records;
   Json result;
@@ -295,7 +295,7 @@ Result<Json> ownProposals(WriteContext& context, const Admitted& admitted, const
 
 Result<Json> withdrawProposal(WriteContext& context, const Admitted& admitted,
                               const std::string& id) {
-  const Party connection = Party::of(admitted.caller());
+  const ConnectionKey connection = ConnectionKey::of(admitted.caller());
   const Time now = context.clock.now();
   const auto work = [&](Editor& editor, ConnectionMode /*mode*/) -> Status {
     ASSIGN_OR_RETURN(WriteRecord record, ownProposal(editor.proposalTables(), connection, id, now));

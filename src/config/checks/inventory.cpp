@@ -9,8 +9,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Inventory, entities, undecided_a
                                                 excluded_agents)
 // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
 
-std::vector<Drift> schemaDrift(const Inventory& before, const Inventory& after) {
-  std::vector<Drift> drift;
+std::vector<SchemaChange> schemaDrift(const Inventory& before, const Inventory& after) {
+  std::vector<SchemaChange> drift;
   for (const bool is_new : {true, false}) {
     const auto& others = is_new ? before.entities : after.entities;
     for (const auto& [name, item] : is_new ? after.entities : before.entities) {

@@ -24,13 +24,13 @@ struct Inventory {
 };
 
 /// A table or a column that was added or removed between two publishes.
-struct Drift {
+struct SchemaChange {
   std::string entity;
   std::string field;  ///< Empty for a whole entity.
   bool is_new = false;
 };
 
-std::vector<Drift> schemaDrift(const Inventory& before, const Inventory& after);
+std::vector<SchemaChange> schemaDrift(const Inventory& before, const Inventory& after);
 
 /// Returns the fields that an entity's "fields" shows, masks or hides by name.
 Strings fieldsNamedIn(const Json& entity_config);

@@ -12,9 +12,9 @@ std::string spellField(const Field& field) {
                      field.scale < 0 ? "" : fmt::format("({})", field.scale));
 }
 
-std::string spellNeeds(const std::vector<Need>& needs) {
+std::string spellNeeds(const std::vector<DataRequirement>& needs) {
   Strings words;
-  for (const Need& need : needs)
+  for (const DataRequirement& need : needs)
     words.push_back(fmt::format("{}({})", need.entity, join(need.fields, ", ")));
   return join(words, ", ");
 }

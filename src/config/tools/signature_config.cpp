@@ -78,9 +78,10 @@ ToolParameter readParameter(const ConfigNode& node, const ConfigNode& definition
   return parameter;
 }
 
-void readNeeds(const ConfigNode& node, const Surface& surface, std::vector<Need>& needs) {
+void readNeeds(const ConfigNode& node, const Surface& surface,
+               std::vector<DataRequirement>& needs) {
   for (const ConfigNode& item : node.members()) {
-    Need need{item.key()};
+    DataRequirement need{item.key()};
     item.read(need.fields);
     checkReadable(item, need, surface);
     needs.push_back(std::move(need));
@@ -119,7 +120,7 @@ bool isPlainName(std::string_view name) {
                              [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
-bool checkReadable(const ConfigNode& node, const Need& need, const Surface& surface) {
+bool checkReadable(const ConfigNode& node, const DataRequirement& need, const Surface& surface) {
   const auto exposure = surface.exposures.find(need.entity);
   if (exposure == surface.exposures.end()) {
     node.complain(fmt::format(R"({} is no entity with "operations": ["read"]. {})",

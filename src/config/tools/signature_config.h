@@ -12,7 +12,7 @@ void readSignature(const ConfigNode& node, const ConfigNode& definitions, const 
                    NamedTool& tool);
 
 /// Whether the entity is exposed and has the fields. If not, it records a mistake at `node`.
-bool checkReadable(const ConfigNode& node, const Need& need, const Surface& surface);
+bool checkReadable(const ConfigNode& node, const DataRequirement& need, const Surface& surface);
 
 /// Whether the name has only ASCII letters, digits and "_", and no digit first.
 bool isPlainName(std::string_view name);

@@ -208,13 +208,13 @@ Result<SqlSections> readSqlTemplate(const Path& file, const Dialect& dialect,
   return parseSqlTemplate(text, file, dialect, constants);
 }
 
-Result<std::vector<SqlStep>> readSqlSteps(const Path& file, const Dialect& dialect,
+Result<std::vector<JobStep>> readJobSteps(const Path& file, const Dialect& dialect,
                                           const Json& constants) {
   ASSIGN_OR_RETURN(const std::string text, readFile(file, kLargestSql));
   TemplateReader reader(dialect, constants, "step");
   RETURN_IF_ERROR(reader.read(text + "\n", file, 0));
   ASSIGN_OR_RETURN(SqlSections sections, reader.finish(file));
-  std::vector<SqlStep> steps;
+  std::vector<JobStep> steps;
   for (const std::string& name : reader.order().empty() ? Strings{""} : reader.order())
     steps.push_back({name, std::move(sections.at(name))});
   return steps;

@@ -22,13 +22,13 @@ Result<SqlSections> parseSqlTemplate(std::string_view text, const Path& file,
                                      const Dialect& dialect, const Json& constants);
 
 /// One statement of a job.
-struct SqlStep {
+struct JobStep {
   std::string name;  ///< Empty if the file marks none.
   std::vector<SqlPiece> sql;
 };
 
 /// Reads a job's SQL as a tool's is read. Each statement follows a line "-- step: NAME".
-Result<std::vector<SqlStep>> readSqlSteps(const Path& file, const Dialect& dialect,
+Result<std::vector<JobStep>> readJobSteps(const Path& file, const Dialect& dialect,
                                           const Json& constants);
 
 /// Returns the SQL as the owner would write it, on one line.

@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "base/redaction.h"  // TRANSITIONAL
 #include "base/result.h"
 
 namespace postern {

@@ -43,7 +43,7 @@ Status authenticatePages(const IdentityProvider& provider, const Json& metadata,
   return {};
 }
 
-Result<Json> redeemProviderCode(const Json& metadata, const HandOver& redirect,
+Result<Json> redeemProviderCode(const Json& metadata, const RedirectSignIn& redirect,
                                 const std::string& code, const Site& site) {
   Fields form{{"grant_type", "authorization_code"},
               {"code", code},
@@ -84,7 +84,7 @@ Result<Json> withEmailClaims(Json claims, const Json& metadata, const std::strin
 
 }  // namespace
 
-Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& redirect,
+Result<std::string> oidcSignInAddress(AuthContext& context, const RedirectSignIn& redirect,
                                       const Site& site) {
   const IdentityProvider& provider = site.provider();
   ASSIGN_OR_RETURN(const Json metadata, context.provider.metadata(provider));
@@ -104,7 +104,7 @@ Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& redi
   return withParameters(endpoint, query);
 }
 
-Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& redirect,
+Result<std::string> finishOidcSignIn(AuthContext& context, const RedirectSignIn& redirect,
                                      const Fields& query, const Site& site) {
   const IdentityProvider& provider = site.provider();
   if (!constantTimeEquals(fieldValue(query, "state"), redirect.state)) {
@@ -128,7 +128,7 @@ Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& redir
   const std::string access_token = textMember(tokens, "access_token");
   if (provider.issuesTokens()) {
     ASSIGN_OR_RETURN(const OutsideToken token,
-                     readAssistantToken(context, access_token, site, Patience::Wait));
+                     readAssistantToken(context, access_token, site, NetworkWait::Wait));
     return startOutsideSession(context, access_token, token, site);
   }
   ASSIGN_OR_RETURN(claims, withEmailClaims(std::move(claims), metadata, access_token, provider));

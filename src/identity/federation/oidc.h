@@ -6,12 +6,12 @@
 namespace postern {
 
 /// Returns the provider's address to which the browser is sent.
-Result<std::string> oidcSignInAddress(AuthContext& context, const HandOver& redirect,
+Result<std::string> oidcSignInAddress(AuthContext& context, const RedirectSignIn& redirect,
                                       const Site& site);
 
 /// Takes the callback's query, and returns the cookie of a new session. It fails as AuthInvalid,
 /// with a message for the person, or as Unavailable.
-Result<std::string> finishOidcSignIn(AuthContext& context, const HandOver& redirect,
+Result<std::string> finishOidcSignIn(AuthContext& context, const RedirectSignIn& redirect,
                                      const Fields& query, const Site& site);
 
 }  // namespace postern

@@ -194,8 +194,9 @@ Failure outsideConnectionEnded(const Site& site) {
 }  // namespace
 
 Result<Caller> admitOutsideToken(AuthContext& context, std::string_view bearer, const Site& site,
-                                 Patience patience) {
-  ASSIGN_OR_RETURN(const OutsideToken token, readAssistantToken(context, bearer, site, patience));
+                                 NetworkWait network_wait) {
+  ASSIGN_OR_RETURN(const OutsideToken token,
+                   readAssistantToken(context, bearer, site, network_wait));
   ASSIGN_OR_RETURN(const OutsidePerson person, outsidePersonOf(token.claims, site.provider()));
   RETURN_IF_ERROR(checkClaimedRole(token.claims, site.provider(), site.roles));
   const std::string id = outsideConnectionId(person.account, token.client, token.session);

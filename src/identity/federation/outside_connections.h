@@ -32,7 +32,7 @@ struct OutsideConnection {
 /// Returns the caller behind an outside issuer's token, whose first use opens the connection. It
 /// fails as readAssistantToken does, or as AuthInvalid if the connection has ended.
 Result<Caller> admitOutsideToken(AuthContext& context, std::string_view bearer, const Site& site,
-                                 Patience patience);
+                                 NetworkWait network_wait);
 
 /// Returns the account's connections, active or not, newest first.
 Result<std::vector<OutsideConnection>> listOutsideConnections(Transaction& reading,

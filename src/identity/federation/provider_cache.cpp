@@ -18,21 +18,21 @@ bool namesKnownKey(const Jwt& jwt, const Json& key_set) {
 }  // namespace
 
 Result<Json> ProviderCache::metadata(const IdentityProvider& provider) {
-  ASSIGN_OR_RETURN(const CopyPtr copy, current(provider, false, Patience::Wait));
+  ASSIGN_OR_RETURN(const CopyPtr copy, current(provider, false, NetworkWait::Wait));
   return copy->metadata;
 }
 
 Result<bool> ProviderCache::hasSigned(const IdentityProvider& provider, const Jwt& jwt,
-                                      Patience patience) {
-  ASSIGN_OR_RETURN(const CopyPtr copy, current(provider, false, patience));
+                                      NetworkWait network_wait) {
+  ASSIGN_OR_RETURN(const CopyPtr copy, current(provider, false, network_wait));
   if (verifiedByKeySet(jwt, copy->keys)) return true;
   if (namesKnownKey(jwt, copy->keys)) return false;
-  ASSIGN_OR_RETURN(const CopyPtr newer, current(provider, true, patience));
+  ASSIGN_OR_RETURN(const CopyPtr newer, current(provider, true, network_wait));
   return newer != copy && verifiedByKeySet(jwt, newer->keys);
 }
 
 Result<ProviderCache::CopyPtr> ProviderCache::current(const IdentityProvider& provider,
-                                                      bool wants_newer, Patience patience) {
+                                                      bool wants_newer, NetworkWait network_wait) {
   const std::string source =
       fmt::format("{} {} {}", int(provider.kind), provider.issuer, provider.ca_file);
   std::unique_lock lock(mutex_);
@@ -50,7 +50,7 @@ Result<ProviderCache::CopyPtr> ProviderCache::current(const IdentityProvider& pr
   // The reason was logged when the fetch failed.
   if (!fetching_ && now < next_attempt_) return providerDown("");
   if (!fetching_ && is_usable && now < next_refetch_) return copy_;
-  if (patience == Patience::None) return fail(kBusy, "The provider's keys must be fetched.");
+  if (network_wait == NetworkWait::None) return fail(kBusy, "The provider's keys must be fetched.");
   if (!fetching_) {
     if (is_usable) next_refetch_ = now + kPause;
     startFetch(provider);

@@ -13,7 +13,7 @@
 namespace postern {
 
 /// Says whether a call may wait for the network. One that may not is refused as kBusy instead.
-enum class Patience { None, Wait };
+enum class NetworkWait { None, Wait };
 
 /// Caches the identity provider's metadata and keys. One fetch runs at a time, in the background,
 /// and only calls that have no usable copy wait for it. Thread-safe.
@@ -30,7 +30,8 @@ class ProviderCache {
 
   /// These two fail as Unavailable if the provider has to be asked and does not answer.
   Result<Json> metadata(const IdentityProvider& provider);
-  Result<bool> hasSigned(const IdentityProvider& provider, const Jwt& jwt, Patience patience);
+  Result<bool> hasSigned(const IdentityProvider& provider, const Jwt& jwt,
+                         NetworkWait network_wait);
 
  private:
   struct Copy {
@@ -42,7 +43,8 @@ class ProviderCache {
   using CopyPtr = std::shared_ptr<const Copy>;
 
   /// Returns a usable copy. With `wants_newer` it fetches again, at most once in each kPause.
-  Result<CopyPtr> current(const IdentityProvider& provider, bool wants_newer, Patience patience);
+  Result<CopyPtr> current(const IdentityProvider& provider, bool wants_newer,
+                          NetworkWait network_wait);
   void startFetch(const IdentityProvider& provider);
   Result<CopyPtr> download(const IdentityProvider& provider) const;
 

@@ -63,9 +63,9 @@ Result<Jwt> parseProviderToken(std::string_view text, const IdentityProvider& pr
 }
 
 Status checkProviderSignature(AuthContext& context, const Jwt& jwt, const Site& site,
-                              Patience patience) {
+                              NetworkWait network_wait) {
   ASSIGN_OR_RETURN(const bool is_signed,
-                   context.provider.hasSigned(site.provider(), jwt, patience));
+                   context.provider.hasSigned(site.provider(), jwt, network_wait));
   if (!is_signed) return fail(Code::AuthInvalid, "No key of the issuer signed the token.");
   return {};
 }
@@ -176,7 +176,7 @@ Result<std::string> clientOfToken(const Jwt& jwt, const IdentityProvider& provid
 }  // namespace
 
 Result<OutsideToken> readAssistantToken(AuthContext& context, std::string_view text,
-                                        const Site& site, Patience patience) {
+                                        const Site& site, NetworkWait network_wait) {
   const IdentityProvider& provider = site.provider();
   const Time now = context.clock.now();
   ASSIGN_OR_RETURN(const Jwt jwt, parseProviderToken(text, provider, now));
@@ -190,7 +190,7 @@ Result<OutsideToken> readAssistantToken(AuthContext& context, std::string_view t
   }
   // RFC 9449 section 7.2: such a token needs a proof of possession, which Postern does not check.
   if (jwt.claims.contains("cnf")) return fail(Code::AuthInvalid, "Send a plain bearer token.");
-  RETURN_IF_ERROR(checkProviderSignature(context, jwt, site, patience));
+  RETURN_IF_ERROR(checkProviderSignature(context, jwt, site, network_wait));
 
   const Strings scopes = split(
       join(textsOfClaim(jwt.claims, jwt.claims.contains("scope") ? "scope" : "scp"), " "), ' ');
@@ -209,7 +209,7 @@ Result<OutsideToken> readFirstPartyToken(AuthContext& context, std::string_view 
   if (!contains(textsOfClaim(jwt.claims, "aud"), kSupabaseAudience))
     RETURN_IF_ERROR(checkOutsideAudience(jwt, site));
   RETURN_IF_ERROR(checkSupabasePerson(jwt.claims));
-  RETURN_IF_ERROR(checkProviderSignature(context, jwt, site, Patience::Wait));
+  RETURN_IF_ERROR(checkProviderSignature(context, jwt, site, NetworkWait::Wait));
   OutsideToken token = describeOutsideToken(jwt, now);
   ASSIGN_OR_RETURN(const bool has_connected, hasConnectedAsAssistant(context.store, token, site));
   if (!site.provider().isSupabase() || hasMarkOfOAuthSession(jwt.claims) || has_connected) {
@@ -231,7 +231,7 @@ Result<Json> readIdToken(AuthContext& context, std::string_view text, const std:
   if (!constantTimeEquals(textMember(jwt.claims, "nonce"), nonce)) {
     return fail(Code::AuthInvalid, "The ID token belongs to another sign-in.");
   }
-  RETURN_IF_ERROR(checkProviderSignature(context, jwt, site, Patience::Wait));
+  RETURN_IF_ERROR(checkProviderSignature(context, jwt, site, NetworkWait::Wait));
   return std::move(jwt.claims);
 }
 

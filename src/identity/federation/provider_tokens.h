@@ -25,7 +25,7 @@ struct OutsideToken {
 /// Verifies a token that a person gave to a client for this server. It fails as NotAllowed if the
 /// token lacks the scope.
 Result<OutsideToken> readAssistantToken(AuthContext& context, std::string_view text,
-                                        const Site& site, Patience patience);
+                                        const Site& site, NetworkWait network_wait);
 
 /// Verifies a Supabase token that the person holds themselves, in a session that no client was
 /// given.

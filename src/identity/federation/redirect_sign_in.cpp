@@ -12,28 +12,28 @@ std::string redirectSignInPurpose(const Site& site) {
 
 }  // namespace
 
-HandOver HandOver::begin(std::string return_to) {
+RedirectSignIn RedirectSignIn::begin(std::string return_to) {
   return {std::move(return_to), randomToken(16), randomToken(16), randomToken()};
 }
 
-std::string HandOver::challenge() const { return base64Url(sha256(verifier)); }
+std::string RedirectSignIn::challenge() const { return base64Url(sha256(verifier)); }
 
-std::string HandOver::seal(const AuthContext& context, const Site& site) const {
+std::string RedirectSignIn::seal(const AuthContext& context, const Site& site) const {
   const Json fields{{"return", return_to},
                     {"state", state},
                     {"nonce", nonce},
                     {"verifier", verifier},
-                    {"expires", unixMillis(context.clock.now() + kHandOverLifetime)}};
+                    {"expires", unixMillis(context.clock.now() + kRedirectSignInLifetime)}};
   return sealText(context.sealing_key, toJson(fields), redirectSignInPurpose(site));
 }
 
-std::optional<HandOver> HandOver::unseal(const AuthContext& context, std::string_view sealed,
-                                         const Site& site) {
+std::optional<RedirectSignIn> RedirectSignIn::unseal(const AuthContext& context,
+                                                     std::string_view sealed, const Site& site) {
   const auto fields =
       parseJson(unsealText(context.sealing_key, sealed, redirectSignInPurpose(site)).value_or(""));
   if (!fields || member(*fields, "expires") <= unixMillis(context.clock.now())) return {};
-  return HandOver{textMember(*fields, "return"), textMember(*fields, "state"),
-                  textMember(*fields, "nonce"), textMember(*fields, "verifier")};
+  return RedirectSignIn{textMember(*fields, "return"), textMember(*fields, "state"),
+                        textMember(*fields, "nonce"), textMember(*fields, "verifier")};
 }
 
 std::string callbackAddress(const Site& site) { return site.origin + std::string(kCallbackPath); }

@@ -10,23 +10,23 @@
 namespace postern {
 
 constexpr std::string_view kCallbackPath = "/oauth/callback";
-constexpr std::chrono::minutes kHandOverLifetime{15};
+constexpr std::chrono::minutes kRedirectSignInLifetime{15};
 
 /// What a browser must remember while it is at the provider. It is kept in an encrypted cookie, so
 /// that strangers store nothing and any node can handle the callback.
-struct HandOver {
+struct RedirectSignIn {
   std::string return_to;  ///< A path and query of this server.
   std::string state;
   std::string nonce;
   std::string verifier;
 
-  static HandOver begin(std::string return_to);
+  static RedirectSignIn begin(std::string return_to);
   std::string challenge() const;  ///< Returns the PKCE challenge, by S256.
 
   std::string seal(const AuthContext& context, const Site& site) const;
   /// Returns nothing if `sealed` is altered or expired, or was made for another provider.
-  static std::optional<HandOver> unseal(const AuthContext& context, std::string_view sealed,
-                                        const Site& site);
+  static std::optional<RedirectSignIn> unseal(const AuthContext& context, std::string_view sealed,
+                                              const Site& site);
 };
 
 /// The result of a sign-in at the provider. Exactly one member is set.

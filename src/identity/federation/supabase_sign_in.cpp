@@ -102,7 +102,7 @@ Result<SignInOutcome> SupabaseSignIn::withCode(const std::string& email, const s
 
 // Supabase returns no state. PKCE ties the code to the browser that holds the verifier.
 std::string SupabaseSignIn::socialAddress(const std::string& social,
-                                          const HandOver& redirect) const {
+                                          const RedirectSignIn& redirect) const {
   Fields query{{"provider", social},
                {"redirect_to", callbackAddress(site_)},
                {"code_challenge", redirect.challenge()},
@@ -113,7 +113,8 @@ std::string SupabaseSignIn::socialAddress(const std::string& social,
   return withParameters(site_.provider().issuer + "/authorize", query);
 }
 
-Result<SignInOutcome> SupabaseSignIn::withCallback(const HandOver& redirect, const Fields& query) {
+Result<SignInOutcome> SupabaseSignIn::withCallback(const RedirectSignIn& redirect,
+                                                   const Fields& query) {
   const std::string code = fieldValue(query, "code");
   if (code.empty()) return fail(Code::AuthInvalid, "That provider did not sign you in.");
   ASSIGN_OR_RETURN(const Json tokens,

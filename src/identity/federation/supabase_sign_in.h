@@ -18,8 +18,8 @@ class SupabaseSignIn {
   Result<SignInOutcome> withCode(const std::string& email, const std::string& code);
 
   /// A social sign-in sends the browser to this address, and ends with withCallback.
-  std::string socialAddress(const std::string& social, const HandOver& redirect) const;
-  Result<SignInOutcome> withCallback(const HandOver& redirect, const Fields& query);
+  std::string socialAddress(const std::string& social, const RedirectSignIn& redirect) const;
+  Result<SignInOutcome> withCallback(const RedirectSignIn& redirect, const Fields& query);
 
   Result<SignInOutcome> withSecondFactor(std::string_view pending, const std::string& code);
 

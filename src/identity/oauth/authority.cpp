@@ -14,7 +14,7 @@ namespace postern {
 namespace {
 
 Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view bearer,
-                                       const Site& site, Patience patience) {
+                                       const Site& site, NetworkWait network_wait) {
   if (bearer.starts_with(kApiKeyPrefix) && site.settings.auth.api_keys) {
     return context.store.read([&](Transaction& reading) -> Result<std::optional<Caller>> {
       ASSIGN_OR_RETURN(auto caller, activeApiKey(reading, bearer));
@@ -27,7 +27,7 @@ Result<std::optional<Caller>> bearerOf(AuthContext& context, std::string_view be
     });
   }
   if (site.provider().issuesTokens()) {
-    ASSIGN_OR_RETURN(Caller caller, admitOutsideToken(context, bearer, site, patience));
+    ASSIGN_OR_RETURN(Caller caller, admitOutsideToken(context, bearer, site, network_wait));
     return caller;
   }
   ASSIGN_OR_RETURN(const auto token, readAccessToken(context, bearer, site));
@@ -66,8 +66,9 @@ Result<std::unique_ptr<Authority>> Authority::open(Store& store, const Clock& cl
 Authority::Authority(std::unique_ptr<AuthContext> context) : context_(std::move(context)) {}
 Authority::~Authority() = default;
 
-Result<Caller> Authority::verify(std::string_view bearer, const Site& site, Patience patience) {
-  auto caller = bearerOf(*context_, bearer, site, patience);
+Result<Caller> Authority::verify(std::string_view bearer, const Site& site,
+                                 NetworkWait network_wait) {
+  auto caller = bearerOf(*context_, bearer, site, network_wait);
   if (!caller) {
     const Error& error = caller.error();
     if (contains(std::array{Code::AuthInvalid, Code::NotAllowed, kBusy}, error.code)) {
@@ -120,7 +121,7 @@ Status Authority::prune(Time trusted) {
   // A request that read the time just before a value expired must still find it spent.
   const Time before = std::min(context_->clock.now(), trusted) - std::chrono::minutes(1);
   return context_->store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
-    RETURN_IF_ERROR(writing.takeTurn());
+    RETURN_IF_ERROR(writing.excludeOtherWriters());
     for (const std::string_view table : {"grants", "clients", "sessions", "outside_sessions",
                                          "spent_values", "revoked_tokens", "admin_passes"}) {
       RETURN_IF_ERROR(

@@ -26,7 +26,7 @@ class Authority {
   /// for too little scope, or as Unavailable. The answer may be cached until its `expires_at`, or
   /// until Store::revision changes. The only network wait is for an outside issuer's keys.
   Result<Caller> verify(std::string_view bearer, const Site& site,
-                        Patience patience = Patience::Wait);
+                        NetworkWait network_wait = NetworkWait::Wait);
 
   /// Serves /.well-known/... and the /oauth routes that are not pages. It returns nothing for other
   /// paths.

@@ -58,7 +58,7 @@ Result<Response> registerClient(AuthContext& context, const Request& request) {
   // The write is buffered, so that a flood of registrations cannot keep the disk syncing.
   RETURN_IF_ERROR(
       context.store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
-        RETURN_IF_ERROR(writing.takeTurn());
+        RETURN_IF_ERROR(writing.excludeOtherWriters());
         RETURN_IF_ERROR(makeRoomForClient(writing));
         RETURN_IF_ERROR(writing.execute(
             "INSERT INTO clients (id, metadata, secret_hash, approved, created_at, expires_at) "

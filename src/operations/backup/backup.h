@@ -3,7 +3,7 @@
 #include "operations/actor.h"
 #include "operations/deployment.h"
 
-// Backing up, restoring and moving Postern's own state. See docs/backup.md.
+// Backing up, restoring and moving Postern's own state. See docs/how-to/backup.md.
 namespace postern {
 
 /// Copies an SQLite state to a new file, even while it is being served.

@@ -4,7 +4,7 @@
 #include "config/config_node.h"
 #include "query/catalog/catalog.h"
 
-// A Base44 app's folder, as it is on disk. See docs/base44.md.
+// A Base44 app's folder, as it is on disk. See docs/how-to/base44.md.
 namespace postern {
 
 struct Base44Entity {

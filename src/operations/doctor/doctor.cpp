@@ -29,7 +29,7 @@ Result<StateSummary> readStateSummary(Transaction& reading) {
   ASSIGN_OR_RETURN(state.live, livePublication(reading));
   ASSIGN_OR_RETURN(state.tenants, listTenants(reading));
   ASSIGN_OR_RETURN(state.users, listUsers(reading));
-  ASSIGN_OR_RETURN(state.nodes, loadUserList(reading));
+  ASSIGN_OR_RETURN(state.nodes, loadNodeList(reading));
   return state;
 }
 

@@ -17,7 +17,8 @@ struct DocumentsTally {
   LoadTally parts;
 };
 
-/// Loads a folder of Markdown and text for a search tool, all or nothing. See docs/import.md.
+/// Loads a folder of Markdown and text for a search tool, all or nothing. See
+/// docs/how-to/import.md.
 Result<DocumentsTally> loadDocuments(const ImportContext& context, const DocumentsRequest& request);
 
 }  // namespace postern

@@ -16,7 +16,7 @@ struct ImportRequest {
   bool makes_keys = false;  ///< Rows without a key column are given random keys.
 };
 
-/// Loads a CSV file into a table of the tenant's source, all or nothing. See docs/import.md.
+/// Loads a CSV file into a table of the tenant's source, all or nothing. See docs/how-to/import.md.
 Result<LoadTally> importCsv(const ImportContext& context, const ImportRequest& request);
 
 }  // namespace postern

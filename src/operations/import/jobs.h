@@ -11,7 +11,7 @@ struct StepOutcome {
 };
 
 /// Runs the job's steps in order on the tenant's whole source, in one transaction. `as_of` must be
-/// a date as YYYY-MM-DD. See docs/jobs.md.
+/// a date as YYYY-MM-DD. See docs/how-to/import.md.
 Result<std::vector<StepOutcome>> runJob(const ImportContext& context, const Job& job,
                                         const std::string& as_of);
 

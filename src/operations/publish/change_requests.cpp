@@ -161,7 +161,7 @@ Result<int64_t> requestChange(Transaction& writing, const Actor& actor, const Ca
 
   ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, actor.now));
   Json changes = Json::array();
-  for (const Difference& change : impact.changes) changes.push_back(changeAsJson(change));
+  for (const Difference& change : impact.changes) changes.push_back(differenceAsJson(change));
   ASSIGN_OR_RETURN(const auto last,
                    writing.queryOne("SELECT max(number) FROM change_requests", {}));
   const int64_t number = last.value().integer(0) + 1;

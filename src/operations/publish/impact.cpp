@@ -8,7 +8,7 @@ namespace postern {
 namespace {
 
 // Marks the differences that this schema drift caused, and returns whether there were any.
-bool attributeToDrift(const Drift& drift, Differences& changes) {
+bool attributeToDrift(const SchemaChange& drift, Differences& changes) {
   bool found = false;
   for (Difference& change : changes) {
     const std::string subject = drift.field.empty() ? "operations" : "field " + drift.field;
@@ -39,7 +39,7 @@ Impact impactAgainst(const Publication& live, const Inventory& before, const Dra
   // A token names the address that it is for, so a new address ends it too.
   impact.ends_connections = endsTokens(live, draft) || live.settings().url != draft.settings.url ||
                             live.settings().mcp_path != draft.settings.mcp_path;
-  for (const Drift& drift : schemaDrift(before, draft.inventory)) {
+  for (const SchemaChange& drift : schemaDrift(before, draft.inventory)) {
     if (attributeToDrift(drift, impact.changes)) continue;
     const auto& exposures = draft.surface.exposures;
     // A new field that the diff does not list may belong to an entity or role that is being opened.
@@ -116,7 +116,7 @@ Result<Impact> impactOf(Transaction& reading, const Publication* live, const Dra
   return impact;
 }
 
-Json changeAsJson(const Difference& change) {
+Json differenceAsJson(const Difference& change) {
   return {{"entity", textOrNull(change.entity)}, {"subject", change.subject},
           {"before", textOrNull(change.before)}, {"after", textOrNull(change.after)},
           {"effect", change.effect()},           {"kind", change.kind}};

@@ -33,6 +33,6 @@ Result<Impact> impactOfPublish(Transaction& reading, int64_t number);
 Result<Impact> impactOf(Transaction& reading, const Publication* live, const Draft& draft,
                         Time now);
 
-Json changeAsJson(const Difference& change);
+Json differenceAsJson(const Difference& change);
 
 }  // namespace postern

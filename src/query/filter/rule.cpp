@@ -133,7 +133,7 @@ bool dependsOnCaller(const Filter& rule) {
          std::ranges::any_of(rule.children, dependsOnCaller);
 }
 
-void addTies(const Filter& rule, const Caller* caller, bool is_in_choice, Ties& ties) {
+void addTies(const Filter& rule, const Caller* caller, bool is_in_choice, TiedFields& ties) {
   if (rule.kind == Filter::Kind::All || rule.kind == Filter::Kind::Any) {
     if (caller != nullptr && bindRule(rule, *caller).isConstant(true)) return;
     for (const Filter& child : rule.children)
@@ -158,8 +158,8 @@ Filter bindRule(const Filter& rule, const Caller& caller) {
   return lacksValue(bound) ? Filter::constant(false) : std::move(bound);
 }
 
-Ties tiesOf(const Filter& rule, const Caller* caller) {
-  Ties ties;
+TiedFields tiedFieldsOf(const Filter& rule, const Caller* caller) {
+  TiedFields ties;
   addTies(rule, caller, false, ties);
   return ties;
 }

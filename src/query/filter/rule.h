@@ -15,11 +15,11 @@ Filter bindRule(const Filter& rule, const Caller& caller);
 
 /// For each field, the tests that tie it to the caller in only some branches of an `$or`. A row
 /// that passes by another branch could hold anyone's value there, so writes check it separately.
-using Ties = std::map<std::string, std::vector<Filter>>;
+using TiedFields = std::map<std::string, std::vector<Filter>>;
 
 /// Finds those tests in a rule that is not yet bound. Given a caller, it binds each test, and skips
 /// an `$or` that the caller passes in every row, such as by their role.
-Ties tiesOf(const Filter& rule, const Caller* caller = nullptr);
+TiedFields tiedFieldsOf(const Filter& rule, const Caller* caller = nullptr);
 
 /// Whether every row that the rule admits is tied to {{user.PATH}}, itself or through a relation.
 bool confinesTo(const Filter& rule, std::string_view path);

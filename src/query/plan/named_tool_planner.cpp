@@ -85,8 +85,8 @@ NamedQuery::View Planner::viewOfPiece(const SqlPiece& piece, const NamedQuery& n
   return view;
 }
 
-void Planner::addProbes(const std::vector<Need>& needs, NamedQuery& named_query) const {
-  for (const Need& need : needs) {
+void Planner::addProbes(const std::vector<DataRequirement>& needs, NamedQuery& named_query) const {
+  for (const DataRequirement& need : needs) {
     for (const std::string& field : need.fields.empty() ? Strings{""} : need.fields) {
       const auto is_it = [&](const NamedQuery::Probe& probe) {
         return probe.entity == need.entity && probe.field == field;

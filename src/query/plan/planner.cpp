@@ -9,6 +9,8 @@
 namespace postern {
 namespace {
 
+using Op = Filter::Op;
+
 Result<Filter> matchKeyPart(const Entity& entity, const std::string& name, const Json& value) {
   Filter test{.kind = Filter::Kind::Compare, .field = entity.field(name)};
   ASSIGN_OR_RETURN(test.values.emplace_back(), valueFromJson(value, *test.field));
@@ -27,7 +29,6 @@ bool isDayText(const Value& value) {
 // Makes a date alone stand for its whole day in JSON, where times are text. The times of a day
 // start with its date and then "T" or a space, so they all rank below that date plus "U".
 void widenDaysInJson(Filter& filter) {
-  using Op = Filter::Op;
   for (Filter& child : filter.children) widenDaysInJson(child);
   if (filter.field != &Filter::jsonValue()) return;
   const auto bound = [&](Op op, const Value& day, const char* suffix) {

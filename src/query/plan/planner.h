@@ -61,7 +61,7 @@ class Planner {
   Status addMeasure(Aggregation& aggregation, const MeasureRequest& request) const;
   Status addOrder(Aggregation& aggregation, const Strings& sort) const;
   NamedQuery::View viewOfPiece(const SqlPiece& piece, const NamedQuery& named_query) const;
-  void addProbes(const std::vector<Need>& needs, NamedQuery& named_query) const;
+  void addProbes(const std::vector<DataRequirement>& needs, NamedQuery& named_query) const;
 
   const PublicationPtr publication_;
   const Caller& caller_;

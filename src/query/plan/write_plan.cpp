@@ -282,7 +282,7 @@ Cells WritePlanner::addTieConditions(const WriteRequest& request, Permit& right)
                         .parseRule(policy.rows.at(operation), table.name, view_.role)
                         .value_or(Filter::constant(false)));
   }
-  Ties ties = tiesOf(Filter::all(std::move(rules)), &caller_);
+  TiedFields ties = tiedFieldsOf(Filter::all(std::move(rules)), &caller_);
   // If several fields are tied, there is no telling which of them a new row should have.
   Cells defaults;
   if (is_new && ties.size() == 1 && contains(tied->second, ties.begin()->first))

@@ -12,9 +12,10 @@ bool hasFields(const Catalog& visible, const std::string& name, const Strings& f
          });
 }
 
-bool canProbe(const Catalog& visible, const std::vector<Need>& needs) {
-  return std::ranges::all_of(
-      needs, [&](const Need& need) { return hasFields(visible, need.entity, need.fields, true); });
+bool canProbe(const Catalog& visible, const std::vector<DataRequirement>& needs) {
+  return std::ranges::all_of(needs, [&](const DataRequirement& need) {
+    return hasFields(visible, need.entity, need.fields, true);
+  });
 }
 
 bool canRun(const Catalog& visible, const ResultSet& result) {

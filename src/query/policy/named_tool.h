@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "query/catalog/catalog.h"
 
-// A tool that the owner wrote, as it is published. See docs/named-tools.md.
+// A tool that the owner wrote, as it is published. See docs/reference/named-tools.md.
 namespace postern {
 
 struct ToolParameter {
@@ -35,11 +35,11 @@ struct SqlPiece {
 };
 
 /// Data that a tool depends on: a readable row of the entity, and some value in each field.
-struct Need {
+struct DataRequirement {
   std::string entity;
   Strings fields;
 
-  bool operator==(const Need&) const = default;
+  bool operator==(const DataRequirement&) const = default;
 };
 
 /// One named part of a tool's answer, with the SELECT that fills it.
@@ -50,7 +50,7 @@ struct ResultSet {
   bool one = false;
   bool paged = false;
   int64_t limit = 50;
-  std::vector<Need> needs;
+  std::vector<DataRequirement> needs;
   std::vector<SqlPiece> sql;
 
   bool operator==(const ResultSet&) const = default;
@@ -92,7 +92,8 @@ struct NamedTool {
   Strings withheld_from;  ///< Roles that cannot read what it reads; "" is everyone else.
   std::vector<ToolParameter> parameters;
   std::vector<ResultSet> results;
-  std::vector<Need> wants;  ///< Data whose absence the answer mentions, though it can do without.
+  std::vector<DataRequirement>
+      wants;  ///< Data whose absence the answer mentions, though it can do without.
   std::string not_found;
   std::string method;
   SearchTarget search;

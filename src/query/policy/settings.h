@@ -86,7 +86,7 @@ struct AirtableSettings {
   int64_t timeout_ms = 20'000;
 };
 
-/// How a change goes live. See docs/governance.md.
+/// How a change goes live. See docs/how-to/governance.md.
 struct GovernanceSettings {
   bool governed = false;
   bool keep_tokens_on_narrowing = false;

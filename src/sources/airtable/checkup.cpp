@@ -79,7 +79,7 @@ void examineBase(const TenantSource& source, Findings& findings) {
   findings.fault("source", fmt::format("Tenant {}: {}", tenant.id, checked.error().message),
                  checked.error().code == Code::SourceChanged
                      ? R"(Undo the change in Airtable, or correct the config and publish.)"
-                     : "See docs/airtable.md.");
+                     : "See docs/how-to/airtable.md.");
 }
 
 }  // namespace postern

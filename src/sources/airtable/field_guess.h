@@ -3,7 +3,7 @@
 #include "sources/airtable/layout.h"
 
 // Guesses which field of a table fills which field of an entity, from an app's hints.
-// docs/airtable-mapping.md describes those.
+// docs/how-to/airtable.md describes those.
 namespace postern {
 
 struct FieldGuess {

@@ -88,11 +88,10 @@ Result<MirrorSpec> MirrorSpec::of(const Path& folder, const Publication& publica
   ASSIGN_OR_RETURN(AirtableUrl url, parseAirtableUrl(publication.sourceOf(tenant)));
   const Json* stored = storedLayout(publication, tenant);
   if (stored == nullptr) {
-    return fail(
-        Code::InvalidConfig,
-        R"(Nothing published says how to read a base for tenant {}. Give the config's )"
-        R"("airtable" a "schema" and a mapping, and publish. See docs/airtable-mapping.md.)",
-        tenant.id);
+    return fail(Code::InvalidConfig,
+                R"(Nothing published says how to read a base for tenant {}. Give the config's )"
+                R"("airtable" a "schema" and a mapping, and publish. See docs/how-to/airtable.md.)",
+                tenant.id);
   }
   ASSIGN_OR_RETURN(Layout layout, decodeLayout(*stored));
   RETURN_IF_ERROR(checkRulesOnMirror(publication.surface(), layout));

@@ -54,7 +54,8 @@ class PostgresDriver final : public Driver {
     const Status checked = editSource(source.folder, live, source.tenant, [&](Editor& editor) {
       return checkMigrationOfSource(editor, live, findings);
     });
-    if (!checked) findings.fault("migration", inFull(checked.error()), "See docs/enforcement.md.");
+    if (!checked)
+      findings.fault("migration", inFull(checked.error()), "See docs/how-to/enforcement.md.");
     checkPostgresSource(source.url(), live, users, findings);
   }
 

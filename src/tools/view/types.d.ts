@@ -1,4 +1,4 @@
-// A tool's answer as the server sends it. See docs/views.md.
+// A tool's answer as the server sends it. See docs/reference/named-tools.md.
 
 interface Item {
   field: string;

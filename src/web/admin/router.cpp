@@ -95,7 +95,7 @@ Response inAdminFrame(const AdminRequest& admin, int status, const AdminSection&
                  {"own_tenant", admin.actor.reach.tenant},
                  {"by_link", admin.actor.kind == Actor::Kind::Link},
                  {"outcome", admin.outcome}});
-  return admin.page.page(status, "admin", std::move(values));
+  return admin.page.render(status, "admin", std::move(values));
 }
 
 Result<Response> refuseInFrame(AdminRequest& admin, const AdminSection& section,
@@ -153,7 +153,8 @@ Result<Response> enterByLink(const PageRequest& page) {
     return findAdminPass(reading, link, false, auth.clock.now());
   }));
   if (pass && !page.isPost())
-    return page.page(200, "admin_enter", {{"title", "Admin"}, {"own_tenant", pass->reach.tenant}});
+    return page.render(200, "admin_enter",
+                       {{"title", "Admin"}, {"own_tenant", pass->reach.tenant}});
   std::optional<std::string> cookie;
   if (pass) {
     ASSIGN_OR_RETURN(cookie, enterByAdminLink(auth.store, link, auth.clock.now()));

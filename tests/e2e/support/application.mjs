@@ -19,7 +19,7 @@ function respond(response, answer) {
   response.writeHead(status, headers).end(body);
 }
 
-/** Verifies each statement as docs/functions.md says, by the keys of `app.postern`, and keeps the calls. */
+/** Verifies each statement as docs/reference/functions.md says, by the keys of `app.postern`, and keeps the calls. */
 export async function startApplication(context, handlers = {}) {
   const app = { handlers, calls: [] };
   app.url = await listen(context, async (request, response) => {

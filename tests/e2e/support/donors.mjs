@@ -1,4 +1,4 @@
-// docs/supporters-definitions.md, with the default thresholds, worked out the slow way from
+// docs/reference/supporters.md, with the default thresholds, worked out the slow way from
 // records given as in supporters.mjs. Every amount must be known, and restrictions must be flags.
 const DAY = 86400000;
 const dayOf = date => Date.parse(date) / DAY;

@@ -17,7 +17,7 @@ class CountingStore final : public Store {
     return inner_->transact(access, work);
   }
   Result<int64_t> revision() override { return inner_->revision(); }
-  std::optional<Result<int64_t>> revisionAtHand() override { return inner_->revisionAtHand(); }
+  std::optional<Result<int64_t>> revisionIfCached() override { return inner_->revisionIfCached(); }
   bool isShared() const override { return inner_->isShared(); }
   Status flush() override { return inner_->flush(); }
 

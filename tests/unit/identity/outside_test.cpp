@@ -72,7 +72,7 @@ class OutsideIssuer : public OAuth {
     claims.merge_patch(patch);
     return must(key(number).sign("at+jwt", claims));
   }
-  std::string verdict(const std::string& bearer, Patience patience = Patience::Wait) {
+  std::string verdict(const std::string& bearer, NetworkWait patience = NetworkWait::Wait) {
     const auto caller = authority->verify(bearer, site, patience);
     return caller ? "ok" : std::string(codeName(caller.error().code));
   }
@@ -111,7 +111,7 @@ TEST_F(OutsideIssuer, TokensEndAtTheirExpiryAndMayStartAMinuteEarly) {
 
 TEST_F(OutsideIssuer, IsAskedOnceByManyWhoOpenOneConnection) {
   const std::string bearer = token();
-  EXPECT_EQ(verdict(bearer, Patience::None), "RATE_LIMITED");
+  EXPECT_EQ(verdict(bearer, NetworkWait::None), "RATE_LIMITED");
   EXPECT_EQ(race([&] { return verdict(bearer); }), Strings(8, "ok"));
   EXPECT_EQ(host.connections, 2);
   EXPECT_THAT(trail(), ElementsAre("connect"));
@@ -133,8 +133,8 @@ TEST_F(OutsideIssuer, WithdrawnKeysStopOnceTheCopyIsRenewed) {
   EXPECT_EQ(verdict(token()), "ok");
   publishKey(2);
   clock.advance(ProviderCache::kLongestFresh);
-  EXPECT_EQ(verdict(token(), Patience::None), "ok");
-  while (verdict(token(), Patience::None) == "ok") std::this_thread::sleep_for(5ms);
+  EXPECT_EQ(verdict(token(), NetworkWait::None), "ok");
+  while (verdict(token(), NetworkWait::None) == "ok") std::this_thread::sleep_for(5ms);
   EXPECT_EQ(verdict(token()), "AUTH_INVALID");
 }
 
@@ -146,7 +146,7 @@ TEST_F(OutsideIssuer, CanBeDownForAnHourAndIsThenTriedAgain) {
   clock.advance(1ms);
   EXPECT_EQ(verdict(token()), "UNAVAILABLE");
   publishKey(1);
-  EXPECT_EQ(verdict(token(), Patience::None), "UNAVAILABLE");
+  EXPECT_EQ(verdict(token(), NetworkWait::None), "UNAVAILABLE");
   clock.advance(ProviderCache::kPause);
   EXPECT_EQ(verdict(token()), "ok");
 }
@@ -155,7 +155,7 @@ TEST_F(OutsideIssuer, APageSessionEndsWithItsTokenOrItsIssuer) {
   AuthContext& context = authority->context();
   const std::string text = token();
   const std::string cookie = must(startOutsideSession(
-      context, text, must(readAssistantToken(context, text, site, Patience::Wait)), site));
+      context, text, must(readAssistantToken(context, text, site, NetworkWait::Wait)), site));
   Site elsewhere = site;
   elsewhere.settings.auth.provider.issuer += "/other";
   EXPECT_FALSE(must(findOutsideSession(context, cookie, elsewhere)));
@@ -169,13 +169,15 @@ TEST_F(OutsideIssuer, APageSessionEndsWithItsTokenOrItsIssuer) {
 }
 
 TEST_F(OutsideIssuer, AHandOverIsGoodOnAnyNodeForAQuarterOfAnHour) {
-  const std::string sealed = HandOver::begin("/connect").seal(authority->context(), site);
+  const std::string sealed = RedirectSignIn::begin("/connect").seal(authority->context(), site);
   const auto other_node = must(Authority::open(*store, clock));
-  clock.advance(kHandOverLifetime - 1ms);
-  EXPECT_EQ(HandOver::unseal(other_node->context(), sealed, site).value_or(HandOver()).return_to,
+  clock.advance(kRedirectSignInLifetime - 1ms);
+  EXPECT_EQ(RedirectSignIn::unseal(other_node->context(), sealed, site)
+                .value_or(RedirectSignIn())
+                .return_to,
             "/connect");
   clock.advance(1ms);
-  EXPECT_FALSE(HandOver::unseal(other_node->context(), sealed, site));
+  EXPECT_FALSE(RedirectSignIn::unseal(other_node->context(), sealed, site));
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ Filter ruleOnNotes(std::string_view rule) {
 
 std::string tiedIn(std::string_view rule, const Caller* caller = nullptr) {
   Strings names;
-  for (const auto& [name, tests] : tiesOf(ruleOnNotes(rule), caller)) names.push_back(name);
+  for (const auto& [name, tests] : tiedFieldsOf(ruleOnNotes(rule), caller)) names.push_back(name);
   return join(names, " ");
 }
 

@@ -37,10 +37,10 @@ TEST(Store, WritesAtOnceOnlyWhileNobodyElseIsWriting) {
     return writing.enqueue("INSERT INTO secrets VALUES ('name', 'value')", {});
   };
   must(other->write([&](Transaction& /*held*/) {
-    EXPECT_FALSE(store->writeAtOnce(insert));
+    EXPECT_FALSE(store->tryWriteWithoutWaiting(insert));
     return Status();
   }));
-  EXPECT_TRUE(store->writeAtOnce(insert));
+  EXPECT_TRUE(store->tryWriteWithoutWaiting(insert));
   EXPECT_EQ(must(secretKey(*other, "name")), sha256("value"));
 }
 

@@ -122,7 +122,7 @@ std::string postgresProposalTables() {
   return fmt::format(
       "IF to_regnamespace('{0}') IS NULL THEN CREATE SCHEMA {0}; END IF;\n{1}\n{2}\n{3}",
       kPrivateSchema, asset("sources/sql/proposal_tables.sql"),
-      closingScript(proposalTablesCondition()),
+      revokeDefaultGrantsScript(proposalTablesCondition()),
       filledTemplates({"keep_dumps"}, {{"dump_logins", sqlTemplate("dump_logins")},
                                        {"is_proposal_table", proposalTablesCondition()}}));
 }
@@ -146,8 +146,8 @@ Migration::Migration(const Publication& publication, const std::string& login)
              {"our_names", kOwnGuardNames},
              {"create_proposal_tables", postgresProposalTables()},
              {"close_proposal_tables",
-              closingScript(fmt::format("(c.relnamespace = '{}'::regnamespace OR {})",
-                                        kPrivateSchema, proposalTablesCondition()))},
+              revokeDefaultGrantsScript(fmt::format("(c.relnamespace = '{}'::regnamespace OR {})",
+                                                    kPrivateSchema, proposalTablesCondition()))},
              {"is_proposal_table", proposalTablesCondition()},
              {"login", sqlText(login)},
              {"roles", sqlTexts(roles)},
