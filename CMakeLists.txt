@@ -24,9 +24,13 @@ find_package(PostgreSQL 14 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(RapidJSON REQUIRED)
+find_package(tl-expected REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+find_path(MUSTACHE kainjow/mustache.hpp REQUIRED)
 find_library(CCTZ cctz REQUIRED)
 find_library(CJOSE cjose REQUIRED)
 find_library(CSV csv REQUIRED)
@@ -41,6 +45,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 raises these wrongly: in the standard library, in Asio's coroutines and in unity builds.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-mismatched-new-delete
     -Wno-subobject-linkage)
+  # By default g++ collects its garbage so often that this takes a tenth of the build.
+  add_compile_options(--param=ggc-min-heapsize=500000)
 endif()
 
 if(POSTERN_SANITIZE)
@@ -48,31 +54,57 @@ if(POSTERN_SANITIZE)
 endif()
 include(cmake/Assets.cmake)
 
-# Each folder is compiled as one unit, so that templates are instantiated once for all its files.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR} src/*.cpp)
-list(REMOVE_ITEM sources src/cli/main.cpp)
-foreach(file IN LISTS sources)
-  string(REGEX REPLACE "^src/(.*)/[^/]*$" "\\1" folder ${file})
-  string(REPLACE "/" "_" unit ${folder})
-  set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${unit})
-endforeach()
-add_library(postern_core STATIC ${sources})
-set_target_properties(postern_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-target_include_directories(postern_core PUBLIC src)
-target_compile_definitions(postern_core PUBLIC
+# What every file of the program and of its tests is compiled and linked with.
+add_library(postern_libraries INTERFACE)
+target_include_directories(postern_libraries INTERFACE src ${MUSTACHE})
+target_compile_definitions(postern_libraries INTERFACE
   POSTERN_VERSION="${PROJECT_VERSION}" SQLITE_ENABLE_PREUPDATE_HOOK)
-target_link_libraries(postern_core PUBLIC postern_assets Boost::headers Boost::url CURL::libcurl
-  fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto OpenSSL::SSL PkgConfig::pcre2
-  PkgConfig::utf8proc PostgreSQL::PostgreSQL spdlog::spdlog SQLite::SQLite3 Threads::Threads
-  ${CCTZ} ${CJOSE} ${CSV} ${PROMETHEUS})
-
-add_executable(postern src/cli/main.cpp)
-# Only the grammar of the command line is here.
-target_compile_options(postern PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(postern PRIVATE postern_core)
+target_link_libraries(postern_libraries INTERFACE postern_assets Boost::headers Boost::url
+  CLI11::CLI11 CURL::libcurl fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto OpenSSL::SSL
+  PkgConfig::pcre2 PkgConfig::utf8proc PostgreSQL::PostgreSQL spdlog::spdlog SQLite::SQLite3
+  Threads::Threads tl::expected ${CCTZ} ${CJOSE} ${CSV} ${PROMETHEUS})
 if(NOT POSTERN_SANITIZE) # Sanitizers bring an allocator of their own.
-  target_link_libraries(postern_core PUBLIC ${MIMALLOC})
-  target_compile_definitions(postern_core PRIVATE POSTERN_MIMALLOC)
+  target_link_libraries(postern_libraries INTERFACE ${MIMALLOC})
+  target_compile_definitions(postern_libraries INTERFACE POSTERN_MIMALLOC)
+endif()
+
+# Adds an object library with one compilation unit for each top folder, and one for each driver.
+# Headers are then read, and templates instantiated, once for all the files of a unit.
+function(postern_objects target)
+  foreach(file IN LISTS ARGN)
+    string(REGEX REPLACE "^[a-z]+/(sources/[a-z]+|[a-z]+)/.*" "\\1" folder ${file})
+    string(REPLACE "/" "_" unit ${folder})
+    set_source_files_properties(${file} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
+  add_library(${target} OBJECT ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_link_libraries(${target} PRIVATE postern_libraries)
+endfunction()
+
+# No read, write or import spends its time in the cold folders. Optimising them less nearly halves
+# their build time.
+set(cold "^src/(agents|approvals|cli|config|identity|web|operations)/")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.cpp)
+list(REMOVE_ITEM sources src/cli/main.cpp)
+set(cold_sources ${sources})
+list(FILTER cold_sources INCLUDE REGEX ${cold})
+list(FILTER cold_sources EXCLUDE REGEX "^src/operations/import/")
+list(REMOVE_ITEM sources ${cold_sources})
+postern_objects(postern_hot ${sources})
+postern_objects(postern_cold ${cold_sources})
+postern_objects(postern_main src/cli/main.cpp)
+target_compile_options(postern_cold PRIVATE $<$<CONFIG:Release>:-Og>)
+target_compile_options(postern_main PRIVATE $<$<CONFIG:Release>:-Og>)
+
+# The linker keeps the first copy of each template that it meets, so the hot objects come first.
+set(objects $<TARGET_OBJECTS:postern_hot> $<TARGET_OBJECTS:postern_cold>)
+add_executable(postern ${objects} $<TARGET_OBJECTS:postern_main>)
+target_link_libraries(postern PRIVATE postern_libraries)
+add_library(postern_core STATIC EXCLUDE_FROM_ALL ${objects})
+target_link_libraries(postern_core PUBLIC postern_libraries)
+
+if(POSTERN_SANITIZE)
+  postern_sanitize(postern_hot postern_cold)
 endif()
 
 include(cmake/Install.cmake)

@@ -7,10 +7,12 @@ JOBS ?= $(shell awk -v cores=$$(nproc) '/MemTotal/ { n = int($$2 / 1500000); \
   print (n < 1 ? 1 : n < cores ? n : cores) }' /proc/meminfo)
 CONFIGURE := cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release --log-level=WARNING
 TESTS := tests/e2e/*.test.mjs
+# End-to-end files spend much of their time waiting, so more run at once than there are cores.
+NODE_TEST := node --test --test-reporter=spec --test-concurrency=$$(($(JOBS) * 2))
 FUZZ_SECONDS := 600
 
-.PHONY: all run package bench bench-growth bench-supporters test lint format clean test-setup \
-  sanitize fuzz soak
+.PHONY: all run package bench bench-growth bench-supporters test unit e2e lint format clean \
+  test-setup compile-alone sanitize fuzz soak
 .NOTPARALLEL:
 
 all:
@@ -43,10 +45,17 @@ test-setup: node_modules/.package-lock.json
 	@scripts/install-packages build test
 	@$(CONFIGURE) -DPOSTERN_TESTS=ON $(CMAKE_FLAGS)
 
-test: test-setup
-	@cmake --build $(BUILD) -j $(JOBS) --target postern unit_tests
-	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure
-	@npm test
+# `make test AREA=query` runs only the unit tests of tests/unit/query.
+# `make e2e TESTS=tests/e2e/audit.test.mjs` runs only those end-to-end files.
+test: unit $(if $(AREA),,e2e)
+
+unit: test-setup
+	@cmake --build $(BUILD) -j $(JOBS) --target $(if $(AREA),$(AREA)_test,postern unit_tests)
+	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(if $(AREA),-R '^$(AREA)$$')
+
+e2e: test-setup
+	@cmake --build $(BUILD) -j $(JOBS) --target postern
+	@$(NODE_TEST) $(TESTS)
 
 sanitize: sanitize-address sanitize-thread
 
@@ -71,6 +80,10 @@ soak: all
 lint: test-setup
 	@scripts/install-packages lint
 	@scripts/lint $(BUILD) $(JOBS)
+
+compile-alone:
+	@scripts/install-packages build
+	@scripts/compile-alone $(JOBS) $(FILES)
 
 format:
 	@find src tests \( -name '*.cpp' -o -name '*.h' \) -print0 | xargs -0 clang-format -i

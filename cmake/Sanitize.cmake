@@ -17,14 +17,15 @@ target_precompile_headers(common_headers PRIVATE
   <utility> <filesystem> <future> <ranges> <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>
   <tl/expected.hpp> <boost/asio/awaitable.hpp> <boost/asio/use_awaitable.hpp>)
 
-# The fuzzers steer by the coverage of these folders.
-set(fuzzed_folders catalog filter surface plan source)
-
-function(postern_sanitize_folder name)
-  target_precompile_headers(postern_${name} REUSE_FROM common_headers)
-  if(POSTERN_SANITIZE STREQUAL "address" AND name IN_LIST fuzzed_folders)
-    # As -fsanitize=fuzzer-no-link, which would need precompiled headers of its own.
-    target_compile_options(postern_${name} PRIVATE
-      -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
-  endif()
+function(postern_sanitize)
+  foreach(target IN LISTS ARGN)
+    target_precompile_headers(${target} REUSE_FROM common_headers)
+    if(POSTERN_SANITIZE STREQUAL "address")
+      # The fuzzers steer by this coverage. -fsanitize=fuzzer-no-link would add the same, but needs
+      # precompiled headers of its own.
+      target_compile_options(${target} PRIVATE
+        -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp
+        -fsanitize-coverage-allowlist=${PROJECT_SOURCE_DIR}/tests/fuzz/coverage.txt)
+    endif()
+  endforeach()
 endfunction()
