@@ -134,7 +134,7 @@ Status alertsResumeCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Alert alert, deployment.read([&](Transaction& reading) {
     return alertNamed(reading, options.name, options.tenant);
   }));
-  RETURN_IF_ERROR(answerAlert(deployment, actor, alert.id, AlertAnswer::Resume));
+  RETURN_IF_ERROR(answerAlert(deployment, actor, alert.id, AlertAnswer::Unpause));
   printNotice(fmt::format("{} can call tools, and is counted afresh.", subjectOf(alert)));
   return {};
 }

@@ -10,8 +10,8 @@
 namespace postern {
 
 enum class AlertAnswer {
-  Resume,  ///< Lifts any pause, and counts afresh.
-  Accept,  ///< Also makes the alert's count the norm of its connection.
+  Unpause,  ///< Lifts any pause, and counts afresh.
+  Accept,   ///< Also makes the alert's count the norm of its connection.
 };
 
 /// Answers the alert with that id, and returns it. An alert beyond the actor's reach is NotFound.

@@ -65,7 +65,7 @@ void reviewFields(const Draft& draft, ReviewItems& items) {
                          R"(It looks like a secret, and is shown. Set it to "hide".)", false,
                          name});
       } else if (looksLikeDocument(field) && !driverFor(draft.surface.source).isMirrored()) {
-        items.push_back({ReviewFinding::Json, subject,
+        items.push_back({ReviewFinding::JsonField, subject,
                          R"(JSON can hold anything, and it is shown. Name it as "hide" or "show".)",
                          false, name});
       } else if (looksPersonal(field) && !looksLikeId(*draft.surface.catalog.find(name), field)) {

@@ -11,7 +11,7 @@ enum class ReviewFinding {
   Default,     ///< Only a default exposes an entity or an agent.
   Closed,      ///< An entity is closed, but nobody decided that.
   Secret,      ///< A shown field looks like a credential.
-  Json,        ///< A shown field holds JSON.
+  JsonField,   ///< A shown field holds JSON.
   Personal,    ///< A shown field looks like personal data.
   Role,        ///< A role reads across accounts.
   Unreviewed,  ///< Something was opened after the last sign-off.

@@ -195,7 +195,7 @@ AdminAction adminActionNamed(std::string_view name) {
       {"count", countRowsAction},
       {"tenant-add", addTenantAction},
       {"hosts", setHostsAction},
-      {"resume", alertAction<AlertAnswer::Resume>},
+      {"resume", alertAction<AlertAnswer::Unpause>},
       {"accept", alertAction<AlertAnswer::Accept>},
       {"disable", turnOffAction},
       {"enable", turnOnAction},

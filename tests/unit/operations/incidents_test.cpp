@@ -207,7 +207,7 @@ TEST(AlertAnswers, EitherLiftsThePauseAndRecordsWhoGaveIt) {
   StaffedShop shop;
   pauseWithAlert(shop, "dan");
   pauseWithAlert(shop, "nina");
-  must(answerAlert(shop.deployment, shop.owner, "about dan", AlertAnswer::Resume));
+  must(answerAlert(shop.deployment, shop.owner, "about dan", AlertAnswer::Unpause));
   EXPECT_EQ(shop.lastRecord(), "alert-resume default dan c cli cli:olga");
   must(answerAlert(shop.deployment, shop.admin("nora"), "about nina", AlertAnswer::Accept));
   EXPECT_EQ(shop.lastRecord(), "alert-accept north nina c page north/nora");
@@ -220,9 +220,9 @@ TEST(AlertAnswers, ATenantsAdminAnswersOnlyForPeopleWhomTheyManage) {
   pauseWithAlert(shop, "nina");
   must(appointAdmin(shop.deployment, shop.owner, shop.account("nina"), true));
   const Actor nora = shop.admin("nora");
-  EXPECT_EQ(refusal(answerAlert(shop.deployment, nora, "about dan", AlertAnswer::Resume)),
+  EXPECT_EQ(refusal(answerAlert(shop.deployment, nora, "about dan", AlertAnswer::Unpause)),
             "NOT_FOUND: There is no such alert.");
-  EXPECT_EQ(refusal(answerAlert(shop.deployment, nora, "about nina", AlertAnswer::Resume)),
+  EXPECT_EQ(refusal(answerAlert(shop.deployment, nora, "about nina", AlertAnswer::Unpause)),
             "NOT_ALLOWED: Only an admin of every tenant can manage nina.");
 }
 
