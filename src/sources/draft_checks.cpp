@@ -61,14 +61,16 @@ class NamedToolChecker {
   std::map<const Driver*, std::unique_ptr<SqlChecker>> checkers_;  // A corpus may have another.
 };
 
-// Reads the corpora's tables into the draft, and has the database parse each named tool for each
-// role. A tool is withheld from a role for which it cannot run. It is a mistake in the config if it
-// runs for none, or reaches anything other than through {{Entity}}.
-Status checkNamedTools(const Config& config, const Path& folder, Draft& draft) {
+}  // namespace
+
+// A tool is withheld from a role for which it cannot run. It is a mistake in the config if it runs
+// for none, or reaches anything other than through {{Entity}}.
+Status completeDraft(const Config& config, Draft& draft) {
+  for (const Driver* driver : drivers()) RETURN_IF_ERROR(driver->extendDraft(config, draft));
   ConfigProblems problems(config.file);
   const ConfigNode root(config.file, problems);
   for (auto& [name, corpus] : draft.surface.corpora) {
-    auto catalog = corpusCatalog(name, corpus.source, folder);
+    auto catalog = corpusCatalog(name, corpus.source, config.folder);
     if (!catalog) root["corpora"][name].complain(catalog.error().message);
     corpus.catalog = std::move(catalog).value_or(Catalog());
   }
@@ -79,7 +81,7 @@ Status checkNamedTools(const Config& config, const Path& folder, Draft& draft) {
                    Publication::make(0, 0, draft.settings, draft.surface));
   Strings everyone = publication->roles();
   everyone.emplace_back();
-  NamedToolChecker checker(publication, folder);
+  NamedToolChecker checker(publication, config.folder);
   for (size_t i = 0; i < draft.surface.named_tools.size(); ++i) {
     NamedTool& tool = draft.surface.named_tools[i];
     const Strings& roles = tool.roles.empty() ? everyone : tool.roles;
@@ -97,13 +99,6 @@ Status checkNamedTools(const Config& config, const Path& folder, Draft& draft) {
     }
   }
   return problems.status();
-}
-
-}  // namespace
-
-Status completeDraft(const Config& config, Draft& draft) {
-  for (const Driver* driver : drivers()) RETURN_IF_ERROR(driver->extendDraft(config, draft));
-  return checkNamedTools(config, config.folder, draft);
 }
 
 }  // namespace postern

@@ -1,6 +1,8 @@
 #include "sources/loading.h"
 
-#include "db/postgres/statement.h"
+#include <fmt/format.h>
+
+#include "base/crypto.h"
 #include "sources/driver.h"
 
 namespace postern {
@@ -31,6 +33,12 @@ Result<std::unique_ptr<OwnerTransaction>> beginAsOwner(const std::string& url, c
   return loading->begin(url, folder, role, creates);
 }
 
-std::string loadedText(const Value& value) { return pgText(value); }
+std::string loadedText(const Value& value) {
+  if (const auto* text = std::get_if<std::string>(&value)) return *text;
+  if (const auto* integer = std::get_if<int64_t>(&value)) return fmt::to_string(*integer);
+  if (const auto* real = std::get_if<double>(&value)) return fmt::to_string(*real);
+  const auto* blob = std::get_if<Blob>(&value);
+  return blob == nullptr ? "" : "\\x" + hex(blob->bytes);
+}
 
 }  // namespace postern

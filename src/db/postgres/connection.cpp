@@ -265,6 +265,11 @@ Async<Result<PgResults>> PgConnection::runAsync(std::span<const PgStatement> sta
   co_return exchange.outcome();
 }
 
+Result<std::vector<Strings>> PgConnection::query(const PgStatement& statement, Deadline deadline) {
+  ASSIGN_OR_RETURN(const PgResults results, run({&statement, 1}, deadline));
+  return results[0].texts();
+}
+
 bool PgConnection::isIdle() const {
   return !is_lost_ && PQtransactionStatus(handle_) == PQTRANS_IDLE;
 }
@@ -278,9 +283,8 @@ bool PgConnection::inTransaction() const { return !is_lost_ && !isIdle(); }
 
 // A pooler makes up the process number that it announces.
 Result<bool> PgConnection::isDirect(Deadline deadline) {
-  const PgStatement ask{"SELECT pg_catalog.pg_backend_pid()"};
-  ASSIGN_OR_RETURN(const PgResults results, run(std::span(&ask, 1), deadline));
-  return results[0].cell(0, 0) == std::to_string(PQbackendPID(handle_));
+  ASSIGN_OR_RETURN(const auto rows, query({"SELECT pg_catalog.pg_backend_pid()"}, deadline));
+  return rows.at(0).at(0) == std::to_string(PQbackendPID(handle_));
 }
 
 bool PgConnection::wasClosed() const {

@@ -52,6 +52,9 @@ class PgConnection {
   Result<PgResults> run(std::span<const PgStatement> statements, Deadline deadline);
   Async<Result<PgResults>> runAsync(std::span<const PgStatement> statements, Deadline deadline);
 
+  /// Runs one statement, and returns its rows as PgResult::texts does.
+  Result<std::vector<Strings>> query(const PgStatement& statement, Deadline deadline);
+
   /// From now on, appends the details of the server's notices to `details` instead of dropping
   /// them.
   void collectNotices(std::string& details);

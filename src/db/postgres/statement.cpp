@@ -14,6 +14,15 @@ namespace {
 constexpr std::array<Oid, 4> kIntegerTypes{20, 21, 23, 1700};
 constexpr size_t kUsualCellBytes = 16;
 
+std::string arrayItem(std::string_view item) {
+  std::string text = "\"";
+  for (const char c : item) {
+    if (c == '"' || c == '\\') text += '\\';
+    text += c;
+  }
+  return text + '"';
+}
+
 std::string_view errorField(const PGresult* failure, int field) {
   const char* text = PQresultErrorField(failure, field);
   return text == nullptr ? "" : text;
@@ -118,15 +127,21 @@ std::string pgText(const Value& value) {
 
 std::string pgArray(const Strings& items) {
   std::string text = "{";
-  for (const std::string& item : items) {
-    text += text.size() == 1 ? "\"" : ",\"";
-    for (const char c : item) {
-      if (c == '"' || c == '\\') text += '\\';
-      text += c;
-    }
-    text += '"';
-  }
+  for (const std::string& item : items) text += (text.size() == 1 ? "" : ",") + arrayItem(item);
   return text + '}';
+}
+
+std::string arrayLiteral(const Json& list, bool holds_json) {
+  Strings items;
+  for (const Json& item : list) {
+    if (item.is_null() || (item.is_array() && !holds_json)) {
+      items.push_back(item.is_null() ? "NULL" : arrayLiteral(item, false));
+    } else {
+      const bool is_text = item.is_string() && !holds_json;
+      items.push_back(arrayItem(is_text ? item.get<std::string>() : toJson(item)));
+    }
+  }
+  return "{" + join(items, ",") + "}";
 }
 
 bool isPgText(std::string_view text) {

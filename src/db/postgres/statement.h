@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.h"
 #include "base/text.h"
 #include "base/value.h"
 
@@ -77,6 +78,10 @@ std::string pgText(const Value& value);
 
 /// Returns the text of an array parameter that has these items.
 std::string pgArray(const Strings& items);
+
+/// Returns a JSON list as the text of an array. An inner list is a dimension, unless the array
+/// holds JSON.
+std::string arrayLiteral(const Json& list, bool holds_json);
 
 /// Returns whether PostgreSQL can hold this text, which must be UTF-8 without NUL.
 bool isPgText(std::string_view text);

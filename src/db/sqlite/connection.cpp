@@ -5,12 +5,11 @@
 #include <set>
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "db/sqlite/errors.h"
-#include "db/sqlite/missing_collations.h"
-#include "db/sqlite/quoting.h"
 
 namespace postern {
 namespace {
@@ -291,6 +290,13 @@ Result<Path> sqlitePath(std::string_view url, const Path& folder) {
   path.remove_prefix(kScheme.size());
   if (path.starts_with("//")) path.remove_prefix(2);
   return (folder / path).lexically_normal();
+}
+
+FileStamp FileStamp::of(const Path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return {status.st_dev, status.st_ino, status.st_size,
+          int64_t{status.st_ctim.tv_sec} * 1'000'000'000 + status.st_ctim.tv_nsec};
 }
 
 }  // namespace postern

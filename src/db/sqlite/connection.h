@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -11,13 +12,28 @@
 #include "base/result.h"
 #include "base/text.h"
 #include "base/value.h"
-#include "db/sqlite/file_stamp.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
 struct sqlite3_value;
 
 namespace postern {
+
+/// Identifies the file that a path names, through any links, and when it last changed. It is all
+/// zero if there is no such file.
+struct FileStamp {
+  static FileStamp of(const Path& path);
+
+  bool isSameFile(const FileStamp& other) const {
+    return device == other.device && inode == other.inode;
+  }
+  bool operator==(const FileStamp&) const = default;
+
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  int64_t bytes = 0;
+  int64_t changed_at_nanos = 0;
+};
 
 /// Returns a view of one of SQLite's values. It is valid for as long as the value is.
 Cell cellOf(sqlite3_value* value);
@@ -125,5 +141,9 @@ class SqliteConnection {
 
 /// Returns the file that a "sqlite:PATH" URL names, with ${NAME} expanded, relative to `folder`.
 Result<Path> sqlitePath(std::string_view url, const Path& folder);
+
+/// Returns the SQL with each "name" written as `name`. SQLite reads the first form as a string if
+/// no column has that name, but never the second.
+std::string withStrictNames(std::string_view sql);
 
 }  // namespace postern

@@ -17,4 +17,14 @@ Failure lastSqliteError(sqlite3* handle);
 Failure sqlFailure(const std::string& words);
 Failure lockedFailure(std::string detail);
 
+// An application may have collations of its own. A statement that only mentions one can run without
+// it, and one that compares texts by it must not: it would miss rows, or damage an index.
+
+/// Lets statements on this connection compile without those collations.
+void tolerateMissingCollations(sqlite3* handle);
+
+/// Call it after each step, on the same thread. It fails if the step compared texts by a missing
+/// collation, and has then rolled back whatever the transaction wrote.
+Status checkNoMissingCollationWasUsed(sqlite3* handle);
+
 }  // namespace postern

@@ -1,6 +1,6 @@
-#include "db/sqlite/quoting.h"
-
 #include <algorithm>
+
+#include "db/sqlite/connection.h"
 
 namespace postern {
 namespace {

@@ -1,7 +1,6 @@
 #include "operations/base44/definition.h"
 
-#include "operations/base44/entity_translation.h"
-#include "operations/base44/tables.h"
+#include "operations/base44/translation.h"
 #include "query/catalog/sensitivity.h"
 
 namespace postern {

@@ -20,4 +20,13 @@ Status keepBase44Tables(const Path& deployment, const std::string& url);
 std::string base44StarterConfig(const Base44App& app, const std::string& name,
                                 const std::string& folder, const std::string& source);
 
+// The tables that hold a Base44 app's records. Postern adds tables and columns, and drops none.
+
+/// Returns the source's catalog as extendTables will leave it. Refuses a column of another type.
+/// Blocks.
+Result<Catalog> catalogWithTables(const Base44App& app, const std::string& url, const Path& folder);
+
+/// Adds the missing tables and columns, all or nothing. Blocks.
+Status extendTables(const Base44App& app, const std::string& url, const Path& folder);
+
 }  // namespace postern

@@ -1,8 +1,6 @@
-#include "operations/base44/entity_translation.h"
-
 #include "base/json_schema/json_schema.h"
 #include "config/config.h"
-#include "operations/base44/rls.h"
+#include "operations/base44/translation.h"
 #include "query/catalog/wire_value.h"
 
 namespace postern {

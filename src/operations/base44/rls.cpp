@@ -1,6 +1,5 @@
-#include "operations/base44/rls.h"
-
 #include "config/config.h"
+#include "operations/base44/translation.h"
 #include "query/filter/parser.h"
 
 namespace postern {

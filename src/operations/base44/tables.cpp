@@ -1,7 +1,6 @@
-#include "operations/base44/tables.h"
-
 #include <boost/algorithm/string/replace.hpp>
 
+#include "operations/base44/definition.h"
 #include "sources/loading.h"
 #include "sources/sources.h"
 

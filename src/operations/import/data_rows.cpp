@@ -1,7 +1,6 @@
-#include "operations/import/data_rows.h"
-
 #include <array>
 
+#include "operations/import/csv_file.h"
 #include "operations/import/spellings.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operations/import/import_context.h"
+#include "operations/import/import.h"
 #include "sources/loading.h"
 
 namespace postern {

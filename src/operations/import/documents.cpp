@@ -1,7 +1,6 @@
-#include "operations/import/documents.h"
-
 #include <array>
 
+#include "operations/import/import.h"
 #include "operations/import/loader.h"
 #include "operations/import/markdown.h"
 #include "operations/import/spellings.h"

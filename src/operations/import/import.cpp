@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "operations/import/column_map.h"
-#include "operations/import/data_rows.h"
+#include "operations/import/csv_file.h"
 #include "operations/import/loader.h"
 
 namespace postern {

@@ -2,19 +2,18 @@
 
 #include <functional>
 
+#include "config/job_config.h"
 #include "operations/actor.h"
 #include "operations/deployment.h"
-#include "operations/import/documents.h"
 #include "operations/import/import.h"
-#include "operations/import/jobs.h"
 
 // The owner's writes to a source. Each records its intent in the trail before it writes, so that a
 // killed process still leaves a trace, and its outcome afterwards.
 namespace postern {
 
 struct LoadTarget {
-  std::string
-      tenant;        ///< If empty, a job runs on every source, and a load on the default tenant's.
+  /// If empty, a job runs on every source, and a load on the default tenant's.
+  std::string tenant;
   std::string role;  ///< The database role to write as, or empty for the login's own.
   std::function<void(std::string_view stage, double fraction)> progress = [](auto, auto) {};
 };
@@ -24,6 +23,16 @@ Result<LoadTally> importRecords(Deployment& deployment, const Actor& actor,
 
 Result<DocumentsTally> importDocuments(Deployment& deployment, const Actor& actor,
                                        const LoadTarget& target, const DocumentsRequest& request);
+
+struct StepOutcome {
+  std::string name;
+  int64_t changed = 0;
+};
+
+/// Runs the job's steps in order on the tenant's whole source, in one transaction. `as_of` must be
+/// a date as YYYY-MM-DD. See docs/how-to/import.md.
+Result<std::vector<StepOutcome>> runJob(const ImportContext& context, const Job& job,
+                                        const std::string& as_of);
 
 struct JobRequest {
   std::string name;

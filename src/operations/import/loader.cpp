@@ -197,21 +197,16 @@ Result<int64_t> Loader::countOf(const std::string& rows) {
 // statement's own count unreliable. Existing rows are marked first, because a rule runs a
 // statement's query again once the new rows are there.
 Status Loader::writeAndCount(LoadTally& tally) {
-  const std::string unmatched = fmt::format(
-      "{} AS s WHERE NOT EXISTS (SELECT 1 FROM {} AS t WHERE {})", stage_, name_, matches());
-  const std::string outdated =
-      fmt::format("{} AS s WHERE EXISTS (SELECT 1 FROM {} AS t WHERE {} AND {})", stage_, name_,
-                  matches(), differs());
+  const std::string unmatched = stage_ + " AS s WHERE NOT " + tableHas(matches());
+  const std::string outdated = stage_ + " AS s WHERE " + tableHas(matches() + " AND " + differs());
   int64_t old_rows = 0;
   int64_t to_update = 0;
   int64_t stored = 0;
   if (match_.empty()) {
     ASSIGN_OR_RETURN(stored, countOf(name_));
   } else {
-    ASSIGN_OR_RETURN(
-        old_rows, database_.run(fmt::format(
-                      "UPDATE {} AS s SET is_old = 1 WHERE EXISTS (SELECT 1 FROM {} AS t WHERE {})",
-                      stage_, name_, matches())));
+    ASSIGN_OR_RETURN(old_rows, database_.run(fmt::format("UPDATE {} AS s SET is_old = 1 WHERE {}",
+                                                         stage_, tableHas(matches()))));
     ASSIGN_OR_RETURN(to_update, countOf(outdated));
   }
   RETURN_IF_ERROR(writeAll(tally));
@@ -343,10 +338,14 @@ std::string Loader::matches() const {
   return equalTo(match_) + " AND " + destination_.owns(table_, "t");
 }
 
+std::string Loader::tableHas(const std::string& condition) const {
+  return fmt::format("EXISTS (SELECT 1 FROM {} AS t WHERE {})", name_, condition);
+}
+
 std::string Loader::isNew() const {
   if (match_.empty()) return "1 = 1";
   if (destination_.facts.may_divert) return "s.is_old IS NULL";
-  return fmt::format("NOT EXISTS (SELECT 1 FROM {} AS t WHERE {})", name_, matches());
+  return "NOT " + tableHas(matches());
 }
 
 std::vector<size_t> Loader::updatedColumns() const {

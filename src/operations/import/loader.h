@@ -61,6 +61,7 @@ class Loader {
   std::string valueOf(size_t column) const;
   std::string equalTo(const Strings& fields) const;
   std::string matches() const;
+  std::string tableHas(const std::string& condition) const;
   std::string isNew() const;
   std::vector<size_t> updatedColumns() const;
   std::string differs() const;

@@ -58,11 +58,9 @@ Status Loader::checkRepeats() {
 
 Status Loader::checkNoneIsForeign() {
   if (!destination_.is_confined || match_.empty() || !table_.isIdentifiedBy(match_)) return {};
-  ASSIGN_OR_RETURN(
-      const Strings row,
-      firstWhere(fmt::format("EXISTS (SELECT 1 FROM {} AS t WHERE {} AND ({}) IS NOT TRUE)", name_,
-                             equalTo(match_), destination_.owns(table_, "t")),
-                 match_));
+  const std::string is_foreign =
+      fmt::format("{} AND ({}) IS NOT TRUE", equalTo(match_), destination_.owns(table_, "t"));
+  ASSIGN_OR_RETURN(const Strings row, firstWhere(tableHas(is_foreign), match_));
   if (row.empty()) return {};
   return fail(Code::NotAllowed,
               "{}: {} is the key of a row that is not tenant {}'s. Give this one another key.",
@@ -109,10 +107,7 @@ Status Loader::checkParents() {
 
 Result<int64_t> Loader::countOwned() {
   if (!destination_.is_confined) return 0;
-  ASSIGN_OR_RETURN(const auto rows,
-                   database_.query(fmt::format("SELECT count(*) FROM {} AS t WHERE {}", name_,
-                                               destination_.owns(table_, "t"))));
-  return numberIn(rows.at(0));
+  return countOf(name_ + " AS t WHERE " + destination_.owns(table_, "t"));
 }
 
 // Checks the rows as they were stored, after any defaults and triggers.
@@ -120,9 +115,7 @@ Status Loader::checkAllAreOwned(int64_t expected) {
   if (!destination_.is_confined) return {};
   Strings row;
   if (!match_.empty()) {
-    ASSIGN_OR_RETURN(
-        row, firstWhere(
-                 fmt::format("NOT EXISTS (SELECT 1 FROM {} AS t WHERE {})", name_, matches()), {}));
+    ASSIGN_OR_RETURN(row, firstWhere("NOT " + tableHas(matches()), {}));
   }
   ASSIGN_OR_RETURN(const int64_t owned, countOwned());
   if (row.empty() && owned >= expected) return {};

@@ -1,8 +1,7 @@
 #include "sources/airtable/airtable_driver.h"
 
 #include "sources/airtable/client.h"
-#include "sources/airtable/compile.h"
-#include "sources/airtable/mapping_suggestion.h"
+#include "sources/airtable/mapping.h"
 #include "sources/airtable/mirror_source.h"
 #include "sources/airtable/refresh.h"
 #include "sources/mirrors.h"
@@ -27,9 +26,9 @@ Result<BaseSchema> schemaToCompile(const Config& config, const StateOpener& open
 
 Status checkBaseFits(const TenantSource& source) {
   ASSIGN_OR_RETURN(const MirrorSpec spec, MirrorSpec::of(source));
-  const auto schema = fetchBaseSchemaNow(source.state, spec.url, spec.settings);
-  RETURN_IF_ERROR(schema);
-  RETURN_IF_ERROR(bindToBase(source.state, spec, *schema, BindBy::Names));
+  ASSIGN_OR_RETURN(const BaseSchema schema,
+                   fetchBaseSchemaNow(source.state, spec.url, spec.settings));
+  RETURN_IF_ERROR(bindToBase(source.state, spec, schema, BindBy::Names));
   return {};
 }
 

@@ -1,13 +1,26 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/json.h"
+#include "base/result.h"
 #include "base/text.h"
 
-// The tables and fields of a base, as Airtable describes them.
+// A base: its URL, and its tables and fields as Airtable describes them.
 namespace postern {
+
+/// The parts of "airtable:BASE_ID", or "airtable:BASE_ID?token=${NAME}".
+struct AirtableUrl {
+  std::string base;
+  std::string token_variable;
+};
+
+inline bool isAirtableUrl(std::string_view url) { return url.starts_with("airtable:"); }
+
+/// Refuses a URL that holds a token itself, and never repeats the URL.
+Result<AirtableUrl> parseAirtableUrl(std::string_view url);
 
 enum class CellKind { Text, Number, Flag, Date, DateTime, Link, Unknown };
 

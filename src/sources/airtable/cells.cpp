@@ -1,8 +1,7 @@
-#include "sources/airtable/cells.h"
-
 #include <cmath>
 
 #include "query/catalog/instant.h"
+#include "sources/airtable/mirror_draft.h"
 
 namespace postern {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "http/url.h"
-#include "sources/airtable/base_rate_limiter.h"
-#include "sources/airtable/url.h"
+#include "sources/airtable/base_schema.h"
+#include "sources/airtable/ledger.h"
 
 namespace postern {
 

@@ -1,11 +1,10 @@
-#include "sources/airtable/compile.h"
-
-#include "sources/airtable/mapping_config.h"
-#include "sources/airtable/own_layout.h"
+#include "sources/airtable/airtable_driver.h"
+#include "sources/airtable/base_schema.h"
+#include "sources/airtable/layout.h"
+#include "sources/airtable/mapping.h"
 #include "sources/airtable/rule_safety.h"
-#include "sources/airtable/url.h"
 #include "sources/job_sql.h"
-#include "sources/search_index.h"
+#include "sources/sqlite/sqlite_writer.h"
 
 namespace postern {
 namespace {
@@ -43,7 +42,8 @@ void addSearchIndexes(const Catalog& made, Surface& surface) {
   }
 }
 
-void refuseWrites(const ConfigNode& root, const Surface& surface) {
+// Refuses writes, and rules that admit a row for lack of a related one.
+void refuseUnsupported(const ConfigNode& root, const Surface& surface) {
   if (surface.hasWritingFunction())
     root["functions"].complain(
         "Airtable has no place for the record of a change, so functions must be read-only.");
@@ -53,9 +53,6 @@ void refuseWrites(const ConfigNode& root, const Surface& surface) {
     (entity ? entity["operations"] : root["default_operations"])
         .complain(fmt::format(R"(Airtable is read-only here, so {} can have only "read".)", name));
   }
-}
-
-void refuseNegatedRelations(const ConfigNode& root, const Surface& surface) {
   for (const RuleFlaw& flaw : negatedRelations(surface))
     root["entities"][flaw.entity].complain(flaw.text);
 }
@@ -173,8 +170,7 @@ Result<Draft> compileForBase(const Config& config, const BaseSchema& schema) {
   RETURN_IF_ERROR(problems.status());
   ASSIGN_OR_RETURN(Draft draft, root["airtable"]["schema"] ? compileMapped(config, schema, url.base)
                                                            : compileOwn(config, schema, url.base));
-  refuseWrites(root, draft.surface);
-  refuseNegatedRelations(root, draft.surface);
+  refuseUnsupported(root, draft.surface);
   RETURN_IF_ERROR(problems.status());
   return draft;
 }
@@ -197,8 +193,7 @@ Status addTenantMappings(const Config& config, Draft& draft) {
         encodeLayout(publishedMapping(node, blueprint, jobs, draft));
   readTenantMappings(node, blueprint, jobs, draft);
   addSearchIndexes(blueprint.catalog, draft.surface);
-  refuseWrites(root, draft.surface);
-  refuseNegatedRelations(root, draft.surface);
+  refuseUnsupported(root, draft.surface);
   return problems.status();
 }
 

@@ -1,6 +1,4 @@
-#include "sources/airtable/field_guess.h"
-
-#include "sources/airtable/mapping_config.h"
+#include "sources/airtable/mapping.h"
 
 namespace postern {
 namespace {

@@ -1,7 +1,6 @@
-#include "sources/airtable/mapping_config.h"
-
 #include "config/entity_config.h"
 #include "query/catalog/wire_value.h"
+#include "sources/airtable/mapping.h"
 
 namespace postern {
 namespace {

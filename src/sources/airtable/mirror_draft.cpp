@@ -6,7 +6,6 @@
 #include <sqlite3.h>
 
 #include "base/crypto.h"
-#include "sources/airtable/cells.h"
 #include "sources/sqlite/functions.h"
 #include "sources/sqlite/schema.h"
 
@@ -26,16 +25,12 @@ struct DeclaredColumn {
 // Returns the columns of a table, other than generated ones.
 Result<std::vector<DeclaredColumn>> declaredColumns(SqliteConnection& connection,
                                                     const std::string& table) {
-  ASSIGN_OR_RETURN(auto statement, connection.prepare(R"(
+  ASSIGN_OR_RETURN(const auto rows, askSchema(connection, R"(
       SELECT name, NOT "notnull", dflt_value IS NOT NULL OR (pk AND lower(type) = 'integer')
-      FROM pragma_table_info(?1))"));
-  statement.bind(1, table);
-  ASSIGN_OR_RETURN(auto rows, statement.rest());
+      FROM pragma_table_info(?1))",
+                                              table));
   std::vector<DeclaredColumn> columns;
-  for (auto& values : rows) {
-    const StateRow row{std::move(values)};
-    columns.push_back({row.text(0), row.integer(1) != 0, row.integer(2) != 0});
-  }
+  for (const Strings& row : rows) columns.push_back({row[0], row[1] == "1", row[2] == "1"});
   return columns;
 }
 
@@ -256,11 +251,7 @@ Status MirrorDraft::finish(const MirrorStamp& stamp) {
 }
 
 Result<std::unique_ptr<SqliteConnection>> emptyMirror(const std::string& sql) {
-  sqlite3* handle = nullptr;
-  sqlite3_open(":memory:", &handle);
-  auto empty = std::make_unique<SqliteConnection>(handle);
-  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
-  defineSqlFunctions(*empty);
+  auto empty = emptyDatabase();
   if (const Status made = empty->executeScript(fmt::format("BEGIN;\n{}\n;COMMIT", sql)); !made)
     return fail(Code::InvalidConfig, "This SQL fails on an empty mirror: {}.", made.error().detail);
   return empty;

@@ -3,7 +3,6 @@
 #include "base/crypto.h"
 #include "config/history.h"
 #include "db/sqlite/connection.h"
-#include "query/filter/parser.h"
 #include "sources/airtable/rule_safety.h"
 
 namespace postern {
@@ -31,22 +30,6 @@ Path mirrorFile(const Path& folder, const Publication& publication, const Tenant
     contents.push_back(zone);
   return mirrorFolder(folder) /
          fmt::format("{}-{}.db", mirrorNameOf(tenant), hex(sha256(toJson(contents))).substr(0, 16));
-}
-
-std::set<std::string> grantingEntities(const Surface& surface) {
-  std::set<std::string> entities;
-  const NameObserver note = [&](const Entity& /*owner*/, const Field* /*field*/,
-                                const Relation* relation) {
-    if (relation != nullptr && (relation->many || relation->origin == Relation::Origin::TargetKey))
-      entities.insert(relation->target);
-  };
-  for (const std::string& role : surface.rolesOfRules()) {
-    for (const auto& [name, exposure] : surface.exposures) {
-      for (const Json* rule : exposure.rulesFor(role))
-        (void)surface.parseRule(*rule, name, role, note);  // Checked at publish.
-    }
-  }
-  return entities;
 }
 
 Result<std::vector<StateRow>> askMirror(const Path& file, const std::string& sql) {
@@ -102,7 +85,7 @@ Result<MirrorSpec> MirrorSpec::of(const Path& folder, const Publication& publica
                     std::move(layout),
                     mirrorFile(folder, publication, tenant),
                     publication.settings().time_zone,
-                    grantingEntities(publication.surface())};
+                    fieldsInRules(publication.surface()).granting};
 }
 
 std::optional<MirrorStamp> readStamp(const MirrorSpec& spec) {

@@ -5,7 +5,6 @@
 
 #include "query/policy/publication.h"
 #include "sources/airtable/layout.h"
-#include "sources/airtable/url.h"
 #include "sources/mirrors.h"
 
 // This node's mirrors, in .postern/mirrors. A file is never changed, only replaced, and its name

@@ -1,30 +1,19 @@
-#include "sources/airtable/mirror_refresher.h"
-
-#include <sys/stat.h>
-
 #include "base/log.h"
+#include "sources/airtable/mirror_source.h"
 
 namespace postern {
 namespace {
 
 constexpr std::chrono::seconds kFirstBackoff{2};
 
-// Returns text that changes when the file is replaced, as another process of this node may do at
-// any time.
-std::string versionOf(const Path& file) {
-  struct stat status {};
-  if (::stat(file.c_str(), &status) != 0) return {};
-  return fmt::format("{} {} {} {}", file.native(), status.st_ino, status.st_mtim.tv_sec,
-                     status.st_mtim.tv_nsec);
-}
-
 }  // namespace
 
 // Call this with the lock held.
 MirrorRefresher::Condition MirrorRefresher::condition() {
-  if (std::string version = versionOf(spec_->file); version != version_ || !stamp_) {
-    stamp_ = version.empty() ? std::nullopt : readStamp(*spec_);
-    version_ = std::move(version);
+  // Another process of this node may replace the file at any time.
+  if (const FileStamp version = FileStamp::of(spec_->file); version != version_ || !stamp_) {
+    stamp_ = version == FileStamp() ? std::nullopt : readStamp(*spec_);
+    version_ = version;
   }
   if (stamp_ && stamp_->as_of > failed_at_) fault_.reset();
   const std::chrono::hours oldest(spec_->settings.max_age_hours);

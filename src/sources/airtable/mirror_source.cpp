@@ -5,7 +5,6 @@
 
 #include "base/log.h"
 #include "base/periodic.h"
-#include "sources/airtable/mirror_refresher.h"
 
 namespace postern {
 namespace {

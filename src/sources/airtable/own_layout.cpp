@@ -1,8 +1,7 @@
-#include "sources/airtable/own_layout.h"
-
 #include <set>
 
 #include "query/catalog/sensitivity.h"
+#include "sources/airtable/layout.h"
 
 namespace postern {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sources/airtable/base_rate_limiter.h"
+#include "sources/airtable/ledger.h"
 #include "sources/airtable/mirror_files.h"
 
 namespace postern {

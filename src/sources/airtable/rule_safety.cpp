@@ -106,6 +106,8 @@ RuleFields fieldsInRules(const Surface& surface) {
   const NameObserver note = [&](const Entity& owner, const Field* field, const Relation* relation) {
     if (field != nullptr) fields.named.emplace(owner.name, field->name);
     if (relation == nullptr) return;
+    if (relation->many || relation->origin == Relation::Origin::TargetKey)
+      fields.granting.insert(relation->target);
     for (const std::string& name : relation->local) fields.named.emplace(owner.name, name);
     for (const std::string& name : relation->remote) fields.named.emplace(relation->target, name);
   };

@@ -18,6 +18,7 @@ struct RuleFields {
   FieldSet negated;
   /// For an entity, a related one in which its rule requires that there be no row.
   std::map<std::string, std::string> sought_absent;
+  std::set<std::string> granting;  ///< See MirrorSpec::granting.
 };
 
 RuleFields fieldsInRules(const Surface& surface);

@@ -1,9 +1,10 @@
-#include "sources/postgres/checkup.h"
-
+#include "base/redaction.h"
 #include "db/postgres/connection.h"
 #include "query/catalog/wire_value.h"
-#include "sources/postgres/identity.h"
+#include "sources/postgres/migration/installation.h"
+#include "sources/postgres/postgres_driver.h"
 #include "sources/postgres/session.h"
+#include "sources/sources.h"
 
 namespace postern {
 namespace {
@@ -57,8 +58,9 @@ void checkUserIds(const std::vector<User>& users, Findings& findings) {
                    "Add each again with --id and their id in the application.");
 }
 
-Status examine(const std::string& url, const Publication& live, const std::vector<User>& users,
-               Findings& findings) {
+// Looks for what would make reads fail, or come back empty, although the schema is as published.
+Status examineReads(const std::string& url, const Publication& live, const std::vector<User>& users,
+                    Findings& findings) {
   ASSIGN_OR_RETURN(const auto connection, PgConnection::open(url));
   PgPipeline pipeline;
   pipeline.add({"BEGIN READ ONLY"});
@@ -100,9 +102,16 @@ Status examine(const std::string& url, const Publication& live, const std::vecto
 
 }  // namespace
 
-void checkPostgresSource(const std::string& url, const Publication& live,
-                         const std::vector<User>& users, Findings& findings) {
-  if (const Status examined = examine(url, live, users, findings); !examined) {
+void PostgresDriver::examine(const TenantSource& source, const std::vector<User>& users,
+                             Findings& findings) const {
+  if (!examineSchema(source, findings)) return;
+  const Publication& live = source.publication;
+  const Status checked = editSource(source.folder, live, source.tenant, [&](Editor& editor) {
+    return checkMigrationOfSource(editor, live, findings);
+  });
+  if (!checked)
+    findings.fault("migration", inFull(checked.error()), "See docs/how-to/enforcement.md.");
+  if (const Status examined = examineReads(source.url(), live, users, findings); !examined) {
     findings.fault("postgres", "A trial read failed: " + examined.error().detail,
                    "Check that the login may become the role that reads.");
   }

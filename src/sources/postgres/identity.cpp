@@ -1,7 +1,6 @@
-#include "sources/postgres/identity.h"
-
 #include "base/json.h"
 #include "query/policy/settings.h"
+#include "sources/postgres/session.h"
 #include "sources/proposal_tables.h"
 
 namespace postern {

@@ -1,28 +1,14 @@
 #include "db/postgres/statement.h"
 #include "sources/postgres/postgres_writer.h"
-#include "sources/postgres/time_dialect.h"
-#include "sources/search_index.h"
 
 namespace postern {
 namespace {
 
 std::string_view sqlTypeOf(Type type) {
-  switch (type) {
-    case Type::Integer:
-      return "bigint";
-    case Type::Real:
-      return "float8";
-    case Type::Decimal:
-      return "numeric";
-    case Type::Boolean:
-      return "boolean";
-    case Type::Date:
-      return "date";
-    case Type::DateTime:
-      return "timestamptz";
-    default:
-      return "text";
-  }
+  static const std::map<Type, std::string_view> names{
+      {Type::Integer, "bigint"},  {Type::Real, "float8"}, {Type::Decimal, "numeric"},
+      {Type::Boolean, "boolean"}, {Type::Date, "date"},   {Type::DateTime, "timestamptz"}};
+  return names.contains(type) ? names.at(type) : "text";
 }
 
 }  // namespace
@@ -74,6 +60,13 @@ std::string PostgresWriter::searchSql(const Table& table, const SearchTarget& ta
       id, title, source, body,
       fmt::format("websearch_to_tsquery('english', {})", typedParameter(terms, "text")),
       postgresSearchVector(title, body), from(table));
+}
+
+std::string postgresSearchVector(const std::string& title, const std::string& body) {
+  return fmt::format(
+      "(setweight(to_tsvector('english', coalesce({}, '')), 'A') || to_tsvector('english', "
+      "coalesce({}, '')))",
+      title, body);
 }
 
 }  // namespace postern

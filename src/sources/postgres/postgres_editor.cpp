@@ -1,11 +1,9 @@
-#include "sources/postgres/postgres_editor.h"
-
-#include "db/postgres/array_literal.h"
+#include "db/postgres/statement.h"
 #include "query/catalog/instant.h"
-#include "sources/postgres/identity.h"
+#include "sources/postgres/postgres_source.h"
 #include "sources/postgres/postgres_writer.h"
 #include "sources/postgres/row_security.h"
-#include "sources/postgres/rows.h"
+#include "sources/postgres/session.h"
 #include "sources/postgres/table_shape.h"
 #include "sources/proposal_tables.h"
 #include "sources/sql/sql_editor.h"
@@ -246,9 +244,9 @@ class PostgresEditor final : public SqlEditor, private Transaction {
     const Entity& table = *sql.uses.at(0).entity;
     const bool is_write = !sql.text.starts_with("SELECT");
     if (is_write) last_written_ = {.name = table.name, .table = table.table};
-    const auto results = send({{sql.text, sql.parameters, true}, safeguardStatement(sql)});
+    const auto results = send({{sql.text, sql.parameters, true}, safeguardStatement({&sql, 1})});
     if (!results) return refusalOf(results.error(), table, is_write);
-    RETURN_IF_ERROR(checkSafeguards(sql, results->at(1)));
+    RETURN_IF_ERROR(checkSafeguards({&sql, 1}, results->at(1)));
     const PgResult& result = results->at(0);
     changed_ = result.changed();
     ValueRows rows(result.size());
@@ -303,10 +301,9 @@ Status editPostgres(PgConnection& connection, const Publication& publication,
     if (!editor.mustRestart() || (is_isolated && std::chrono::steady_clock::now() >= last_start))
       break;
   }
-  const PgStatement rollback{"ROLLBACK"};
   if (connection.inTransaction())
-    (void)connection.run({&rollback, 1},
-                         std::chrono::steady_clock::now() + patience + kGraceOfEdit);
+    (void)connection.query({"ROLLBACK"},
+                           std::chrono::steady_clock::now() + patience + kGraceOfEdit);
   return outcome;
 }
 

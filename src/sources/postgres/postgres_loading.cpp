@@ -1,12 +1,10 @@
-#include "db/postgres/array_literal.h"
 #include "db/postgres/connection.h"
+#include "db/postgres/statement.h"
 #include "sources/loading.h"
-#include "sources/postgres/identity.h"
 #include "sources/postgres/postgres_driver.h"
 #include "sources/postgres/postgres_writer.h"
 #include "sources/postgres/session.h"
 #include "sources/postgres/table_shape.h"
-#include "sources/search_index.h"
 
 namespace postern {
 namespace {
@@ -186,8 +184,9 @@ class PostgresLoading final : public Loading {
   Status createApp(const std::string& url, const Path& /*folder*/,
                    const AppScripts& scripts) const override {
     ASSIGN_OR_RETURN(const auto connection, PgConnection::open(url));
-    const PgStatement script{asOneStatement(fmt::format("{}\n{}", scripts.schema, scripts.sample))};
-    const auto made = connection->run({&script, 1}, secondsFromNow(60));
+    const auto made =
+        connection->query({asOneStatement(fmt::format("{}\n{}", scripts.schema, scripts.sample))},
+                          secondsFromNow(60));
     if (made) return {};
     return fail({Code::Conflict,
                  "The app's tables cannot be made. Name an empty database that the login owns.",
@@ -240,9 +239,9 @@ class PostgresLoading final : public Loading {
 
 }  // namespace
 
-const Loading& postgresLoading() {
-  static const PostgresLoading loading;
-  return loading;
+const Loading* PostgresDriver::loading() const {
+  static const PostgresLoading instance;
+  return &instance;
 }
 
 }  // namespace postern

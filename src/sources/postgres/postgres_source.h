@@ -35,4 +35,14 @@ class PostgresSource final : public Source {
   Deadline last_sweep_;
 };
 
+/// Returns the value of that type which PostgreSQL's text spells. It may point into `buffer`.
+Cell decodeCell(std::string_view text, Type type, std::string& buffer);
+
+/// Gives `reader` the rows of the statements that PostgresWriter wrote for `plan`.
+Status readPostgresRows(const Plan& plan, std::span<const PgResult> results,
+                        const RowReader& reader);
+
+/// Implements Source::edit on an idle connection.
+Status editPostgres(PgConnection& connection, const Publication& publication, const EditWork& work);
+
 }  // namespace postern

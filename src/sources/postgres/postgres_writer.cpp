@@ -180,7 +180,7 @@ std::string PostgresWriter::orderCell(const SortKey& key) const {
 // domain into its base type.
 std::string PostgresWriter::orderTest(const SortKey& key, std::string_view sign,
                                       const std::string& mark) const {
-  if (!key.may_lack_operators) return concat(key.sql, " ", sign, " ", mark);
+  if (!key.may_lack_operators) return SqlWriter::orderTest(key, sign, mark);
   return fmt::format(
       "(num_nulls({0}) = 0 AND ARRAY[COALESCE({0}, NULL)] {1} ARRAY[COALESCE({2}, {0})])", key.sql,
       sign, mark);
@@ -222,13 +222,6 @@ std::string PostgresWriter::slicedCell(const std::string& whole, const Column& s
                      shown.most_bytes);
 }
 
-Strings PostgresWriter::shownCells(const Table& table, const Selection& selection) {
-  Strings cells;
-  cells.reserve(selection.columns.size() + selection.order.size());
-  for (const Column& shown : selection.columns) cells.push_back(cellSql(table, shown));
-  return cells;
-}
-
 std::string PostgresWriter::includeCell(const Table& parent, const Selection& include) {
   const Table child = table(*include.entity);
   Strings cells = shownCells(child, include);
@@ -248,8 +241,6 @@ std::string PostgresWriter::selectionSql(const Selection& selection, int64_t lim
   return concat("SELECT ", join(cells, ", "), " ",
                 selectionTail(source, selection, "", keys, limit));
 }
-
-std::string PostgresWriter::groupValue(const Subject& /*subject*/) const { return ""; }
 
 std::string PostgresWriter::measureSql(const Subject& subject, Measure::Op op) {
   using Op = Measure::Op;
@@ -287,7 +278,5 @@ std::string PostgresWriter::resultCell(const Subject& subject) const {
   const std::string shown = asShown(subject.sql, field);
   return field.mayBeLong() ? startOf(shown, field.type, Plan::kLongestResult) : shown;
 }
-
-std::string PostgresWriter::sumKey(const std::string& sql) const { return sql; }
 
 }  // namespace postern

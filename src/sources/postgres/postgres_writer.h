@@ -26,15 +26,12 @@ class PostgresWriter final : public SqlWriter {
   std::string orderCell(const SortKey& key) const override;
   std::string orderTest(const SortKey& key, std::string_view sign,
                         const std::string& mark) const override;
-  std::string groupValue(const Subject& subject) const override;
   std::string bucketSql(const Subject& subject, Bucket bucket) override;
   std::string measureSql(const Subject& subject, Measure::Op op) override;
   std::string resultCell(const Subject& subject) const override;
-  std::string sumKey(const std::string& sql) const override;
   std::string limitClause(int64_t rows) override;
   std::string shownCell(const Table& table, const Column& shown) override;
   std::string versionSql(const Strings& columns) const override;
-  std::string_view conflictClause() const override { return ""; }
   std::string_view restoringClause() const override { return " OVERRIDING SYSTEM VALUE"; }
   std::string jsonValuesSql(const std::string& start, const Filter& within,
                             const std::string& alias) override;
@@ -46,7 +43,6 @@ class PostgresWriter final : public SqlWriter {
   std::string searchSql(const Table& table, const SearchTarget& target, const std::string& terms,
                         bool hides_rows) override;
 
-  Strings shownCells(const Table& table, const Selection& selection);
   std::string includeCell(const Table& parent, const Selection& include);
   std::string typedParameter(std::string text, std::string_view type, bool is_array = false);
   std::string textSearch(const std::string& subject, const Value& part);
@@ -64,5 +60,13 @@ class PostgresWriter final : public SqlWriter {
 /// Returns the value of a date or time field as text from which PostgreSQL reads the moment that it
 /// means in `zone`.
 std::string pgMoment(const Value& value, const Field& field, const TimeZone& zone);
+
+/// Returns the tsvector of a PostgreSQL row, given its two columns as SQL. A GIN index on this
+/// expression speeds a search up.
+std::string postgresSearchVector(const std::string& title, const std::string& body);
+
+/// Returns SQL for the values of a role's field as moments, if they are stored in another zone than
+/// the session's. Otherwise returns `sql`.
+std::string inSessionZone(const std::string& sql, const Field& field);
 
 }  // namespace postern

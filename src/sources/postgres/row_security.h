@@ -33,14 +33,8 @@ void judgeRowSecurity(const SecuredRelation& relation, const ReadingRole& role,
 /// Returns a query for the safeguards of all that these statements read. Run it after them, since
 /// their locks keep the safeguards from changing in between.
 PgStatement safeguardStatement(std::span<const SqlStatement> reads);
-inline PgStatement safeguardStatement(const SqlStatement& read) {
-  return safeguardStatement(std::span(&read, 1));
-}
 
 /// Fails as SourceChanged unless the answer to safeguardStatement shows them all as published.
 Status checkSafeguards(std::span<const SqlStatement> reads, const PgResult& answer);
-inline Status checkSafeguards(const SqlStatement& read, const PgResult& answer) {
-  return checkSafeguards(std::span(&read, 1), answer);
-}
 
 }  // namespace postern

@@ -1,8 +1,7 @@
-#include "sources/postgres/rows.h"
-
 #include <boost/algorithm/hex.hpp>
 
 #include "query/catalog/decimal.h"
+#include "sources/postgres/postgres_source.h"
 
 namespace postern {
 namespace {

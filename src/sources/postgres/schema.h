@@ -1,18 +1,19 @@
 #pragma once
 
+#include "db/postgres/connection.h"
 #include "query/catalog/catalog.h"
-#include "query/policy/settings.h"
 
 namespace postern {
 
+/// Returns the name of a table's entity. One outside "public" is named "schema.table".
 std::string entityName(const std::string& schema, const std::string& table);
 
-/// Returns the application's own tables and views, as the reading role sees them. A partition
-/// counts as its table. Those outside "public" are named "schema.table". Blocks.
-Result<Catalog> readPostgresCatalog(const std::string& url, const SchemaChoice& choice);
+/// Records in the catalog what each view, generated column and inheriting table is made from, and
+/// which writes each view accepts.
+Status describePostgresViews(PgConnection& connection, Catalog& catalog);
 
-/// Returns text that is the same for every URL that leads to one database, even through a pooler.
-/// Blocks.
-Result<std::string> postgresIdentity(const std::string& url);
+/// Notes in each table's fields what shows the zone of its times: Field::default_zone and
+/// Field::holds_days. It samples rows as `catalog.role`.
+Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog);
 
 }  // namespace postern

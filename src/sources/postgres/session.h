@@ -3,11 +3,29 @@
 #include <memory>
 #include <string>
 
+#include "base/caller.h"
+#include "base/time_zone.h"
 #include "db/postgres/connection.h"
+#include "db/postgres/statement.h"
 #include "query/policy/settings.h"
 
-// Keeps what one caller leaves in a session of PostgreSQL from reaching the next.
+// Tells a session of PostgreSQL who is calling, and keeps what one caller leaves in it from
+// reaching the next.
 namespace postern {
+
+/// Returns the statement that tells the database who is asking, as PostgREST does, until the
+/// transaction ends. It sets every value each time, so none is inherited. An empty `role` is the
+/// login's own. Without `as_assistant` the claims name no client, as if the person were acting
+/// themselves.
+PgStatement identityStatement(const Caller& caller, const std::string& role,
+                              std::chrono::milliseconds timeout, bool as_assistant = true);
+
+/// Returns the statement that sets the session's time zone until the transaction ends.
+PgStatement timeZoneStatement(const TimeZone& zone);
+
+/// Returns the statement that goes back to the login's own rights and to no claims, and puts the
+/// proposal tables in the search path.
+PgStatement ownRightsStatement(std::chrono::milliseconds timeout);
 
 /// What a session of one database could remember past DISCARD ALL.
 struct SessionMemory {

@@ -1,7 +1,7 @@
 #include "db/postgres/connection.h"
-#include "sources/postgres/identity.h"
 #include "sources/postgres/postgres_driver.h"
 #include "sources/postgres/postgres_writer.h"
+#include "sources/postgres/session.h"
 
 namespace postern {
 namespace {
@@ -38,64 +38,59 @@ Strings numbersAfter(const Strings& tree, const Strings& labels) {
 // appears by number, however it was spelled.
 class PostgresSqlChecker final : public SqlChecker {
  public:
-  Status checkResult(const Plan& plan, const NamedQuery::Part& part) override;
+  Status checkResult(const Plan& plan, const NamedQuery::Part& part) override {
+    if (!connection_) {
+      ASSIGN_OR_RETURN(connection_, PgConnection::open(plan.source()));
+      connection_->collectNotices(notices_);
+    }
+    ASSIGN_OR_RETURN(std::string text, parseTree(plan, part));
+    std::replace(text.begin(), text.end(), '\n', ' ');
+    const Strings tree = split(text, ' ');
+    if (!contains(tree, ":aliasname"))
+      return fail(Code::NotAllowed,
+                  "The server did not show how it reads the SQL, so it cannot be checked.");
+    if (text.find("{COERCETODOMAIN") != std::string::npos)
+      return fail(Code::NotAllowed, "A cast to a domain runs its checks, which is not allowed.");
+    const PgStatement question{
+        kForbiddenUseQuery,
+        {pgArray(numbersAfter(tree, {":relid"})),
+         pgArray(numbersAfter(tree, {":funcid", ":opfuncid", ":aggfnoid", ":winfnoid"}))}};
+    ASSIGN_OR_RETURN(const auto found, connection_->query(question, secondsFromNow(kCheckSeconds)));
+    if (found.empty()) return {};
+    return fail(Code::NotAllowed, "{}", found[0][0]);
+  }
 
  private:
-  Result<std::string> parseTree(const Plan& plan, const NamedQuery::Part& part);
+  Result<std::string> parseTree(const Plan& plan, const NamedQuery::Part& part) {
+    const SqlStatement sql =
+        PostgresWriter(plan.settings().time_zone)
+            .statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns);
+    const std::array<PgStatement, 6> steps{
+        {{"BEGIN READ ONLY"},
+         identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kCheckSeconds)),
+         {"SELECT set_config('client_min_messages', 'log', true), set_config('debug_print_parse', "
+          "'on', true), set_config('debug_pretty_print', 'off', true)"},
+         // PREPARE parses without planning. A planner would run the functions that claim to be
+         // immutable.
+         {"PREPARE postern_trial AS " + sql.text},
+         {"DEALLOCATE postern_trial"},
+         {"ROLLBACK"}}};
+    notices_.clear();
+    const auto ran = connection_->run(steps, secondsFromNow(kCheckSeconds));
+    if (ran) return notices_;
+    const std::string why = connection_->fault().words;
+    if (!connection_->inTransaction()) return fail(ran.error());
+    RETURN_IF_ERROR(connection_->run(std::span(steps).last(1), secondsFromNow(kCheckSeconds)));
+    return fail(Code::InvalidConfig, "{}.", why);
+  }
 
   std::string notices_;
   std::unique_ptr<PgConnection> connection_;
 };
 
-Result<std::string> PostgresSqlChecker::parseTree(const Plan& plan, const NamedQuery::Part& part) {
-  const SqlStatement sql =
-      PostgresWriter(plan.settings().time_zone)
-          .statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns);
-  const std::array<PgStatement, 6> steps{
-      {{"BEGIN READ ONLY"},
-       identityStatement(plan.caller(), plan.catalog().role, std::chrono::seconds(kCheckSeconds)),
-       {"SELECT set_config('client_min_messages', 'log', true), set_config('debug_print_parse', "
-        "'on', true), set_config('debug_pretty_print', 'off', true)"},
-       // PREPARE parses without planning. A planner would run the functions that claim to be
-       // immutable.
-       {"PREPARE postern_trial AS " + sql.text},
-       {"DEALLOCATE postern_trial"},
-       {"ROLLBACK"}}};
-  notices_.clear();
-  const auto ran = connection_->run(steps, secondsFromNow(kCheckSeconds));
-  if (ran) return notices_;
-  const std::string why = connection_->fault().words;
-  if (!connection_->inTransaction()) return fail(ran.error());
-  RETURN_IF_ERROR(connection_->run(std::span(steps).last(1), secondsFromNow(kCheckSeconds)));
-  return fail(Code::InvalidConfig, "{}.", why);
-}
-
-Status PostgresSqlChecker::checkResult(const Plan& plan, const NamedQuery::Part& part) {
-  if (!connection_) {
-    ASSIGN_OR_RETURN(connection_, PgConnection::open(plan.source()));
-    connection_->collectNotices(notices_);
-  }
-  ASSIGN_OR_RETURN(std::string text, parseTree(plan, part));
-  std::replace(text.begin(), text.end(), '\n', ' ');
-  const Strings tree = split(text, ' ');
-  if (!contains(tree, ":aliasname"))
-    return fail(Code::NotAllowed,
-                "The server did not show how it reads the SQL, so it cannot be checked.");
-  if (text.find("{COERCETODOMAIN") != std::string::npos)
-    return fail(Code::NotAllowed, "A cast to a domain runs its checks, which is not allowed.");
-  const PgStatement question{
-      kForbiddenUseQuery,
-      {pgArray(numbersAfter(tree, {":relid"})),
-       pgArray(numbersAfter(tree, {":funcid", ":opfuncid", ":aggfnoid", ":winfnoid"}))}};
-  ASSIGN_OR_RETURN(const PgResults found,
-                   connection_->run({&question, 1}, secondsFromNow(kCheckSeconds)));
-  if (found[0].size() == 0) return {};
-  return fail(Code::NotAllowed, "{}", found[0].texts()[0][0]);
-}
-
 }  // namespace
 
-std::unique_ptr<SqlChecker> makePostgresSqlChecker() {
+std::unique_ptr<SqlChecker> PostgresDriver::sqlChecker(const Path& /*folder*/) const {
   return std::make_unique<PostgresSqlChecker>();
 }
 

@@ -1,10 +1,9 @@
 // The parts of PostgresWriter that deal with dates, times and ranges. A read's session is in the
 // people's zone, which gives a `timestamptz` its day.
-#include "sources/postgres/time_dialect.h"
-
 #include "base/concat.h"
 #include "query/catalog/stored_zones.h"
 #include "sources/postgres/postgres_writer.h"
+#include "sources/postgres/schema.h"
 #include "sources/postgres/types.h"
 
 namespace postern {
@@ -55,8 +54,7 @@ Status markColumnsOfMidnights(PgConnection& connection, std::span<const SampledC
         quoteIdentifier(table->table))});
   }
   const auto answers = connection.run(statements, secondsFromNow(kEvidenceSeconds));
-  const PgStatement end{"ROLLBACK"};
-  RETURN_IF_ERROR(connection.run({&end, 1}, secondsFromNow(kEvidenceSeconds)));
+  RETURN_IF_ERROR(connection.query({"ROLLBACK"}, secondsFromNow(kEvidenceSeconds)));
   for (size_t i = 0; answers && i < columns.size(); ++i)
     columns[i].field->holds_days = (*answers)[first_sample + i].texts().at(0).at(0) == "t";
   if (answers || columns.size() == 1) return {};
@@ -67,11 +65,10 @@ Status markColumnsOfMidnights(PgConnection& connection, std::span<const SampledC
 }  // namespace
 
 Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog) {
-  const PgStatement question{kClockDefaults};
-  ASSIGN_OR_RETURN(const PgResults answer,
-                   connection.run({&question, 1}, secondsFromNow(kEvidenceSeconds)));
+  ASSIGN_OR_RETURN(const auto defaults,
+                   connection.query({kClockDefaults}, secondsFromNow(kEvidenceSeconds)));
   std::map<Strings, std::string> zones;
-  for (const Strings& row : answer[0].texts()) zones[{row[0], row[1], row[2]}] = row[3];
+  for (const Strings& row : defaults) zones[{row[0], row[1], row[2]}] = row[3];
   std::vector<SampledColumn> sampled;
   for (auto& [name, table] : catalog.entities) {
     for (Field& field : table.fields) {

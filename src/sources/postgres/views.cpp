@@ -1,5 +1,3 @@
-#include "sources/postgres/views.h"
-
 #include "sources/postgres/schema.h"
 #include "sources/postgres/view_lineage.h"
 

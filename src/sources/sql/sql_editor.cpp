@@ -32,6 +32,17 @@ int64_t growthInJson(const Value& value) {
          });
 }
 
+// Gives names to the values of each row, from the one at `first` on.
+std::vector<Cells> namedCells(std::vector<std::vector<Value>> rows, size_t first,
+                              std::span<const std::string> names) {
+  std::vector<Cells> named(rows.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    for (size_t i = 0; i < names.size(); ++i)
+      named[row][names[i]] = std::move(rows[row][first + i]);
+  }
+  return named;
+}
+
 // `culprit` is the field that takes most of the row, if the caller may know of it.
 Failure rowTooLarge(const Entity& table, const std::string& culprit) {
   return fail(Code::OverLimit,
@@ -190,12 +201,7 @@ Result<std::vector<Cells>> SqlEditor::keysOf(const Entity& table, const Cells& c
 Result<std::vector<Cells>> SqlEditor::storedCellsOf(RowSearch search) {
   search.has_version = false;
   ASSIGN_OR_RETURN(ValueRows rows, run(writer()->statementFor(search)));
-  std::vector<Cells> found(rows.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (size_t i = 0; i < search.stored.size(); ++i)
-      found[row][search.stored[i]] = std::move(rows[row][i + 1]);
-  }
-  return found;
+  return namedCells(std::move(rows), 1, search.stored);
 }
 
 // Runs a search that the caller's rights or the schema may forbid. A lasting failure counts as no
@@ -276,12 +282,7 @@ Result<std::vector<Cells>> SqlEditor::write(const Permit& permit, RowWrite chang
   change.returns = shape->returns && change.verb != RowWrite::Verb::Restore;
   change.overrides_conflicts = shape->resolves_conflicts;
   ASSIGN_OR_RETURN(ValueRows rows, run(writer()->statementFor(change)));
-  std::vector<Cells> written(rows.size());
-  for (size_t row = 0; row < rows.size(); ++row) {
-    for (size_t i = 0; i < change.columns.size(); ++i)
-      written[row][change.columns[i]] = std::move(rows[row][i]);
-  }
-  return written;
+  return namedCells(std::move(rows), 0, change.columns);
 }
 
 Result<std::vector<Cells>> SqlEditor::insert(const Permit& permit, const Cells& values) {

@@ -182,6 +182,13 @@ std::string SqlWriter::cellSql(const Table& table, const Column& shown) {
   return onlyIfShown(table, shown, shownCell(table, shown));
 }
 
+Strings SqlWriter::shownCells(const Table& table, const Selection& selection) {
+  Strings cells;
+  cells.reserve(selection.columns.size() + selection.order.size());
+  for (const Column& shown : selection.columns) cells.push_back(cellSql(table, shown));
+  return cells;
+}
+
 // A parent is looked up by its key, with EXISTS. Children may have no index, so they are gathered
 // once, with IN. SQLite's parser takes only a dozen nested subqueries, so deeper ones are moved
 // into a WITH on the outermost.
@@ -221,6 +228,11 @@ std::string SqlWriter::related(const Table& origin, const Filter& filter) {
   const auto [local, remote] = joinOperands(origin, relation, target);
   return fmt::format("({}) IN ({}SELECT {} FROM {} WHERE {})", join(local, ", "), with,
                      join(remote, ", "), rows, inner);
+}
+
+std::string SqlWriter::orderTest(const SortKey& key, std::string_view sign,
+                                 const std::string& mark) const {
+  return concat(key.sql, " ", sign, " ", mark);
 }
 
 // Returns a condition for the rows that come after the row whose sort keys were `after`.

@@ -5,9 +5,42 @@
 #include <vector>
 
 #include "query/plan/plan.h"
-#include "sources/sql/row_statements.h"
 
 namespace postern {
+
+/// A SELECT of rows that a write looks at. Each result row holds the version, then `stored`,
+/// `shown`, 1 or 0 for each test, and `extra`.
+struct RowSearch {
+  const Entity& table;
+  const Cells& cells;
+  const Filter& filter;
+  int64_t most = 1;
+  std::span<const std::string> stored;
+  std::span<const Column> shown;
+  std::span<const Filter> tests;
+  Strings extra;  ///< SQL from the source's own catalog, which names columns unqualified.
+  /// If set, this row is searched in place of the table, and need not be stored. Without a filter
+  /// it takes the table's own name, which a policy's SQL expects.
+  const Cells* image = nullptr;
+  std::string extra_test;    ///< SQL like `extra`, which each row must pass as well.
+  bool descends = false;     ///< Whether the highest key comes first.
+  bool gives_stored = true;  ///< If false, `stored` is used only to compute the version.
+  bool has_version = true;   ///< If false, the version's cell is 1.
+};
+
+/// One INSERT, UPDATE or DELETE.
+struct RowWrite {
+  enum class Verb { Insert, Restore, Update, Delete };
+
+  Verb verb;
+  const Entity& table;
+  Cells values;
+  Cells where;
+  std::string version;  ///< If set, the row is written only if `columns` still have this version.
+  Strings columns;
+  bool returns = false;             ///< Whether the statement returns `columns`.
+  bool overrides_conflicts = true;  ///< Whether to override the table's own ON CONFLICT clause.
+};
 
 /// One statement. Names in it come from the surface and are quoted; values are parameters.
 struct SqlStatement {
@@ -79,9 +112,11 @@ class SqlWriter {
   /// empty is one more condition.
   std::string selectionTail(const Table& table, const Selection& selection, const std::string& link,
                             std::span<const SortKey> keys, int64_t limit);
+
   /// Returns the dialect's shownCell in the rows where the column's rule holds, and null elsewhere.
   std::string cellSql(const Table& table, const Column& shown);
 
+  Strings shownCells(const Table& table, const Selection& selection);
   std::vector<SortKey> sortKeys(const Table& table, const Selection& selection);
   /// Returns a condition that holds where `target`'s row is related to `origin`'s.
   std::string link(const Table& origin, const Relation& relation, const Table& target);
@@ -104,18 +139,18 @@ class SqlWriter {
   virtual SortKey sortKey(const Subject& subject, OrderTerm::By by, bool descending) = 0;
   virtual std::string hashSql(const Subject& subject, const std::string& secret) = 0;
   /// Gives a key's value for a cursor to keep. A value too long for a cursor may be cut.
-  virtual std::string orderCell(const SortKey& key) const = 0;
+  virtual std::string orderCell(const SortKey& key) const { return key.sql; }
   /// Compares the key with a cursor's value by `sign`, in the order that ORDER BY uses.
   virtual std::string orderTest(const SortKey& key, std::string_view sign,
-                                const std::string& mark) const = 0;
+                                const std::string& mark) const;
   /// Gives the value that is shown for a group. It is empty if that is the group's Identity.
-  virtual std::string groupValue(const Subject& subject) const = 0;
+  virtual std::string groupValue(const Subject& /*subject*/) const { return ""; }
   virtual std::string bucketSql(const Subject& subject, Bucket bucket) = 0;
   virtual std::string measureSql(const Subject& subject, Measure::Op op) = 0;
   /// Gives a stored value from a group or a measure, as it is shown.
   virtual std::string resultCell(const Subject& subject) const = 0;
   /// Gives a sum or an average as it is sorted.
-  virtual std::string sumKey(const std::string& sql) const = 0;
+  virtual std::string sumKey(const std::string& sql) const { return sql; }
   virtual std::string limitClause(int64_t rows) = 0;
   virtual std::string shownCell(const Table& table, const Column& shown) = 0;
   /// Gives text that changes when these columns do. It may give the empty string if no other writer
@@ -123,8 +158,8 @@ class SqlWriter {
   virtual std::string versionSql(const Strings& columns) const = 0;
   /// The first follows INSERT and UPDATE. The second lets an INSERT give a generated key its old
   /// value.
-  virtual std::string_view conflictClause() const = 0;
-  virtual std::string_view restoringClause() const = 0;
+  virtual std::string_view conflictClause() const { return ""; }
+  virtual std::string_view restoringClause() const { return ""; }
 
   /// Writes a FROM item that has, as `alias`.value, each JSON value at a Within's path in `start`.
   virtual std::string jsonValuesSql(const std::string& start, const Filter& within,

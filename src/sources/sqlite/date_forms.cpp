@@ -3,7 +3,7 @@
 #include <boost/algorithm/string/erase.hpp>
 
 #include "query/catalog/decimal.h"
-#include "sources/sqlite/schema_query.h"
+#include "sources/sqlite/schema.h"
 
 namespace postern {
 namespace {

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "db/sqlite/errors.h"
-#include "sources/sqlite/reading/idle_readers.h"
+#include "sources/sqlite/reading/reader.h"
 
 namespace postern {
 namespace {

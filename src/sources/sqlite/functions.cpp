@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "query/catalog/catalog.h"
 #include "query/catalog/decimal.h"
-#include "sources/sqlite/function_support.h"
 
 namespace postern {
 namespace {
@@ -219,16 +218,7 @@ std::string_view argumentText(sqlite3_value* argument) {
 }
 
 Cell argumentCell(sqlite3_value* argument) {
-  switch (sqlite3_value_type(argument)) {
-    case SQLITE_INTEGER:
-      return int64_t{sqlite3_value_int64(argument)};
-    case SQLITE_FLOAT:
-      return sqlite3_value_double(argument);
-    case SQLITE_TEXT:
-      return argumentText(argument);
-    default:
-      return Null{};
-  }
+  return sqlite3_value_type(argument) == SQLITE_BLOB ? Cell() : cellOf(argument);
 }
 
 // NOLINTBEGIN(performance-no-int-to-ptr): SQLITE_TRANSIENT
@@ -264,6 +254,15 @@ void defineSqlFunctions(SqliteConnection& connection) {
   defineSqlFunction(connection, "postern_avg", 3, addToTotal, finishTotal<true>);
   defineTimeFunctions(connection);
   defineSliceFunctions(connection);
+}
+
+std::unique_ptr<SqliteConnection> emptyDatabase() {
+  sqlite3* handle = nullptr;
+  sqlite3_open(":memory:", &handle);
+  auto empty = std::make_unique<SqliteConnection>(handle);
+  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  defineSqlFunctions(*empty);
+  return empty;
 }
 
 }  // namespace postern

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <string_view>
+
+#include <sqlite3.h>
+
 #include "db/sqlite/connection.h"
 
 namespace postern {
@@ -29,5 +33,29 @@ namespace postern {
 ///   postern_size(x), postern_slice(x, first, most)
 ///   postern_stored_size(table, column, row_id, is_text), postern_stored_slice(..., first, most)
 void defineSqlFunctions(SqliteConnection& connection);
+
+/// Returns an empty database in memory that has those functions, and in which a word in double
+/// quotes is never a string.
+std::unique_ptr<SqliteConnection> emptyDatabase();
+
+// The rest is for the files that define the functions.
+
+using SqliteCallback = void (*)(sqlite3_context*, int, sqlite3_value**);
+
+/// Defines a scalar function or, with `finish`, an aggregate. Only Postern's own statements can
+/// call it, and no view or trigger.
+void defineSqlFunction(SqliteConnection& connection, const char* name, int count,
+                       SqliteCallback step, void (*finish)(sqlite3_context*) = nullptr);
+
+std::string_view argumentText(sqlite3_value* argument);
+
+/// Returns an argument as a Cell, with null for a BLOB.
+Cell argumentCell(sqlite3_value* argument);
+
+void resultText(sqlite3_context* context, std::string_view text);
+void resultBlob(sqlite3_context* context, std::string_view bytes);
+
+void defineTimeFunctions(SqliteConnection& connection);
+void defineSliceFunctions(SqliteConnection& connection);
 
 }  // namespace postern

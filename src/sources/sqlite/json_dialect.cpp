@@ -19,12 +19,7 @@ std::string SqliteWriter::jsonComparison(const std::string& value, const Filter&
                                              : fmt::format(" AND json_array_length({}) = {}", value,
                                                            parameter(filter.values[0])));
   }
-  if (filter.op == Filter::Op::InAnyCase) {
-    std::vector<Value> folded;
-    for (const Value& wanted : filter.values)
-      folded.emplace_back(foldCase(std::get<std::string>(wanted)));
-    return membership(fmt::format("postern_fold({} ->> '$')", value), std::move(folded));
-  }
+  if (filter.op == Filter::Op::InAnyCase) return equalInAnyCase(value + " ->> '$'", filter.values);
   const std::string_view sign = filter.op == Filter::Op::In ? "=" : orderingSign(filter.op);
   Strings choices;
   for (const Value& wanted : filter.values) {

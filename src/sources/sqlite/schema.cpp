@@ -7,8 +7,6 @@
 #include "base/log.h"
 #include "sources/proposal_tables.h"
 #include "sources/sqlite/date_forms.h"
-#include "sources/sqlite/schema_query.h"
-#include "sources/sqlite/views.h"
 #include "state/store.h"
 
 namespace postern {
@@ -131,8 +129,53 @@ Status readForeignKeys(SqliteConnection& connection, const std::string& child,
   return {};
 }
 
-// With `views`, a view is also traced, and what SQLite told of it is kept there.
-Result<std::optional<Entity>> readSchemaEntity(SqliteConnection& connection,
+Result<Catalog> readWholeCatalog(const Path& file) {
+  ASSIGN_OR_RETURN(const auto opened,
+                   SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
+  SqliteConnection& connection = *opened;
+  RETURN_IF_ERROR(connection.execute("BEGIN"));
+  ASSIGN_OR_RETURN(const auto owner, askSchema(connection, "PRAGMA application_id"));
+  if (owner.at(0).at(0) == std::to_string(kStateApplicationId)) {
+    return fail(Code::NotAllowed, "{} is Postern's own state, which is never a source.",
+                file.string());
+  }
+  return readSqliteCatalog(connection);
+}
+
+}  // namespace
+
+Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
+  ASSIGN_OR_RETURN(
+      const auto names,
+      askSchema(
+          connection,
+          R"(SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\')"));
+  Catalog catalog;
+  CompiledViews views;
+  std::map<std::string, std::string> by_lower_name;
+  for (const Strings& row : names) {
+    if (contains(kProposalTables, lowerAscii(row[0]))) continue;
+    auto entity = readSqliteEntity(connection, row[0], &views);
+    if (!entity && entity.error().code == Code::SourceFault) {
+      logWarning(fmt::format("{} is left out: {}", inQuotes(row[0]), entity.error().detail));
+      continue;
+    }
+    RETURN_IF_ERROR(entity);
+    if (!*entity || !isUtf8(row[0])) continue;
+    if ((*entity)->computes && !(*entity)->is_view) dropUncomputableFields(connection, **entity);
+    RETURN_IF_ERROR(readUniqueIndexes(connection, catalog.entities[row[0]] = std::move(**entity)));
+    by_lower_name[lowerAscii(row[0])] = row[0];
+  }
+  for (const std::string& name : catalog.names()) {
+    RETURN_IF_ERROR(readForeignKeys(connection, name, by_lower_name, catalog));
+  }
+  RETURN_IF_ERROR(describeSqliteViews(connection, views, catalog));
+  RETURN_IF_ERROR(findSqliteTimeEvidence(connection, catalog));
+  for (auto& [name, entity] : catalog.entities) entity.nameRelations();
+  return catalog;
+}
+
+Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
                                                const std::string& name, CompiledViews* views) {
   ASSIGN_OR_RETURN(
       const auto kinds,
@@ -185,57 +228,6 @@ Result<std::optional<Entity>> readSchemaEntity(SqliteConnection& connection,
   return std::optional(std::move(entity));
 }
 
-Result<Catalog> readWholeCatalog(const Path& file) {
-  ASSIGN_OR_RETURN(const auto opened,
-                   SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
-  SqliteConnection& connection = *opened;
-  RETURN_IF_ERROR(connection.execute("BEGIN"));
-  ASSIGN_OR_RETURN(const auto owner, askSchema(connection, "PRAGMA application_id"));
-  if (owner.at(0).at(0) == std::to_string(kStateApplicationId)) {
-    return fail(Code::NotAllowed, "{} is Postern's own state, which is never a source.",
-                file.string());
-  }
-  return readSqliteCatalog(connection);
-}
-
-}  // namespace
-
-Result<Catalog> readSqliteCatalog(SqliteConnection& connection) {
-  ASSIGN_OR_RETURN(
-      const auto names,
-      askSchema(
-          connection,
-          R"(SELECT name FROM pragma_table_list WHERE schema = 'main' AND type <> 'shadow' AND name NOT LIKE 'sqlite\_%' ESCAPE '\')"));
-  Catalog catalog;
-  CompiledViews views;
-  std::map<std::string, std::string> by_lower_name;
-  for (const Strings& row : names) {
-    if (contains(kProposalTables, lowerAscii(row[0]))) continue;
-    auto entity = readSchemaEntity(connection, row[0], &views);
-    if (!entity && entity.error().code == Code::SourceFault) {
-      logWarning(fmt::format("{} is left out: {}", inQuotes(row[0]), entity.error().detail));
-      continue;
-    }
-    RETURN_IF_ERROR(entity);
-    if (!*entity || !isUtf8(row[0])) continue;
-    if ((*entity)->computes && !(*entity)->is_view) dropUncomputableFields(connection, **entity);
-    RETURN_IF_ERROR(readUniqueIndexes(connection, catalog.entities[row[0]] = std::move(**entity)));
-    by_lower_name[lowerAscii(row[0])] = row[0];
-  }
-  for (const std::string& name : catalog.names()) {
-    RETURN_IF_ERROR(readForeignKeys(connection, name, by_lower_name, catalog));
-  }
-  RETURN_IF_ERROR(describeSqliteViews(connection, views, catalog));
-  RETURN_IF_ERROR(findSqliteTimeEvidence(connection, catalog));
-  for (auto& [name, entity] : catalog.entities) entity.nameRelations();
-  return catalog;
-}
-
-Result<std::optional<Entity>> readSqliteEntity(SqliteConnection& connection,
-                                               const std::string& name) {
-  return readSchemaEntity(connection, name, nullptr);
-}
-
 Result<Catalog> readSqliteCatalog(const Path& file) {
   if (std::error_code error; !std::filesystem::is_regular_file(file, error)) {
     return fail(Code::NotFound,
@@ -246,6 +238,24 @@ Result<Catalog> readSqliteCatalog(const Path& file) {
   if (catalog || catalog.error().detail.empty()) return catalog;
   return fail(Code::Unavailable, "Cannot read {} as an SQLite database: {}.", file.string(),
               catalog.error().detail);
+}
+
+Result<std::vector<Strings>> askSchema(SqliteConnection& connection, const std::string& sql,
+                                       std::string_view name) {
+  ASSIGN_OR_RETURN(auto statement, connection.prepare(sql));
+  if (statement.parameterCount() > 0) statement.bind(1, name);
+  std::vector<Strings> rows;
+  while (true) {
+    ASSIGN_OR_RETURN(const bool found, statement.step());
+    if (!found) return rows;
+    Strings& row = rows.emplace_back();
+    for (int column = 0; column < statement.columnCount(); ++column) {
+      row.push_back(std::visit(Overloaded{[](std::string_view text) { return std::string(text); },
+                                          [](int64_t number) { return std::to_string(number); },
+                                          [](auto) { return std::string(); }},
+                               statement.cell(column)));
+    }
+  }
 }
 
 }  // namespace postern

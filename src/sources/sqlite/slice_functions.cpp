@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "sources/sqlite/function_support.h"
+#include "sources/sqlite/functions.h"
 
 namespace postern {
 namespace {

@@ -1,8 +1,5 @@
-
-
 #include <sqlite3.h>
 
-#include "sources/search_index.h"
 #include "sources/sqlite/functions.h"
 #include "sources/sqlite/sqlite_driver.h"
 #include "sources/sqlite/sqlite_writer.h"
@@ -50,54 +47,47 @@ class SqliteSqlChecker final : public SqlChecker {
  public:
   explicit SqliteSqlChecker(Path folder) : folder_(std::move(folder)) {}
 
-  Status checkResult(const Plan& plan, const NamedQuery::Part& part) override;
-  Status checkSearch(const Plan& plan) override;
+  Status checkResult(const Plan& plan, const NamedQuery::Part& part) override {
+    const auto empty = emptyDatabase();
+    std::array<const char*, 3> modules{"json_each", "json_tree", nullptr};
+    sqlite3_drop_modules(empty->handle(), modules.data());
+    // The first use of these modules declares them, which the authorizer would take for a write.
+    RETURN_IF_ERROR(empty->execute("SELECT 1 FROM json_each('[]'), json_tree('[]')"));
+    std::string refusal;
+    sqlite3_set_authorizer(empty->handle(), authorize, &refusal);
+    const auto prepared = empty->prepare(
+        SqliteWriter().statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns).text);
+    if (prepared) return {};
+    const std::string& why = prepared.error().detail;
+    if (!refusal.empty()) return fail(Code::NotAllowed, "{}", refusal);
+    if (const std::string_view lead = "no such table: "; why.starts_with(lead)) {
+      return fail(Code::NotAllowed, "It reaches the table {0} directly. Write {{{{{0}}}}}.",
+                  why.substr(lead.size()));
+    }
+    if (const std::string_view lead = "no such column: g."; why.starts_with(lead))
+      return fail(Code::InvalidConfig, "The SQL gives no column {}.", why.substr(lead.size()));
+    return fail(Code::InvalidConfig, "{}.", why);
+  }
+
+  Status checkSearch(const Plan& plan) override {
+    // A mirror does not exist yet. Its index is made with it, at the first call.
+    if (!plan.source().starts_with("sqlite:")) return {};
+    const SearchTarget& target = plan.namedQuery()->tool->search;
+    ASSIGN_OR_RETURN(const Path file, sqlitePath(plan.source(), folder_));
+    ASSIGN_OR_RETURN(const auto database,
+                     SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
+    ASSIGN_OR_RETURN(auto columns, database->prepare("SELECT name FROM pragma_table_info(?1)"));
+    columns.bind(1, searchIndexName(target.entity));
+    ASSIGN_OR_RETURN(const auto names, columns.rest());
+    if (names == std::vector<std::vector<Value>>{{target.title}, {target.body}}) return {};
+    return fail(Code::InvalidConfig,
+                "{} needs a full-text index of {} and {} alone. Make it with:\n{}", target.entity,
+                target.title, target.body, sqliteSearchIndex(target));
+  }
 
  private:
   const Path folder_;
 };
-
-Status SqliteSqlChecker::checkResult(const Plan& plan, const NamedQuery::Part& part) {
-  sqlite3* handle = nullptr;
-  sqlite3_open(":memory:", &handle);
-  SqliteConnection empty(handle);
-  std::array<const char*, 3> modules{"json_each", "json_tree", nullptr};
-  sqlite3_drop_modules(handle, modules.data());
-  sqlite3_db_config(handle, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
-  defineSqlFunctions(empty);
-  // The first use of these modules declares them, which the authorizer would take for a write.
-  RETURN_IF_ERROR(empty.execute("SELECT 1 FROM json_each('[]'), json_tree('[]')"));
-  std::string refusal;
-  sqlite3_set_authorizer(handle, authorize, &refusal);
-  const auto prepared = empty.prepare(
-      SqliteWriter().statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns).text);
-  if (prepared) return {};
-  const std::string& why = prepared.error().detail;
-  if (!refusal.empty()) return fail(Code::NotAllowed, "{}", refusal);
-  if (const std::string_view lead = "no such table: "; why.starts_with(lead)) {
-    return fail(Code::NotAllowed, "It reaches the table {0} directly. Write {{{{{0}}}}}.",
-                why.substr(lead.size()));
-  }
-  if (const std::string_view lead = "no such column: g."; why.starts_with(lead))
-    return fail(Code::InvalidConfig, "The SQL gives no column {}.", why.substr(lead.size()));
-  return fail(Code::InvalidConfig, "{}.", why);
-}
-
-Status SqliteSqlChecker::checkSearch(const Plan& plan) {
-  // A mirror does not exist yet. Its index is made with it, at the first call.
-  if (!plan.source().starts_with("sqlite:")) return {};
-  const SearchTarget& target = plan.namedQuery()->tool->search;
-  ASSIGN_OR_RETURN(const Path file, sqlitePath(plan.source(), folder_));
-  ASSIGN_OR_RETURN(const auto database,
-                   SqliteConnection::open(file, SqliteConnection::Mode::ReadOnly));
-  ASSIGN_OR_RETURN(auto columns, database->prepare("SELECT name FROM pragma_table_info(?1)"));
-  columns.bind(1, searchIndexName(target.entity));
-  ASSIGN_OR_RETURN(const auto names, columns.rest());
-  if (names == std::vector<std::vector<Value>>{{target.title}, {target.body}}) return {};
-  return fail(Code::InvalidConfig,
-              "{} needs a full-text index of {} and {} alone. Make it with:\n{}", target.entity,
-              target.title, target.body, sqliteSearchIndex(target));
-}
 
 }  // namespace
 

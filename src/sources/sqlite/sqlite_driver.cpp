@@ -1,7 +1,6 @@
 #include "sources/sqlite/sqlite_driver.h"
 
 #include <boost/algorithm/string/replace.hpp>
-#include <sys/stat.h>
 
 #include "base/assets.h"
 #include "sources/sqlite/schema.h"
@@ -21,20 +20,20 @@ class SqliteDriver final : public Driver {
   }
 
   Result<std::string> identity(const std::string& url, const Path& folder) const override {
-    ASSIGN_OR_RETURN(const Path path, sqliteSourcePath(url, folder));
-    struct stat status {};
-    if (::stat(path.c_str(), &status) != 0) return path.string();
-    return fmt::format("file {} {}", status.st_dev, status.st_ino);
+    ASSIGN_OR_RETURN(const Path path, sqlitePath(url, folder));
+    const FileStamp stamp = FileStamp::of(path);
+    if (stamp == FileStamp()) return path.string();
+    return fmt::format("file {} {}", stamp.device, stamp.inode);
   }
 
   Result<std::optional<Path>> file(const std::string& url, const Path& folder) const override {
-    ASSIGN_OR_RETURN(Path path, sqliteSourcePath(url, folder));
+    ASSIGN_OR_RETURN(Path path, sqlitePath(url, folder));
     return std::optional(std::move(path));
   }
 
   Result<Catalog> readCatalog(const std::string& url, const Path& folder,
                               const SchemaChoice& /*choice*/) const override {
-    ASSIGN_OR_RETURN(const Path path, sqliteSourcePath(url, folder));
+    ASSIGN_OR_RETURN(const Path path, sqlitePath(url, folder));
     return readSqliteCatalog(path);
   }
 
@@ -61,12 +60,6 @@ class SqliteDriver final : public Driver {
 const Driver& sqliteDriver() {
   static const SqliteDriver driver;
   return driver;
-}
-
-Result<Path> sqliteSourcePath(const std::string& url, const Path& folder) {
-  RETURN_IF_ERROR(expandEnvironment(url));
-  Result<Path> path = sqlitePath(url, folder);
-  return path ? path : notADatabaseUrl();
 }
 
 }  // namespace postern

@@ -9,7 +9,4 @@ const Driver& sqliteDriver();
 const Loading& sqliteLoading();
 std::unique_ptr<SqlChecker> makeSqliteSqlChecker(const Path& folder);
 
-/// Returns the file that a source's URL names.
-Result<Path> sqliteSourcePath(const std::string& url, const Path& folder);
-
 }  // namespace postern

@@ -1,5 +1,3 @@
-#include "sources/sqlite/sqlite_editor.h"
-
 #include <boost/algorithm/string/erase.hpp>
 #include <sqlite3.h>
 
@@ -8,8 +6,8 @@
 #include "sources/sqlite/date_forms.h"
 #include "sources/sqlite/guarded_connection.h"
 #include "sources/sqlite/schema.h"
+#include "sources/sqlite/sqlite_source.h"
 #include "sources/sqlite/sqlite_writer.h"
-#include "sources/sqlite/table_shape.h"
 #include "state/sqlite_transaction.h"
 
 namespace postern {

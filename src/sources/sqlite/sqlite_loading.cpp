@@ -2,10 +2,10 @@
 
 #include "db/sqlite/connection.h"
 #include "sources/loading.h"
-#include "sources/search_index.h"
 #include "sources/sqlite/date_forms.h"
 #include "sources/sqlite/functions.h"
 #include "sources/sqlite/sqlite_driver.h"
+#include "sources/sqlite/sqlite_writer.h"
 
 namespace postern {
 namespace {
@@ -148,7 +148,7 @@ class SqliteLoading final : public Loading {
   Result<std::unique_ptr<OwnerTransaction>> begin(const std::string& url, const Path& folder,
                                                   const std::string& /*role*/,
                                                   bool creates) const override {
-    ASSIGN_OR_RETURN(const Path file, sqliteSourcePath(url, folder));
+    ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
     ASSIGN_OR_RETURN(auto connection,
                      SqliteConnection::open(file, creates ? Mode::Create : Mode::ReadWrite));
     std::unique_ptr<OwnerTransaction> transaction =
@@ -163,7 +163,7 @@ class SqliteLoading final : public Loading {
   // The sample's SQL finds the id of its tenant in temp.sample.
   Status createApp(const std::string& url, const Path& folder,
                    const AppScripts& scripts) const override {
-    ASSIGN_OR_RETURN(const Path file, sqliteSourcePath(url, folder));
+    ASSIGN_OR_RETURN(const Path file, sqlitePath(url, folder));
     ASSIGN_OR_RETURN(const auto database, SqliteConnection::open(file, Mode::Create));
     return database->executeScript(
         fmt::format("BEGIN;\n{}\nCREATE TEMP TABLE sample AS SELECT '{}' AS tenant;\n{}\nCOMMIT;",

@@ -2,9 +2,10 @@
 
 #include <thread>
 
+#include <unistd.h>
+
 #include "db/sqlite/errors.h"
 #include "sources/sqlite/reading/reader.h"
-#include "sources/sqlite/sqlite_editor.h"
 
 namespace postern {
 namespace {
@@ -98,6 +99,18 @@ Result<const Path*> SqliteSource::fileOf(const std::string& url) {
   auto file = sqlitePath(url, folder_);
   if (file) return &(files_[url] = std::move(*file));
   return sourceFault("The database's address is not valid.", file.error().message);
+}
+
+Async<Status> ReadThreads::run(const Caller& caller, const std::function<Status()>& read) {
+  Status outcome;
+  const std::function<void()> job = [&] {
+    constexpr int kNiceness = 10;
+    // On Linux, for this thread only.
+    [[maybe_unused]] thread_local const int lowered = ::nice(kNiceness);
+    outcome = read();
+  };
+  co_await pool_.run(caller.subject, job, caller.tenant.id);
+  co_return outcome;
 }
 
 }  // namespace postern

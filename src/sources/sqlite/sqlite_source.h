@@ -3,13 +3,30 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "base/caller.h"
 #include "base/files.h"
+#include "base/worker_pool.h"
 #include "sources/source.h"
 #include "sources/sqlite/file_scheduler.h"
-#include "sources/sqlite/reading/idle_readers.h"
-#include "sources/sqlite/reading/read_threads.h"
+#include "sources/sqlite/reading/reader.h"
 
 namespace postern {
+
+/// The threads on which SQLite is read. One caller gets only a few and one tenant only some, and
+/// all have a lower priority than the event loops. So slow queries hold up nobody else.
+class ReadThreads {
+ public:
+  /// Runs `read` on a thread. It may start late, after waiting in its tenant's and its caller's
+  /// queues.
+  Async<Status> run(const Caller& caller, const std::function<Status()>& read);
+
+ private:
+  static constexpr size_t kMostThreads = 64;
+  static constexpr size_t kForOneTenant = 16;
+  static constexpr size_t kForOneCaller = 4;
+
+  WorkerPool pool_{kMostThreads, kForOneCaller, kForOneTenant};
+};
 
 /// Runs plans on every "sqlite:" source of a deployment. It has a file open only while
 /// that is being read or edited, or between reads that follow each other closely.
@@ -37,5 +54,10 @@ class SqliteSource final : public Source {
   IdleReaders idle_;
   ReadThreads threads_;
 };
+
+/// Implements Source::edit on a connection of its own, which holds the file's write lock
+/// throughout.
+Status editSqliteFile(const Path& file, std::chrono::milliseconds patience, const EditWork& work,
+                      const TimeZone& zone);
 
 }  // namespace postern

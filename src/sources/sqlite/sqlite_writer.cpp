@@ -78,6 +78,11 @@ std::string SqliteWriter::membership(const std::string& subject, std::vector<Val
   return concat(subject, " IN (", join(marks, ", "), ")");
 }
 
+std::string SqliteWriter::equalInAnyCase(const std::string& subject, std::vector<Value> values) {
+  for (Value& value : values) value = foldCase(std::get<std::string>(value));
+  return membership(fmt::format("postern_fold({})", subject), std::move(values));
+}
+
 std::string SqliteWriter::comparison(const Table& table, const Filter& filter) {
   const Field& field = *filter.field;
   const Subject subject{column(table, field), table.entity, &field};
@@ -89,12 +94,7 @@ std::string SqliteWriter::comparison(const Table& table, const Filter& filter) {
     if (part == nullptr) return "0";
     return fmt::format("postern_contains({}, {})", subject.sql, parameter(foldCase(*part)));
   }
-  if (filter.op == Filter::Op::InAnyCase) {
-    std::vector<Value> folded;
-    for (const Value& value : filter.values)
-      folded.emplace_back(foldCase(std::get<std::string>(value)));
-    return membership(fmt::format("postern_fold({})", subject.sql), std::move(folded));
-  }
+  if (filter.op == Filter::Op::InAnyCase) return equalInAnyCase(subject.sql, filter.values);
   if (!field.isTemporal() && !filter.as_dates) return storedComparison(subject, filter);
   Strings tests = boundsOnText(subject, filter);
   tests.push_back(temporalComparison(subject, filter));
@@ -193,13 +193,6 @@ std::string SqliteWriter::hashSql(const Subject& subject, const std::string& sec
   return fmt::format("postern_scramble({}, {})", subject.sql, parameter(secret));
 }
 
-std::string SqliteWriter::orderCell(const SortKey& key) const { return key.sql; }
-
-std::string SqliteWriter::orderTest(const SortKey& key, std::string_view sign,
-                                    const std::string& mark) const {
-  return concat(key.sql, " ", sign, " ", mark);
-}
-
 std::string SqliteWriter::shownCell(const Table& table, const Column& shown) {
   const Field& field = *shown.field;
   if (shown.form == Column::Form::Size || shown.form == Column::Form::Slice)
@@ -238,9 +231,7 @@ std::string SqliteWriter::slicedCell(const Table& table, const Column& shown) {
 
 std::string SqliteWriter::select(const Table& table, const Selection& selection,
                                  const std::string& link, int64_t limit) {
-  Strings cells;
-  cells.reserve(selection.columns.size() + selection.order.size());
-  for (const Column& shown : selection.columns) cells.push_back(cellSql(table, shown));
+  Strings cells = shownCells(table, selection);
   const std::vector<SortKey> keys = sortKeys(table, selection);
   for (const SortKey& key : keys) cells.push_back(key.sql);
   for (const Selection& include : selection.includes) {

@@ -26,9 +26,6 @@ class SqliteWriter final : public SqlWriter {
   std::string operandSql(const Table& table, const Field& field, const Strings& json_path) override;
   SortKey sortKey(const Subject& subject, OrderTerm::By by, bool descending) override;
   std::string hashSql(const Subject& subject, const std::string& secret) override;
-  std::string orderCell(const SortKey& key) const override;
-  std::string orderTest(const SortKey& key, std::string_view sign,
-                        const std::string& mark) const override;
   std::string groupValue(const Subject& subject) const override;
   std::string bucketSql(const Subject& subject, Bucket bucket) override;
   std::string measureSql(const Subject& subject, Measure::Op op) override;
@@ -40,7 +37,6 @@ class SqliteWriter final : public SqlWriter {
   // A table's own ON CONFLICT REPLACE would delete the conflicting row, even if it is someone
   // else's.
   std::string_view conflictClause() const override { return " OR ABORT"; }
-  std::string_view restoringClause() const override { return ""; }
   std::string jsonValuesSql(const std::string& start, const Filter& within,
                             const std::string& alias) override;
   std::string jsonComparison(const std::string& value, const Filter& filter) override;
@@ -54,6 +50,7 @@ class SqliteWriter final : public SqlWriter {
                      int64_t limit);
   std::string linkToParent(const Entity& parent, const Relation& relation, const Table& table);
   std::string membership(const std::string& subject, std::vector<Value> values);
+  std::string equalInAnyCase(const std::string& subject, std::vector<Value> values);
   std::string storedComparison(const Subject& subject, const Filter& filter);
   std::string ordering(const Subject& subject, const std::string& value, const Filter& filter);
   std::string slicedCell(const Table& table, const Column& shown);
@@ -70,5 +67,11 @@ class SqliteWriter final : public SqlWriter {
   const TimeZone zone_;
   std::string zone_mark_;
 };
+
+/// Returns the name of the FTS5 table that indexes an SQLite table.
+std::string searchIndexName(const std::string& table);
+
+/// Returns SQL that builds that index from the existing rows, and keeps it current with triggers.
+std::string sqliteSearchIndex(const SearchTarget& target);
 
 }  // namespace postern

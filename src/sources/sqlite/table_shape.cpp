@@ -1,8 +1,6 @@
-#include "sources/sqlite/table_shape.h"
-
 #include <sqlite3.h>
 
-#include "sources/sqlite/schema_query.h"
+#include "sources/sqlite/schema.h"
 
 namespace postern {
 namespace {

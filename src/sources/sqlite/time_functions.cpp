@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "query/catalog/instant.h"
-#include "sources/sqlite/function_support.h"
+#include "sources/sqlite/functions.h"
 
 namespace postern {
 namespace {

@@ -1,9 +1,7 @@
-#include "sources/sqlite/views.h"
-
 #include <sqlite3.h>
 
 #include "sources/sqlite/definition_text.h"
-#include "sources/sqlite/schema_query.h"
+#include "sources/sqlite/schema.h"
 
 namespace postern {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <sqlite3.h>
 
-#include "db/sqlite/quoting.h"
 #include "support/basics.h"
 
 namespace postern {

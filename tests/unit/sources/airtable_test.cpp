@@ -1,4 +1,4 @@
-#include "sources/airtable/compile.h"
+#include "sources/airtable/airtable_driver.h"
 #include "support/sample_app.h"
 
 namespace postern {

@@ -225,7 +225,7 @@ class PostgresSql : public PlanFixture {
       entity.table = name;
       entity.row_id.clear();
       for (Field& field : entity.fields)
-        field.native = postgresLoading().newColumn(field.type).native;
+        field.native = postgresDriver().loading()->newColumn(field.type).native;
     }
     must(writeFile(
         app.folder() / kConfigName,

@@ -1,6 +1,7 @@
-#include "sources/postgres/migration/checks.h"
-
+// Compares the grants, policies and migration of a PostgreSQL source with a publication.
 #include "sources/postgres/migration/installation.h"
+#include "sources/postgres/postgres_driver.h"
+#include "sources/sources.h"
 
 namespace postern {
 namespace {
@@ -138,15 +139,20 @@ Status checkMigrationOfSource(Editor& editor, const Publication& live, Findings&
   return {};
 }
 
-Status checkBeforePublish(Editor& editor, const Publication& publication, Findings& warnings) {
-  ASSIGN_OR_RETURN(const bool has_guards, checkMigration(editor, publication));
-  Findings found;
-  if (has_guards && !publication.settings().auth.tokens_reach_database) {
-    ASSIGN_OR_RETURN(found, migrationEffects(editor, publication));
-  }
-  RETURN_IF_ERROR(checkSecondFactorPolicies(editor.proposalTables(), publication, found));
-  warnings.all.insert(warnings.all.end(), found.all.begin(), found.all.end());
-  return {};
+// The proposal tables are made now, since every read of a writable surface looks for a pause.
+Status PostgresDriver::prepare(const TenantSource& source, Findings& warnings) const {
+  const Publication& publication = source.publication;
+  return editSource(source.folder, publication, source.tenant, [&](Editor& editor) -> Status {
+    ASSIGN_OR_RETURN(const bool has_guards, checkMigration(editor, publication));
+    Findings found;
+    if (has_guards && !publication.settings().auth.tokens_reach_database) {
+      ASSIGN_OR_RETURN(found, migrationEffects(editor, publication));
+    }
+    RETURN_IF_ERROR(checkSecondFactorPolicies(editor.proposalTables(), publication, found));
+    warnings.all.insert(warnings.all.end(), found.all.begin(), found.all.end());
+    if (!publication.isWritable()) return {};
+    return openProposalTables(editor, publication.surface().catalog);
+  });
 }
 
 }  // namespace postern

@@ -2,6 +2,7 @@
 
 #include "base/assets.h"
 #include "sources/postgres/migration/migration.h"
+#include "sources/postgres/postgres_driver.h"
 
 namespace postern {
 namespace {
@@ -58,15 +59,14 @@ class PostgresEnforcement final : public Enforcement {
 
 }  // namespace
 
-const Enforcement& postgresEnforcement() {
-  static const PostgresEnforcement enforcement;
-  return enforcement;
+const Enforcement* PostgresDriver::enforcement() const {
+  static const PostgresEnforcement instance;
+  return &instance;
 }
 
-Status createPostgresProposalTables(Editor& editor) {
+Status PostgresDriver::createProposalTables(Editor& editor) const {
   Status made = editor.runScript(postgresProposalTables());
-  if (made) return made;
-  if (made.error().code == Code::Timeout || made.error().code == Code::Unavailable) return made;
+  if (made || isTransient(made.error())) return made;
   return fail(
       {Code::SourceFault,
        fmt::format("Postern cannot make its tables, such as ai_proposals, in the database. {}",

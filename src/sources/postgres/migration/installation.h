@@ -7,10 +7,6 @@
 // even when its token goes straight to the database.
 namespace postern {
 
-const Enforcement& postgresEnforcement();
-
-Status createPostgresProposalTables(Editor& editor);
-
 /// Returns whether the database has guards. If tokens reach it, this fails when the guards are
 /// those of another publication, or when there are none although Supabase's tokens could write.
 Result<bool> checkMigration(Editor& editor, const Publication& publication);
@@ -22,5 +18,9 @@ Result<Strings> migrationBypasses(Editor& editor, const Publication& publication
 /// Returns warnings of what else the guards stop: backups, COPY, and what tokens can then do only
 /// through Postern. Where no token reaches the database, it warns of any guards that are left.
 Result<Findings> migrationEffects(Editor& editor, const Publication& publication);
+
+/// Adds the findings of "doctor" on the source's grants, policies and migration. Fails if "publish"
+/// would refuse the source.
+Status checkMigrationOfSource(Editor& editor, const Publication& live, Findings& findings);
 
 }  // namespace postern

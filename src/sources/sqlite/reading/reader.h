@@ -1,9 +1,15 @@
 #pragma once
 
+#include <condition_variable>
+#include <list>
 #include <memory>
+#include <mutex>
+#include <thread>
 #include <unordered_set>
 
+#include "base/clock.h"
 #include "base/counted.h"
+#include "base/files.h"
 #include "sources/source.h"
 #include "sources/sqlite/guarded_connection.h"
 
@@ -42,6 +48,32 @@ class SqliteReader {
   std::unordered_set<std::string> quick_statements_;
   int64_t reads_ = 0;
   std::optional<Counted> large_cache_;  // The few busiest connections get a larger page cache.
+};
+
+/// Keeps a bounded number of connections open for a moment, for the next read. They are soon
+/// closed, since while one is open the application cannot fold its write-ahead log into its file.
+/// Thread-safe.
+class IdleReaders {
+ public:
+  static constexpr std::chrono::milliseconds kKeptFor{20};
+
+  /// Returns an idle connection to the file, or null. The file may have changed since it was
+  /// opened.
+  std::unique_ptr<SqliteReader> take(const Path& file);
+  void keep(std::unique_ptr<SqliteReader> reader);
+
+ private:
+  struct Idle {
+    std::unique_ptr<SqliteReader> reader;
+    Deadline until;
+  };
+
+  void closeWhenDue(const std::stop_token& stop);
+
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  std::list<Idle> idle_;  // The most recently used comes first.
+  std::jthread closer_;   // Started when it is first needed.
 };
 
 }  // namespace postern

@@ -1,10 +1,27 @@
 #pragma once
 
-#include "sources/airtable/layout.h"
+#include "config/config.h"
+#include "sources/airtable/mirror_draft.h"
+#include "sources/mirrors.h"
+
+namespace postern {
+
+/// Returns the tables that the config's "airtable"."schema" creates, with the relations that its
+/// entities declare.
+Result<MirrorBlueprint> blueprintOf(const Config& config);
+
+/// Returns the entity whose key the field holds, or nothing.
+std::string linkTargetOf(const Catalog& catalog, const Entity& entity, const std::string& field);
+
+/// Reads the "confirmed" and "tables" of `node`. The layout is not bound.
+Layout readMapping(const ConfigNode& node, const MirrorBlueprint& blueprint);
+
+/// Guesses how the base fills the entities of the config's "airtable"."schema", from names, types,
+/// links and options, and from the hints in the config's folder if there are any.
+Result<MappingSuggestion> guessMapping(const Config& config, const BaseSchema& schema);
 
 // Guesses which field of a table fills which field of an entity, from an app's hints.
 // docs/how-to/airtable.md describes those.
-namespace postern {
 
 struct FieldGuess {
   const Field* column = nullptr;
