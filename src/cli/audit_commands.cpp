@@ -5,8 +5,7 @@
 
 #include "audit/chain.h"
 #include "audit/csv.h"
-#include "cli/deployment.h"
-#include "cli/terminal.h"
+#include "cli/commands.h"
 #include "operations/accounts/user_lookup.h"
 
 namespace postern {

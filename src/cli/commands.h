@@ -3,10 +3,12 @@
 #include <optional>
 #include <string>
 
-#include "base/files.h"
 #include "base/text.h"
+#include "cli/terminal.h"
+#include "identity/accounts/accounts.h"
 #include "operations/actor.h"
-#include "operations/incidents/trail_question.h"
+#include "operations/deployment.h"
+#include "operations/incidents/incidents.h"
 
 namespace postern {
 
@@ -84,6 +86,15 @@ struct Options {
 /// Returns whoever runs the command, with their --by and --reason.
 inline Result<Actor> actorOf(const Options& options) {
   return Actor::atTerminal(options.acting, options.why, systemClock().now());
+}
+
+/// Returns the deployment of -C. Its notices go to standard error.
+inline Deployment deploymentOf(const Options& options) {
+  return Deployment(options.folder, printNotice);
+}
+
+inline std::string tenantOf(const Options& options) {
+  return options.tenant.empty() ? std::string(kDefaultTenant) : options.tenant;
 }
 
 // Each command prints its result on standard output. If it fails as BadRequest the program exits

@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/grammar.h"
-#include "operations/init/built_in_apps.h"
+#include "operations/init/init.h"
 
 // Reads CLI11's definitions into a Grammar. The functions are inline because CLI11 is slow to
 // compile, so only main.cpp includes it.

@@ -1,9 +1,7 @@
 // The commands that turn things off and on, revoke tokens, rotate keys and answer alerts.
-#include "cli/deployment.h"
-#include "cli/terminal.h"
+#include "cli/commands.h"
 #include "operations/accounts/user_lookup.h"
-#include "operations/incidents/alerts.h"
-#include "operations/incidents/switches.h"
+#include "operations/incidents/incidents.h"
 
 namespace postern {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "cli/deployment.h"
+#include "cli/commands.h"
 #include "operations/import/load_operations.h"
 
 namespace postern {

@@ -9,8 +9,7 @@
 #include "base/printable.h"
 #include "cli/commands.h"
 #include "cli/grammar_reader.h"
-#include "cli/terminal.h"
-#include "operations/init/editor_schema.h"
+#include "operations/init/init.h"
 
 namespace postern {
 namespace {

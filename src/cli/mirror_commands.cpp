@@ -1,6 +1,5 @@
 #include "base/redaction.h"
-#include "cli/deployment.h"
-#include "cli/terminal.h"
+#include "cli/commands.h"
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
 #include "sources/mirrors.h"

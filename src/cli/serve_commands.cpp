@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include "base/log_lines.h"
-#include "cli/deployment.h"
+#include "cli/commands.h"
 #include "http/url.h"
-#include "operations/doctor/startup.h"
-#include "operations/init/demo.h"
+#include "operations/doctor/doctor.h"
+#include "operations/init/init.h"
 #include "server/serve.h"
 
 namespace postern {

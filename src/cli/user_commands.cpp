@@ -1,12 +1,10 @@
 // The commands `user` and `admin`.
-#include "cli/deployment.h"
-#include "cli/terminal.h"
+#include "cli/commands.h"
 #include "http/url.h"
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/one_time_links.h"
 #include "identity/federation/outside_people.h"
-#include "operations/accounts/admins.h"
-#include "operations/accounts/people.h"
+#include "operations/accounts/accounts.h"
 #include "operations/accounts/user_lookup.h"
 
 namespace postern {

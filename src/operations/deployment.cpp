@@ -3,6 +3,8 @@
 #include "base/printable.h"
 #include "base/redaction.h"
 #include "config/config.h"
+#include "operations/base44/definition.h"
+#include "sources/sources.h"
 #include "state/location.h"
 
 namespace postern {
@@ -63,6 +65,16 @@ Result<Store*> Deployment::state() {
   if (store_ != nullptr) return store_;
   ASSIGN_OR_RETURN(owned_, openState());
   return store_ = owned_.get();
+}
+
+Result<Draft> compileDraft(Deployment& deployment) {
+  ASSIGN_OR_RETURN(Config config, readConfig(deployment.folder()));
+  const StateOpener open_state = [&] { return deployment.openState(); };
+  ASSIGN_OR_RETURN(Draft draft, hasBase44Folder(config)
+                                    ? compileBase44(config)
+                                    : driverFor(config.surface.source).compile(config, open_state));
+  RETURN_IF_ERROR(completeDraft(config, draft));
+  return draft;
 }
 
 }  // namespace postern

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "base/files.h"
+#include "config/compiler.h"
+#include "query/policy/publication.h"
 #include "state/store.h"
 
 namespace postern {
@@ -58,5 +60,13 @@ class Deployment {
   std::unique_ptr<Store> owned_;
   Store* store_;
 };
+
+/// Reads the config and compiles it against the source as that is now.
+Result<Draft> compileDraft(Deployment& deployment);
+
+/// Returns the draft as it would be served, with no number.
+inline Result<PublicationPtr> publicationOf(const Draft& draft) {
+  return Publication::make(0, 0, draft.settings, draft.surface);
+}
 
 }  // namespace postern

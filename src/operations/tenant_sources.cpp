@@ -2,6 +2,8 @@
 
 #include "base/redaction.h"
 #include "identity/accounts/accounts.h"
+#include "operations/base44/definition.h"
+#include "sources/mirrors.h"
 #include "sources/sources.h"
 
 namespace postern {
@@ -50,6 +52,26 @@ Status checkSharing(const Publication& publication, const std::vector<Tenant>& t
       Code::NotAllowed, "Tenants that share a source would see each other's rows in: {}.\n{}",
       join(publication.unfitForSharing(), ", "),
       R"(Give each a rule, such as "tenant": {"org_id": "{{user.tenant}}"}, or mark it "tenant": "rls" or "common", and publish.)");
+}
+
+Status fitSource(Deployment& deployment, const Publication& publication, const Tenant& tenant) {
+  ASSIGN_OR_RETURN(Store* const state, deployment.state());
+  Findings warnings;
+  Status prepared =
+      prepareTenantSource({deployment.folder(), *state, publication, tenant}, warnings);
+  for (const Finding& warning : warnings.all) deployment.warn(warning.text + " " + warning.fix);
+  return prepared;
+}
+
+Status prepareSource(Deployment& deployment, const Publication& publication, const Tenant& tenant) {
+  if (!driverFor(publication.sourceOf(tenant)).isMirrored())
+    RETURN_IF_ERROR(keepBase44Tables(deployment.folder(), tenant.source));
+  return fitSource(deployment, publication, tenant);
+}
+
+Status dropUnwantedMirrors(Deployment& deployment) {
+  ASSIGN_OR_RETURN(Store* const state, deployment.state());
+  return sweepMirrors(deployment.folder(), *state);
 }
 
 }  // namespace postern

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "base/caller.h"
-#include "query/policy/publication.h"
-#include "state/store.h"
+#include "operations/deployment.h"
 
-// The checks that keep tenants' data apart. Both publishing and adding a tenant need them.
+// What publishing, and adding or disabling a tenant, must check and do in the tenants' sources.
 namespace postern {
 
 /// Picks one tenant for each source in use: "default" for the config's own source, and every
@@ -26,5 +25,15 @@ constexpr std::string_view kSharingForbidden =
 
 /// Refuses if tenants share a source and this publication cannot keep them apart.
 Status checkSharing(const Publication& publication, const std::vector<Tenant>& tenants);
+
+/// Readies a tenant's source for the publication, or refuses if the source cannot serve it. It
+/// reads no config, so a rollback works while the config is broken.
+Status fitSource(Deployment& deployment, const Publication& publication, const Tenant& tenant);
+
+/// Gives the source the tables of the config's Base44 folder, if it has one, and calls fitSource.
+Status prepareSource(Deployment& deployment, const Publication& publication, const Tenant& tenant);
+
+/// Deletes this node's mirrors that are no longer wanted. A server does the same on its own node.
+Status dropUnwantedMirrors(Deployment& deployment);
 
 }  // namespace postern

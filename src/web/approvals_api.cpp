@@ -1,10 +1,9 @@
-#include "web/approvals_api.h"
-
 #include "approvals/desk.h"
 #include "base/log.h"
 #include "http/url.h"
 #include "identity/federation/outside_people.h"
 #include "identity/federation/provider_tokens.h"
+#include "web/pages.h"
 
 namespace postern {
 namespace {

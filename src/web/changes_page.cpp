@@ -1,5 +1,4 @@
-#include "operations/publish/change_requests.h"
-#include "operations/publish/global_admins.h"
+#include "operations/publish/governance.h"
 #include "web/page_request.h"
 #include "web/render.h"
 

@@ -1,3 +1,5 @@
+#include "web/connect_page.h"
+
 #include <set>
 
 #include "base/log.h"
@@ -6,8 +8,6 @@
 #include "identity/federation/supabase_consent.h"
 #include "identity/oauth/grants.h"
 #include "identity/oauth/redirects.h"
-#include "web/connection_settings.h"
-#include "web/recent_change.h"
 #include "web/render.h"
 
 namespace postern {

@@ -1,7 +1,6 @@
-#include "web/connection_settings.h"
-
 #include "http/url.h"
 #include "sources/sources.h"
+#include "web/connect_page.h"
 #include "web/render.h"
 #include "writes/connections.h"
 #include "writes/settings_copy.h"

@@ -4,7 +4,7 @@
 #include "identity/federation/supabase_consent.h"
 #include "identity/oauth/consent.h"
 #include "identity/oauth/redirects.h"
-#include "web/connection_settings.h"
+#include "web/connect_page.h"
 #include "web/render.h"
 
 namespace postern {

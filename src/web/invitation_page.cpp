@@ -2,7 +2,7 @@
 // set-up steps.
 #include "http/url.h"
 #include "identity/accounts/one_time_links.h"
-#include "operations/accounts/people.h"
+#include "operations/accounts/accounts.h"
 #include "web/page_request.h"
 
 namespace postern {

@@ -71,5 +71,12 @@ Result<Response> changesPage(const PageRequest& page);
 Result<Response> authorizePage(const PageRequest& page);
 Result<Response> consentPage(const PageRequest& page);
 Result<Response> supabaseConsentPage(const PageRequest& page);
+Result<Response> callbackPage(
+    const PageRequest& page);  ///< A provider sends the browser back here.
+
+// These handle the forms that sign in and out. Every page accepts them, and is then shown again.
+bool isSignInForm(const Fields& form);
+Result<Response> signIn(const PageRequest& page);
+Result<Response> signOut(const PageRequest& page);
 
 }  // namespace postern

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "identity/oauth/authority.h"
 #include "web/page_request.h"
 
 namespace postern {
@@ -15,5 +16,11 @@ std::optional<Response> arrivalFromApp(const Request& request, const Site& site)
 
 /// Whether answering may have to wait for the identity provider.
 bool mayAskProvider(const Request& request, const Site& site);
+
+/// Serves the desk as JSON under /approvals/api, and returns nothing for other paths. It accepts
+/// only the application's own tokens, and ignores cookies. Blocks.
+std::optional<Response> serveApprovalsApi(const PageServices& services, Authority& authority,
+                                          const Request& request, const Site& site,
+                                          const Publication& publication);
 
 }  // namespace postern

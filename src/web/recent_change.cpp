@@ -1,8 +1,7 @@
-#include "web/recent_change.h"
-
 #include "config/history.h"
 #include "identity/federation/outside_connections.h"
 #include "identity/oauth/grants.h"
+#include "web/connect_page.h"
 #include "web/render.h"
 
 namespace postern {

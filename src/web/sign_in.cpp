@@ -1,12 +1,62 @@
-#include "web/sign_in.h"
-
+// Signs people in and out: by access key, at Supabase, or by way of an identity provider's pages.
 #include "base/log.h"
 #include "http/url.h"
 #include "identity/federation/oidc.h"
+#include "identity/federation/redirect_sign_in.h"
+#include "identity/federation/supabase_sign_in.h"
+#include "web/page_request.h"
 #include "web/render.h"
 
 namespace postern {
 namespace {
+
+// The address of a consent page can be longer than one cookie holds.
+constexpr size_t kHandOverCookieBytes = 3'600;
+constexpr std::array kHandOverCookies{"-away", "-away2", "-away3"};
+
+// Stores the sealed text across the cookies. Empty text removes them.
+void setHandOverCookies(const PageRequest& page, std::string_view sealed, Response& response) {
+  for (const char* suffix : kHandOverCookies) {
+    const std::string_view part = sealed.substr(0, kHandOverCookieBytes);
+    sealed.remove_prefix(part.size());
+    if (part.empty() && page.request.cookie(page.cookieName() + suffix).empty()) continue;
+    response.add("Set-Cookie", page.cookieHeader(suffix, part, kRedirectSignInLifetime));
+  }
+}
+
+// Sends the browser to the provider at `address`, with cookies that remember `hand_over`.
+Response leaveForProvider(const PageRequest& page, const RedirectSignIn& hand_over,
+                          std::string address) {
+  Response response = seeOther(std::move(address));
+  setHandOverCookies(page, hand_over.seal(page.services.auth, page.site), response);
+  return response;
+}
+
+Result<SignInOutcome> redeemCallback(const PageRequest& page, const RedirectSignIn& hand_over) {
+  AuthContext& auth = page.services.auth;
+  if (page.site.provider().isSupabase()) {
+    return SupabaseSignIn(auth, page.site).withCallback(hand_over, page.query);
+  }
+  ASSIGN_OR_RETURN(std::string cookie, finishOidcSignIn(auth, hand_over, page.query, page.site));
+  return SignInOutcome{std::move(cookie)};
+}
+
+// Finishes a sign-in: it redirects to `return_to` with the session's cookie, or asks for a second
+// factor, or shows the refusal on the sign-in page with `values`.
+Result<Response> concludeSignIn(const PageRequest& page, const Result<SignInOutcome>& outcome,
+                                const std::string& return_to, Json values = {}) {
+  if (outcome && outcome->pending.empty()) {
+    return seeOther(return_to).add("Set-Cookie", page.cookieHeader(outcome->cookie));
+  }
+  if (outcome)
+    return page.signInAgain(200, "", {{"address", return_to}, {"pending", outcome->pending}});
+  const Error& error = outcome.error();
+  if (error.code == Code::Unavailable) return fail(error);
+  if (error.code == Code::AuthMissing) values = {};
+  values["address"] = return_to;
+  if (error.code != Code::OverLimit) return page.signInAgain(401, error.message, values);
+  return page.signInAgain(429, error.message, values).add("Retry-After", "60");
+}
 
 Result<Response> signInByKey(const PageRequest& page) {
   if (!page.site.provider().takesAccessKeys()) {
@@ -64,6 +114,22 @@ Result<Response> signInAtSupabase(const PageRequest& page) {
 
 }  // namespace
 
+Result<Response> callbackPage(const PageRequest& page) {
+  std::string sealed;
+  for (const char* suffix : kHandOverCookies) {
+    sealed += page.request.cookie(page.cookieName() + suffix);
+  }
+  const auto hand_over = RedirectSignIn::unseal(page.services.auth, sealed, page.site);
+  if (!hand_over) {
+    return fail(Code::BadRequest,
+                "This sign-in has expired, or was begun in another browser. Start again.");
+  }
+  ASSIGN_OR_RETURN(Response response,
+                   concludeSignIn(page, redeemCallback(page, *hand_over), hand_over->return_to));
+  setHandOverCookies(page, "", response);
+  return response;
+}
+
 bool isSignInForm(const Fields& form) {
   return hasField(form, "access_key") || hasField(form, "sign_in") || hasField(form, "provider");
 }
@@ -78,21 +144,6 @@ Result<Response> signIn(const PageRequest& page) {
   ASSIGN_OR_RETURN(std::string address,
                    oidcSignInAddress(page.services.auth, hand_over, page.site));
   return leaveForProvider(page, hand_over, std::move(address));
-}
-
-Result<Response> concludeSignIn(const PageRequest& page, const Result<SignInOutcome>& outcome,
-                                const std::string& return_to, Json values) {
-  if (outcome && outcome->pending.empty()) {
-    return seeOther(return_to).add("Set-Cookie", page.cookieHeader(outcome->cookie));
-  }
-  if (outcome)
-    return page.signInAgain(200, "", {{"address", return_to}, {"pending", outcome->pending}});
-  const Error& error = outcome.error();
-  if (error.code == Code::Unavailable) return fail(error);
-  if (error.code == Code::AuthMissing) values = {};
-  values["address"] = return_to;
-  if (error.code != Code::OverLimit) return page.signInAgain(401, error.message, values);
-  return page.signInAgain(429, error.message, values).add("Retry-After", "60");
 }
 
 Result<Response> signOut(const PageRequest& page) {

@@ -1,6 +1,5 @@
-#include "operations/accounts/admins.h"
-
 #include "identity/accounts/one_time_links.h"
+#include "operations/accounts/accounts.h"
 #include "operations/accounts/controllers.h"
 #include "operations/accounts/user_lookup.h"
 

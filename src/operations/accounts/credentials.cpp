@@ -1,7 +1,6 @@
-#include "operations/accounts/credentials.h"
-
 #include "config/compiler.h"
 #include "config/history.h"
+#include "operations/accounts/accounts.h"
 
 namespace postern {
 namespace {

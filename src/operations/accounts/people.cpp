@@ -1,5 +1,3 @@
-#include "operations/accounts/people.h"
-
 #include "audit/chain.h"
 #include "base/printable.h"
 #include "config/history.h"
@@ -8,10 +6,10 @@
 #include "identity/accounts/one_time_links.h"
 #include "identity/accounts/role_names.h"
 #include "identity/federation/outside_people.h"
+#include "operations/accounts/accounts.h"
 #include "operations/accounts/controllers.h"
 #include "operations/accounts/tokens.h"
 #include "operations/accounts/user_lookup.h"
-#include "operations/draft.h"
 #include "query/filter/rule.h"
 
 namespace postern {

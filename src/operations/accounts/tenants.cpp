@@ -1,10 +1,8 @@
-#include "operations/accounts/tenants.h"
-
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/tenant_hosts.h"
+#include "operations/accounts/accounts.h"
 #include "operations/base44/definition.h"
-#include "operations/source_setup.h"
 #include "operations/tenant_sources.h"
 #include "sources/mirrors.h"
 #include "sources/sources.h"

@@ -1,6 +1,5 @@
 #include "identity/federation/provider_api.h"
 #include "operations/doctor/doctor.h"
-#include "operations/doctor/sign_in.h"
 
 namespace postern {
 namespace {

@@ -7,8 +7,6 @@
 #include "config/diff/diff.h"
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
-#include "operations/doctor/sign_in.h"
-#include "operations/draft.h"
 #include "operations/tenant_sources.h"
 #include "sources/sources.h"
 

@@ -1,9 +1,8 @@
-#include "operations/doctor/sign_in.h"
-
 #include "config/config.h"
 #include "http/url.h"
 #include "identity/federation/provider_api.h"
 #include "identity/federation/redirect_sign_in.h"
+#include "operations/doctor/doctor.h"
 
 namespace postern {
 namespace {

@@ -1,12 +1,10 @@
-#include "operations/doctor/startup.h"
-
 #include <map>
 
 #include "config/checks/omissions.h"
 #include "config/diff/diff.h"
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
-#include "operations/draft.h"
+#include "operations/doctor/doctor.h"
 #include "operations/tenant_sources.h"
 #include "sources/sources.h"
 

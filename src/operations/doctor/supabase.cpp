@@ -1,7 +1,7 @@
 #include "identity/federation/redirect_sign_in.h"
 #include "identity/federation/supabase_api.h"
 #include "identity/oauth/redirects.h"
-#include "operations/doctor/sign_in.h"
+#include "operations/doctor/doctor.h"
 
 namespace postern {
 namespace {

@@ -1,6 +1,5 @@
-#include "operations/incidents/alerts.h"
-
 #include "operations/accounts/user_lookup.h"
+#include "operations/incidents/incidents.h"
 
 namespace postern {
 

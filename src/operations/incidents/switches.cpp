@@ -1,12 +1,11 @@
-#include "operations/incidents/switches.h"
-
 #include <functional>
 
 #include "config/history.h"
 #include "identity/accounts/accounts.h"
 #include "identity/oauth/jose.h"
 #include "operations/accounts/user_lookup.h"
-#include "operations/source_setup.h"
+#include "operations/incidents/incidents.h"
+#include "operations/tenant_sources.h"
 #include "tools/tool_names.h"
 
 namespace postern {

@@ -1,6 +1,5 @@
-#include "operations/incidents/trail_question.h"
-
 #include "identity/accounts/user_list.h"
+#include "operations/incidents/incidents.h"
 #include "query/catalog/instant.h"
 
 namespace postern {

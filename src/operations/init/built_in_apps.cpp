@@ -1,13 +1,11 @@
-#include "operations/init/built_in_apps.h"
-
 #include <boost/algorithm/string/replace.hpp>
 
 #include "base/assets.h"
 #include "config/config.h"
 #include "identity/accounts/accounts.h"
 #include "operations/base44/tables.h"
-#include "operations/draft.h"
 #include "operations/import/jobs.h"
+#include "operations/init/init.h"
 #include "query/catalog/instant.h"
 #include "sources/loading.h"
 #include "sources/sources.h"

@@ -1,10 +1,9 @@
-#include "operations/init/demo.h"
 
 #include "base/crypto.h"
 #include "base/printable.h"
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/admins.h"
-#include "operations/init/built_in_apps.h"
+#include "operations/init/init.h"
 #include "operations/publish/publish.h"
 #include "state/secrets.h"
 

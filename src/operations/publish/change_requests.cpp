@@ -1,4 +1,3 @@
-#include "operations/publish/change_requests.h"
 
 #include <array>
 
@@ -7,7 +6,7 @@
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/admins.h"
 #include "identity/accounts/user_list.h"
-#include "operations/publish/global_admins.h"
+#include "operations/publish/governance.h"
 #include "operations/publish/review.h"
 
 namespace postern {

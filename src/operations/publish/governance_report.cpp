@@ -1,4 +1,3 @@
-#include "operations/publish/governance_report.h"
 
 #include "config/diff/tool_facts.h"
 #include "http/url.h"

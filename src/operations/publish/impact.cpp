@@ -1,7 +1,6 @@
 #include "operations/publish/impact.h"
 
 #include "config/history.h"
-#include "operations/draft.h"
 #include "operations/publish/markdown.h"
 
 namespace postern {

@@ -2,10 +2,28 @@
 
 #include <functional>
 
-#include "operations/publish/approval.h"
-#include "operations/publish/candidate.h"
+#include "config/history.h"
+#include "operations/deployment.h"
+#include "operations/publish/governance.h"
+#include "operations/publish/impact.h"
 
 namespace postern {
+
+/// A draft, with the state that it was checked against and the effect that it would have there.
+struct Candidate {
+  Draft draft;
+  PublicationPtr live;  ///< Null before the first publish.
+  std::vector<Tenant> tenants;
+  Impact impact;
+};
+
+/// Prepares the config as it is now or, unless `restores` is 0, the earlier publish of that number.
+/// This is the first step of a diff, a publish, a rollback and a change request, and changes
+/// nothing. It refuses a draft that would not keep the tenants apart.
+Result<Candidate> prepareCandidate(Deployment& deployment, int64_t restores = 0);
+
+/// Compares the config with that of another deployment. Only `draft` and `impact` are set.
+Result<Candidate> compareConfigs(Deployment& deployment, Deployment& other);
 
 struct PublishRequest {
   int64_t restores = 0;  ///< For a rollback, the number of the publish to bring back.

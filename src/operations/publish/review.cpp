@@ -3,7 +3,7 @@
 #include "audit/chain.h"
 #include "config/checks/wide_roles.h"
 #include "operations/accounts/user_lookup.h"
-#include "operations/publish/global_admins.h"
+#include "operations/publish/governance.h"
 #include "query/catalog/sensitivity.h"
 #include "sources/driver.h"
 

@@ -2,7 +2,8 @@
 
 #include <optional>
 
-#include "operations/publish/approval.h"
+#include "operations/publish/governance.h"
+#include "state/store.h"
 
 // "postern review": what in a draft lacks a decision or deserves a look, and who has signed it off.
 namespace postern {
@@ -65,5 +66,10 @@ Status checkAllDecided(const Draft& draft);
 
 /// Returns the date in UTC, such as "2026-07-21".
 inline std::string dayOfTime(Time time) { return split(formatTime(time), 'T').at(0); }
+
+/// Returns the governance report, in Markdown. It is made from the live publication and the state,
+/// never from the config, so it says only what is enforced. It holds no secret and no application
+/// data.
+Result<std::string> governanceReport(Transaction& reading, Time now);
 
 }  // namespace postern

@@ -2,12 +2,8 @@
 #include <map>
 
 #include "identity/accounts/one_time_links.h"
-#include "operations/accounts/admins.h"
-#include "operations/accounts/credentials.h"
-#include "operations/accounts/people.h"
-#include "operations/accounts/tenants.h"
-#include "operations/incidents/alerts.h"
-#include "operations/incidents/switches.h"
+#include "operations/accounts/accounts.h"
+#include "operations/incidents/incidents.h"
 #include "web/admin/admin_request.h"
 
 namespace postern {

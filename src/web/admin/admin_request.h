@@ -1,6 +1,5 @@
 #pragma once
 
-#include "audit/search.h"
 #include "identity/accounts/user_list.h"
 #include "operations/actor.h"
 #include "operations/deployment.h"
@@ -57,10 +56,6 @@ Result<Json> auditView(const AdminRequest& admin);
 Result<Json> surfaceView(const AdminRequest& admin);
 Result<Json> incidentsView(const AdminRequest& admin);
 Result<Response> auditDownload(const AdminRequest& admin);
-
-/// Returns the values of admin_trail_rows.html: a page of records, and the address of the next.
-Result<Json> trailRows(const AdminRequest& admin, Transaction& reading, const AuditFilter& filter,
-                       std::string_view page, Fields query);
 
 /// Returns the values of admin_connection_rows.html: the active connections of everyone, or of
 /// `account` if it is given.

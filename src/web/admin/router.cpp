@@ -3,10 +3,9 @@
 #include "base/crypto.h"
 #include "http/url.h"
 #include "identity/accounts/one_time_links.h"
-#include "operations/accounts/admins.h"
+#include "operations/accounts/accounts.h"
 #include "web/admin/admin_request.h"
 #include "web/render.h"
-#include "web/sign_in.h"
 
 namespace postern {
 namespace {

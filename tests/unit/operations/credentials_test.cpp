@@ -1,6 +1,4 @@
-#include "operations/accounts/credentials.h"
-
-#include "operations/accounts/tenants.h"
+#include "operations/accounts/accounts.h"
 #include "staffed_shop.h"
 
 namespace postern {

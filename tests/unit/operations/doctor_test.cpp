@@ -2,8 +2,6 @@
 
 #include <cstdlib>
 
-#include "operations/doctor/sign_in.h"
-#include "operations/doctor/startup.h"
 #include "shop_deployment.h"
 
 namespace postern {

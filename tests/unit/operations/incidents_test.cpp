@@ -1,6 +1,5 @@
-#include "operations/incidents/alerts.h"
-#include "operations/incidents/switches.h"
-#include "operations/incidents/trail_question.h"
+#include "operations/incidents/incidents.h"
+
 #include "staffed_shop.h"
 
 namespace postern {

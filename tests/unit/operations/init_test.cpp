@@ -2,9 +2,6 @@
 
 #include <cstdlib>
 
-#include "operations/draft.h"
-#include "operations/init/built_in_apps.h"
-#include "operations/init/demo.h"
 #include "shop_deployment.h"
 
 namespace postern {

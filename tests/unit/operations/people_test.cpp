@@ -1,6 +1,5 @@
-#include "operations/accounts/people.h"
-
-#include "operations/incidents/switches.h"
+#include "operations/accounts/accounts.h"
+#include "operations/incidents/incidents.h"
 #include "staffed_shop.h"
 
 namespace postern {

@@ -1,7 +1,5 @@
 #include "operations/publish/review.h"
 
-#include "operations/draft.h"
-#include "operations/publish/governance_report.h"
 #include "shop_deployment.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
 // Each test tries one way in which a single person could both request and approve a change.
-#include "operations/publish/candidate.h"
-#include "operations/publish/change_requests.h"
+#include "operations/publish/governance.h"
+#include "operations/publish/publish.h"
 #include "staffed_shop.h"
 
 namespace postern {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "identity/federation/outside_people.h"
-#include "operations/accounts/admins.h"
-#include "operations/accounts/people.h"
+#include "operations/accounts/accounts.h"
 #include "operations/accounts/user_lookup.h"
 #include "shop_deployment.h"
 

@@ -1,13 +1,29 @@
 #pragma once
 
+#include "base/caller.h"
 #include "config/history.h"
 #include "operations/accounts/controllers.h"
 #include "operations/actor.h"
 #include "operations/publish/impact.h"
+#include "query/policy/settings.h"
+#include "state/store.h"
+
+// Governed mode: who may ask for a change and approve it, and what may then be published. One
+// surface serves every tenant, so only an admin of every tenant may request or approve a change.
+namespace postern {
+
+/// Fails as NotAllowed unless the person is an admin of every tenant and is not turned off. Pass
+/// the live settings, so that no change can appoint its own approver.
+Status checkGlobalAdmin(Transaction& reading, const Settings& settings, const Caller& person);
+
+/// Returns "TENANT/NAME", for the history and the trail.
+std::string globalAdminName(const Caller& person);
+
+/// Refuses a reason or a note that is not one line of moderate length.
+Status checkReason(std::string_view reason);
 
 // A change request asks to go from the live publish to exactly one set of settings and surface.
 // The functions that make or decide one write their own audit records.
-namespace postern {
 
 /// A request is Stale once something else has been published after it was made.
 enum class ChangeStatus { Open, Approved, Rejected, Published, Stale };
@@ -53,5 +69,20 @@ Result<ChangeRequest> findChangeRequest(Transaction& reading, std::string_view n
 /// no new key since, and must share no controller with it (see accounts/controllers.h).
 Status decideChange(Transaction& writing, const Actor& actor, const Caller& decider,
                     std::string_view number, bool approves);
+
+/// The person whom --as and --tenant name. With an empty name, the actor is the author.
+struct Author {
+  std::string name;
+  std::string tenant;
+};
+
+/// Returns the author's name as the history shows it, with the actor's reason.
+Result<Attribution> attributionOf(Transaction& reading, const Actor& actor, const Author& author);
+
+/// Refuses, with NotAllowed, a draft that may not go live now. Otherwise it returns the attribution
+/// of the draft's approved change request, or `requested` if it has none. The live surface decides
+/// whether an approval is needed, so a draft cannot exempt itself by leaving governed mode.
+Result<Attribution> checkApproval(Transaction& reading, const Publication* live, const Draft& draft,
+                                  Attribution requested);
 
 }  // namespace postern

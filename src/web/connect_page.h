@@ -2,7 +2,8 @@
 
 #include "web/page_request.h"
 
-// The part of /connect that comes from the proposal tables: modes, activity and today's usage.
+// The parts of /connect: what the proposal tables hold (modes, activity and today's usage), and the
+// latest change to the surface.
 namespace postern {
 
 /// Adds "usage" to the page's values, and adds "modes" and "activity" to each of their
@@ -17,5 +18,10 @@ Status changeMode(const PageRequest& page, const Caller& person, const Json& con
 Status noteDisconnect(const PageRequest& page, const Caller& person, const std::string& client);
 Status noteConsent(const PageRequest& page, const Caller& person, const std::string& client,
                    std::optional<bool> writes);
+
+/// Describes the latest change to the surface for /connect, or returns null if there has been none.
+/// A person is told only of their own role's part. What was removed is named only to someone who
+/// was connected while it was there, because to anyone else hidden must look like absent.
+Result<Json> recentChangeValues(const PageRequest& page);
 
 }  // namespace postern
