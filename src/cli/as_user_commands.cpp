@@ -33,9 +33,7 @@ Status withDesk(const Options& options, const std::function<Status(Desk&)>& work
   Deployment deployment = deploymentOf(options);
   ASSIGN_OR_RETURN(Store* const store, deployment.state());
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
-  ASSIGN_OR_RETURN(Caller person, store->read([&](Transaction& reading) {
-    return callerNamed(reading, options.as_user, options.tenant);
-  }));
+  ASSIGN_OR_RETURN(Caller person, deployment.read(callerNamed, options.as_user, options.tenant));
   person.auth = "cli";
   ASSIGN_OR_RETURN(const auto engine, Engine::open(options.folder, *store, systemClock()));
   Desk desk(engine->changes(), engine->admission(), *live, person);
@@ -113,9 +111,7 @@ Status callCommand(const Options& options) {
   Deployment deployment = deploymentOf(options);
   ASSIGN_OR_RETURN(Store* const store, deployment.state());
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
-  ASSIGN_OR_RETURN(Caller caller, store->read([&](Transaction& reading) {
-    return callerNamed(reading, options.as_user, options.tenant);
-  }));
+  ASSIGN_OR_RETURN(Caller caller, deployment.read(callerNamed, options.as_user, options.tenant));
   const std::string origin =
       live->settings().url.empty() ? "http://" + options.listen : live->settings().url;
   ASSIGN_OR_RETURN(const auto engine, Engine::open(options.folder, *store, systemClock()));

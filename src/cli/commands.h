@@ -98,14 +98,15 @@ inline std::string tenantOf(const Options& options) {
 }
 
 // Each command prints its result on standard output. If it fails as BadRequest the program exits
-// with 2, and with any other error it exits with 1.
-Status initCommand(const Options& options);
+// with 2, and with any other error it exits with 1. A command that takes a deployment and an actor
+// is given `deploymentOf(options)` and `actorOf(options)`.
+Status initCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status demoCommand(const Options& options);
 Status diffCommand(const Options& options);
 Status reviewCommand(const Options& options);
-Status publishCommand(const Options& options);
+Status publishCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status historyCommand(const Options& options);
-Status rollbackCommand(const Options& options);
+Status rollbackCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status changeRequestCommand(const Options& options);
 Status changeListCommand(const Options& options);
 Status changeShowCommand(const Options& options);
@@ -115,27 +116,25 @@ Status serveCommand(const Options& options);
 Status callCommand(const Options& options);
 Status doctorCommand(const Options& options);
 
-Status tenantAddCommand(const Options& options);
+Status tenantAddCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status tenantListCommand(const Options& options);
-Status tenantDisableCommand(const Options& options);
-Status tenantEnableCommand(const Options& options);
 Status tenantHostsCommand(const Options& options);
 
 Status alertsListCommand(const Options& options);
-Status alertsResumeCommand(const Options& options);
-Status alertsAcceptCommand(const Options& options);
+Status alertsResumeCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status alertsAcceptCommand(const Options& options, Deployment& deployment, const Actor& actor);
 
 Status userAddCommand(const Options& options);
 Status userListCommand(const Options& options);
-Status userRotateCommand(const Options& options);
-Status userRemoveCommand(const Options& options);
+Status userRotateCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status userRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor);
 
-Status keyAddCommand(const Options& options);
+Status keyAddCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status keyListCommand(const Options& options);
-Status keyRemoveCommand(const Options& options);
-Status clientAddCommand(const Options& options);
+Status keyRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status clientAddCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status clientListCommand(const Options& options);
-Status clientRemoveCommand(const Options& options);
+Status clientRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor);
 
 Status proposalsListCommand(const Options& options);
 Status approveCommand(const Options& options);
@@ -147,23 +146,23 @@ Status importCommand(const Options& options);
 Status documentsLoadCommand(const Options& options);
 Status jobCommand(const Options& options);
 
-Status stateMoveCommand(const Options& options);
-Status backupCommand(const Options& options);
-Status restoreCommand(const Options& options);
+Status stateMoveCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status backupCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status restoreCommand(const Options& options, Deployment& deployment, const Actor& actor);
 
 Status mirrorRefreshCommand(const Options& options);
 Status mirrorStatusCommand(const Options& options);
 Status mirrorProposeCommand(const Options& options);
 
-Status disableCommand(const Options& options);
-Status enableCommand(const Options& options);
+Status disableCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status enableCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status disabledCommand(const Options& options);
-Status revokeCommand(const Options& options);
-Status rotateKeysCommand(const Options& options);
+Status revokeCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status rotateKeysCommand(const Options& options, Deployment& deployment, const Actor& actor);
 
 Status adminLinkCommand(const Options& options);
-Status adminAddCommand(const Options& options);
-Status adminRemoveCommand(const Options& options);
+Status adminAddCommand(const Options& options, Deployment& deployment, const Actor& actor);
+Status adminRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor);
 Status adminListCommand(const Options& options);
 
 Status auditCommand(const Options& options);

@@ -39,20 +39,13 @@ Status printRevoked(const IncidentOutcome& outcome) {
   return {};
 }
 
-Options aimedAtTenant(Options options) {
-  options.kind = nameOf(TargetKind::Tenant);
-  return options;
-}
-
 std::string subjectOf(const Alert& alert) {
   return printable(alert.user.empty() ? alert.client : alert.user);
 }
 
 }  // namespace
 
-Status disableCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status disableCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const TargetId target, targetMeant(deployment, options));
   ASSIGN_OR_RETURN(const auto outcome, turnOff(deployment, actor, target, options.revoke));
   const char* rest = target.kind == TargetKind::Tool ? " Other tools may reach the same data."
@@ -63,9 +56,7 @@ Status disableCommand(const Options& options) {
   return options.revoke ? printRevoked(outcome) : Status();
 }
 
-Status enableCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status enableCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const TargetId target, targetMeant(deployment, options));
   ASSIGN_OR_RETURN(const auto outcome, turnOn(deployment, actor, target, options.revoke));
   ASSIGN_OR_RETURN(const auto left, deployment.read(listSwitches));
@@ -78,12 +69,6 @@ Status enableCommand(const Options& options) {
   printNotice(printable(notice));
   return options.revoke ? printRevoked(outcome) : Status();
 }
-
-Status tenantDisableCommand(const Options& options) {
-  return disableCommand(aimedAtTenant(options));
-}
-
-Status tenantEnableCommand(const Options& options) { return enableCommand(aimedAtTenant(options)); }
 
 Status disabledCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto switches, deploymentOf(options).read(listSwitches));
@@ -99,17 +84,13 @@ Status disabledCommand(const Options& options) {
   return printListing(rows, {"kind", "name", "tenant", "since", "by", "reason"}, options.json);
 }
 
-Status revokeCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status revokeCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const TargetId target, targetMeant(deployment, options));
   ASSIGN_OR_RETURN(const auto outcome, revokeTokens(deployment, actor, target));
   return printRevoked(outcome);
 }
 
-Status rotateKeysCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status rotateKeysCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const auto outcome, rotateSigningKeys(deployment, actor, options.revoke));
   printNotice(fmt::format("Replaced the signing keys. What the old ones signed is refused.{}",
                           options.revoke ? "" : " Connected clients refresh and go on."));
@@ -126,20 +107,14 @@ Status alertsListCommand(const Options& options) {
                       options.json);
 }
 
-Status alertsResumeCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
-  ASSIGN_OR_RETURN(const Alert alert, deployment.read([&](Transaction& reading) {
-    return alertNamed(reading, options.name, options.tenant);
-  }));
+Status alertsResumeCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  ASSIGN_OR_RETURN(const Alert alert, deployment.read(alertNamed, options.name, options.tenant));
   RETURN_IF_ERROR(answerAlert(deployment, actor, alert.id, AlertAnswer::Unpause));
   printNotice(fmt::format("{} can call tools, and is counted afresh.", subjectOf(alert)));
   return {};
 }
 
-Status alertsAcceptCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status alertsAcceptCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const Alert alert,
                    answerAlert(deployment, actor, options.name, AlertAnswer::Accept));
   printNotice(fmt::format("{} can call tools, and that connection's norm is {} a day.",

@@ -17,7 +17,16 @@ namespace {
 constexpr int kRefused = 1;
 constexpr int kWrongCall = 2;
 
-using Command = Status (*)(const Options&);
+// Runs either kind of function that commands.h declares.
+struct Command : std::function<Status(const Options&)> {
+  using function::function;
+  Command(Status (*act)(const Options&, Deployment&, const Actor&))
+      : function([act](const Options& options) -> Status {
+          ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
+          Deployment deployment = deploymentOf(options);
+          return act(options, deployment, actor);
+        }) {}
+};
 
 // Defines every command and option, parses a command line into Options, and runs its command.
 class CommandLine {
@@ -73,21 +82,21 @@ class CommandLine {
   }
 
  private:
-  CLI::App* define(CLI::App& parent, const char* name, const char* help, Command command) {
+  CLI::App* define(CLI::App& parent, const char* name, const char* help, const Command& command) {
     CLI::App* app = parent.add_subcommand(name, help);
-    commands_[app] = command;
+    commands_.emplace(app, command);
     return app;
   }
 
   // Defines a command with one required argument, which is stored in `Options::name`.
   CLI::App* define(CLI::App& parent, const char* name, const char* subject, const char* help,
-                   Command command) {
+                   const Command& command) {
     CLI::App* app = define(parent, name, help, command);
     app->add_option(subject, options_.name)->required();
     return app;
   }
 
-  void defineListing(CLI::App& parent, Command command) {
+  void defineListing(CLI::App& parent, const Command& command) {
     takeJson(define(parent, "list", "List them", command));
   }
   void takeJson(CLI::App* app) { app->add_flag("--json", options_.json, "One JSON object a line"); }
@@ -300,9 +309,11 @@ class CommandLine {
     data->add_flag("--shared")->description("Its rows are in the config's source");
     data->require_option(1);
     defineListing(tenant, tenantListCommand);
-    takeRevoke(
-        define(tenant, "disable", "ID", "Stop all of a tenant's access", tenantDisableCommand));
-    takeRevoke(define(tenant, "enable", "ID", "Let a tenant in again", tenantEnableCommand));
+    // "postern tenant disable ID" means "postern disable tenant ID", and so does enable.
+    for (CLI::App* app :
+         {define(tenant, "disable", "ID", "Stop all of a tenant's access", disableCommand),
+          define(tenant, "enable", "ID", "Let a tenant in again", enableCommand)})
+      takeRevoke(app->callback([this] { options_.kind = "tenant"; }));
     takeWhoAndWhy(define(tenant, "hosts", "ID", "Show or set the assistants that a tenant admits",
                          tenantHostsCommand))
         ->add_option("HOST", options_.ids, "Such as claude, chatgpt or example.com; any lifts it");
@@ -482,8 +493,8 @@ class CommandLine {
            })
         ->get_option("SHELL")
         ->check(CLI::IsMember({"bash", "zsh", "fish"}));
-    CLI::App* man = app_.add_subcommand("man", "Print the man page, in roff");
-    commands_[man] = [this](const Options&) { return printResult(trim(manPage(grammar()))); };
+    define(app_, "man", "Print the man page, in roff",
+           [this](const Options&) { return printResult(trim(manPage(grammar()))); });
   }
 
   Grammar grammar() const {
@@ -495,7 +506,7 @@ class CommandLine {
   CLI::App app_{"Lets AI assistants work with an application's data as the signed-in person.",
                 "postern"};
   Options options_;
-  std::map<const CLI::App*, std::function<Status(const Options&)>> commands_;
+  std::map<const CLI::App*, Command> commands_;
 };
 
 }  // namespace

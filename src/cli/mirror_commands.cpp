@@ -10,13 +10,12 @@ namespace {
 // Calls `visit` with the mirror of --tenant, or else with each mirror, and the tenant that owns it.
 Status forEachMirror(const Options& options,
                      const std::function<Status(const TenantSource&, const std::string&)>& visit) {
-  ASSIGN_OR_RETURN(const auto store, deploymentOf(options).openState());
+  Deployment deployment = deploymentOf(options);
+  ASSIGN_OR_RETURN(Store* const store, deployment.state());
   ASSIGN_OR_RETURN(const PublicationPtr live, requirePublication(*store));
   ASSIGN_OR_RETURN(auto tenants, store->read(listTenants));
   if (!options.tenant.empty()) {
-    ASSIGN_OR_RETURN(Tenant named, store->read([&](Transaction& reading) {
-      return findTenant(reading, options.tenant);
-    }));
+    ASSIGN_OR_RETURN(Tenant named, deployment.read(findTenant, options.tenant));
     tenants = {std::move(named)};
   }
   const std::vector<Tenant> mirrored = mirroredTenants(*live, std::move(tenants));

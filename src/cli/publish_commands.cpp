@@ -36,32 +36,9 @@ Status printImpact(const Impact& impact, const Strings& warnings, const Options&
   return {};
 }
 
-Status makeLive(const Options& options, int64_t restores) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
-  const PublishRequest request{.restores = restores,
-                               .author = {options.as_user, options.tenant},
-                               .accepts_defaults = options.yes,
-                               .show =
-                                   [&](const Candidate& next) {
-                                     return printImpact(next.impact, next.draft.warnings, options);
-                                   },
-                               .confirm = [&] { return options.yes || confirm("Publish?"); }};
-  ASSIGN_OR_RETURN(const Published published, publish(deployment, actor, request));
-  printNotice(fmt::format("Surface {} is live, with {}.", published.live->number(),
-                          counted(std::ssize(published.live->surface().tools), "tool")));
-  if (published.starts_governed_mode) {
-    printNotice(
-        "Governed mode starts here. From now on a publish needs a change request and two admins, "
-        "who are made with \"postern admin add NAME --all-tenants\".");
-  }
-  return published.mirror_cleanup;
-}
-
 Status writeReport(Deployment& deployment, const std::string& file) {
-  ASSIGN_OR_RETURN(const std::string report, deployment.read([](Transaction& reading) {
-    return governanceReport(reading, systemClock().now());
-  }));
+  ASSIGN_OR_RETURN(const std::string report,
+                   deployment.read(governanceReport, systemClock().now()));
   if (file == "-") return printResult(report);
   RETURN_IF_ERROR(writeFile(file, report + "\n"));
   printNotice(fmt::format("Wrote {}.", printable(file)));
@@ -131,10 +108,29 @@ Status diffCommand(const Options& options) {
   return {};
 }
 
-Status publishCommand(const Options& options) { return makeLive(options, 0); }
+// Only "rollback" takes a NUMBER, so for "publish" `options.publication` is 0.
+Status publishCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  const auto show = [&](const Candidate& next) {
+    return printImpact(next.impact, next.draft.warnings, options);
+  };
+  const PublishRequest request{.restores = options.publication,
+                               .author = {options.as_user, options.tenant},
+                               .accepts_defaults = options.yes,
+                               .show = show,
+                               .confirm = [&] { return options.yes || confirm("Publish?"); }};
+  ASSIGN_OR_RETURN(const Published published, publish(deployment, actor, request));
+  printNotice(fmt::format("Surface {} is live, with {}.", published.live->number(),
+                          counted(std::ssize(published.live->surface().tools), "tool")));
+  if (published.starts_governed_mode) {
+    printNotice(
+        "Governed mode starts here. From now on a publish needs a change request and two admins, "
+        "who are made with \"postern admin add NAME --all-tenants\".");
+  }
+  return published.mirror_cleanup;
+}
 
-Status rollbackCommand(const Options& options) {
-  RETURN_IF_ERROR(makeLive(options, options.publication));
+Status rollbackCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  RETURN_IF_ERROR(publishCommand(options, deployment, actor));
   printNotice(
       "The config is as it was. Revert it too, or the next publish will bring its changes back.");
   return {};
@@ -145,9 +141,7 @@ Status historyCommand(const Options& options) {
     return fail(Code::BadRequest, "--markdown goes with a publish's NUMBER.");
   Deployment deployment = deploymentOf(options);
   if (options.publication != 0) {
-    ASSIGN_OR_RETURN(const Impact impact, deployment.read([&](Transaction& reading) {
-      return impactOfPublish(reading, options.publication);
-    }));
+    ASSIGN_OR_RETURN(const Impact impact, deployment.read(impactOfPublish, options.publication));
     return options.markdown || options.publication == 1 ? printImpact(impact, {}, options)
                                                         : printDifferences(impact.changes, options);
   }
@@ -185,9 +179,7 @@ Status reviewCommand(const Options& options) {
     }));
   }
   if (!options.report.empty()) return writeReport(deployment, options.report);
-  ASSIGN_OR_RETURN(const Review review, deployment.read([&](Transaction& reading) {
-    return reviewDraft(reading, draft, actor.now);
-  }));
+  ASSIGN_OR_RETURN(const Review review, deployment.read(reviewDraft, draft, actor.now));
   return printReview(review, draft, options);
 }
 
@@ -227,9 +219,7 @@ Status changeListCommand(const Options& options) {
 
 Status changeShowCommand(const Options& options) {
   ASSIGN_OR_RETURN(const ChangeRequest request,
-                   deploymentOf(options).read([&](Transaction& reading) {
-                     return findChangeRequest(reading, options.name);
-                   }));
+                   deploymentOf(options).read(findChangeRequest, options.name));
   printNotice(printable(fmt::format("Change request {} is {}. {} asks, against publish {}: {}",
                                     request.number, nameOf(request.status), request.author,
                                     request.base, request.reason)));

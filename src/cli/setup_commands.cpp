@@ -37,9 +37,7 @@ Status printRemovalScript() {
 
 }  // namespace
 
-Status initCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status initCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   const InitRequest request{.source = options.source,
                             .app = options.name,
                             .role = options.role,
@@ -66,18 +64,14 @@ Status doctorCommand(const Options& options) {
   return {};
 }
 
-Status backupCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status backupCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   RETURN_IF_ERROR(backUpState(deployment, actor, options.input));
   printNotice(fmt::format("Wrote {}. It holds signing keys: keep it private.",
                           printable(options.input.string())));
   return {};
 }
 
-Status restoreCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status restoreCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const Restored restored, restoreState(deployment, actor, options.input));
   printNotice("Restored. Every token, sign-in and invitation has ended.");
   if (!restored.replaced.empty())
@@ -93,9 +87,8 @@ Status restoreCommand(const Options& options) {
   return {};
 }
 
-Status stateMoveCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  return moveStateTo(deploymentOf(options), actor, options.name);
+Status stateMoveCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  return moveStateTo(deployment, actor, options.name);
 }
 
 Status sqlCommand(const Options& options) {

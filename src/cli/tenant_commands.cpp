@@ -25,20 +25,9 @@ Status listCredentials(const Options& options,
   return printListing(rows, {"id", "tenant", "name", "created"}, options.json);
 }
 
-template <typename Withdraw>
-Status removeCredential(const Options& options, const Withdraw& withdraw) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
-  RETURN_IF_ERROR(withdraw(deployment, actor, options.name));
-  printNotice("Removed.");
-  return {};
-}
-
 }  // namespace
 
-Status tenantAddCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status tenantAddCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   const auto create = [&] { return createTenant(deployment, actor, options.name, options.source); };
   RETURN_IF_ERROR(options.app.empty()
                       ? create()
@@ -70,9 +59,7 @@ Status tenantListCommand(const Options& options) {
 Status tenantHostsCommand(const Options& options) {
   Deployment deployment = deploymentOf(options);
   if (options.ids.empty()) {
-    ASSIGN_OR_RETURN(const Strings hosts, deployment.read([&](Transaction& reading) {
-      return tenantHosts(reading, options.name);
-    }));
+    ASSIGN_OR_RETURN(const Strings hosts, deployment.read(tenantHosts, options.name));
     return printResult(hostsText(hosts));
   }
   ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
@@ -94,17 +81,13 @@ Status tenantHostsCommand(const Options& options) {
   return {};
 }
 
-Status keyAddCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status keyAddCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const std::string key,
                    issueApiKey(deployment, actor, tenantOf(options), options.name));
   return printSecret("API key", key);
 }
 
-Status clientAddCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status clientAddCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const ClientSecret client, issueClient(deployment, actor, tenantOf(options),
                                                           options.name, options.redirect_uris));
   return printSecret("client secret", toJson({{"client_id", client.client_id},
@@ -113,11 +96,17 @@ Status clientAddCommand(const Options& options) {
 
 Status keyListCommand(const Options& options) { return listCredentials(options, listApiKeys); }
 Status clientListCommand(const Options& options) { return listCredentials(options, listClients); }
-Status keyRemoveCommand(const Options& options) {
-  return removeCredential(options, withdrawApiKey);
+
+Status keyRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  RETURN_IF_ERROR(withdrawApiKey(deployment, actor, options.name));
+  printNotice("Removed.");
+  return {};
 }
-Status clientRemoveCommand(const Options& options) {
-  return removeCredential(options, withdrawClient);
+
+Status clientRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  RETURN_IF_ERROR(withdrawClient(deployment, actor, options.name));
+  printNotice("Removed.");
+  return {};
 }
 
 }  // namespace postern

@@ -39,20 +39,13 @@ Json userRow(const User& user) {
 
 // Finds the account that `user rotate` or `user remove` names. These cannot be undone, so unlike
 // personNamed this does not take the id of one of Postern's own users for their name.
-Result<std::string> accountNamed(Deployment& deployment, const Options& options) {
-  return deployment.read([&](Transaction& reading) -> Result<std::string> {
-    ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
-    ASSIGN_OR_RETURN(const auto outsider, findOutsidePerson(reading, settings.auth.provider,
-                                                            options.name, options.tenant));
-    if (outsider) return outsider->account;
-    ASSIGN_OR_RETURN(const User user, findUser(reading, options.name, options.tenant));
-    return accountOfUser(reading, user);
-  });
-}
-
-Result<ListedUser> personMeant(Deployment& deployment, const Options& options) {
-  return deployment.read(
-      [&](Transaction& reading) { return personNamed(reading, options.name, options.tenant); });
+Result<std::string> accountNamed(Transaction& reading, const Options& options) {
+  ASSIGN_OR_RETURN(const Settings settings, liveSettings(reading));
+  ASSIGN_OR_RETURN(const auto outsider, findOutsidePerson(reading, settings.auth.provider,
+                                                          options.name, options.tenant));
+  if (outsider) return outsider->account;
+  ASSIGN_OR_RETURN(const User user, findUser(reading, options.name, options.tenant));
+  return accountOfUser(reading, user);
 }
 
 }  // namespace
@@ -84,18 +77,14 @@ Status userListCommand(const Options& options) {
   return printListing(rows, columns, options.json);
 }
 
-Status userRotateCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
-  ASSIGN_OR_RETURN(const std::string account, accountNamed(deployment, options));
+Status userRotateCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  ASSIGN_OR_RETURN(const std::string account, deployment.read(accountNamed, options));
   ASSIGN_OR_RETURN(const IssuedSecret key, replaceAccessKey(deployment, actor, account));
   return printSecret("access key", key.secret);
 }
 
-Status userRemoveCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
-  ASSIGN_OR_RETURN(const std::string account, accountNamed(deployment, options));
+Status userRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  ASSIGN_OR_RETURN(const std::string account, deployment.read(accountNamed, options));
   ASSIGN_OR_RETURN(const ListedUser person, removePerson(deployment, actor, account));
   printNotice(fmt::format(
       "Removed {}, and ended their connections.{}", printable(options.name),
@@ -119,10 +108,9 @@ Status adminLinkCommand(const Options& options) {
   return printResult(fmt::format("{}/admin/enter?link={}", origin, secret));
 }
 
-Status adminAddCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
-  ASSIGN_OR_RETURN(const ListedUser person, personMeant(deployment, options));
+Status adminAddCommand(const Options& options, Deployment& deployment, const Actor& actor) {
+  ASSIGN_OR_RETURN(const ListedUser person,
+                   deployment.read(personNamed, options.name, options.tenant));
   RETURN_IF_ERROR(appointAdmin(deployment, actor, person.account, options.all_tenants));
   printNotice(fmt::format("{} can sign in at /admin, for {}.", printable(person.user.name),
                           options.all_tenants ? "every tenant" : "tenant " + person.user.tenant));
@@ -131,11 +119,10 @@ Status adminAddCommand(const Options& options) {
   return {};
 }
 
-Status adminRemoveCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const Actor actor, actorOf(options));
-  Deployment deployment = deploymentOf(options);
+Status adminRemoveCommand(const Options& options, Deployment& deployment, const Actor& actor) {
   ASSIGN_OR_RETURN(const Settings settings, deployment.read(liveSettings));
-  ASSIGN_OR_RETURN(const ListedUser named, personMeant(deployment, options));
+  ASSIGN_OR_RETURN(const ListedUser named,
+                   deployment.read(personNamed, options.name, options.tenant));
   ASSIGN_OR_RETURN(const ListedUser person, dismissAdmin(deployment, actor, named.account));
   const User& user = person.user;
   const std::string by_role =

@@ -3,6 +3,7 @@
 #include "base/printable.h"
 #include "base/redaction.h"
 #include "config/config.h"
+#include "config/history.h"
 #include "operations/base44/definition.h"
 #include "sources/sources.h"
 #include "state/location.h"
@@ -66,6 +67,8 @@ Result<Store*> Deployment::state() {
   ASSIGN_OR_RETURN(owned_, openState());
   return store_ = owned_.get();
 }
+
+Result<PublicationPtr> Deployment::live() { return read(livePublication, nullptr); }
 
 Result<Draft> compileDraft(Deployment& deployment) {
   ASSIGN_OR_RETURN(Config config, readConfig(deployment.folder()));

@@ -42,16 +42,23 @@ class Deployment {
   /// Returns the open state, which is never null.
   Result<Store*> state();
 
-  /// Run `work` in one transaction on the state.
-  template <typename Work>
-  std::invoke_result_t<Work, Transaction&> read(const Work& work) {
+  /// Returns the live publication, or null before the first publish.
+  Result<PublicationPtr> live();
+
+  /// Calls `work(transaction, arguments...)` in one transaction that only reads the state.
+  template <typename Work, typename... Arguments>
+  auto read(const Work& work, const Arguments&... arguments)
+      -> std::invoke_result_t<Work, Transaction&, const Arguments&...> {
     ASSIGN_OR_RETURN(Store* const store, state());
-    return store->read(work);
+    return store->read([&](Transaction& reading) { return work(reading, arguments...); });
   }
-  template <typename Work>
-  std::invoke_result_t<Work, Transaction&> write(const Work& work) {
+
+  /// Does the same in a transaction that may write.
+  template <typename Work, typename... Arguments>
+  auto write(const Work& work, const Arguments&... arguments)
+      -> std::invoke_result_t<Work, Transaction&, const Arguments&...> {
     ASSIGN_OR_RETURN(Store* const store, state());
-    return store->write(work);
+    return store->write([&](Transaction& writing) { return work(writing, arguments...); });
   }
 
  private:

@@ -1,3 +1,5 @@
+#include <map>
+
 #include "approvals/desk.h"
 #include "base/log.h"
 #include "http/url.h"
@@ -67,27 +69,12 @@ Result<Json> askDesk(Desk& desk, const Request& request) {
 }
 
 int statusFor(Code code) {
-  switch (code) {
-    case Code::AuthMissing:
-    case Code::AuthInvalid:
-      return 401;
-    case Code::BadRequest:
-      return 400;
-    case Code::NotAllowed:
-    case Code::Disabled:
-      return 403;
-    case Code::NotFound:
-      return 404;
-    case Code::RateLimited:
-      return 429;
-    case Code::Unavailable:
-    case Code::Timeout:
-    case Code::NotRecorded:
-    case Code::OutcomeUnknown:
-      return 503;
-    default:
-      return 409;
-  }
+  static const std::map<Code, int> statuses{
+      {Code::BadRequest, 400},  {Code::AuthMissing, 401},   {Code::AuthInvalid, 401},
+      {Code::NotAllowed, 403},  {Code::Disabled, 403},      {Code::NotFound, 404},
+      {Code::RateLimited, 429}, {Code::Unavailable, 503},   {Code::Timeout, 503},
+      {Code::NotRecorded, 503}, {Code::OutcomeUnknown, 503}};
+  return statuses.contains(code) ? statuses.at(code) : 409;
 }
 
 Result<Json> answerDeskRequest(const PageServices& services, Authority& authority,

@@ -20,9 +20,8 @@ AuditRecord recordAbout(std::string event, const User& user) {
 }
 
 Result<RoleNames> editedRoleNames(Deployment& deployment) {
-  ASSIGN_OR_RETURN(Draft draft, compileDraft(deployment));
-  ASSIGN_OR_RETURN(const PublicationPtr edited,
-                   Publication::make(0, 0, std::move(draft.settings), std::move(draft.surface)));
+  ASSIGN_OR_RETURN(const Draft draft, compileDraft(deployment));
+  ASSIGN_OR_RETURN(const PublicationPtr edited, publicationOf(draft));
   return RoleNames(*edited);
 }
 
@@ -30,8 +29,7 @@ Result<RoleNames> editedRoleNames(Deployment& deployment) {
 // published. Compiling it reads the source, so this runs outside a transaction.
 Status checkRoleIsKnown(Deployment& deployment, const Actor& actor, const std::string& role) {
   if (role == kDefaultRole) return {};
-  ASSIGN_OR_RETURN(const PublicationPtr live,
-                   deployment.read([](Transaction& reading) { return livePublication(reading); }));
+  ASSIGN_OR_RETURN(const PublicationPtr live, deployment.live());
   const RoleNames published = live ? RoleNames(*live) : RoleNames();
   if (published.knows(role)) return {};
   if (!actor.isAtTerminal())

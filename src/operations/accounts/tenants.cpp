@@ -76,8 +76,7 @@ Status createTenant(Deployment& deployment, const Actor& actor, const std::strin
                     const std::string& source) {
   RETURN_IF_ERROR(source.empty() ? actor.requireAllTenants() : actor.requireTerminal());
   ASSIGN_OR_RETURN(const auto others, deployment.read(listTenants));
-  ASSIGN_OR_RETURN(const PublicationPtr checked,
-                   deployment.read([](Transaction& reading) { return livePublication(reading); }));
+  ASSIGN_OR_RETURN(const PublicationPtr checked, deployment.live());
   if (!source.empty()) {
     RETURN_IF_ERROR(prepareOwnSource(deployment, {id, source}, others, checked.get()));
   } else if (!actor.isAtTerminal() && checked && !allowsSharedTenants(*checked)) {

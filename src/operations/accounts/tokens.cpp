@@ -149,11 +149,8 @@ Result<Revoked> endTokens(Transaction& writing, const Actor& actor, const Incide
 void tellSources(Deployment& deployment, const Revoked& revoked, Time now) {
   PublicationPtr live;
   const auto tell = [&](const std::string& id) -> Status {
-    ASSIGN_OR_RETURN(const Tenant tenant,
-                     deployment.read([&](Transaction& reading) -> Result<Tenant> {
-                       ASSIGN_OR_RETURN(live, livePublication(reading, live));
-                       return findTenant(reading, id);
-                     }));
+    ASSIGN_OR_RETURN(live, deployment.read(livePublication, live));
+    ASSIGN_OR_RETURN(const Tenant tenant, deployment.read(findTenant, id));
     if (!live || !canEnforce(*live)) return {};
     return editSource(deployment.folder(), *live, tenant, [&](Editor& editor) {
       return ifProposalTablesExist(editor, [&](Transaction& tables) {

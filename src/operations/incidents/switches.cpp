@@ -133,12 +133,8 @@ Status replaceSigningKeys(Transaction& writing, const Actor& actor) {
 // A publish skips the database of a tenant that is off. The command catches up on that here, but
 // lets the tenant in if its database is merely down.
 Status catchUpTenantSource(Deployment& deployment, const std::string& id) {
-  PublicationPtr live;
-  ASSIGN_OR_RETURN(const Tenant tenant,
-                   deployment.read([&](Transaction& reading) -> Result<Tenant> {
-                     ASSIGN_OR_RETURN(live, livePublication(reading));
-                     return findTenant(reading, id);
-                   }));
+  ASSIGN_OR_RETURN(const PublicationPtr live, deployment.live());
+  ASSIGN_OR_RETURN(const Tenant tenant, deployment.read(findTenant, id));
   if (!live || tenant.source.empty()) return {};
   Status prepared = prepareSource(deployment, *live, tenant);
   if (prepared || prepared.error().code == Code::NotAllowed) return prepared;

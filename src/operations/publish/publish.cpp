@@ -41,9 +41,7 @@ void warnOfLostSchema(const Deployment& deployment, const Surface& surface) {
 // Checks the approval before any source is changed, and records a refusal in the trail.
 Status checkApprovalEarly(Deployment& deployment, const Candidate& candidate,
                           const Attribution& by) {
-  const auto approved = deployment.read([&](Transaction& reading) {
-    return checkApproval(reading, candidate.live.get(), candidate.draft, by);
-  });
+  const auto approved = deployment.read(checkApproval, candidate.live.get(), candidate.draft, by);
   if (approved) return {};
   if (approved.error().code == Code::NotAllowed) {
     AuditRecord record{.event = by.restores == 0 ? "publish" : "rollback",
@@ -52,8 +50,7 @@ Status checkApprovalEarly(Deployment& deployment, const Candidate& candidate,
                        .by = by.author,
                        .reason = by.reason};
     record.setRefusal(approved.error());
-    RETURN_IF_ERROR(
-        deployment.write([&](Transaction& writing) { return appendAudit(writing, record); }));
+    RETURN_IF_ERROR(deployment.write(appendAudit, record));
   }
   return fail(approved.error());
 }
@@ -145,9 +142,7 @@ Result<Published> publish(Deployment& deployment, const Actor& actor,
   if (request.show) RETURN_IF_ERROR(request.show(candidate));
   if (is_rollback) warnOfLostSchema(deployment, candidate.draft.surface);
 
-  ASSIGN_OR_RETURN(Attribution by, deployment.read([&](Transaction& reading) {
-    return attributionOf(reading, actor, request.author);
-  }));
+  ASSIGN_OR_RETURN(Attribution by, deployment.read(attributionOf, actor, request.author));
   by.restores = request.restores;
   RETURN_IF_ERROR(checkApprovalEarly(deployment, candidate, by));
   if (!request.accepts_defaults && !is_rollback) RETURN_IF_ERROR(checkDefaultsAccepted(candidate));
@@ -156,9 +151,7 @@ Result<Published> publish(Deployment& deployment, const Actor& actor,
     return fail(Code::NotAllowed, "Not published.");
 
   RETURN_IF_ERROR(prepareSources(deployment, candidate, is_rollback));
-  ASSIGN_OR_RETURN(const PublicationPtr live, deployment.write([&](Transaction& writing) {
-    return commitCandidate(writing, candidate, by);
-  }));
+  ASSIGN_OR_RETURN(const PublicationPtr live, deployment.write(commitCandidate, candidate, by));
   const bool was_governed = candidate.live && candidate.live->settings().governance.governed;
   return Published{live, live->settings().governance.governed && !was_governed,
                    dropUnwantedMirrors(deployment)};

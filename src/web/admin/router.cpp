@@ -168,8 +168,7 @@ Result<Response> enterByLink(const PageRequest& page) {
 }
 
 Result<Response> leaveAdmin(const AdminRequest& admin) {
-  RETURN_IF_ERROR(admin.deployment.write(
-      [&](Transaction& writing) { return endAdminPass(writing, admin.actor.cookie); }));
+  RETURN_IF_ERROR(admin.deployment.write(endAdminPass, admin.actor.cookie));
   return seeOther("/").add("Set-Cookie", admin.page.cookieHeader(kPassCookie, "", {}));
 }
 
