@@ -1,3 +1,4 @@
+#include "http/url.h"
 #include "operations/publish/governance.h"
 #include "web/page_request.h"
 #include "web/render.h"

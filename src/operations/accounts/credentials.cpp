@@ -1,4 +1,4 @@
-#include "config/compiler.h"
+#include "config/config.h"
 #include "config/history.h"
 #include "operations/accounts/accounts.h"
 

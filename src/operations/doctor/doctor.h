@@ -32,8 +32,4 @@ void checkSignIn(const Path& folder, Findings& findings);
 /// Checks that an MCP client can sign in with what an authorization server's metadata offers.
 void checkServerMetadata(const Json& metadata, Findings& findings);
 
-/// Checks a Supabase project's dashboard settings, as far as its public API shows them. It signs
-/// nobody in, and registers nothing.
-void checkSupabase(const Settings& settings, Findings& findings);
-
 }  // namespace postern

@@ -24,8 +24,9 @@ std::string roleLabel(const std::string& role, const Exposure& exposure) {
   return !role.empty() ? markdownCode(role) : exposure.roles.empty() ? "everyone" : "everyone else";
 }
 
-std::string rolesLabel(const Strings& roles) {
-  return roles.empty() ? "everyone" : markdownCodes(roles);
+std::string rolesLabel(Strings roles) {
+  for (std::string& role : roles) role = markdownCode(role);
+  return roles.empty() ? "everyone" : join(roles, ", ");
 }
 
 std::string tierOf(const Exposure& exposure) {

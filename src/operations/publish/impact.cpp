@@ -1,6 +1,7 @@
 #include "operations/publish/impact.h"
 
 #include "config/history.h"
+#include "operations/deployment.h"
 #include "operations/publish/markdown.h"
 
 namespace postern {

@@ -14,12 +14,6 @@ std::string markdownCode(std::string_view text) {
   return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", safe);
 }
 
-std::string markdownCodes(const Strings& texts) {
-  Strings spans;
-  for (const std::string& text : texts) spans.push_back(markdownCode(text));
-  return join(spans, ", ");
-}
-
 std::string markdownTable(const std::vector<Strings>& rows) {
   std::string table;
   for (const Strings& row : rows) {

@@ -8,7 +8,6 @@ namespace postern {
 /// Returns untrusted text as a code span, in which it cannot be read as Markdown. Empty text stays
 /// empty.
 std::string markdownCode(std::string_view text);
-std::string markdownCodes(const Strings& texts);
 
 /// Returns a table, followed by an empty line. The first row is the heading, and cells hold
 /// Markdown.
