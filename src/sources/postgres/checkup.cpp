@@ -33,7 +33,7 @@ void checkPolicies(const PgResult& unreadable_tables, const Publication& live,
   for (const Strings& row : unreadable_tables.texts()) {
     for (const auto& [name, entity] : live.surface().catalog.entities) {
       const auto is_it = [&](const Safeguard& one) {
-        return one.schema == row[0] && one.name == row[1] && one.state == "guarded";
+        return one.schema == row[0] && one.name == row[1] && one.state == Safeguard::State::Guarded;
       };
       if (std::any_of(entity.safeguards.begin(), entity.safeguards.end(), is_it))
         unreadable.push_back(name);

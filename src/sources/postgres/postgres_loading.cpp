@@ -219,7 +219,7 @@ class PostgresLoading final : public Loading {
     return {{.name = name,
              .schema = "public",
              .table = name,
-             .safeguards = {{"public", name, "open", ""}}},
+             .safeguards = {{"public", name, Safeguard::State::Open, ""}}},
             "public." + quoteIdentifier(name),
             "left(md5(gen_random_uuid()::text), 24)"};
   }

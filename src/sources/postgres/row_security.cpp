@@ -34,7 +34,8 @@ std::string sqlName(const Safeguard& relation) {
 }
 
 bool hasPolicies(const SecuredRelation& table) {
-  return table.safeguard.state == "guarded" || table.safeguard.state == "bypassed";
+  return table.safeguard.state == Safeguard::State::Guarded ||
+         table.safeguard.state == Safeguard::State::Bypassed;
 }
 
 std::string whyRoleBypasses(const SecuredRelation& table, const ReadingRole& role) {
@@ -65,7 +66,8 @@ class SecurityWalk {
       entity_.safeguards.push_back(relation.safeguard);
     if (entity_.obstacle.empty()) entity_.obstacle = obstacleAt(relation, view, copy);
     for (const SecuredRelation* next : relation.reads)
-      visit(*next, &relation, relation.safeguard.state == "copy" ? &relation : copy);
+      visit(*next, &relation,
+            relation.safeguard.state == Safeguard::State::Copy ? &relation : copy);
   }
 
  private:
@@ -75,7 +77,7 @@ class SecurityWalk {
       return fmt::format("View {} calls {}, a function that may read past row-level security.",
                          relation.name, relation.opaque_function);
     }
-    if (relation.safeguard.state == "foreign" && database_has_policies_)
+    if (relation.safeguard.state == Safeguard::State::Foreign && database_has_policies_)
       return fmt::format("{} is a foreign table, whose rows come past this database's policies.",
                          relation.name);
     if (!hasPolicies(relation)) {
@@ -89,13 +91,14 @@ class SecurityWalk {
       return fmt::format("Materialized view {} holds rows of {} without their row-level security.",
                          copy->name, relation.name);
     }
-    if (view != nullptr && view->safeguard.state != "invoker") {
+    if (view != nullptr && view->safeguard.state != Safeguard::State::Invoker) {
       return fmt::format(
           "View {} reads {} as its owner, so it bypasses the caller's row-level security. Run "
           "ALTER VIEW {} SET (security_invoker = true).",
           view->name, relation.name, sqlName(view->safeguard));
     }
-    return relation.safeguard.state == "bypassed" ? whyRoleBypasses(relation, role_) : "";
+    return relation.safeguard.state == Safeguard::State::Bypassed ? whyRoleBypasses(relation, role_)
+                                                                  : "";
   }
 
   const ReadingRole& role_;
@@ -165,7 +168,8 @@ PgStatement safeguardStatement(std::span<const SqlStatement> reads) {
 Status checkSafeguards(std::span<const SqlStatement> reads, const PgResult& answer) {
   std::vector<Safeguard> current;
   for (Strings& row : answer.texts())
-    current.push_back({std::move(row[0]), std::move(row[1]), std::move(row[2]), std::move(row[3])});
+    current.push_back(
+        {std::move(row[0]), std::move(row[1]), Safeguard::stateNamed(row[2]), std::move(row[3])});
   for (const Entity* entity : entitiesIn(reads)) {
     if (const Safeguard* fallen = entity->fallenSafeguard(current)) {
       return sourceChanged(fmt::format("the row-level security of {}.{} is not as it was published",

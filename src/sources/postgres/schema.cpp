@@ -88,7 +88,8 @@ class PgCatalogBuilder {
   }
 
   void addRelation(PgCells row) {
-    const Safeguard safeguard{row.text(), row.text(), row.text(), row.text()};
+    const Safeguard safeguard{row.text(), row.text(), Safeguard::stateNamed(row.text()),
+                              row.text()};
     Table& table = *in_order_.emplace_back(&tables_[row.text()]);
     Entity& entity = table.entity;
     entity.schema = row.text();
@@ -111,7 +112,8 @@ class PgCatalogBuilder {
     table.security = {entity.name, safeguard};
     table.is_listed = isListed(entity.schema) && !table.is_partition && !is_in_extension &&
                       !contains(kProposalTables, entity.name);
-    has_policies_ |= safeguard.state == "guarded" || safeguard.state == "bypassed";
+    has_policies_ |= safeguard.state == Safeguard::State::Guarded ||
+                     safeguard.state == Safeguard::State::Bypassed;
   }
 
   void applyType(const std::string& oid, int64_t modifier, Field& field, bool is_domain) const {
