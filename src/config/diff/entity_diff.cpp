@@ -70,7 +70,8 @@ DiffFacts schemaFacts(const Entity& entity) {
       {"key", join(entity.key, ", ") + (entity.key_is_certain ? "" : " (not enforced)")}};
   for (const Safeguard& safeguard : entity.safeguards)
     facts["row-level security of " + safeguard.name] =
-        safeguard.state + (safeguard.inputs.empty() ? "" : ", " + safeguard.inputs);
+        std::string(safeguard.stateName()) +
+        (safeguard.inputs.empty() ? "" : ", " + safeguard.inputs);
   for (const Strings& names : entity.unique) facts["unique " + join(names, ", ")] = "yes";
   if (!entity.description.empty()) facts["note"] = toJson(entity.description);
   for (const Field& field : entity.fields) {

@@ -39,20 +39,27 @@ bool Field::hasTypeOf(const Field& published) const {
          (native == published.native || (published.native == "other" && isRange()));
 }
 
+Safeguard::State Safeguard::stateNamed(std::string_view text) {
+  const auto* found = std::ranges::find(kStateNames, text);
+  return found == kStateNames.end() ? State::Unknown : State(found - kStateNames.begin());
+}
+
 bool Entity::meetsRls() const {
-  return std::ranges::any_of(safeguards,
-                             [](const Safeguard& one) { return one.state == "guarded"; });
+  return std::ranges::any_of(
+      safeguards, [](const Safeguard& one) { return one.state == Safeguard::State::Guarded; });
 }
 
 bool Entity::isWhollyUnderRls() const {
+  using enum Safeguard::State;
   return meetsRls() && std::ranges::none_of(safeguards, [](const Safeguard& one) {
-           return one.state == "open" || one.state == "copy" || one.state == "foreign";
+           return contains(std::array{Unknown, Open, Copy, Foreign}, one.state);
          });
 }
 
 const Safeguard* Entity::fallenSafeguard(const std::vector<Safeguard>& current) const {
   for (const Safeguard& published : safeguards) {
-    if (!contains(current, published)) return &published;
+    if (published.state == Safeguard::State::Unknown || !contains(current, published))
+      return &published;
   }
   return nullptr;
 }

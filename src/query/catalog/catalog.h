@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <string>
@@ -120,15 +121,21 @@ struct Relation {
 
 /// The state of row-level security on one table or view, for the role that reads.
 struct Safeguard {
+  /// A table is Open, Guarded, Bypassed or Foreign. A view is Invoker, Definer or a Copy. Unknown
+  /// stands for any other text, and such a safeguard always counts as fallen.
+  enum class State { Unknown, Open, Guarded, Bypassed, Foreign, Invoker, Definer, Copy };
+  static constexpr std::array<std::string_view, 8> kStateNames{
+      "unknown", "open", "guarded", "bypassed", "foreign", "invoker", "definer", "copy"};
+
   std::string schema;  ///< As SQL spells it.
   std::string name;
-  /// A table is "open", "guarded", "bypassed" or "foreign". A view is "invoker", "definer" or a
-  /// "copy".
-  std::string state;
+  State state = State::Unknown;
   /// For a view, what it reads and calls. For a table that inherits or is inherited from, whether
   /// any of those tables has policies.
   std::string inputs;
 
+  static State stateNamed(std::string_view text);
+  std::string_view stateName() const { return kStateNames.at(size_t(state)); }
   auto operator<=>(const Safeguard&) const = default;  // NOLINT(modernize-use-nullptr): misread
 };
 

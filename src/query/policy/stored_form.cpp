@@ -11,6 +11,12 @@ void to_json(Json& json, NamedTool::Kind kind) { json = NamedTool::kKindNames.at
 void from_json(const Json& json, NamedTool::Kind& kind) {
   kind = NamedTool::kindNamed(json.get<std::string>());
 }
+void to_json(Json& json, Safeguard::State state) {
+  json = Safeguard::kStateNames.at(size_t(state));
+}
+void from_json(const Json& json, Safeguard::State& state) {
+  state = Safeguard::stateNamed(json.get<std::string>());
+}
 void to_json(Json& json, const TimeZone& zone) { json = zone.name(); }
 void from_json(const Json& json, TimeZone& zone) {
   const auto found = TimeZone::named(json.get<std::string>());

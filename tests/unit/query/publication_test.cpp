@@ -203,6 +203,17 @@ TEST(StoredForm, ComesBackAsItWasPublished) {
   EXPECT_TRUE(settings.alerts.pauses());
 }
 
+TEST(StoredForm, ASafeguardOfAnUnknownStoredStateHasFallen) {
+  const Surface surface = must(decodeSurface(R"({"catalog": {"entities": {"notes": {"safeguards":
+      [{"name": "a", "state": "guarded"}, {"name": "b", "state": "sealed"}]}}}})"));
+  const Entity& notes = *surface.catalog.find("notes");
+  EXPECT_EQ(notes.safeguards[0].state, Safeguard::State::Guarded);
+  EXPECT_EQ(notes.fallenSafeguard(notes.safeguards), &notes.safeguards[1]);
+  EXPECT_FALSE(notes.isWhollyUnderRls());
+  EXPECT_EQ(encodeSurface(surface)["catalog"]["entities"]["notes"]["safeguards"][0]["state"],
+            "guarded");
+}
+
 TEST(StoredForm, GetsItsCapabilitiesFromTheDialectsName) {
   const Dialect dialect =
       must(decodeSurface(R"({"catalog": {"dialect": "postgres"}})")).catalog.dialect;
