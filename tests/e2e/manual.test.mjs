@@ -27,7 +27,7 @@ describe('links', () => {
   const isBroken = ([file, anchor]) => !fs.existsSync(path.join(root, file)) || (anchor && !anchorsIn(file).includes(anchor));
 
   it('lead to a file and a heading that exist', () => {
-    assert.deepEqual(['README.md', 'CHANGELOG.md', ...PAGES].flatMap(page => linksIn(page).filter(isBroken).map(link => `${page}: ${link.join('#')}`)), []);
+    assert.deepEqual(['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', ...PAGES].flatMap(page => linksIn(page).filter(isBroken).map(link => `${page}: ${link.join('#')}`)), []);
   });
 
   it('in the source name pages that exist', () => {
@@ -37,6 +37,21 @@ describe('links', () => {
   it('reach every page from the index, and the index from the README', () => {
     const indexed = [...linksIn('docs/README.md'), ...linksIn('README.md').filter(([file]) => file === 'docs/README.md')].map(([file]) => file);
     assert.deepEqual(PAGES.filter(page => !indexed.includes(page)), []);
+  });
+});
+
+describe('architecture.md', () => {
+  const page = manualPage('architecture.md');
+
+  it('names files that exist', () => {
+    const exists = file => ['', 'src'].some(folder => fs.existsSync(path.join(root, folder, file)));
+    assert.deepEqual(allOf(page, /`(\w+\/[\w/.-]+)`/g).filter(file => !exists(file)), []);
+  });
+
+  it('follows a call through functions that are in those files', () => {
+    const steps = [...page.matchAll(/^\| \d+ \| `([^`]+)`[^|]*\| `([^`]+)` \|/gm)];
+    assert.ok(steps.length > 15);
+    assert.deepEqual(steps.filter(([, file, name]) => !read(`src/${file}`).includes(name)).map(([step]) => step), []);
   });
 });
 

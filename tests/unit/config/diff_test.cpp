@@ -218,7 +218,9 @@ TEST(Tokens, EndWithAnyChangeToTheSurfaceButNotWithASetting) {
   const PublicationPtr live = diffedShop().publish().live();
   EXPECT_TRUE(endsTokens(*live, must(diffedShop().compile(sale("operations: []")))));
   EXPECT_FALSE(endsTokens(
-      *live, must(diffedShop().compile("{limits: {rows_per_day: 9}, time_zone: 'Asia/Tokyo'}"))));
+      *live,
+      must(diffedShop().compile(
+          "{limits: {rows_per_day: 9}, time_zone: 'Asia/Tokyo', stored_time_zone: 'UTC'}"))));
 }
 
 TEST(Tokens, SurviveOnlyANarrowingAndOnlyIfTheOwnerOptsIn) {
