@@ -1,7 +1,6 @@
 #include "db/sqlite/errors.h"
 
 #include <cerrno>
-#include <string>
 #include <string_view>
 #include <utility>
 

@@ -4,7 +4,6 @@
 
 #include "base/json5.h"
 #include "config/config.h"
-#include "config/config_node.h"
 
 namespace postern {
 namespace {

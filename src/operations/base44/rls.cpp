@@ -106,10 +106,8 @@ class RlsReader {
     }
     if (key == "app_id")
       return refuse(term, "The records are in no Base44 app, so they have no app_id.");
-    const auto is_it = [&](const Field& field) { return field.name == key; };
     const bool is_built_in =
-        std::any_of(builtInFields().begin(), builtInFields().end(), is_it) ||
-        std::any_of(ruleOnlyFields().begin(), ruleOnlyFields().end(), is_it) ||
+        findNamed(builtInFields(), key) != nullptr || findNamed(ruleOnlyFields(), key) != nullptr ||
         (table_.name == "User" && (key == "email" || key == "role" || key == "full_name"));
     if (!is_built_in && (!key.starts_with("data.") || key.starts_with("data.$")))
       return refuse(

@@ -4,7 +4,6 @@
 
 #include "base/crypto.h"
 #include "query/catalog/decimal.h"
-#include "query/catalog/instant.h"
 #include "query/catalog/wire_value.h"
 
 namespace postern {

@@ -2,7 +2,6 @@
 
 #include "operations/import/import.h"
 #include "operations/import/loader.h"
-#include "operations/import/markdown.h"
 #include "operations/import/spellings.h"
 #include "operations/import/text_file.h"
 

@@ -1,7 +1,7 @@
-#include "operations/import/markdown.h"
-
 #include <map>
 #include <set>
+
+#include "operations/import/text_file.h"
 
 namespace postern {
 namespace {

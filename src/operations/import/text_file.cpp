@@ -5,8 +5,6 @@
 
 #include <iconv.h>
 
-#include "base/text.h"
-
 namespace postern {
 
 Result<std::unique_ptr<TextFile>> TextFile::open(const Path& path, const std::string& encoding) {

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "base/files.h"
+#include "base/text.h"
 
 namespace postern {
 
@@ -43,5 +44,17 @@ class TextFile {
   uintmax_t size_ = 0;
   uintmax_t read_ = 0;
 };
+
+struct DocumentPart {
+  std::string title;
+  std::string body;
+};
+
+/// Splits a file into the parts that are searched. A long file is cut at headings and then at
+/// paragraphs, unless it `keeps_whole`. Each part has a title of its own, and an empty file has no
+/// part. The title comes from the front matter, or else the first heading, or else
+/// `fallback_title`.
+std::vector<DocumentPart> splitDocument(const Strings& lines, const std::string& fallback_title,
+                                        bool is_markdown, bool keeps_whole);
 
 }  // namespace postern

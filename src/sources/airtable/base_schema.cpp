@@ -4,8 +4,6 @@
 #include <array>
 #include <cctype>
 
-#include "base/text.h"
-
 namespace postern {
 namespace {
 

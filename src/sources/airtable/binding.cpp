@@ -51,11 +51,9 @@ class Binder {
       pins_[pin] = found->id;
       return found;
     }
-    Strings names;
-    for (const Item& item : items) names.push_back(item.name);
     complain(by_ == BindBy::Ids ? fmt::format("{} {} any more.", lacks, inQuotes(wanted.name))
                                 : fmt::format("{} {}. {}", lacks, inQuotes(wanted.name),
-                                              suggestion(wanted.name, names)));
+                                              suggestion(wanted.name, namesOf(items))));
     return nullptr;
   }
 

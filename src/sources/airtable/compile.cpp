@@ -1,5 +1,4 @@
 #include "sources/airtable/airtable_driver.h"
-#include "sources/airtable/base_schema.h"
 #include "sources/airtable/layout.h"
 #include "sources/airtable/mapping.h"
 #include "sources/airtable/rule_safety.h"

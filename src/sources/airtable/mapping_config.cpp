@@ -70,8 +70,7 @@ class MappingReader {
     const auto required = blueprint_.required.find(table.entity);
     if (required == blueprint_.required.end()) return;
     for (const std::string& name : required->second) {
-      if (std::none_of(table.columns.begin(), table.columns.end(),
-                       [&](const ColumnLayout& column) { return column.name == name; }))
+      if (findNamed(table.columns, name) == nullptr)
         node.complain(fmt::format("The schema requires {}.{}. Map it.", table.entity, name));
     }
   }

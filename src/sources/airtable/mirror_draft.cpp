@@ -34,6 +34,19 @@ Result<std::vector<DeclaredColumn>> declaredColumns(SqliteConnection& connection
   return columns;
 }
 
+MirroredCell cellFrom(const ColumnLayout& column, const Json& record, const std::string& linked,
+                      const MirrorSpec& spec) {
+  if (column.from == ColumnLayout::From::Stored)
+    return mirrorCell(column, member(record, "fields"), spec.time_zone);
+  if (column.from == ColumnLayout::From::Record) return {textMember(record, "id")};
+  if (column.from == ColumnLayout::From::Linked) return {linked};
+  if (column.from == ColumnLayout::From::Pair) return {textMember(record, "id") + ":" + linked};
+  if (column.from == ColumnLayout::From::Constant)
+    return {column.constant == "{{tenant}}" ? spec.tenant : storedValue(column.constant)};
+  const std::string created = textMember(record, "createdTime");
+  return {column.type == Type::Date ? localDayOf(created, spec.time_zone) : created};
+}
+
 // Returns whether SQLite's message on a failed constraint names the column.
 bool namesColumn(std::string words, const std::string& column) {
   std::replace_if(
@@ -143,29 +156,7 @@ Result<std::vector<Value>> MirrorDraft::rowOf(const TableLayout& table, const Js
   const std::string id = textMember(record, "id");
   std::vector<Value> row;
   for (const ColumnLayout& column : table.columns) {
-    MirroredCell cell;
-    switch (column.from) {
-      case ColumnLayout::From::Stored:
-        cell = mirrorCell(column, member(record, "fields"), spec_.time_zone);
-        break;
-      case ColumnLayout::From::Record:
-        cell.value = id;
-        break;
-      case ColumnLayout::From::Linked:
-        cell.value = linked;
-        break;
-      case ColumnLayout::From::Pair:
-        cell.value = fmt::format("{}:{}", id, linked);
-        break;
-      case ColumnLayout::From::Created:
-        cell.value = column.type == Type::Date
-                         ? localDayOf(textMemberView(record, "createdTime"), spec_.time_zone)
-                         : textMember(record, "createdTime");
-        break;
-      case ColumnLayout::From::Constant:
-        cell.value = column.constant == "{{tenant}}" ? spec_.tenant : storedValue(column.constant);
-        break;
-    }
+    MirroredCell cell = cellFrom(column, record, linked, spec_);
     if (!cell.fits) RETURN_IF_ERROR(noteMisfit(table, id, column.name));
     if (!cell.fits && column.is_negated) return std::vector<Value>();
     row.push_back(std::move(cell.value));

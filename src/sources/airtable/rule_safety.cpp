@@ -76,7 +76,6 @@ Result<std::vector<RuleFlaw>> judgeTests(const RuleFields& fields, const std::st
     const Field* field = entity != nullptr ? entity->field(tested.second) : nullptr;
     if (field == nullptr) continue;
     const TableLayout* table = layout.tableOf(entity->name);
-    const auto is_it = [&](const ColumnLayout& column) { return column.name == field->name; };
     const bool is_negated = fields.negated.contains(tested);
     if (entity->is_view || !contains(blueprint.writable.at(entity->name), field->name) ||
         writes.tables.contains(entity->name) || writes.columns.contains(tested)) {
@@ -86,7 +85,7 @@ Result<std::vector<RuleFlaw>> judgeTests(const RuleFields& fields, const std::st
                        "that a mirror may leave out. Test a mapped field, through a "
                        "relation if need be.",
                        is_negated ? "negates a test of" : "tests", entity->name, field->name)});
-    } else if (table != nullptr && std::ranges::none_of(table->columns, is_it) &&
+    } else if (table != nullptr && findNamed(table->columns, field->name) == nullptr &&
                // A field that cannot be null takes its default.
                (is_negated || !field->nullable)) {
       flaws.push_back(

@@ -1,7 +1,7 @@
 #include "base/redaction.h"
 #include "db/postgres/connection.h"
 #include "query/catalog/wire_value.h"
-#include "sources/postgres/migration/installation.h"
+#include "sources/postgres/migration/migration.h"
 #include "sources/postgres/postgres_driver.h"
 #include "sources/postgres/session.h"
 #include "sources/sources.h"

@@ -20,10 +20,6 @@ DO $close$ DECLARE api name; BEGIN
   END LOOP;
 END $close$)";
 
-std::string schemaAndTable(const Entity& table) {
-  return quoteIdentifier(table.schema) + "." + quoteIdentifier(table.table);
-}
-
 // A pipeline takes one statement at a time, so a script is sent as the body of a DO block.
 std::string asOneStatement(std::string_view script) {
   return fmt::format("DO $app$ BEGIN SET LOCAL search_path = public;\n{}\nEND $app$", script);

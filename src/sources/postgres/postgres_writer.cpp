@@ -39,8 +39,8 @@ std::string PostgresWriter::versionSql(const Strings& columns) const {
   return fmt::format("sha256(convert_to(ROW({})::text, 'UTF8'))", join(columns, ", "));
 }
 
-std::string PostgresWriter::tableName(const Entity& entity) const {
-  return concat(quoteIdentifier(entity.schema), ".", quoteIdentifier(entity.table));
+std::string schemaAndTable(const Entity& table) {
+  return concat(quoteIdentifier(table.schema), ".", quoteIdentifier(table.table));
 }
 
 std::string PostgresWriter::parameterMark(size_t number) const {

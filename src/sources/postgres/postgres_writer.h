@@ -4,6 +4,9 @@
 
 namespace postern {
 
+/// Returns the table's name in SQL, with its schema.
+std::string schemaAndTable(const Entity& table);
+
 /// Writes SQL for PostgreSQL. A selection's cells are followed by one for each include. That is a
 /// JSON array of the related rows, each of which is an array of its cells as text and then of its
 /// own includes.
@@ -13,7 +16,7 @@ class PostgresWriter final : public SqlWriter {
   explicit PostgresWriter(TimeZone zone) : zone_(zone) {}
 
  private:
-  std::string tableName(const Entity& entity) const override;
+  std::string tableName(const Entity& entity) const override { return schemaAndTable(entity); }
   std::string parameterMark(size_t number) const override;
   std::string selectionSql(const Selection& selection, int64_t limit) override;
   std::string comparison(const Table& table, const Filter& filter) override;

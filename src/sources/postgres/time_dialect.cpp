@@ -49,9 +49,8 @@ Status markColumnsOfMidnights(PgConnection& connection, std::span<const SampledC
   const size_t first_sample = statements.size();
   for (const auto& [table, field] : columns) {
     statements.push_back({fmt::format(
-        "SELECT bool_and(c::time = '00:00') FROM (SELECT {} AS c FROM {}.{} LIMIT 1000) s",
-        quoteIdentifier(field->name), quoteIdentifier(table->schema),
-        quoteIdentifier(table->table))});
+        "SELECT bool_and(c::time = '00:00') FROM (SELECT {} AS c FROM {} LIMIT 1000) s",
+        quoteIdentifier(field->name), schemaAndTable(*table))});
   }
   const auto answers = connection.run(statements, secondsFromNow(kEvidenceSeconds));
   RETURN_IF_ERROR(connection.query({"ROLLBACK"}, secondsFromNow(kEvidenceSeconds)));

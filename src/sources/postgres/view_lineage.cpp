@@ -1,9 +1,8 @@
-#include "sources/postgres/view_lineage.h"
-
 #include <array>
 
 #include "base/json.h"
 #include "base/text.h"
+#include "sources/postgres/schema.h"
 
 namespace postern {
 namespace {

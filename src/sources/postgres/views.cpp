@@ -1,5 +1,4 @@
 #include "sources/postgres/schema.h"
-#include "sources/postgres/view_lineage.h"
 
 namespace postern {
 namespace {

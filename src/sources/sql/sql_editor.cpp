@@ -303,9 +303,9 @@ Result<std::vector<Cells>> SqlEditor::remove(const Permit& permit, const RowImag
 }
 
 Status SqlEditor::restore(const Permit& permit, const RowImage& row) {
-  const auto restore_in = [&](const Entity& table) {
-    return write(permit, {RowWrite::Verb::Restore, table, row.cells}).map([](const auto& /*none*/) {
-    });
+  const auto restore_in = [&](const Entity& table) -> Status {
+    RETURN_IF_ERROR(write(permit, {RowWrite::Verb::Restore, table, row.cells}));
+    return {};
   };
   ASSIGN_OR_RETURN(const Entity* home,
                    row.home.empty() ? Result<const Entity*>(nullptr) : tableNamed(row.home));

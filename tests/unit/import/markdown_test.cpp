@@ -1,5 +1,4 @@
-#include "operations/import/markdown.h"
-
+#include "operations/import/text_file.h"
 #include "support/basics.h"
 
 namespace postern {

@@ -1,5 +1,5 @@
 // Compares the grants, policies and migration of a PostgreSQL source with a publication.
-#include "sources/postgres/migration/installation.h"
+#include "sources/postgres/migration/migration.h"
 #include "sources/postgres/postgres_driver.h"
 #include "sources/sources.h"
 

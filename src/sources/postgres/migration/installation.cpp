@@ -1,5 +1,3 @@
-#include "sources/postgres/migration/installation.h"
-
 #include "base/assets.h"
 #include "sources/postgres/migration/migration.h"
 #include "sources/postgres/postgres_driver.h"
@@ -20,21 +18,17 @@ std::string inOneTransaction(const std::string& statements) {
   return fmt::format("BEGIN;\nSET LOCAL client_min_messages = warning;\n{}\nCOMMIT;", statements);
 }
 
-Result<std::string> migrationScript(Editor& editor, const Publication& publication) {
-  ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
-  if (!publication.settings().auth.tokens_reach_database) {
-    return fmt::format("{}\n{}", asset("sources/postgres/migration/sql/preface_unguarded.sql"),
-                       inOneTransaction(migration.statements()));
-  }
-  return fmt::format("{}\n{}\n\n{};", asset("sources/postgres/migration/sql/preface.sql"),
-                     inOneTransaction(migration.statements()), trim(migration.bypassQuery()));
-}
-
 class PostgresEnforcement final : public Enforcement {
  public:
   Result<Script> script(Editor& editor, const Publication& publication) const override {
-    Script made;
-    ASSIGN_OR_RETURN(made.sql, migrationScript(editor, publication));
+    ASSIGN_OR_RETURN(const Migration migration, migrationFor(editor, publication));
+    const std::string body = inOneTransaction(migration.statements());
+    Script made{
+        publication.settings().auth.tokens_reach_database
+            ? fmt::format("{}\n{}\n\n{};", asset("sources/postgres/migration/sql/preface.sql"),
+                          body, trim(migration.bypassQuery()))
+            : fmt::format("{}\n{}", asset("sources/postgres/migration/sql/preface_unguarded.sql"),
+                          body)};
     ASSIGN_OR_RETURN(made.bypasses, migrationBypasses(editor, publication));
     ASSIGN_OR_RETURN(made.effects, migrationEffects(editor, publication));
     return made;

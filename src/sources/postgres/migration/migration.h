@@ -1,9 +1,11 @@
 #pragma once
 
 #include "http/message.h"
-#include "sources/source.h"
+#include "sources/driver.h"
 
-// The text of what Postern puts into a PostgreSQL database, from the templates in sql/.
+// What Postern puts into a PostgreSQL database, from the templates in sql/, and the checks of what
+// is there. The migration's guards are the policies and triggers that hold an assistant to the
+// surface even when its token goes straight to the database.
 namespace postern {
 
 /// Returns PL/pgSQL that creates the proposal tables, closed to all but their owner and the logins
@@ -11,8 +13,7 @@ namespace postern {
 std::string postgresProposalTables();
 
 /// The SQL for one publication: the proposal tables and, where tokens reach the database, the
-/// guards. Those are the policies and triggers that hold an assistant to the publication there too.
-/// `login` is Postern's own login in that database.
+/// guards. `login` is Postern's own login in that database.
 class Migration {
  public:
   Migration(const Publication& publication, const std::string& login);
@@ -41,5 +42,21 @@ class Migration {
   // later ones.
   Fields values_;
 };
+
+/// Returns whether the database has guards. If tokens reach it, this fails when the guards are
+/// those of another publication, or when there are none although Supabase's tokens could write.
+Result<bool> checkMigration(Editor& editor, const Publication& publication);
+
+/// Returns what an assistant's token can read past the guards, such as "view public.totals". It is
+/// empty where no token reaches the database.
+Result<Strings> migrationBypasses(Editor& editor, const Publication& publication);
+
+/// Returns warnings of what else the guards stop: backups, COPY, and what tokens can then do only
+/// through Postern. Where no token reaches the database, it warns of any guards that are left.
+Result<Findings> migrationEffects(Editor& editor, const Publication& publication);
+
+/// Adds the findings of "doctor" on the source's grants, policies and migration. Fails if "publish"
+/// would refuse the source.
+Status checkMigrationOfSource(Editor& editor, const Publication& live, Findings& findings);
 
 }  // namespace postern
