@@ -1,4 +1,5 @@
 #include "base/json.h"
+#include "query/catalog/catalog.h"
 #include "query/policy/settings.h"
 #include "sources/postgres/session.h"
 #include "sources/proposal_tables.h"

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/concat.h"
+#include "query/catalog/catalog.h"
 
 namespace postern {
 namespace {
