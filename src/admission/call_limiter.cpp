@@ -80,9 +80,7 @@ void CallLimiter::lookForOtherServers() {
 }
 
 Status pruneCallUsage(Store& store, Time now) {
-  return store.write([&](Transaction& writing) {
-    return writing.enqueue("DELETE FROM call_usage WHERE expires_at <= $1", {now});
-  });
+  return store.writeOne("DELETE FROM call_usage WHERE expires_at <= $1", {now});
 }
 
 }  // namespace postern

@@ -135,11 +135,7 @@ void RowQuota::giveBack(Time quiet_since) {
 }
 
 Status pruneRowUsage(Store& store, Time now) {
-  return store.write([&](Transaction& writing) -> Status {
-    RETURN_IF_ERROR(
-        writing.execute("DELETE FROM row_usage WHERE day < $1", {TimeZone().dayOf(now) - 1}));
-    return {};
-  });
+  return store.writeOne("DELETE FROM row_usage WHERE day < $1", {TimeZone().dayOf(now) - 1});
 }
 
 }  // namespace postern

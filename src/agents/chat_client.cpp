@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "base/periodic.h"
 #include "writes/handler_call.h"
 
 namespace postern {
@@ -41,14 +42,6 @@ std::chrono::milliseconds pauseAfter(const Result<Fetched>& answer, int tries) {
   if (exact > 0) return std::chrono::milliseconds(std::min<int64_t>(exact, INT32_MAX));
   if (answer->retry_after.count() > 0) return answer->retry_after;
   return usual;
-}
-
-// Returns false if a stop cut the pause short.
-bool pauseUnlessStopped(std::chrono::milliseconds pause, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, pause, [] { return false; });
-  return !stop.stop_requested();
 }
 
 Result<Json> argumentsOfCall(const Json& given) {
@@ -123,7 +116,7 @@ Result<ChatTurn> ChatClient::complete(Json request, Deadline deadline,
     const bool is_transient =
         answer ? isTransientFault(*answer) : answer.error().code == Code::Unavailable;
     if (!is_transient || tries == kMostChatTries ||
-        std::chrono::steady_clock::now() + pause >= deadline || !pauseUnlessStopped(pause, stop_))
+        std::chrono::steady_clock::now() + pause >= deadline || !sleepUnlessStopped(stop_, pause))
       return answer ? refusalIn(*answer) : fail(answer.error());
     RETURN_IF_ERROR(may_retry());
   }

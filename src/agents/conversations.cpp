@@ -55,9 +55,7 @@ Status Conversation::add(Store& store, const std::string& message, const std::st
 }
 
 Status pruneConversations(Store& store, Time now) {
-  return store.write([&](Transaction& writing) {
-    return writing.enqueue("DELETE FROM conversations WHERE expires_at <= $1", {now});
-  });
+  return store.writeOne("DELETE FROM conversations WHERE expires_at <= $1", {now});
 }
 
 }  // namespace postern

@@ -103,12 +103,10 @@ Status Desk::deriveDetails(Editor& editor, WriteRecord& record) const {
   ASSIGN_OR_RETURN(Caller proposer, proposerOf(record));
   proposer.client_name.clear();
   // Check that nobody has decided it meanwhile, and lock it so that nobody does before the commit.
-  ASSIGN_OR_RETURN(
-      const auto is_pending,
-      editor.proposalTables().queryOne(
-          fmt::format("SELECT 1 FROM ai_proposals WHERE id = $1 AND status = 'pending'{}",
-                      editor.proposalTables().forUpdate()),
-          {record.id}));
+  Transaction& tables = editor.proposalTables();
+  const std::string sql = "SELECT 1 FROM ai_proposals WHERE id = $1 AND status = 'pending'";
+  ASSIGN_OR_RETURN(const bool is_pending,
+                   tables.hasRow(sql + std::string(tables.forUpdate()), {record.id}));
   if (!is_pending) return fail(Code::Conflict, "Someone else has just decided this.");
   record.details = WriteDetails::of(proposer, outcome, true,
                                     record.expires_at + std::chrono::days(settings_.undo_days));

@@ -118,9 +118,8 @@ Result<std::vector<AuditEntry>> readAudit(Transaction& reading, AuditPlace& plac
     std::erase_if(chains, [](const auto& chain) { return chain.empty(); });
     if (chains.empty()) break;
     // A record starts with its time.
-    auto& earliest = *std::min_element(
-        chains.begin(), chains.end(),
-        [](const auto& a, const auto& b) { return a.front().record < b.front().record; });
+    auto& earliest = *std::ranges::min_element(
+        chains, {}, [](const auto& chain) { return std::string_view(chain.front().record); });
     place[earliest.front().node] = earliest.front().sequence;
     entries.push_back(std::move(earliest.front()));
     earliest.pop_front();
@@ -153,10 +152,10 @@ Status verifyDrainedLine(Transaction& reading, std::string_view line) {
   }
   const auto sequence = member(*drained, "sequence").get<int64_t>();
   const std::string node = textMember(*drained, "node");
-  ASSIGN_OR_RETURN(const auto pruned,
-                   reading.queryOne("SELECT 1 FROM audit_checkpoints WHERE node = $1 AND "
-                                    "pruned_sequence >= $2",
-                                    {node, sequence}));
+  ASSIGN_OR_RETURN(const bool pruned,
+                   reading.hasRow("SELECT 1 FROM audit_checkpoints WHERE node = $1 AND "
+                                  "pruned_sequence >= $2",
+                                  {node, sequence}));
   if (pruned || sequence < 1) return {};
   ASSIGN_OR_RETURN(const auto entries, readChain(reading, node, sequence - 1, 1));
   if (entries.empty() || parseJson(entries[0].line()).value_or(Json()) != *drained) {

@@ -46,11 +46,9 @@ std::shared_ptr<CallerStream> Streams::find(const Caller& caller, std::string_vi
 }
 
 Response tooManyStreams() {
-  Response response = errorResponse(
-      429, "rate_limited",
-      fmt::format("You have {} streams open. Close one first.", Streams::kMostForOneCaller));
-  response.add("Retry-After", "2");
-  return response;
+  const std::string message =
+      fmt::format("You have {} streams open. Close one first.", Streams::kMostForOneCaller);
+  return errorResponse(429, "rate_limited", message).add("Retry-After", "2");
 }
 
 }  // namespace postern

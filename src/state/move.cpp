@@ -48,12 +48,11 @@ Result<int64_t> moveState(Store& from, Store& to) {
   return from.write([&](Transaction& source) -> Result<int64_t> {
     // Tables are copied in the order of their creation, so each comes after those that it refers
     // to.
-    ASSIGN_OR_RETURN(const auto names,
-                     source.query("SELECT name FROM sqlite_schema WHERE type = 'table' AND "
-                                  "name NOT LIKE 'sqlite%' ORDER BY rowid",
-                                  {}));
-    Strings tables;
-    for (const StateRow& row : names) tables.push_back(row.text(0));
+    ASSIGN_OR_RETURN(const Strings tables,
+                     source.queryAs([](const StateRow& row) { return row.text(0); },
+                                    "SELECT name FROM sqlite_schema WHERE type = 'table' AND "
+                                    "name NOT LIKE 'sqlite%' ORDER BY rowid",
+                                    {}));
     ASSIGN_OR_RETURN(const int64_t copied, to.write([&](Transaction& target) -> Result<int64_t> {
       RETURN_IF_ERROR(checkUnused(target, tables));
       int64_t total = 0;

@@ -26,8 +26,7 @@ Result<std::string> nodeName() {
   const auto is_plain = [](unsigned char c) {
     return std::isalnum(c) || contains(std::string_view("._-"), c);
   };
-  if (!name.empty() && name.size() <= kLongestNodeName &&
-      std::all_of(name.begin(), name.end(), is_plain))
+  if (!name.empty() && name.size() <= kLongestNodeName && std::ranges::all_of(name, is_plain))
     return name;
   return fail(Code::InvalidConfig,
               R"({} cannot name a node. Set POSTERN_NODE to letters, digits, ".", "_" and "-".)",

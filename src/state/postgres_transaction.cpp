@@ -99,9 +99,4 @@ Status PostgresTransaction::enqueue(const std::string& sql, Parameters parameter
   return {};
 }
 
-Status PostgresTransaction::commit() {
-  RETURN_IF_ERROR(execute("COMMIT", {}));
-  return {};
-}
-
 }  // namespace postern

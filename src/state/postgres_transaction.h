@@ -20,7 +20,7 @@ class PostgresTransaction final : public Transaction {
   Status excludeOtherWriters() override;
   std::string_view node() const override { return node_; }
 
-  Status commit();
+  Status commit() { return run("COMMIT", {}); }
 
  private:
   void add(const std::string& sql, Parameters parameters);

@@ -43,6 +43,7 @@ struct StateRow {
   std::string text(size_t column) const;
   int64_t integer(size_t column) const;
   Time time(size_t column) const { return fromUnixMillis(integer(column)); }
+  std::optional<Time> timeIfSet(size_t column) const;
 
   std::vector<Value> values;
 };
@@ -58,11 +59,28 @@ class Transaction {
   /// Returns the number of rows changed.
   virtual Result<int64_t> execute(const std::string& sql, Parameters parameters) = 0;
 
+  /// Works as `execute` does, for a caller that does not need the count.
+  Status run(const std::string& sql, Parameters parameters);
+
   Result<std::optional<StateRow>> queryOne(const std::string& sql, Parameters parameters);
+  Result<bool> hasRow(const std::string& sql, Parameters parameters);
+
+  /// Returns what `convert` makes of each row.
+  template <typename Convert, typename Item = std::invoke_result_t<Convert, const StateRow&>>
+  Result<std::vector<Item>> queryAs(const Convert& convert, const std::string& sql,
+                                    Parameters parameters) {
+    ASSIGN_OR_RETURN(const auto rows, query(sql, parameters));
+    std::vector<Item> items;
+    items.reserve(rows.size());
+    for (const StateRow& row : rows) items.push_back(convert(row));
+    return items;
+  }
 
   /// Runs a statement whose result is not needed. It may be held back and sent with the next
   /// statement or the commit, which then reports its failure.
-  virtual Status enqueue(const std::string& sql, Parameters parameters);
+  virtual Status enqueue(const std::string& sql, Parameters parameters) {
+    return run(sql, parameters);
+  }
 
   /// Returns the clause that makes a SELECT lock its rows, for WriteBuffered work.
   virtual std::string_view forUpdate() const { return ""; }
@@ -73,6 +91,14 @@ class Transaction {
   /// Returns the name of this machine among those that share the store.
   virtual std::string_view node() const = 0;
 };
+
+/// Returns the first item that a query found, if it found any.
+template <typename Item>
+Result<std::optional<Item>> firstOf(Result<std::vector<Item>> found) {
+  if (!found) return fail(std::move(found.error()));
+  if (found->empty()) return std::optional<Item>();
+  return std::optional<Item>(std::move(found->front()));
+}
 
 enum class Access {
   Read,
@@ -124,6 +150,10 @@ class Store {
   auto write(const Work& work) {
     return run(Access::Write, work);
   }
+
+  /// These run one statement in a transaction of its own.
+  Result<std::optional<StateRow>> readOne(const std::string& sql, Parameters parameters);
+  Status writeOne(const std::string& sql, Parameters parameters);
 
  private:
   template <typename Work>

@@ -28,10 +28,7 @@ Result<ClockReadings> savedClockReadings(Transaction& reading, Time now) {
   ASSIGN_OR_RETURN(
       const auto row,
       reading.queryOne("SELECT trusted_at, jumped_at, read_at FROM clock_readings", {}));
-  if (row) {
-    return ClockReadings{row->time(0), row->isNull(1) ? std::nullopt : std::optional(row->time(1)),
-                         row->time(2)};
-  }
+  if (row) return ClockReadings{row->time(0), row->timeIfSet(1), row->time(2)};
   ASSIGN_OR_RETURN(
       const auto published,
       reading.queryOne("SELECT published_at FROM publications ORDER BY number DESC LIMIT 1", {}));

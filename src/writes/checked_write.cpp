@@ -178,15 +178,14 @@ Result<Json> CheckedWrite::dispatch(WriteContext& context, WriteRecord& record,
   Caller asker = caller_;
   asker.client = record.connection.client;
   Result<Json> reply = callHandler(context, publication_.settings(), asker, call_);
-  const Status noted =
-      context.withProposalTables(publication_, caller_, [&](Editor& editor) -> Status {
-        Activity activity = activityOn(record, action, context.clock.now());
-        if (!reply) activity.code = reply.error().label();
-        RETURN_IF_ERROR(
-            lockPerson(editor.proposalTables(), record.connection, dayAt(activity.time)));
-        RETURN_IF_ERROR(recordAnswer(editor, record, reply));
-        return logActivity(editor.proposalTables(), record.connection, activity);
-      });
+  const auto note = [&](Editor& editor) -> Status {
+    Activity activity = activityOn(record, action, context.clock.now());
+    if (!reply) activity.code = reply.error().label();
+    RETURN_IF_ERROR(lockPerson(editor.proposalTables(), record.connection, dayAt(activity.time)));
+    RETURN_IF_ERROR(recordAnswer(editor, record, reply));
+    return logActivity(editor.proposalTables(), record.connection, activity);
+  };
+  const Status noted = context.withProposalTables(publication_, caller_, note);
   // If that failed, the record stays Unconfirmed, but the caller is still told what happened.
   if (!noted) logFault("noting a handler's answer", noted.error());
   if (reply) record.status = RecordStatus::Applied;

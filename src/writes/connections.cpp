@@ -77,17 +77,16 @@ Status logActivity(Transaction& tables, const ConnectionKey& connection, const A
 }
 
 Result<std::vector<Activity>> recentActivity(Transaction& tables, const ConnectionKey& person) {
-  ASSIGN_OR_RETURN(
-      const auto rows,
-      tables.query("SELECT created_at, client_id, action, entity, records, change_id, code FROM "
-                   "ai_activity_log WHERE tenant = $1 AND user_id = $2 AND action <> 'settings' "
-                   "ORDER BY created_at DESC LIMIT $3",
-                   {person.tenant, person.user, kActivitiesShown}));
-  std::vector<Activity> activities;
-  for (const StateRow& row : rows)
-    activities.push_back({row.time(0), row.text(1), row.text(2), row.text(3), row.integer(4),
-                          row.text(5), row.text(6)});
-  return activities;
+  const auto activity_in = [](const StateRow& row) {
+    return Activity{row.time(0),    row.text(1), row.text(2), row.text(3),
+                    row.integer(4), row.text(5), row.text(6)};
+  };
+  return tables.queryAs(
+      activity_in,
+      "SELECT created_at, client_id, action, entity, records, change_id, code FROM "
+      "ai_activity_log WHERE tenant = $1 AND user_id = $2 AND action <> 'settings' "
+      "ORDER BY created_at DESC LIMIT $3",
+      {person.tenant, person.user, kActivitiesShown});
 }
 
 }  // namespace postern

@@ -167,7 +167,7 @@ class Deletion {
       const auto is_reset = [&](const std::string& name) {
         return contains(key.columns, name) || contains(shape->generated, name);
       };
-      if (std::any_of(onward.parent_columns.begin(), onward.parent_columns.end(), is_reset))
+      if (std::ranges::any_of(onward.parent_columns, is_reset))
         side_effects_.forbidSurplus(onward, false);
     }
     return {};

@@ -30,7 +30,7 @@ WriteRecord recordFrom(const StateRow& row, Time now) {
                      recordStatusNamed(row.text(6)),
                      row.time(7),
                      row.time(8),
-                     row.isNull(9) ? std::nullopt : std::optional(row.time(9)),
+                     row.timeIfSet(9),
                      row.text(10)};
   if (record.status == RecordStatus::Pending && record.expires_at <= now)
     record.status = RecordStatus::Expired;
@@ -78,23 +78,18 @@ Result<std::vector<WriteRecord>> listRecords(Transaction& tables, const RecordQu
     narrow("r.status = 'pending' AND r.expires_at > {}", now);
   if (query.stage == RecordQuery::Stage::Past)
     narrow("(r.status <> 'pending' OR r.expires_at <= {})", now);
-  ASSIGN_OR_RETURN(
-      const auto rows,
-      tables.query(
-          fmt::format("SELECT r.id, r.tenant, r.user_id, r.client_id, r.request, r.reason, "
-                      "r.status, r.created_at, r.expires_at, "
-                      "r.decided_at, r.decided_by, d.request_hash, d.user_name, d.client_name, "
-                      "d.basis, d.diff, d.lasting, d.purge_at, "
-                      "CASE WHEN d.effects <> '' THEN 1 ELSE 0 END "
-                      "FROM (SELECT * FROM ai_proposals{}) r LEFT JOIN ai_change_details d ON d.id "
-                      "= r.id WHERE {} "
-                      "ORDER BY coalesce(r.decided_at, r.created_at) DESC, r.id LIMIT $1 OFFSET $2",
-                      query.proposals_only ? "" : " UNION ALL SELECT * FROM ai_direct_writes",
-                      tests),
-          values));
-  std::vector<WriteRecord> records;
-  for (const StateRow& row : rows) records.push_back(recordFrom(row, now));
-  return records;
+  return tables.queryAs(
+      [&](const StateRow& row) { return recordFrom(row, now); },
+      fmt::format("SELECT r.id, r.tenant, r.user_id, r.client_id, r.request, r.reason, "
+                  "r.status, r.created_at, r.expires_at, "
+                  "r.decided_at, r.decided_by, d.request_hash, d.user_name, d.client_name, "
+                  "d.basis, d.diff, d.lasting, d.purge_at, "
+                  "CASE WHEN d.effects <> '' THEN 1 ELSE 0 END "
+                  "FROM (SELECT * FROM ai_proposals{}) r LEFT JOIN ai_change_details d ON d.id "
+                  "= r.id WHERE {} "
+                  "ORDER BY coalesce(r.decided_at, r.created_at) DESC, r.id LIMIT $1 OFFSET $2",
+                  query.proposals_only ? "" : " UNION ALL SELECT * FROM ai_direct_writes", tests),
+      values);
 }
 
 Status addRecord(Transaction& tables, const WriteRecord& record) {

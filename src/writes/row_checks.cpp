@@ -7,8 +7,7 @@ namespace postern {
 namespace {
 
 bool hasAll(const Cells& row, const Strings& columns) {
-  return std::all_of(columns.begin(), columns.end(),
-                     [&](const std::string& name) { return row.contains(name); });
+  return std::ranges::all_of(columns, [&](const std::string& name) { return row.contains(name); });
 }
 
 // Returns the refusal of the first condition that the row was tested for and failed.
@@ -23,8 +22,8 @@ Status firstRefusal(const Permit& permit, bool Condition::*when, const RowImage&
 bool comparesAny(const Filter& filter, const Strings& fields) {
   if (filter.kind == Filter::Kind::Compare) return contains(fields, filter.field->name);
   return filter.kind != Filter::Kind::Related &&
-         std::any_of(filter.children.begin(), filter.children.end(),
-                     [&](const Filter& child) { return comparesAny(child, fields); });
+         std::ranges::any_of(filter.children,
+                             [&](const Filter& child) { return comparesAny(child, fields); });
 }
 
 }  // namespace
@@ -61,8 +60,7 @@ Result<Filter> withRelatedJudged(const Filter& filter,
 }
 
 bool hasNull(const Cells& cells) {
-  return std::any_of(cells.begin(), cells.end(),
-                     [](const auto& cell) { return cell.second == Value(); });
+  return std::ranges::any_of(cells, [](const auto& cell) { return cell.second == Value(); });
 }
 
 Failure noSuchRow(const Entity& table) {

@@ -91,14 +91,12 @@ Status storeSetting(Store& store, Transaction& tables, const ConnectionKey& conn
       "INSERT INTO ai_activity_log VALUES ($1, $2, $3, $4, $5, 'settings', '', 0, $6, "
       "NULL) ON CONFLICT (id) DO UPDATE SET created_at = $2, change_id = $6",
       {line, now, connection.tenant, connection.user, connection.client, stamp}));
-  return store.write([&](Transaction& writing) {
-    return writing.enqueue(
-        "INSERT INTO connection_settings VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, "
-        "user_id, client) DO UPDATE SET mode = $4, disconnected = $5, disconnected_at = $6, "
-        "stamp = $7",
-        {connection.tenant, connection.user, connection.client, modeName(setting.mode),
-         setting.disconnected, setting.disconnected_at, stamp});
-  });
+  return store.writeOne(
+      "INSERT INTO connection_settings VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (tenant, "
+      "user_id, client) DO UPDATE SET mode = $4, disconnected = $5, disconnected_at = $6, "
+      "stamp = $7",
+      {connection.tenant, connection.user, connection.client, modeName(setting.mode),
+       setting.disconnected, setting.disconnected_at, stamp});
 }
 
 Status reconcileTenant(WriteContext& context, const Publication& publication,

@@ -212,8 +212,7 @@ class Undo {
     for (const Effect* effect : waiting) {
       ASSIGN_OR_RETURN(Cells links, linksToMissing(*effect, missing));
       const Strings& key = permitOf(*effect).target().table->key;
-      if (std::any_of(key.begin(), key.end(),
-                      [&](const auto& name) { return links.contains(name); }))
+      if (std::ranges::any_of(key, [&](const auto& name) { return links.contains(name); }))
         continue;
       const Status restored = editor_.attempt([&]() -> Result<bool> {
         RETURN_IF_ERROR(restore(*effect, links, missing));
@@ -273,8 +272,7 @@ class Undo {
     if (effect.before && old.empty()) return {};
     for (const ForeignKey& key : shape->dependents) {
       const auto is_reset = [&](const std::string& name) { return old.contains(name); };
-      if (!effect.before ||
-          std::any_of(key.parent_columns.begin(), key.parent_columns.end(), is_reset))
+      if (!effect.before || std::ranges::any_of(key.parent_columns, is_reset))
         side_effects_.forbidSurplus(key, !effect.before);
     }
     if (effect.before) {

@@ -55,9 +55,7 @@ Webhook::~Webhook() {
 }
 
 void Webhook::resume() {
-  const Status hastened = store_.write([&](Transaction& writing) {
-    return writing.enqueue("UPDATE webhook_events SET due_at = $1", {clock_.now()});
-  });
+  const Status hastened = store_.writeOne("UPDATE webhook_events SET due_at = $1", {clock_.now()});
   if (!hastened) logFault("resuming the webhook", hastened.error());
   {
     const std::lock_guard lock(mutex_);
@@ -67,20 +65,16 @@ void Webhook::resume() {
 }
 
 void Webhook::enqueue(const std::string& id, const std::string& body, Time ends_at) {
-  const Status kept = store_.write([&](Transaction& writing) {
-    return writing.enqueue(
-        "INSERT INTO webhook_events VALUES ($1, $2, 0, $3, $4) ON CONFLICT DO NOTHING",
-        {id, body, clock_.now(), ends_at});
-  });
+  const Status kept = store_.writeOne(
+      "INSERT INTO webhook_events VALUES ($1, $2, 0, $3, $4) ON CONFLICT DO NOTHING",
+      {id, body, clock_.now(), ends_at});
   if (!kept) return logFault("keeping an event for the webhook", kept.error());
   wake();
 }
 
 void Webhook::giveUp(const ApprovalSettings& settings, const std::string& id) {
   if (settings.webhook_url.empty()) return;
-  const Status ended = store_.write([&](Transaction& writing) {
-    return writing.enqueue("UPDATE webhook_events SET ends_at = 0 WHERE id = $1", {id});
-  });
+  const Status ended = store_.writeOne("UPDATE webhook_events SET ends_at = 0 WHERE id = $1", {id});
   if (!ended) logFault("ending an event for the webhook", ended.error());
 }
 
@@ -127,19 +121,15 @@ Status Webhook::deliver(const Delivery& delivery) {
   if (!posted) logFault("calling the webhook", posted.error());
   const seconds delay =
       kRetryDelays.at(std::min(size_t(delivery.attempts), kRetryDelays.size()) - 1);
-  return store_.write([&](Transaction& writing) {
-    if (posted) return writing.enqueue("DELETE FROM webhook_events WHERE id = $1", {delivery.id});
-    return writing.enqueue("UPDATE webhook_events SET due_at = $2 WHERE id = $1",
-                           {delivery.id, Time(clock_.now() + delay)});
-  });
+  if (posted) return store_.writeOne("DELETE FROM webhook_events WHERE id = $1", {delivery.id});
+  return store_.writeOne("UPDATE webhook_events SET due_at = $2 WHERE id = $1",
+                         {delivery.id, Time(clock_.now() + delay)});
 }
 
 Status Webhook::prune() {
   ASSIGN_OR_RETURN(const Time trusted, trustedTime(store_, clock_));
-  return store_.write([&](Transaction& writing) {
-    return writing.enqueue("DELETE FROM webhook_events WHERE attempts > 0 AND ends_at <= $1",
-                           {trusted});
-  });
+  return store_.writeOne("DELETE FROM webhook_events WHERE attempts > 0 AND ends_at <= $1",
+                         {trusted});
 }
 
 void Webhook::run() {

@@ -257,7 +257,6 @@ Result<ConnectionMode> connectionMode(WriteContext& context, const Admitted& adm
 }
 
 Result<Json> ownProposals(WriteContext& context, const Admitted& admitted, const std::string& id) {
-  const Publication& publication = *admitted.publication();
   const Caller& caller = admitted.caller();
   const ConnectionKey connection = ConnectionKey::of(caller);
   const Time now = context.clock.now();
@@ -275,7 +274,7 @@ Result<Json> ownProposals(WriteContext& context, const Admitted& admitted, const
                        ownProposal(editor.proposalTables(), connection, id, now));
       const WriteRequest request = records[0].decodedRequest().value_or(WriteRequest());
       if (request.isCall() && records[0].details &&
-          functionFor(publication, caller, request.entity) != nullptr) {
+          functionFor(*admitted.publication(), caller, request.entity) != nullptr) {
         ASSIGN_OR_RETURN(result, loadResult(editor.proposalTables(), id));
       }
     }

@@ -12,6 +12,15 @@ Result<UsageBaseline> lockBaselineOf(Transaction& writing, const Alert& alert, T
   return lockBaseline(writing, alert.subject, now, live ? live->settings().time_zone : TimeZone());
 }
 
+Alert alertFrom(const StateRow& row) {
+  const AlertKind kind = row.text(2) == "rows" ? AlertKind::Rows : AlertKind::Refusals;
+  Alert alert{row.text(0), row.time(1), kind,        row.text(3),    row.text(4),
+              row.text(5), row.text(6), row.text(7), row.integer(8), row.integer(9)};
+  if (!row.isNull(10)) alert.norm = row.integer(10);
+  alert.paused = !row.isNull(11);
+  return alert;
+}
+
 }  // namespace
 
 Json Alert::facts() const {
@@ -71,21 +80,12 @@ Status extendAlert(Transaction& writing, const Excess& excess) {
 }
 
 Result<std::vector<Alert>> listAlerts(Transaction& reading) {
-  ASSIGN_OR_RETURN(
-      const auto rows,
-      reading.query("SELECT id, raised_at, kind, a.subject, tenant, user_id, client, host, amount, "
-                    "threshold, norm, paused_at FROM alerts a LEFT JOIN pauses p ON p.subject = "
-                    "a.subject AND paused_at <= raised_at ORDER BY raised_at, id",
-                    {}));
-  std::vector<Alert> alerts;
-  for (const StateRow& row : rows) {
-    const AlertKind kind = row.text(2) == "rows" ? AlertKind::Rows : AlertKind::Refusals;
-    alerts.push_back({row.text(0), row.time(1), kind, row.text(3), row.text(4), row.text(5),
-                      row.text(6), row.text(7), row.integer(8), row.integer(9),
-                      row.isNull(10) ? std::nullopt : std::optional(row.integer(10)),
-                      !row.isNull(11)});
-  }
-  return alerts;
+  return reading.queryAs(
+      alertFrom,
+      "SELECT id, raised_at, kind, a.subject, tenant, user_id, client, host, amount, "
+      "threshold, norm, paused_at FROM alerts a LEFT JOIN pauses p ON p.subject = "
+      "a.subject AND paused_at <= raised_at ORDER BY raised_at, id",
+      {});
 }
 
 Result<std::set<std::string>> pausedSubjects(Transaction& reading) {

@@ -24,6 +24,7 @@ struct Alert {
   int64_t threshold = 0;
   std::optional<int64_t> norm;
   bool paused = false;
+  std::string auth;  ///< How the caller signed in. It goes into the trail, and is not stored.
 
   /// Returns the kind as it is stored and shown.
   std::string kindName() const { return kind == AlertKind::Rows ? "rows" : "refusals"; }

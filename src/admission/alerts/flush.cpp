@@ -6,13 +6,8 @@
 namespace postern {
 namespace {
 
-struct RaisedAlert {
-  Alert alert;
-  std::string auth;
-};
-
 Status flushSubject(Transaction& writing, const std::string& subject, SubjectTally& tally,
-                    const Settings& all, Time now, std::vector<RaisedAlert>& raised) {
+                    const Settings& all, Time now, std::vector<Alert>& raised) {
   const AlertSettings& settings = all.alerts;
   ASSIGN_OR_RETURN(UsageBaseline baseline, lockBaseline(writing, subject, now, all.time_zone));
   for (const auto& [id, client] : tally.clients) {
@@ -20,10 +15,9 @@ Status flushSubject(Transaction& writing, const std::string& subject, SubjectTal
                                baseline.addRefusals(client.pending.refusals, settings)}) {
       if (!excess) continue;
       if (excess->is_new) {
-        raised.push_back(
-            {{excess->alert, now, excess->kind, subject, tally.tenant, tally.user, id, client.host,
-              excess->count, excess->threshold, excess->norm, settings.pause},
-             client.auth});
+        raised.push_back({excess->alert, now, excess->kind, subject, tally.tenant, tally.user, id,
+                          client.host, excess->count, excess->threshold, excess->norm,
+                          settings.pause, client.auth});
       } else {
         RETURN_IF_ERROR(extendAlert(writing, *excess));
       }
@@ -34,14 +28,13 @@ Status flushSubject(Transaction& writing, const std::string& subject, SubjectTal
   return saveBaseline(writing, subject, baseline);
 }
 
-AuditRecord alertRecord(const RaisedAlert& raised, const Publication& live) {
-  const Alert& alert = raised.alert;
+AuditRecord alertRecord(const Alert& alert, const Publication& live) {
   AuditRecord record{.event = "alert",
                      .time = alert.raised_at,
                      .method = alert.kindName(),
                      .tenant = alert.tenant,
                      .user = alert.user,
-                     .auth = raised.auth,
+                     .auth = alert.auth,
                      .client = alert.client,
                      .host = alert.host,
                      .surface = live.number(),
@@ -55,7 +48,7 @@ AuditRecord alertRecord(const RaisedAlert& raised, const Publication& live) {
 
 Result<std::vector<Alert>> flushTallies(Store& store, SubjectTallies& tallies, PublicationPtr& live,
                                         Time now) {
-  std::vector<RaisedAlert> raised;
+  std::vector<Alert> raised;
   const auto attempt = [&](Access access) {
     return store.transact(access, [&](Transaction& writing) -> Status {
       raised.clear();
@@ -65,9 +58,9 @@ Result<std::vector<Alert>> flushTallies(Store& store, SubjectTallies& tallies, P
         RETURN_IF_ERROR(flushSubject(writing, subject, tally, live->settings(), now, raised));
       if (!raised.empty() && access != Access::Write)
         return fail(Code::Conflict, "An alert needs a writer's turn.");
-      for (const RaisedAlert& one : raised) {
-        RETURN_IF_ERROR(addAlert(writing, one.alert));
-        RETURN_IF_ERROR(appendAudit(writing, alertRecord(one, *live)));
+      for (const Alert& alert : raised) {
+        RETURN_IF_ERROR(addAlert(writing, alert));
+        RETURN_IF_ERROR(appendAudit(writing, alertRecord(alert, *live)));
       }
       return {};
     });
@@ -77,10 +70,7 @@ Result<std::vector<Alert>> flushTallies(Store& store, SubjectTallies& tallies, P
   Status flushed = attempt(Access::WriteBuffered);
   if (!raised.empty()) flushed = attempt(Access::Write);
   RETURN_IF_ERROR(flushed);
-  std::vector<Alert> alerts;
-  alerts.reserve(raised.size());
-  for (RaisedAlert& one : raised) alerts.push_back(std::move(one.alert));
-  return alerts;
+  return raised;
 }
 
 }  // namespace postern

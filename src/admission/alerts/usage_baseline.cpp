@@ -18,7 +18,7 @@ constexpr std::chrono::minutes kRefusalSlot{10};
 constexpr int64_t kSlotsInAnHour = std::chrono::hours(1) / kRefusalSlot;
 
 int64_t medianOf(std::vector<int64_t> days) {
-  std::sort(days.begin(), days.end());
+  std::ranges::sort(days);
   return days.at(days.size() / 2);
 }
 

@@ -38,10 +38,7 @@ Result<bool> spendOnce(Transaction& writing, std::string_view value, Time expire
 }
 
 Result<bool> isSpent(Transaction& reading, std::string_view value) {
-  ASSIGN_OR_RETURN(
-      const auto row,
-      reading.queryOne("SELECT 1 FROM spent_values WHERE value_hash = $1", {secretHash(value)}));
-  return row.has_value();
+  return reading.hasRow("SELECT 1 FROM spent_values WHERE value_hash = $1", {secretHash(value)});
 }
 
 }  // namespace postern

@@ -9,7 +9,7 @@ namespace postern {
 Status checkLabel(std::string_view what, std::string_view text) {
   const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
   if (text.size() <= kLongestLabel && isUtf8(text) && trim(text) == text &&
-      std::none_of(text.begin(), text.end(), is_control)) {
+      std::ranges::none_of(text, is_control)) {
     return {};
   }
   return fail(Code::InvalidArgument,

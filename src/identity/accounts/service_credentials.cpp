@@ -41,15 +41,11 @@ Result<std::string> addApiKey(Transaction& writing, const std::string& tenant,
 }
 
 Result<std::vector<ServiceCredential>> listApiKeys(Transaction& reading) {
-  ASSIGN_OR_RETURN(
-      const auto rows,
-      reading.query("SELECT id, tenant, name, created_at FROM api_keys ORDER BY created_at, id",
-                    {}));
-  std::vector<ServiceCredential> keys;
-  for (const StateRow& row : rows) {
-    keys.push_back({row.text(0), row.text(1), row.text(2), row.time(3)});
-  }
-  return keys;
+  const auto key_in = [](const StateRow& row) {
+    return ServiceCredential{row.text(0), row.text(1), row.text(2), row.time(3)};
+  };
+  return reading.queryAs(
+      key_in, "SELECT id, tenant, name, created_at FROM api_keys ORDER BY created_at, id", {});
 }
 
 Status removeApiKey(Transaction& writing, const std::string& id_or_key) {
@@ -91,16 +87,14 @@ Result<ClientSecret> addClient(Transaction& writing, const std::string& tenant,
 }
 
 Result<std::vector<ServiceCredential>> listClients(Transaction& reading) {
-  ASSIGN_OR_RETURN(const auto rows,
-                   reading.query("SELECT id, tenant, metadata, created_at FROM clients "
-                                 "WHERE tenant IS NOT NULL ORDER BY created_at, id",
-                                 {}));
-  std::vector<ServiceCredential> clients;
-  for (const StateRow& row : rows) {
-    const Json metadata = parseJson(row.text(2)).value_or(Json());
-    clients.push_back({row.text(0), row.text(1), textMember(metadata, "client_name"), row.time(3)});
-  }
-  return clients;
+  const auto client_in = [](const StateRow& row) {
+    const std::string name = textMember(parseJson(row.text(2)).value_or(Json()), "client_name");
+    return ServiceCredential{row.text(0), row.text(1), name, row.time(3)};
+  };
+  return reading.queryAs(client_in,
+                         "SELECT id, tenant, metadata, created_at FROM clients "
+                         "WHERE tenant IS NOT NULL ORDER BY created_at, id",
+                         {});
 }
 
 Status removeClient(Transaction& writing, const std::string& id) {
@@ -109,8 +103,7 @@ Status removeClient(Transaction& writing, const std::string& id) {
   if (removed == 0) {
     return fail(Code::NotFound, "There is no such client. `postern client list` shows their ids.");
   }
-  RETURN_IF_ERROR(writing.execute("DELETE FROM grants WHERE client = $1", {id}));
-  return {};
+  return writing.run("DELETE FROM grants WHERE client = $1", {id});
 }
 
 Result<std::optional<Caller>> activeClient(Transaction& reading, const std::string& id) {

@@ -9,9 +9,8 @@ Result<JsonWebKey> RotatingKey::current() const {
   ASSIGN_OR_RETURN(const int64_t revision, store_.revision());
   const std::lock_guard lock(mutex_);
   if (revision == revision_) return key_;
-  ASSIGN_OR_RETURN(const auto row, store_.read([&](Transaction& reading) {
-    return reading.queryOne("SELECT value FROM secrets WHERE name = $1", {name_});
-  }));
+  ASSIGN_OR_RETURN(const auto row,
+                   store_.readOne("SELECT value FROM secrets WHERE name = $1", {name_}));
   std::string jwk = row ? row->text(0) : "";
   if (!row) {
     ASSIGN_OR_RETURN(jwk, store_.write([&](Transaction& writing) -> Result<std::string> {

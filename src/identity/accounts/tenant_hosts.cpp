@@ -50,8 +50,7 @@ Result<std::string> readHostEntry(const std::string& typed) {
   }
   if (lowered.starts_with(kClientEntry)) {
     const std::string id = typed.substr(kClientEntry.size());
-    if (id.empty() ||
-        std::any_of(id.begin(), id.end(), [](unsigned char c) { return c <= ' ' || c > '~'; }))
+    if (id.empty() || std::ranges::any_of(id, [](unsigned char c) { return c <= ' ' || c > '~'; }))
       return fail(Code::InvalidArgument, "Give client:ID with the id of a client or an API key.");
     return std::string(kClientEntry) + id;
   }

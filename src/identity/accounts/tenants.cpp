@@ -11,20 +11,18 @@ constexpr std::string_view kTenantIdCharacters =
 
 Result<std::vector<Tenant>> selectTenants(Transaction& reading, const std::string& clause,
                                           Parameters parameters) {
-  ASSIGN_OR_RETURN(const auto rows,
-                   reading.query("SELECT id, source, enabled, (SELECT 1 FROM tenants other WHERE "
-                                 "other.source = t.source AND other.id <> t.id LIMIT 1) "
-                                 "FROM tenants t " +
-                                     clause,
-                                 parameters));
-  std::vector<Tenant> tenants;
-  for (const StateRow& row : rows) {
-    tenants.push_back({.id = row.text(0),
-                       .source = row.text(1),
-                       .shares_source = !row.isNull(3),
-                       .enabled = row.integer(2) != 0});
-  }
-  return tenants;
+  const auto tenant_in = [](const StateRow& row) {
+    return Tenant{.id = row.text(0),
+                  .source = row.text(1),
+                  .shares_source = !row.isNull(3),
+                  .enabled = row.integer(2) != 0};
+  };
+  return reading.queryAs(tenant_in,
+                         "SELECT id, source, enabled, (SELECT 1 FROM tenants other WHERE "
+                         "other.source = t.source AND other.id <> t.id LIMIT 1) "
+                         "FROM tenants t " +
+                             clause,
+                         parameters);
 }
 
 }  // namespace
@@ -41,19 +39,16 @@ Status addTenant(Transaction& writing, const std::string& id, const std::string&
     return fail(Code::Conflict, "Tenant {} exists already. Choose another id.",
                 inQuotes(alike.front().id));
   }
-  RETURN_IF_ERROR(writing.execute(
-      "INSERT INTO tenants (id, source, enabled, created_at) VALUES ($1, $2, 1, $3)",
-      {id, source, now}));
-  return {};
+  return writing.run("INSERT INTO tenants (id, source, enabled, created_at) VALUES ($1, $2, 1, $3)",
+                     {id, source, now});
 }
 
 Status setTenantEnabled(Transaction& writing, const std::string& id, bool enabled) {
   RETURN_IF_ERROR(findTenant(writing, id));
   RETURN_IF_ERROR(writing.execute("UPDATE tenants SET enabled = $2 WHERE id = $1", {id, enabled}));
   if (enabled) return {};
-  RETURN_IF_ERROR(writing.execute(
-      "DELETE FROM sessions WHERE account IN (SELECT account FROM users WHERE tenant = $1)", {id}));
-  return {};
+  return writing.run(
+      "DELETE FROM sessions WHERE account IN (SELECT account FROM users WHERE tenant = $1)", {id});
 }
 
 Result<Tenant> findTenant(Transaction& reading, const std::string& id) {
@@ -71,9 +66,7 @@ Result<std::vector<Tenant>> listTenants(Transaction& reading) {
 }
 
 Result<std::optional<Tenant>> activeTenant(Transaction& reading, const std::string& id) {
-  ASSIGN_OR_RETURN(auto found, selectTenants(reading, "WHERE id = $1 AND enabled = 1", {id}));
-  if (found.empty()) return std::nullopt;
-  return std::move(found.front());
+  return firstOf(selectTenants(reading, "WHERE id = $1 AND enabled = 1", {id}));
 }
 
 }  // namespace postern

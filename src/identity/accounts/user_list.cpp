@@ -9,23 +9,20 @@ namespace {
 
 Result<std::vector<ListedUser>> ownUserList(Transaction& reading, const std::string& tenant,
                                             const std::string& account) {
-  ASSIGN_OR_RETURN(
-      const auto rows,
-      reading.query("SELECT u.account, id, name, tenant, role, email, data, expires_at "
-                    "FROM users u LEFT JOIN invitations i ON i.account = u.account "
-                    "WHERE $1 IN ('', tenant) AND $2 IN ('', u.account)",
-                    {tenant, account}));
-  std::vector<ListedUser> users;
-  for (const StateRow& row : rows) {
-    ListedUser& entry = users.emplace_back();
-    entry.account = row.text(0);
-    entry.user = {row.text(1), row.text(2), row.text(3), row.text(4), row.text(5)};
+  const auto user_in = [](const StateRow& row) {
+    ListedUser entry{row.text(0),
+                     {row.text(1), row.text(2), row.text(3), row.text(4), row.text(5)}};
     const Json data = parseJson(row.text(6)).value_or(Json());
     for (const auto& item : data.items())
       entry.user.data[item.key()] = textMember(data, item.key());
-    if (!row.isNull(7)) entry.invited_until = row.time(7);
-  }
-  return users;
+    entry.invited_until = row.timeIfSet(7);
+    return entry;
+  };
+  return reading.queryAs(user_in,
+                         "SELECT u.account, id, name, tenant, role, email, data, expires_at "
+                         "FROM users u LEFT JOIN invitations i ON i.account = u.account "
+                         "WHERE $1 IN ('', tenant) AND $2 IN ('', u.account)",
+                         {tenant, account});
 }
 
 }  // namespace
@@ -100,24 +97,25 @@ Result<std::vector<ConnectionEntry>> listActiveConnections(Transaction& reading,
       "SELECT c.id, c.account, tenant, p.id, name, client, client_name, redirect_uri, c.created_at";
   const std::string whose = " p ON p.account = c.account WHERE $1 IN ('', tenant) AND epoch = $2";
   const bool is_outside = site.provider().issuesTokens();
-  ASSIGN_OR_RETURN(
-      const auto rows,
-      is_outside ? reading.query(
-                       columns + ", writes FROM outside_connections c JOIN outside_people" + whose +
-                           " AND disconnected = 0 AND (session_id <> '' OR "
-                           "redirect_uri = '') ORDER BY c.created_at DESC",
-                       {tenant, site.epoch})
-                 : reading.query(columns + ", scope FROM grants c JOIN users" + whose +
-                                     " AND expires_at > $3 ORDER BY c.created_at DESC",
-                                 {tenant, site.epoch, now}));
-  std::vector<ConnectionEntry> connections;
-  for (const StateRow& row : rows) {
+  const auto connection_in = [&](const StateRow& row) -> ConnectionEntry {
     const bool writes = is_outside ? row.integer(9) != 0 : site.hasWriteScope(row.text(9));
-    connections.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.text(4),
-                           row.text(5), row.text(6), hostOfConnection(row.text(5), row.text(7)),
-                           writes && site.writable, row.time(8)});
-  }
-  return connections;
+    const std::string host = hostOfConnection(row.text(5), row.text(7));
+    return {row.text(0), row.text(1), row.text(2),
+            row.text(3), row.text(4), row.text(5),
+            row.text(6), host,        writes && site.writable,
+            row.time(8)};
+  };
+  if (is_outside)
+    return reading.queryAs(connection_in,
+                           columns + ", writes FROM outside_connections c JOIN outside_people" +
+                               whose +
+                               " AND disconnected = 0 AND (session_id <> '' OR redirect_uri = '') "
+                               "ORDER BY c.created_at DESC",
+                           {tenant, site.epoch});
+  return reading.queryAs(connection_in,
+                         columns + ", scope FROM grants c JOIN users" + whose +
+                             " AND expires_at > $3 ORDER BY c.created_at DESC",
+                         {tenant, site.epoch, now});
 }
 
 }  // namespace postern

@@ -48,14 +48,12 @@ Status checkUser(const User& user) {
   return {};
 }
 
+// An account also stops being an approver, because whoever issues its next key may be the author
+// of a change request that it could approve.
 Status endAccess(Transaction& writing, const std::string& account) {
-  RETURN_IF_ERROR(writing.execute("DELETE FROM grants WHERE account = $1", {account}));
-  RETURN_IF_ERROR(writing.execute("DELETE FROM sessions WHERE account = $1", {account}));
-  RETURN_IF_ERROR(writing.execute("DELETE FROM linked_identities WHERE account = $1", {account}));
-  RETURN_IF_ERROR(writing.execute("DELETE FROM invitations WHERE account = $1", {account}));
-  // Whoever issues the next key may be the author of a change request that this account could
-  // approve.
-  RETURN_IF_ERROR(writing.execute("DELETE FROM change_approvers WHERE account = $1", {account}));
+  for (const std::string table :
+       {"grants", "sessions", "linked_identities", "invitations", "change_approvers"})
+    RETURN_IF_ERROR(writing.run("DELETE FROM " + table + " WHERE account = $1", {account}));
   return {};
 }
 
@@ -131,9 +129,7 @@ Result<std::optional<std::string>> accountOfKey(Transaction& reading, std::strin
 
 Result<std::optional<User>> findUserByKey(Transaction& reading, std::string_view access_key) {
   ASSIGN_OR_RETURN(const auto account, accountOfKey(reading, access_key));
-  ASSIGN_OR_RETURN(auto users, selectUsers(reading, "WHERE account = $1", {account}));
-  if (users.empty()) return std::nullopt;
-  return std::move(users.front());
+  return firstOf(selectUsers(reading, "WHERE account = $1", {account}));
 }
 
 Result<std::string> rotateUserKey(Transaction& writing, const User& user) {
@@ -158,8 +154,7 @@ Status removeUser(Transaction& writing, const User& user) {
   RETURN_IF_ERROR(writing.execute("DELETE FROM admins WHERE account = $1", {account}));
   RETURN_IF_ERROR(
       writing.execute("DELETE FROM switches WHERE kind = 'user' AND target = $1", {account}));
-  RETURN_IF_ERROR(writing.execute("DELETE FROM users WHERE account = $1", {account}));
-  return {};
+  return writing.run("DELETE FROM users WHERE account = $1", {account});
 }
 
 Result<std::optional<Caller>> activeUser(Transaction& reading, const std::string& account) {

@@ -18,28 +18,24 @@ constexpr std::chrono::minutes kLongestOutsideCaching{1};
 Result<std::vector<OutsideConnection>> selectOutsideConnections(Transaction& reading,
                                                                 const std::string& clause,
                                                                 Parameters parameters) {
-  ASSIGN_OR_RETURN(const auto rows,
-                   reading.query("SELECT id, client, session_id, client_name, redirect_uri, "
-                                 "writes, epoch, created_at, disconnected, ended_at, withdrawn "
-                                 "FROM outside_connections " +
-                                     clause,
-                                 parameters));
-  std::vector<OutsideConnection> connections;
-  for (const StateRow& row : rows) {
-    connections.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.text(4),
-                           row.integer(5) != 0, row.integer(6), row.time(7), row.integer(8) != 0,
-                           row.time(9), row.integer(10) != 0});
-  }
-  return connections;
+  const auto connection_in = [](const StateRow& row) -> OutsideConnection {
+    return {row.text(0),         row.text(1),         row.text(2),         row.text(3),
+            row.text(4),         row.integer(5) != 0, row.integer(6),      row.time(7),
+            row.integer(8) != 0, row.time(9),         row.integer(10) != 0};
+  };
+  return reading.queryAs(connection_in,
+                         "SELECT id, client, session_id, client_name, redirect_uri, "
+                         "writes, epoch, created_at, disconnected, ended_at, withdrawn "
+                         "FROM outside_connections " +
+                             clause,
+                         parameters);
 }
 
 Result<std::optional<OutsideConnection>> findOutsideConnection(Transaction& reading,
                                                                const std::string& account,
                                                                const std::string& id) {
-  ASSIGN_OR_RETURN(auto found, selectOutsideConnections(reading, "WHERE id = $1 AND account = $2",
-                                                        {id, account}));
-  if (found.empty()) return std::nullopt;
-  return std::move(found.front());
+  return firstOf(
+      selectOutsideConnections(reading, "WHERE id = $1 AND account = $2", {id, account}));
 }
 
 Result<OutsideConnection> ownOutsideConnection(Transaction& reading, const Session& session,
@@ -58,15 +54,14 @@ std::string outsideConnectionId(const std::string& account, const std::string& c
 
 Status storeOutsideConnection(Transaction& writing, const std::string& account,
                               const OutsideConnection& one) {
-  RETURN_IF_ERROR(writing.execute(
+  return writing.run(
       "INSERT INTO outside_connections (id, account, client, session_id, client_name, "
       "redirect_uri, writes, epoch, created_at, disconnected, ended_at, withdrawn) "
       "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 0, 0, 0) ON CONFLICT (id) DO UPDATE SET "
       "client_name = $5, redirect_uri = $6, writes = $7, epoch = $8, created_at = $9, "
       "disconnected = 0, withdrawn = 0",
       {one.id, account, one.client, one.session, one.client_name, one.redirect_uri, one.writes,
-       one.epoch, one.created_at}));
-  return {};
+       one.epoch, one.created_at});
 }
 
 void applyConnection(const OutsideConnection& connection, bool writes, const Site& site,
@@ -103,14 +98,12 @@ Result<Time> lastGeneralEnd(Transaction& reading, const std::string& account, co
 // an assistant's own token for consent, so an assistant could approve itself again, as any client.
 // Once one of the person's connections has ended, Supabase's consent is therefore not enough.
 Result<bool> needsApproval(Transaction& reading, const std::string& account, const Site& site) {
-  if (site.provider().approved_only || !site.provider().isSupabase()) {
-    return site.provider().approved_only;
-  }
-  ASSIGN_OR_RETURN(const auto ended,
-                   reading.queryOne("SELECT 1 FROM outside_connections WHERE account = $1 AND "
-                                    "(ended_at > 0 OR epoch NOT IN (0, $2)) LIMIT 1",
-                                    {account, site.epoch}));
-  return ended.has_value();
+  if (site.provider().approved_only) return true;
+  if (!site.provider().isSupabase()) return false;
+  return reading.hasRow(
+      "SELECT 1 FROM outside_connections WHERE account = $1 AND "
+      "(ended_at > 0 OR epoch NOT IN (0, $2)) LIMIT 1",
+      {account, site.epoch});
 }
 
 // Returns whether the token's session began before a disconnect or a change of surface. That can be
@@ -174,9 +167,8 @@ Result<OutsideConnection> openOutsideConnection(Transaction& writing, const Outs
 
 // A client can ask the issuer for more scope later, and /connect must not call it read-only.
 Status markAsWriting(Transaction& writing, const std::string& id) {
-  RETURN_IF_ERROR(writing.execute(
-      "UPDATE outside_connections SET writes = 1 WHERE id = $1 AND writes = 0", {id}));
-  return {};
+  return writing.run("UPDATE outside_connections SET writes = 1 WHERE id = $1 AND writes = 0",
+                     {id});
 }
 
 Failure outsideConnectionEnded(const Site& site) {
@@ -281,11 +273,10 @@ Status recordOutsideConsent(Transaction& writing, const Session& session, Outsid
 
 Status markWithdrawn(Transaction& writing, const std::string& account, const std::string& client,
                      Time now) {
-  RETURN_IF_ERROR(writing.execute(
+  return writing.run(
       "UPDATE outside_connections SET withdrawn = 1, disconnected = 1, ended_at = $3 "
       "WHERE account = $1 AND client = $2",
-      {account, client, now}));
-  return {};
+      {account, client, now});
 }
 
 }  // namespace postern

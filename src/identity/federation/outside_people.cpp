@@ -55,13 +55,10 @@ Result<Caller> outsideCaller(Transaction& reading, const OutsidePerson& person) 
 
 Result<bool> isRemembered(Transaction& reading, const OutsidePerson& person) {
   const User& user = person.user;
-  ASSIGN_OR_RETURN(
-      const auto row,
-      reading.queryOne(
-          "SELECT 1 FROM outside_people WHERE account = $1 AND tenant = $2 AND "
-          "id = $3 AND name = $4 AND claims = $5 AND listed = 1",
-          {person.account, user.tenant, user.id, user.name, stableClaims(person.claims)}));
-  return row.has_value();
+  return reading.hasRow(
+      "SELECT 1 FROM outside_people WHERE account = $1 AND tenant = $2 AND "
+      "id = $3 AND name = $4 AND claims = $5 AND listed = 1",
+      {person.account, user.tenant, user.id, user.name, stableClaims(person.claims)});
 }
 
 Status rememberPerson(Transaction& writing, const OutsidePerson& person) {
@@ -75,12 +72,11 @@ Status rememberPerson(Transaction& writing, const OutsidePerson& person) {
                        "AND id <> $2 AND account <> $3 AND issuer = $4 AND listed = 1",
                        {user.tenant, user.id, person.account, issuer}));
   if (clashing) return fail(Code::AuthInvalid, "Your id differs from someone else's only by case.");
-  RETURN_IF_ERROR(writing.execute(
+  return writing.run(
       "INSERT INTO outside_people (account, issuer, tenant, id, name, claims, listed, removed_at) "
       "VALUES ($1, $2, $3, $4, $5, $6, 1, 0) ON CONFLICT (account) DO UPDATE SET "
       "tenant = $3, id = $4, name = $5, claims = $6, listed = 1",
-      {person.account, issuer, user.tenant, user.id, user.name, stableClaims(person.claims)}));
-  return {};
+      {person.account, issuer, user.tenant, user.id, user.name, stableClaims(person.claims)});
 }
 
 Result<std::vector<OutsidePerson>> listOutsidePeople(Transaction& reading,

@@ -51,7 +51,7 @@ Strings metadataAddresses(const std::string& issuer) {
 Result<Json> fetchProviderMetadata(const IdentityProvider& provider) {
   // The OpenID document is tried first, because only it is sure to name the keys and userinfo.
   Strings addresses = metadataAddresses(provider.issuer);
-  std::reverse(addresses.begin(), addresses.end());
+  std::ranges::reverse(addresses);
   for (const std::string& address : addresses) {
     ASSIGN_OR_RETURN(ProviderReply reply, askProvider(provider, address));
     const std::string named = textMember(reply.json, "issuer");

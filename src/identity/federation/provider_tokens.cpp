@@ -132,11 +132,11 @@ bool hasMarkOfOAuthSession(const Json& claims) {
 // A Supabase hook can remove those claims, but it cannot change the session's id.
 Result<bool> hasConnectedAsAssistant(Store& store, const OutsideToken& token, const Site& site) {
   ASSIGN_OR_RETURN(const OutsidePerson person, outsidePersonOf(token.claims, site.provider()));
-  ASSIGN_OR_RETURN(const auto connection, store.read([&](Transaction& reading) {
-    return reading.queryOne(
-        "SELECT 1 FROM outside_connections WHERE account = $1 AND session_id = $2 LIMIT 1",
-        {person.account, token.session});
-  }));
+  ASSIGN_OR_RETURN(
+      const auto connection,
+      store.readOne(
+          "SELECT 1 FROM outside_connections WHERE account = $1 AND session_id = $2 LIMIT 1",
+          {person.account, token.session}));
   return connection.has_value();
 }
 

@@ -61,10 +61,9 @@ Status checkRepeatedConsent(AuthContext& context, const std::string& redirect,
   }));
   const auto without_query = [](const std::string& uri) { return uri.substr(0, uri.find('?')); };
   AssistantProof proof{.redirect_uri = without_query(redirect)};
-  const auto approved =
-      std::find_if(connections.begin(), connections.end(), [&](const OutsideConnection& one) {
-        return one.isConsent() && without_query(one.redirect_uri) == proof.redirect_uri;
-      });
+  const auto approved = std::ranges::find_if(connections, [&](const OutsideConnection& one) {
+    return one.isConsent() && without_query(one.redirect_uri) == proof.redirect_uri;
+  });
   if (approved != connections.end()) proof.client = approved->client;
   return checkHostsAtConsent(context, session.caller, proof, site);
 }
@@ -73,8 +72,8 @@ Status checkRepeatedConsent(AuthContext& context, const std::string& redirect,
 
 bool isAuthorizationId(std::string_view id) {
   return !id.empty() && id.size() <= kLongestAuthorizationId &&
-         std::all_of(id.begin(), id.end(),
-                     [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; });
+         std::ranges::all_of(
+             id, [](unsigned char c) { return std::isalnum(c) || c == '-' || c == '_'; });
 }
 
 Result<SupabaseAuthorization> openSupabaseConsent(AuthContext& context, const std::string& id,

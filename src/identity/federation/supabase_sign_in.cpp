@@ -28,18 +28,17 @@ Status SupabaseSignIn::countAttempt(const std::string& who) {
   return fail(Code::OverLimit, "Too many attempts. Try again in {}.", counted(wait, "second"));
 }
 
-Result<Json> SupabaseSignIn::requestSession(std::string path, Json body, std::string bearer,
-                                            std::string_view refusal) {
-  ASSIGN_OR_RETURN(
-      ProviderReply reply,
-      askSupabase(site_.provider(), {"POST", std::move(path), std::move(body), std::move(bearer)}));
+Result<Json> SupabaseSignIn::post(const SupabaseCall& call, std::string_view refusal) {
+  ASSIGN_OR_RETURN(ProviderReply reply, askSupabase(site_.provider(), call));
   if (reply.status == 200) return std::move(reply.json);
   if (supabaseErrorCode(reply) == "captcha_failed") return captchaRequired();
   if (reply.status < 400 || reply.status == 401) return unexpectedSupabaseReply("a sign-in", reply);
   return fail(Code::AuthInvalid, "{}", refusal);
 }
 
-Result<SignInOutcome> SupabaseSignIn::accept(const Json& tokens) {
+// Makes a call that Supabase answers with tokens, and starts a session with them.
+Result<SignInOutcome> SupabaseSignIn::signInBy(const SupabaseCall& call, std::string_view refusal) {
+  ASSIGN_OR_RETURN(const Json tokens, post(call, refusal));
   const std::string text = textMember(tokens, "access_token");
   ASSIGN_OR_RETURN(const OutsideToken token, readFirstPartyToken(context_, text, site_));
   // Supabase leaves it to each app to ask for a second factor, so these pages must ask too.
@@ -68,11 +67,9 @@ Result<SignInOutcome> SupabaseSignIn::accept(const Json& tokens) {
 Result<SignInOutcome> SupabaseSignIn::withPassword(const std::string& email,
                                                    const std::string& password) {
   RETURN_IF_ERROR(countAttempt(email));
-  ASSIGN_OR_RETURN(
-      const Json tokens,
-      requestSession("/token?grant_type=password", {{"email", email}, {"password", password}}, "",
-                     "That e-mail address and password do not open an account."));
-  return accept(tokens);
+  return signInBy(
+      {"POST", "/token?grant_type=password", {{"email", email}, {"password", password}}},
+      "That e-mail address and password do not open an account.");
 }
 
 Status SupabaseSignIn::sendCode(const std::string& email) {
@@ -94,10 +91,8 @@ Status SupabaseSignIn::sendCode(const std::string& email) {
 
 Result<SignInOutcome> SupabaseSignIn::withCode(const std::string& email, const std::string& code) {
   RETURN_IF_ERROR(countAttempt(email));
-  ASSIGN_OR_RETURN(const Json tokens,
-                   requestSession("/verify", {{"type", "email"}, {"email", email}, {"token", code}},
-                                  "", kWrongCode));
-  return accept(tokens);
+  return signInBy({"POST", "/verify", {{"type", "email"}, {"email", email}, {"token", code}}},
+                  kWrongCode);
 }
 
 // Supabase returns no state. PKCE ties the code to the browser that holds the verifier.
@@ -117,11 +112,9 @@ Result<SignInOutcome> SupabaseSignIn::withCallback(const RedirectSignIn& redirec
                                                    const Fields& query) {
   const std::string code = fieldValue(query, "code");
   if (code.empty()) return fail(Code::AuthInvalid, "That provider did not sign you in.");
-  ASSIGN_OR_RETURN(const Json tokens,
-                   requestSession("/token?grant_type=pkce",
-                                  {{"auth_code", code}, {"code_verifier", redirect.verifier}}, "",
-                                  "That sign-in has expired, or was begun in another browser."));
-  return accept(tokens);
+  const Json proof{{"auth_code", code}, {"code_verifier", redirect.verifier}};
+  return signInBy({"POST", "/token?grant_type=pkce", proof},
+                  "That sign-in has expired, or was begun in another browser.");
 }
 
 Result<SignInOutcome> SupabaseSignIn::withSecondFactor(std::string_view pending,
@@ -135,12 +128,9 @@ Result<SignInOutcome> SupabaseSignIn::withSecondFactor(std::string_view pending,
   const std::string bearer = textMember(*fields, "token");
   RETURN_IF_ERROR(countAttempt(factor));
   ASSIGN_OR_RETURN(const Json challenge,
-                   requestSession(factor + "/challenge", {}, bearer, kWrongCode));
-  ASSIGN_OR_RETURN(const Json tokens,
-                   requestSession(factor + "/verify",
-                                  {{"challenge_id", member(challenge, "id")}, {"code", code}},
-                                  bearer, kWrongCode));
-  return accept(tokens);
+                   post({"POST", factor + "/challenge", {}, bearer}, kWrongCode));
+  const Json answer{{"challenge_id", member(challenge, "id")}, {"code", code}};
+  return signInBy({"POST", factor + "/verify", answer, bearer}, kWrongCode);
 }
 
 Status SupabaseSignIn::signOut(const Session& session) {

@@ -28,9 +28,8 @@ class SupabaseSignIn {
 
  private:
   Status countAttempt(const std::string& who);
-  Result<Json> requestSession(std::string path, Json body, std::string bearer,
-                              std::string_view refusal);
-  Result<SignInOutcome> accept(const Json& tokens);
+  Result<Json> post(const SupabaseCall& call, std::string_view refusal);
+  Result<SignInOutcome> signInBy(const SupabaseCall& call, std::string_view refusal);
 
   AuthContext& context_;
   const Site& site_;

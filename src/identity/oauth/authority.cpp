@@ -58,17 +58,14 @@ Response serveCrossOrigin(const Request& request, const std::string& method,
 
 Result<std::unique_ptr<Authority>> Authority::open(Store& store, const Clock& clock) {
   ASSIGN_OR_RETURN(auto sealing_key, secretKey(store, "oauth sealing"));
-  auto context = std::make_unique<AuthContext>(store, clock, std::move(sealing_key));
-  RETURN_IF_ERROR(context->signing_key.current());
-  return std::make_unique<Authority>(std::move(context));
+  auto authority = std::make_unique<Authority>(store, clock, std::move(sealing_key));
+  RETURN_IF_ERROR(authority->context_.signing_key.current());
+  return authority;
 }
-
-Authority::Authority(std::unique_ptr<AuthContext> context) : context_(std::move(context)) {}
-Authority::~Authority() = default;
 
 Result<Caller> Authority::verify(std::string_view bearer, const Site& site,
                                  NetworkWait network_wait) {
-  auto caller = bearerOf(*context_, bearer, site, network_wait);
+  auto caller = bearerOf(context_, bearer, site, network_wait);
   if (!caller) {
     const Error& error = caller.error();
     if (contains(std::array{Code::AuthInvalid, Code::NotAllowed, kBusy}, error.code)) {
@@ -89,29 +86,20 @@ Result<Caller> Authority::verify(std::string_view bearer, const Site& site,
 }
 
 std::optional<Response> Authority::handle(const Request& request, const Site& site) {
-  AuthContext& context = *context_;
   const std::string& path = request.path;
-  if (site.provider().issuesTokens() &&
-      (path == "/oauth/token" || path == "/oauth/revoke" || path == "/oauth/register")) {
+  if (path == "/oauth/token" || path == "/oauth/revoke" || path == "/oauth/register") {
     return serveCrossOrigin(request, "POST", [&]() -> Result<Response> {
-      return errorResponse(404, "not_found",
-                           "The authorization server is " + site.provider().issuer);
+      if (site.provider().issuesTokens())
+        return errorResponse(404, "not_found",
+                             "The authorization server is " + site.provider().issuer);
+      if (path == "/oauth/token") return answerTokenRequest(context_, request, site);
+      if (path == "/oauth/revoke") return answerRevocation(context_, request, site);
+      return registerClient(context_, request);
     });
-  }
-  if (path == "/oauth/token") {
-    return serveCrossOrigin(request, "POST",
-                            [&] { return answerTokenRequest(context, request, site); });
-  }
-  if (path == "/oauth/revoke") {
-    return serveCrossOrigin(request, "POST",
-                            [&] { return answerRevocation(context, request, site); });
-  }
-  if (path == "/oauth/register") {
-    return serveCrossOrigin(request, "POST", [&] { return registerClient(context, request); });
   }
   if (!path.starts_with("/.well-known/")) return {};
   return serveCrossOrigin(request, "GET", [&]() -> Result<Response> {
-    ASSIGN_OR_RETURN(const auto document, discoveryDocument(context, request.path, site));
+    ASSIGN_OR_RETURN(const auto document, discoveryDocument(context_, path, site));
     if (document) return jsonResponse(200, *document);
     return errorResponse(404, "not_found", "Start at /.well-known/oauth-protected-resource.");
   });
@@ -119,8 +107,8 @@ std::optional<Response> Authority::handle(const Request& request, const Site& si
 
 Status Authority::prune(Time trusted) {
   // A request that read the time just before a value expired must still find it spent.
-  const Time before = std::min(context_->clock.now(), trusted) - std::chrono::minutes(1);
-  return context_->store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
+  const Time before = std::min(context_.clock.now(), trusted) - std::chrono::minutes(1);
+  return context_.store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
     RETURN_IF_ERROR(writing.excludeOtherWriters());
     for (const std::string_view table : {"grants", "clients", "sessions", "outside_sessions",
                                          "spent_values", "revoked_tokens", "admin_passes"}) {

@@ -5,13 +5,11 @@
 
 #include "base/caller.h"
 #include "http/message.h"
-#include "identity/federation/provider_cache.h"
+#include "identity/oauth/context.h"
 #include "identity/oauth/site.h"
 #include "state/store.h"
 
 namespace postern {
-
-struct AuthContext;
 
 /// The built-in OAuth 2.1 server, which also verifies every bearer credential. It is thread-safe,
 /// and its calls block.
@@ -19,8 +17,8 @@ class Authority {
  public:
   /// Loads the signing key, or makes one.
   static Result<std::unique_ptr<Authority>> open(Store& store, const Clock& clock);
-  explicit Authority(std::unique_ptr<AuthContext> context);
-  ~Authority();
+  Authority(Store& store, const Clock& clock, std::string sealing_key)
+      : context_{store, clock, std::move(sealing_key)} {}
 
   /// Returns the caller behind an access token or API key. It fails as AuthInvalid, as NotAllowed
   /// for too little scope, or as Unavailable. The answer may be cached until its `expires_at`, or
@@ -37,10 +35,10 @@ class Authority {
   Status prune(Time trusted = Time::max());
 
   /// The pages use this to sign people in (sessions.h) and to ask for their consent (consent.h).
-  AuthContext& context() { return *context_; }
+  AuthContext& context() { return context_; }
 
  private:
-  const std::unique_ptr<AuthContext> context_;
+  AuthContext context_;
 };
 
 }  // namespace postern

@@ -21,8 +21,8 @@ Strings textsIn(const Json& list) {
 }
 
 std::string shownName(std::string name) {
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
   const std::string_view shown = trim(utf8Prefix(trim(name), kLongestClientName));
   return shown.empty() ? "Unnamed client" : std::string(shown);
 }
@@ -44,8 +44,8 @@ bool isDocumentUrl(const std::string& id) {
   if (!url || url->host.empty() || url->has_userinfo || url->has_fragment) return false;
   const Strings segments = split(lowerAscii(url->path), '/');
   constexpr std::string_view kDots[] = {".", "..", "%2e", "%2e.", ".%2e", "%2e%2e"};
-  return !segments.empty() && std::none_of(segments.begin(), segments.end(),
-                                           [&](auto& segment) { return contains(kDots, segment); });
+  return !segments.empty() &&
+         std::ranges::none_of(segments, [&](auto& segment) { return contains(kDots, segment); });
 }
 
 Result<Client> clientFromDocument(AuthContext& context, const std::string& id, bool connected,
@@ -110,7 +110,7 @@ Result<Json> acceptClientMetadata(const Json& offered) {
     return fail(kInvalidRedirectUri, "Give redirect_uris as a list of 1 to {} URIs.",
                 kMostRedirects);
   }
-  if (!std::all_of(redirects.begin(), redirects.end(), isSafeRedirect)) {
+  if (!std::ranges::all_of(redirects, isSafeRedirect)) {
     return fail(kInvalidRedirectUri, "A redirect URI is not allowed. {}", kRedirectRule);
   }
 
@@ -150,13 +150,12 @@ Result<Json> acceptClientMetadata(const Json& offered) {
 
 Result<Client> findClient(AuthContext& context, const std::string& id, const Site& site) {
   if (id.empty() || id.size() > kLongestClientId ||
-      std::any_of(id.begin(), id.end(), [](unsigned char c) { return c <= ' ' || c > '~'; })) {
+      std::ranges::any_of(id, [](unsigned char c) { return c <= ' ' || c > '~'; })) {
     return fail(kInvalidClient, "The client_id is missing or malformed.");
   }
   const Time now = context.clock.now();
-  ASSIGN_OR_RETURN(const auto grant, context.store.read([&](Transaction& reading) {
-    return reading.queryOne("SELECT 1 FROM grants WHERE client = $1 LIMIT 1", {id});
-  }));
+  ASSIGN_OR_RETURN(const auto grant,
+                   context.store.readOne("SELECT 1 FROM grants WHERE client = $1 LIMIT 1", {id}));
   auto client = id.starts_with("https://")
                     ? clientFromDocument(context, id, grant.has_value(), site)
                     : context.store.read(

@@ -134,7 +134,7 @@ Result<AuthorizationStart> startAuthorization(AuthContext& context, std::string_
   if (valid) return AuthorizationStart{.handle = sealConsent(context, request, site)};
   // RFC 9700 section 4.11.2: anyone can register a site, and must not get an open redirect to it.
   if (client.kind != ClientKind::PreRegistered && !client.connected &&
-      !isOnDevice(request.redirect_uri) && !isKnownAssistant(request.redirect_uri)) {
+      !isOnDevice(request.redirect_uri) && knownAssistant(request.redirect_uri).empty()) {
     return fail(valid.error());
   }
   const std::string_view error = !type.empty() && type != "code"

@@ -21,7 +21,7 @@ constexpr const char* kOfflineRemedy =
 bool isTrustedHost(const Url& url, const AuthSettings& settings) {
   const std::string with_port = url.host + ":" + (url.port.empty() ? "443" : url.port);
   const Strings& hosts = settings.trusted_document_hosts;
-  return std::any_of(hosts.begin(), hosts.end(), [&](const std::string& host) {
+  return std::ranges::any_of(hosts, [&](const std::string& host) {
     return equalsIgnoringCase(host, url.host) || equalsIgnoringCase(host, with_port);
   });
 }
@@ -40,9 +40,6 @@ std::chrono::seconds cacheLifetime(std::string_view cache_control) {
   }
   return std::clamp(lifetime, kShortestCaching, kLongestCaching);
 }
-
-DocumentCache::DocumentCache(const Clock& clock)
-    : clock_(clock), warnings_(clock, std::chrono::minutes(1)) {}
 
 Result<Json> DocumentCache::get(const Query& query, const AuthSettings& settings) {
   std::unique_lock lock(mutex_);
@@ -123,10 +120,10 @@ Result<DocumentCache::Entry> DocumentCache::download(const Query& query,
 void DocumentCache::keep(const std::string& url, Entry entry) {
   entries_.erase(url);
   if (entries_.size() >= kMostDocuments) {
-    entries_.erase(std::min_element(entries_.begin(), entries_.end(), [](auto& a, auto& b) {
-      return std::pair(a.second.connected, a.second.fetched_at) <
-             std::pair(b.second.connected, b.second.fetched_at);
-    }));
+    const auto worth = [](const auto& one) {
+      return std::pair(one.second.connected, one.second.fetched_at);
+    };
+    entries_.erase(std::ranges::min_element(entries_, {}, worth));
   }
   entries_.emplace(url, std::move(entry));
 }

@@ -28,7 +28,7 @@ class DocumentCache {
     bool wants_newer = false;
   };
 
-  explicit DocumentCache(const Clock& clock);
+  explicit DocumentCache(const Clock& clock) : clock_(clock) {}
 
   /// Returns the document, a JSON object. It fails as kInvalidClient, or as kBusy if asking again
   /// may help. Blocks.
@@ -46,7 +46,7 @@ class DocumentCache {
   void keep(const std::string& url, Entry entry);
 
   const Clock& clock_;
-  RateLimiter warnings_;
+  RateLimiter warnings_{clock_, std::chrono::minutes(1)};
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::map<std::string, Entry> entries_;

@@ -13,27 +13,17 @@ constexpr int64_t kMostGrantsPerPerson = 200;
 
 Result<std::vector<Grant>> selectGrants(Transaction& reading, const std::string& clause,
                                         Parameters parameters) {
-  ASSIGN_OR_RETURN(const auto rows,
-                   reading.query("SELECT id, account, client, client_name, host, redirect_uri, "
-                                 "scope, audience, epoch, code_challenge, created_at, renewed_at, "
-                                 "expires_at, ends_at, write_withheld FROM grants " +
-                                     clause,
-                                 parameters));
-  std::vector<Grant> grants;
-  for (const StateRow& row : rows) {
-    grants.push_back({row.text(0), row.text(1), row.text(2), row.text(3), row.text(4), row.text(5),
-                      row.text(6), row.text(7), row.integer(8), row.text(9), row.time(10),
-                      row.isNull(11) ? std::nullopt : std::optional(row.time(11)), row.time(12),
-                      row.time(13), row.integer(14) != 0});
-  }
-  return grants;
-}
-
-Result<std::optional<Grant>> selectGrant(Transaction& reading, const std::string& clause,
-                                         Parameters parameters) {
-  ASSIGN_OR_RETURN(auto grants, selectGrants(reading, clause, parameters));
-  if (grants.empty()) return std::nullopt;
-  return std::move(grants.front());
+  const auto grant_in = [](const StateRow& row) -> Grant {
+    return {row.text(0),  row.text(1),       row.text(2),  row.text(3),    row.text(4),
+            row.text(5),  row.text(6),       row.text(7),  row.integer(8), row.text(9),
+            row.time(10), row.timeIfSet(11), row.time(12), row.time(13),   row.integer(14) != 0};
+  };
+  return reading.queryAs(grant_in,
+                         "SELECT id, account, client, client_name, host, redirect_uri, "
+                         "scope, audience, epoch, code_challenge, created_at, renewed_at, "
+                         "expires_at, ends_at, write_withheld FROM grants " +
+                             clause,
+                         parameters);
 }
 
 void applyGrant(const Grant& grant, Caller& caller) {
@@ -57,22 +47,21 @@ Status addGrant(Transaction& writing, const Grant& grant, std::string_view code)
       "DELETE FROM grants WHERE account = $1 AND id NOT IN (SELECT id FROM grants WHERE "
       "account = $1 ORDER BY coalesce(renewed_at, created_at) DESC LIMIT $2)",
       {grant.account, kMostGrantsPerPerson - 1}));
-  RETURN_IF_ERROR(writing.execute(
+  return writing.run(
       "INSERT INTO grants (id, account, client, client_name, host, redirect_uri, scope, audience, "
       "epoch, code_hash, code_challenge, created_at, expires_at, ends_at, write_withheld) "
       "VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
       {grant.id, grant.account, grant.client, grant.client_name, grant.host, grant.redirect_uri,
        grant.scope, grant.audience, grant.epoch, secretHash(code), grant.code_challenge,
-       grant.created_at, grant.expires_at, grant.ends_at, int64_t(grant.write_withheld)}));
-  return {};
+       grant.created_at, grant.expires_at, grant.ends_at, int64_t(grant.write_withheld)});
 }
 
 Result<std::optional<Grant>> findGrant(Transaction& reading, const std::string& id) {
-  return selectGrant(reading, "WHERE id = $1", {id});
+  return firstOf(selectGrants(reading, "WHERE id = $1", {id}));
 }
 
 Result<std::optional<Grant>> findGrantByCode(Transaction& reading, std::string_view code) {
-  return selectGrant(reading, "WHERE code_hash = $1", {secretHash(code)});
+  return firstOf(selectGrants(reading, "WHERE code_hash = $1", {secretHash(code)}));
 }
 
 Result<std::optional<Caller>> activeGrant(Transaction& reading, const Grant& grant,

@@ -59,7 +59,7 @@ std::optional<int64_t> Jwt::seconds(std::string_view claim) const {
 }
 
 std::optional<Jwt> parseJwt(std::string_view text) {
-  if (text.size() > kLongestJwt || std::count(text.begin(), text.end(), '.') != 2) return {};
+  if (text.size() > kLongestJwt || std::ranges::count(text, '.') != 2) return {};
   const Strings parts = split(text, '.');
   if (parts.size() != 3) return {};
   auto header = decodeJwtPart(parts[0]);

@@ -14,9 +14,8 @@ bool isOwnResource(const Site& site, std::string_view resource) {
   if (!url || url->has_userinfo || url->has_fragment || url->query) return false;
   if (!isOwnUrl(site, url->origin())) return false;
   const Strings paths{"", site.settings.mcp_path, "/sse"};
-  return std::any_of(paths.begin(), paths.end(), [&](const std::string& path) {
-    return url->path == path || url->path == path + "/";
-  });
+  return std::ranges::any_of(
+      paths, [&](const std::string& path) { return url->path == path || url->path == path + "/"; });
 }
 
 }  // namespace

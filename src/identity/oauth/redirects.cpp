@@ -63,7 +63,7 @@ bool isSafeRedirect(std::string_view uri) {
   };
   return !contains(kForbiddenSchemes, url->scheme) &&
          lowerAscii(uri).find("http") == std::string::npos &&
-         std::none_of(std::begin(kBrowserNames), std::end(kBrowserNames), opens_browser);
+         std::ranges::none_of(kBrowserNames, opens_browser);
 }
 
 bool redirectMatches(std::string_view registered, std::string_view asked) {
@@ -83,8 +83,6 @@ bool isOnDevice(std::string_view uri) {
   const Url url = parseUrl(uri).value_or(Url());
   return !isWebUrl(url) || url.isLoopback();
 }
-
-bool isKnownAssistant(std::string_view uri) { return !knownAssistant(uri).empty(); }
 
 std::string redirectHost(std::string_view uri) {
   const Url url = parseUrl(uri).value_or(Url());

@@ -26,9 +26,6 @@ std::string withParameters(const std::string& uri, const Fields& parameters);
 /// it.
 bool isOnDevice(std::string_view uri);
 
-/// Returns whether the URL belongs to one of the assistants that have a label.
-bool isKnownAssistant(std::string_view uri);
-
 /// Returns the label of the assistant to which the URL belongs, or an empty text.
 std::string_view knownAssistant(std::string_view uri);
 

@@ -20,11 +20,10 @@ Status makeRoomForClient(Transaction& writing) {
                    writing.query("SELECT count(*) FROM clients WHERE approved = 0", {}));
   const int64_t excess = count.front().integer(0) + 1 - kMostUnapprovedClients;
   if (excess <= 0) return {};
-  RETURN_IF_ERROR(
-      writing.execute("DELETE FROM clients WHERE id IN "
-                      "(SELECT id FROM clients WHERE approved = 0 ORDER BY created_at LIMIT $1)",
-                      {excess}));
-  return {};
+  return writing.run(
+      "DELETE FROM clients WHERE id IN "
+      "(SELECT id FROM clients WHERE approved = 0 ORDER BY created_at LIMIT $1)",
+      {excess});
 }
 
 }  // namespace
@@ -60,11 +59,10 @@ Result<Response> registerClient(AuthContext& context, const Request& request) {
       context.store.transact(Access::WriteBuffered, [&](Transaction& writing) -> Status {
         RETURN_IF_ERROR(writing.excludeOtherWriters());
         RETURN_IF_ERROR(makeRoomForClient(writing));
-        RETURN_IF_ERROR(writing.execute(
+        return writing.run(
             "INSERT INTO clients (id, metadata, secret_hash, approved, created_at, expires_at) "
             "VALUES ($1, $2, $3, 0, $4, $5)",
-            {id, metadata, secret_hash, now, now + kUnapprovedClientLifetime}));
-        return {};
+            {id, metadata, secret_hash, now, now + kUnapprovedClientLifetime});
       }));
   return jsonResponse(201, answer);
 }
