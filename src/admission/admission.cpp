@@ -1,9 +1,7 @@
 #include "admission/admission.h"
 
 #include "base/log.h"
-#include "identity/accounts/incidents.h"
-#include "identity/federation/outside_sessions.h"
-#include "identity/sessions/command_session.h"
+#include "identity/accounts/switches.h"
 
 namespace postern {
 namespace {

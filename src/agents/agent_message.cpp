@@ -1,15 +1,31 @@
 #include "agents/agent_message.h"
 
-#include "agents/agent_loop.h"
+#include "admission/admitted.h"
 #include "agents/agent_tools.h"
+#include "agents/chat_client.h"
 #include "agents/conversations.h"
 #include "base/log.h"
 #include "tools/arguments.h"
+#include "tools/toolbox.h"
 #include "writes/handler_call.h"
 #include "writes/writes.h"
 
 namespace postern {
 namespace {
+
+constexpr size_t kMostCallsInStep = 16;
+
+Json chatTools(const Toolbox& toolbox) {
+  Json tools = Json::array();
+  for (const Tool& tool : toolbox.tools()) {
+    tools.push_back({{"type", "function"},
+                     {"function",
+                      {{"name", tool.name},
+                       {"description", tool.description},
+                       {"parameters", tool.input_schema}}}});
+  }
+  return tools;
+}
 
 Status checkCallerWaits(const AgentMessage& sent) {
   if (!sent.call.has_left || !sent.call.has_left()) return {};
@@ -20,6 +36,80 @@ Status checkMayGoOn(const AgentMessage& sent) {
   RETURN_IF_ERROR(checkCallerWaits(sent));
   return sent.admission.recheck(sent.call.admitted, sent.tool.name);
 }
+
+// Asks a model, runs the tools that it calls, and asks again, until it replies or meets a limit.
+class AgentLoop {
+ public:
+  AgentLoop(const AgentMessage& sent, const ChatClient& chat, const AgentTools& tools)
+      : sent_(sent), chat_(chat), tools_(tools) {}
+
+  // Returns what was applied or proposed, or may have been. The list is Postern's own, so it holds
+  // whatever the model says and however the loop ended.
+  const Json& changes() const { return changes_; }
+
+  // Returns the model's reply to `messages`, after at most `steps` requests to it. Blocks.
+  Result<ChatTurn> run(Json messages, int64_t steps, Deadline deadline) {
+    const auto recheck = [this] { return checkMayGoOn(sent_); };
+    Json request{{"messages", std::move(messages)}};
+    if (!toolbox_.tools().empty()) request["tools"] = chatTools(toolbox_);
+    for (int64_t step = 1;; ++step) {
+      if (step == steps && request.contains("tools")) request["tool_choice"] = "none";
+      ASSIGN_OR_RETURN(ChatTurn turn, chat_.complete(request, deadline, recheck));
+      if (turn.calls.empty()) return turn;
+      if (step == steps || turn.calls.size() > kMostCallsInStep)
+        return fail(Code::OverLimit,
+                    "The agent did not finish within {} of up to {} calls. Ask it for one thing at "
+                    "a time.",
+                    counted(steps, "step"), kMostCallsInStep);
+      request["messages"].push_back(std::move(turn.message));
+      for (const ChatTurn::Call& call : turn.calls) {
+        ASSIGN_OR_RETURN(const std::string result, resultOf(call, deadline));
+        request["messages"].push_back(
+            {{"role", "tool"}, {"tool_call_id", call.id}, {"content", result}});
+      }
+      RETURN_IF_ERROR(recheck());
+    }
+  }
+
+ private:
+  // A refusal that the model can act on becomes the call's result. Any other ends the loop.
+  Result<std::string> resultOf(const ChatTurn::Call& call, Deadline deadline) {
+    if (!call.arguments) return refusalText(call.arguments.error());
+    if (std::chrono::steady_clock::now() >= deadline) return "TIMEOUT: This was not run.";
+    RETURN_IF_ERROR(checkCallerWaits(sent_));
+    ASSIGN_OR_RETURN(const Admitted admitted,
+                     sent_.admission.admitAgentCall(sent_.call.admitted, sent_.tool.name,
+                                                    tools_.publicationFor(call.name)));
+    Result<std::string> answer =
+        sent_.runner.runForAgent(admitted, tools_.toolbox(), call.name, *call.arguments);
+    if (const Tool* tool = toolbox_.find(call.name); tool != nullptr && !tool->read_only)
+      noteChange(tool->name, answer);
+    if (answer || contains(std::array{Code::Paused, Code::NotRecorded, Code::OutcomeUnknown},
+                           answer.error().code))
+      return answer;
+    return refusalText(answer.error());
+  }
+
+  void noteChange(const std::string& tool, const Result<std::string>& answer) {
+    if (!answer) {
+      if (answer.error().code == Code::OutcomeUnknown)
+        changes_.push_back({{"tool", tool}, {"status", "unconfirmed"}});
+      return;
+    }
+    const Json whole = Json::parse(*answer);
+    Json change{{"tool", tool}};
+    for (const char* name : {"status", "count", "change_id", "proposal_id", "review_url"}) {
+      if (whole.contains(name)) change[name] = whole[name];
+    }
+    changes_.push_back(std::move(change));
+  }
+
+  const AgentMessage& sent_;
+  const ChatClient& chat_;
+  const AgentTools& tools_;
+  const Toolbox& toolbox_ = *tools_.toolbox();
+  Json changes_ = Json::array();
+};
 
 // The file is read for each message. If that fails the agent does not run: an earlier copy might
 // grant more than the owner now wants.
@@ -71,15 +161,7 @@ Result<Json> replyOfLoop(const AgentMessage& sent, const AgentFile& file, Json m
                    ChatClient::open(settings, sent.context.stopping.get_token()));
   ASSIGN_OR_RETURN(const AgentTools tools,
                    AgentTools::make(sent.publication, sent.caller, file, writes));
-  const auto admit = [&](const std::string& name) -> Result<Admitted> {
-    RETURN_IF_ERROR(checkCallerWaits(sent));
-    return sent.admission.admitAgentCall(sent.call.admitted, sent.tool.name,
-                                         tools.publicationFor(name));
-  };
-  const auto run = [&](const Admitted& admitted, const std::string& name, const Json& arguments) {
-    return sent.runner.runForAgent(admitted, tools.toolbox(), name, arguments);
-  };
-  AgentLoop loop(chat, *tools.toolbox(), {[&] { return checkMayGoOn(sent); }, admit, run});
+  AgentLoop loop(sent, chat, tools);
   messages.insert(messages.begin(),
                   Json{{"role", "system"}, {"content", systemPrompt(sent, file)}});
   const Result<ChatTurn> turn = loop.run(std::move(messages), settings.steps, sent.deadline);

@@ -18,9 +18,8 @@ class AgentTools {
 
  private:
   PublicationPtr reading_;  // It has only the entities that the agent may read.
-  PublicationPtr
-      // It has the agent's writes, and all of the caller's entities for keys to refer to.
-      writing_;
+  // It has the agent's writes, and all of the caller's entities for keys to refer to.
+  PublicationPtr writing_;
   std::shared_ptr<const Toolbox> toolbox_;
 };
 

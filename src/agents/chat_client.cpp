@@ -1,8 +1,5 @@
 #include "agents/chat_client.h"
 
-#include <condition_variable>
-#include <mutex>
-
 #include "base/periodic.h"
 #include "writes/handler_call.h"
 

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "approvals/readable_rows.h"
-#include "identity/accounts/person_lookup.h"
-#include "writes/parent_fingerprints.h"
-#include "writes/undo.h"
+#include "identity/accounts/accounts.h"
+#include "writes/apply.h"
+#include "writes/effect.h"
 
 namespace postern {
 namespace {

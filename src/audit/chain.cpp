@@ -2,7 +2,6 @@
 
 #include <deque>
 
-#include "audit/links.h"
 #include "base/json.h"
 
 namespace postern {

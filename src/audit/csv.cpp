@@ -1,7 +1,6 @@
-#include "audit/csv.h"
-
 #include <array>
 
+#include "audit/chain.h"
 #include "base/json.h"
 #include "base/text.h"
 

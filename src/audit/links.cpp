@@ -1,8 +1,6 @@
-#include "audit/links.h"
-
+#include "audit/chain.h"
 #include "base/concat.h"
 #include "base/crypto.h"
-#include "state/secrets.h"
 
 namespace postern {
 namespace {

@@ -3,7 +3,6 @@
 #include <fmt/compile.h>
 
 #include "base/json.h"
-#include "base/text.h"
 
 namespace postern {
 

@@ -1,12 +1,34 @@
 #include "mcp/methods.h"
 
+#include "config/tools/panels.h"
 #include "mcp/refusals.h"
-#include "mcp/resources.h"
 #include "tools/readable_answer.h"
+#include "tools/toolbox.h"
 #include "tools/view.h"
 
 namespace postern {
 namespace {
+
+// The only resource is the view of the MCP Apps extension, and only for callers with a tool that
+// uses it.
+constexpr std::string_view kViewType = "text/html;profile=mcp-app";
+
+// The entry names no "csp", so a host applies its default policy, which allows no network.
+std::string viewEntry(Json members) {
+  members["uri"] = kViewUri;
+  members["mimeType"] = kViewType;
+  members["_meta"]["ui"]["prefersBorder"] = true;
+  return "[" + toJson(members) + "]";
+}
+
+std::string resourceListing(const Toolbox& toolbox) {
+  if (!hasView(toolbox)) return "[]";
+  return viewEntry(
+      {{"name", "panels"},
+       {"title", "Panels"},
+       {"description",
+        "Draws a tool's answer as figures, tables, charts and timelines. It holds no data."}});
+}
 
 // The members of a result object as JSON text, without its braces.
 using Members = tl::expected<std::string, RpcFault>;
@@ -42,7 +64,9 @@ Members wholeList(const RpcCall& call, std::string_view name, std::string_view a
 
 Json capabilities(const Toolbox& toolbox, bool announces_changes) {
   Json all{{"tools", {{"listChanged", announces_changes}}}, {"prompts", Json::object()}};
-  declareResources(toolbox, all);
+  if (!hasView(toolbox)) return all;
+  all["resources"] = Json::object();
+  all["extensions"][metaKey("ui")]["mimeTypes"] = Json::array({kViewType});
   return all;
 }
 
@@ -65,8 +89,10 @@ Members discover(const Inquiry& asked) {
 
 Members readResource(const Inquiry& asked) {
   const std::string uri = textMember(asked.call.params, "uri");
-  if (const std::string* contents = resourceContents(asked.toolbox, uri))
-    return uncached(asked.call, R"("contents":)" + *contents);
+  if (uri == kViewUri && hasView(asked.toolbox)) {
+    static const std::string contents = viewEntry({{"text", viewDocument().html}});
+    return uncached(asked.call, R"("contents":)" + contents);
+  }
   return rpcFault(200, asked.call.is_modern ? RpcFault::InvalidParams : RpcFault::ResourceNotFound,
                   "There is no such resource.", {{"uri", uri}});
 }
@@ -137,6 +163,10 @@ std::string toolMembers(const Result<std::string>& answer, const Tool* tool) {
 std::string subscriptionNotice(const RpcCall& call, std::string_view method, Json params) {
   params["_meta"][metaKey("subscriptionId")] = call.id;
   return toJson({{"jsonrpc", "2.0"}, {"method", method}, {"params", std::move(params)}});
+}
+
+std::string runningCallKey(const Caller& caller, const Json& id) {
+  return toJson(Json::array({caller.subject, caller.client, id}));
 }
 
 }  // namespace
@@ -227,6 +257,23 @@ Async<Response> Methods::record(const McpRequest& request, std::string_view meth
   const Status recorded = co_await trail_.write(entry);
   if (!recorded) co_return unavailableResponse(recorded.error());
   co_return response;
+}
+
+RunningCalls::Entry::Entry(RunningCalls& calls, const Caller& caller, const Json& id)
+    : calls_(calls) {
+  const std::lock_guard lock(calls_.mutex_);
+  place_ = calls_.cancelled_.emplace(runningCallKey(caller, id), false);
+}
+
+RunningCalls::Entry::~Entry() {
+  const std::lock_guard lock(calls_.mutex_);
+  calls_.cancelled_.erase(place_);
+}
+
+void RunningCalls::cancel(const Caller& caller, const Json& id) {
+  const std::string key = runningCallKey(caller, id);
+  const std::lock_guard lock(mutex_);
+  for (auto [call, end] = cancelled_.equal_range(key); call != end; ++call) call->second = true;
 }
 
 }  // namespace postern

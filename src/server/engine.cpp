@@ -1,7 +1,7 @@
 #include "server/engine.h"
 
 #include "agents/agent_message.h"
-#include "state/secrets.h"
+#include "state/store.h"
 
 namespace postern {
 namespace {

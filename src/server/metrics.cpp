@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "audit/chain.h"
-#include "audit/links.h"
 #include "base/log_lines.h"
 #include "base/periodic.h"
 

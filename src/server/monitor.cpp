@@ -1,13 +1,87 @@
 #include "server/monitor.h"
 
+#include <memory>
+#include <string>
+
+#include <boost/asio/any_io_executor.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
-#include "server/scoped_executor.h"
-#include "server/trace.h"
+#include "base/crypto.h"
+#include "base/log_lines.h"
+#include "http/message.h"
 
 namespace postern {
 namespace {
+
+/// An Asio executor that runs work on a loop inside a LogScope. A coroutine on it is back in its
+/// scope after each wait.
+struct ScopedExecutor {
+  boost::asio::any_io_executor loop;
+  std::shared_ptr<const LogFields> fields;
+
+  bool operator==(const ScopedExecutor& other) const noexcept {
+    return loop == other.loop && fields == other.fields;
+  }
+
+  boost::asio::execution_context& query(boost::asio::execution::context_t context) const noexcept {
+    return boost::asio::query(loop, context);
+  }
+
+  ScopedExecutor require(boost::asio::execution::blocking_t::never_t never) const {
+    return {boost::asio::require(loop, never), fields};
+  }
+
+  template <typename Work>
+  void execute(Work work) const {
+    auto scoped = [kept = fields, step = std::move(work)]() mutable {
+      const LogScope scope(kept.get());
+      step();
+    };
+    loop.execute(std::move(scoped));
+  }
+};
+
+// The request is not yet authenticated, so a body longer than this is not parsed.
+constexpr size_t kLongestTracedBody = 16 << 10;
+
+std::string traceparentOf(const Request& request) {
+  if (const auto header = request.header("traceparent"); !header.empty())
+    return std::string(header);
+  if (request.body.size() > kLongestTracedBody ||
+      request.body.find(R"("traceparent")") == std::string::npos)
+    return {};
+  const Json message = parseJson(request.body).value_or(Json());
+  return textMember(member(member(message, "params"), "_meta"), "traceparent");
+}
+
+// Follows section 3.2 of W3C Trace Context. A later version may add fields.
+bool isTraceparent(std::string_view text) {
+  constexpr std::string_view kShape = "xx-xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx-xxxxxxxxxxxxxxxx-xx";
+  const auto fits = [](char shape, char c) {
+    return shape == '-' ? c == '-' : (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');
+  };
+  const auto is_zero = [](std::string_view id) {
+    return id.find_first_not_of('0') == std::string_view::npos;
+  };
+  return std::ranges::equal(kShape, text.substr(0, kShape.size()), fits) &&
+         !text.starts_with("ff") && !is_zero(text.substr(3, 32)) && !is_zero(text.substr(36, 16)) &&
+         (text.size() == kShape.size() || (!text.starts_with("00") && text[kShape.size()] == '-'));
+}
+
+// Returns the fields that place a request in a trace, continuing the caller's if it is valid. The
+// request's id is new, and fit to be the id of its span.
+LogFields traceFields(const Request& request, const std::string& request_id) {
+  const std::string parent = traceparentOf(request);
+  const bool is_continued = isTraceparent(parent);
+  LogFields fields;
+  fields.emplace_back("request_id", request_id);
+  fields.emplace_back("trace_id", is_continued ? parent.substr(3, 32) : hex(randomBytes(16)));
+  if (!is_continued) return fields;
+  fields.emplace_back("parent_id", parent.substr(36, 16));
+  fields.emplace_back("trace_flags", parent.substr(53, 2));
+  return fields;
+}
 
 // A path or a method may hold anything, so logs and metrics get only names from a fixed list.
 std::string_view routeOf(std::string_view path, bool is_mcp) {
@@ -38,14 +112,14 @@ Async<Response> Monitor::handle(const Request& request) {
 }
 
 Async<Response> Monitor::answerTraced(const Request& request) {
-  const Trace trace = Trace::of(request);
+  const std::string request_id = hex(randomBytes(8));
   ScopedExecutor scoped;
   scoped.loop = co_await boost::asio::this_coro::executor;
-  scoped.fields = std::make_shared<const LogFields>(trace.fields());
+  scoped.fields = std::make_shared<const LogFields>(traceFields(request, request_id));
   const boost::asio::any_io_executor executor(std::move(scoped));
   auto answering = boost::asio::co_spawn(executor, answer(request), boost::asio::use_awaitable);
   Response response = co_await std::move(answering);
-  response.add("X-Request-Id", trace.request_id);
+  response.add("X-Request-Id", request_id);
   co_return response;
 }
 

@@ -9,7 +9,6 @@
 #include "base/crypto.h"
 #include "db/sqlite/connection.h"
 #include "state/migrations.h"
-#include "state/store.h"
 
 namespace postern {
 namespace {

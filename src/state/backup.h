@@ -1,8 +1,10 @@
 #pragma once
 
 #include "base/files.h"
+#include "state/store.h"
 
-// Backing up and restoring the file of an SQLite state.
+// Backs up and restores the file of an SQLite state, and moves its rows to a shared state.
+
 namespace postern {
 
 /// Copies the state as of one moment to a new, private file, whole or not at all. Writers do not
@@ -22,5 +24,9 @@ Status replaceState(const Path& file, const Path& restored, const Path& aside);
 
 /// Removes a state's file, with its journal and log.
 void removeState(const Path& file);
+
+/// Copies every row of an SQLite store into an unused shared store, in one transaction, and returns
+/// how many. The SQLite store then refuses all further use, though its rows stay in its file.
+Result<int64_t> moveState(Store& from, Store& to);
 
 }  // namespace postern

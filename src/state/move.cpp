@@ -1,6 +1,5 @@
-#include "state/move.h"
-
 #include "base/text.h"
+#include "state/backup.h"
 
 namespace postern {
 namespace {

@@ -1,16 +1,19 @@
 #include <cerrno>
+#include <condition_variable>
 #include <cstring>
 #include <mutex>
+#include <thread>
+#include <utility>
 
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "db/sqlite/connection.h"
-#include "state/checkpointer.h"
 #include "state/migrations.h"
 #include "state/revision_lease.h"
-#include "state/server_presence.h"
 #include "state/sqlite_transaction.h"
 
 namespace postern {
@@ -18,6 +21,97 @@ namespace {
 
 constexpr size_t kMostIdleReaders = 4;
 constexpr std::chrono::milliseconds kLocalLease{2};
+constexpr int kPagesBetweenCheckpoints = 2000;
+
+/// Checkpoints an SQLite file's write-ahead log on a thread of its own. Otherwise SQLite would do
+/// it in whichever commit filled the log, which may be on an event loop. Writers wait meanwhile.
+class Checkpointer {
+ public:
+  /// `writer` commits only under `writer_mutex`. Both must outlive this.
+  Checkpointer(SqliteConnection& writer, std::mutex& writer_mutex)
+      : writer_(writer), writer_mutex_(writer_mutex) {
+    const auto on_commit = [](void* self, sqlite3* /*handle*/, const char* /*schema*/, int pages) {
+      static_cast<Checkpointer*>(self)->noteCommit(pages);
+      return SQLITE_OK;
+    };
+    sqlite3_wal_hook(writer_.handle(), on_commit, this);
+  }
+
+  Checkpointer(const Checkpointer&) = delete;
+  ~Checkpointer() { sqlite3_wal_hook(writer_.handle(), nullptr, nullptr); }
+
+ private:
+  void noteCommit(int log_pages) {
+    if (log_pages < pages_when_last_due_) pages_when_last_due_ = 0;  // The log has started again.
+    if (log_pages < pages_when_last_due_ + kPagesBetweenCheckpoints) return;
+    pages_when_last_due_ = log_pages;
+    if (!thread_.joinable())
+      thread_ = std::jthread([this](const std::stop_token& stop) { checkpointWhenDue(stop); });
+    const std::lock_guard lock(mutex_);
+    is_due_ = true;
+    wake_.notify_one();
+  }
+
+  // A checkpoint that fails loses nothing: the log grows, and another comes due.
+  void checkpointWhenDue(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    while (wake_.wait(lock, stop, [this] { return std::exchange(is_due_, false); })) {
+      lock.unlock();
+      {
+        const std::lock_guard writer_lock(writer_mutex_);
+        (void)writer_.checkpoint();
+      }
+      lock.lock();
+    }
+  }
+
+  SqliteConnection& writer_;
+  std::mutex& writer_mutex_;
+  int pages_when_last_due_ = 0;  // Guarded by writer_mutex_.
+  std::mutex mutex_;
+  std::condition_variable_any wake_;
+  bool is_due_ = false;
+  std::jthread thread_;  // Started when it is first needed.
+};
+
+/// Tells a server whether other servers use the same SQLite state. Each holds a file lock, which
+/// ends with its process. Thread-safe.
+class ServerPresence {
+ public:
+  explicit ServerPresence(Path state) : state_(std::move(state)) {}
+  ServerPresence(const ServerPresence&) = delete;
+  ~ServerPresence() {
+    if (folder_ >= 0) ::close(folder_);
+  }
+
+  /// Takes this server's lock on the first call. If locking fails, it assumes that there are
+  /// others. The lock is on the state's folder, since closing another descriptor of the file itself
+  /// would release SQLite's locks. The locked byte is chosen by the file's inode, as a folder may
+  /// hold several states.
+  bool hasOthers() {
+    const auto control = [&](int command, short type) {
+      struct flock lock {
+        .l_type = type, .l_whence = SEEK_SET, .l_start = locked_byte_, .l_len = 1
+      };
+      return ::fcntl(folder_, command, &lock) == 0 ? int(lock.l_type) : -1;
+    };
+    std::call_once(joined_, [&] {
+      std::error_code ignored;
+      const Path file = std::filesystem::canonical(state_, ignored);
+      struct stat status {};
+      if (::stat(file.c_str(), &status) == 0) locked_byte_ = off_t(status.st_ino % INT32_MAX);
+      folder_ = ::open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+      control(F_OFD_SETLK, F_RDLCK);
+    });
+    return control(F_OFD_GETLK, F_WRLCK) != F_UNLCK;
+  }
+
+ private:
+  const Path state_;
+  std::once_flag joined_;
+  int folder_ = -1;
+  off_t locked_byte_ = 0;
+};
 
 // Reports any fault of the state as Unavailable, so that it is not mistaken for a fault of the
 // source.

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/clock.h"
@@ -185,5 +186,32 @@ Result<std::unique_ptr<Store>> openPostgresStore(const std::string& url);
 
 /// Opens the kind of store that the URL names. A relative path starts from `folder`.
 Result<std::unique_ptr<Store>> openStore(const std::string& url, const Path& folder);
+
+// What a state's URL says, without opening the state. A relative path starts from `folder`.
+
+/// Refuses a URL that names neither an SQLite file nor a PostgreSQL database.
+Status checkStateUrl(const std::string& url, const Path& folder);
+
+/// Returns whether the URL names a state that several machines can share.
+bool isSharedStateUrl(const std::string& url);
+
+/// Returns the absolute path of the state's file, to back up or restore. A shared state has no
+/// file, and is refused with advice on what to do instead.
+Result<Path> stateFileOf(const std::string& url, const Path& folder);
+
+/// Returns the deployment's secret of that name. On first use it stores what `make` returns.
+Result<std::string> storedSecret(Transaction& writing, std::string_view name,
+                                 const std::function<std::string()>& make);
+
+/// Returns the deployment's 32-byte key of that name, which is made on first use.
+Result<std::string> secretKey(Transaction& writing, std::string_view name);
+Result<std::string> secretKey(Store& store, std::string_view name);
+
+/// Returns the time to use when deleting or expiring things for good. It is the clock's time,
+/// unless the clock has jumped more than an hour since it was last read. Downtime looks the same as
+/// a clock that was set wrong, so after a jump the time stays at the last reading until the clock
+/// has run on for a day. It is never later than the clock. The call blocks, and writes at most once
+/// a minute. Make it outside any transaction of `store`.
+Result<Time> trustedTime(Store& store, const Clock& clock);
 
 }  // namespace postern

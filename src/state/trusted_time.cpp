@@ -1,6 +1,6 @@
-#include "state/trusted_time.h"
-
 #include <optional>
+
+#include "state/store.h"
 
 namespace postern {
 namespace {

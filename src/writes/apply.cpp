@@ -2,12 +2,9 @@
 
 #include <set>
 
-#include "writes/deletion.h"
-#include "writes/parent_fingerprints.h"
+#include "writes/effect.h"
 #include "writes/row_checks.h"
 #include "writes/row_writes.h"
-#include "writes/undo.h"
-#include "writes/violations.h"
 
 namespace postern {
 namespace {

@@ -1,8 +1,13 @@
 #pragma once
 
+#include <thread>
+
+#include "writes/ceilings.h"
+#include "writes/context.h"
 #include "writes/records.h"
 
 // Each connection's mode and activity log, which are kept in the proposal tables.
+
 namespace postern {
 
 /// What a person lets one of their clients do, from the widest to the strictest.
@@ -37,5 +42,19 @@ Status logActivity(Transaction& tables, const ConnectionKey& connection, const A
 
 /// Returns the latest activity of all the person's clients, newest first.
 Result<std::vector<Activity>> recentActivity(Transaction& tables, const ConnectionKey& person);
+
+// A connection's mode and disconnection are kept in the source, where its policies can read them.
+// Restoring a backup of the source would bring back older settings, so the state keeps a copy. Each
+// copy has a random stamp, which is also written to the source. If the source has that stamp, its
+// settings are the newer. If not, the stricter of the two hold.
+
+/// Makes the person's settings in the source and in the state agree. Call it before reading or
+/// changing them, and again after a change. Commit even if the call is then refused.
+Status reconcileSettings(Store& store, Transaction& tables, const ConnectionKey& person,
+                         const LocalDay& day);
+
+/// Starts a thread that reconciles everyone's settings. If tokens can reach the database without
+/// passing through Postern, it does so again every minute.
+std::jthread reconcileInBackground(WriteContext& context);
 
 }  // namespace postern

@@ -5,7 +5,7 @@
 #include "audit/chain.h"
 #include "base/log.h"
 #include "sources/sources.h"
-#include "state/trusted_time.h"
+#include "state/store.h"
 #include "writes/ceilings.h"
 
 namespace postern {

@@ -3,7 +3,7 @@
 #include <stop_token>
 
 #include "audit/trail.h"
-#include "identity/accounts/signing_key.h"
+#include "identity/accounts/keys.h"
 #include "sources/source.h"
 #include "writes/webhook.h"
 

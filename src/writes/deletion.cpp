@@ -1,8 +1,7 @@
-#include "writes/deletion.h"
-
 #include <deque>
 #include <set>
 
+#include "writes/apply.h"
 #include "writes/row_checks.h"
 #include "writes/row_writes.h"
 

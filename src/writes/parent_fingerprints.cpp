@@ -1,8 +1,7 @@
-#include "writes/parent_fingerprints.h"
-
 #include <cctype>
 #include <set>
 
+#include "writes/effect.h"
 #include "writes/row_checks.h"
 
 namespace postern {

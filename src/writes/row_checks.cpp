@@ -1,7 +1,6 @@
 #include "writes/row_checks.h"
 
 #include "writes/effect.h"
-#include "writes/violations.h"
 
 namespace postern {
 namespace {

@@ -65,4 +65,12 @@ Failure noReadableParent(const std::string& fields);
 /// Explains why a statement did not change a row that the database had shown a moment before.
 Failure whyUnwritten(Editor& editor, const Target& target, const RowImage& row);
 
+/// Returns the columns that a violation names, hidden ones included.
+Strings columnsNamedIn(const Violation& violation, const TableShape& shape);
+
+/// Words a constraint's refusal so that the caller can act on it. The message names only fields
+/// that the caller can see, and quotes no value.
+Error explainViolation(const Violation& violation, const Permit& permit, const TableShape& shape,
+                       bool is_delete);
+
 }  // namespace postern

@@ -1,5 +1,3 @@
-#include "writes/settings_copy.h"
-
 #include <set>
 
 #include "base/crypto.h"

@@ -1,6 +1,6 @@
 #include "writes/trigger_check.h"
 
-#include "writes/parent_fingerprints.h"
+#include "writes/effect.h"
 #include "writes/row_checks.h"
 
 namespace postern {

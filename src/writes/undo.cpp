@@ -1,6 +1,5 @@
-#include "writes/undo.h"
-
-#include "writes/parent_fingerprints.h"
+#include "writes/apply.h"
+#include "writes/effect.h"
 #include "writes/row_checks.h"
 #include "writes/row_writes.h"
 

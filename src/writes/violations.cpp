@@ -1,6 +1,6 @@
-#include "writes/violations.h"
-
 #include <cctype>
+
+#include "writes/row_checks.h"
 
 namespace postern {
 namespace {

@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "config/history.h"
 #include "http/fetch.h"
-#include "state/trusted_time.h"
+#include "state/store.h"
 
 namespace postern {
 namespace {

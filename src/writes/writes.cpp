@@ -3,8 +3,6 @@
 #include "base/crypto.h"
 #include "sources/proposal_tables.h"
 #include "writes/checked_write.h"
-#include "writes/connections.h"
-#include "writes/settings_copy.h"
 
 namespace postern {
 namespace {

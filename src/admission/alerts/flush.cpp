@@ -1,5 +1,4 @@
-#include "admission/alerts/flush.h"
-
+#include "admission/alerts/anomaly_detector.h"
 #include "audit/chain.h"
 #include "config/history.h"
 

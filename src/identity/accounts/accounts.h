@@ -2,14 +2,18 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/caller.h"
+#include "base/result.h"
+#include "query/policy/auth_settings.h"
 #include "state/store.h"
 
 // Stores tenants, people, API keys and pre-registered clients. These functions check no rights and
 // write no audit record: operations/accounts does that. A change holds from the next request after
 // its transaction commits.
+
 namespace postern {
 
 /// Adds a tenant. `source` is a URL, or empty to share the config's source with tenant "default".
@@ -69,5 +73,32 @@ Result<ClientSecret> addClient(Transaction& writing, const std::string& tenant,
                                const std::vector<std::string>& redirect_uris, Time now);
 Result<std::vector<ServiceCredential>> listClients(Transaction& reading);
 Status removeClient(Transaction& writing, const std::string& id);
+
+constexpr size_t kLongestLabel = 256;
+
+/// Refuses a name or value that could not be listed on one line. The message starts with `what`.
+Status checkLabel(std::string_view what, std::string_view text);
+
+// An account is active if it exists and its tenant is enabled. Every credential is checked through
+// the functions below, which return nothing for an account that is not active.
+
+Result<std::optional<Tenant>> activeTenant(Transaction& reading, const std::string& id);
+
+/// Returns the account's user as a caller.
+Result<std::optional<Caller>> activeUser(Transaction& reading, const std::string& account);
+
+/// Returns the account that an access key opens, even if its tenant is disabled.
+Result<std::optional<std::string>> accountOfKey(Transaction& reading, std::string_view access_key);
+
+/// Returns an API key as a caller, with its tenant, subject and public id.
+Result<std::optional<Caller>> activeApiKey(Transaction& reading, std::string_view key);
+
+/// Returns a pre-registered client that acts for itself as a caller.
+Result<std::optional<Caller>> activeClient(Transaction& reading, const std::string& id);
+
+/// Returns the active person with that id in the tenant, with the rights that they have now. An
+/// outside issuer's person has the claims with which they were last seen.
+Result<std::optional<Caller>> activePerson(Transaction& reading, const IdentityProvider& provider,
+                                           const std::string& tenant, const std::string& id);
 
 }  // namespace postern

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "identity/oauth/jose.h"
 #include "state/store.h"
 
 // Makes, hashes and seals secrets, and keeps track of those that work only once.
+
 namespace postern {
 
 // A secret's prefix names its kind, for people and for secret scanners.
@@ -36,5 +39,28 @@ std::optional<std::string> unsealText(std::string_view key, std::string_view tex
 /// Marks a single-use value as used, and says whether this was its first use.
 Result<bool> spendOnce(Transaction& writing, std::string_view value, Time expires_at);
 Result<bool> isSpent(Transaction& reading, std::string_view value);
+
+/// The name of the key that signs Postern's requests to the application's handlers.
+constexpr const char* kHandlerKeyName = "handler signing";
+
+/// A private key that is kept in the state, and is reloaded when it is rotated. It is thread-safe.
+/// Calls block, and must be made outside a transaction.
+class RotatingKey {
+ public:
+  /// `name` must end in " signing", which is how rotateSigningKeys finds it.
+  RotatingKey(Store& store, std::string name) : store_(store), name_(std::move(name)) {}
+
+  /// Returns the key, and creates it on first use. It is read again only when the store's revision
+  /// has changed.
+  Result<JsonWebKey> current() const;
+
+ private:
+  Store& store_;
+  const std::string name_;
+  mutable std::mutex mutex_;
+  mutable int64_t revision_ = 0;
+  mutable std::string jwk_;
+  mutable JsonWebKey key_;
+};
 
 }  // namespace postern

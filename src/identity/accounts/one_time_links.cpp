@@ -1,7 +1,6 @@
 #include "identity/accounts/one_time_links.h"
 
 #include "identity/accounts/accounts.h"
-#include "identity/accounts/active.h"
 #include "identity/accounts/keys.h"
 #include "identity/sessions/sessions.h"
 

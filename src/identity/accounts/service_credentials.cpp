@@ -2,9 +2,7 @@
 
 #include "base/crypto.h"
 #include "identity/accounts/accounts.h"
-#include "identity/accounts/active.h"
 #include "identity/accounts/keys.h"
-#include "identity/accounts/labels.h"
 #include "identity/oauth/clients.h"
 #include "identity/oauth/redirects.h"
 

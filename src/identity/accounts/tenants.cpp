@@ -1,6 +1,5 @@
 #include "base/text.h"
 #include "identity/accounts/accounts.h"
-#include "identity/accounts/active.h"
 
 namespace postern {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "identity/accounts/admins.h"
-#include "identity/accounts/incidents.h"
+#include "identity/accounts/switches.h"
 #include "identity/oauth/site.h"
 
 // Lists people and their connections for admins, whether an account is Postern's own or an outside

@@ -1,11 +1,12 @@
+#include <algorithm>
+
 #include "base/crypto.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "identity/accounts/accounts.h"
-#include "identity/accounts/active.h"
 #include "identity/accounts/keys.h"
-#include "identity/accounts/labels.h"
 #include "identity/accounts/role_names.h"
+#include "identity/federation/outside_people.h"
 
 namespace postern {
 namespace {
@@ -171,6 +172,34 @@ Result<Caller> callerOf(Transaction& reading, const User& user) {
   if (caller) return std::move(*caller);
   return fail(Code::NotAllowed, "Tenant {} is disabled. `postern tenant enable {}` restores it.",
               inQuotes(user.tenant), user.tenant);
+}
+
+Status checkLabel(std::string_view what, std::string_view text) {
+  const auto is_control = [](unsigned char c) { return c < ' ' || c == 0x7F; };
+  if (text.size() <= kLongestLabel && isUtf8(text) && trim(text) == text &&
+      std::ranges::none_of(text, is_control)) {
+    return {};
+  }
+  return fail(Code::InvalidArgument,
+              "{} cannot be {}. Use one line of UTF-8, of at most {} bytes, with no space at "
+              "either end.",
+              what, inQuotes(text), kLongestLabel);
+}
+
+Result<std::optional<Caller>> activePerson(Transaction& reading, const IdentityProvider& provider,
+                                           const std::string& tenant, const std::string& id) {
+  if (provider.issuesTokens()) {
+    ASSIGN_OR_RETURN(const auto outsider, findOutsidePerson(reading, provider, id, tenant));
+    if (outsider && outsider->user.id == id) {
+      ASSIGN_OR_RETURN(Caller caller, outsideCaller(reading, *outsider));
+      return caller;
+    }
+  }
+  ASSIGN_OR_RETURN(
+      const auto own,
+      reading.queryOne("SELECT account FROM users WHERE tenant = $1 AND id = $2", {tenant, id}));
+  if (!own) return std::nullopt;
+  return activeUser(reading, own->text(0));
 }
 
 }  // namespace postern

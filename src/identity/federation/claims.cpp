@@ -1,6 +1,6 @@
 #include "identity/federation/claims.h"
 
-#include "identity/accounts/labels.h"
+#include "identity/accounts/accounts.h"
 
 namespace postern {
 namespace {

@@ -1,10 +1,9 @@
-#include "identity/federation/oidc.h"
-
 #include "base/crypto.h"
 #include "identity/federation/claims.h"
-#include "identity/federation/outside_sessions.h"
 #include "identity/federation/provider_api.h"
+#include "identity/federation/redirect_sign_in.h"
 #include "identity/oauth/redirects.h"
+#include "identity/sessions/sessions.h"
 
 namespace postern {
 namespace {

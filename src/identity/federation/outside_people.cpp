@@ -1,7 +1,7 @@
 #include "identity/federation/outside_people.h"
 
 #include "base/crypto.h"
-#include "identity/accounts/active.h"
+#include "identity/accounts/accounts.h"
 #include "identity/federation/claims.h"
 
 namespace postern {

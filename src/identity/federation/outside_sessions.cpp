@@ -1,9 +1,8 @@
-#include "identity/federation/outside_sessions.h"
-
 #include "base/crypto.h"
 #include "identity/accounts/keys.h"
 #include "identity/federation/claims.h"
 #include "identity/federation/outside_people.h"
+#include "identity/sessions/sessions.h"
 
 namespace postern {
 namespace {

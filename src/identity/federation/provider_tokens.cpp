@@ -1,7 +1,7 @@
 #include "identity/federation/provider_tokens.h"
 
 #include "base/crypto.h"
-#include "identity/accounts/labels.h"
+#include "identity/accounts/accounts.h"
 #include "identity/federation/outside_people.h"
 #include "identity/oauth/protocol.h"
 

@@ -7,6 +7,7 @@
 #include "identity/oauth/site.h"
 
 // A sign-in that sends the browser to the identity provider, and takes it back with a code.
+
 namespace postern {
 
 constexpr std::string_view kCallbackPath = "/oauth/callback";
@@ -36,5 +37,16 @@ struct SignInOutcome {
 };
 
 std::string callbackAddress(const Site& site);
+
+// The pages as an OpenID Connect client: the code flow, with PKCE, state and nonce.
+
+/// Returns the provider's address to which the browser is sent.
+Result<std::string> oidcSignInAddress(AuthContext& context, const RedirectSignIn& redirect,
+                                      const Site& site);
+
+/// Takes the callback's query, and returns the cookie of a new session. It fails as AuthInvalid,
+/// with a message for the person, or as Unavailable.
+Result<std::string> finishOidcSignIn(AuthContext& context, const RedirectSignIn& redirect,
+                                     const Fields& query, const Site& site);
 
 }  // namespace postern

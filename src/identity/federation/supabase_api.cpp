@@ -1,6 +1,5 @@
-#include "identity/federation/supabase_api.h"
-
 #include "config/auth_config.h"
+#include "identity/federation/supabase.h"
 
 namespace postern {
 

@@ -1,11 +1,9 @@
-#include "identity/federation/supabase_consent.h"
-
 #include <cctype>
 #include <set>
 
 #include "identity/accounts/tenant_hosts.h"
 #include "identity/federation/outside_connections.h"
-#include "identity/federation/supabase_api.h"
+#include "identity/federation/supabase.h"
 #include "identity/oauth/protocol.h"
 #include "identity/oauth/redirects.h"
 

@@ -1,9 +1,7 @@
-#include "identity/federation/supabase_sign_in.h"
-
 #include "identity/accounts/keys.h"
-#include "identity/federation/outside_sessions.h"
-#include "identity/federation/supabase_api.h"
+#include "identity/federation/supabase.h"
 #include "identity/oauth/redirects.h"
+#include "identity/sessions/sessions.h"
 
 namespace postern {
 namespace {

@@ -1,6 +1,6 @@
 #include "identity/oauth/access_tokens.h"
 
-#include "identity/accounts/active.h"
+#include "identity/accounts/accounts.h"
 #include "identity/accounts/tenant_hosts.h"
 #include "identity/oauth/grants.h"
 #include "identity/oauth/protocol.h"

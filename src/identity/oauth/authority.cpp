@@ -1,14 +1,12 @@
 #include "identity/oauth/authority.h"
 
-#include "identity/accounts/active.h"
+#include "identity/accounts/accounts.h"
 #include "identity/accounts/keys.h"
 #include "identity/accounts/tenant_hosts.h"
 #include "identity/federation/outside_connections.h"
 #include "identity/oauth/access_tokens.h"
-#include "identity/oauth/discovery.h"
 #include "identity/oauth/protocol.h"
 #include "identity/oauth/token_endpoint.h"
-#include "state/secrets.h"
 
 namespace postern {
 namespace {

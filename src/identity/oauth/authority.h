@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include "base/caller.h"
 #include "http/message.h"
@@ -40,5 +41,9 @@ class Authority {
  private:
   AuthContext context_;
 };
+
+/// Returns the metadata document or key set that is served at `path`, if there is one.
+Result<std::optional<Json>> discoveryDocument(const AuthContext& context, std::string_view path,
+                                              const Site& site);
 
 }  // namespace postern

@@ -1,9 +1,8 @@
-#include "identity/oauth/client_authentication.h"
-
 #include "base/crypto.h"
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/keys.h"
 #include "identity/oauth/protocol.h"
+#include "identity/oauth/token_endpoint.h"
 
 namespace postern {
 namespace {

@@ -1,5 +1,4 @@
-#include "identity/oauth/discovery.h"
-
+#include "identity/oauth/authority.h"
 #include "identity/oauth/clients.h"
 
 namespace postern {

@@ -1,7 +1,7 @@
 // The client credentials grant (RFC 6749 section 4.4): a pre-registered client acts for itself, and
 // can only read.
 
-#include "identity/accounts/active.h"
+#include "identity/accounts/accounts.h"
 #include "identity/accounts/switches.h"
 #include "identity/accounts/tenant_hosts.h"
 #include "identity/oauth/protocol.h"

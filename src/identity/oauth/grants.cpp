@@ -1,7 +1,7 @@
 #include "identity/oauth/grants.h"
 
 #include "audit/chain.h"
-#include "identity/accounts/active.h"
+#include "identity/accounts/accounts.h"
 #include "identity/accounts/keys.h"
 #include "identity/accounts/tenant_hosts.h"
 #include "identity/oauth/protocol.h"

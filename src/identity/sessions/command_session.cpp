@@ -1,8 +1,6 @@
-#include "identity/sessions/command_session.h"
-
 #include "base/crypto.h"
 #include "base/log.h"
-#include "identity/accounts/active.h"
+#include "identity/accounts/accounts.h"
 #include "identity/accounts/admins.h"
 #include "identity/accounts/keys.h"
 #include "identity/federation/outside_people.h"

@@ -1,7 +1,7 @@
 #include "identity/sessions/sessions.h"
 
 #include "base/crypto.h"
-#include "identity/accounts/active.h"
+#include "identity/accounts/accounts.h"
 #include "identity/accounts/keys.h"
 #include "identity/federation/claims.h"
 
