@@ -105,8 +105,11 @@ Result<std::optional<OutsidePerson>> findOutsidePerson(Transaction& reading,
 }
 
 Status unlistOutsidePerson(Transaction& writing, const std::string& account, Time now) {
-  return writing.enqueue("UPDATE outside_people SET listed = 0, removed_at = $2 WHERE account = $1",
-                         {account, now});
+  // A revocation may have set a later time already, and lowering that would revive tokens.
+  return writing.enqueue(
+      "UPDATE outside_people SET listed = 0, removed_at = CASE WHEN removed_at > $2 THEN "
+      "removed_at ELSE $2 END WHERE account = $1",
+      {account, now});
 }
 
 }  // namespace postern
