@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "base/concat.h"
+#include "base/text.h"
 
 namespace postern {
 namespace {

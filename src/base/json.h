@@ -60,4 +60,8 @@ std::string_view textMemberView(const Json& object, std::string_view key);
 /// Returns `text` as a JSON string, or null if it is empty.
 Json textOrNull(std::string_view text);
 
+/// Parses JSON5 (spec.json5.org), the format of Base44's files. Infinity and NaN are read as null,
+/// which is how JavaScript passes them on in JSON.
+Result<JsonFile> parseJson5File(std::string name, std::string text);
+
 }  // namespace postern

@@ -1,5 +1,3 @@
-#include "base/json5.h"
-
 #include <array>
 #include <cctype>
 #include <charconv>
@@ -7,6 +5,7 @@
 
 #include <utf8proc.h>
 
+#include "base/json.h"
 #include "base/text.h"
 
 namespace postern {

@@ -3,8 +3,7 @@
 #include <spdlog/async.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
-#include "base/log_lines.h"
-#include "base/printable.h"
+#include "base/text.h"
 
 namespace postern {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <exception>
 
-#include "base/log_lines.h"
+#include "base/log.h"
 
 namespace postern {
 namespace {

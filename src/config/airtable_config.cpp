@@ -1,21 +1,11 @@
-#include "config/airtable_config.h"
-
-#include "base/crypto.h"
+#include "config/config.h"
 #include "http/url.h"
 
 namespace postern {
-namespace {
-
-constexpr size_t kLargestMirrorSchema = 4 << 20;
-
-std::string labelOfSql(std::string_view sql) {
-  return "SQL with the hash " + hex(sha256(sql)).substr(0, 8);
-}
-
-}  // namespace
 
 void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSettings& settings,
                         AirtableMapping& mapping) {
+  constexpr size_t kLargestMirrorSchema = 4 << 20;
   node.allowKeys({"api", "schema", "confirmed", "tables", "tenants", "jobs", "refresh_minutes",
                   "full_refresh_hours", "max_age_hours", "monthly_calls", "calls_per_second",
                   "timeout_ms"});
@@ -39,26 +29,6 @@ void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSett
   auto sql = readFile(folder / name, kLargestMirrorSchema);
   if (!sql) node["schema"].complain(sql.error().message);
   mapping.schema = repairUtf8(sql.value_or(""));
-}
-
-std::map<std::string, std::string> airtableFacts(const AirtableMapping& mapping) {
-  std::map<std::string, std::string> facts;
-  if (mapping.schema.empty()) return facts;
-  facts["airtable schema"] = labelOfSql(mapping.schema);
-  for (const auto& [tenant, layout] : mapping.layouts) {
-    if (const std::string jobs = textMember(layout, "jobs"); !jobs.empty())
-      facts["airtable jobs"] = labelOfSql(jobs);
-    for (const Json& table : member(layout, "tables")) {
-      const std::string subject = fmt::format(
-          "airtable {}{}", tenant.empty() ? "" : "(" + tenant + ") ", textMember(table, "entity"));
-      facts[subject] = textMember(table, "summary");
-      for (const Json& column : member(table, "columns")) {
-        if (const std::string summary = textMember(column, "summary"); !summary.empty())
-          facts[subject + "." + textMember(column, "name")] = summary;
-      }
-    }
-  }
-  return facts;
 }
 
 }  // namespace postern

@@ -1,6 +1,5 @@
-#include "config/auth_config.h"
-
 #include "base/crypto.h"
+#include "config/config.h"
 #include "http/url.h"
 
 namespace postern {

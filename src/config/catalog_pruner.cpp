@@ -1,6 +1,6 @@
-#include "config/catalog_pruner.h"
-
 #include <set>
+
+#include "config/compiler.h"
 
 namespace postern {
 namespace {

@@ -3,13 +3,8 @@
 #include <set>
 
 #include "base/crypto.h"
-#include "config/catalog_pruner.h"
-#include "config/checks/advice.h"
-#include "config/checks/derived_fields.h"
-#include "config/checks/omissions.h"
-#include "config/checks/rule_checks.h"
+#include "config/checks/checks.h"
 #include "config/entity_config.h"
-#include "config/tools/app_tool_config.h"
 #include "config/tools/tool_config.h"
 #include "query/catalog/sensitivity.h"
 #include "query/catalog/stored_zones.h"

@@ -20,4 +20,8 @@ std::string closedUntilDecided(const Entity& entity);
 /// Applies the config to what the source holds now, and freezes the outcome.
 Result<Draft> compileSurface(const Config& config, Catalog&& source);
 
+/// Returns the part of `source` that the surface shows, or that its keys and rules need. Since
+/// nothing else is published, other changes to the schema end no tokens.
+Catalog pruneCatalog(const Catalog& source, const Surface& surface);
+
 }  // namespace postern

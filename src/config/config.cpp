@@ -2,11 +2,9 @@
 
 #include <cctype>
 
-#include "config/airtable_config.h"
-#include "config/auth_config.h"
-#include "config/job_config.h"
-#include "config/tools/app_tool_config.h"
-#include "config/webhook_config.h"
+#include <boost/algorithm/string/replace.hpp>
+
+#include "config/tools/tool_config.h"
 #include "http/url.h"
 
 namespace postern {
@@ -81,6 +79,24 @@ void readLimits(const ConfigNode& node, Limits& limits) {
   node["query_ms"].read(limits.query_ms, 1, 300'000);
   node["proposals_per_day"].read(limits.proposals_per_day, 1, kBillion);
   node["proposals_waiting"].read(limits.proposals_waiting, 1, kBillion);
+}
+
+// Reads an address that must be HTTPS or on loopback. It may hold "{id}".
+void readProtectedUrl(const ConfigNode& node, std::string& url) {
+  node.read(url);
+  const auto parsed = parseUrl(boost::replace_all_copy(url, "{id}", "id"));
+  if (node && (!parsed || !parsed->isProtected() || parsed->has_userinfo))
+    node.complain("Give an https:// address, or http:// on loopback, with no password in it.");
+}
+
+// Reads {"url", "secret"}. The secret must name an environment variable, and is left unexpanded.
+void readWebhook(const ConfigNode& node, std::string& url, std::string& secret) {
+  node.allowKeys({"url", "secret"});
+  readProtectedUrl(node["url"], url);
+  node["secret"].read(secret);
+  if (node && (!node["url"] || !secret.starts_with("${") || secret.find('}') != secret.size() - 1))
+    node.complain(
+        R"(A webhook is {"url": "https://...", "secret": "${NAME}"}, with its secret in the environment.)");
 }
 
 void readApprovals(const ConfigNode& node, ApprovalSettings& approvals) {
@@ -220,6 +236,18 @@ Result<Config> readConfig(const Path& folder) {
   root["state"].read(state);
   RETURN_IF_ERROR(problems.status());
   return config;
+}
+
+std::vector<Job> readJobs(const ConfigNode& node) {
+  std::vector<Job> jobs;
+  for (const ConfigNode& entry : node.members()) {
+    Job& job = jobs.emplace_back(Job{entry.key()});
+    entry.allowKeys({"description", "sql"});
+    entry["description"].read(job.description);
+    entry["sql"].read(job.sql);
+    if (!entry["sql"]) entry.complain(R"(A job names its file, as in "sql": "sql/nightly.sql".)");
+  }
+  return jobs;
 }
 
 }  // namespace postern

@@ -34,4 +34,25 @@ const Strings& allOperations();
 /// Reads a list of operations, and returns them in the order of allOperations.
 Strings readOperations(const ConfigNode& node);
 
+/// Whether a Supabase API key is one that bypasses row-level security.
+bool isSupabaseSecretKey(std::string_view key);
+
+/// Reads the config's "auth". Files that it names are found from `folder`.
+AuthSettings readAuthSettings(const ConfigNode& node, const Path& folder);
+
+/// Reads the settings and the schema under the config's "airtable". The layouts are read later,
+/// since they need the base.
+void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSettings& settings,
+                        AirtableMapping& mapping);
+
+/// SQL that the owner runs with "postern job". It is no part of the surface.
+struct Job {
+  std::string name;
+  std::string description;
+  std::string sql;  ///< A file, relative to the deployment.
+};
+
+/// Reads the config's "jobs".
+std::vector<Job> readJobs(const ConfigNode& node);
+
 }  // namespace postern

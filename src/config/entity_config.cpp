@@ -2,7 +2,7 @@
 
 #include "base/json_schema/json_schema.h"
 #include "config/config.h"
-#include "config/tools/app_tool_config.h"
+#include "config/tools/tool_config.h"
 #include "query/catalog/wire_value.h"
 #include "query/filter/parser.h"
 #include "query/filter/rule.h"

@@ -2,8 +2,7 @@
 
 #include "base/json.h"
 #include "base/time_zone.h"
-#include "config/checks/derived_fields.h"
-#include "config/checks/omissions.h"
+#include "config/checks/checks.h"
 #include "query/catalog/sensitivity.h"
 #include "query/catalog/stored_zones.h"
 

@@ -4,7 +4,6 @@
 
 #include "base/crypto.h"
 #include "base/log.h"
-#include "base/log_lines.h"
 
 namespace postern {
 namespace {

@@ -3,8 +3,10 @@
 #include <string>
 
 #include "query/plan/cursor.h"
+#include "query/plan/planner.h"
 #include "sources/source.h"
 #include "tools/row_writer.h"
+#include "tools/toolbox.h"
 
 namespace postern {
 
@@ -44,5 +46,25 @@ Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cur
 /// Reads the answer of a named tool. Each result keeps within its limit and its share of the reply
 /// budget, and a note says what was left out or is missing.
 Result<Answer> readNamedQuery(const Plan& plan, Rows& rows, const CursorCodec& cursors);
+
+/// Adds notes about what could make the first page of a query or an aggregate mislead: stored
+/// values that cannot be read, and rows that were missed only by letter case. If a search for these
+/// fails or is slow, the answer only gains a note. The arguments must outlive the coroutine.
+Async<void> addFollowUpNotes(Source& source, const Planner& planner, const Plan& plan,
+                             Listing& listing);
+
+/// Returns the answer of `describe`, within the reply budget. It reads no source.
+Result<Answer> describe(const Tool& tool, const Json& json_arguments,
+                        const PublicationPtr& publication, const Caller& caller,
+                        const CursorCodec& cursors);
+
+/// Returns the answer of `help`, `whoami` or `auth_status`.
+Json answerAboutSelf(const NamedTool& tool, const Publication& publication, const Caller& caller,
+                     const Toolbox& toolbox);
+
+/// Returns the answer of a tool with panels as Markdown. Some clients show nothing else, so it
+/// holds every value, cursor and notice, unrounded. Text from records cannot become markup or leave
+/// its cell.
+std::string readableAnswer(const NamedTool& tool, const std::string& answer_json);
 
 }  // namespace postern

@@ -1,7 +1,5 @@
 // The definitions of the tools that run the application's own functions and agents.
-#include "tools/schemas.h"
 #include "tools/tool_definitions.h"
-#include "tools/write_definitions.h"
 
 namespace postern {
 

@@ -1,6 +1,5 @@
-#include "tools/describe.h"
-
 #include "query/plan/planner.h"
+#include "tools/answer.h"
 #include "tools/arguments.h"
 
 namespace postern {

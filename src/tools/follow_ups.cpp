@@ -1,4 +1,4 @@
-#include "tools/follow_ups.h"
+#include "tools/answer.h"
 
 namespace postern {
 namespace {

@@ -1,6 +1,5 @@
 // The definitions of an owner's named tools.
 #include "query/plan/request.h"
-#include "tools/schemas.h"
 #include "tools/tool_definitions.h"
 
 namespace postern {

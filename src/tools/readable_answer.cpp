@@ -1,10 +1,9 @@
-#include "tools/readable_answer.h"
-
 #include <cctype>
 
 #include <boost/algorithm/string/replace.hpp>
 
 #include "config/tools/panels.h"
+#include "tools/answer.h"
 
 namespace postern {
 namespace {

@@ -1,4 +1,4 @@
-#include "tools/schemas.h"
+#include "tools/tool_definitions.h"
 
 namespace postern {
 namespace {

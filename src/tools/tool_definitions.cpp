@@ -2,7 +2,6 @@
 
 #include "query/plan/plan.h"
 #include "query/plan/request.h"
-#include "tools/schemas.h"
 
 namespace postern {
 namespace {

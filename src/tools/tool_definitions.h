@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/json.h"
+#include "query/catalog/catalog.h"
 #include "tools/toolbox.h"
 
 // These functions make the descriptions and schemas from which a model chooses and fills in a tool.
@@ -24,5 +26,30 @@ Tool functionTool(const AppFunction& function);
 Tool agentTool(const Agent& agent, const std::vector<Tool>& tools, bool writes);
 
 Json outputSchema(Tool::Kind kind);
+
+/// Returns whether the role can write to an entity, or call a function that is not read-only.
+bool canChange(const RoleView& view);
+
+/// Returns the schemas of "reason" and "idempotency_key", which every change takes.
+Json changeProperties();
+
+/// Returns the tools with which a role changes records and follows its proposals, if it can change
+/// anything.
+std::vector<Tool> writeTools(const Surface& surface, const RoleView& view);
+
+Json changeOutputSchema(Tool::Kind kind);
+
+// The helpers below, in schemas.cpp, build the parts that several definitions share.
+
+Json property(Json type, std::string_view description);
+
+/// Adds the choices to a schema as an "enum", unless there are too many.
+Json withChoices(Json schema, const Strings& choices);
+Json objectSchema(Json properties, const Strings& required = {});
+Json idProperty(const Entity& entity, std::string_view lead);
+
+/// Joins as many of the items as a description has room for, and counts the rest.
+std::string bounded(const Strings& items, std::string_view separator);
+std::string fieldSummary(const Entity& entity, const Field& field);
 
 }  // namespace postern

@@ -2,9 +2,8 @@
 
 #include "base/log.h"
 #include "query/plan/planner.h"
+#include "tools/answer.h"
 #include "tools/arguments.h"
-#include "tools/describe.h"
-#include "tools/follow_ups.h"
 
 namespace postern {
 namespace {

@@ -1,9 +1,10 @@
 #include "tools/toolbox.h"
 
+#include <set>
+
 #include "config/tools/panels.h"
 #include "tools/tool_definitions.h"
 #include "tools/view.h"
-#include "tools/write_definitions.h"
 
 namespace postern {
 namespace {
@@ -99,6 +100,18 @@ Toolbox::Toolbox(std::vector<Tool> tools) : tools_(std::move(tools)) {
 const Tool* Toolbox::find(std::string_view name) const {
   const auto found = by_name_.find(name);
   return found == by_name_.end() ? nullptr : &tools_[found->second];
+}
+
+Strings everyToolName(const Publication& publication) {
+  Strings roles = publication.roles();
+  roles.emplace_back();
+  std::set<std::string> names;
+  for (const std::string& role : roles) {
+    const Caller caller{.user = User{.role = role}};
+    const Toolbox toolbox(publication, publication.viewFor(caller), true);
+    for (const Tool& tool : toolbox.tools()) names.insert(tool.name);
+  }
+  return {names.begin(), names.end()};
 }
 
 }  // namespace postern

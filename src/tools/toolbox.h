@@ -66,4 +66,7 @@ class Toolbox {
   std::string instructions_;
 };
 
+/// Returns the name of every tool that any role has, in alphabetical order.
+Strings everyToolName(const Publication& publication);
+
 }  // namespace postern

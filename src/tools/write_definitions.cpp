@@ -1,7 +1,5 @@
-#include "tools/write_definitions.h"
-
 #include "query/plan/write_request.h"
-#include "tools/schemas.h"
+#include "tools/tool_definitions.h"
 
 namespace postern {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/json.h"
-#include "base/pattern.h"
+#include "base/json_schema/pattern.h"
 
 // Shared by the code that reads a schema and the code that checks a value against it.
 namespace postern {

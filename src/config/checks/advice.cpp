@@ -1,6 +1,5 @@
-#include "config/checks/advice.h"
 
-#include "config/checks/derived_fields.h"
+#include "config/checks/checks.h"
 #include "query/catalog/sensitivity.h"
 
 namespace postern {

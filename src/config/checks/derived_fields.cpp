@@ -1,5 +1,4 @@
-#include "config/checks/derived_fields.h"
-
+#include "config/checks/checks.h"
 #include "query/catalog/sensitivity.h"
 
 namespace postern {

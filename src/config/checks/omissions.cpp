@@ -1,8 +1,7 @@
-#include "config/checks/omissions.h"
 
 #include <deque>
 
-#include "config/checks/derived_fields.h"
+#include "config/checks/checks.h"
 
 namespace postern {
 namespace {

@@ -1,6 +1,5 @@
-#include "config/checks/rule_checks.h"
 
-#include "config/checks/omissions.h"
+#include "config/checks/checks.h"
 
 namespace postern {
 namespace {

@@ -1,5 +1,4 @@
-#include "config/checks/wide_roles.h"
-
+#include "config/checks/checks.h"
 #include "query/filter/rule.h"
 
 namespace postern {

@@ -2,13 +2,36 @@
 
 #include <set>
 
+#include "base/crypto.h"
 #include "base/redaction.h"
-#include "config/airtable_config.h"
 #include "config/diff/facts.h"
-#include "config/diff/tool_facts.h"
 
 namespace postern {
 namespace {
+
+std::string labelOfSql(std::string_view sql) {
+  return "SQL with the hash " + hex(sha256(sql)).substr(0, 8);
+}
+
+DiffFacts airtableFacts(const AirtableMapping& mapping) {
+  DiffFacts facts;
+  if (mapping.schema.empty()) return facts;
+  facts["airtable schema"] = labelOfSql(mapping.schema);
+  for (const auto& [tenant, layout] : mapping.layouts) {
+    if (const std::string jobs = textMember(layout, "jobs"); !jobs.empty())
+      facts["airtable jobs"] = labelOfSql(jobs);
+    for (const Json& table : member(layout, "tables")) {
+      const std::string subject = fmt::format(
+          "airtable {}{}", tenant.empty() ? "" : "(" + tenant + ") ", textMember(table, "entity"));
+      facts[subject] = textMember(table, "summary");
+      for (const Json& column : member(table, "columns")) {
+        if (const std::string summary = textMember(column, "summary"); !summary.empty())
+          facts[subject + "." + textMember(column, "name")] = summary;
+      }
+    }
+  }
+  return facts;
+}
 
 DiffFacts generalFacts(const Surface& surface) {
   DiffFacts facts{

@@ -27,4 +27,8 @@ Differences diffSurface(const Publication* live, const Draft& draft);
 /// Whether every difference between the two is proved narrowing.
 bool onlyNarrows(const Surface& before, const Surface& after);
 
+/// Describes a named tool for a diff. With `in_brief`, it says only what the tool reads and who has
+/// it.
+std::map<std::string, std::string> toolFacts(const NamedTool& tool, bool in_brief);
+
 }  // namespace postern

@@ -33,4 +33,7 @@ void compareEntity(const Surface& before, const Surface& after, const std::strin
                    Differences& changes);
 void compareSettings(const Settings& before, const Settings& after, Differences& changes);
 
+/// Cuts two long statements down to where they differ, with some of what surrounds that.
+void trimToDifference(std::string& before, std::string& after);
+
 }  // namespace postern

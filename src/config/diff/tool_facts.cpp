@@ -1,7 +1,6 @@
-#include "config/diff/tool_facts.h"
-
 #include <set>
 
+#include "config/diff/facts.h"
 #include "config/tools/sql_template.h"
 
 namespace postern {

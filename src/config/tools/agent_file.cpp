@@ -1,6 +1,6 @@
 #include "config/tools/agent_file.h"
 
-#include "base/json5.h"
+#include "base/json.h"
 #include "config/config.h"
 
 namespace postern {

@@ -1,4 +1,3 @@
-#include "config/tools/app_tool_config.h"
 
 #include <algorithm>
 #include <cctype>
@@ -6,7 +5,6 @@
 #include "base/crypto.h"
 #include "base/json_schema/json_schema.h"
 #include "config/tools/agent_file.h"
-#include "config/tools/signature_config.h"
 #include "config/tools/tool_config.h"
 #include "http/url.h"
 

@@ -1,5 +1,4 @@
-#include "config/tools/signature_config.h"
-
+#include "config/tools/tool_config.h"
 #include "query/catalog/wire_value.h"
 
 namespace postern {

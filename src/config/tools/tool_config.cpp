@@ -3,7 +3,6 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "config/tools/panels.h"
-#include "config/tools/signature_config.h"
 #include "config/tools/sql_template.h"
 
 namespace postern {

@@ -2,7 +2,6 @@
 #include "query/catalog/wire_value.h"
 #include "query/filter/rule.h"
 #include "query/plan/planner.h"
-#include "query/plan/search_terms.h"
 
 namespace postern {
 namespace {

@@ -1,6 +1,6 @@
 #include "query/plan/planner.h"
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "query/catalog/sensitivity.h"
 #include "query/catalog/wire_value.h"
 #include "query/filter/parser.h"

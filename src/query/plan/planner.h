@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/text.h"
 #include "query/plan/cursor.h"
 #include "query/plan/plan.h"
 #include "query/plan/request.h"
@@ -85,5 +86,10 @@ Result<Filter> matchId(const Entity& entity, Json id);
 /// Reads "-Name" as Name, descending. A name that `is_name` accepts whole is never split.
 std::pair<std::string_view, bool> splitSortTerm(
     std::string_view term, const std::function<bool(std::string_view)>& is_name);
+
+/// Rewrites a person's query as `"word" OR "a phrase"`, which FTS5 and websearch_to_tsquery read
+/// alike. No operator of either survives, and the commonest English words are dropped if others
+/// remain.
+Result<std::string> searchTerms(std::string_view query);
 
 }  // namespace postern

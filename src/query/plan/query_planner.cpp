@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "query/plan/planner.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
-#include "query/plan/search_terms.h"
-
 #include <boost/algorithm/string/replace.hpp>
+
+#include "query/plan/planner.h"
 
 namespace postern {
 namespace {

@@ -1,5 +1,4 @@
-#include "base/json5.h"
-
+#include "base/json.h"
 #include "support/basics.h"
 
 namespace postern {

@@ -1,4 +1,5 @@
-#include "config/checks/wide_roles.h"
+#include "config/checks/checks.h"
+
 #include "support/sample_reads.h"
 
 namespace postern {

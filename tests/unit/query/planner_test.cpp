@@ -1,4 +1,5 @@
-#include "query/plan/search_terms.h"
+#include "query/plan/planner.h"
+
 #include "support/sample_reads.h"
 
 namespace postern {

@@ -3,7 +3,6 @@
 #include <regex>
 
 #include "support/sample_app.h"
-#include "tools/tool_names.h"
 
 namespace postern {
 namespace {

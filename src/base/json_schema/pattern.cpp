@@ -1,4 +1,4 @@
-#include "base/pattern.h"
+#include "base/json_schema/pattern.h"
 
 #include <array>
 #include <cstdint>
