@@ -236,9 +236,8 @@ Result<Json> readTree(std::string_view text, std::map<std::string, size_t>* offs
 std::string positionOf(const JsonFile& file, size_t offset) {
   const std::string_view before = std::string_view(file.text).substr(0, offset);
   const std::string_view line = before.substr(before.rfind('\n') + 1);
-  return fmt::format(
-      "{}:{}:{}", file.name, std::count(before.begin(), before.end(), '\n') + 1,
-      std::count_if(line.begin(), line.end(), [](char c) { return (c & 0xC0) != 0x80; }) + 1);
+  return fmt::format("{}:{}:{}", file.name, std::count(before.begin(), before.end(), '\n') + 1,
+                     characterCount(line) + 1);
 }
 
 // Returns a hint on what a person most likely typed or pasted at a syntax error.

@@ -1,4 +1,3 @@
-#include <array>
 #include <cctype>
 #include <charconv>
 #include <optional>
@@ -30,11 +29,6 @@ bool isJson5Letter(int32_t point, bool is_first) {
   return !is_first && (point == 0x200C || point == 0x200D || kind == UTF8PROC_CATEGORY_MN ||
                        kind == UTF8PROC_CATEGORY_MC || kind == UTF8PROC_CATEGORY_ND ||
                        kind == UTF8PROC_CATEGORY_PC);
-}
-
-void appendCodePoint(std::string& out, int32_t point) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  out.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data()));
 }
 
 std::optional<uint64_t> fromHexDigits(std::string_view digits) {

@@ -10,8 +10,9 @@
 
 namespace postern {
 
-/// Writes a warning to the operator's log, on standard error. Never pass credentials or record
-/// data.
+/// These write a line to the operator's log, on standard error. Never pass credentials or record
+/// data to any function here.
+void logInfo(std::string_view message);
 void logWarning(std::string_view message);
 
 /// Logs a fault of the server's own, with its private detail.
@@ -21,8 +22,6 @@ using LogFields = std::vector<std::pair<std::string_view, Json>>;
 
 /// Makes each later line a JSON object. Call it before any thread starts.
 void logAsJson();
-
-void logInfo(std::string_view message);
 
 /// Queues a line of the access log without waiting. A thread writes the lines, and drops the oldest
 /// if it falls far behind.

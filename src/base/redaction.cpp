@@ -2,14 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace postern {
-namespace {
-
-bool isPlaceholder(std::string_view text) {
-  return text.starts_with("${") && text.find('}') == text.size() - 1;
-}
-
-}  // namespace
 
 std::string withoutPassword(std::string_view url) {
   std::string shown(url);

@@ -114,6 +114,12 @@ std::optional<int64_t> parseInteger(std::string_view text) {
   return value;
 }
 
+bool isMadeOf(std::string_view text, std::string_view punctuation) {
+  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
+    return std::isalnum(c) || contains(punctuation, char(c));
+  });
+}
+
 bool isUtf8(std::string_view text) {
   if (isAscii(text)) return true;
   while (!text.empty()) {
@@ -122,6 +128,15 @@ bool isUtf8(std::string_view text) {
     text.remove_prefix(size);
   }
   return true;
+}
+
+size_t characterCount(std::string_view text) {
+  return size_t(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+void appendCodePoint(std::string& out, int32_t point) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  out.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data()));
 }
 
 std::string repairUtf8(std::string_view text) {
@@ -145,10 +160,6 @@ std::string foldCase(std::string_view text) {
 }
 
 LetterCases letterCasesOf(std::string_view text) {
-  const auto append = [](std::string& out, utf8proc_int32_t point) {
-    std::array<utf8proc_uint8_t, 4> bytes{};
-    out.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(point, bytes.data()));
-  };
   LetterCases cases;
   std::set<utf8proc_int32_t> seen;
   const std::string valid = repairUtf8(text);
@@ -157,12 +168,12 @@ LetterCases letterCasesOf(std::string_view text) {
     at += utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(valid.data() + at),
                            utf8proc_ssize_t(valid.size() - at), &point);
     const auto lower = utf8proc_tolower(utf8proc_toupper(point));
-    append(cases.lowered, lower);
+    appendCodePoint(cases.lowered, lower);
     const utf8proc_int32_t final_form = lower == int(U'σ') ? int(U'ς') : lower;
     for (const auto other : {point, utf8proc_toupper(lower), utf8proc_totitle(lower), final_form}) {
       if (other == lower || !seen.insert(other).second) continue;
-      append(cases.others, other);
-      append(cases.lowers, lower);
+      appendCodePoint(cases.others, other);
+      appendCodePoint(cases.lowers, lower);
     }
   }
   return cases;
@@ -221,6 +232,10 @@ std::string counted(int64_t count, std::string_view singular, std::string_view p
   if (count == 1) return fmt::format("1 {}", singular);
   return plural.empty() ? fmt::format("{} {}s", count, singular)
                         : fmt::format("{} {}", count, plural);
+}
+
+bool isPlaceholder(std::string_view text) {
+  return text.starts_with("${") && text.find('}') == text.size() - 1;
 }
 
 Result<std::string> expandEnvironment(std::string_view text) {

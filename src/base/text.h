@@ -18,6 +18,14 @@ bool contains(const Range& range, const Item& item) {
   return std::find(std::begin(range), std::end(range), item) != std::end(range);
 }
 
+/// Returns the enumerator that has this name, given the names in the enum's order.
+template <typename Enum, typename Names>
+std::optional<Enum> enumNamed(const Names& names, std::string_view name) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) return {};
+  return Enum(found - names.begin());
+}
+
 std::string_view trim(std::string_view text);
 std::string lowerAscii(std::string_view text);
 bool equalsIgnoringCase(std::string_view a, std::string_view b);  ///< ASCII case only.
@@ -29,7 +37,12 @@ std::string join(const Strings& pieces, std::string_view separator);
 /// Parses an integer in its canonical spelling: no sign but "-", no leading zeros and no spaces.
 std::optional<int64_t> parseInteger(std::string_view text);
 
+/// Whether `text` is not empty, and has only ASCII letters, digits and these marks.
+bool isMadeOf(std::string_view text, std::string_view punctuation);
+
 bool isUtf8(std::string_view text);
+size_t characterCount(std::string_view text);
+void appendCodePoint(std::string& out, int32_t point);
 
 /// Replaces each byte that is not part of a UTF-8 character with U+FFFD.
 std::string repairUtf8(std::string_view text);
@@ -63,6 +76,9 @@ std::string suggestion(std::string_view word, const Strings& candidates);
 
 /// Returns a count with its noun, such as "1 row" or "2 rows".
 std::string counted(int64_t count, std::string_view singular, std::string_view plural = {});
+
+/// Whether the whole of `text` is one ${NAME}.
+bool isPlaceholder(std::string_view text);
 
 /// Replaces each ${NAME} with that environment variable. An unset one is an error.
 Result<std::string> expandEnvironment(std::string_view text);

@@ -24,9 +24,7 @@ void readAirtableConfig(const ConfigNode& node, const Path& folder, AirtableSett
     node["api"].complain("Give an https:// address with no path, or http:// on loopback.");
 
   if (!node["schema"]) return;
-  std::string name;
-  node["schema"].read(name);
-  auto sql = readFile(folder / name, kLargestMirrorSchema);
+  auto sql = readFile(folder / node["schema"].text(), kLargestMirrorSchema);
   if (!sql) node["schema"].complain(sql.error().message);
   mapping.schema = repairUtf8(sql.value_or(""));
 }

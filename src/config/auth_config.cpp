@@ -6,8 +6,6 @@ namespace postern {
 namespace {
 
 constexpr size_t kLargestRootsFile = 16 << 20;
-constexpr std::string_view kNameCharacters =
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
 void readRootsFile(const ConfigNode& node, const Path& folder, std::string& path) {
   node.read(path);
@@ -20,9 +18,7 @@ void readRootsFile(const ConfigNode& node, const Path& folder, std::string& path
 
 // Reads a required value that is no secret, so any ${NAME} in it is expanded at publish.
 std::string readRequired(const ConfigNode& parent, std::string_view key, std::string_view what) {
-  std::string text;
-  parent[key].read(text);
-  const auto expanded = expandEnvironment(text);
+  const auto expanded = expandEnvironment(parent[key].text());
   if (!expanded) {
     parent[key].complain(expanded.error().message);
   } else if (expanded->empty()) {
@@ -49,8 +45,8 @@ void readPagesClient(const ConfigNode& node, IdentityProvider& provider) {
       readRequired(node, "client_id", "the client with which Postern's pages sign people in");
   node["client_secret"].read(provider.client_secret);
   const std::string& secret = provider.client_secret;
-  const bool is_variable = secret.starts_with("${") && secret.ends_with('}') && secret.size() > 3 &&
-                           secret.find_first_not_of(kNameCharacters, 2) == secret.size() - 1;
+  const bool is_variable =
+      isPlaceholder(secret) && isMadeOf(secret.substr(2, secret.size() - 3), "_");
   if (!secret.empty() && !is_variable) {
     node["client_secret"].complain(
         R"(Keep the secret out of the config. Write "${NAME}", and export it as NAME.)");
@@ -145,9 +141,7 @@ IdentityProvider readSupabase(const ConfigNode& node, const Path& folder) {
     node["authorization_path"].complain(R"(Give a path, such as "/oauth/consent".)");
   }
   node["sign_in"].read(provider.sign_in);
-  const auto is_name = [](const std::string& way) {
-    return !way.empty() && way.find_first_not_of(std::string(kNameCharacters) + ":-") == way.npos;
-  };
+  const auto is_name = [](const std::string& way) { return isMadeOf(way, "_:-"); };
   if (provider.sign_in.empty() || !std::ranges::all_of(provider.sign_in, is_name)) {
     node["sign_in"].complain(R"(List "password", "email_code" or providers such as "github".)");
   }

@@ -1,7 +1,5 @@
 #include "config/config.h"
 
-#include <cctype>
-
 #include <boost/algorithm/string/replace.hpp>
 
 #include "config/tools/tool_config.h"
@@ -12,12 +10,6 @@ namespace {
 
 constexpr size_t kLargestConfig = 16 << 20;
 constexpr int64_t kBillion = 1'000'000'000;
-
-bool isMadeOf(std::string_view text, std::string_view punctuation) {
-  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
-    return std::isalnum(c) || contains(punctuation, char(c));
-  });
-}
 
 void readMcpPath(const ConfigNode& node, std::string& path) {
   node.read(path);
@@ -44,9 +36,7 @@ void readAddresses(const ConfigNode& root, Settings& settings) {
   }
   readMcpPath(root["mcp_path"], settings.mcp_path);
   for (const ConfigNode& item : root["allowed_origins"].items()) {
-    std::string text;
-    item.read(text);
-    const auto url = parseUrl(text);
+    const auto url = parseUrl(item.text());
     if (url && !url->host.empty() && url->path.size() <= 1) {
       settings.allowed_origins.push_back(url->origin());
     } else {
@@ -54,8 +44,7 @@ void readAddresses(const ConfigNode& root, Settings& settings) {
     }
   }
   for (const ConfigNode& item : root["allowed_hosts"].items()) {
-    std::string text;
-    item.read(text);
+    const std::string text = item.text();
     if (!isMadeOf(text, ".-_:[]"))
       item.complain(R"(Give a host alone, such as "app" or "app:8080".)");
     settings.allowed_hosts.push_back(lowerAscii(text));
@@ -94,7 +83,7 @@ void readWebhook(const ConfigNode& node, std::string& url, std::string& secret) 
   node.allowKeys({"url", "secret"});
   readProtectedUrl(node["url"], url);
   node["secret"].read(secret);
-  if (node && (!node["url"] || !secret.starts_with("${") || secret.find('}') != secret.size() - 1))
+  if (node && (!node["url"] || !isPlaceholder(secret)))
     node.complain(
         R"(A webhook is {"url": "https://...", "secret": "${NAME}"}, with its secret in the environment.)");
 }
@@ -232,8 +221,7 @@ Result<Config> readConfig(const Path& folder) {
   readAirtableConfig(root["airtable"], folder, settings.airtable, config.surface.airtable);
   config.default_operations = readOperations(root["default_operations"]);
   readJobs(root["jobs"]);
-  std::string state;
-  root["state"].read(state);
+  root["state"].text();  // Only its type is checked here. operations/deployment.cpp uses it.
   RETURN_IF_ERROR(problems.status());
   return config;
 }
@@ -241,10 +229,8 @@ Result<Config> readConfig(const Path& folder) {
 std::vector<Job> readJobs(const ConfigNode& node) {
   std::vector<Job> jobs;
   for (const ConfigNode& entry : node.members()) {
-    Job& job = jobs.emplace_back(Job{entry.key()});
     entry.allowKeys({"description", "sql"});
-    entry["description"].read(job.description);
-    entry["sql"].read(job.sql);
+    jobs.push_back({entry.key(), entry["description"].text(), entry["sql"].text()});
     if (!entry["sql"]) entry.complain(R"(A job names its file, as in "sql": "sql/nightly.sql".)");
   }
   return jobs;

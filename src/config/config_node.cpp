@@ -99,11 +99,17 @@ void ConfigNode::read(int64_t& target, int64_t least, int64_t most) const {
   }
 }
 
+std::string ConfigNode::text() const {
+  std::string value;
+  read(value);
+  return value;
+}
+
 std::optional<std::string> ConfigNode::choice(const Strings& choices) const {
   if (json_ == nullptr) return {};
-  const std::string text = json_->is_string() ? json_->get<std::string>() : toJson(*json_);
-  if (contains(choices, text)) return text;
-  complain(fmt::format("{} cannot be {}. Use one of: {}.", inQuotes(key_), inQuotes(text),
+  const std::string given = json_->is_string() ? json_->get<std::string>() : toJson(*json_);
+  if (contains(choices, given)) return given;
+  complain(fmt::format("{} cannot be {}. Use one of: {}.", inQuotes(key_), inQuotes(given),
                        join(choices, ", ")));
   return {};
 }

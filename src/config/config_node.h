@@ -55,6 +55,9 @@ class ConfigNode {
   void read(Strings& target) const;
   void read(int64_t& target, int64_t least, int64_t most) const;
 
+  /// Returns the value as text, which is empty if the value is absent.
+  std::string text() const;
+
   /// Returns the value if it is one of `choices`. Any other is a mistake.
   std::optional<std::string> choice(const Strings& choices) const;
 

@@ -12,11 +12,6 @@ namespace {
 
 using FieldSettings = std::map<std::string, Visibility>;
 
-bool checkField(const ConfigNode& node, const Entity& entity, std::string_view name) {
-  if (entity.field(name) == nullptr) node.complain(unknownField(entity, name).value().message);
-  return entity.field(name) != nullptr;
-}
-
 // Reads the access of each field that "fields" names, and of "*". Absent "fields" shows everything.
 FieldSettings readFieldSettings(const ConfigNode& node, const Entity& entity, bool is_of_role) {
   if (!node) return {{"*", Visibility::Show}};
@@ -237,6 +232,11 @@ void finishPolicy(const ConfigNode& node, const Entity& entity, Policy& policy) 
 
 }  // namespace
 
+bool checkField(const ConfigNode& node, const Entity& entity, std::string_view name) {
+  if (entity.field(name) == nullptr) node.complain(unknownField(entity, name).value().message);
+  return entity.field(name) != nullptr;
+}
+
 void applyNotesAndKey(const ConfigNode& node, Entity& entity) {
   node.allowKeys({"description", "class", "operations", "fields", "rows", "roles", "tenant", "key",
                   "relations", "writes", "daily_ceiling", "checks", "bypass_rls", "how_to_fill",
@@ -270,8 +270,7 @@ void applyRelations(const ConfigNode& node, Entity& entity, const Catalog& catal
           fmt::format("{} has a field of this name. Name the relation otherwise.", entity.name));
     } else {
       for (const ConfigNode& pair : item["on"].members()) {
-        std::string remote;
-        pair.read(remote);
+        const std::string remote = pair.text();
         if (!checkField(pair, entity, pair.key()) || !checkField(pair, *target, remote)) continue;
         relation.local.push_back(pair.key());
         relation.remote.push_back(remote);

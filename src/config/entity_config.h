@@ -7,6 +7,9 @@
 // Reads one member of the config's "entities". `node` may be absent.
 namespace postern {
 
+/// Whether the entity has the field. If not, it records a mistake at `node`.
+bool checkField(const ConfigNode& node, const Entity& entity, std::string_view name);
+
 /// These add the owner's notes, key and relations to what the source says. Apply every entity's key
 /// before any relations, and all relations before readExposure.
 void applyNotesAndKey(const ConfigNode& node, Entity& entity);

@@ -84,8 +84,7 @@ std::string encodeForm(const Fields& fields) {
 }
 
 bool hasField(const Fields& fields, std::string_view name) {
-  return std::any_of(fields.begin(), fields.end(),
-                     [&](const auto& field) { return field.first == name; });
+  return std::ranges::any_of(fields, [&](const auto& field) { return field.first == name; });
 }
 
 std::string fieldValue(const Fields& fields, std::string_view name) {

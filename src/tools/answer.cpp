@@ -128,8 +128,7 @@ Result<Listing> readListing(const Plan& plan, Rows& rows, const CursorCodec& cur
   }
   noteMissingCollations(plan, notes);
   answer.json += '}';
-  if (std::any_of(groups.begin(), groups.end(),
-                  [](const GroupKey& group) { return group.bucket.has_value(); }))
+  if (std::ranges::any_of(groups, [](const GroupKey& group) { return group.bucket.has_value(); }))
     answer.add("time_zone", plan.settings().time_zone.name());
   return listing;
 }

@@ -4,7 +4,6 @@
 namespace postern {
 
 Tool functionTool(const AppFunction& function) {
-  const Json text{{"type", "string"}};
   Tool tool{.kind = Tool::Kind::Function,
             .name = function.name,
             .title = function.title,
@@ -13,7 +12,7 @@ Tool functionTool(const AppFunction& function) {
             .example = Json::object(),
             .read_only = function.read_only,
             .destructive = function.destructive,
-            .output_schema = {{"type", "object"}},
+            .output_schema = outputSchema({}),
             .function = &function};
   Json& properties = tool.input_schema["properties"];
   if (properties.is_null()) properties = Json::object();
@@ -23,9 +22,11 @@ Tool functionTool(const AppFunction& function) {
   if (function.read_only) return tool;
   const Json own = changeProperties();
   for (const auto& item : own.items()) properties.emplace(item.key(), item.value());
-  tool.output_schema["properties"] = {
-      {"status", text}, {"proposal_id", text}, {"review_url", text}, {"note", text}};
-  tool.output_schema["required"] = Strings{"status"};
+  tool.output_schema = outputSchema({{"status", "string"},
+                                     {"proposal_id", "string"},
+                                     {"review_url", "string"},
+                                     {"note", "string"}},
+                                    {"status"});
   tool.description +=
       function.approval
           ? "\nIt makes a proposal: nothing runs until the person approves it at review_url. "
@@ -36,8 +37,6 @@ Tool functionTool(const AppFunction& function) {
 
 Tool agentTool(const Agent& agent, const std::vector<Tool>& tools, bool writes) {
   const bool is_apps_own = !agent.handler.empty();
-  const auto any = [&](auto test) { return std::any_of(tools.begin(), tools.end(), test); };
-  const Json text{{"type", "string"}};
   return {
       .kind = Tool::Kind::Message,
       .name = agent.tool,
@@ -52,17 +51,13 @@ Tool agentTool(const Agent& agent, const std::vector<Tool>& tools, bool writes) 
             property("string", "As an earlier reply gave it, to go on. Leave it out to start.")}},
           {"message"}),
       .example = {{"message", "What can you help me with?"}},
-      .read_only =
-          !writes || (!is_apps_own && !any([](const Tool& one) { return !one.read_only; })),
-      .destructive =
-          writes && (is_apps_own || any([](const Tool& one) { return one.destructive; })),
-      .output_schema = {{"type", "object"},
-                        {"properties",
-                         {{"reply", text},
-                          {"conversation_id", text},
-                          {"changes", {{"type", "array"}, {"items", {{"type", "object"}}}}},
-                          {"incomplete", {{"type", "boolean"}}}}},
-                        {"required", Strings{"reply"}}},
+      .read_only = !writes || (!is_apps_own && std::ranges::all_of(tools, &Tool::read_only)),
+      .destructive = writes && (is_apps_own || std::ranges::any_of(tools, &Tool::destructive)),
+      .output_schema = outputSchema({{"reply", "string"},
+                                     {"conversation_id", "string"},
+                                     {"changes", "array"},
+                                     {"incomplete", "boolean"}},
+                                    {"reply"}),
       .agent = &agent};
 }
 

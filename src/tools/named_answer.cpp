@@ -28,9 +28,8 @@ class NamedQueryWriter {
     bool is_whole = true;
     for (size_t i = 0; i < named_query_.parts.size(); ++i) {
       const NamedQuery::Part& part = named_query_.parts[i];
-      const std::vector<DataRequirement>& needs = part.result->needs;
-      if (std::any_of(needs.begin(), needs.end(),
-                      [&](const DataRequirement& need) { return isUnmet(need); })) {
+      if (std::ranges::any_of(part.result->needs,
+                              [&](const DataRequirement& need) { return isUnmet(need); })) {
         is_whole = false;
         continue;
       }
@@ -63,7 +62,7 @@ class NamedQueryWriter {
   bool isUnmet(const DataRequirement& need) const {
     const auto found = missing_.find(need.entity);
     if (found == missing_.end()) return false;
-    return std::any_of(found->second.begin(), found->second.end(), [&](const std::string& field) {
+    return std::ranges::any_of(found->second, [&](const std::string& field) {
       return field.empty() || contains(need.fields, field);
     });
   }

@@ -53,10 +53,9 @@ Tool namedQueryTool(const NamedTool& named) {
   }
   Json outputs{{"note", {{"type", "string"}}}, {"next_cursor", {{"type", "string"}}}};
   for (const ResultSet& result : named.results) {
-    Strings fields;
-    for (const Field& field : result.fields) fields.push_back(field.name);
     Json& output = outputs[result.name] =
-        property(result.one ? Json::array({"object", "null"}) : Json("array"), join(fields, ", "));
+        property(result.one ? Json::array({"object", "null"}) : Json("array"),
+                 join(namesOf(result.fields), ", "));
     if (!result.one) output["items"] = {{"type", "object"}};
   }
   return {.kind = Tool::Kind::NamedQuery,
@@ -73,7 +72,7 @@ Tool selfTool(NamedTool::Kind kind) {
                   ? "Give the signed-in person's name, organisation and role."
                   : "Say how this connection is signed in, what it may do and when that ends.",
           .input_schema = objectSchema(Json::object()),
-          .output_schema = {{"type", "object"}}};
+          .output_schema = outputSchema({})};
 }
 
 }  // namespace

@@ -18,9 +18,25 @@ Json withChoices(Json schema, const Strings& choices) {
   return schema;
 }
 
+Json openObject(std::string_view description) {
+  Json schema = property("object", description);
+  schema["additionalProperties"] = true;
+  return schema;
+}
+
 Json objectSchema(Json properties, const Strings& required) {
   Json schema{
       {"type", "object"}, {"properties", std::move(properties)}, {"additionalProperties", false}};
+  if (!required.empty()) schema["required"] = required;
+  return schema;
+}
+
+Json outputSchema(const std::map<std::string, std::string>& types, const Strings& required) {
+  Json schema{{"type", "object"}};
+  for (const auto& [name, type] : types) {
+    schema["properties"][name]["type"] = type;
+    if (type == "array") schema["properties"][name]["items"]["type"] = "object";
+  }
   if (!required.empty()) schema["required"] = required;
   return schema;
 }
@@ -51,12 +67,8 @@ std::string fieldSummary(const Entity& entity, const Field& field) {
 }
 
 Json idProperty(const Entity& entity, std::string_view lead) {
-  if (entity.key.size() > 1) {
-    Json schema =
-        property("object", fmt::format("{}: an object with {}.", lead, join(entity.key, " and ")));
-    schema["additionalProperties"] = true;
-    return schema;
-  }
+  if (entity.key.size() > 1)
+    return openObject(fmt::format("{}: an object with {}.", lead, join(entity.key, " and ")));
   const Field& key = *entity.field(entity.key[0]);
   const bool is_text = key.type == Type::Text || key.isTemporal();
   return property(is_text

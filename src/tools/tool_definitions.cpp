@@ -34,9 +34,7 @@ Json readProperties(std::string_view sort_help) {
       property("integer", fmt::format("The most rows to return; default {}.", kDefaultLimit));
   limit["minimum"] = 1;
   limit["maximum"] = kLargestLimit;
-  Json where = property("object", kWhereHelp);
-  where["additionalProperties"] = true;
-  return {{"where", where},
+  return {{"where", openObject(kWhereHelp)},
           {"sort", namesProperty(sort_help)},
           {"limit", limit},
           {"cursor", cursorProperty()}};
@@ -54,6 +52,15 @@ Json queryProperties(const Strings& fields) {
   properties["from_byte"] =
       property("integer", "Only to continue a value that came back in parts: its next_byte.");
   return properties;
+}
+
+Json listingSchema() {
+  return outputSchema({{"rows", "array"},
+                       {"next_cursor", "string"},
+                       {"note", "string"},
+                       {"time_zone", "string"},
+                       {"unreadable", "object"}},
+                      {"rows"});
 }
 
 std::string entitySummary(const Entity& entity) {
@@ -97,16 +104,20 @@ Json aggregateExample(const Catalog& catalog) {
 Tool describeTool(const Catalog& catalog) {
   Json entity = entityProperty(catalog);
   entity["description"] = "The entity to describe. Leave it out to list them all.";
-  return {Tool::Kind::Describe,
-          "",
-          "describe",
-          "Describe the data",
-          "List the entities that you can read, or give one entity's fields, types, key, relations "
-          "and the "
-          "owner's notes. Use it when unsure of a name or of what a field means. It returns no "
-          "records.",
-          objectSchema({{"entity", entity}, {"cursor", cursorProperty()}}),
-          Json::object()};
+  return {.kind = Tool::Kind::Describe,
+          .name = "describe",
+          .title = "Describe the data",
+          .description =
+              "List the entities that you can read, or give one entity's fields, types, key, "
+              "relations and the owner's notes. Use it when unsure of a name or of what a field "
+              "means. It returns no records.",
+          .input_schema = objectSchema({{"entity", entity}, {"cursor", cursorProperty()}}),
+          .example = Json::object(),
+          .output_schema = outputSchema({{"entities", "array"},
+                                         {"name", "string"},
+                                         {"fields", "array"},
+                                         {"relations", "array"},
+                                         {"next_cursor", "string"}})};
 }
 
 Tool queryTool(const Entity& entity, std::string name) {
@@ -114,15 +125,16 @@ Tool queryTool(const Entity& entity, std::string name) {
   if (!entity.key.empty()) properties["id"] = idProperty(entity, "Fetch one row");
   if (entity.relations.empty())
     properties["include"]["description"] = "This entity has no relations.";
-  return {Tool::Kind::Query,
-          entity.name,
-          std::move(name),
-          "Read " + entity.name,
-          fmt::format("Find or list {} records. For counts and totals, use aggregate.{}{}\n{}",
-                      entity.name, entity.description.empty() ? "" : "\n", entity.description,
-                      entitySummary(entity)),
-          objectSchema(std::move(properties)),
-          {{"limit", 10}}};
+  return {.kind = Tool::Kind::Query,
+          .entity = entity.name,
+          .name = std::move(name),
+          .title = "Read " + entity.name,
+          .description = fmt::format(
+              "Find or list {} records. For counts and totals, use aggregate.{}{}\n{}", entity.name,
+              entity.description.empty() ? "" : "\n", entity.description, entitySummary(entity)),
+          .input_schema = objectSchema(std::move(properties)),
+          .example = {{"limit", 10}},
+          .output_schema = listingSchema()};
 }
 
 Tool compactQueryTool(const Catalog& catalog) {
@@ -131,16 +143,16 @@ Tool compactQueryTool(const Catalog& catalog) {
   properties["id"] =
       property(Strings{"string", "number", "object"},
                "Fetch one row by its key; an object of the key's fields if it has several.");
-  return {Tool::Kind::Query,
-          "",
-          "query",
-          "Read records",
-          "Find or list the records of one entity. Call describe first for its fields and "
-          "relations. For "
-          "counts and totals, use aggregate.\n" +
+  return {.kind = Tool::Kind::Query,
+          .name = "query",
+          .title = "Read records",
+          .description =
+              "Find or list the records of one entity. Call describe first for its fields and "
+              "relations. For counts and totals, use aggregate.\n" +
               catalogSummary(catalog),
-          objectSchema(std::move(properties), {"entity"}),
-          {{"entity", catalog.entities.begin()->first}, {"limit", 10}}};
+          .input_schema = objectSchema(std::move(properties), {"entity"}),
+          .example = {{"entity", catalog.entities.begin()->first}, {"limit", 10}},
+          .output_schema = listingSchema()};
 }
 
 Tool aggregateTool(const Catalog& catalog) {
@@ -162,39 +174,18 @@ Tool aggregateTool(const Catalog& catalog) {
       R"(Each is a field, a date bucket ("Field:year", :quarter, :month, :week, :day; the reply names the time_zone), a field of a parent )"
       R"(("Relation.Field") or a value in JSON ("Field.key"). Leave it out for one row of totals.)");
   return {
-      Tool::Kind::Aggregate,
-      "",
-      "aggregate",
-      "Count and total",
-      "Count, sum, average, or find the least or greatest, over all matching records of one "
-      "entity, "
-      R"(grouped if you like. Use it for "how many", "how much", trends and rankings. Results are exact.)"
-      "\n" +
+      .kind = Tool::Kind::Aggregate,
+      .name = "aggregate",
+      .title = "Count and total",
+      .description =
+          "Count, sum, average, or find the least or greatest, over all matching records of one "
+          "entity, "
+          R"(grouped if you like. Use it for "how many", "how much", trends and rankings. Results are exact.)"
+          "\n" +
           catalogSummary(catalog),
-      objectSchema(std::move(properties), {"entity"}),
-      aggregateExample(catalog)};
-}
-
-Json outputSchema(Tool::Kind kind) {
-  const Json objects{{"type", "array"}, {"items", {{"type", "object"}}}};
-  const Json text{{"type", "string"}};
-  if (kind == Tool::Kind::Describe) {
-    return {{"type", "object"},
-            {"properties",
-             {{"entities", objects},
-              {"name", text},
-              {"fields", objects},
-              {"relations", objects},
-              {"next_cursor", text}}}};
-  }
-  return {{"type", "object"},
-          {"properties",
-           {{"rows", objects},
-            {"next_cursor", text},
-            {"note", text},
-            {"time_zone", text},
-            {"unreadable", {{"type", "object"}}}}},
-          {"required", Strings{"rows"}}};
+      .input_schema = objectSchema(std::move(properties), {"entity"}),
+      .example = aggregateExample(catalog),
+      .output_schema = listingSchema()};
 }
 
 }  // namespace postern

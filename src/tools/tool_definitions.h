@@ -25,8 +25,6 @@ Tool functionTool(const AppFunction& function);
 /// Returns the tool that messages an agent. The caller's other `tools` limit what it can do.
 Tool agentTool(const Agent& agent, const std::vector<Tool>& tools, bool writes);
 
-Json outputSchema(Tool::Kind kind);
-
 /// Returns whether the role can write to an entity, or call a function that is not read-only.
 bool canChange(const RoleView& view);
 
@@ -37,15 +35,23 @@ Json changeProperties();
 /// anything.
 std::vector<Tool> writeTools(const Surface& surface, const RoleView& view);
 
-Json changeOutputSchema(Tool::Kind kind);
-
 // The helpers below, in schemas.cpp, build the parts that several definitions share.
 
 Json property(Json type, std::string_view description);
 
 /// Adds the choices to a schema as an "enum", unless there are too many.
 Json withChoices(Json schema, const Strings& choices);
+
+/// Returns the schema of an object that may have any members.
+Json openObject(std::string_view description);
+
+/// Returns the schema of an object that has no members but these.
 Json objectSchema(Json properties, const Strings& required = {});
+
+/// Returns the schema of an answer, given the JSON types of some of its members by name. An array
+/// is one of objects.
+Json outputSchema(const std::map<std::string, std::string>& types, const Strings& required = {});
+
 Json idProperty(const Entity& entity, std::string_view lead);
 
 /// Joins as many of the items as a description has room for, and counts the rest.

@@ -9,10 +9,8 @@ namespace postern {
 namespace {
 
 Failure unknownTool(const Toolbox& toolbox, std::string_view name) {
-  Strings names;
-  for (const Tool& tool : toolbox.tools()) names.push_back(tool.name);
   return fail(Code::UnknownTool, "There is no tool {}. {}", inQuotes(name),
-              suggestion(name, names));
+              suggestion(name, namesOf(toolbox.tools())));
 }
 
 Result<Plan> planCall(const Planner& planner, const Tool& tool, const Json& arguments, Time now) {

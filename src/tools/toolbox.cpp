@@ -16,9 +16,7 @@ Json listed(const Tool& tool) {
       {"title", tool.title},
       {"description", tool.description},
       {"inputSchema", tool.input_schema},
-      {"outputSchema", !tool.output_schema.is_null()   ? tool.output_schema
-                       : tool.kind < Tool::Kind::Write ? outputSchema(tool.kind)
-                                                       : changeOutputSchema(tool.kind)},
+      {"outputSchema", tool.output_schema},
       {"annotations",
        {{"title", tool.title},
         {"readOnlyHint", tool.read_only},

@@ -36,7 +36,7 @@ struct Tool {
   bool read_only = true;
   bool destructive = false;          ///< It can change or remove records without anyone's approval.
   const NamedTool* named = nullptr;  ///< Null for a generated tool.
-  Json output_schema;                ///< Null if the tool has the usual schema of its kind.
+  Json output_schema;
   const AppFunction* function = nullptr;
   const Agent* agent = nullptr;
 };

@@ -39,8 +39,7 @@ const ViewDocument& viewDocument() {
 bool hasView(const Tool& tool) { return tool.named != nullptr && !tool.named->panels.is_null(); }
 
 bool hasView(const Toolbox& toolbox) {
-  return std::any_of(toolbox.tools().begin(), toolbox.tools().end(),
-                     [](const Tool& tool) { return hasView(tool); });
+  return std::ranges::any_of(toolbox.tools(), [](const Tool& tool) { return hasView(tool); });
 }
 
 }  // namespace postern

@@ -4,12 +4,6 @@
 namespace postern {
 namespace {
 
-Json openObject(std::string_view description) {
-  Json schema = property("object", description);
-  schema["additionalProperties"] = true;
-  return schema;
-}
-
 Json listOf(Json item, std::string_view description) {
   Json schema = property("array", description);
   item.erase("description");
@@ -64,6 +58,15 @@ std::string writableFields(const Entity& entity, const Exposure& exposure, const
       operation == "create" ? " Leave out generated ids, and owners: they are filled in." : "");
 }
 
+Json changeSchema() {
+  return outputSchema({{"status", "string"},
+                       {"rows", "array"},
+                       {"proposal_id", "string"},
+                       {"review_url", "string"},
+                       {"note", "string"}},
+                      {"status"});
+}
+
 Tool writeTool(const std::string& operation, const std::string& subject, const Json& id) {
   std::string verb = operation;
   verb[0] = char(std::toupper(verb[0]));
@@ -79,7 +82,8 @@ Tool writeTool(const std::string& operation, const std::string& subject, const J
                                        creates ? Strings{"records"} : Strings()),
           .example = std::move(example),
           .operation = operation,
-          .read_only = false};
+          .read_only = false,
+          .output_schema = changeSchema()};
 }
 
 void addWriteTools(const Surface& surface, const RoleView& view, const std::string& operation,
@@ -124,9 +128,7 @@ void addWriteTools(const Surface& surface, const RoleView& view, const std::stri
 }  // namespace
 
 bool canChange(const RoleView& view) {
-  return !view.writable.empty() ||
-         std::any_of(view.functions.begin(), view.functions.end(),
-                     [](const AppFunction* function) { return !function->read_only; });
+  return !view.writable.empty() || !std::ranges::all_of(view.functions, &AppFunction::read_only);
 }
 
 Json changeProperties() {
@@ -143,38 +145,27 @@ std::vector<Tool> writeTools(const Surface& surface, const RoleView& view) {
   if (!canChange(view)) return tools;
   const Json id = property("string", "As the proposing call gave it.");
   tools.push_back(
-      {Tool::Kind::ListProposals, "", "list_proposals", "Check proposals",
-       "See what has become of your own proposals: pending, applied, rejected, withdrawn, expired, "
-       "stale (the records changed first), undone, failed or unconfirmed (the application gave no "
-       "verdict). Only the person can approve one.",
-       objectSchema({{"proposal_id", id}}), Json::object()});
-  tools.push_back({Tool::Kind::Withdraw,
-                   "",
-                   "withdraw_proposal",
-                   "Withdraw a proposal",
-                   "Take back one of your own proposals that is still pending. No record changes.",
-                   objectSchema({{"proposal_id", id}}, {"proposal_id"}),
-                   {{"proposal_id", ""}},
-                   "",
-                   false});
+      {.kind = Tool::Kind::ListProposals,
+       .name = "list_proposals",
+       .title = "Check proposals",
+       .description =
+           "See what has become of your own proposals: pending, applied, rejected, withdrawn, "
+           "expired, stale (the records changed first), undone, failed or unconfirmed (the "
+           "application gave no verdict). Only the person can approve one.",
+       .input_schema = objectSchema({{"proposal_id", id}}),
+       .example = Json::object(),
+       .output_schema = outputSchema({{"proposals", "array"}}, {"proposals"})});
+  tools.push_back(
+      {.kind = Tool::Kind::Withdraw,
+       .name = "withdraw_proposal",
+       .title = "Withdraw a proposal",
+       .description =
+           "Take back one of your own proposals that is still pending. No record changes.",
+       .input_schema = objectSchema({{"proposal_id", id}}, {"proposal_id"}),
+       .example = {{"proposal_id", ""}},
+       .read_only = false,
+       .output_schema = changeSchema()});
   return tools;
-}
-
-Json changeOutputSchema(Tool::Kind kind) {
-  const Json objects{{"type", "array"}, {"items", {{"type", "object"}}}};
-  const Json text{{"type", "string"}};
-  if (kind == Tool::Kind::ListProposals)
-    return {{"type", "object"},
-            {"properties", {{"proposals", objects}}},
-            {"required", Strings{"proposals"}}};
-  return {{"type", "object"},
-          {"properties",
-           {{"status", text},
-            {"rows", objects},
-            {"proposal_id", text},
-            {"review_url", text},
-            {"note", text}}},
-          {"required", Strings{"status"}}};
 }
 
 }  // namespace postern

@@ -229,9 +229,8 @@ class SchemaCheck {
   }
 
   bool fitsText(const Json& schema, const std::string& text) {
-    const auto starts_character = [](char c) { return (c & 0xC0) != 0x80; };
-    const auto length = size_t(std::count_if(text.begin(), text.end(), starts_character));
-    if (!fitsCount(schema, "minLength", "maxLength", length, "characters")) return false;
+    if (!fitsCount(schema, "minLength", "maxLength", characterCount(text), "characters"))
+      return false;
     if (const std::string_view pattern = textMemberView(schema, "pattern");
         !pattern.empty() && !matches(pattern, text))
       return refuse("It must match the pattern {}", pattern);

@@ -1,4 +1,3 @@
-
 #include "config/checks/checks.h"
 #include "query/catalog/sensitivity.h"
 
@@ -16,8 +15,7 @@ bool readsEveryRowByDefault(const Exposure& exposure) {
 bool restricts(const Surface& surface, const ColumnName& column) {
   const auto found = surface.exposures.find(column.entity);
   if (found == surface.exposures.end() || found->second.tenant.is_object()) return true;
-  const auto policies = found->second.policies();
-  return std::ranges::any_of(policies, [&](const auto& entry) {
+  return std::ranges::any_of(found->second.policies(), [&](const auto& entry) {
     const Policy& policy = *entry.second;
     return !policy.reads() || policy.limitsRows() ||
            (!column.field.empty() && policy.visibilityOf(column.field) != Visibility::Show);
@@ -27,8 +25,7 @@ bool restricts(const Surface& surface, const ColumnName& column) {
 }  // namespace
 
 bool mayBypassRules(const Entity& view, const Surface& surface, const Catalog& source) {
-  const std::set<ColumnName> columns = possibleColumns(view.inputs.rows, source);
-  return std::ranges::any_of(columns,
+  return std::ranges::any_of(possibleColumns(view.inputs.rows, source),
                              [&](const ColumnName& column) { return restricts(surface, column); });
 }
 

@@ -1,4 +1,3 @@
-
 #include <deque>
 
 #include "config/checks/checks.h"

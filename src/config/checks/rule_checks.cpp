@@ -1,4 +1,3 @@
-
 #include "config/checks/checks.h"
 
 namespace postern {

@@ -49,9 +49,7 @@ DiffFacts generalFacts(const Surface& surface) {
 
 std::string rolesFact(const Strings& roles) { return roles.empty() ? "everyone" : toJson(roles); }
 
-DiffFacts factsOfTool(const NamedTool& tool, bool is_new) { return toolFacts(tool, is_new); }
-
-DiffFacts factsOfTool(const AppFunction& function, bool /*is_new*/) {
+DiffFacts toolFacts(const AppFunction& function, bool /*in_brief*/) {
   return {{"words", toJson(Strings{function.title, function.description})},
           {"input", toJson(function.input_schema)},
           {"handler", function.handler},
@@ -62,7 +60,7 @@ DiffFacts factsOfTool(const AppFunction& function, bool /*is_new*/) {
           {"roles", rolesFact(function.roles)}};
 }
 
-DiffFacts factsOfTool(const Agent& agent, bool /*is_new*/) {
+DiffFacts toolFacts(const Agent& agent, bool /*in_brief*/) {
   return {{"description", toJson(agent.description)},
           {"file", agent.file},
           {"handler", agent.handler},
@@ -89,8 +87,8 @@ void compareTools(const std::string& label, const std::vector<Tool>& before,
     const bool is_new = was == nullptr;
     const size_t first = changes.size();
     compareFacts(
-        label + " " + is.name, "tool", is_new ? DiffFacts() : factsOfTool(*was, false),
-        factsOfTool(is, is_new),
+        label + " " + is.name, "tool", is_new ? DiffFacts() : toolFacts(*was, false),
+        toolFacts(is, is_new),
         [&](const Difference& change) { return !is_new && toolNarrows(*was, is, change.subject); },
         changes);
     for (Difference& change : std::span(changes).subspan(first))

@@ -1,7 +1,6 @@
 #include <set>
 
 #include "config/diff/facts.h"
-#include "config/diff/rule_order.h"
 #include "query/filter/parser.h"
 
 namespace postern {
@@ -111,8 +110,7 @@ struct EntitySide {
   }
 
   bool reveals(const std::string& field) const {
-    const auto policies = exposure.policies();
-    return std::ranges::any_of(policies,
+    return std::ranges::any_of(exposure.policies(),
                                [&](const auto& one) { return one.second->fields.contains(field); });
   }
 
@@ -249,9 +247,7 @@ class EntityDiff {
     if (subject.starts_with(kFieldSubject)) {
       const std::string field = subject.substr(kFieldSubject.size());
       // A mask shows something in every row, also in those where a rule left the field out.
-      return !after.fields.contains(field) ||
-             (before.fields.contains(field) && before.fields.at(field) == Visibility::Show &&
-              before.fieldRule(field, "read").is_null());
+      return !after.fields.contains(field) || before.visibilityOf(field) == Visibility::Show;
     }
     for (const std::string& operation : allOperations()) {
       if (subject == std::string(kRuleSubject) + operation) return rowsNarrow(role, operation);
@@ -296,8 +292,7 @@ class EntityDiff {
     if (!contains(is_.exposure.policyFor(role).operations, "create")) return false;
     const Strings pinned = newlyPinned(is_.parsed(after).value(), was_.parsed(before).value());
     return std::ranges::any_of(pinned, [&](const std::string& field) {
-      return !policy.fields.contains(field) || policy.fields.at(field) != Visibility::Show ||
-             !policy.fieldRule(field, "read").is_null() ||
+      return policy.visibilityOf(field) != Visibility::Show ||
              !policy.fieldRule(field, "create").is_null() ||
              (was_.exposure.inputs.contains(field) && was_.exposure.inputs.at(field).isStamped());
     });
@@ -351,9 +346,8 @@ class EntityDiff {
     if (subject.starts_with("check ")) return isSubset(before.checks, after.checks);
     if (subject == "tenant") {
       const Json rule = before.tenant.is_object() ? before.tenant : Json();
-      const auto policies = after.policies();
       return after.tenant.is_object() && ruleNarrows(rule, after.tenant) &&
-             std::ranges::none_of(policies, [&](const auto& one) {
+             std::ranges::none_of(after.policies(), [&](const auto& one) {
                return pinsMore(one.first, rule, after.tenant);
              });
     }

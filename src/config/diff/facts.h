@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "config/diff/diff.h"
+#include "query/filter/filter.h"
 
 // What the files of the diff share. Each describes both sides as statements by subject, and decides
 // for those that differ whether the change narrows.
@@ -35,5 +36,15 @@ void compareSettings(const Settings& before, const Settings& after, Differences&
 
 /// Cuts two long statements down to where they differ, with some of what surrounds that.
 void trimToDifference(std::string& before, std::string& after);
+
+// The functions below compare row rules. True is a proof, and false means only that no proof was
+// found.
+
+/// Whether `rule` admits, for every caller, no row that `wider` does not. Fields and relations are
+/// matched by name, so the two may be parsed against different catalogs.
+bool admitsNoMore(const Filter& rule, const Filter& wider);
+
+/// Returns the fields whose value in a new row `rule` dictates, and `earlier` did not dictate so.
+Strings newlyPinned(const Filter& rule, const Filter& earlier);
 
 }  // namespace postern

@@ -1,8 +1,7 @@
-#include "config/diff/rule_order.h"
-
 #include <span>
 
 #include "base/json.h"
+#include "config/diff/facts.h"
 
 namespace postern {
 namespace {
@@ -31,8 +30,7 @@ bool testsTheSame(const Filter& a, const Filter& b) {
 
 bool isSameRule(const Filter& a, const Filter& b) {
   return testsTheSame(a, b) && a.values == b.values &&
-         std::equal(a.children.begin(), a.children.end(), b.children.begin(), b.children.end(),
-                    isSameRule);
+         std::ranges::equal(a.children, b.children, isSameRule);
 }
 
 bool isAmong(const Filter& rule, std::span<const Filter> others) {
@@ -60,9 +58,7 @@ bool boundIsTighter(const Filter& rule, const Filter& wider) {
 bool testIsTighter(const Filter& rule, const Filter& wider) {
   if ((rule.kind != RuleKind::Compare && rule.kind != RuleKind::User) || !testsTheSame(rule, wider))
     return false;
-  if (rule.op == Filter::Op::In)
-    return std::ranges::all_of(rule.values,
-                               [&](const Value& value) { return contains(wider.values, value); });
+  if (rule.op == Filter::Op::In) return isSubset(rule.values, wider.values);
   return rule.kind == RuleKind::Compare &&
          (boundIsTighter<int64_t>(rule, wider) || boundIsTighter<double>(rule, wider));
 }

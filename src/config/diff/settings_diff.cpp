@@ -52,8 +52,7 @@ bool settingNarrows(const std::string& key, const Json& before, const Json& afte
 std::string withoutSecret(const std::string& key, const Json& value) {
   if (value.is_null()) return "";
   const std::string text = value.is_string() ? value.get<std::string>() : "";
-  if (text.empty() || (text.starts_with("${") && text.find('}') == text.size() - 1))
-    return toJson(value);
+  if (text.empty() || isPlaceholder(text)) return toJson(value);
   if (key.ends_with("secret") || key.ends_with("key")) return "***";
   const auto url = parseUrl(text);
   if (key.ends_with("webhook_url")) return toJson((url ? url->origin() : "") + "/***");

@@ -36,9 +36,8 @@ std::string readBy(const NamedTool& tool) {
 
 }  // namespace
 
-std::map<std::string, std::string> toolFacts(const NamedTool& tool, bool in_brief) {
-  std::map<std::string, std::string> facts{{"reads", readBy(tool)},
-                                           {"roles", join(tool.roles, ", ")}};
+DiffFacts toolFacts(const NamedTool& tool, bool in_brief) {
+  DiffFacts facts{{"reads", readBy(tool)}, {"roles", join(tool.roles, ", ")}};
   if (in_brief) return facts;
   facts.insert({{"words", toJson(Strings{tool.title, tool.group, tool.description, tool.method,
                                          tool.not_found})},

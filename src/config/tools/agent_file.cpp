@@ -21,8 +21,7 @@ Result<AgentFile> readAgentFile(const Path& path) {
        given(root["tool_configs"]) ? root["tool_configs"].items() : std::vector<ConfigNode>()) {
     if (given(tool["function_name"])) tool["function_name"].read(agent.functions.emplace_back());
     if (!given(tool["entity_name"]) || !given(tool["allowed_operations"])) continue;
-    std::string entity;
-    tool["entity_name"].read(entity);
+    const std::string entity = tool["entity_name"].text();
     for (std::string& operation : readOperations(tool["allowed_operations"]))
       agent.operations[entity].push_back(std::move(operation));
   }

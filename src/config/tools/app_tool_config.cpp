@@ -1,6 +1,4 @@
-
 #include <algorithm>
-#include <cctype>
 
 #include "base/crypto.h"
 #include "base/json_schema/json_schema.h"
@@ -10,8 +8,6 @@
 
 namespace postern {
 namespace {
-
-constexpr size_t kLongestAppToolName = 48;
 
 // An address that holds ${NAME} is checked only when it is used.
 void readServiceUrl(const ConfigNode& node, std::string& url) {
@@ -56,7 +52,7 @@ AppFunction readFunction(const ConfigNode& node) {
   node.allowKeys(
       {"title", "description", "input_schema", "handler", "annotations", "approval", "roles"});
   AppFunction function{.name = node.key(), .title = node.key()};
-  if (!isPlainName(function.name) || function.name.size() > kLongestAppToolName)
+  if (!isPlainName(function.name) || function.name.size() > kLongestToolName)
     node.complain("A function's name is up to 48 ASCII letters, digits and \"_\".");
   node["title"].read(function.title);
   node["description"].read(function.description);
@@ -76,8 +72,8 @@ AppFunction readFunction(const ConfigNode& node) {
 
 std::string agentToolName(const std::string& name) {
   std::string tool = "message_" + snakeCase(name);
-  if (!tool.ends_with('_') && tool.size() <= kLongestAppToolName) return tool;
-  return (tool.ends_with('_') ? "message_agent" : tool.substr(0, kLongestAppToolName - 7)) + "_" +
+  if (!tool.ends_with('_') && tool.size() <= kLongestToolName) return tool;
+  return (tool.ends_with('_') ? "message_agent" : tool.substr(0, kLongestToolName - 7)) + "_" +
          hex(sha256(name)).substr(0, 6);
 }
 
@@ -173,7 +169,7 @@ void readChatSettings(const ConfigNode& node, ChatSettings& chat) {
   readChatParameters(node, chat.parameters);
   readServiceUrl(node["url"], chat.url);
   node["key"].read(chat.key);
-  if (node["key"] && (!chat.key.starts_with("${") || chat.key.find('}') != chat.key.size() - 1))
+  if (node["key"] && !isPlaceholder(chat.key))
     node["key"].complain(R"(Keep the key in the environment, and write "key": "${NAME}".)");
   node["model"].read(chat.model);
   if (chat.url.empty() != chat.model.empty())
@@ -186,12 +182,8 @@ void readChatSettings(const ConfigNode& node, ChatSettings& chat) {
 }
 
 std::string readHandler(const ConfigNode& node) {
-  std::string handler;
-  node.read(handler);
-  const bool is_name = !handler.empty() && "/" + join(split(handler, '/'), "/") == "/" + handler &&
-                       std::ranges::all_of(handler, [](unsigned char c) {
-                         return std::isalnum(c) != 0 || contains(std::string_view("_-/"), char(c));
-                       });
+  std::string handler = node.text();
+  const bool is_name = isMadeOf(handler, "_-/") && join(split(handler, '/'), "/") == handler;
   if (isHandlerAddress(handler)) {
     readServiceUrl(node, handler);
   } else if (node && !is_name) {

@@ -31,8 +31,7 @@ void readOptional(const ConfigNode& node, Json& target) {
 // Returns the item of `all` that the node names. If there is none, it records a mistake.
 template <typename Named>
 const Named* namedBy(const ConfigNode& node, const std::vector<Named>& all, std::string_view lack) {
-  std::string name;
-  node.read(name);
+  const std::string name = node.text();
   const Named* found = findNamed(all, name);
   if (found == nullptr)
     node.complain(fmt::format("{} {}. {}", lack, inQuotes(name), suggestion(name, namesOf(all))));

@@ -1,3 +1,4 @@
+#include "config/entity_config.h"
 #include "config/tools/tool_config.h"
 #include "query/catalog/wire_value.h"
 
@@ -26,22 +27,17 @@ class KeysWithDefinition {
 
 Field readTypedName(const std::string& name, const ConfigNode& type, bool may_be_json) {
   constexpr int kMostPlaces = 18;
-  Field field{name};
-  std::string word;
-  type.read(word);
+  const std::string word = type.text();
   for (int places = 0; places <= kMostPlaces; ++places) {
     if (word == fmt::format("decimal({})", places)) return {name, Type::Decimal, places};
   }
-  const std::map<std::string, Type> types{{"text", Type::Text},         {"integer", Type::Integer},
-                                          {"real", Type::Real},         {"decimal", Type::Decimal},
-                                          {"boolean", Type::Boolean},   {"date", Type::Date},
-                                          {"datetime", Type::DateTime}, {"json", Type::Document}};
-  if (types.contains(word) && (may_be_json || word != "json")) return {name, types.at(word)};
+  const Strings plain{"text", "integer", "real", "decimal", "boolean", "date", "datetime"};
+  if (contains(plain, word) || (may_be_json && word == "json")) return {name, typeNamed(word)};
   type.complain(
       fmt::format("The type of {} is one of: text, integer, real, decimal, decimal(2), boolean, "
                   "date, datetime{}.",
                   name, may_be_json ? ", json" : ""));
-  return field;
+  return {name};
 }
 
 void checkName(const ConfigNode& node, const Strings& reserved) {
@@ -114,9 +110,7 @@ ResultSet readResult(const ConfigNode& node, const ConfigNode& definitions,
 }  // namespace
 
 bool isPlainName(std::string_view name) {
-  return !name.empty() && std::isdigit((unsigned char)name[0]) == 0 &&
-         std::ranges::all_of(name,
-                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+  return isMadeOf(name, "_") && std::isdigit((unsigned char)name[0]) == 0;
 }
 
 bool checkReadable(const ConfigNode& node, const DataRequirement& need, const Surface& surface) {
@@ -128,10 +122,8 @@ bool checkReadable(const ConfigNode& node, const DataRequirement& need, const Su
     return false;
   }
   const Entity& entity = *surface.catalog.find(need.entity);
-  return std::ranges::all_of(need.fields, [&](const std::string& field) {
-    if (entity.field(field) == nullptr) node.complain(unknownField(entity, field).value().message);
-    return entity.field(field) != nullptr;
-  });
+  return std::ranges::all_of(
+      need.fields, [&](const std::string& field) { return checkField(node, entity, field); });
 }
 
 void readSignature(const ConfigNode& node, const ConfigNode& definitions, const Surface& surface,

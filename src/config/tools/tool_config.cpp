@@ -8,8 +8,6 @@
 namespace postern {
 namespace {
 
-constexpr size_t kLongestToolName = 48;
-
 class ToolReader {
  public:
   ToolReader(const ConfigNode& root, const Path& folder, const Surface& surface)
@@ -52,8 +50,7 @@ class ToolReader {
 
   std::string textWithConstants(const ConfigNode& node) const {
     constexpr size_t kLongestWords = 100'000;
-    std::string words;
-    node.read(words);
+    std::string words = node.text();
     for (const ConfigNode& constant : root_["constants"].members()) {
       if (words.size() > kLongestWords) {
         node.complain("With its constants this is too long.");
@@ -128,8 +125,7 @@ class ToolReader {
     if (node["panels"])
       tool.panels = readPanels(node["panels"], tool.results, root_["constants"]["currency"]);
 
-    std::string file;
-    node["sql"].read(file);
+    const std::string file = node["sql"].text();
     auto sections =
         readSqlTemplate((folder_ / file).lexically_normal(), surface_.catalog.dialect, constants_);
     if (!sections) return node["sql"].complain(sections.error().message);

@@ -6,14 +6,15 @@
 
 namespace postern {
 
+constexpr size_t kLongestToolName = 48;
+constexpr int64_t kMostResultRows = 500;
+
 /// Reads the config's "tools" and "corpora" into a surface that has its entities. SQL files are
 /// found from `folder`. What only a database can check is left to the source's driver.
 void readNamedTools(const ConfigNode& root, const Path& folder, Surface& surface);
 
 /// Reads the "roles" of a tool, function or agent. An empty result means everyone.
 Strings readToolRoles(const ConfigNode& node);
-
-constexpr int64_t kMostResultRows = 500;
 
 /// Reads a named tool's "parameters", "results", "needs" and "wants".
 void readSignature(const ConfigNode& node, const ConfigNode& definitions, const Surface& surface,

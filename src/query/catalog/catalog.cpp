@@ -16,8 +16,7 @@ constexpr std::array<std::string_view, 12> kTypeNames{"any",  "integer", "real",
 std::string_view typeName(Type type) { return kTypeNames.at(size_t(type)); }
 
 Type typeNamed(std::string_view name) {
-  const auto* found = std::ranges::find(kTypeNames, name);
-  return found == kTypeNames.end() ? Type::Any : Type(found - kTypeNames.begin());
+  return enumNamed<Type>(kTypeNames, name).value_or(Type::Any);
 }
 
 std::string_view Field::typeInWords() const {
@@ -40,8 +39,7 @@ bool Field::hasTypeOf(const Field& published) const {
 }
 
 Safeguard::State Safeguard::stateNamed(std::string_view text) {
-  const auto* found = std::ranges::find(kStateNames, text);
-  return found == kStateNames.end() ? State::Unknown : State(found - kStateNames.begin());
+  return enumNamed<State>(kStateNames, text).value_or(State::Unknown);
 }
 
 bool Entity::meetsRls() const {

@@ -7,13 +7,6 @@ constexpr size_t kMostGroups = 8;
 constexpr size_t kMostMeasures = 20;
 constexpr size_t kLongestMeasureName = 128;
 
-template <size_t kCount>
-std::optional<size_t> indexOf(const std::array<std::string_view, kCount>& names,
-                              std::string_view name) {
-  const auto* found = std::ranges::find(names, name);
-  return found == names.end() ? std::nullopt : std::optional(size_t(found - names.begin()));
-}
-
 // Returns an output field with the operand's type and the given name.
 Field outputOf(const Operand& operand, std::string name) {
   Field output = operand.json_path.empty() ? *operand.field : Field{.type = Type::Document};
@@ -26,7 +19,7 @@ Field outputOf(const Operand& operand, std::string name) {
 Result<GroupKey> Planner::group(const Entity& entity, std::string_view name) const {
   const size_t colon = name.rfind(':');
   const std::string_view unit = colon == std::string_view::npos ? "" : name.substr(colon + 1);
-  const auto bucket = indexOf(kBucketNames, unit);
+  const auto bucket = enumNamed<Bucket>(kBucketNames, unit);
   Result<Operand> whole = operand(entity, name);
   if (colon == std::string_view::npos || (whole && (whole->json_path.empty() || !bucket)))
     return std::move(whole).map([](Operand found) { return GroupKey{std::move(found)}; });
@@ -38,19 +31,19 @@ Result<GroupKey> Planner::group(const Entity& entity, std::string_view name) con
     return fail(Code::InvalidArgument, "{} is {}, so it has no {}. Group by it whole.", field.name,
                 field.typeInWords(), unit);
   }
-  return GroupKey{std::move(dated), Bucket(*bucket)};
+  return GroupKey{std::move(dated), bucket};
 }
 
 Status Planner::addMeasure(Aggregation& aggregation, const MeasureRequest& request) const {
-  const auto index = indexOf(Measure::kNames, request.op);
-  if (!index) {
+  const auto op = enumNamed<Measure::Op>(Measure::kNames, request.op);
+  if (!op) {
     return fail(Code::InvalidArgument,
                 "A measure's op is count, count_distinct, sum, avg, min or max.");
   }
   if (request.name.size() > kLongestMeasureName) {
     return fail(Code::OverLimit, "A measure's name has at most {} bytes.", kLongestMeasureName);
   }
-  Measure measure{Measure::Op(*index)};
+  Measure measure{*op};
   Field output{.name = request.op, .type = Type::Integer};
   if (measure.op != Measure::Op::Count || !(request.field.empty() || request.field == "*")) {
     if (request.field.empty()) return fail(Code::InvalidArgument, "{} needs a field.", request.op);

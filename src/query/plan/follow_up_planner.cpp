@@ -12,9 +12,10 @@ constexpr int64_t kMostFollowUpRows = 20;
 constexpr size_t kMostSpelledFields = 4;
 
 Filter unreadableTest(const Field& field, bool as_dates) {
-  Filter test{.kind = Filter::Kind::Compare, .field = &field, .op = Filter::Op::Unreadable};
-  test.as_dates = as_dates;
-  return test;
+  return {.kind = Filter::Kind::Compare,
+          .field = &field,
+          .op = Filter::Op::Unreadable,
+          .as_dates = as_dates};
 }
 
 // Gathers the fields whose values a request reads as numbers or as dates.

@@ -127,9 +127,8 @@ Result<Value> valueToStore(const Json& json, const Field& field, const Dialect& 
 }
 
 Filter WritePlanner::bound(const Json& rule, const Entity& table) const {
-  const auto parsed =
-      // Publish has checked that it parses.
-      publication_.surface().parseRule(rule, table.name, view_.role);
+  // Publish has checked that it parses.
+  const auto parsed = publication_.surface().parseRule(rule, table.name, view_.role);
   return parsed ? bindRule(*parsed, caller_) : Filter::constant(false);
 }
 
@@ -243,9 +242,9 @@ Status WritePlanner::addFieldConditions(const WriteRequest& request, Permit& rig
   const Entity& shown = *right.target().shown;
   const Policy& policy = right.exposure().policyFor(view_.role);
   for (const Field& field : shown.fields) {
-    if (std::none_of(
-            request.items.begin(), request.items.end(),
-            [&](const WriteRequest::Item& item) { return item.values.contains(field.name); }))
+    if (std::ranges::none_of(request.items, [&](const WriteRequest::Item& item) {
+          return item.values.contains(field.name);
+        }))
       continue;
     if (field.masked && !field.ruled) continue;  // valuesToStore refuses it.
     if (!right.exposure().letsSet(view_.role, field, operationName(request.operation)))
@@ -322,8 +321,9 @@ Result<WritePlan> WritePlanner::plan(const WriteRequest& request) const {
                 operationName(request.operation), request.entity);
   RETURN_IF_ERROR(addFieldConditions(request, *right));
   const Cells tie_defaults = addTieConditions(request, *right);
+  const Dialect& dialect = publication_.surface().catalog.dialect;
   const FieldInputs inputs(right->exposure(), *right->target().shown, right->table(), caller_,
-                           publication_.surface().catalog.dialect);
+                           dialect);
   WritePlan plan(std::move(*right));
   const Target& subject = plan.permit_.target();
   const Condition& rules = plan.permit_.conditions().back();
@@ -334,8 +334,7 @@ Result<WritePlan> WritePlanner::plan(const WriteRequest& request) const {
       if (!is_new) {
         ASSIGN_OR_RETURN(step.id, matchId(*subject.shown, item.id));
       }
-      ASSIGN_OR_RETURN(step.values, valuesToStore(item.values, subject, is_new,
-                                                  publication_.surface().catalog.dialect));
+      ASSIGN_OR_RETURN(step.values, valuesToStore(item.values, subject, is_new, dialect));
       if (request.operation == WriteOperation::Delete) return {};
       RETURN_IF_ERROR(inputs.checkAndStamp(item.values, is_new, step.values));
       RETURN_IF_ERROR(applyPins(rules.filter, rules.refusal, is_new, step));

@@ -11,9 +11,7 @@ const Strings& operationNames() {
 }
 
 WriteOperation operationNamed(const std::string& name) {
-  const auto found = std::ranges::find(operationNames(), name);
-  return found == operationNames().end() ? WriteOperation::Unknown
-                                         : WriteOperation(found - operationNames().begin());
+  return enumNamed<WriteOperation>(operationNames(), name).value_or(WriteOperation::Unknown);
 }
 
 }  // namespace

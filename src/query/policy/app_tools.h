@@ -6,8 +6,7 @@
 #include "base/text.h"
 
 // Tools that run the application's own code, as they are published. A handler is an address, with
-// ${NAME} unexpanded, or a name under `handlers.url`. See docs/reference/functions.md and
-// docs/reference/functions.md.
+// ${NAME} unexpanded, or a name under `handlers.url`. See docs/reference/functions.md.
 namespace postern {
 
 inline bool isHandlerAddress(std::string_view handler) {

@@ -30,8 +30,7 @@ bool canRun(const Catalog& visible, const ResultSet& result) {
 }  // namespace
 
 NamedTool::Kind NamedTool::kindNamed(std::string_view name) {
-  const auto* found = std::ranges::find(kKindNames, name);
-  return found == kKindNames.end() ? Kind::Help : Kind(found - kKindNames.begin());
+  return enumNamed<Kind>(kKindNames, name).value_or(Kind::Help);
 }
 
 const ToolParameter* NamedTool::parameter(std::string_view parameter_name) const {
@@ -41,7 +40,7 @@ const ToolParameter* NamedTool::parameter(std::string_view parameter_name) const
 }
 
 const ResultSet* NamedTool::pagedResult() const {
-  const auto found = std::ranges::find_if(results, [](const ResultSet& one) { return one.paged; });
+  const auto found = std::ranges::find_if(results, &ResultSet::paged);
   return found == results.end() ? nullptr : &*found;
 }
 

@@ -92,8 +92,8 @@ struct NamedTool {
   Strings withheld_from;  ///< Roles that cannot read what it reads; "" is everyone else.
   std::vector<ToolParameter> parameters;
   std::vector<ResultSet> results;
-  std::vector<DataRequirement>
-      wants;  ///< Data whose absence the answer mentions, though it can do without.
+  /// Data whose absence the answer mentions, though it can do without.
+  std::vector<DataRequirement> wants;
   std::string not_found;
   std::string method;
   SearchTarget search;

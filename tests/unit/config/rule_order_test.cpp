@@ -1,7 +1,6 @@
-#include "config/diff/rule_order.h"
-
 #include <random>
 
+#include "config/diff/facts.h"
 #include "query/filter/parser.h"
 #include "query/filter/rule.h"
 #include "support/basics.h"
