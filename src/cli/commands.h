@@ -85,7 +85,7 @@ struct Options {
 
 /// Returns whoever runs the command, with their --by and --reason.
 inline Result<Actor> actorOf(const Options& options) {
-  return Actor::atTerminal(options.acting, options.why, systemClock().now());
+  return Actor::atTerminal(options.acting, options.why, systemClock());
 }
 
 /// Returns the deployment of -C. Its notices go to standard error.

@@ -179,7 +179,7 @@ Status reviewCommand(const Options& options) {
     }));
   }
   if (!options.report.empty()) return writeReport(deployment, options.report);
-  ASSIGN_OR_RETURN(const Review review, deployment.read(reviewDraft, draft, actor.now));
+  ASSIGN_OR_RETURN(const Review review, deployment.read(reviewDraft, draft, actor.now()));
   return printReview(review, draft, options);
 }
 

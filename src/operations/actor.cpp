@@ -9,22 +9,22 @@
 
 namespace postern {
 
-Result<Actor> Actor::atTerminal(std::string_view by, std::string_view reason, Time now) {
+Result<Actor> Actor::atTerminal(std::string_view by, std::string_view reason, const Clock& clock) {
   const passwd* entry = getpwuid(geteuid());
   std::string login = entry != nullptr ? entry->pw_name : std::to_string(geteuid());
   const std::string name = trim(by).empty() ? login : std::string(trim(by));
   RETURN_IF_ERROR(checkLabel("A name", name));
   return Actor{.by = "cli:" + name,
                .reason = std::string(trim(reason)),
-               .now = now,
+               .clock = &clock,
                .login = std::move(login)};
 }
 
-Actor Actor::ofPerson(const Caller& person, AdminReach reach, Time now) {
+Actor Actor::ofPerson(const Caller& person, AdminReach reach, const Clock& clock) {
   const User& user = person.user.value();
   return {.kind = Kind::Person,
           .by = user.tenant + "/" + user.id,
-          .now = now,
+          .clock = &clock,
           .reach = std::move(reach),
           .user = user,
           .account = accountOfCaller(person)};
@@ -52,7 +52,7 @@ Status Actor::requireTerminal() const {
 
 Status Actor::audit(Transaction& writing, AuditRecord record) const {
   RETURN_IF_ERROR(checkLabel("A reason", reason));
-  record.time = now;
+  record.time = now();
   record.auth = isAtTerminal() ? "cli" : "page";
   record.by = by;
   record.reason = reason;

@@ -19,21 +19,25 @@ struct Actor {
   };
 
   /// Returns the actor of a command. `by` is the name given with --by, or empty for the login.
-  static Result<Actor> atTerminal(std::string_view by, std::string_view reason, Time now);
+  static Result<Actor> atTerminal(std::string_view by, std::string_view reason, const Clock& clock);
 
   /// Returns a signed-in person, who is an admin of `reach`, as an actor.
-  static Actor ofPerson(const Caller& person, AdminReach reach, Time now);
+  static Actor ofPerson(const Caller& person, AdminReach reach, const Clock& clock);
 
   Kind kind = Kind::Terminal;
   std::string by;  ///< The name in the trail: "cli:NAME", "link:NAME" or "TENANT/ID".
   std::string reason;
-  Time now;
+  const Clock* clock = &systemClock();
   AdminReach reach;
   /// The system login that ran the command or printed the link, whatever --by says.
   std::string login;
   std::optional<User> user;  ///< Set for a Person.
   std::string account;       ///< Set for a Person.
   std::string cookie;        ///< The browser's sign-in, which the actor's own revocations spare.
+
+  /// Reads the clock. Call it inside the transaction that uses the time, since an operation may
+  /// wait for a lock, and a revocation must cover the tokens that were issued meanwhile.
+  Time now() const { return clock->now(); }
 
   bool isAtTerminal() const { return kind == Kind::Terminal; }
 

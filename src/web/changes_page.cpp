@@ -38,7 +38,7 @@ Status decideOnPage(const PageRequest& page, const Caller& person) {
     return fail(Code::BadRequest, "Choose Approve or Reject.");
   AuthContext& auth = page.services.auth;
   // decideChange checks that they are an admin of every tenant.
-  const Actor actor = Actor::ofPerson(person, {person.tenant.id}, auth.clock.now());
+  const Actor actor = Actor::ofPerson(person, {person.tenant.id}, auth.clock);
   return auth.store.write([&](Transaction& writing) {
     return decideChange(writing, actor, person, fieldValue(page.form, "request"),
                         decision == "approve");

@@ -20,9 +20,12 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
 
-/// Starts at 2026-03-01T12:00:00Z and moves only when told.
+/// Moves only when told. By default it starts at 2026-03-01T12:00:00Z.
 class SteppedClock final : public Clock {
  public:
+  SteppedClock() = default;
+  explicit SteppedClock(Time start) : millis_(unixMillis(start)) {}
+
   Time now() const override { return fromUnixMillis(millis_); }
   void advance(std::chrono::milliseconds by) { millis_ += by.count(); }
 

@@ -76,11 +76,11 @@ Result<std::string> createAdminLink(Deployment& deployment, const Actor& actor,
 
 /// Uses up a link and returns the cookie of its sign-in, or nothing if the link is not valid.
 Result<std::optional<std::string>> enterByAdminLink(Store& store, std::string_view secret,
-                                                    Time now);
+                                                    const Clock& clock);
 
 /// Returns the actor whom the cookie of a used link stands for, or nothing if it is not valid.
 Result<std::optional<Actor>> actorOfLinkCookie(Transaction& reading, const std::string& cookie,
-                                               Time now);
+                                               const Clock& clock);
 
 // API keys and pre-registered OAuth clients (credentials.cpp). Each belongs to a tenant, and to no
 // person. One beyond the actor's reach is NotFound.

@@ -7,11 +7,11 @@ namespace postern {
 namespace {
 
 // The trail knows the holder of a link by whoever printed it.
-Actor holderOf(const AdminPass& pass, Time now) {
+Actor holderOf(const AdminPass& pass, const Clock& clock) {
   const std::string maker = pass.made_by.substr(pass.made_by.find(':') + 1);
   return {.kind = Actor::Kind::Link,
           .by = "link:" + maker,
-          .now = now,
+          .clock = &clock,
           .reach = pass.reach,
           .login = pass.login.empty() ? maker : pass.login};
 }
@@ -55,27 +55,27 @@ Result<std::string> createAdminLink(Deployment& deployment, const Actor& actor,
   RETURN_IF_ERROR(actor.requireTerminal());
   return deployment.write([&](Transaction& writing) -> Result<std::string> {
     RETURN_IF_ERROR(actor.audit(writing, {.event = "admin-link", .tenant = tenant}));
-    return addAdminLink(writing, {{tenant}, actor.by, actor.login}, actor.now);
+    return addAdminLink(writing, {{tenant}, actor.by, actor.login}, actor.now());
   });
 }
 
 Result<std::optional<std::string>> enterByAdminLink(Store& store, std::string_view secret,
-                                                    Time now) {
+                                                    const Clock& clock) {
   return store.write([&](Transaction& writing) -> Result<std::optional<std::string>> {
-    ASSIGN_OR_RETURN(const auto pass, findAdminPass(writing, secret, false, now));
+    ASSIGN_OR_RETURN(const auto pass, findAdminPass(writing, secret, false, clock.now()));
     if (!pass) return std::nullopt;
-    ASSIGN_OR_RETURN(std::string cookie, redeemAdminLink(writing, secret, now));
-    RETURN_IF_ERROR(holderOf(*pass, now)
+    ASSIGN_OR_RETURN(std::string cookie, redeemAdminLink(writing, secret, clock.now()));
+    RETURN_IF_ERROR(holderOf(*pass, clock)
                         .audit(writing, {.event = "admin-enter", .tenant = pass->reach.tenant}));
     return cookie;
   });
 }
 
 Result<std::optional<Actor>> actorOfLinkCookie(Transaction& reading, const std::string& cookie,
-                                               Time now) {
-  ASSIGN_OR_RETURN(const auto pass, findAdminPass(reading, cookie, true, now));
+                                               const Clock& clock) {
+  ASSIGN_OR_RETURN(const auto pass, findAdminPass(reading, cookie, true, clock.now()));
   if (!pass) return std::nullopt;
-  Actor holder = holderOf(*pass, now);
+  Actor holder = holderOf(*pass, clock);
   holder.cookie = cookie;
   return holder;
 }

@@ -50,6 +50,9 @@ Status recordControl(Transaction& writing, const Settings& settings, const Actor
   if (actor.kind != Actor::Kind::Person && !settings.governance.governed) return {};
   ASSIGN_OR_RETURN(const Controllers controllers, controllersOf(writing, actor));
   for (const std::string& controller : controllers) {
+    // A login is not passed on by a person. Otherwise, once the deploy job had replaced every
+    // admin's key, no admin could make another fit to approve its requests.
+    if (actor.kind == Actor::Kind::Person && controller.starts_with("login:")) continue;
     RETURN_IF_ERROR(writing.execute("INSERT INTO account_controllers VALUES ($1, $2, $3)",
                                     {account, storedName(means), controller}));
   }

@@ -24,7 +24,7 @@ Result<std::string> issueApiKey(Deployment& deployment, const Actor& actor,
       return fail(Code::NotAllowed, "API keys are turned off {}.",
                   actor.isAtTerminal() ? R"(by "auth": {"api_keys": false})" : "on this server");
     }
-    ASSIGN_OR_RETURN(std::string key, addApiKey(writing, tenant, name, actor.now));
+    ASSIGN_OR_RETURN(std::string key, addApiKey(writing, tenant, name, actor.now()));
     RETURN_IF_ERROR(
         actor.audit(writing, {.event = "key-add", .tenant = tenant, .client = apiKeyId(key)}));
     return key;
@@ -61,7 +61,7 @@ Result<ClientSecret> issueClient(Deployment& deployment, const Actor& actor,
                   "Client credentials are turned off, so a client needs a --redirect-uri.");
     }
     ASSIGN_OR_RETURN(ClientSecret client,
-                     addClient(writing, tenant, name, redirect_uris, actor.now));
+                     addClient(writing, tenant, name, redirect_uris, actor.now()));
     RETURN_IF_ERROR(actor.audit(
         writing, {.event = "client-add", .tenant = tenant, .client = client.client_id}));
     return client;

@@ -137,7 +137,7 @@ Result<IssuedSecret> reissue(Deployment& deployment, const Actor& actor, const s
     RETURN_IF_ERROR(checkAccountIsLocal(person));
     RETURN_IF_ERROR(actor.audit(writing, recordAbout(event, person.user)));
     RETURN_IF_ERROR(recordControl(writing, settings, actor, account, ControlMeans::Key));
-    ASSIGN_OR_RETURN(std::string secret, issue(writing, person, actor.now));
+    ASSIGN_OR_RETURN(std::string secret, issue(writing, person, actor.now()));
     if (settings.governance.governed && person.reach(settings)) {
       deployment.notify(printable(fmt::format(
           "Note: whoever issues a key can use it, so {} cannot approve a change request of yours "
@@ -156,7 +156,7 @@ Result<std::string> addPerson(Deployment& deployment, const Actor& actor, User u
   RETURN_IF_ERROR(actor.requireTerminal());
   RETURN_IF_ERROR(prepareNewUser(deployment, actor, how, user));
   return deployment.write([&](Transaction& writing) -> Result<std::string> {
-    ASSIGN_OR_RETURN(std::string key, addUser(writing, user, actor.now, how.seed));
+    ASSIGN_OR_RETURN(std::string key, addUser(writing, user, actor.now(), how.seed));
     RETURN_IF_ERROR(actor.audit(writing, recordAbout("user-add", user)));
     ASSIGN_OR_RETURN(const PublicationPtr live, livePublication(writing));
     if (live) notifyOfSurprises(deployment, *live, user);
@@ -172,7 +172,7 @@ Result<IssuedSecret> invitePerson(Deployment& deployment, const Actor& actor, Us
     RETURN_IF_ERROR(checkCanSignIn(settings.auth.provider, user));
     RETURN_IF_ERROR(checkRoleIsNotReserved(settings, actor, user.role));
     RETURN_IF_ERROR(checkImpersonatesNobody(writing, settings, actor, user));
-    const Result<std::string> unseen_key = addUser(writing, user, actor.now);
+    const Result<std::string> unseen_key = addUser(writing, user, actor.now());
     if (!unseen_key && unseen_key.error().code == Code::Conflict)
       return fail(Code::Conflict, "Someone in this tenant has that name or id already.");
     RETURN_IF_ERROR(unseen_key);
@@ -180,7 +180,7 @@ Result<IssuedSecret> invitePerson(Deployment& deployment, const Actor& actor, Us
                      findListedUser(writing, settings, user.name, user.tenant));
     RETURN_IF_ERROR(actor.audit(writing, recordAbout("user-invite", user)));
     RETURN_IF_ERROR(recordControl(writing, settings, actor, person.account, ControlMeans::Key));
-    ASSIGN_OR_RETURN(std::string secret, addInvitation(writing, person, actor.now));
+    ASSIGN_OR_RETURN(std::string secret, addInvitation(writing, person, actor.now()));
     return IssuedSecret{user, std::move(secret)};
   });
 }
@@ -254,11 +254,11 @@ Result<ListedUser> removePerson(Deployment& deployment, const Actor& actor,
     RETURN_IF_ERROR(withdrawAdmin(writing, account));
     for (const ControlMeans means : {ControlMeans::Key, ControlMeans::AdminRight})
       RETURN_IF_ERROR(forgetControl(writing, account, means));
-    RETURN_IF_ERROR(person.isOutsider() ? unlistOutsidePerson(writing, account, actor.now)
+    RETURN_IF_ERROR(person.isOutsider() ? unlistOutsidePerson(writing, account, actor.now())
                                         : removeUser(writing, person.user));
     return actor.audit(writing, recordAbout("user-remove", person.user));
   }));
-  tellSources(deployment, revoked, actor.now);
+  tellSources(deployment, revoked, actor.now());
   return person;
 }
 

@@ -88,7 +88,7 @@ Status createTenant(Deployment& deployment, const Actor& actor, const std::strin
     if (live != checked)
       return fail(Code::Conflict, "Someone else has just published. Run this again.");
     if (!source.empty()) RETURN_IF_ERROR(checkNoTenantSince(writing, others));
-    RETURN_IF_ERROR(addTenant(writing, id, source, actor.now));
+    RETURN_IF_ERROR(addTenant(writing, id, source, actor.now()));
     if (source.empty()) RETURN_IF_ERROR(checkMayShare(writing, deployment.folder(), live.get()));
     return actor.audit(writing, {.event = "tenant-add", .tenant = id});
   });

@@ -139,9 +139,9 @@ Result<Revoked> endTokens(Transaction& writing, const Actor& actor, const Incide
     return fail(Code::BadRequest, "A tool has no tokens to revoke.");
   Revoked revoked;
   RETURN_IF_ERROR(endGrants(writing, target, revoked));
-  RETURN_IF_ERROR(endOutsideConnections(writing, target, actor.now, revoked));
-  RETURN_IF_ERROR(endUnseenOutsideTokens(writing, target, actor.now, revoked));
-  RETURN_IF_ERROR(endClientCredentialTokens(writing, target, actor.now));
+  RETURN_IF_ERROR(endOutsideConnections(writing, target, actor.now(), revoked));
+  RETURN_IF_ERROR(endUnseenOutsideTokens(writing, target, actor.now(), revoked));
+  RETURN_IF_ERROR(endClientCredentialTokens(writing, target, actor.now()));
   RETURN_IF_ERROR(endPageSessions(writing, actor, target));
   return revoked;
 }

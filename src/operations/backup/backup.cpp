@@ -42,7 +42,7 @@ Result<Restored> restoreByWayOf(const Path& copy, Deployment& deployment, const 
     if (verified.error().code != Code::Tampered) return fail(verified.error());
     deployment.warn("the backup's trail does not verify. " + verified.error().message);
   }
-  const Path aside = fmt::format("{}.replaced-{}", file.string(), unixMillis(actor.now));
+  const Path aside = fmt::format("{}.replaced-{}", file.string(), unixMillis(actor.now()));
   Restored restored{std::filesystem::exists(file) ? aside : Path()};
   if (!restored.replaced.empty() && verifyTrailIn(file)) {
     const Result<bool> carried = carryForward(file, copy);
@@ -52,7 +52,7 @@ Result<Restored> restoreByWayOf(const Path& copy, Deployment& deployment, const 
   ASSIGN_OR_RETURN(const Revoked revoked, revokeEverythingIn(copy, actor));
   RETURN_IF_ERROR(replaceState(file, copy, aside));
   RETURN_IF_ERROR(deployment.state());
-  tellSources(deployment, revoked, actor.now);
+  tellSources(deployment, revoked, actor.now());
   return restored;
 }
 

@@ -38,12 +38,11 @@ ImportContext loadContext(const Deployment& deployment, const Config& config, co
 // Runs `load` between its two audit records. A load that has committed is reported as a success,
 // even if the second record cannot be written.
 template <typename Load>
-std::invoke_result_t<Load> auditedLoad(Deployment& deployment, Actor actor,
+std::invoke_result_t<Load> auditedLoad(Deployment& deployment, const Actor& actor,
                                        const ImportContext& context, const std::string& event,
                                        const std::string& subject, const Load& load) {
   RETURN_IF_ERROR(actor.requireAllTenants());
   const auto audit = [&](AuditRecord record) {
-    actor.now = systemClock().now();
     record.tenant = context.tenant.id;
     return deployment.write([&](Transaction& writing) { return actor.audit(writing, record); });
   };
@@ -123,7 +122,7 @@ Status runConfiguredJob(Deployment& deployment, const Actor& actor, const LoadTa
                         const JobRequest& request) {
   ASSIGN_OR_RETURN(const Config config, readConfig(deployment.folder()));
   ASSIGN_OR_RETURN(const std::string as_of,
-                   jobDate(request.as_of, actor.now, config.settings.time_zone));
+                   jobDate(request.as_of, actor.now(), config.settings.time_zone));
   ASSIGN_OR_RETURN(const Job job, findJob(config, request.name));
   ASSIGN_OR_RETURN(const auto tenants, jobTenants(deployment, target));
   Strings failed;

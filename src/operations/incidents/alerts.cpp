@@ -20,7 +20,7 @@ Result<Alert> answerAlert(Deployment& deployment, const Actor& actor, const std:
     if (person) RETURN_IF_ERROR(checkManages(settings, actor, *person));
     if (!person && person.error().code != Code::NotFound) return fail(person.error());
     const bool accepts = answer == AlertAnswer::Accept;
-    RETURN_IF_ERROR((accepts ? acceptAlert : resumeSubject)(writing, *alert, actor.now));
+    RETURN_IF_ERROR((accepts ? acceptAlert : resumeSubject)(writing, *alert, actor.now()));
     RETURN_IF_ERROR(actor.audit(writing, {.event = accepts ? "alert-accept" : "alert-resume",
                                           .tenant = alert->tenant,
                                           .user = alert->user,

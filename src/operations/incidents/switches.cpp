@@ -35,7 +35,7 @@ Result<IncidentTarget> findPersonTarget(Transaction& reading, const Settings& se
 Result<IncidentTarget> findConnectionTarget(Transaction& reading, const Site& site,
                                             const Actor& actor, const std::string& id) {
   ASSIGN_OR_RETURN(const auto connections,
-                   listActiveConnections(reading, site, actor.reach.tenant, actor.now));
+                   listActiveConnections(reading, site, actor.reach.tenant, actor.now()));
   const auto found = std::ranges::find(connections, id, &ConnectionEntry::id);
   if (found == connections.end())
     return fail(Code::NotFound, "There is no such connection. It may have ended already.");
@@ -105,7 +105,7 @@ Status addSwitch(Transaction& writing, const Actor& actor, const IncidentTarget&
   return writing.enqueue(
       "INSERT INTO switches VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (kind, target) "
       "DO UPDATE SET reason = $7, turned_by = $8, by_tenant_admin = $9",
-      {nameOf(target.kind), target.id, target.name, target.tenant, target.user, actor.now,
+      {nameOf(target.kind), target.id, target.name, target.tenant, target.user, actor.now(),
        actor.reason, actor.by, !actor.reach.isWhole()});
 }
 
@@ -169,7 +169,7 @@ Result<IncidentOutcome> actOn(Deployment& deployment, const Actor& actor, const 
     return {};
   }));
   outcome.connections = revoked.connections;
-  tellSources(deployment, revoked, actor.now);
+  tellSources(deployment, revoked, actor.now());
   // A server drops its own node's mirrors when it sees the change.
   if (purpose == Purpose::Switch && named.kind == TargetKind::Tenant && actor.isAtTerminal())
     RETURN_IF_ERROR(dropUnwantedMirrors(deployment));

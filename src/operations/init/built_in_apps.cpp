@@ -123,7 +123,7 @@ Status addSampleTenants(Deployment& deployment, const Actor& actor,
   if (tenants.empty()) return {};
   return deployment.write([&](Transaction& writing) -> Status {
     for (const Tenant& tenant : tenants) {
-      RETURN_IF_ERROR(addTenant(writing, tenant.id, tenant.source, actor.now));
+      RETURN_IF_ERROR(addTenant(writing, tenant.id, tenant.source, actor.now()));
       RETURN_IF_ERROR(actor.audit(writing, {.event = "tenant-add", .tenant = tenant.id}));
     }
     return {};
@@ -204,7 +204,7 @@ Status installApp(Deployment& deployment, const Actor& actor, const InitRequest&
   if (!isBase44App(app)) RETURN_IF_ERROR(installEnforcement(deployment, url));
   RETURN_IF_ERROR(addSampleTenants(deployment, actor, tenants));
   if (!request.with_sample || !config.root.contains("jobs")) return {};
-  return runSampleJobs(deployment, tenants, actor.now);
+  return runSampleJobs(deployment, tenants, actor.now());
 }
 
 Status addTenantWithAppDatabase(const Deployment& deployment, const std::string& app,

@@ -40,7 +40,7 @@ Result<std::string> ensureDemoUser(Transaction& writing, const Actor& actor, con
     ASSIGN_OR_RETURN(const auto holder, findUserByKey(writing, accessKeyFromSeed(seed)));
     return holder ? accessKeyFromSeed(seed) : "(replaced by \"user rotate\")";
   }
-  ASSIGN_OR_RETURN(std::string key, addUser(writing, user, actor.now, seed));
+  ASSIGN_OR_RETURN(std::string key, addUser(writing, user, actor.now(), seed));
   ASSIGN_OR_RETURN(const User added, findUser(writing, user.name, user.tenant));
   const auto audit = [&](const char* event) {
     return actor.audit(writing, {.event = event, .tenant = added.tenant, .user = added.id});
@@ -66,12 +66,10 @@ Result<Demo> setUpDemo(Deployment& deployment, const Actor& actor, const std::st
     deployment.notify(summary);
   }
   RETURN_IF_ERROR(publishDemo(deployment, actor));
-  Actor after_publish = actor;
-  after_publish.now = systemClock().now();
   return deployment.write([&](Transaction& writing) -> Result<Demo> {
     Demo demo{.question = textMember(script, "question")};
     for (const Json& entry : member(script, "users")) {
-      ASSIGN_OR_RETURN(std::string key, ensureDemoUser(writing, after_publish, entry));
+      ASSIGN_OR_RETURN(std::string key, ensureDemoUser(writing, actor, entry));
       demo.users.push_back({textMember(entry, "name"), textMember(entry, "about"), std::move(key)});
     }
     return demo;

@@ -66,7 +66,7 @@ Status auditRequest(Transaction& writing, std::string event, const ChangeRequest
   RETURN_IF_ERROR(checkReason(actor.reason));
   const std::string runner = actor.givenName().empty() ? "" : " (" + actor.by + ")";
   return appendAudit(writing, {.event = std::move(event),
-                               .time = actor.now,
+                               .time = actor.now(),
                                .auth = actor.isAtTerminal() ? "cli" : "page",
                                .surface = request.base,
                                .change = std::to_string(request.number),
@@ -158,7 +158,7 @@ Result<int64_t> requestChange(Transaction& writing, const Actor& actor, const Ca
     return fail(Code::Conflict, "Change request {} asks for just this, and is {}.", same[0].number,
                 nameOf(same[0].status));
 
-  ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, actor.now));
+  ASSIGN_OR_RETURN(const Impact impact, impactOf(writing, live.get(), draft, actor.now()));
   Json changes = Json::array();
   for (const Difference& change : impact.changes) changes.push_back(differenceAsJson(change));
   ASSIGN_OR_RETURN(const auto last,
@@ -171,7 +171,7 @@ Result<int64_t> requestChange(Transaction& writing, const Actor& actor, const Ca
       "INSERT INTO change_requests VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, "
       "'open', '', '', '', '', 0, $10)",
       {number, live->number(), digest, toJson(changes), restores, actor.reason,
-       globalAdminName(author), accountOfCaller(author), actor.now, toJson(controllers)}));
+       globalAdminName(author), accountOfCaller(author), actor.now(), toJson(controllers)}));
   RETURN_IF_ERROR(recordApprovers(writing, number, live->settings(), author.user.value()));
   RETURN_IF_ERROR(auditRequest(writing, "change-request",
                                {.number = number, .base = live->number()}, actor, author));
@@ -208,7 +208,8 @@ Status decideChange(Transaction& writing, const Actor& actor, const Caller& deci
       "UPDATE change_requests SET verdict = $2, decider = $3, decider_account = "
       "$4, decider_tenant = $5, decider_id = $6, decided_at = $7 WHERE number = $1",
       {request.number, nameOf(approves ? ChangeStatus::Approved : ChangeStatus::Rejected),
-       globalAdminName(decider), account, decider.tenant.id, decider.user.value().id, actor.now}));
+       globalAdminName(decider), account, decider.tenant.id, decider.user.value().id,
+       actor.now()}));
   return auditRequest(writing, approves ? "change-approve" : "change-reject", request, actor,
                       decider);
 }

@@ -209,7 +209,7 @@ Status signOffReview(Transaction& writing, const Actor& actor, const Author& sig
   if (live) RETURN_IF_ERROR(checkSigner(writing, live->settings(), signer));
   ASSIGN_OR_RETURN(const Attribution by, attributionOf(writing, actor, signer));
   RETURN_IF_ERROR(checkReason(by.reason));
-  ASSIGN_OR_RETURN(const Review review, reviewDraft(writing, draft, actor.now));
+  ASSIGN_OR_RETURN(const Review review, reviewDraft(writing, draft, actor.now()));
   for (const ReviewItem& item : review.items) {
     if (item.needs_decision && item.finding != ReviewFinding::Overdue)
       return fail(Code::NotAllowed, "Not signed off: {} lacks a decision.", inQuotes(item.subject));
@@ -221,9 +221,9 @@ Status signOffReview(Transaction& writing, const Actor& actor, const Author& sig
   RETURN_IF_ERROR(
       writing.execute("INSERT INTO sign_offs VALUES ((SELECT coalesce(max(number), 0) + 1 FROM "
                       "sign_offs), $1, $2, $3, $4)",
-                      {live->number(), by.author, by.reason, actor.now}));
+                      {live->number(), by.author, by.reason, actor.now()}));
   return appendAudit(writing, {.event = "sign-off",
-                               .time = actor.now,
+                               .time = actor.now(),
                                .auth = "cli",
                                .surface = live->number(),
                                .by = by.author,

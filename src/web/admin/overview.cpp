@@ -56,7 +56,7 @@ Result<Json> overviewView(const AdminRequest& admin) {
   return admin.deployment.read([&](Transaction& reading) -> Result<Json> {
     const std::string tenant = admin.shownTenant();
     const TimeZone& zone = admin.settings().time_zone;
-    const int64_t first_day = zone.dayOf(admin.actor.now) - (kChartDays - 1);
+    const int64_t first_day = zone.dayOf(admin.actor.now()) - (kChartDays - 1);
     const Time start = zone.startOfDay(first_day);
     AuditFilter calls{.since = start};
     if (!tenant.empty()) calls.demand("tenant", {tenant});
@@ -65,12 +65,12 @@ Result<Json> overviewView(const AdminRequest& admin) {
     ASSIGN_OR_RETURN(DailyCounts counts, countAuditByDay(reading, calls, zone));
     ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, admin.settings(), tenant));
     ASSIGN_OR_RETURN(const auto connections,
-                     listActiveConnections(reading, admin.page.site, tenant, admin.actor.now));
+                     listActiveConnections(reading, admin.page.site, tenant, admin.actor.now()));
     ASSIGN_OR_RETURN(const auto alerts, listAlerts(reading));
     const auto is_recent = [&](const Alert& alert) {
       return AdminReach{tenant}.covers(alert.tenant) && (alert.paused || alert.raised_at >= start);
     };
-    const DailyCounts::Day today = counts.days[zone.dayOf(admin.actor.now)];
+    const DailyCounts::Day today = counts.days[zone.dayOf(admin.actor.now())];
     const auto tile = [&](const char* label, int64_t number, const char* page) {
       values["tiles"].push_back({{"label", label},
                                  {"number", number},

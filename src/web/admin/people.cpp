@@ -23,9 +23,9 @@ Json userListValues(const AdminRequest& admin, const ListedUser& entry) {
           {"role", user.role},
           {"email", user.email},
           {"suspended", entry.suspension.has_value()},
-          {"invited", !is_invited                              ? ""
-                      : *entry.invited_until > admin.actor.now ? "Invited"
-                                                               : "Invitation expired"},
+          {"invited", !is_invited                                ? ""
+                      : *entry.invited_until > admin.actor.now() ? "Invited"
+                                                                 : "Invitation expired"},
           {"admin", !reach             ? ""
                     : reach->isWhole() ? "Admin of all tenants"
                                        : "Tenant admin"}};
@@ -127,7 +127,7 @@ Result<Json> tenantsView(const AdminRequest& admin) {
     ASSIGN_OR_RETURN(const auto tenants, listTenants(reading));
     ASSIGN_OR_RETURN(const auto users, listAllUsers(reading, admin.settings(), own));
     ASSIGN_OR_RETURN(const auto active,
-                     listActiveConnections(reading, admin.page.site, own, admin.actor.now));
+                     listActiveConnections(reading, admin.page.site, own, admin.actor.now()));
     std::map<std::string, int64_t> people;
     std::map<std::string, int64_t> connections;
     for (const ListedUser& one : users) ++people[one.user.tenant];

@@ -156,7 +156,7 @@ Result<Response> enterByLink(const PageRequest& page) {
                        {{"title", "Admin"}, {"own_tenant", pass->reach.tenant}});
   std::optional<std::string> cookie;
   if (pass) {
-    ASSIGN_OR_RETURN(cookie, enterByAdminLink(auth.store, link, auth.clock.now()));
+    ASSIGN_OR_RETURN(cookie, enterByAdminLink(auth.store, link, auth.clock));
   }
   if (!cookie) {
     RETURN_IF_ERROR(page.recordRefusal("admin-enter", nullptr, Code::AuthInvalid));
@@ -174,13 +174,13 @@ Result<Response> leaveAdmin(const AdminRequest& admin) {
 
 // Returns the admin who makes the request. The cookie of a link counts before a person's sign-in.
 Result<std::optional<Actor>> adminOf(const PageRequest& page, Transaction& reading) {
-  const Time now = page.services.auth.clock.now();
+  const Clock& clock = page.services.auth.clock;
   const std::string cookie = page.request.cookie(page.cookieName() + std::string(kPassCookie));
-  ASSIGN_OR_RETURN(auto actor, actorOfLinkCookie(reading, cookie, now));
+  ASSIGN_OR_RETURN(auto actor, actorOfLinkCookie(reading, cookie, clock));
   if (actor || !page.session) return actor;
   ASSIGN_OR_RETURN(const auto reach, adminReach(reading, page.site.settings, page.session->caller));
   if (!reach) return std::nullopt;
-  actor = Actor::ofPerson(page.session->caller, *reach, now);
+  actor = Actor::ofPerson(page.session->caller, *reach, clock);
   actor->cookie = page.session->cookie;
   return actor;
 }

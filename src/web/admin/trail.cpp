@@ -24,7 +24,7 @@ Result<AuditFilter> filterAskedFor(const AdminRequest& admin, Transaction& readi
                                admin.queryValue("user"),  admin.shownTenant(),
                                admin.queryValue("event"), admin.queryValue("status"),
                                admin.queryValue("since"), admin.queryValue("until")};
-  return filterFor(reading, admin.settings(), question, admin.actor.now);
+  return filterFor(reading, admin.settings(), question, admin.actor.now());
 }
 
 // Returns the values of admin_trail_rows.html: a page of records, and the address of the next.
@@ -110,7 +110,7 @@ Result<Response> auditDownload(const AdminRequest& admin) {
 Result<Json> connectionRows(const AdminRequest& admin, Transaction& reading,
                             const std::string& account) {
   ASSIGN_OR_RETURN(auto connections, listActiveConnections(reading, admin.page.site,
-                                                           admin.shownTenant(), admin.actor.now));
+                                                           admin.shownTenant(), admin.actor.now()));
   if (!account.empty())
     std::erase_if(connections, [&](const ConnectionEntry& one) { return one.account != account; });
   Json values{{"any", !connections.empty()},

@@ -114,7 +114,7 @@ TEST(Revoking, EverythingSparesOnlyTheSignInFromWhichItIsDone) {
   must(revokeTokens(shop.deployment, acting, {TargetKind::Everything}));
   const auto is_signed_in = [&](const Actor& holder) {
     const auto find = [&](Transaction& reading) {
-      return actorOfLinkCookie(reading, holder.cookie, holder.now);
+      return actorOfLinkCookie(reading, holder.cookie, *holder.clock);
     };
     return must(shop.deployment.read(find)).has_value();
   };
@@ -171,6 +171,20 @@ TEST(OutsidePeople, TheDatabaseIsToldOfEveryClientWheneverAWholePersonEnds) {
     EXPECT_EQ(shop.toldAfterEnding(target), "a b and all others");
 }
 
+TEST(OutsidePeople, LoseTheTokensOfTheSecondInWhichTheyEndHoweverLongThatWaited) {
+  for (const bool removes : {false, true}) {
+    IssuerShop shop;
+    shop.clock.advance(3s);
+    if (removes) {
+      must(removePerson(shop.deployment, shop.owner, shop.account("ida")));
+    } else {
+      shop.toldAfterEnding(shop.person("ida").target());
+    }
+    EXPECT_EQ(shop.stateSql("SELECT removed_at FROM outside_people"),
+              std::to_string(unixMillis(shop.clock.now() + 1s)));
+  }
+}
+
 TEST(OutsidePeople, OneWhoWasRemovedComesBackWithoutConnectionsOrAdminRight) {
   IssuerShop shop;
   must(appointAdmin(shop.deployment, shop.owner, shop.account("ida"), true));
@@ -198,8 +212,8 @@ TEST(OutsidePeople, TheirAccountsAreChangedOnlyAtTheIssuer) {
 void pauseWithAlert(StaffedShop& shop, const std::string& name) {
   const Caller person = shop.caller(name);
   shop.stateSql("INSERT INTO alerts VALUES ($1, $2, 'rows', $3, $4, $5, 'c', '', 900, 500, NULL)",
-                {"about " + name, shop.owner.now, person.subject, person.tenant.id, name});
-  shop.stateSql("INSERT INTO pauses VALUES ($1, $2)", {person.subject, shop.owner.now});
+                {"about " + name, shop.owner.now(), person.subject, person.tenant.id, name});
+  shop.stateSql("INSERT INTO pauses VALUES ($1, $2)", {person.subject, shop.owner.now()});
 }
 
 TEST(AlertAnswers, EitherLiftsThePauseAndRecordsWhoGaveIt) {

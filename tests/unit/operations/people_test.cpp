@@ -46,18 +46,18 @@ TEST(People, AnInvitationGivesAKeyOnce) {
   StaffedShop shop;
   const auto invitation = must(invitePerson(shop.deployment, shop.admin("ann"), {.name = "eve"}));
   EXPECT_EQ(shop.lastRecord(), "user-invite default eve page default/ann");
-  const auto key = must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now));
+  const auto key = must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now()));
   EXPECT_EQ(shop.holderOfKey(key.value().secret), "eve");
   EXPECT_EQ(shop.lastRecord(), "invite-accept default eve page");
-  EXPECT_FALSE(must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now)));
+  EXPECT_FALSE(must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now())));
 }
 
 TEST(People, AnInvitationExpiresAfterSevenDays) {
   StaffedShop shop;
   const auto invitation = must(invitePerson(shop.deployment, shop.admin("ann"), {.name = "eve"}));
-  EXPECT_FALSE(must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now + 7 * 24h)));
+  EXPECT_FALSE(must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now() + 7 * 24h)));
   EXPECT_TRUE(
-      must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now + 7 * 24h - 1ms)));
+      must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now() + 7 * 24h - 1ms)));
 }
 
 TEST(People, InvitingAgainEndsTheKeyTheConnectionsAndTheEarlierInvitation) {
@@ -68,7 +68,7 @@ TEST(People, InvitingAgainEndsTheKeyTheConnectionsAndTheEarlierInvitation) {
   must(inviteAgain(shop.deployment, shop.admin("ann"), shop.account("eve")));
   EXPECT_EQ(shop.holderOfKey(key), "nobody");
   EXPECT_EQ(shop.connections(), "");
-  EXPECT_FALSE(must(acceptInvitation(shop.store(), first.secret, shop.owner.now)));
+  EXPECT_FALSE(must(acceptInvitation(shop.store(), first.secret, shop.owner.now())));
 }
 
 TEST(People, ATenantsAdminInvitesOnlyIntoTheirOwnTenant) {
@@ -129,7 +129,7 @@ TEST(People, AReservedRoleEndsAnInvitationThatATenantsAdminMayHold) {
   const auto invitation =
       must(inviteAgain(shop.deployment, shop.admin("nora"), shop.account("nina")));
   must(changeRole(shop.deployment, shop.admin("ann"), shop.account("nina"), "auditor", false));
-  EXPECT_FALSE(must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now)));
+  EXPECT_FALSE(must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now())));
 }
 
 TEST(People, RemovingOneEndsTheirConnectionsAndAdminRight) {
@@ -222,9 +222,11 @@ TEST(Admins, TheHolderOfALinkHasItsReachAndItsMakersName) {
 TEST(Admins, ALinkWorksOnceWithinFifteenMinutes) {
   StaffedShop shop;
   const std::string secret = must(createAdminLink(shop.deployment, shop.owner, ""));
-  EXPECT_FALSE(must(enterByAdminLink(shop.store(), secret, shop.owner.now + 15min)));
-  EXPECT_TRUE(must(enterByAdminLink(shop.store(), secret, shop.owner.now + 14min)));
-  EXPECT_FALSE(must(enterByAdminLink(shop.store(), secret, shop.owner.now + 14min)));
+  EXPECT_FALSE(
+      must(enterByAdminLink(shop.store(), secret, SteppedClock(shop.clock.now() + 15min))));
+  EXPECT_TRUE(must(enterByAdminLink(shop.store(), secret, SteppedClock(shop.clock.now() + 14min))));
+  EXPECT_FALSE(
+      must(enterByAdminLink(shop.store(), secret, SteppedClock(shop.clock.now() + 14min))));
 }
 
 TEST(Admins, OnlyTheTerminalMakesALink) {

@@ -9,7 +9,7 @@ struct Reviewing : testing::Test, ShopDeployment {
   Review review() {
     const Draft draft = must(compileDraft(deployment));
     return must(deployment.read(
-        [&](Transaction& reading) { return reviewDraft(reading, draft, owner.now); }));
+        [&](Transaction& reading) { return reviewDraft(reading, draft, owner.now()); }));
   }
 
   Strings findings() {
@@ -29,10 +29,10 @@ struct Reviewing : testing::Test, ShopDeployment {
 
   Result<std::string> report() {
     return deployment.read(
-        [&](Transaction& reading) { return governanceReport(reading, owner.now); });
+        [&](Transaction& reading) { return governanceReport(reading, owner.now()); });
   }
 
-  void passDays(int days) { owner.now += std::chrono::days(days); }
+  void passDays(int days) { clock.advance(std::chrono::days(days)); }
 };
 using GovernanceReport = Reviewing;
 

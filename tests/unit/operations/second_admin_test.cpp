@@ -19,7 +19,7 @@ struct GovernedShop : StaffedShop {
   }
 
   Actor terminal(const std::string& login, const std::string& by = "") const {
-    return {.by = "cli:" + (by.empty() ? login : by), .now = owner.now, .login = login};
+    return {.by = "cli:" + (by.empty() ? login : by), .clock = &clock, .login = login};
   }
 
   void newKey(const Actor& issuer, const std::string& name) {
@@ -72,7 +72,7 @@ TEST(SecondAdmin, IsNotOneWhoseKeyTheAuthorReplacedOnThePages) {
 TEST(SecondAdmin, IsNotOneWhomTheAuthorInvitedAgainEvenAfterAccepting) {
   GovernedShop shop;
   const auto invitation = must(inviteAgain(shop.deployment, shop.admin("ann"), shop.account("bo")));
-  must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now));
+  must(acceptInvitation(shop.store(), invitation.secret, shop.owner.now()));
   EXPECT_EQ(shop.approval("ann", "bo"), kAnnIsBoth);
 }
 
@@ -163,6 +163,14 @@ TEST(SecondAdmin, IsNotSomeoneWhomByNamesOnBothSides) {
 TEST(SecondAdmin, CountsAgainOnceAThirdAdminHasIssuedTheirKey) {
   GovernedShop shop;
   shop.newKey(shop.admin("ann"), "bo");
+  shop.newKey(shop.admin("cy"), "bo");
+  EXPECT_EQ(shop.approval("ann", "bo"), "ok");
+}
+
+TEST(SecondAdmin, CanBeRestoredAfterTheDeployJobHasReplacedEveryKey) {
+  GovernedShop shop;
+  for (const char* name : {"ann", "bo", "cy"}) shop.newKey(shop.owner, name);
+  EXPECT_EQ(shop.approval("ann", "bo"), kDeployIsBoth);
   shop.newKey(shop.admin("cy"), "bo");
   EXPECT_EQ(shop.approval("ann", "bo"), "ok");
 }

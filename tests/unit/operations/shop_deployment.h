@@ -46,14 +46,14 @@ struct ShopDeployment {
 
   void addPerson(const std::string& name, const std::string& role = "user") {
     must(deployment.write([&](Transaction& writing) {
-      return addUser(writing, {.name = name, .tenant = "default", .role = role}, owner.now);
+      return addUser(writing, {.name = name, .tenant = "default", .role = role}, owner.now());
     }));
   }
 
   /// Adds a tenant without any check. With no `source` it shares the config's.
   void insertTenant(const std::string& id, const std::string& source = "") {
     must(deployment.write(
-        [&](Transaction& writing) { return addTenant(writing, id, source, owner.now); }));
+        [&](Transaction& writing) { return addTenant(writing, id, source, owner.now()); }));
   }
 
   /// Returns each record of the trail as its values for these members, leaving out nulls.
@@ -85,7 +85,8 @@ struct ShopDeployment {
   Json config = must(parseJson(kShopConfig));
   Strings notices;
   Deployment deployment = open();
-  Actor owner = must(Actor::atTerminal("olga", "", systemClock().now()));
+  SteppedClock clock{systemClock().now()};
+  Actor owner = must(Actor::atTerminal("olga", "", clock));
 };
 
 }  // namespace postern

@@ -41,15 +41,15 @@ struct StaffedShop : ShopDeployment {
   /// Returns that admin, signed in to the pages.
   Actor admin(const std::string& name) {
     const Settings settings = must(deployment.read(liveSettings));
-    return Actor::ofPerson(caller(name), person(name).reach(settings).value(), owner.now);
+    return Actor::ofPerson(caller(name), person(name).reach(settings).value(), clock);
   }
 
   /// Returns whoever opens a link that the owner has printed.
   Actor linkHolder(const std::string& tenant = "") {
     const std::string secret = must(createAdminLink(deployment, owner, tenant));
-    const std::string cookie = must(enterByAdminLink(store(), secret, owner.now)).value();
+    const std::string cookie = must(enterByAdminLink(store(), secret, clock)).value();
     const auto find = [&](Transaction& reading) {
-      return actorOfLinkCookie(reading, cookie, owner.now);
+      return actorOfLinkCookie(reading, cookie, clock);
     };
     return must(deployment.read(find)).value();
   }
@@ -60,7 +60,7 @@ struct StaffedShop : ShopDeployment {
         "INSERT INTO grants (id, account, client, client_name, host, redirect_uri, scope, "
         "audience, epoch, code_hash, code_challenge, created_at, expires_at, ends_at) VALUES "
         "($1, $2, $3, '', '', 'https://app.example/', '', '', 1, $1, '', 0, $4, $4)",
-        {name + " " + client, account(name), client, owner.now + 1h});
+        {name + " " + client, account(name), client, owner.now() + 1h});
   }
   std::string connections() { return stateSql("SELECT id FROM grants ORDER BY id"); }
 
