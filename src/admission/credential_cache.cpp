@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "base/concat.h"
 #include "base/crypto.h"
+#include "base/text.h"
 #include "identity/oauth/protocol.h"
 
 namespace postern {

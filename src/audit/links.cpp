@@ -1,6 +1,6 @@
 #include "audit/chain.h"
-#include "base/concat.h"
 #include "base/crypto.h"
+#include "base/text.h"
 
 namespace postern {
 namespace {

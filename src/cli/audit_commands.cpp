@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include "audit/chain.h"
-#include "audit/csv.h"
 #include "cli/commands.h"
 #include "operations/accounts/user_lookup.h"
 

@@ -6,7 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/assets.h"
-#include "base/printable.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/grammar_reader.h"
 #include "operations/init/init.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/log_lines.h"
+#include "base/log.h"
 #include "cli/commands.h"
 #include "http/url.h"
 #include "operations/doctor/doctor.h"

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "base/json.h"
-#include "base/printable.h"
 #include "base/redaction.h"
 #include "base/text.h"
 

@@ -2,7 +2,7 @@
 
 #include "config/tools/panels.h"
 #include "mcp/refusals.h"
-#include "tools/readable_answer.h"
+#include "tools/answer.h"
 #include "tools/toolbox.h"
 #include "tools/view.h"
 

@@ -1,6 +1,5 @@
 #include "mcp/rpc.h"
 
-#include "base/concat.h"
 #include "base/crypto.h"
 #include "base/text.h"
 

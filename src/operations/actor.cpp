@@ -5,7 +5,7 @@
 
 #include "audit/chain.h"
 #include "base/text.h"
-#include "identity/accounts/labels.h"
+#include "identity/accounts/accounts.h"
 
 namespace postern {
 

@@ -1,12 +1,12 @@
 #include "operations/deployment.h"
 
-#include "base/printable.h"
 #include "base/redaction.h"
+#include "base/text.h"
 #include "config/config.h"
 #include "config/history.h"
 #include "operations/base44/definition.h"
 #include "sources/sources.h"
-#include "state/location.h"
+#include "state/store.h"
 
 namespace postern {
 namespace {

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "audit/chain.h"
-#include "base/log_lines.h"
+#include "base/log.h"
 #include "base/periodic.h"
 
 namespace postern {

@@ -8,7 +8,7 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include "base/crypto.h"
-#include "base/log_lines.h"
+#include "base/log.h"
 #include "http/message.h"
 
 namespace postern {

@@ -1,7 +1,7 @@
 #include "server/router.h"
 
 #include "mcp/refusals.h"
-#include "web/approvals_api.h"
+#include "web/pages.h"
 
 namespace postern {
 namespace {

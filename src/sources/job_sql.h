@@ -1,7 +1,6 @@
 #pragma once
 
 #include "config/config.h"
-#include "config/job_config.h"
 
 // Turns the SQL template of a job into statements for one database.
 namespace postern {

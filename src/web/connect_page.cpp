@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "http/url.h"
 #include "identity/federation/outside_connections.h"
-#include "identity/federation/supabase_consent.h"
+#include "identity/federation/supabase.h"
 #include "identity/oauth/grants.h"
 #include "identity/oauth/redirects.h"
 #include "web/render.h"

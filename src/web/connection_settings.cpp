@@ -3,7 +3,6 @@
 #include "web/connect_page.h"
 #include "web/render.h"
 #include "writes/connections.h"
-#include "writes/settings_copy.h"
 
 namespace postern {
 namespace {

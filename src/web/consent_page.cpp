@@ -1,7 +1,7 @@
 #include "base/log.h"
 #include "http/url.h"
 #include "identity/accounts/tenant_hosts.h"
-#include "identity/federation/supabase_consent.h"
+#include "identity/federation/supabase.h"
 #include "identity/oauth/consent.h"
 #include "identity/oauth/redirects.h"
 #include "web/connect_page.h"

@@ -5,7 +5,7 @@
 #include "http/url.h"
 #include "identity/federation/provider_api.h"
 #include "identity/federation/redirect_sign_in.h"
-#include "identity/federation/supabase_consent.h"
+#include "identity/federation/supabase.h"
 #include "identity/oauth/protocol.h"
 #include "web/admin/admin_request.h"
 #include "web/render.h"

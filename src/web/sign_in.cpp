@@ -1,9 +1,8 @@
 // Signs people in and out: by access key, at Supabase, or by way of an identity provider's pages.
 #include "base/log.h"
 #include "http/url.h"
-#include "identity/federation/oidc.h"
 #include "identity/federation/redirect_sign_in.h"
-#include "identity/federation/supabase_sign_in.h"
+#include "identity/federation/supabase.h"
 #include "web/page_request.h"
 #include "web/render.h"
 

@@ -1,7 +1,7 @@
 #include "writes/handler_call.h"
 
 #include "base/crypto.h"
-#include "base/log_lines.h"
+#include "base/log.h"
 #include "http/fetch.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/json5.h"
+#include "base/json.h"
 #include "query/catalog/wire_value.h"
 #include "query/plan/planner.h"
 #include "sources/sqlite/reading/reader.h"

@@ -1,4 +1,4 @@
-#include "config/auth_config.h"
+#include "config/config.h"
 #include "identity/federation/supabase.h"
 
 namespace postern {

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-#include "identity/accounts/incidents.h"
+#include "identity/accounts/switches.h"
 #include "operations/actor.h"
 #include "operations/deployment.h"
 

@@ -3,11 +3,10 @@
 #include "audit/chain.h"
 #include "base/crypto.h"
 #include "config/config.h"
-#include "identity/accounts/labels.h"
+#include "identity/accounts/accounts.h"
 #include "operations/incidents/incidents.h"
 #include "state/backup.h"
-#include "state/location.h"
-#include "state/move.h"
+#include "state/store.h"
 
 namespace postern {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "base/json5.h"
+#include "base/json.h"
 #include "config/config.h"
 
 namespace postern {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "audit/links.h"
+#include "audit/chain.h"
 #include "base/redaction.h"
 #include "config/diff/diff.h"
 #include "config/history.h"

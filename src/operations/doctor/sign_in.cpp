@@ -3,7 +3,7 @@
 #include "http/url.h"
 #include "identity/federation/provider_api.h"
 #include "identity/federation/redirect_sign_in.h"
-#include "identity/federation/supabase_api.h"
+#include "identity/federation/supabase.h"
 #include "identity/oauth/redirects.h"
 #include "operations/doctor/doctor.h"
 

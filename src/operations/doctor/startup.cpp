@@ -1,6 +1,6 @@
 #include <map>
 
-#include "config/checks/omissions.h"
+#include "config/checks/checks.h"
 #include "config/diff/diff.h"
 #include "config/history.h"
 #include "identity/accounts/accounts.h"

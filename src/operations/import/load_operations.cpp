@@ -1,7 +1,7 @@
 #include "operations/import/load_operations.h"
 
-#include "base/printable.h"
 #include "base/redaction.h"
+#include "base/text.h"
 #include "identity/accounts/accounts.h"
 #include "operations/base44/definition.h"
 #include "query/catalog/instant.h"

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "config/job_config.h"
+#include "config/config.h"
 #include "operations/actor.h"
 #include "operations/deployment.h"
 #include "operations/import/import.h"

@@ -4,7 +4,7 @@
 
 #include "admission/alerts/alert_records.h"
 #include "audit/search.h"
-#include "identity/accounts/incidents.h"
+#include "identity/accounts/switches.h"
 #include "operations/accounts/tokens.h"
 #include "operations/actor.h"
 #include "operations/deployment.h"

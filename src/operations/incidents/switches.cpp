@@ -6,7 +6,7 @@
 #include "operations/accounts/user_lookup.h"
 #include "operations/incidents/incidents.h"
 #include "operations/tenant_sources.h"
-#include "tools/tool_names.h"
+#include "tools/toolbox.h"
 
 namespace postern {
 namespace {

@@ -1,11 +1,11 @@
 
 #include "base/crypto.h"
-#include "base/printable.h"
+#include "base/text.h"
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/admins.h"
 #include "operations/init/init.h"
 #include "operations/publish/publish.h"
-#include "state/secrets.h"
+#include "state/store.h"
 
 namespace postern {
 namespace {

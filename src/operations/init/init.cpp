@@ -3,13 +3,12 @@
 #include <cstdlib>
 
 #include "base/assets.h"
-#include "base/printable.h"
 #include "base/redaction.h"
+#include "base/text.h"
 #include "config/config.h"
 #include "config/starter_config.h"
+#include "operations/base44/app.h"
 #include "operations/base44/definition.h"
-#include "operations/base44/project.h"
-#include "operations/base44/tables.h"
 #include "sources/mirrors.h"
 #include "sources/sources.h"
 

@@ -2,7 +2,6 @@
 
 #include "identity/accounts/accounts.h"
 #include "identity/accounts/admins.h"
-#include "identity/accounts/person_lookup.h"
 #include "identity/accounts/switches.h"
 #include "operations/accounts/user_lookup.h"
 #include "operations/publish/review.h"

@@ -1,8 +1,8 @@
 
-#include "config/diff/tool_facts.h"
+#include "config/diff/diff.h"
 #include "http/url.h"
 #include "identity/accounts/accounts.h"
-#include "identity/accounts/incidents.h"
+#include "identity/accounts/switches.h"
 #include "identity/accounts/tenant_hosts.h"
 #include "identity/oauth/access_tokens.h"
 #include "operations/publish/markdown.h"

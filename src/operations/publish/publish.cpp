@@ -1,7 +1,7 @@
 #include "operations/publish/publish.h"
 
 #include "audit/chain.h"
-#include "base/printable.h"
+#include "base/text.h"
 #include "identity/accounts/accounts.h"
 #include "operations/publish/review.h"
 #include "operations/tenant_sources.h"

@@ -1,7 +1,7 @@
 #include "operations/publish/review.h"
 
 #include "audit/chain.h"
-#include "config/checks/wide_roles.h"
+#include "config/checks/checks.h"
 #include "operations/accounts/user_lookup.h"
 #include "operations/publish/governance.h"
 #include "query/catalog/sensitivity.h"

@@ -1,4 +1,4 @@
-#include "base/concat.h"
+#include "base/text.h"
 #include "db/postgres/statement.h"
 #include "sources/postgres/postgres_writer.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "sources/postgres/postgres_driver.h"
 #include "sources/postgres/postgres_writer.h"
 #include "sources/postgres/row_security.h"

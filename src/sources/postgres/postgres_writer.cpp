@@ -1,6 +1,6 @@
 #include "sources/postgres/postgres_writer.h"
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "db/postgres/statement.h"
 #include "query/plan/cursor.h"
 #include "sources/postgres/types.h"

@@ -3,7 +3,7 @@
 #include <array>
 #include <set>
 
-#include "base/concat.h"
+#include "base/text.h"
 
 namespace postern {
 

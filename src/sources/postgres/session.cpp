@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "query/catalog/catalog.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
 #include "sources/postgres/table_shape.h"
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "sources/postgres/schema.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
 // The parts of PostgresWriter that deal with dates, times and ranges. A read's session is in the
 // people's zone, which gives a `timestamptz` its day.
-#include "base/concat.h"
+#include "base/text.h"
 #include "query/catalog/stored_zones.h"
 #include "sources/postgres/postgres_writer.h"
 #include "sources/postgres/schema.h"

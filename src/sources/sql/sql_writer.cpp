@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "query/catalog/decimal.h"
 
 namespace postern {

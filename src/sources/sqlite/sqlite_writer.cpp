@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "base/concat.h"
+#include "base/text.h"
 #include "query/catalog/decimal.h"
 
 namespace postern {

@@ -1,6 +1,6 @@
 // SQLite has no type for dates. These parts of SqliteWriter read a stored value as a point in time,
 // whichever way the application's driver wrote it.
-#include "base/concat.h"
+#include "base/text.h"
 #include "query/catalog/stored_zones.h"
 #include "sources/sqlite/sqlite_writer.h"
 

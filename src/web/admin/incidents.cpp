@@ -1,6 +1,6 @@
 // The pages that list what is turned off, and the alerts with the pauses first.
 #include "admission/alerts/alert_records.h"
-#include "tools/tool_names.h"
+#include "tools/toolbox.h"
 #include "web/admin/admin_request.h"
 #include "web/render.h"
 

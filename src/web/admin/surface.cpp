@@ -1,6 +1,6 @@
 // The page that shows the live surface, and the publishes that led to it.
 #include "config/history.h"
-#include "tools/tool_names.h"
+#include "tools/toolbox.h"
 #include "web/admin/admin_request.h"
 #include "web/render.h"
 

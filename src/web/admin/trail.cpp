@@ -1,6 +1,6 @@
 // The pages that show the audit trail: its search and CSV download, and the connections with the
 // records about them.
-#include "audit/csv.h"
+#include "audit/chain.h"
 #include "operations/incidents/incidents.h"
 #include "web/admin/admin_request.h"
 #include "web/render.h"

@@ -1,6 +1,6 @@
 #include "identity/federation/claims.h"
-#include "identity/federation/outside_sessions.h"
 #include "identity/federation/redirect_sign_in.h"
+#include "identity/sessions/sessions.h"
 #include "unit/identity/document_host.h"
 #include "unit/identity/oauth_fixture.h"
 

@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "db/sqlite/connection.h"
-#include "state/secrets.h"
+#include "state/store.h"
 #include "support/basics.h"
 
 namespace postern {

@@ -1,5 +1,4 @@
-#include "state/trusted_time.h"
-
+#include "state/store.h"
 #include "support/state.h"
 
 namespace postern {

@@ -1,3 +1,0 @@
-#pragma once
-
-#include "identity/federation/redirect_sign_in.h"

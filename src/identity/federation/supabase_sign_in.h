@@ -1,3 +1,0 @@
-#pragma once
-
-#include "identity/federation/supabase.h"

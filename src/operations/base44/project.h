@@ -1,3 +1,0 @@
-#pragma once
-
-#include "operations/base44/app.h"

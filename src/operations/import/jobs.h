@@ -1,3 +1,0 @@
-#pragma once
-
-#include "operations/import/load_operations.h"
