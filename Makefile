@@ -53,8 +53,10 @@ unit: test-setup
 	@cmake --build $(BUILD) -j $(JOBS) --target $(if $(AREA),$(AREA)_test,postern unit_tests)
 	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(if $(AREA),-R '^$(AREA)$$')
 
+# nodes.test.mjs runs some unit tests again, with the state in PostgreSQL.
 e2e: test-setup
-	@cmake --build $(BUILD) -j $(JOBS) --target postern
+	@cmake --build $(BUILD) -j $(JOBS) --target postern \
+	  $(if $(findstring nodes,$(wildcard $(TESTS))),unit_tests)
 	@$(NODE_TEST) $(TESTS)
 
 sanitize: sanitize-address sanitize-thread

@@ -167,7 +167,7 @@ describe('two nodes', () => {
 describe('state in PostgreSQL', () => {
   it('passes the unit tests of accounts, OAuth, limits, alerts and the trail', () => {
     const env = { ...process.env, POSTERN_TEST_STATE: stateDatabase(cluster).url, POSTERN_NODE: 'local' };
-    for (const name of ['audit', 'limits', 'auth', 'alerts']) {
+    for (const name of ['audit', 'identity', 'admission']) {
       const { status, stdout } = spawnSync(path.join(path.dirname(program), `tests/${name}_test`), ['--gtest_brief'], { env, encoding: 'utf8' });
       assert.equal(status, 0, stdout);
     }
