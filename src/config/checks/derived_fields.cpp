@@ -27,11 +27,17 @@ class FieldLimiter {
         const Exposure& linked = declared_.at(one);
         return linked.policyFor(role).limitsRows() || linked.tenant.is_object();
       });
+      const auto closed =
+          std::ranges::find_if(lineage.linked_entities, [&](const std::string& one) {
+            return declared_.at(one).isReadable() && !declared_.at(one).policyFor(role).reads();
+          });
       const FieldCeiling ceiling =
           ceilingOf(entity, *entity.field(name), source_,
                     [&](const ColumnName& column) { return visibilityOf(column, role); });
       if (ruled != lineage.linked_entities.end()) {
         hide(fmt::format("is made from records of {} that its rule may deny", *ruled));
+      } else if (closed != lineage.linked_entities.end()) {
+        hide(fmt::format("is made from records of {}, which only other roles may read", *closed));
       } else if (ceiling.visibility == Visibility::Mask) {
         policy.fields[name] = Visibility::Mask;
       } else if (ceiling.visibility == Visibility::Hide) {
