@@ -347,7 +347,7 @@ Status Desk::undo(Editor& editor, WriteRecord& record) const {
     return fail(Code::NotAllowed, "You cannot see what this changed, so you cannot undo it.");
   RETURN_IF_ERROR(decideRecord(editor.proposalTables(), record, RecordStatus::Undone,
                                person_.user.value().id, now_));
-  return undoWrite(editor, planner, *plan, effects);
+  return undoWrite(editor, publication_.surface(), planner, *plan, effects);
 }
 
 // A refusal goes into `decided.outcome`, because its line of activity must still be committed.

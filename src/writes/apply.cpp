@@ -156,24 +156,25 @@ Status noteTypes(Editor& editor, const WritePlanner& planner, std::vector<Effect
   return {};
 }
 
-Status tryUndo(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
-               Outcome& outcome) {
+Status tryUndo(Editor& editor, const Surface& surface, const WritePlanner& planner,
+               const WritePlan& plan, Outcome& outcome) {
   ASSIGN_OR_RETURN(const TableShape* shape, editor.shapeOf(plan.permit().table()));
   if (!outcome.cannot_undo.empty() || shape->may_end_transaction) return {};
   return editor.attempt([&]() -> Result<bool> {
-    if (!undoWrite(editor, planner, plan, outcome.effects))
+    if (!undoWrite(editor, surface, planner, plan, outcome.effects))
       outcome.cannot_undo =
           "The database would not let this person put the rows back as they were.";
     return false;
   });
 }
 
-Result<Outcome> writeRows(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
+Result<Outcome> writeRows(Editor& editor, const Surface& surface, const WritePlanner& planner,
+                          const WritePlan& plan) {
   editor.violation.reset();
   // A failed statement may end the transaction, and explaining it needs the shape.
   RETURN_IF_ERROR(editor.shapeOf(plan.permit().table()));
   Outcome outcome;
-  TriggerCheck triggers(editor, planner);
+  TriggerCheck triggers(editor, surface, planner);
   Status written = triggers.run([&]() -> Status {
     ASSIGN_OR_RETURN(outcome, plan.operation() == WriteOperation::Delete
                                   ? applyDeletion(editor, planner, plan, triggers)
@@ -186,21 +187,23 @@ Result<Outcome> writeRows(Editor& editor, const WritePlanner& planner, const Wri
 
 }  // namespace
 
-Result<Outcome> applyWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan) {
-  ASSIGN_OR_RETURN(Outcome outcome, writeRows(editor, planner, plan));
+Result<Outcome> applyWrite(Editor& editor, const Surface& surface, const WritePlanner& planner,
+                           const WritePlan& plan) {
+  ASSIGN_OR_RETURN(Outcome outcome, writeRows(editor, surface, planner, plan));
   RETURN_IF_ERROR(fingerprintParents(editor, planner, outcome.effects, false));
   RETURN_IF_ERROR(noteTypes(editor, planner, outcome.effects));
   // Many views accept an operation but not its opposite, so the undo is tried at once.
-  if (plan.permit().table().is_view) RETURN_IF_ERROR(tryUndo(editor, planner, plan, outcome));
+  if (plan.permit().table().is_view)
+    RETURN_IF_ERROR(tryUndo(editor, surface, planner, plan, outcome));
   return outcome;
 }
 
-Result<Outcome> tryWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
-                         bool tries_undo) {
+Result<Outcome> tryWrite(Editor& editor, const Surface& surface, const WritePlanner& planner,
+                         const WritePlan& plan, bool tries_undo) {
   Outcome outcome;
   RETURN_IF_ERROR(editor.attempt([&]() -> Result<bool> {
-    ASSIGN_OR_RETURN(outcome, writeRows(editor, planner, plan));
-    if (tries_undo) RETURN_IF_ERROR(tryUndo(editor, planner, plan, outcome));
+    ASSIGN_OR_RETURN(outcome, writeRows(editor, surface, planner, plan));
+    if (tries_undo) RETURN_IF_ERROR(tryUndo(editor, surface, planner, plan, outcome));
     return false;
   }));
   RETURN_IF_ERROR(fingerprintParents(editor, planner, outcome.effects, true));

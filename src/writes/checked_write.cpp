@@ -99,7 +99,8 @@ Result<Outcome> CheckedWrite::dryRun(Editor& editor) {
   const WritePlan& plan = *plan_;
   editor.actAs(caller_, false);
   // A handled write is tried in SQL too, so that every rule can test the row as it would be.
-  ASSIGN_OR_RETURN(Outcome outcome, tryWrite(editor, planner_, plan, !isHandled()));
+  ASSIGN_OR_RETURN(Outcome outcome,
+                   tryWrite(editor, publication_.surface(), planner_, plan, !isHandled()));
   if (!isHandled()) return outcome;
   outcome.cannot_undo = kDoneByApplication;
   dry_run_ = outcome.effects;
@@ -110,7 +111,7 @@ Result<Outcome> CheckedWrite::dryRun(Editor& editor) {
 Result<Outcome> CheckedWrite::apply(Editor& editor, bool as_assistant) {
   if (isHandled()) return dryRun(editor);
   editor.actAs(caller_, as_assistant);
-  return applyWrite(editor, planner_, plan_.value());
+  return applyWrite(editor, publication_.surface(), planner_, plan_.value());
 }
 
 // The ids come from the rows that were checked, however the assistant spelt them.

@@ -70,10 +70,10 @@ Result<std::string> SideEffects::finish(Editor& editor) {
     surplus[Deleted] -= moved;
     if (surplus[Updated] > 0 || surplus[Deleted] > 0) {
       reached_other_tables_ |= is_other;
-      trigger_writes_[table] = {std::max<int64_t>(surplus[Updated], 0),
-                                std::max<int64_t>(surplus[Deleted], 0),
-                                surplus[Inserted] + expected[table][Inserted],
-                                surplus[Deleted] + expected[table][Deleted]};
+      trigger_writes_[table] = {
+          std::max<int64_t>(surplus[Updated], 0), std::max<int64_t>(surplus[Deleted], 0),
+          surplus[Inserted] + expected[table][Inserted],
+          surplus[Updated] + expected[table][Updated], surplus[Deleted] + expected[table][Deleted]};
     }
     for (size_t event = 0; event < surplus.size(); ++event) {
       if (surplus[event] > 0 && forbidden[table][event] > 0) return uncheckedCascade();

@@ -8,7 +8,8 @@ namespace postern {
 struct TriggerWrites {
   int64_t updated = 0;
   int64_t deleted = 0;
-  int64_t all_inserted = 0;  ///< This and the next include the expected writes.
+  int64_t all_inserted = 0;  ///< This and the next two include the expected writes.
+  int64_t all_updated = 0;
   int64_t all_deleted = 0;
 };
 

@@ -9,30 +9,80 @@ namespace {
 // A comment may be counted by its post, the post's forum and the forum's site.
 constexpr int kGenerationsOfParents = 3;
 
-bool isNumberOrTime(const Value& value) {
-  const auto* text = std::get_if<std::string>(&value);
-  if (text == nullptr) return !std::holds_alternative<Blob>(value);
-  return !text->empty() && text->find_first_not_of("0123456789+-.: TZ") == std::string::npos;
+bool sharesWord(const Strings& words, std::string_view list) {
+  return std::ranges::any_of(split(list, ' '),
+                             [&](const auto& one) { return contains(words, one); });
 }
 
-// Returns whether two versions of a row differ only in counters and time stamps. These are known by
-// their names. In a parent, so is a "last" value, and any number or time that is not a key.
-bool differsOnlyInCounters(const TableShape& shape, const Cells& before, const Cells& after,
-                           bool is_parent) {
-  if (after.empty()) return false;
-  return std::ranges::all_of(before, [&](const auto& cell) {
-    const std::string& name = cell.first;
-    if (cell.second == after.at(name) || contains(shape.generated, name) ||
-        isCounterOrTimestamp(name))
-      return true;
-    const Strings words = split(snakeCase(name), '_');
-    if (!is_parent || contains(words, "last") || contains(words, "latest")) return is_parent;
-    const bool is_key = contains(words, "id") || contains(shape.key, name) ||
-                        std::ranges::any_of(shape.parents, [&](const ForeignKey& key) {
-                          return contains(key.columns, name);
-                        });
-    return !is_key && isNumberOrTime(cell.second) && isNumberOrTime(after.at(name));
-  });
+bool isPlural(const std::string& word) {
+  return word.ends_with('s') && !word.ends_with("ss") && !word.ends_with("us");
+}
+
+// Returns whether a column is a counter or a time stamp, by its name and the name of its type.
+// Flags and states are often stored as integers or times too, so a name that says nothing is
+// neither.
+bool isCounterColumn(const std::string& name, const std::string& type, bool is_parent) {
+  const Strings words = split(snakeCase(name), '_');
+  const auto is_type = [&](std::string_view parts) {
+    return std::ranges::any_of(
+        split(parts, ' '), [&](const auto& part) { return type.find(part) != std::string::npos; });
+  };
+  if (words.empty() || is_type("bool [") || sharesWord(words, "id by is has can")) return false;
+  if (contains(words, "count")) return true;
+  const bool is_last = is_parent && sharesWord(words, "last latest");
+  const bool is_time =
+      is_type("date time") || sharesWord({words.back()}, "at on date time timestamp ts");
+  if (is_time && !sharesWord(words, "deleted removed archived") &&
+      (is_last || isCounterOrTimestamp(name) ||
+       (is_parent && sharesWord(words, "activity bumped commented replied"))))
+    return true;
+  if (sharesWord({words.back()}, "updated modified update") &&
+      (words.size() == 1 || sharesWord(words, "last date time")))
+    return true;
+  if (is_last &&
+      sharesWord({words.back()}, "activity active seen message comment reply post preview"))
+    return true;
+  if (!is_parent ||
+      sharesWord(words,
+                 "status state type flags permissions allow show hide enabled disabled locked"))
+    return false;
+  const bool has_fraction = is_type("real floa doub numeric dec money");
+  if (!has_fraction && !type.empty() && !is_type("int")) return false;
+  return (!is_time && (is_type("real floa doub") || std::ranges::any_of(words, isPlural))) ||
+         sharesWord(
+             words,
+             "cnt num counter total subtotal sum amount balance quantity qty stock "
+             "size raised spent score rating rank karma reputation avg average progress version");
+}
+
+// Returns the columns that the row, tenant and field rules of any role read.
+std::set<ColumnName> ruledColumns(const Surface& surface) {
+  std::set<ColumnName> columns;
+  const NameObserver note = [&](const Entity& owner, const Field* field, const Relation*) {
+    if (field != nullptr) columns.insert({owner.name, field->name});
+  };
+  for (const auto& [name, exposure] : surface.exposures) {
+    for (const auto& [role, policy] : exposure.policies()) {
+      for (const Json* rule : exposure.rulesFor(role)) {
+        const auto is_rule_of = [&](const Check& check) { return &check.rule == rule; };
+        if (std::ranges::none_of(exposure.checks, is_rule_of))
+          (void)surface.parseRule(*rule, name, role, note);  // It is known to parse.
+      }
+    }
+  }
+  for (const auto& [name, by_role] : surface.followed_rules) {
+    for (const auto& [role, rules] : by_role) {
+      for (const Json& rule : rules) (void)surface.parseRule(rule, name, role, note);
+    }
+  }
+  return columns;
+}
+
+Failure tooManyToCompare() {
+  return fail(Code::OverLimit,
+              "Checking the application's triggers would take comparing more than {} records. Do "
+              "it in the application.",
+              kMostComparedRows);
 }
 
 std::vector<Cells> withoutRepeats(std::vector<Cells> ids) {
@@ -135,7 +185,7 @@ Status TriggerCheck::noteAncestors(const Entity& table, const Cells& row, int ge
     ASSIGN_OR_RETURN(const OwnedTable* owned, ownedTable(key.parent));
     if (owned == nullptr) continue;
     Parent& parent = parents_[key.parent][encodeCells(cells)];
-    if (parent.references++ == 0) {
+    if (parent.key.empty()) {
       parent.key = cells;
       ASSIGN_OR_RETURN(parent.before, editor_.sample(*owned->table, cells));
       if (parent.before.empty()) continue;
@@ -163,36 +213,65 @@ Result<std::optional<TriggerCheck::Suspect>> TriggerCheck::suspectIn(const std::
   if (!may_have_deleted && (writes.updated == 0 || !has_others(owned->updatable))) return none;
   Suspect suspect{shape, *owned->table, owned};
   if (!may_have_deleted) {
-    ASSIGN_OR_RETURN(const bool is_explained, parentsExplain(suspect, writes.updated));
+    ASSIGN_OR_RETURN(const bool is_explained, parentsExplain(suspect, writes.all_updated));
     if (is_explained) return none;
   }
   suspect.by_id.key = shape->row_id;
   return std::optional(std::move(suspect));
 }
 
-// Each reference to a parent whose counters have moved accounts for one update.
+// Returns whether two versions of a row differ only in counters and time stamps. A key is never
+// one, and nor is a column that a rule or a policy for reading depends on.
+bool TriggerCheck::differsOnlyInCounters(const Suspect& suspect, const Cells& before,
+                                         const Cells& after, bool is_parent) {
+  if (after.empty()) return false;
+  if (!ruled_columns_) ruled_columns_ = ruledColumns(surface_);
+  const TableShape& shape = *suspect.shape;
+  const Entity& table = *suspect.owned->table;
+  Strings fixed = columnsNamedIn({.words = shape.policy_sql}, shape);
+  for (const ForeignKey& key : shape.parents)
+    fixed.insert(fixed.end(), key.columns.begin(), key.columns.end());
+  for (const ColumnName& column : *ruled_columns_) {
+    const auto has_column = [&](const Target& own) { return own.table->name == column.entity; };
+    if (std::ranges::any_of(suspect.owned->updatable, has_column)) fixed.push_back(column.field);
+  }
+  return std::ranges::all_of(before, [&](const auto& cell) {
+    const std::string& name = cell.first;
+    if (cell.second == after.at(name)) return true;
+    if (contains(fixed, name) || contains(shape.key, name) || table.linksBy(name)) return false;
+    // A published field's type sees through a PostgreSQL domain.
+    const Field* field = table.field(name);
+    const bool is_plain = field != nullptr && (field->isNumeric() || field->isTemporal());
+    const std::string type = is_plain ? std::string(typeName(field->type))
+                                      : lowerAscii(shape.every_column.at(name).type);
+    return contains(shape.generated, name) || isCounterColumn(name, type, is_parent);
+  });
+}
+
+// Returns whether the parents account for all of a table's updates. A parent that has changed
+// proves one update only, however many rows or keys refer to it. One that came or went proves none.
 Result<bool> TriggerCheck::parentsExplain(const Suspect& suspect, int64_t updates) {
   const auto noted = parents_.find(suspect.by_id.name);
   if (noted == parents_.end()) return false;
+  std::set<std::string> changed;
   for (const auto& [encoded, parent] : noted->second) {
     ASSIGN_OR_RETURN(const Cells now, editor_.sample(suspect.by_id, parent.key));
     if (now == parent.before) continue;
+    if (now.empty() || parent.before.empty()) return false;
     const bool is_own = parent.is_own && suspect.shape->policy_sql.empty();
-    if (!is_own && !differsOnlyInCounters(*suspect.shape, parent.before, now, true)) return false;
-    updates -= parent.references;
+    if (!is_own && !differsOnlyInCounters(suspect, parent.before, now, true)) return false;
+    changed.insert(encodeCells(now));
   }
-  return updates <= 0;
+  return updates <= std::ssize(changed);
 }
 
 Result<std::vector<Cells>> TriggerCheck::writtenRows(const Entity& table) {
   ASSIGN_OR_RETURN(auto ids, editor_.writtenRows(table));
-  if (std::ssize(ids) > kMostComparedRows)
-    return fail(Code::OverLimit,
-                "That would reach more than {} other records. Do it in the application.",
-                kMostComparedRows);
+  if (std::ssize(ids) > kMostComparedRows) return tooManyToCompare();
   return withoutRepeats(std::move(ids));
 }
 
+// The list is incomplete if it is longer than kMostComparedRows.
 Result<std::vector<Cells>> TriggerCheck::deletableRows(const Suspect& suspect) {
   const std::vector<Target> every_row{{&suspect.by_id, nullptr, {}, Filter::constant(true)}};
   std::vector<Cells> ids;
@@ -200,7 +279,7 @@ Result<std::vector<Cells>> TriggerCheck::deletableRows(const Suspect& suspect) {
        suspect.owned->deletable.empty() ? every_row : suspect.owned->deletable) {
     ASSIGN_OR_RETURN(const auto found,
                      editor_.keysOf(own.table->is_view ? *own.table : suspect.by_id, {},
-                                    own.readable, kMostComparedRows));
+                                    own.readable, kMostComparedRows + 1));
     ids.insert(ids.end(), found.begin(), found.end());
   }
   return withoutRepeats(std::move(ids));
@@ -242,6 +321,7 @@ Status TriggerCheck::judgeOldRows(Suspect& suspect, const TriggerWrites& writes)
   const int64_t new_ids = std::ssize(suspect.written) - std::ssize(suspect.existed);
   if (writes.deleted == 0 && new_ids <= writes.all_inserted) return {};
   ASSIGN_OR_RETURN(auto deletable, deletableRows(suspect));
+  suspect.has_more_own = std::ssize(deletable) > kMostComparedRows;
   for (Cells& id : deletable) {
     if (suspect.spared && !suspect.spared->contains(encodeCells(id))) {
       ASSIGN_OR_RETURN(const bool is_own, policiesPermit(suspect, WriteOperation::Delete, id));
@@ -263,7 +343,7 @@ Status TriggerCheck::checkSecondRun(const Suspect& suspect, const TriggerWrites&
           return noted.second.before == before;
         });
     ASSIGN_OR_RETURN(const Cells after, editor_.sample(table, other.first));
-    if (!differsOnlyInCounters(*suspect.shape, before, after, is_parent)) return refuse();
+    if (!differsOnlyInCounters(suspect, before, after, is_parent)) return refuse();
   }
 
   // Deleted rows can only be counted, since policies may hide them. An insert that leaves no new id
@@ -286,6 +366,7 @@ Status TriggerCheck::checkSecondRun(const Suspect& suspect, const TriggerWrites&
       if (!stays) --lost;
     }
   }
+  if (lost > 0 && suspect.has_more_own) return tooManyToCompare();
   // Updates of hidden rows can only be counted too. Each of the call's own writes may update each
   // visible row once. In a table that holds its parents, any others are taken to be counters.
   const bool updated_hidden_rows =

@@ -15,7 +15,8 @@ namespace postern {
 /// touched are judged as they were before it, and it is run again.
 class TriggerCheck {
  public:
-  TriggerCheck(Editor& editor, const WritePlanner& planner) : editor_(editor), planner_(planner) {}
+  TriggerCheck(Editor& editor, const Surface& surface, const WritePlanner& planner)
+      : editor_(editor), surface_(surface), planner_(planner) {}
 
   /// Runs `write` once or twice. Each time, it must start and finish `sideEffects()`. After a
   /// failure part may be written, so call this within Editor::attempt.
@@ -43,7 +44,6 @@ class TriggerCheck {
     Cells key;
     Cells before;
     bool is_own = false;
-    int64_t references = 0;
   };
 
   /// A table with owners, in which triggers changed more than the parents' counters.
@@ -56,12 +56,15 @@ class TriggerCheck {
     std::set<std::string> existed;                ///< Those of `written` that were there before.
     std::vector<std::pair<Cells, Cells>> others;  ///< The ids and old cells of others' among them.
     std::vector<Cells> own;                       ///< The ids of rows that triggers may delete.
+    bool has_more_own = false;                    ///< There were too many to list in `own`.
   };
 
   Result<const OwnedTable*> ownedTable(const std::string& name);
   Result<bool> mayUpdate(const OwnedTable& owned, const Cells& id, const Cells& row);
   Status noteAncestors(const Entity& table, const Cells& row, int generations);
   Result<std::optional<Suspect>> suspectIn(const std::string& name, const TriggerWrites& writes);
+  bool differsOnlyInCounters(const Suspect& suspect, const Cells& before, const Cells& after,
+                             bool is_parent);
   Result<bool> parentsExplain(const Suspect& suspect, int64_t updates);
   Status inspectFirstRun(Suspect& suspect, const TriggerWrites& writes);
   Status judgeOldRows(Suspect& suspect, const TriggerWrites& writes);
@@ -72,10 +75,12 @@ class TriggerCheck {
   Failure refuse();
 
   Editor& editor_;
+  const Surface& surface_;
   const WritePlanner& planner_;
   SideEffects side_effects_;
   std::map<std::string, std::map<std::string, Parent>> parents_;  // By table and encoded key.
   std::map<std::string, OwnedTable> owned_tables_;
+  std::optional<std::set<ColumnName>> ruled_columns_;  // It is filled when first needed.
   bool has_refused_ = false;
 };
 

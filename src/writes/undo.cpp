@@ -318,9 +318,9 @@ Status checkNotMigrated(Editor& editor, const std::vector<Effect>& effects) {
   return {};
 }
 
-Status undoWrite(Editor& editor, const WritePlanner& planner, const WritePlan& plan,
-                 const std::vector<Effect>& effects) {
-  TriggerCheck triggers(editor, planner);
+Status undoWrite(Editor& editor, const Surface& surface, const WritePlanner& planner,
+                 const WritePlan& plan, const std::vector<Effect>& effects) {
+  TriggerCheck triggers(editor, surface, planner);
   Status undone =
       triggers.run([&] { return Undo(editor, planner, plan, effects, triggers).run(); });
   // The change itself passed this check, so the rows that triggers now reach have come since.

@@ -82,6 +82,17 @@ describe("triggers and rules that reach another's rows", () => {
     });
   }
 
+  it("may keep a parent's score, but not set its flags or reach past it", t => {
+    const sets = { score: 'score = 0.00001', flag: 'is_public = 0', gone: 'deleted_at = now()', name: "last_name = 'x'" };
+    const run = Object.entries(sets).map(([body, set]) => `UPDATE board SET ${set} WHERE id = NEW.board_id AND NEW.body = '${body}'`).join(';');
+    const { call } = open(t, `${BOARDS} ALTER TABLE board ADD score float8, ADD is_public int, ADD deleted_at timestamp, ADD last_name text;
+      ${definer('sets', 'AFTER INSERT', 'card', run)}${definer('pick', 'AFTER UPDATE', 'card', 'UPDATE board SET title = NEW.body')}`, RULED);
+    const create = body => call('create', 'card', { records: [{ board_id: 2, body }] });
+    assert.equal(create('score').status, 'applied');
+    for (const body of ['flag', 'gone', 'name']) assert.match(create(body), REFUSED);
+    assert.match(call('update', 'card', { id: 1, set: { body: 'x', board_id: 1 } }), REFUSED);
+  });
+
   it('are refused at approval, and in a table without a key', t => {
     const sql = `${BOARDS} CREATE TABLE tag (owner text, word text); INSERT INTO tag VALUES ('u1', 'a');
       CREATE RULE retag AS ON UPDATE TO board DO ALSO UPDATE tag SET word = NEW.title;`;

@@ -176,6 +176,73 @@ TEST_F(Triggers, MayNotChangeANumberInAnothersRowThatIsNoParent) {
   EXPECT_EQ(create("card", R"({"board_id": 1})"), kReachesOthers);
 }
 
+TEST_F(Triggers, GainNothingFromAParentThatIsNamedTwice) {
+  openBoards(
+      "CREATE TRIGGER pick AFTER UPDATE ON card BEGIN UPDATE board SET title = NEW.body; END;");
+  EXPECT_EQ(update("card", 1, R"({"body": "x", "board_id": 1})"), kReachesOthers);
+  EXPECT_EQ(select("SELECT title FROM board"), "A B");
+}
+
+TEST_F(Triggers, GainNothingFromABatch) {
+  openBoards(R"(CREATE TRIGGER take AFTER INSERT ON card WHEN NEW.body = 'take' BEGIN
+      UPDATE board SET owner = NEW.owner, title = 'Taken'; END;)");
+  EXPECT_EQ(create("card", R"({"board_id": 1, "body": "take"}, {"board_id": 1})"), kReachesOthers);
+}
+
+TEST_F(Triggers, GainNothingFromAParentThatTheCallItselfDeletesOrUpdates) {
+  open(
+      R"(CREATE TABLE node (id INTEGER PRIMARY KEY, up INTEGER REFERENCES node, owner TEXT, name TEXT);
+      INSERT INTO node VALUES (1, 1, 'ann', 'a'), (2, NULL, 'bo', 'b');
+      CREATE TRIGGER edits AFTER UPDATE ON node WHEN OLD.id = 1 BEGIN UPDATE node SET name = 'x' WHERE id = 2; END;
+      CREATE TRIGGER drops AFTER DELETE ON node BEGIN UPDATE node SET name = 'x' WHERE id = 2; END;)",
+      R"({"node": {"rows": {"read": {"owner": "{{user.id}}"}}}})");
+  EXPECT_EQ(update("node", 1, R"({"name": "new"})"), kReachesOthers);
+  EXPECT_EQ(remove("node", 1), kReachesOthers);
+}
+
+TEST_F(Triggers, MayChangeOnlyCountersAndActivityTimesInAnothersParentRow) {
+  const Strings counters{"likes INTEGER",     "score REAL",        "order_total DECIMAL(9, 2)",
+                         "replyCount INT",    "bumped_at TEXT",    "last_activity DATETIME",
+                         "last_message TEXT", "updated_at INTEGER"};
+  const Strings others{"is_public INTEGER", "pinned INTEGER",        "has_replies INTEGER",
+                       "edited BOOLEAN",    "status INTEGER",        "deleted_at DATETIME",
+                       "last_name TEXT",    "last_card_id INTEGER",  "updated_by TEXT",
+                       "tags TEXT",         "reports_count INTEGER", "stars INTEGER"};
+  std::string schema;
+  for (const Strings& columns : {counters, others}) {
+    for (const std::string& column : columns) {
+      schema += fmt::format(R"(ALTER TABLE board ADD {0};
+          CREATE TRIGGER set_{1} AFTER INSERT ON card WHEN NEW.body = '{0}' BEGIN
+            UPDATE board SET {1} = 1 WHERE id = NEW.board_id; END;)",
+                            column, split(column, ' ')[0]);
+    }
+  }
+  openBoards(schema, Writes::Direct, R"({
+      "board": {"roles": {"lead": {"rows": {"read": {"reports_count": {"$gt": 0}}}}}},
+      "card": {"roles": {"lead": {"rows": {"read": {"board.stars": 5}}}}}})");
+  const auto set = [&](const std::string& column) {
+    return create("card", toJson({{"board_id", 2}, {"body", column}}));
+  };
+  for (const std::string& column : counters) EXPECT_EQ(set(column), "applied") << column;
+  for (const std::string& column : others) EXPECT_EQ(set(column), kReachesOthers) << column;
+}
+
+TEST_F(Triggers, MayKeepACounterInAParentThatOnlyTheConfigDeclares) {
+  openBoards(R"(CREATE TABLE vote (id INTEGER PRIMARY KEY, board_id INTEGER);
+      CREATE TRIGGER up AFTER INSERT ON vote BEGIN UPDATE board SET cards = cards + 1 WHERE id = NEW.board_id; END;)",
+             Writes::Direct, R"({"vote": {"rows": {"read": true},
+      "relations": {"Board": {"entity": "board", "on": {"board_id": "id"}}}}})");
+  EXPECT_EQ(create("vote", R"({"board_id": 2})"), "applied");
+  EXPECT_EQ(select("SELECT cards FROM board"), "0 1");
+}
+
+TEST_F(Triggers, ThatDeleteAmongTooManyOwnRowsAreOverTheLimit) {
+  openBoards(R"(WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 100500)
+      INSERT INTO card (id, owner) SELECT i, 'ann' FROM n;
+      CREATE TRIGGER trims AFTER INSERT ON board BEGIN DELETE FROM card WHERE id = 1; END;)");
+  EXPECT_EQ(codeOf(create("board", "{}")), "OVER_LIMIT");
+}
+
 TEST_F(Triggers, MayStampAnyonesRow) {
   openBoards(
       "CREATE TRIGGER touch AFTER UPDATE ON board BEGIN UPDATE card SET updated_at = 'now' WHERE "
