@@ -24,13 +24,14 @@ constexpr std::string_view kStaffBase = R"({"tables": [
 
 // Returns the fields of Jobs that a role is shown, given more members for each entity's config.
 std::string fieldsOfJobs(std::string_view staff, std::string_view jobs = "",
-                         const std::string& role = "") {
+                         const std::string& role = "",
+                         std::string_view staff_operations = R"("read")") {
   const TempFolder folder;
   must(writeFile(folder.path() / kConfigName,
                  fmt::format(R"({{"source": "airtable:appAAAAAAAAAAAAAA", "entities": {{
-                   "Staff": {{"operations": ["read"]{}}},
+                   "Staff": {{"operations": [{}]{}}},
                    "Jobs": {{"operations": ["read"], "rows": {{"read": true}}{}}}}}}})",
-                             staff, jobs)));
+                             staff_operations, staff, jobs)));
   const Draft draft = must(compileForBase(must(readConfig(folder.path())),
                                           must(parseBaseSchema(must(parseJson(kStaffBase))))));
   Strings names;
@@ -52,6 +53,18 @@ TEST(AirtableLinks, HideWhatIsComputedFromRecordsThatARuleMayDeny) {
 
 TEST(AirtableLinks, ShowAComputedFieldThatTheConfigNames) {
   EXPECT_EQ(fieldsOfJobs(kOwnRowOnly, R"(, "fields": {"*": "show", "Count": "show"})"),
+            "Count Shout Title Who id");
+}
+
+TEST(AirtableLinks, HideWhatIsComputedFromATableThatOnlyOtherRolesRead) {
+  const auto staff = [](std::string_view rule) {
+    return fmt::format(R"(, "roles": {{"hr": {{"operations": ["read"]{}}}}})", rule);
+  };
+
+  EXPECT_EQ(fieldsOfJobs(staff(kOwnRowOnly), "", "", ""), "Shout Title Who id");
+  EXPECT_EQ(fieldsOfJobs(staff(""), "", "", ""), "Shout Title Who id");
+  EXPECT_EQ(fieldsOfJobs(staff(""), "", "hr", ""), kEveryField);
+  EXPECT_EQ(fieldsOfJobs(staff(""), R"(, "fields": {"*": "show", "Count": "show"})", "", ""),
             "Count Shout Title Who id");
 }
 
