@@ -33,9 +33,8 @@ bool isJson5Letter(int32_t point, bool is_first) {
 
 std::optional<uint64_t> fromHexDigits(std::string_view digits) {
   uint64_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data(), end, number, 16);
-  if (parsed.ec != std::errc() || parsed.ptr != end) return {};
+  const auto parsed = std::from_chars(digits.begin(), digits.end(), number, 16);
+  if (parsed.ec != std::errc() || parsed.ptr != digits.end()) return {};
   return number;
 }
 

@@ -8,7 +8,7 @@
 #include "base/files.h"
 
 namespace boost::asio::ssl {
-class context;
+class context;  // NOLINT(readability-identifier-naming): Asio names it.
 }
 
 namespace postern {

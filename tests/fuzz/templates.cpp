@@ -53,7 +53,7 @@ void fuzz(std::string_view input) {
                        {"list", {1, "'; --", "\\"}},
                        {"text", isUtf8(input) ? input.substr(input.rfind('\n') + 1) : ""}};
   const Path file = Path(SHOP_FOLDER) / "tool.sql";
-  for (const Dialect dialect : {Dialect::Sqlite, Dialect::Postgres}) {
+  for (const Dialect& dialect : {Dialect::Sqlite, Dialect::Postgres}) {
     const auto sections = parseSqlTemplate(input, file, dialect, constants);
     if (!sections) {
       require(sections.error().code == Code::InvalidConfig, "a refusal is the config's fault");

@@ -24,6 +24,7 @@ class Importer {
     RETURN_IF_ERROR(chooseMatch());
     makeReaders();
     std::vector<LoadColumn> columns;
+    columns.reserve(assigned_.size() + 1);
     for (const auto& [cell, field] : assigned_) columns.push_back({field, layout_.header[cell]});
     if (made_key_ != nullptr) columns.push_back({.field = made_key_, .is_for_new = true});
     Loader loader(context_, destination_, std::move(columns), match_,

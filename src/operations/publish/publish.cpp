@@ -16,10 +16,9 @@ Status checkTenants(const Candidate& candidate, const Path& folder) {
   ASSIGN_OR_RETURN(const PublicationPtr publication, publicationOf(draft));
   // One tenant's outage must not keep the owner from closing something.
   const bool is_known = candidate.live && candidate.live->surface().source == draft.surface.source;
-  if (Status free = checkSourceIsFree(draft.surface.source, tenants, folder);
-      !free && !(is_known && free.error().code == Code::Unavailable)) {
-    return free;
-  }
+  Status free = checkSourceIsFree(draft.surface.source, tenants, folder);
+  const bool is_outage = !free && is_known && free.error().code == Code::Unavailable;
+  if (!free && !is_outage) return free;
   return checkSharing(*publication, tenants);
 }
 
