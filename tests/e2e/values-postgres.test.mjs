@@ -27,13 +27,40 @@ describe('PostgreSQL', () => {
   it('takes the zone of a timestamp from its default, unless Prisma fills it in, and reads a range of them likewise', async t => {
     const sql = `CREATE TABLE t (id int PRIMARY KEY, here timestamp DEFAULT now(), utc timestamp DEFAULT (now() AT TIME ZONE 'utc'), span tsrange);
       INSERT INTO t VALUES (1, '2024-04-01 08:00', '2024-04-01 08:00', '[2024-03-31 20:00, 2024-03-31 21:00)');`;
-    const { query, ids, deployment } = await open(t, sql, { time_zone: 'Asia/Tokyo' });
+    const { query, deployment } = await open(t, sql, { time_zone: 'Asia/Tokyo' });
     const fields = ['here', 'utc'];
     assert.deepEqual((await query({ fields })).rows, [{ here: '2024-04-01T09:00:00+09:00', utc: '2024-04-01T17:00:00+09:00' }]);
-    for (const [$contains, expected] of [['2024-04-01', [1]], ['2024-03-31', []], ['2024-04-01T05:30+09:00', [1]], ['2024-03-31 20:30', [1]]]) assert.deepEqual(await ids({ span: { $contains } }), expected, $contains);
     deployment.sql('CREATE TABLE _prisma_migrations (id text PRIMARY KEY)');
     deployment.publish();
     assert.deepEqual(column(deployment.call('ann', 'query', { entity: 't', fields }), 'here'), ['2024-04-01T17:00:00+09:00']);
+    for (const [$contains, expected] of [['2024-04-01', [1]], ['2024-03-31', []], ['2024-04-01T05:30+09:00', [1]], ['2024-03-31 20:30', [1]]]) assert.deepEqual(column(deployment.call('ann', 'query', { entity: 't', where: { span: { $contains } } })), expected, $contains);
+  });
+
+  it("leaves policies and views in the database's zone, and takes a birthday under a policy for a day", async t => {
+    const { ids, query } = await open(t, `CREATE TABLE t (id int PRIMARY KEY, publish_at timestamp DEFAULT now(), born timestamp);
+      INSERT INTO t VALUES (1, now() + interval '1 hour', NULL), (2, now() - interval '1 hour', '1990-05-01');
+      CREATE TABLE offer AS SELECT id, publish_at FROM t; CREATE VIEW live AS SELECT id FROM offer WHERE publish_at <= now();
+      ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (publish_at <= now());`, { time_zone: 'Pacific/Auckland' });
+    assert.deepEqual([await ids({}), await ids({}, 'live')], [[2], [2]]);
+    assert.deepEqual(column(await query({}), 'born'), ['1990-05-01T00:00:00']);
+  });
+
+  it('shows and reads moments in time_zone wherever they are', async t => {
+    const { deployment, ids, query, groups, paged } = await open(t, `CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1);
+      CREATE TABLE t (id int PRIMARY KEY, p_id int REFERENCES p, at timestamptz, times timestamptz[], span tstzrange, clock timestamp);
+      INSERT INTO t VALUES (1, 1, '2024-06-30 21:30Z', '{2024-06-30 21:30Z,NULL}', '[2024-06-30 21:30Z,2024-06-30 22:30Z)', '2024-06-30 23:30'),
+        (2, NULL, '2024-06-30 22:30Z', NULL, NULL, '2024-07-01 00:30');`, { time_zone: 'CET' });
+    const at = '2024-06-30T23:30:00+02:00';
+    const row = { id: 1, p_id: 1, at, times: [at, null], span: '["2024-06-30 23:30:00+02","2024-07-01 00:30:00+02")', clock: '2024-06-30T23:30:00' };
+    assert.deepEqual([(await query({ id: 1 })).rows, (await query({ include: ['t'] }, 'p')).rows[0].t], [[row], [row]]);
+    for (const where of [{ times: '2024-06-30T23:30' }, { span: '[2024-06-30 23:30, 2024-07-01 00:30)' }, { span: { $contains: '[2024-06-30 23:45,2024-07-01)' } }]) assert.deepEqual(await ids(where), [1], JSON.stringify(where));
+    assert.deepEqual(await groups({ group_by: ['at:month'], measures: [{ op: 'max', field: 'at' }] }), [['2024-06', at], ['2024-07', '2024-07-01T00:30:00+02:00']]);
+    assert.deepEqual([await paged(['-at']), (await groups({ group_by: ['at'] })).length], [[2, 1], 2]);
+
+    fs.writeFileSync(deployment.path('until.sql'), 'SELECT at, at AS day FROM {{t}} AS t WHERE clock <= :until');
+    const results = { rows: { fields: { at: 'datetime', day: 'date' }, order: ['at'] } };
+    deployment.publish({ tools: { until: { description: 'Times.', sql: 'until.sql', parameters: { until: { type: 'datetime' } }, results } } });
+    assert.deepEqual(deployment.call('ann', 'until', { until: '2024-06-30T23:45' }).rows, [{ at, day: '2024-06-30' }]);
   });
 
   it('pages through citext whose operators are outside the search path', async t => {

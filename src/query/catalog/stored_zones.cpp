@@ -12,20 +12,37 @@ std::optional<TimeZone> zoneOfDefault(const Field& field, const TimeZone& people
   return TimeZone::named(field.default_zone).value_or(people);
 }
 
-// Returns the table's column that a view's field shows, or else the field itself.
+// Returns the field that decides the zone of this one. For a view's field, that is the field which
+// computes its times, or else the table's column whose times it passes on.
 const Field& originOf(const Catalog& catalog, const Entity& entity, const Field& field) {
   const auto lineage = entity.inputs.fields.find(field.name);
-  if (!entity.is_view || lineage == entity.inputs.fields.end() || !lineage->second.is_copy)
-    return field;
+  if (!entity.is_view || field.holds_days || lineage == entity.inputs.fields.end()) return field;
+  const bool is_copy = lineage->second.is_copy;
+  const Field* origin = &field;
   for (const ColumnName& column : lineage->second.columns) {
-    const Entity* table = catalog.find(column.entity);
-    if (table != nullptr && !table->is_view && table->field(column.field) != nullptr)
-      return *table->field(column.field);
+    const Entity* source = catalog.find(column.entity);
+    const Field* input = source != nullptr ? source->field(column.field) : nullptr;
+    if (input == nullptr) continue;
+    if (source->is_view && !is_copy && input->holds_days) return *input;
+    if (!source->is_view && origin == &field &&
+        (is_copy || input->type == Type::DateTime || !input->default_zone.empty() ||
+         input->holds_days))
+      origin = input;
   }
-  return field;
+  return *origin;
 }
 
 }  // namespace
+
+bool isNamedForDays(const Field& field) {
+  const Strings words = split(snakeCase(field.name), '_');
+  const auto has = [&](const Strings& wanted) {
+    return std::ranges::find_first_of(words, wanted) != words.end();
+  };
+  if (has({"at", "time", "created", "creation", "updated", "modified"})) return false;
+  return has({"birth", "birthday", "birthdate", "born", "dob", "date", "day"}) ||
+         snakeCase(field.name).ends_with("_on");
+}
 
 std::optional<TimeZone> commonStoredZone(const Catalog& catalog, const TimeZone& people) {
   std::optional<TimeZone> common;

@@ -9,13 +9,18 @@
 // need not be the config's time_zone, in which people count their days and give their times.
 namespace postern {
 
+/// Returns whether the column's name says that it holds days, as `born` and `due_on` do, and
+/// `created_on` does not. It decides where none of the column's values can be sampled.
+bool isNamedForDays(const Field& field);
+
 /// Returns the zone that the columns' defaults agree on or, if none shows one, the zone of the
 /// framework that made the schema. Otherwise returns nothing. A default that reads local time is
 /// taken to be in `people`.
 std::optional<TimeZone> commonStoredZone(const Catalog& catalog, const TimeZone& people);
 
-/// Sets Field::stored_zone throughout a catalog that was just read from a source. A column of
-/// midnights holds days, and is in `people`. For any other the first of these decides: `stated`,
+/// Sets Field::stored_zone throughout a catalog that was just read from a source. A field with
+/// Field::holds_days is read as written, in `people`. Sources set that on a column of days, and on
+/// a field whose times a view computes. For any other the first of these decides: `stated`,
 /// which is the config's stored_time_zone; the column's default; commonStoredZone; `people`.
 void assignStoredZones(Catalog& catalog, const std::optional<TimeZone>& stated,
                        const TimeZone& people);

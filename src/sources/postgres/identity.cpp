@@ -115,10 +115,6 @@ PgStatement identityStatement(const Caller& caller, const std::string& role,
   return statement;
 }
 
-PgStatement timeZoneStatement(const TimeZone& zone) {
-  return {"SET LOCAL TIME ZONE " + quoteIdentifier(zone.name())};
-}
-
 PgStatement ownRightsStatement(std::chrono::milliseconds timeout) {
   return {
       "SELECT set_config('role', 'none', true), set_config('request.jwt.claims', '', true), "

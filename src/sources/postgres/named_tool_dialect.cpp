@@ -13,8 +13,14 @@ std::string_view sqlTypeOf(Type type) {
 
 }  // namespace
 
+// PostgreSQL would compare a `timestamp` with a datetime parameter in the database's own zone.
 std::string PostgresWriter::toolInput(const std::string& sql, const Field& field) const {
-  return inSessionZone(sql, field);
+  const bool takes_times = named_query_ != nullptr &&
+                           std::ranges::any_of(named_query_->tool->parameters, [](const auto& one) {
+                             return one.field.type == Type::DateTime;
+                           });
+  const bool needs_zone = field.shown_zone || (takes_times && field.native == "timestamp");
+  return needs_zone ? atTimeZone(sql, field.stored_zone) : sql;
 }
 
 std::string PostgresWriter::standIn(const Entity& entity, const Column& shown) const {
@@ -35,6 +41,11 @@ std::string PostgresWriter::declaredCell(const std::string& sql, const Field& fi
   if (field.type == Type::Document || field.type == Type::Text) {
     return fmt::format("left({}({})::text, {})", field.type == Type::Text ? "" : "to_json", sql,
                        Plan::kLongestResult + 1);
+  }
+  if (field.type == Type::Date) {  // A time with an offset gives its day in the people's zone.
+    return fmt::format(
+        "CASE WHEN {0}::text ~ ':[0-9.]+[+-][0-9:]+$' THEN {1}::date ELSE {0}::date END", sql,
+        atTimeZone(sql + "::timestamptz", zone_));
   }
   if (field.type == Type::Integer) return fmt::format("trim_scale({}::numeric)", sql);
   if (field.scale != Field::kNoScale)

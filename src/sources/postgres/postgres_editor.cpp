@@ -1,5 +1,4 @@
 #include "db/postgres/statement.h"
-#include "query/catalog/instant.h"
 #include "sources/postgres/postgres_source.h"
 #include "sources/postgres/postgres_writer.h"
 #include "sources/postgres/row_security.h"
@@ -80,8 +79,10 @@ class PostgresEditor final : public SqlEditor, private Transaction {
 
   Result<Value> stored(const Entity& /*table*/, const Field& field, const Value& value) override {
     if (std::holds_alternative<Null>(value)) return value;
-    if (field.type == Type::Array) return Value(arrayLiteral(Json::parse(pgText(value)), false));
-    return Value(field.isTemporal() ? pgMoment(value, field, zone_) : pgText(value));
+    if (field.isTemporal()) return Value(pgMoment(value, field, zone_));
+    std::string text = pgText(value);
+    if (field.type == Type::Array) text = arrayLiteral(Json::parse(text), false);
+    return Value(withOffsets(text, field, zone_));
   }
 
   Result<bool> wouldPermit(const Permit& permit, const Cells& cells, size_t count) override {
@@ -231,12 +232,8 @@ class PostgresEditor final : public SqlEditor, private Transaction {
   Cell shownValue(const Value& value, const Column& column, std::string& buffer) const override {
     const auto* text = std::get_if<std::string>(&value);
     if (text == nullptr) return Null{};
-    if (column.mask != Mask::None) return decodeCell(*text, Type::Text, buffer);
-    const Cell cell = decodeCell(*text, column.field->type, buffer);
-    const auto moment = column.field->native == "timestamptz" ? momentOf(cell) : std::nullopt;
-    if (!moment) return cell;
-    buffer = formatInZone(*moment, zone_);
-    return std::string_view(buffer);
+    if (column.mask != Mask::None) return std::string_view(*text);
+    return decodeCell(*text, column.field->type, zone_, buffer);
   }
 
   Result<ValueRows> run(const SqlStatement& sql) override {

@@ -46,7 +46,6 @@ ReadSteps addReadSteps(PgPipeline& pipeline, const Plan& plan,
   // Several queries must see one snapshot.
   pipeline.add({queries.size() > 1 ? "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
                                    : "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY"});
-  pipeline.add(timeZoneStatement(plan.settings().time_zone));
   pipeline.add(identityStatement(plan.caller(), plan.catalog().role, timeout));
   ReadSteps steps{.first_query = pipeline.statements.size()};
   const size_t most_bytes = size_t(plan.limits().reply_bytes) * kBytesKeptForEachShown;
@@ -79,8 +78,10 @@ std::vector<SqlStatement> postgresStatementsOf(const Plan& plan) {
   std::vector<SqlStatement> statements;
   statements.push_back(named_query != nullptr ? PostgresWriter(zone).probeStatement(*named_query)
                                               : PostgresWriter(zone).statementFor(plan));
-  for (size_t i = 0; named_query != nullptr && i < named_query->parts.size(); ++i)
-    statements.push_back(PostgresWriter(zone).statementFor(*named_query, named_query->parts[i]));
+  for (size_t i = 0; named_query != nullptr && i < named_query->parts.size(); ++i) {
+    statements.push_back(
+        PostgresWriter(zone, named_query).statementFor(*named_query, named_query->parts[i]));
+  }
   return statements;
 }
 

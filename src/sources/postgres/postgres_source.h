@@ -35,8 +35,9 @@ class PostgresSource final : public Source {
   Deadline last_sweep_;
 };
 
-/// Returns the value of that type which PostgreSQL's text spells. It may point into `buffer`.
-Cell decodeCell(std::string_view text, Type type, std::string& buffer);
+/// Returns the value of that type which PostgreSQL's text spells, with a moment given in `zone`. It
+/// may point into `buffer`.
+Cell decodeCell(std::string_view text, Type type, const TimeZone& zone, std::string& buffer);
 
 /// Gives `reader` the rows of the statements that PostgresWriter wrote for `plan`.
 Status readPostgresRows(const Plan& plan, std::span<const PgResult> results,

@@ -124,7 +124,7 @@ std::string PostgresWriter::comparison(const Table& table, const Filter& filter)
   for (const Value& wanted : filter.values) {
     // An integer parameter would round a fraction.
     if (field.type == Type::Integer && !std::holds_alternative<int64_t>(wanted)) type = "numeric";
-    texts.push_back(pgText(wanted));
+    texts.push_back(withOffsets(pgText(wanted), field, zone_));
   }
   const bool is_list = field.type == Type::Array || texts.size() != 1;
   std::string value = typedParameter(is_list ? pgArray(texts) : texts[0], type, is_list);
@@ -191,8 +191,9 @@ std::string PostgresWriter::shownCell(const Table& table, const Column& shown) {
   if (shown.mask == Mask::Email) return maskedEmail(column(table, field));
   if (shown.mask == Mask::Whole)
     return fmt::format("CASE WHEN num_nulls({}) = 0 THEN '***' END", column(table, field));
-  std::string whole = field.type == Type::Document ? column(table, field)
-                                                   : asShown(normalized(table, field), field);
+  std::string whole = field.type == Type::Document
+                          ? column(table, field)
+                          : shownInZone(asShown(normalized(table, field), field), field);
   if (shown.form == Column::Form::Size || shown.form == Column::Form::Slice)
     return slicedCell(whole, shown);
   if (shown.form == Column::Form::Measured)
@@ -275,7 +276,7 @@ std::string PostgresWriter::measureSql(const Subject& subject, Measure::Op op) {
 
 std::string PostgresWriter::resultCell(const Subject& subject) const {
   const Field& field = *subject.field;
-  const std::string shown = asShown(subject.sql, field);
+  const std::string shown = shownInZone(asShown(subject.sql, field), field);
   return field.mayBeLong() ? startOf(shown, field.type, Plan::kLongestResult) : shown;
 }
 

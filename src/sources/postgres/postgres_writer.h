@@ -13,7 +13,9 @@ std::string schemaAndTable(const Entity& table);
 class PostgresWriter final : public SqlWriter {
  public:
   /// Dates and times in a filter are read in `zone`, whatever the session's own zone is.
-  explicit PostgresWriter(TimeZone zone) : zone_(zone) {}
+  /// `named_query` is the one whose SQL will be written, if any.
+  explicit PostgresWriter(TimeZone zone, const NamedQuery* named_query = nullptr)
+      : zone_(zone), named_query_(named_query) {}
 
  private:
   std::string tableName(const Entity& entity) const override { return schemaAndTable(entity); }
@@ -54,10 +56,12 @@ class PostgresWriter final : public SqlWriter {
 
   // Dates, times and ranges. See time_dialect.cpp.
   static std::string jsonNumberSql(const std::string& value);
+  std::string shownInZone(const std::string& sql, const Field& field) const;
   std::string temporalComparison(const std::string& subject, const Filter& filter);
   std::string rangeContains(const std::string& range, const Field& field, const std::string& text);
 
   TimeZone zone_;
+  const NamedQuery* named_query_;
 };
 
 /// Returns the value of a date or time field as text from which PostgreSQL reads the moment that it
@@ -68,8 +72,11 @@ std::string pgMoment(const Value& value, const Field& field, const TimeZone& zon
 /// expression speeds a search up.
 std::string postgresSearchVector(const std::string& title, const std::string& body);
 
-/// Returns SQL for the values of a role's field as moments, if they are stored in another zone than
-/// the session's. Otherwise returns `sql`.
-std::string inSessionZone(const std::string& sql, const Field& field);
+/// Returns SQL that turns a `timestamptz` into what the clocks of `zone` read, or the reverse.
+std::string atTimeZone(const std::string& sql, const TimeZone& zone);
+
+/// Returns the text of a range or an array of `timestamptz`, with the offset of `zone` on each time
+/// that has none. The text of any other field is unchanged.
+std::string withOffsets(std::string_view text, const Field& field, const TimeZone& zone);
 
 }  // namespace postern

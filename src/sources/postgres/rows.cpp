@@ -1,6 +1,7 @@
 #include <boost/algorithm/hex.hpp>
 
 #include "query/catalog/decimal.h"
+#include "query/catalog/instant.h"
 #include "sources/postgres/postgres_source.h"
 
 namespace postern {
@@ -24,7 +25,7 @@ class TextRows : public Rows {
     const CellText text = textAt(index);
     if (!text) return Null{};
     if (index >= types_.size()) return *text;
-    const Cell decoded = decodeCell(*text, types_[index], buffers_[index]);
+    const Cell decoded = decodeCell(*text, types_[index], zone_, buffers_[index]);
     const auto* bytes = std::get_if<BlobView>(&decoded);
     return bytes != nullptr && contains(text_slices_, index) ? Cell(bytes->bytes) : decoded;
   }
@@ -32,8 +33,9 @@ class TextRows : public Rows {
   Rows& related(size_t include) override;
 
  protected:
-  TextRows(const Selection& selection, bool has_order_cells);
-  explicit TextRows(const std::vector<Field>& outputs) : buffers_(outputs.size()) {
+  TextRows(const Selection& selection, bool has_order_cells, const TimeZone& zone);
+  TextRows(const std::vector<Field>& outputs, const TimeZone& zone)
+      : zone_(zone), buffers_(outputs.size()) {
     for (const Field& output : outputs) types_.push_back(output.type);
   }
 
@@ -42,6 +44,7 @@ class TextRows : public Rows {
  private:
   class Included;
 
+  TimeZone zone_;
   std::vector<Type> types_;
   std::vector<size_t> text_slices_;  // The cells that are slices of text, and come as bytes.
   mutable Strings buffers_;
@@ -51,7 +54,7 @@ class TextRows : public Rows {
 
 class TextRows::Included final : public TextRows {
  public:
-  explicit Included(const Selection& include) : TextRows(include, false) {}
+  Included(const Selection& include, const TimeZone& zone) : TextRows(include, false, zone) {}
 
   void start(std::string_view json) {
     rows_ = parseJson(json);
@@ -74,8 +77,9 @@ class TextRows::Included final : public TextRows {
   size_t passed_ = 0;
 };
 
-TextRows::TextRows(const Selection& selection, bool has_order_cells)
-    : buffers_(selection.columns.size()),
+TextRows::TextRows(const Selection& selection, bool has_order_cells, const TimeZone& zone)
+    : zone_(zone),
+      buffers_(selection.columns.size()),
       first_include_(selection.columns.size() + (has_order_cells ? selection.order.size() : 0)) {
   types_.reserve(selection.columns.size());
   for (const Column& shown : selection.columns) {
@@ -87,7 +91,7 @@ TextRows::TextRows(const Selection& selection, bool has_order_cells)
                                                         : Type::Text);
   }
   for (const Selection& include : selection.includes)
-    includes_.push_back(std::make_unique<Included>(include));
+    includes_.push_back(std::make_unique<Included>(include, zone));
 }
 
 Rows& TextRows::related(size_t include) {
@@ -98,10 +102,10 @@ Rows& TextRows::related(size_t include) {
 
 class ResultRows : public TextRows {
  public:
-  ResultRows(const Selection& selection, const PgResult& result)
-      : TextRows(selection, true), result_(result) {}
-  ResultRows(const std::vector<Field>& outputs, const PgResult& result)
-      : TextRows(outputs), result_(result) {}
+  ResultRows(const Selection& selection, const PgResult& result, const TimeZone& zone)
+      : TextRows(selection, true, zone), result_(result) {}
+  ResultRows(const std::vector<Field>& outputs, const PgResult& result, const TimeZone& zone)
+      : TextRows(outputs, zone), result_(result) {}
 
   Result<bool> next() override { return ++passed_ <= result_.size(); }
   bool endsEarly() const override { return result_.isCut() && passed_ == result_.size(); }
@@ -115,12 +119,13 @@ class ResultRows : public TextRows {
 
 class NamedQueryRows final : public ResultRows {
  public:
-  NamedQueryRows(const NamedQuery& named_query, std::span<const PgResult> results)
+  NamedQueryRows(const NamedQuery& named_query, std::span<const PgResult> results,
+                 const TimeZone& zone)
       : ResultRows(std::vector<Field>(named_query.probes.size(), {.type = Type::Integer}),
-                   results[0]) {
+                   results[0], zone) {
     for (size_t i = 0; i < named_query.parts.size(); ++i)
       parts_.push_back(
-          std::make_unique<ResultRows>(named_query.parts[i].result->fields, results[i + 1]));
+          std::make_unique<ResultRows>(named_query.parts[i].result->fields, results[i + 1], zone));
   }
 
   Rows& related(size_t part) override { return *parts_.at(part); }
@@ -132,7 +137,7 @@ class NamedQueryRows final : public ResultRows {
 }  // namespace
 
 // Text that is no value of the type, such as "NaN" or a sum past 64 bits, stays text.
-Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
+Cell decodeCell(std::string_view text, Type type, const TimeZone& zone, std::string& buffer) {
   switch (type) {
     case Type::Integer:
       if (const auto integer = parseInteger(text)) return *integer;
@@ -144,6 +149,8 @@ Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
       if (text == "t" || text == "true") return int64_t{1};
       return text == "f" || text == "false" ? Cell(int64_t{0}) : text;
     case Type::DateTime:
+      if (const auto moment = momentOf(text); moment && moment->localIn(zone) != moment->written)
+        return std::string_view(buffer = formatInZone(*moment, zone));
       spellAsIso(buffer = text);
       return std::string_view(buffer);
     case Type::Blob:
@@ -161,13 +168,14 @@ Cell decodeCell(std::string_view text, Type type, std::string& buffer) {
 
 Status readPostgresRows(const Plan& plan, std::span<const PgResult> results,
                         const RowReader& reader) {
+  const TimeZone& zone = plan.settings().time_zone;
   if (plan.namedQuery() != nullptr) {
-    NamedQueryRows rows(*plan.namedQuery(), results);
+    NamedQueryRows rows(*plan.namedQuery(), results, zone);
     return reader(rows);
   }
   ResultRows rows = plan.selection() != nullptr
-                        ? ResultRows(*plan.selection(), results[0])
-                        : ResultRows(plan.aggregation()->outputs, results[0]);
+                        ? ResultRows(*plan.selection(), results[0], zone)
+                        : ResultRows(plan.aggregation()->outputs, results[0], zone);
   return reader(rows);
 }
 

@@ -34,8 +34,10 @@ struct PgNames {
   std::set<std::string> equality_operators;
 };
 
-/// Returns the inputs of the view `oid`, from its tree in pg_rewrite.ev_action.
-ViewInputs inputsOfPgView(const std::string& oid, std::string_view tree, const PgNames& names);
+/// Returns the inputs of the view `oid`, from its tree in pg_rewrite.ev_action. Adds to
+/// `computed_times` each field whose times the view works out, and does not just pass on.
+ViewInputs inputsOfPgView(const std::string& oid, std::string_view tree, const PgNames& names,
+                          std::set<ColumnName>& computed_times);
 
 /// Returns the lineage of a generated column of the table `oid`, from its tree in pg_attrdef.adbin.
 Lineage lineageOfPgExpression(const std::string& oid, std::string_view tree, const PgNames& names);

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "base/caller.h"
-#include "base/time_zone.h"
 #include "db/postgres/connection.h"
 #include "db/postgres/statement.h"
 #include "query/policy/settings.h"
@@ -19,9 +18,6 @@ namespace postern {
 /// themselves.
 PgStatement identityStatement(const Caller& caller, const std::string& role,
                               std::chrono::milliseconds timeout, bool as_assistant = true);
-
-/// Returns the statement that sets the session's time zone until the transaction ends.
-PgStatement timeZoneStatement(const TimeZone& zone);
 
 /// Returns the statement that goes back to the login's own rights and to no claims, and puts the
 /// proposal tables in the search path.

@@ -63,7 +63,7 @@ class PostgresSqlChecker final : public SqlChecker {
  private:
   Result<std::string> parseTree(const Plan& plan, const NamedQuery::Part& part) {
     const SqlStatement sql =
-        PostgresWriter(plan.settings().time_zone)
+        PostgresWriter(plan.settings().time_zone, plan.namedQuery())
             .statementFor(*plan.namedQuery(), part, SqlWriter::Filling::StandIns);
     const std::array<PgStatement, 6> steps{
         {{"BEGIN READ ONLY"},

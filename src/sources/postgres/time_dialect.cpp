@@ -1,5 +1,6 @@
-// The parts of PostgresWriter that deal with dates, times and ranges. A read's session is in the
-// people's zone, which gives a `timestamptz` its day.
+// The parts of PostgresWriter that deal with dates, times and ranges. The session stays in the
+// database's own zone, on which the application's policies and views depend. So every conversion
+// names its zone.
 #include "base/text.h"
 #include "query/catalog/stored_zones.h"
 #include "sources/postgres/postgres_writer.h"
@@ -33,6 +34,11 @@ Instant readingFor(const Field& field, const Moment& moment, const TimeZone& zon
   return moment.readingIn(field.type == Type::Date ? zone : field.stored_zone, zone);
 }
 
+// Returns whether the field is a range or an array of `timestamptz`.
+bool listsMoments(const Field& field) {
+  return field.native.starts_with("tstz") || field.native.starts_with("timestamptz[");
+}
+
 struct SampledColumn {
   const Entity* table;
   Field* field;
@@ -54,8 +60,10 @@ Status markColumnsOfMidnights(PgConnection& connection, std::span<const SampledC
   }
   const auto answers = connection.run(statements, secondsFromNow(kEvidenceSeconds));
   RETURN_IF_ERROR(connection.query({"ROLLBACK"}, secondsFromNow(kEvidenceSeconds)));
-  for (size_t i = 0; answers && i < columns.size(); ++i)
-    columns[i].field->holds_days = (*answers)[first_sample + i].texts().at(0).at(0) == "t";
+  for (size_t i = 0; answers && i < columns.size(); ++i) {
+    if (const auto answer = (*answers)[first_sample + i].cell(0, 0))
+      columns[i].field->holds_days = *answer == "t";
+  }
   if (answers || columns.size() == 1) return {};
   RETURN_IF_ERROR(markColumnsOfMidnights(connection, columns.first(columns.size() / 2), role));
   return markColumnsOfMidnights(connection, columns.subspan(columns.size() / 2), role);
@@ -73,6 +81,7 @@ Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog) {
     for (Field& field : table.fields) {
       if (table.is_view || field.native != "timestamp") continue;
       field.default_zone = zones[{table.schema, table.table, field.name}];
+      field.holds_days = field.default_zone.empty() && isNamedForDays(field);
       // Without a caller, policies show no rows.
       if (field.default_zone.empty() && table.obstacle.empty() && !table.meetsRls())
         sampled.push_back({&table, &field});
@@ -82,9 +91,36 @@ Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog) {
 }
 
 // No zone's name holds a quote. It is no parameter, so that GROUP BY can repeat the expression.
-std::string inSessionZone(const std::string& sql, const Field& field) {
-  if (!field.shown_zone) return sql;
-  return fmt::format("({} AT TIME ZONE '{}')", sql, field.stored_zone.name());
+// Without the colon, a name such as CET would be read as an abbreviation, which has no summer time.
+std::string atTimeZone(const std::string& sql, const TimeZone& zone) {
+  const bool may_be_abbreviation = zone.name().size() == 3 && zone != TimeZone();
+  return fmt::format("({} AT TIME ZONE '{}{}')", sql, may_be_abbreviation ? ":" : "", zone.name());
+}
+
+std::string withOffsets(std::string_view text, const Field& field, const TimeZone& zone) {
+  if (!listsMoments(field)) return std::string(text);
+  std::string rewritten;
+  while (!text.empty()) {
+    const std::string_view item =
+        text.substr(0, std::max<size_t>(text.find_first_of(R"("\,()[]{})"), 1));
+    text.remove_prefix(item.size());
+    const auto moment = momentOf(trim(item));
+    rewritten += moment ? utcText(moment->instantIn(zone)) : std::string(item);
+  }
+  return rewritten;
+}
+
+// Rewrites each moment in the text of a range or an array, as a session in the people's zone would
+// write it. This is done in SQL because a long value is read in slices, which may split a moment.
+std::string PostgresWriter::shownInZone(const std::string& sql, const Field& field) const {
+  if (!listsMoments(field)) return sql;
+  return fmt::format(R"sql((SELECT string_agg(coalesce(m[3], replace(here::text, ' ', m[2])
+  || CASE WHEN here < utc THEN '-' ELSE '+' END || regexp_replace(greatest(here - utc, utc - here)::text,
+    CASE m[2] WHEN 'T' THEN ':00$' ELSE '(:00)+$' END, '')), '' ORDER BY n)
+  FROM regexp_matches(({})::text, '([0-9-]{{10,}}([T ])[0-9:.]+[+-][0-9:]+)|([^0-9]+|.)', 'g')
+    WITH ORDINALITY AS pieces(m, n),
+  LATERAL (SELECT {}, m[1]::timestamptz AT TIME ZONE 'UTC') AS clocks(here, utc)))sql",
+                     sql, atTimeZone("m[1]::timestamptz", zone_));
 }
 
 std::string pgMoment(const Value& value, const Field& field, const TimeZone& zone) {
@@ -147,12 +183,16 @@ std::string PostgresWriter::rangeContains(const std::string& range, const Field&
   const std::string_view like = is_range && field.native.ends_with("multirange") ? "range_merge"
                                 : is_range || text.starts_with('{')              ? ""
                                                                                  : "lower";
-  return fmt::format("{0} @> COALESCE({1}, {2}({0}))", range, parameter(text), like);
+  return fmt::format("{0} @> COALESCE({1}, {2}({0}))", range,
+                     parameter(withOffsets(text, field, zone_)), like);
 }
 
 std::string PostgresWriter::bucketSql(const Subject& subject, Bucket bucket) {
   constexpr std::array kFormats{"YYYY", R"(YYYY-"Q"Q)", "YYYY-MM", "YYYY-MM-DD", "YYYY-MM-DD"};
-  std::string reading = inSessionZone(subject.sql, *subject.field) + "::timestamp";
+  const Field& field = *subject.field;
+  std::string reading = field.shown_zone ? atTimeZone(subject.sql, field.stored_zone) : subject.sql;
+  if (field.shown_zone || field.keepsOffset()) reading = atTimeZone(reading, zone_);
+  reading += "::timestamp";
   if (bucket == Bucket::Week) reading = fmt::format("date_trunc('week', {})", reading);
   return fmt::format("to_char({}, '{}')", reading, kFormats.at(size_t(bucket)));
 }

@@ -67,6 +67,8 @@ class LineageTracer {
     const std::string_view kind = textMemberView(node, "");
     if (kind == "VAR") return addVariable(node, std::move(scope));
     if (kind != "RELABELTYPE") lineage.is_copy = false;
+    for (const char* result : {"funcresulttype", "opresulttype", "resulttype"})
+      computes_times |= kind != "RELABELTYPE" && contains(kLocalTimeTypes, numberAt(node, result));
     if (kind == "QUERY") scope.push_back(&node);
     if (kind == "OPEXPR" && names_.equality_operators.contains(textMember(node, "opno")))
       noteEquality(member(node, "args"), scope);
@@ -102,8 +104,11 @@ class LineageTracer {
 
   Lineage lineage{.is_copy = true};
   Equalities equalities;
+  bool computes_times = false;
 
  private:
+  static constexpr std::array<int64_t, 2> kLocalTimeTypes{1114, 3908};  // timestamp and tsrange
+
   // The values of RTEKind, and the column numbers that name no one column.
   static constexpr int64_t kRelation = 0;
   static constexpr int64_t kSubquery = 1;
@@ -198,7 +203,8 @@ class LineageTracer {
 
 }  // namespace
 
-ViewInputs inputsOfPgView(const std::string& oid, std::string_view tree, const PgNames& names) {
+ViewInputs inputsOfPgView(const std::string& oid, std::string_view tree, const PgNames& names,
+                          std::set<ColumnName>& computed_times) {
   const Json actions = readTree(tree);
   const Json& query = itemAt(actions, 1);
   LineageTracer whole(names, oid, true);
@@ -208,6 +214,8 @@ ViewInputs inputsOfPgView(const std::string& oid, std::string_view tree, const P
   for (const auto& [number, name] : names.relations.at(oid).columns) {
     LineageTracer field(names, oid, false);
     field.addOutput(query, number, {});
+    if (field.computes_times || !field.lineage.is_complete || field.lineage.columns.empty())
+      computed_times.insert({names.relations.at(oid).entity, name});
     addEqualColumns(field.lineage, whole.equalities);
     inputs.fields[name] = std::move(field.lineage);
   }

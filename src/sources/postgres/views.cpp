@@ -98,11 +98,12 @@ Status describePostgresViews(PgConnection& connection, Catalog& catalog) {
   };
 
   std::map<std::string, ViewInputs> direct;
+  std::set<ColumnName> computed_times;
   const Strings operations{"create", "update", "delete"};
   for (const Strings& row : results[views].texts()) {
     const std::string name = entity_of(row[0]);
     if (name.empty()) continue;
-    direct[name] = inputsOfPgView(row[0], row[1], names);
+    direct[name] = inputsOfPgView(row[0], row[1], names, computed_times);
     for (size_t i = 0; catalog.entities.contains(name) && i < operations.size(); ++i) {
       if (row[2 + i] == "t") catalog.entities.at(name).view_writes.push_back(operations[i]);
     }
@@ -120,6 +121,8 @@ Status describePostgresViews(PgConnection& connection, Catalog& catalog) {
   for (auto& [name, entity] : catalog.entities) {
     entity.inputs = withIndirectInputs(name, direct);
     addInheritance(entity, related, catalog);
+    for (Field& field : entity.fields)
+      field.holds_days = computed_times.contains({name, field.name});
   }
   return {};
 }

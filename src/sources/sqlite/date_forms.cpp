@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/erase.hpp>
 
 #include "query/catalog/decimal.h"
+#include "query/catalog/stored_zones.h"
 #include "sources/sqlite/schema.h"
 
 namespace postern {
@@ -46,9 +47,11 @@ Result<bool> holdsOnlyMidnights(SqliteConnection& connection, const Entity& tabl
                                 const Field& field) {
   ASSIGN_OR_RETURN(
       const auto rows,
-      askSchema(connection, fmt::format("SELECT c FROM (SELECT t.{} AS c FROM main.{} AS t LIMIT "
-                                        "1000) WHERE typeof(c) = 'text' AND length(c) < 40",
-                                        quoteIdentifier(field.name), quoteIdentifier(table.name))));
+      askSchema(connection,
+                fmt::format("SELECT iif(typeof(c) = 'text' AND length(c) < 40, c, '') FROM (SELECT "
+                            "t.{} AS c FROM main.{} AS t LIMIT 1000) WHERE c IS NOT NULL",
+                            quoteIdentifier(field.name), quoteIdentifier(table.name))));
+  if (rows.empty()) return isNamedForDays(field);
   bool has_midnight = false;
   for (const Strings& row : rows) {
     const auto moment = momentOf(std::string_view(row[0]));
@@ -75,7 +78,7 @@ Status findSqliteTimeEvidence(SqliteConnection& connection, Catalog& catalog) {
         if (row[0] == field.name) field.default_zone = zoneOfClockIn(row[1]);
       }
       const Strings words = split(snakeCase(field.name), '_');
-      const bool is_named_for_dates = contains(words, "date") || contains(words, "day");
+      const bool is_named_for_dates = contains(words, "date") || isNamedForDays(field);
       if (field.default_zone.empty() && (field.type == Type::DateTime || is_named_for_dates))
         field.holds_days = holdsOnlyMidnights(connection, table, field).value_or(false);
     }

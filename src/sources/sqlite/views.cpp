@@ -16,6 +16,18 @@ struct Definition {
   std::set<std::string> views;               // This view and those that it reads.
 };
 
+// Returns whether the SQL builds the text of a time. Functions such as max and coalesce pass one
+// on.
+bool computesTimes(const Strings& tokens) {
+  constexpr std::array kFunctions{"date",      "datetime", "strftime", "substr",
+                                  "substring", "printf",   "format",   "concat"};
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    if (tokens[i].starts_with('|') || (tokens[i] == "(" && contains(kFunctions, tokens[i - 1])))
+      return true;
+  }
+  return false;
+}
+
 class ViewTracer {
  public:
   ViewTracer(const std::vector<Strings>& schema, const Catalog& catalog) : catalog_(catalog) {
@@ -43,8 +55,8 @@ class ViewTracer {
     }
   }
 
-  // Call addView for every view first.
-  ViewInputs inputsOf(const Entity& entity) const {
+  // Also marks the fields whose times a view computes. Call addView for every view first.
+  ViewInputs inputsOf(Entity& entity) const {
     const Definition& own = definitions_.at(entity.name);
     return entity.is_view ? inputsOfView(entity, own) : inputsOfTable(entity, own);
   }
@@ -108,7 +120,7 @@ class ViewTracer {
     return equalities;
   }
 
-  ViewInputs inputsOfView(const Entity& view, const Definition& own) const {
+  ViewInputs inputsOfView(Entity& view, const Definition& own) const {
     ViewInputs inputs;
     Lineage& rows = inputs.rows;
     rows.is_complete = own.is_compiled;
@@ -140,6 +152,8 @@ class ViewTracer {
       // reads.
       lineage.is_copy = own.copies.contains(name) && !is_compound &&
                         !(expressions && contains(expressions->at(i), "select"));
+      view.fields[i].holds_days =
+          !lineage.is_copy && computesTimes(expressions ? expressions->at(i) : own.tokens);
       if (lineage.is_copy) lineage.columns = {own.copies.at(name)};
       for (const ColumnName& column : rows.columns) {
         if (lineage.is_copy ? isCopyOf(column, own.copies.at(name))
@@ -225,7 +239,7 @@ Status describeSqliteViews(SqliteConnection& connection, const CompiledViews& co
       entity.view_writes = writesTakenBy(connection, entity);
   }
   std::map<std::string, ViewInputs> direct;
-  for (const auto& [name, entity] : catalog.entities) direct[name] = tracer.inputsOf(entity);
+  for (auto& [name, entity] : catalog.entities) direct[name] = tracer.inputsOf(entity);
   for (auto& [name, entity] : catalog.entities) entity.inputs = withIndirectInputs(name, direct);
   return {};
 }

@@ -93,6 +93,24 @@ export function valueSuite(Deployment, kinds) {
       assert.equal(deployment.call('ann', 'since', { since: '2024-03-31T21:30' }).all.n, 2);
     });
 
+    it('are as written where a view computes them, and as stored where it passes them on', t => {
+      const month = kinds.moment === 'timestamptz' ? "date_trunc('month', at)" : "datetime(at, 'start of month')";
+      const sql = `CREATE TABLE t (id INTEGER PRIMARY KEY, at TIMESTAMP DEFAULT CURRENT_TIMESTAMP); INSERT INTO t VALUES (1, '2024-03-15 02:00:00');
+        CREATE VIEW v AS SELECT ${month} AS start, max(coalesce(at, at)) AS latest FROM t GROUP BY 1; CREATE VIEW w AS SELECT start, latest FROM v;`;
+      const deployment = Deployment.published(t, { time_zone: 'America/New_York', stored_time_zone: 'UTC', default_operations: ['read'], entities: {} }, sql);
+      deployment.run('user', 'add', 'ann');
+      for (const entity of ['v', 'w']) {
+        const { rows } = deployment.call('ann', 'aggregate', { entity, where: { start: '2024-03-01' }, group_by: ['start:month', 'latest:day'] });
+        assert.deepEqual(rows, [{ 'start:month': '2024-03', 'latest:day': '2024-03-14', count: 1 }], entity);
+      }
+    });
+
+    it('are what an empty column holds if its name says so', async t => {
+      const { deployment, groups } = await open(t, 'CREATE TABLE t (id INTEGER PRIMARY KEY, born TIMESTAMP, due_on TIMESTAMP, created_on TIMESTAMP, seen TIMESTAMP);', { time_zone: 'America/New_York', stored_time_zone: 'UTC' });
+      deployment.sql(`INSERT INTO t VALUES (1${", '1990-05-01 00:00:00'".repeat(4)})`);
+      assert.deepEqual(await groups({ group_by: ['born:day', 'due_on:day', 'created_on:day', 'seen:day'] }), [['1990-05-01', '1990-05-01', '1990-04-30', '1990-04-30', 1]]);
+    });
+
     it('end the cursors of another time zone', async t => {
       const { deployment, query } = await open(t, TIMES);
       const { next_cursor: cursor } = await query({ sort: ['clock'], limit: 1 });
