@@ -98,4 +98,14 @@ describe('SQLite', () => {
   });
 });
 
-describe('PostgreSQL', () => jobSuite(OnPostgres));
+describe('PostgreSQL', () => {
+  jobSuite(OnPostgres);
+
+  it("runs in the database's own zone, so that a default stamps rows as it does for the application", t => {
+    const sql = 'CREATE TABLE stamp (n int, at timestamp DEFAULT now());';
+    const deployment = OnPostgres.of(t, sql, { time_zone: 'Asia/Tokyo', jobs: { add: { description: 'Adds.', sql: 'add.sql' } } });
+    deployment.file('add.sql', 'INSERT INTO stamp (n) VALUES (1)');
+    deployment.run('job', 'add');
+    assert.equal(deployment.sql("SELECT at BETWEEN now() - interval '1 hour' AND now() FROM stamp"), 't');
+  });
+});

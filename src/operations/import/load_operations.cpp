@@ -153,7 +153,6 @@ Result<std::vector<StepOutcome>> runJob(const ImportContext& context, const Job&
                    jobStatements(config, job, catalog, loading->dateLiteral(as_of)));
   ASSIGN_OR_RETURN(const auto database,
                    beginAsOwner(context.source(), config.folder, context.role));
-  RETURN_IF_ERROR(database->useTimeZone(config.settings.time_zone));
   std::vector<StepOutcome> outcomes;
   for (const JobStatement& statement : statements) {
     const Result<int64_t> changed = database->run(statement.sql);

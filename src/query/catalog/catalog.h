@@ -64,8 +64,8 @@ struct Field {
   TimeZone stored_zone;  ///< The zone of stored times that have no offset. See stored_zones.h.
 
   // What the source shows about `stored_zone`. assignStoredZones reads and clears these.
-  std::string default_zone;  ///< The zone of the clock that its default reads, or "localtime".
-  bool holds_days = false;   ///< Every time that was sampled from it is a midnight.
+  std::string default_zone;    ///< The zone of the clock that its default reads, or "localtime".
+  bool is_as_written = false;  ///< It holds days, or times that a view computes.
 
   // These are set only in a role's view of the catalog.
   bool masked = false;

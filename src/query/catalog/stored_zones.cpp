@@ -16,17 +16,17 @@ std::optional<TimeZone> zoneOfDefault(const Field& field, const TimeZone& people
 // computes its times, or else the table's column whose times it passes on.
 const Field& originOf(const Catalog& catalog, const Entity& entity, const Field& field) {
   const auto lineage = entity.inputs.fields.find(field.name);
-  if (!entity.is_view || field.holds_days || lineage == entity.inputs.fields.end()) return field;
+  if (!entity.is_view || field.is_as_written || lineage == entity.inputs.fields.end()) return field;
   const bool is_copy = lineage->second.is_copy;
   const Field* origin = &field;
   for (const ColumnName& column : lineage->second.columns) {
     const Entity* source = catalog.find(column.entity);
     const Field* input = source != nullptr ? source->field(column.field) : nullptr;
     if (input == nullptr) continue;
-    if (source->is_view && !is_copy && input->holds_days) return *input;
+    if (source->is_view && !is_copy && input->is_as_written) return *input;
     if (!source->is_view && origin == &field &&
         (is_copy || input->type == Type::DateTime || !input->default_zone.empty() ||
-         input->holds_days))
+         input->is_as_written))
       origin = input;
   }
   return *origin;
@@ -71,7 +71,7 @@ void assignStoredZones(Catalog& catalog, const std::optional<TimeZone>& stated,
           catalog.mayHoldTimes(field) || (field.isRange() && field.native.starts_with("ts"));
       if (!may_hold_times || field.type == Type::Date || field.keepsOffset()) continue;
       const Field& origin = originOf(catalog, entity, field);
-      field.stored_zone = origin.holds_days
+      field.stored_zone = origin.is_as_written
                               ? people
                               : stated.value_or(zoneOfDefault(origin, people).value_or(usual));
     }
@@ -79,7 +79,7 @@ void assignStoredZones(Catalog& catalog, const std::optional<TimeZone>& stated,
   for (auto& [name, entity] : catalog.entities) {
     for (Field& field : entity.fields) {
       field.default_zone.clear();
-      field.holds_days = false;
+      field.is_as_written = false;
     }
   }
 }

@@ -19,8 +19,8 @@ bool isNamedForDays(const Field& field);
 std::optional<TimeZone> commonStoredZone(const Catalog& catalog, const TimeZone& people);
 
 /// Sets Field::stored_zone throughout a catalog that was just read from a source. A field with
-/// Field::holds_days is read as written, in `people`. Sources set that on a column of days, and on
-/// a field whose times a view computes. For any other the first of these decides: `stated`,
+/// Field::is_as_written is read as written, in `people`. Sources set that on a column of days, and
+/// on a field whose times a view computes. For any other the first of these decides: `stated`,
 /// which is the config's stored_time_zone; the column's default; commonStoredZone; `people`.
 void assignStoredZones(Catalog& catalog, const std::optional<TimeZone>& stated,
                        const TimeZone& people);

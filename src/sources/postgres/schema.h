@@ -16,7 +16,7 @@ std::string entityName(const std::string& schema, const std::string& table);
 Status describePostgresViews(PgConnection& connection, Catalog& catalog);
 
 /// Notes in each table's fields what shows the zone of its times: Field::default_zone and
-/// Field::holds_days. It samples rows as `catalog.role`.
+/// Field::is_as_written. It samples rows as `catalog.role`.
 Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog);
 
 // Reads the parse trees that PostgreSQL stores (pg_node_tree). Its catalog says only which columns

@@ -62,7 +62,7 @@ Status markColumnsOfMidnights(PgConnection& connection, std::span<const SampledC
   RETURN_IF_ERROR(connection.query({"ROLLBACK"}, secondsFromNow(kEvidenceSeconds)));
   for (size_t i = 0; answers && i < columns.size(); ++i) {
     if (const auto answer = (*answers)[first_sample + i].cell(0, 0))
-      columns[i].field->holds_days = *answer == "t";
+      columns[i].field->is_as_written = *answer == "t";
   }
   if (answers || columns.size() == 1) return {};
   RETURN_IF_ERROR(markColumnsOfMidnights(connection, columns.first(columns.size() / 2), role));
@@ -81,7 +81,7 @@ Status findPostgresTimeEvidence(PgConnection& connection, Catalog& catalog) {
     for (Field& field : table.fields) {
       if (table.is_view || field.native != "timestamp") continue;
       field.default_zone = zones[{table.schema, table.table, field.name}];
-      field.holds_days = field.default_zone.empty() && isNamedForDays(field);
+      field.is_as_written = field.default_zone.empty() && isNamedForDays(field);
       // Without a caller, policies show no rows.
       if (field.default_zone.empty() && table.obstacle.empty() && !table.meetsRls())
         sampled.push_back({&table, &field});

@@ -122,7 +122,7 @@ Status describePostgresViews(PgConnection& connection, Catalog& catalog) {
     entity.inputs = withIndirectInputs(name, direct);
     addInheritance(entity, related, catalog);
     for (Field& field : entity.fields)
-      field.holds_days = computed_times.contains({name, field.name});
+      field.is_as_written = computed_times.contains({name, field.name});
   }
   return {};
 }

@@ -80,7 +80,7 @@ Status findSqliteTimeEvidence(SqliteConnection& connection, Catalog& catalog) {
       const Strings words = split(snakeCase(field.name), '_');
       const bool is_named_for_dates = contains(words, "date") || isNamedForDays(field);
       if (field.default_zone.empty() && (field.type == Type::DateTime || is_named_for_dates))
-        field.holds_days = holdsOnlyMidnights(connection, table, field).value_or(false);
+        field.is_as_written = holdsOnlyMidnights(connection, table, field).value_or(false);
     }
   }
   return {};

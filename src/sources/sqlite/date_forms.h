@@ -9,7 +9,7 @@
 namespace postern {
 
 /// Notes in each table's fields what shows the zone of its times: Field::default_zone and
-/// Field::holds_days.
+/// Field::is_as_written.
 Status findSqliteTimeEvidence(SqliteConnection& connection, Catalog& catalog);
 
 /// Gives a date or a time the form that its column already has, since an application that keeps

@@ -152,7 +152,7 @@ class ViewTracer {
       // reads.
       lineage.is_copy = own.copies.contains(name) && !is_compound &&
                         !(expressions && contains(expressions->at(i), "select"));
-      view.fields[i].holds_days =
+      view.fields[i].is_as_written =
           !lineage.is_copy && computesTimes(expressions ? expressions->at(i) : own.tokens);
       if (lineage.is_copy) lineage.columns = {own.copies.at(name)};
       for (const ColumnName& column : rows.columns) {
