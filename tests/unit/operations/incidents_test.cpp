@@ -180,7 +180,7 @@ TEST(OutsidePeople, LoseTheTokensOfTheSecondInWhichTheyEndHoweverLongThatWaited)
     } else {
       shop.toldAfterEnding(shop.person("ida").target());
     }
-    EXPECT_EQ(shop.stateSql("SELECT removed_at FROM outside_people"),
+    EXPECT_EQ(shop.stateSql("SELECT CAST(removed_at AS TEXT) FROM outside_people"),
               std::to_string(unixMillis(shop.clock.now() + 1s)));
   }
 }
