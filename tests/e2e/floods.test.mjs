@@ -23,7 +23,9 @@ async function stillServes() {
 
 /** Sends `text` and no more. `reply` gives all that comes before the server closes. */
 async function stall(text, { origin } = server) {
-  const socket = net.connect(new URL(origin).port, '127.0.0.1').on('error', () => {});
+  // Node never exits if a socket is reset while it is shutting down, so this one never shuts down.
+  const socket = net.connect({ port: new URL(origin).port, host: '127.0.0.1', allowHalfOpen: true });
+  socket.on('error', () => {}).on('end', () => socket.destroy());
   let received = '';
   const reply = new Promise(resolve => socket.on('data', data => (received += data)).on('close', () => resolve(received)));
   await new Promise(resolve => socket.write(text, resolve));
